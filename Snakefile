@@ -1,0 +1,2 @@
+# The pipeline is declared in dvc.yaml, and its settings are in params.yaml.
+include: "workflow/rules.smk"

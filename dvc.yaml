@@ -1,0 +1,302 @@
+# The pipeline, for both engines. A stage's deps are its inputs, then the code that it imports.
+# meta.cpus is the most threads that a stage uses; with meta.alone, nothing runs beside it.
+stages:
+  prepare:
+    cmd: >-
+      python -m stages prepare params=@prepare
+      out_audit=results/prepare/audit.json out_manifest=results/prepare/manifest.jsonl
+    meta: {cpus: 8}
+    params: [prepare]
+    outs: [results/prepare/audit.json, results/prepare/manifest.jsonl]
+    deps:
+      - ${prepare.source}
+      - ${prepare.labels}
+      - stages/prepare.py
+      - paddleline/config/prepare.py
+      - paddleline/config/section.py
+      - paddleline/console.py
+      - paddleline/data/audit.py
+      - paddleline/data/class_folders.py
+      - paddleline/data/class_names.py
+      - paddleline/data/decode.py
+      - paddleline/data/duplicates.py
+      - paddleline/data/filenames.py
+      - paddleline/data/inspection.py
+      - paddleline/data/label_files.py
+      - paddleline/data/label_table.py
+      - paddleline/data/listing.py
+      - paddleline/data/locate.py
+      - paddleline/data/manifest.py
+      - paddleline/data/memo.py
+      - paddleline/data/pack.py
+      - paddleline/data/parallel.py
+      - paddleline/data/sources.py
+      - paddleline/data/splits.py
+      - paddleline/data/text.py
+      - paddleline/errors.py
+      - paddleline/stored.py
+      - paddleline/tasks
+      - paddleline/threads.py
+
+  preprocess:
+    cmd: >-
+      python -m stages preprocess params=@preprocess source=@prepare.source
+      manifest=results/prepare/manifest.jsonl
+      out_cache=results/preprocess/cache out_originals=results/preprocess/originals
+    meta: {cpus: 8}
+    params: [preprocess, prepare.source]
+    outs: [results/preprocess/cache, results/preprocess/originals]
+    deps:
+      - ${prepare.source}
+      - results/prepare/manifest.jsonl
+      - stages/preprocess.py
+      - paddleline/config/preprocess.py
+      - paddleline/config/section.py
+      - paddleline/console.py
+      - paddleline/data/cache.py
+      - paddleline/data/decode.py
+      - paddleline/data/filenames.py
+      - paddleline/data/manifest.py
+      - paddleline/data/memo.py
+      - paddleline/data/pack.py
+      - paddleline/data/packing.py
+      - paddleline/data/parallel.py
+      - paddleline/data/resize.py
+      - paddleline/data/sources.py
+      - paddleline/data/text.py
+      - paddleline/errors.py
+      - paddleline/tasks/task.py
+      - paddleline/threads.py
+
+  train:
+    cmd: >-
+      python -m stages train params=@train cache_dir=results/preprocess/cache
+      out=results/models/base out_curves=results/train
+    meta: {cpus: 8}
+    params: [train]
+    outs: [results/models/base, results/train]
+    deps:
+      - ${train.weights}
+      - results/preprocess/cache
+      - stages/train.py
+      - paddleline/config/augment.py
+      - paddleline/config/preprocess.py
+      - paddleline/config/section.py
+      - paddleline/config/train.py
+      - paddleline/console.py
+      - paddleline/data/cache.py
+      - paddleline/data/decode.py
+      - paddleline/data/loader.py
+      - paddleline/data/mixing.py
+      - paddleline/data/pack.py
+      - paddleline/data/policies.py
+      - paddleline/data/resize.py
+      - paddleline/data/samplers.py
+      - paddleline/data/transforms.py
+      - paddleline/errors.py
+      - paddleline/kernels
+      - paddleline/models/catalog.py
+      - paddleline/models/classifier.py
+      - paddleline/models/cost.py
+      - paddleline/models/info.py
+      - paddleline/models/pretrained.py
+      - paddleline/models/resnet.py
+      - paddleline/models/storage.py
+      - paddleline/stored.py
+      - paddleline/tasks
+      - paddleline/threads.py
+      - paddleline/training
+
+  prune:
+    foreach: ${branches.prune}
+    do:
+      cmd: >-
+        python -m stages prune params=@${item} model_dir=results/models/base
+        cache_dir=results/preprocess/cache out=results/models/${key}
+      meta: {cpus: 8}
+      params: ["${item}"]
+      outs: ["results/models/${key}"]
+      deps:
+        - results/models/base
+        - results/preprocess/cache
+        - stages/prune.py
+        - paddleline/compress/channels.py
+        - paddleline/compress/pruning.py
+        - paddleline/config/augment.py
+        - paddleline/config/preprocess.py
+        - paddleline/config/prune.py
+        - paddleline/config/section.py
+        - paddleline/config/train.py
+        - paddleline/console.py
+        - paddleline/data/cache.py
+        - paddleline/data/decode.py
+        - paddleline/data/loader.py
+        - paddleline/data/mixing.py
+        - paddleline/data/pack.py
+        - paddleline/data/policies.py
+        - paddleline/data/resize.py
+        - paddleline/data/samplers.py
+        - paddleline/data/transforms.py
+        - paddleline/errors.py
+        - paddleline/kernels
+        - paddleline/models/catalog.py
+        - paddleline/models/classifier.py
+        - paddleline/models/cost.py
+        - paddleline/models/info.py
+        - paddleline/models/resnet.py
+        - paddleline/models/storage.py
+        - paddleline/stored.py
+        - paddleline/tasks
+        - paddleline/threads.py
+        - paddleline/training/devices.py
+        - paddleline/training/loop.py
+        - paddleline/training/losses.py
+        - paddleline/training/optimizers.py
+        - paddleline/training/recipe.py
+        - paddleline/training/step.py
+
+  quantize:
+    foreach: ${branches.quantize}
+    do:
+      cmd: >-
+        python -m stages quantize params=@quantize model_dir=results/models/${item}
+        cache_dir=results/preprocess/cache out=results/models/${item}-int8
+      meta: {cpus: 1}
+      params: [quantize]
+      outs: ["results/models/${item}-int8"]
+      deps:
+        - results/models/${item}
+        - results/preprocess/cache
+        - stages/quantize.py
+        - paddleline/compress/quantization.py
+        - paddleline/config/preprocess.py
+        - paddleline/config/quantize.py
+        - paddleline/config/section.py
+        - paddleline/console.py
+        - paddleline/data/cache.py
+        - paddleline/data/decode.py
+        - paddleline/data/pack.py
+        - paddleline/data/resize.py
+        - paddleline/deploy/runtime.py
+        - paddleline/errors.py
+        - paddleline/models/catalog.py
+        - paddleline/models/classifier.py
+        - paddleline/models/cost.py
+        - paddleline/models/export.py
+        - paddleline/models/info.py
+        - paddleline/models/resnet.py
+        - paddleline/models/storage.py
+        - paddleline/stored.py
+        - paddleline/tasks
+        - paddleline/threads.py
+
+  export:
+    foreach: ${branches.export}
+    do:
+      cmd: python -m stages export model_dir=results/models/${item} out=results/export/${item}
+      meta: {cpus: 1}
+      outs: ["results/export/${item}"]
+      deps:
+        - results/models/${item}
+        - stages/export.py
+        - paddleline/config/preprocess.py
+        - paddleline/config/section.py
+        - paddleline/deploy/bundle.py
+        - paddleline/deploy/runtime.py
+        - paddleline/errors.py
+        - paddleline/models/catalog.py
+        - paddleline/models/classifier.py
+        - paddleline/models/cost.py
+        - paddleline/models/export.py
+        - paddleline/models/info.py
+        - paddleline/models/resnet.py
+        - paddleline/models/storage.py
+        - paddleline/stored.py
+        - paddleline/threads.py
+
+  evaluate:
+    foreach: ${branches.export}
+    do:
+      cmd: >-
+        python -m stages evaluate bundle=results/export/${item}
+        originals=results/preprocess/originals out=results/evaluate/${item}.json
+      meta: {cpus: 1}
+      outs: ["results/evaluate/${item}.json"]
+      deps:
+        - results/export/${item}
+        - results/preprocess/originals
+        - stages/evaluate.py
+        - paddleline/config/preprocess.py
+        - paddleline/config/section.py
+        - paddleline/data/cache.py
+        - paddleline/data/decode.py
+        - paddleline/data/pack.py
+        - paddleline/data/resize.py
+        - paddleline/deploy/bundle.py
+        - paddleline/deploy/predictor.py
+        - paddleline/deploy/runtime.py
+        - paddleline/errors.py
+        - paddleline/models/info.py
+        - paddleline/stored.py
+        - paddleline/tasks
+        - paddleline/threads.py
+
+  benchmark:
+    foreach: ${branches.export}
+    do:
+      cmd: >-
+        python -m stages benchmark params=@benchmark
+        bundle=results/export/${item} base=results/export/base
+        originals=results/preprocess/originals out=results/benchmark/${item}.json
+      meta: {cpus: 1, alone: true}
+      params: [benchmark]
+      outs: ["results/benchmark/${item}.json"]
+      deps:
+        - results/export/${item}
+        - results/export/base
+        - results/preprocess/originals
+        - stages/benchmark.py
+        - paddleline/config/benchmark.py
+        - paddleline/config/preprocess.py
+        - paddleline/config/section.py
+        - paddleline/data/cache.py
+        - paddleline/data/decode.py
+        - paddleline/data/pack.py
+        - paddleline/data/resize.py
+        - paddleline/deploy/bundle.py
+        - paddleline/deploy/predictor.py
+        - paddleline/deploy/runtime.py
+        - paddleline/errors.py
+        - paddleline/measure/latency.py
+        - paddleline/models/info.py
+        - paddleline/stored.py
+        - paddleline/tasks
+        - paddleline/threads.py
+
+  report:
+    cmd: >-
+      python -m stages report params=@report variants=@branches.export bundles=results/export
+      evaluations=results/evaluate benchmarks=results/benchmark out=results/report/summary.json
+    meta: {cpus: 1}
+    params: [report, branches.export]
+    metrics: [results/report/summary.json]
+    deps:
+      - results/export
+      - results/evaluate
+      - results/benchmark
+      - stages/report.py
+      - paddleline/config/branches.py
+      - paddleline/config/preprocess.py
+      - paddleline/config/report.py
+      - paddleline/config/section.py
+      - paddleline/console.py
+      - paddleline/deploy/bundle.py
+      - paddleline/errors.py
+      - paddleline/measure/summary.py
+      - paddleline/models/info.py
+      - paddleline/stored.py
+      - paddleline/tasks/task.py
+
+plots:
+  - results/train/plots/metrics:
+      x: step

@@ -1,0 +1,23 @@
+"""From a folder of labelled images to the smallest, fastest classifier that keeps its accuracy."""
+
+import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from paddleline.deploy.predictor import Predictor
+
+# These libraries report usage unless told otherwise before they are imported.
+for _switch in (
+    "DVC_NO_ANALYTICS",
+    "HF_HUB_DISABLE_TELEMETRY",
+    "OPENVINO_TELEMETRY_OPTOUT",
+    "ORT_DISABLE_TELEMETRY",
+):
+    os.environ.setdefault(_switch, "1")
+
+
+def load(bundle: str | os.PathLike[str], threads: int | None = None) -> "Predictor":
+    """Open an exported bundle for prediction, on all cores unless `threads` says otherwise."""
+    from paddleline.deploy.predictor import Predictor
+
+    return Predictor(bundle, threads)

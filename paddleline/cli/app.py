@@ -1,0 +1,22 @@
+"""The `paddleline` command. Each subcommand imports its work when called, to start quickly."""
+
+import typer
+
+from paddleline.cli import check, predict, speed, workspace
+from paddleline.errors import exit_on_user_error
+from paddleline.quiet import quiet_libraries
+
+app = typer.Typer(
+    help="From labelled images to the smallest, fastest classifier that keeps its accuracy.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (workspace.init, workspace.sync, check.check, predict.predict, speed.speed):
+    app.command()(command)
+
+
+def main() -> None:
+    quiet_libraries()
+    with exit_on_user_error():
+        app()

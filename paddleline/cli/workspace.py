@@ -1,0 +1,40 @@
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from paddleline.console import console
+from paddleline.errors import UserError
+
+
+def init(
+    folder: Annotated[Path, Argument(help="The workspace to make.")],
+    data: Annotated[
+        str | None, Option(help="A folder, archive, label file or URL. By default, the sample.")
+    ] = None,
+    recipe: Annotated[
+        str, Option(help="`default` for small images, `finetune` for photos.")
+    ] = "default",
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a key of params.yaml.")
+    ] = None,
+) -> None:
+    """Make a workspace in which `snakemake --cores 8` and `dvc repro` run."""
+    from paddleline.config import recipes
+    from paddleline.workspace.create import create_workspace
+
+    create_workspace(folder, data, recipes.recipe(recipe) | recipes.parse_settings(settings or []))
+    console.print(f"Ready. Next: cd {shlex.quote(str(folder))} && snakemake --cores 8")
+
+
+def sync(
+    folder: Annotated[Path, Argument(help="The workspace.")] = Path(),
+    force: Annotated[bool, Option("--force", help="Overwrite your edits to its code.")] = False,
+) -> None:
+    """Refresh a workspace's graph and code from the installed Paddleline."""
+    from paddleline.workspace import code
+
+    if not (folder / code.RECORD_FILE).exists():
+        raise UserError(f"{folder.resolve()} is not a workspace made by `paddleline init`.")
+    console.print(f"Files refreshed: {len(code.sync(folder, force))}.")

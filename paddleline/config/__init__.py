@@ -1,0 +1,1 @@
+"""Typed params, a module per section of params.yaml."""

@@ -1,0 +1,39 @@
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from paddleline.config.section import Section
+
+BASE = "base"
+INT8_SUFFIX = "-int8"
+
+# Names become folders, stage names and words of a command.
+Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
+
+
+class BranchParams(Section):
+    """The lists that dvc.yaml's `foreach` stages run over, so none of them has a default."""
+
+    prune: dict[Name, Name]
+    quantize: list[Name]
+    export: list[Name]
+
+    @model_validator(mode="after")
+    def _lists_agree(self) -> Self:
+        floats = [BASE, *self.prune]
+        made = [*floats, *(name + INT8_SUFFIX for name in self.quantize)]
+        for names in (made, self.export):
+            if repeated := [name for name in names if names.count(name) > 1]:
+                raise ValueError(f"has the variant {repeated[0]} twice")
+        for key, names, known in (
+            ("quantize", self.quantize, floats),
+            ("export", self.export, made),
+        ):
+            if unknown := [name for name in names if name not in known]:
+                raise ValueError(
+                    f"lists {unknown[0]} under {key}, but no branch makes it. "
+                    f"Remove it, or choose from {', '.join(known)}"
+                )
+        if BASE not in self.export:
+            raise ValueError(f"must list {BASE} under export: the others are measured against it")
+        return self

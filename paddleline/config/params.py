@@ -1,0 +1,143 @@
+"""Reads params.yaml into typed sections, or says exactly what is wrong with it."""
+
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML, YAMLError
+
+from paddleline.config.benchmark import BenchmarkParams
+from paddleline.config.branches import BranchParams
+from paddleline.config.prepare import PrepareParams
+from paddleline.config.preprocess import PreprocessParams
+from paddleline.config.prune import PruneParams
+from paddleline.config.quantize import QuantizeParams
+from paddleline.config.report import ReportParams
+from paddleline.config.section import Section
+from paddleline.config.train import TrainParams
+from paddleline.errors import UserError
+
+FORMAT_VERSION = 1
+MAX_BYTES = 1_000_000
+
+SECTIONS: dict[str, type[Section]] = {
+    "branches": BranchParams,
+    "prepare": PrepareParams,
+    "preprocess": PreprocessParams,
+    "train": TrainParams,
+    "prune": PruneParams,
+    "quantize": QuantizeParams,
+    "benchmark": BenchmarkParams,
+    "report": ReportParams,
+}
+# DVC reads these itself, and knows nothing of our defaults.
+_READ_BY_DVC = {"prepare": ("source", "labels"), "train": ("weights",)}
+
+
+def load_params(path: Path) -> dict[str, Section]:
+    return parse_params(read_document(path), path.name)
+
+
+def read_document(path: Path) -> Any:
+    """The YAML 1.2 document with its comments and line numbers. In 1.2, `1e-3` is a number."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise UserError(f"{path} is over {MAX_BYTES:,} bytes, too large for a params file.")
+        return YAML().load(path.read_bytes())
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}.") from None
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"{path.name}:{mark.line + 1}" if mark else path.name
+        cause = getattr(error, "problem", error)
+        raise UserError(f"{place}: not valid UTF-8 YAML: {cause}.") from None
+
+
+def parse_params(document: Any, filename: str = "params.yaml") -> dict[str, Section]:
+    """Check every section, and report all faults at once."""
+    if not isinstance(document, Mapping):
+        raise UserError(f"{filename} must hold the sections {', '.join(SECTIONS)}.")
+    if (version := document.get("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+        raise UserError(
+            f"{filename}: format_version is {version}, but this Paddleline reads {FORMAT_VERSION}. "
+            "If the file comes from a newer Paddleline, upgrade."
+        )
+    faults: list[tuple[Sequence[str | int], str]] = []
+    sections: dict[str, Section] = {}
+
+    def parse(name: str, schema: type[Section]) -> None:
+        if not isinstance(values := document.get(name), Mapping):
+            faults.append(([name], "must be present, as a section of settings"))
+            return
+        missing = [key for key in _READ_BY_DVC.get(name, ()) if key not in values]
+        faults.extend(([name, key], "is missing") for key in missing)
+        try:
+            sections[name] = schema.model_validate(values)
+        except ValidationError as error:
+            faults.extend(([name, *e["loc"]], _explain(e, name, schema)) for e in error.errors())
+
+    schemas = dict(SECTIONS)
+    parse("branches", BranchParams)
+    if isinstance(branches := sections.get("branches"), BranchParams):
+        budgets = list(branches.prune.values())
+        faults += [
+            (["branches", "prune"], f"points at {name}, which is not a pruning section")
+            for name in budgets
+            if schemas.setdefault(name, PruneParams) is not PruneParams
+        ]
+        if "prune" not in [*budgets, *document]:
+            del schemas["prune"]
+        known = [*schemas, "format_version"]
+        faults += [([key], _unknown(key, known)) for key in document if key not in known]
+    for name, schema in schemas.items():
+        if name != "branches":
+            parse(name, schema)
+
+    if faults:
+        raise UserError(
+            "\n".join(f"{_place(document, filename, at)} {why}." for at, why in faults).replace(
+                "?.", "?"
+            )
+        )
+    return sections
+
+
+def _place(document: Any, filename: str, keys: Sequence[str | int]) -> str:
+    line = ""
+    for key in keys:
+        if not isinstance(document, Mapping) or key not in document:
+            break
+        if position := (getattr(getattr(document, "lc", None), "data", None) or {}).get(key):
+            line = f":{position[0] + 1}"
+        document = document[key]
+    return f"{filename}{line}: {'.'.join(map(str, keys))}"
+
+
+def _nearest(word: object, choices: Sequence[str]) -> str:
+    return get_close_matches(str(word).lower(), choices, n=1, cutoff=0)[0]
+
+
+def _unknown(key: object, known: Sequence[str], prefix: str = "") -> str:
+    return f"is not a setting. Did you mean {prefix}{_nearest(key, known)}?"
+
+
+def _explain(error: ErrorDetails, section: str, schema: Any) -> str:
+    *parents, key = error["loc"] or ("",)
+    if error["type"] in ("extra_forbidden", "literal_error"):
+        for parent in parents:
+            schema = schema.model_fields[parent].annotation
+    if error["type"] == "extra_forbidden":
+        return _unknown(key, list(schema.model_fields), ".".join(map(str, [section, *parents, ""])))
+    if error["type"] == "missing":
+        return "is missing"
+    cause = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    value = error["input"]
+    if isinstance(value, Mapping | list):  # too long to quote
+        return cause
+    if error["type"] == "literal_error":
+        choices = [str(choice) for choice in get_args(schema.model_fields[key].annotation)]
+        cause += f". Did you mean {_nearest(value, choices)}?"
+    return f"is {'empty' if value is None else repr(value)}, but {cause[0].lower()}{cause[1:]}"

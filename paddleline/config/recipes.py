@@ -1,0 +1,66 @@
+"""Named starting points: each is a few changes to the default params.yaml."""
+
+from collections.abc import Iterable, MutableMapping
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+
+from paddleline.config.section import NO_INPUT
+from paddleline.errors import UserError
+
+RECIPES: dict[str, dict[str, Any]] = {
+    # A small network from scratch, for small images.
+    "default": {},
+    # Pretrained ResNet18, for photos.
+    "finetune": {
+        "preprocess.size": 160,
+        "preprocess.resize": 176,
+        "preprocess.interpolation": "bicubic",
+        "train.model": "ResNet18",
+        "train.pretrained": "timm/resnet18.a1_in1k",
+        "train.epochs": 5,
+        "train.batch_size": 32,
+        "train.lr": 1.5e-3,
+        "train.augment.crop": "random_resized",
+        "prune.epochs": 4,
+        "prune.lr": 1.5e-3,
+    },
+}
+
+INPUT_KEYS = ("prepare.source", "prepare.labels", "train.weights")
+
+
+def recipe(name: str) -> dict[str, Any]:
+    if name not in RECIPES:
+        raise UserError(f"There is no recipe {name!r}. Choose from {', '.join(RECIPES)}.")
+    return dict(RECIPES[name])
+
+
+def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:
+    """Read `KEY=VALUE` words, with each value in YAML."""
+    settings = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise UserError(f"--set {assignment}: write KEY=VALUE, as in train.epochs=3.")
+        key = key.strip()
+        if key in INPUT_KEYS:  # a path is text, whatever it looks like
+            settings[key] = str(NO_INPUT) if text in ("", "null") else text
+            continue
+        try:
+            settings[key] = YAML().load(text)
+        except YAMLError:
+            raise UserError(f"--set {assignment}: the value is not valid YAML.") from None
+    return settings
+
+
+def apply_settings(document: MutableMapping[str, Any], settings: dict[str, Any]) -> None:
+    """Set dotted keys in place, which keeps the document's comments."""
+    for dotted, value in settings.items():
+        *parents, key = dotted.split(".")
+        section = document
+        for parent in parents:
+            section = section.setdefault(parent, {})
+            if not isinstance(section, MutableMapping):
+                raise UserError(f"{dotted}: {parent} is a single value, not a section.")
+        section[key] = value

@@ -1,0 +1,37 @@
+"""What every section of params.yaml has in common."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
+
+# DVC has no optional dependencies, so an unused input points at this placeholder file.
+NO_INPUT = Path("data/none")
+
+
+def _input_path(value: Any) -> Any:
+    if value is None or value == "":
+        raise ValueError(f"must be a path. For an input that you do not use, write {NO_INPUT}")
+    return value
+
+
+InputPath = Annotated[Path, BeforeValidator(_input_path)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def given(path: Path) -> Path | None:
+    return None if path == NO_INPUT else path
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_booleans_as_numbers(cls, value: Any, info: ValidationInfo) -> Any:
+        if (
+            isinstance(value, bool)
+            and cls.model_fields[str(info.field_name)].annotation is not bool
+        ):
+            raise ValueError("is not a true-or-false setting")
+        return value

@@ -1,0 +1,46 @@
+"""Messages and progress go to `console`, on stderr, which leaves stdout to `output`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from functools import partial
+from time import monotonic
+
+from rich.console import Console
+from rich.progress import Progress
+
+SECONDS_BETWEEN_LOG_LINES = 10
+BAR_WIDTH = 20
+
+# Messages quote users' file and class names, which must not be read as markup.
+_plain = partial(Console, markup=False, emoji=False, highlight=False, soft_wrap=True)
+console, output = _plain(stderr=True), _plain()
+
+
+def warn(message: str) -> None:
+    console.print(f"warning: {message}", style="yellow")
+
+
+@contextmanager
+def progress(title: str, total: int) -> Iterator[Callable[[], None]]:
+    """Yield a function to call after each of `total` steps; shows a bar and the time left."""
+    if console.is_terminal:
+        with Progress(console=console, transient=True, refresh_per_second=2) as bar:
+            task = bar.add_task(title, total=total)
+            yield lambda: bar.advance(task)
+        return
+
+    # A pipe or a CI log cannot redraw a line, so it gets a new one now and then.
+    done, started = 0, monotonic()
+    printed = started
+
+    def advance() -> None:
+        nonlocal done, printed
+        done += 1
+        if (now := monotonic()) - printed >= SECONDS_BETWEEN_LOG_LINES:
+            printed = now
+            left = timedelta(seconds=round((now - started) / done * (total - done)))
+            filled = "#" * (BAR_WIDTH * done // total)
+            console.print(f"{title} [{filled:-<{BAR_WIDTH}}] {done / total:4.0%}, {left} left")
+
+    yield advance

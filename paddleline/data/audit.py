@@ -1,0 +1,165 @@
+"""What a data set holds, and what is wrong with it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from paddleline.config.prepare import SplitParams
+from paddleline.data.class_folders import read_class_folders
+from paddleline.data.inspection import Inspected, inspect_images
+from paddleline.data.label_files import LabelFiles, read_label_files
+from paddleline.data.listing import Listing, Problem
+from paddleline.data.manifest import Sample
+from paddleline.data.sources import Source
+from paddleline.data.splits import assign_splits
+from paddleline.errors import LineError, UserError
+
+TINY_CLASS = 5  # images
+UNTRAINABLE = "untrainable"
+_EXAMPLES_PER_KIND = 3
+
+
+@dataclass(frozen=True)
+class Audit:
+    classes: list[str] = field(default_factory=list)
+    images: list[Inspected] = field(default_factory=list)  # the usable ones, each with its split
+    problems: list[Problem] = field(default_factory=list)
+    multi_label: bool = False
+
+    @classmethod
+    def refused(cls, error: UserError) -> Self:
+        """The audit of a data set that cannot even be listed."""
+        file, line = (error.file, error.line) if isinstance(error, LineError) else (None, None)
+        return cls(problems=[Problem(UNTRAINABLE, file, line, str(error))])
+
+    @property
+    def blockers(self) -> list[str]:
+        """Why the data cannot be trained on, if it cannot."""
+        return [problem.message for problem in self.problems if problem.kind == UNTRAINABLE]
+
+    def samples(self) -> Iterator[Sample]:
+        ids = {name: id_ for id_, name in enumerate(self.classes)}
+        for image in self.images:
+            entry = image.entry
+            assert entry.split
+            yield Sample(entry.file, image.digest, entry.split, tuple(ids[n] for n in entry.labels))
+
+    def as_json(self) -> dict[str, Any]:
+        counts = _count_labels(self.images)
+        return {
+            "classes": self.classes,
+            "counts": {name: counts[name] for name in self.classes},
+            "splits": dict(sorted(Counter(image.entry.split for image in self.images).items())),
+            "problems": [asdict(problem) for problem in self.problems],
+        }
+
+    def summary(self) -> Iterator[str]:
+        splits = Counter(image.entry.split for image in self.images)
+        sizes = ", ".join(f"{splits[split]:,} {split}" for split in ("train", "val", "test"))
+        yield f"{len(self.images):,} usable images in {len(self.classes):,} classes: {sizes}"
+        by_kind = defaultdict(list)
+        for problem in self.problems:
+            if problem.kind != UNTRAINABLE:
+                by_kind[problem.kind].append(problem.message)
+        for kind, messages in by_kind.items():
+            yield f"{kind.replace('_', ' ')}: {len(messages):,}"
+            yield from (f"  {message}" for message in messages[:_EXAMPLES_PER_KIND])
+            if more := messages[_EXAMPLES_PER_KIND:]:
+                yield f"  and {len(more):,} more"
+
+
+def audit_dataset(
+    source: Source,
+    label_files: LabelFiles | None,
+    splits: SplitParams,
+    max_unusable: float,
+    memo_dir: Path | None = None,
+) -> Audit:
+    listing = (
+        read_label_files(label_files, source) if label_files else read_class_folders(source.names)
+    )
+    listing.entries.sort(key=lambda entry: entry.file)
+    images, unreadable = inspect_images(listing.entries, source, memo_dir)
+    assign_splits(images, splits)
+    unusable = listing.unusable + unreadable
+    classes = listing.classes()
+    problems = [
+        *(
+            Problem(UNTRAINABLE, None, None, why)
+            for why in _blockers(images, unusable, listing, max_unusable)
+        ),
+        *unusable,
+        *listing.remarks,
+        *_copy_problems(images),
+        *_class_problems(images, classes, listing.empty_folders),
+    ]
+    return Audit(classes, images, problems, listing.multi_label)
+
+
+def _count_labels(images: list[Inspected], split: str | None = None) -> Counter[str]:
+    chosen = (image.entry for image in images if split in (None, image.entry.split))
+    return Counter(label for entry in chosen for label in entry.labels)
+
+
+def _blockers(
+    images: list[Inspected], unusable: list[Problem], listing: Listing, max_unusable: float
+) -> Iterator[str]:
+    total = len(images) + len(unusable)
+    if not total:
+        found = "No labelled images" if listing.remarks else "No images"
+        yield f"{found} were found. Put them in one folder per class, or give a label file."
+        return
+    if len(unusable) / total > max_unusable:
+        yield (
+            f"{len(unusable):,} of {total:,} images ({len(unusable) / total:.1%}) are unusable, more than "
+            f"prepare.max_unusable allows ({max_unusable:.1%}). The first is {unusable[0].message}."
+        )
+    elif len(trained := _count_labels(images, "train")) < 2:
+        found = f"only one class ({next(iter(trained))})" if trained else "no images"
+        yield f"There {'is' if trained else 'are'} {found} to train on. A classifier needs at least two classes."
+    elif all(image.entry.split != "val" for image in images):
+        yield "There are too few distinct images to hold any out for val. Add images, or a val split."
+
+
+def _copy_problems(images: list[Inspected]) -> Iterator[Problem]:
+    same_picture: dict[int, Inspected] = {}
+    same_bytes: dict[bytes, Inspected] = {}
+    for image in images:
+        first = same_picture.setdefault(image.picture, image)
+        twin = same_bytes.setdefault(image.digest, image)
+        if first is image:
+            continue
+        ours, theirs = image.entry, first.entry
+        other = f"{theirs.file} ({theirs.listed_in}:{theirs.line})" if theirs.line else theirs.file
+        same = f"the same {'file' if twin is first else 'picture'} as {other}"
+        if set(ours.labels) != set(theirs.labels):
+            cause = f"labelled {', '.join(ours.labels)}, but {same}, labelled {', '.join(theirs.labels)}"
+            yield Problem.of(ours, "conflicting_labels", cause)
+        if ours.split != theirs.split:
+            yield Problem.of(ours, "leak", f"in {ours.split}, but {same}, in {theirs.split}")
+        if twin is not image:
+            yield Problem.of(ours, "duplicate", f"an exact duplicate of {twin.entry.file}")
+        else:
+            yield Problem.of(ours, "near_duplicate", f"a near duplicate of {other}")
+
+
+def _class_problems(
+    images: list[Inspected], classes: list[str], empty_folders: list[str]
+) -> Iterator[Problem]:
+    for folder in empty_folders:
+        yield Problem(
+            "empty_class", folder, None, f"{folder} holds no images, so it is not a class"
+        )
+    counts, trained = _count_labels(images), _count_labels(images, "train")
+    example = {label: image.entry for image in reversed(images) for label in image.entry.labels}
+    for name in classes:
+        if not counts[name]:
+            yield Problem("empty_class", None, None, f"class {name} has no usable images")
+        elif not trained[name]:
+            cause = f"its class, {name}, has no training images, so it will never be predicted"
+            yield Problem.of(example[name], "absent_from_training", cause)
+        elif counts[name] < TINY_CLASS:
+            cause = f"its class, {name}, has only {counts[name]} of the {TINY_CLASS} images that it needs at the least"
+            yield Problem.of(example[name], "tiny_class", cause)

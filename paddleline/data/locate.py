@@ -1,0 +1,48 @@
+"""From the paths that a user gives to a source of images and its label files."""
+
+import os
+from pathlib import Path
+
+from paddleline.data.label_files import LabelFiles, label_files_at, label_files_in
+from paddleline.data.listing import Entry
+from paddleline.data.sources import Source, is_archive, open_source
+from paddleline.errors import LineError, UserError
+
+
+def source_and_labels(path: Path, root: Path | None = None) -> tuple[Path, Path | None]:
+    """Read one path as a source, or as a label file whose images start at `root`."""
+    if not path.exists():
+        raise UserError(f"{path} does not exist.")
+    if root is None and (path.is_dir() or is_archive(path)):
+        return path, None
+    return root or path.parent, path
+
+
+def open_dataset(source_path: Path, labels_path: Path | None) -> tuple[Source, LabelFiles | None]:
+    source = open_source(source_path)
+    return source, label_files_at(labels_path) if labels_path else label_files_in(source)
+
+
+def _untracked(files: LabelFiles | None, tracked: list[Path]) -> list[Path]:
+    """The label files that are read, but lie outside the `tracked` paths."""
+    roots = [os.path.abspath(path) for path in tracked]  # noqa: PTH100 (must not follow links)
+    paths = [Path(os.path.abspath(path)) for path in files.paths] if files else []  # noqa: PTH100
+    return [path for path in paths if not any(map(path.is_relative_to, roots))]
+
+
+def require_tracked(
+    files: LabelFiles | None, entries: list[Entry], source: Path, labels: Path | None
+) -> None:
+    """Refuse inputs whose changes would go unnoticed, as they lie outside the declared paths."""
+    if outside := _untracked(files, [source, labels or source]):
+        raise UserError(
+            f"{outside[0]} belongs with {labels}, but changes to it would go unnoticed. "
+            "Point prepare.labels at the folder that holds both."
+        )
+    if entry := next((entry for entry in entries if entry.file.startswith("../")), None):
+        raise LineError(
+            entry.listed_in,
+            entry.line,
+            f"{entry.file} lies outside {source}, so changes to it "
+            "would go unnoticed. Point prepare.source at a folder that holds all the images.",
+        )

@@ -1,0 +1,117 @@
+"""Random changes to one training image. Each takes uint8 RGB and its own random source."""
+
+import math
+from random import Random
+
+import cv2
+import numpy as np
+from PIL import Image, ImageEnhance
+
+from paddleline.config.augment import AugmentParams, EraseParams, JitterParams
+from paddleline.config.preprocess import Preprocessing
+from paddleline.data.decode import Pixels
+from paddleline.data.policies import apply_policy
+from paddleline.data.resize import evaluation_view
+
+Bounds = tuple[float, float]
+Box = tuple[int, int, int, int]  # top, left, height, width
+
+_ATTEMPTS = 10
+
+
+def training_view(
+    image: Pixels, rules: Preprocessing, params: AugmentParams, random: Random
+) -> Pixels:
+    if params.crop == "random_resized":
+        image = random_resized_crop(image, rules.size, params.area, params.ratio, random)
+    else:
+        image = evaluation_view(image, rules)
+        if params.crop == "pad":
+            image = pad_and_crop(image, params.padding, random)
+    if random.random() < params.flip:
+        image = cv2.flip(image, 1)
+    if params.policy:
+        image = apply_policy(image, params.policy, _mean_colour(rules), random)
+    image = color_jitter(image, params.jitter, random)
+    if random.random() < params.erase.chance:
+        image = erase(image, params.erase, rules, random)
+    return image
+
+
+def random_box(shape: tuple[int, ...], area: Bounds, ratio: Bounds, random: Random) -> Box | None:
+    """A box with a uniform share of the area and a log-uniform width / height, if one fits."""
+    for _ in range(_ATTEMPTS):
+        pixels = shape[0] * shape[1] * random.uniform(*area)
+        aspect = math.exp(random.uniform(math.log(ratio[0]), math.log(ratio[1])))
+        height, width = round(math.sqrt(pixels / aspect)), round(math.sqrt(pixels * aspect))
+        if 0 < height <= shape[0] and 0 < width <= shape[1]:
+            return (
+                random.randint(0, shape[0] - height),
+                random.randint(0, shape[1] - width),
+                height,
+                width,
+            )
+    return None
+
+
+def random_resized_crop(
+    image: Pixels, size: int, area: Bounds, ratio: Bounds, random: Random
+) -> Pixels:
+    if not (box := random_box(image.shape, area, ratio, random)):
+        rows, columns = image.shape[:2]  # the largest central box of an allowed shape
+        height = max(1, min(rows, round(columns / ratio[0])))
+        width = max(1, min(columns, round(rows * ratio[1])))
+        box = (rows - height) // 2, (columns - width) // 2, height, width
+    top, left, height, width = box
+    # The cache is already near `size`, so there is nothing to antialias.
+    resized: Pixels = cv2.resize(image[top : top + height, left : left + width], (size, size))
+    return resized
+
+
+def pad_and_crop(image: Pixels, padding: int, random: Random) -> Pixels:
+    padded: Pixels = cv2.copyMakeBorder(image, *[padding] * 4, cv2.BORDER_CONSTANT, value=0)
+    top, left = random.randint(0, 2 * padding), random.randint(0, 2 * padding)
+    return padded[top : top + image.shape[0], left : left + image.shape[1]]
+
+
+def color_jitter(image: Pixels, params: JitterParams, random: Random) -> Pixels:
+    enhancers = {
+        ImageEnhance.Brightness: params.brightness,
+        ImageEnhance.Contrast: params.contrast,
+        ImageEnhance.Color: params.saturation,
+        None: params.hue,
+    }
+    steps = [(enhancer, strength) for enhancer, strength in enhancers.items() if strength]
+    random.shuffle(steps)
+    for enhancer, strength in steps:
+        if enhancer:
+            factor = random.uniform(max(0, 1 - strength), 1 + strength)
+            image = np.asarray(enhancer(Image.fromarray(image)).enhance(factor))
+        else:
+            image = shift_hue(image, random.uniform(-strength, strength))
+    return image
+
+
+def shift_hue(image: Pixels, turns: float) -> Pixels:
+    hsv = cv2.cvtColor(image.astype(np.float32), cv2.COLOR_RGB2HSV)
+    hsv[..., 0] = (hsv[..., 0] + 360 * turns) % 360
+    shifted: Pixels = cv2.convertScaleAbs(cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB))
+    return shifted
+
+
+def erase(image: Pixels, params: EraseParams, rules: Preprocessing, random: Random) -> Pixels:
+    """Random erasing (Zhong et al., 2017), with the mean colour or with noise around it."""
+    if not (box := random_box(image.shape, params.area, params.ratio, random)):
+        return image
+    top, left, height, width = box
+    patch = np.array(rules.mean)
+    if params.fill == "noise":
+        noise = np.random.default_rng(random.getrandbits(64))
+        patch = noise.normal(rules.mean, rules.std, (height, width, 3))
+    image = image.copy()
+    image[top : top + height, left : left + width] = np.clip(patch * 255, 0, 255).round()
+    return image
+
+
+def _mean_colour(rules: Preprocessing) -> tuple[int, ...]:
+    return tuple(min(255, max(0, round(255 * channel))) for channel in rules.mean)

@@ -1,0 +1,1 @@
+"""Bundles and prediction. Runs without Paddle, DVC or Snakemake."""

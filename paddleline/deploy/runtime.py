@@ -1,0 +1,28 @@
+"""Runs an ONNX model. Calibration, evaluation, benchmarks and prediction all come here."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+RUNTIME = "onnxruntime"
+RUNTIME_VERSION: str = onnxruntime.__version__
+
+
+class Runtime:
+    def __init__(self, model: Path, threads: int, optimized_copy: Path | None = None) -> None:
+        """`optimized_copy` receives the graph as the runtime really runs it."""
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3  # errors only
+        # Idle threads would otherwise spin on the cores that decoding, or another model, needs.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        if optimized_copy:
+            options.optimized_model_filepath = str(optimized_copy)
+        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        self._input = self._session.get_inputs()[0].name
+
+    def __call__(self, images: NDArray[np.uint8]) -> NDArray[np.float32]:
+        logits: NDArray[np.float32] = self._session.run(None, {self._input: images})[0]
+        return logits

@@ -1,0 +1,23 @@
+"""Failures that the user can mend."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class UserError(Exception):
+    """Its message names the place, the cause and the fix, so it needs no traceback."""
+
+
+class LineError(UserError):
+    def __init__(self, file: str | None, line: int | None, cause: str) -> None:
+        super().__init__(f"{file}:{line}: {cause}")
+        self.file, self.line = file, line
+
+
+@contextmanager
+def exit_on_user_error() -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,1 @@
+"""Training on a CPU through the oneDNN that Paddle ships."""

@@ -1,0 +1,71 @@
+"""Switches a model to the oneDNN kernels for a while. The model itself stays plain Paddle."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Literal
+
+import paddle
+from paddle import nn
+
+from paddleline.config.train import Kernels
+from paddleline.console import warn
+from paddleline.kernels import onednn
+from paddleline.kernels.convolution import Geometry, conv2d
+from paddleline.kernels.onednn import DataType
+
+
+@cache
+def choose_kernels(wanted: Kernels) -> Literal["bf16", "fp32", "stock"]:
+    """What `wanted` comes to on this processor."""
+    if wanted == "stock":
+        return "stock"
+    if onednn.library() is None:
+        warn("This Paddle wheel has no oneDNN, so the CPU trains on its slower stock kernels.")
+        return "stock"
+    return "bf16" if wanted == "auto" and onednn.has_bf16() else "fp32"
+
+
+@contextmanager
+def accelerated(model: nn.Layer, kernels: Kernels = "auto") -> Iterator[None]:
+    """Run the model's convolutions on oneDNN inside the block, if the model is on a CPU."""
+    on_cpu = all(parameter.place.is_cpu_place() for parameter in model.parameters())
+    chosen = choose_kernels(kernels) if on_cpu else "stock"
+    dtype = DataType.BF16 if chosen == "bf16" else DataType.F32
+    layers = [] if chosen == "stock" else filter(_is_supported, model.sublayers(include_self=True))
+    patched = list(layers)
+    for layer in patched:
+        layer.forward = partial(_convolve, layer, _geometry(layer), dtype)
+    try:
+        yield
+    finally:
+        for layer in patched:
+            del layer.forward
+
+
+def _is_supported(layer: nn.Layer) -> bool:
+    return (
+        type(layer) is nn.Conv2D
+        and layer._data_format == "NCHW"
+        and layer._padding_mode == "zeros"
+        and layer._padding_algorithm != "SAME"
+        and layer.weight.dtype == paddle.float32
+    )
+
+
+def _geometry(layer: nn.Conv2D) -> Geometry:
+    padding = layer._updated_padding
+    if len(padding) == 2:
+        before = after = tuple(padding)
+    else:  # top, bottom, left, right
+        before, after = tuple(padding[::2]), tuple(padding[1::2])
+    return Geometry(tuple(layer._stride), before, after, tuple(layer._dilation), layer._groups)
+
+
+def _convolve(
+    layer: nn.Conv2D, geometry: Geometry, dtype: DataType, x: paddle.Tensor
+) -> paddle.Tensor:
+    channels = layer.weight.shape[1] * geometry.groups
+    if x.ndim != 4 or x.shape[1] != channels or x.dtype != paddle.float32:
+        return nn.Conv2D.forward(layer, x)  # oneDNN reads raw memory; let Paddle judge odd input
+    return conv2d(x, layer.weight, layer.bias, geometry, dtype)

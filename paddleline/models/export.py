@@ -1,0 +1,54 @@
+"""Turns a Paddle model into Paddle Inference files and ONNX."""
+
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from copy import deepcopy
+from pathlib import Path
+
+import numpy as np
+import paddle
+import paddle2onnx
+
+from paddleline.deploy.runtime import Runtime
+from paddleline.errors import UserError
+from paddleline.models.classifier import Classifier
+from paddleline.models.info import ONNX_FILE
+from paddleline.threads import thread_limit
+
+OPSET = 17
+MAX_RELATIVE_ERROR = 1e-3
+
+
+def export_model(model: Classifier, folder: Path) -> Path:
+    """Write both forms into `folder`, and return the ONNX file once it has proved faithful."""
+    stem, onnx_file = folder / "paddle" / "inference", folder / ONNX_FILE
+    twin = deepcopy(model)  # tracing rewrites the layers that it passes through
+    twin.eval()
+    paddle.jit.save(paddle.jit.to_static(twin, [model.input_spec()], full_graph=True), str(stem))
+    stem.with_suffix(".pdiparams.info").unlink(missing_ok=True)  # a pickle, for training only
+
+    # On an operation that it lacks, the converter aborts its process.
+    with ProcessPoolExecutor(1) as pool:
+        try:
+            pool.submit(_convert, stem, onnx_file).result()
+        except BrokenExecutor:
+            raise UserError(f"paddle2onnx cannot convert {model.info.architecture}.") from None
+    _check_parity(model, onnx_file)
+    return onnx_file
+
+
+def _convert(stem: Path, onnx_file: Path) -> None:
+    paddle2onnx.export(
+        f"{stem}.json",
+        f"{stem}.pdiparams",
+        str(onnx_file),
+        opset_version=OPSET,
+        optimize_tool=None,  # the default installs a package at run time
+    )
+
+
+def _check_parity(model: Classifier, onnx_file: Path) -> None:
+    images = np.random.default_rng(0).integers(256, size=model.input_spec(2).shape, dtype=np.uint8)
+    expected = model.infer(images)
+    error = np.abs(Runtime(onnx_file, thread_limit())(images) - expected).max()
+    if not error <= MAX_RELATIVE_ERROR * np.abs(expected).max():
+        raise UserError(f"The exported model's logits differ from Paddle's by up to {error:.2g}.")

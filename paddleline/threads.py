@@ -1,0 +1,22 @@
+"""How many threads this process may use."""
+
+import os
+
+
+def available_cpus() -> int:
+    if hasattr(os, "sched_getaffinity"):  # Linux, where taskset and Slurm narrow the set
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def limit_threads(count: int) -> None:
+    """Size the numeric libraries' pools. They read this once, so call it before importing them."""
+    for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ[variable] = str(count)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # NumPy only ever gets small matrices here
+    # Paddle's OpenMP pool would otherwise spin for 200 ms on the cores that oneDNN's needs.
+    os.environ.setdefault("KMP_BLOCKTIME", "0")
+
+
+def thread_limit() -> int:
+    return int(os.environ.get("OMP_NUM_THREADS") or available_cpus())

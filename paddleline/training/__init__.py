@@ -1,0 +1,1 @@
+"""The loop that fits a model, and its parts."""

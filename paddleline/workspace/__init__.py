@@ -1,0 +1,1 @@
+"""Creating a workspace and keeping it in step with the installed package."""

@@ -1,0 +1,91 @@
+"""A workspace's own copy of the graph and the code.
+
+Stages depend on source files, so those must lie where DVC and git can see them. A copy outlives
+upgrades that move the installed files, and travels with a clone.
+"""
+
+import hashlib
+import shutil
+import sys
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from paddleline.data.filenames import is_litter
+from paddleline.errors import UserError
+from paddleline.stored import Stored
+
+RECORD_FILE = "paddleline.lock"
+_GRAPH = ("Snakefile", "dvc.yaml", "stages", "workflow")
+
+
+class _Record(Stored):
+    files: dict[str, str]  # SHA-256 of each file as it was copied
+
+
+def installed_library(workspace: Path) -> Path:
+    """Not the copy in the workspace, which comes first on a stage's import path."""
+    elsewhere = [entry for entry in sys.path if Path(entry).resolve() != workspace.resolve()]
+    spec = PathFinder.find_spec("paddleline", elsewhere)
+    return Path(spec.origin).parent if spec and spec.origin else Path(__file__).parents[1]
+
+
+def template_of(library: Path) -> Path:
+    """The folder with the graph: a checkout's root, or the copy that a wheel carries."""
+    checkout = library.parent
+    return checkout if (checkout / "dvc.yaml").exists() else checkout / "paddleline_template"
+
+
+def require_current(workspace: Path) -> None:
+    """A checkout has no record: it is the code."""
+    if (workspace / RECORD_FILE).exists() and _recorded(workspace) != _hashes(_sources(workspace)):
+        raise UserError(
+            "This workspace holds the code of another Paddleline than the installed one. "
+            "Run `paddleline sync`; only the stages whose code changed will rerun."
+        )
+
+
+def sync(workspace: Path, force: bool = False) -> list[str]:
+    """Bring the copy up to date, and return the names of the files that this changed."""
+    sources, recorded = _sources(workspace), _recorded(workspace)
+    wanted = _hashes(sources)
+    present = _hashes({name: workspace / name for name in wanted | recorded})
+    changes = [name for name in wanted | recorded if present.get(name) != wanted.get(name)]
+    edited = [name for name in changes if name in present and present[name] != recorded.get(name)]
+    if not force:
+        if clashes := [name for name in edited if wanted.get(name) != recorded.get(name)]:
+            raise UserError(
+                f"Your own version of {', '.join(clashes)} would be overwritten. "
+                "Keep a copy, then run `paddleline sync --force`."
+            )
+        changes = [name for name in changes if name not in edited]
+
+    for name in changes:
+        (workspace / name).unlink(missing_ok=True)
+        if name in sources:
+            (workspace / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(sources[name], workspace / name)
+    if not (profiles := workspace / "profiles").exists():
+        profiles.symlink_to("workflow/profiles")  # Snakemake looks beside the Snakefile
+    _Record(files=wanted).write(workspace / RECORD_FILE)
+    return changes
+
+
+def _recorded(workspace: Path) -> dict[str, str]:
+    record = workspace / RECORD_FILE
+    return _Record.read(record).files if record.exists() else {}
+
+
+def _sources(workspace: Path) -> dict[str, Path]:
+    library = installed_library(workspace)
+    sources = {}
+    for top in (library, *(template_of(library) / name for name in _GRAPH)):
+        for file in sorted([top, *top.rglob("*")]):
+            name = file.relative_to(top.parent)
+            if file.is_file() and not any(map(is_litter, name.parts)):
+                sources[name.as_posix()] = file
+    return sources
+
+
+def _hashes(files: dict[str, Path]) -> dict[str, str]:
+    present = {name: file for name, file in files.items() if file.is_file()}
+    return {name: hashlib.sha256(file.read_bytes()).hexdigest() for name, file in present.items()}

@@ -1,0 +1,24 @@
+"""A cheap record of files, to tell afterwards whether any of them changed."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from paddleline.data.filenames import is_litter
+
+
+def snapshot(paths: Iterable[Path]) -> dict[str, int]:
+    """For each path, a hash of the names, sizes and times of the files under it."""
+    return {str(path): _state(str(path)) for path in paths}
+
+
+def _state(path: str) -> int:
+    try:
+        with os.scandir(path) as entries:
+            kept = [entry for entry in entries if not is_litter(entry.name)]
+    except NotADirectoryError:
+        status = os.stat(path)  # noqa: PTH116 (a million Path objects are slow)
+        return hash((path, status.st_size, status.st_mtime_ns))
+    except OSError:
+        return 0
+    return sum(_state(e.path) for e in kept if not (e.is_symlink() and e.is_dir()))

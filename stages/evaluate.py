@@ -1,0 +1,20 @@
+"""Score a bundle as it will be used: in its runtime, from image files."""
+
+from pathlib import Path
+from typing import Any
+
+from paddleline.data.cache import open_originals
+from paddleline.deploy.predictor import Predictor
+from paddleline.stored import write_json
+from paddleline.tasks.registry import TASKS
+from paddleline.threads import thread_limit
+
+
+def run(bundle: Path, originals: Path, out: Path) -> None:
+    predictor = Predictor(bundle, thread_limit())
+    task = TASKS[predictor.info.task]
+    result: dict[str, Any] = {"metric": task.metric}
+    for name, split in open_originals(originals).items():
+        logits = predictor.logits(map(split.file, range(len(split))))
+        result[name] = task.evaluate(logits, split.labels, predictor.info.classes)
+    write_json(out, result)

@@ -1,0 +1,1 @@
+"""Snakemake rules built from dvc.yaml."""

@@ -1,0 +1,93 @@
+"""DVC's stages as Snakemake jobs.
+
+A job's only output is a stamp file, present when DVC finds the stage and all before it up to date.
+So Snakemake never deletes or judges a result, and both engines agree on what is left to do.
+"""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import networkx
+from dvc.exceptions import DvcException
+from dvc.repo import Repo
+
+from paddleline.config.params import load_params
+from paddleline.errors import UserError
+from paddleline.threads import available_cpus
+from paddleline.workspace.code import require_current
+
+STAMPS = Path(".snakemake/stamps")
+
+
+@dataclass(frozen=True)
+class Job:
+    stage: str
+    upstream: list[str]  # stamps
+    cpus: int
+    finished_metrics: list[str]
+
+    @property
+    def rule(self) -> str:
+        return re.sub(r"[^\w-]", "_", self.stage)
+
+    @property
+    def stamp(self) -> str:
+        return _stamp(self.stage)
+
+
+def plan(config: Mapping[str, Any], refresh: bool) -> list[Job]:
+    """With `refresh`, also set the stamps. A cluster's workers must leave them alone."""
+    if config:
+        raise UserError(
+            "DVC cannot see --config, so results would be filed under the wrong params. "
+            "Edit params.yaml, or use `dvc exp run -S KEY=VALUE`."
+        )
+    require_current(Path.cwd())
+    load_params(Path("params.yaml"))
+    try:
+        with Repo() as repo:
+            graph = repo.index.graph  # an edge runs from a stage to one that it depends on
+            if refresh:
+                _set_stamps(graph, changed=set(repo.status()))
+            return [_job(stage, graph) for stage in graph]
+    except DvcException as error:
+        raise UserError(str(error)) from None
+
+
+def dvc_command(stage: str) -> str:
+    # Stages call `python`, which must be this environment's even if that is not activated.
+    path = shlex.quote(str(Path(sys.executable).parent))
+    return f'PATH={path}:"$PATH" dvc --wait-for-lock repro --single-item {shlex.quote(stage)}'
+
+
+def _stamp(stage: str) -> str:
+    return str(STAMPS / re.sub(r"[^\w@.-]", "_", stage))
+
+
+def _set_stamps(graph: Any, changed: set[str]) -> None:
+    STAMPS.mkdir(parents=True, exist_ok=True)
+    for stage in graph:
+        stamp = Path(_stamp(stage.addressing))
+        if any(s.addressing in changed for s in (stage, *networkx.descendants(graph, stage))):
+            stamp.unlink(missing_ok=True)
+        else:
+            stamp.touch()
+            os.utime(stamp, (0, 0))  # all alike, so that none looks newer than another
+
+
+def _job(stage: Any, graph: Any) -> Job:
+    meta = stage.meta or {}
+    cpus = available_cpus() if meta.get("alone") else min(meta.get("cpus", 1), available_cpus())
+    finished = Path(_stamp(stage.addressing)).exists()
+    return Job(
+        stage=stage.addressing,
+        upstream=sorted(_stamp(before.addressing) for before in graph.successors(stage)),
+        cpus=cpus,
+        finished_metrics=[out.def_path for out in stage.outs if out.metric and finished],
+    )
