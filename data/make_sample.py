@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 PACKAGE = Path("/usr/share/datasets/fashion-mnist")
-CLASSES = ["t-shirt", "trouser", "pullover", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "ankle-boot"]
+CLASSES = "t-shirt trouser pullover dress coat sandal shirt sneaker bag ankle-boot".split()
 # The original set, and which of each class's images to take from it.
 SPLITS = {"train": ("train", 0, 600), "val": ("train", 600, 700), "test": ("t10k", 0, 100)}
 

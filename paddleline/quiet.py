@@ -1,10 +1,15 @@
-"""Keeps the libraries' start-up chatter from burying our own messages."""
+"""Keeps Paddle's start-up chatter from burying our own messages."""
 
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
+from io import StringIO
 
 
-def quiet_libraries() -> None:
-    """Call it before importing Paddle."""
+@contextmanager
+def quiet_imports() -> Iterator[None]:
     os.environ.setdefault("GLOG_minloglevel", "2")
     warnings.filterwarnings("ignore", "No ccache found")
+    with redirect_stderr(StringIO()):  # Paddle prints a warning whenever it is given threads
+        yield

@@ -14,8 +14,8 @@ def limit_threads(count: int) -> None:
     for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ[variable] = str(count)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # NumPy only ever gets small matrices here
-    # Paddle's OpenMP pool would otherwise spin for 200 ms on the cores that oneDNN's needs.
-    os.environ.setdefault("KMP_BLOCKTIME", "0")
+    # Milliseconds that idle threads spin: enough to bridge two layers, not to starve the loader.
+    os.environ.setdefault("KMP_BLOCKTIME", "2")
 
 
 def thread_limit() -> int:

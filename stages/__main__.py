@@ -12,7 +12,7 @@ from typing import Any
 
 from paddleline.config.params import load_params, read_document
 from paddleline.errors import UserError, exit_on_user_error
-from paddleline.quiet import quiet_libraries
+from paddleline.quiet import quiet_imports
 from paddleline.threads import available_cpus, limit_threads
 from paddleline.workspace.code import require_current
 from paddleline.workspace.snapshot import snapshot
@@ -25,12 +25,13 @@ def main(name: str, *words: str) -> None:
     stage = read_document(Path("dvc.yaml"))["stages"][name]
     stage = stage.get("do", stage)
     limit_threads(min(stage["meta"]["cpus"], available_cpus()))
-    quiet_libraries()
 
     arguments = _bind(words)
     inputs = _inputs(stage["deps"], words)
     before = snapshot(inputs)
-    import_module(f"stages.{name}").run(**arguments)
+    with quiet_imports():
+        module = import_module(f"stages.{name}")
+    module.run(**arguments)
 
     # DVC hashes the inputs after the stage, and would file this result under the new ones.
     changed = [path for path, _ in before.items() ^ snapshot(inputs).items()]

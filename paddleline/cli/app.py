@@ -4,7 +4,6 @@ import typer
 
 from paddleline.cli import check, predict, speed, workspace
 from paddleline.errors import exit_on_user_error
-from paddleline.quiet import quiet_libraries
 
 app = typer.Typer(
     help="From labelled images to the smallest, fastest classifier that keeps its accuracy.",
@@ -17,6 +16,5 @@ for command in (workspace.init, workspace.sync, check.check, predict.predict, sp
 
 
 def main() -> None:
-    quiet_libraries()
     with exit_on_user_error():
         app()

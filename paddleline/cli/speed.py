@@ -5,6 +5,7 @@ from typer import Option
 
 from paddleline.errors import UserError
 from paddleline.models.catalog import canonical_name
+from paddleline.quiet import quiet_imports
 from paddleline.threads import limit_threads, thread_limit
 
 
@@ -25,11 +26,12 @@ def speed(
         raise UserError(f"{model} {error}") from None
     limit_threads(threads := thread_limit())
 
-    from paddleline.config.preprocess import Preprocessing
-    from paddleline.config.train import TrainParams
-    from paddleline.kernels.accelerate import choose_kernels
-    from paddleline.measure.training_speed import training_speed
-    from paddleline.training.devices import use_device
+    with quiet_imports():
+        from paddleline.config.preprocess import Preprocessing
+        from paddleline.config.train import TrainParams
+        from paddleline.kernels.accelerate import choose_kernels
+        from paddleline.measure.training_speed import training_speed
+        from paddleline.training.devices import use_device
 
     used = choose_kernels(kernels) if (device := use_device("auto")) == "cpu" else "stock"
     params = TrainParams(model=model, batch_size=batch, kernels=kernels)

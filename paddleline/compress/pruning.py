@@ -36,7 +36,7 @@ def fpgm(weights: Weights, group: ChannelGroup) -> np.ndarray:
 def choose_widths(
     groups: list[ChannelGroup], macs: dict[str, int], keep_macs: float, multiple: int
 ) -> list[int]:
-    """Narrow the groups evenly, to multiples of `multiple` for as long as that can meet the budget."""
+    """Narrow the groups evenly, to multiples of `multiple` unless the budget needs less."""
     widths = [group.width for group in groups]
 
     def share_of_macs() -> float:

@@ -113,14 +113,15 @@ def _blockers(
         return
     if len(unusable) / total > max_unusable:
         yield (
-            f"{len(unusable):,} of {total:,} images ({len(unusable) / total:.1%}) are unusable, more than "
-            f"prepare.max_unusable allows ({max_unusable:.1%}). The first is {unusable[0].message}."
+            f"{len(unusable):,} of {total:,} images ({len(unusable) / total:.1%}) are unusable, "
+            f"more than prepare.max_unusable allows ({max_unusable:.1%}). "
+            f"The first is {unusable[0].message}."
         )
     elif len(trained := _count_labels(images, "train")) < 2:
-        found = f"only one class ({next(iter(trained))})" if trained else "no images"
-        yield f"There {'is' if trained else 'are'} {found} to train on. A classifier needs at least two classes."
+        found = f"is only one class ({next(iter(trained))})" if trained else "are no images"
+        yield f"There {found} to train on. A classifier needs at least two classes."
     elif all(image.entry.split != "val" for image in images):
-        yield "There are too few distinct images to hold any out for val. Add images, or a val split."
+        yield "There are too few distinct images to hold any out. Add images, or a val split."
 
 
 def _copy_problems(images: list[Inspected]) -> Iterator[Problem]:
@@ -135,7 +136,8 @@ def _copy_problems(images: list[Inspected]) -> Iterator[Problem]:
         other = f"{theirs.file} ({theirs.listed_in}:{theirs.line})" if theirs.line else theirs.file
         same = f"the same {'file' if twin is first else 'picture'} as {other}"
         if set(ours.labels) != set(theirs.labels):
-            cause = f"labelled {', '.join(ours.labels)}, but {same}, labelled {', '.join(theirs.labels)}"
+            names, other_names = ", ".join(ours.labels), ", ".join(theirs.labels)
+            cause = f"labelled {names}, but {same}, labelled {other_names}"
             yield Problem.of(ours, "conflicting_labels", cause)
         if ours.split != theirs.split:
             yield Problem.of(ours, "leak", f"in {ours.split}, but {same}, in {theirs.split}")
@@ -161,5 +163,5 @@ def _class_problems(
             cause = f"its class, {name}, has no training images, so it will never be predicted"
             yield Problem.of(example[name], "absent_from_training", cause)
         elif counts[name] < TINY_CLASS:
-            cause = f"its class, {name}, has only {counts[name]} of the {TINY_CLASS} images that it needs at the least"
+            cause = f"its class, {name}, has fewer than {TINY_CLASS} images ({counts[name]})"
             yield Problem.of(example[name], "tiny_class", cause)

@@ -7,12 +7,13 @@ Split = Literal["train", "val", "test"]
 
 
 IMAGE_SUFFIXES = tuple(
-    f".{suffix}"
-    for suffix in ["jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp", "tif", "tiff", "gif", "ppm", "pgm", "pbm", "avif", "jp2", "heic", "heif"]
+    """.jpg .jpeg .jpe .jfif .png .webp .bmp .tif .tiff .gif .ppm .pgm .pbm .avif .jp2
+    .heic .heif""".split()
 )
 _SIDECAR_SUFFIXES = tuple(
-    f".{suffix}"
-    for suffix in ["txt", "md", "rst", "csv", "tsv", "json", "jsonl", "xml", "xmp", "aae", "yaml", "yml", "toml", "ini", "db", "log", "html", "pdf", "doc", "docx", "xls", "xlsx", "py", "ipynb", "sh", "mat", "npy", "cache", "dvc", "lnk", "url", "zip", "tar", "gz", "tgz"]
+    """.txt .md .rst .csv .tsv .json .jsonl .xml .xmp .aae .yaml .yml .toml .ini .db .log .html .pdf
+    .doc .docx .xls .xlsx .py .ipynb .sh .mat .npy .cache .dvc .lnk .url .zip .tar .gz
+    .tgz""".split()
 )
 _LITTER = {"__macosx", "__pycache__", "@eadir", "$recycle.bin", "icon\r"}
 _NOTICES = {"license", "licence", "readme", "copying", "notice", "authors"}

@@ -20,9 +20,8 @@ MAX_LINE = 100_000
 _SAMPLE_LINES = 200
 
 # In order of preference, compared without case or punctuation.
-_LABEL_HEADERS = (
-    ["label", "labels", "classname", "labelname", "class", "category", "tags", "target", "classid", "labelid"]
-)
+_LABEL_HEADERS = """label labels classname labelname class category tags target
+    classid labelid""".split()
 _SPLIT_HEADERS = ["split", "set", "subset", "partition"]
 _GROUP_HEADERS = ["group", "groupid"]
 

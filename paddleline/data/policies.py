@@ -11,7 +11,8 @@ from paddleline.data.decode import Pixels
 
 FULL_MAGNITUDE = 10
 
-RANDAUGMENT_OPERATIONS = ["autocontrast", "equalize", "invert", "rotate", "posterize", "solarize", "solarize_add", "color", "contrast", "brightness", "sharpness", "shear_x", "shear_y", "translate_x", "translate_y"]
+RANDAUGMENT_OPERATIONS = """autocontrast equalize invert rotate posterize solarize solarize_add
+    color contrast brightness sharpness shear_x shear_y translate_x translate_y""".split()
 
 # The paper's ImageNet policy. Each line: operation, chance and magnitude, twice.
 _IMAGENET_POLICY = """

@@ -66,7 +66,9 @@ def _bind(images: list[Inspected], seed: int, near: bool) -> list[_Unit]:
     members = defaultdict(list)
     for image in images:
         key = picture(image)
-        members[linked[key] if key in linked else key].append(image)
+        if key in linked:
+            key = linked[key]
+        members[key].append(image)
     return [_Unit(unit, _fraction(seed, _identity(unit))) for unit in members.values()]
 
 
@@ -97,7 +99,7 @@ def _draw(units: list[_Unit], shares: dict[Split, float]) -> list[_Unit]:
 
 
 def _cover_every_split(units: list[_Unit], splits: list[Split]) -> None:
-    """Give a small class an image in each split where chance gave it none, as far as it has spares."""
+    """Give a small class an image in each split where chance gave it none, if it has spares."""
     for split in splits:
         sides = {side: [unit for unit in units if unit.split == side] for side in splits}
         richest = max(sides.values(), key=len)

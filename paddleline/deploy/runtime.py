@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 RUNTIME = "onnxruntime"
 RUNTIME_VERSION: str = onnxruntime.__version__
 
+onnxruntime.set_default_logger_severity(3)  # errors only
+
 
 class Runtime:
     def __init__(self, model: Path, threads: int, optimized_copy: Path | None = None) -> None:
         """`optimized_copy` receives the graph as the runtime really runs it."""
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
-        options.log_severity_level = 3  # errors only
         # Idle threads would otherwise spin on the cores that decoding, or another model, needs.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         if optimized_copy:

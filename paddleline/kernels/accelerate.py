@@ -1,5 +1,6 @@
 """Switches a model to the oneDNN kernels for a while. The model itself stays plain Paddle."""
 
+import ctypes
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -14,6 +15,8 @@ from paddleline.kernels import onednn
 from paddleline.kernels.convolution import Geometry, conv2d
 from paddleline.kernels.onednn import DataType
 
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
 
 @cache
 def choose_kernels(wanted: Kernels) -> Literal["bf16", "fp32", "stock"]:
@@ -23,6 +26,7 @@ def choose_kernels(wanted: Kernels) -> Literal["bf16", "fp32", "stock"]:
     if onednn.library() is None:
         warn("This Paddle wheel has no oneDNN, so the CPU trains on its slower stock kernels.")
         return "stock"
+    _reuse_freed_memory()
     return "bf16" if wanted == "auto" and onednn.has_bf16() else "fp32"
 
 
@@ -41,6 +45,13 @@ def accelerated(model: nn.Layer, kernels: Kernels = "auto") -> Iterator[None]:
     finally:
         for layer in patched:
             del layer.forward
+
+
+def _reuse_freed_memory() -> None:
+    """glibc returns large blocks to the system, so each step would fault its tensors in anew."""
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_M_MMAP_MAX, 0)
+    libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 def _is_supported(layer: nn.Layer) -> bool:

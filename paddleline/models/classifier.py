@@ -49,5 +49,6 @@ class Classifier(nn.Layer):
     def set_weights(self, weights: Mapping[str, np.ndarray]) -> None:
         """Take these values and their shapes, which differ from the catalog's after pruning."""
         tensors = self.network.state_dict()
-        for key, values in weights.items():
-            tensors[key].get_tensor().set(np.ascontiguousarray(values), tensors[key].place)
+        with paddle.no_grad():
+            for key, values in weights.items():
+                paddle.assign(paddle.to_tensor(np.ascontiguousarray(values)), tensors[key])

@@ -1,8 +1,10 @@
 """Turns a Paddle model into Paddle Inference files and ONNX."""
 
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+import os
+from concurrent.futures import ProcessPoolExecutor
 from copy import deepcopy
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 import numpy as np
 import paddle
@@ -27,16 +29,18 @@ def export_model(model: Classifier, folder: Path) -> Path:
     stem.with_suffix(".pdiparams.info").unlink(missing_ok=True)  # a pickle, for training only
 
     # On an operation that it lacks, the converter aborts its process.
-    with ProcessPoolExecutor(1) as pool:
-        try:
-            pool.submit(_convert, stem, onnx_file).result()
-        except BrokenExecutor:
-            raise UserError(f"paddle2onnx cannot convert {model.info.architecture}.") from None
+    with ProcessPoolExecutor(1) as pool, NamedTemporaryFile() as log:
+        if pool.submit(_convert, stem, onnx_file, log.name).exception():
+            cause = log.read().decode(errors="replace")
+            raise UserError(f"paddle2onnx cannot convert {model.info.architecture}:\n{cause}")
     _check_parity(model, onnx_file)
     return onnx_file
 
 
-def _convert(stem: Path, onnx_file: Path) -> None:
+def _convert(stem: Path, onnx_file: Path, log: str) -> None:
+    descriptor = os.open(log, os.O_WRONLY)
+    for stream in (1, 2):  # its C++ half writes straight to these
+        os.dup2(descriptor, stream)
     paddle2onnx.export(
         f"{stem}.json",
         f"{stem}.pdiparams",

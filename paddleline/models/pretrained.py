@@ -17,7 +17,7 @@ _WEIGHTS_FILE, _CONFIG_FILE = "model.safetensors", "config.json"
 
 
 def load_pretrained(model: Classifier, source: Path | str, keep_head: bool = False) -> None:
-    """`source` is a hub name, a safetensors file, or a folder with one. Only the head may differ."""
+    """`source` is a hub name, a safetensors file or its folder. Only the head may differ."""
     path = source if isinstance(source, Path) else _download(source)
     if path.is_dir():
         _warn_of_other_normalization(path / _CONFIG_FILE, model.info.preprocessing)

@@ -16,13 +16,14 @@ class SmallResNet(nn.Layer):
         super().__init__()
         self.conv1 = nn.Conv2D(3, 32, 3, padding=1, bias_attr=False)
         self.bn1 = nn.BatchNorm2D(32)
+        self.maxpool = nn.MaxPool2D(2)
         self.blocks = nn.Sequential(_block(32, 32, 1), _block(32, 64, 2), _block(64, 128, 2))
         self.avgpool = nn.AdaptiveAvgPool2D(1)
         self.fc = nn.Linear(128, outputs)
 
     def forward(self, x: paddle.Tensor) -> paddle.Tensor:
         x = nn.functional.relu(self.bn1(self.conv1(x)))
-        return self.fc(self.avgpool(self.blocks(x)).flatten(1))
+        return self.fc(self.avgpool(self.blocks(self.maxpool(x))).flatten(1))
 
 
 def _block(inputs: int, width: int, stride: int) -> nn.Layer:

@@ -9,11 +9,18 @@ from dvclive import Live
 from paddleline.training.loop import Epoch
 
 
+class _Files(Live):
+    """Only writes its files. Opening the repository, as Live does, fails before a first commit."""
+
+    def _init_dvc(self) -> None:
+        pass
+
+
 @contextmanager
 def curves(folder: Path, metric: str) -> Iterator[Callable[[Epoch], None]]:
     """Yield a callback for `fit`."""
     # Left to its defaults, DVCLive would rewrite dvc.yaml and make git commits.
-    with Live(str(folder), save_dvc_exp=False, dvcyaml=None) as live:
+    with _Files(str(folder), save_dvc_exp=False, dvcyaml=None) as live:
 
         def record(epoch: Epoch) -> None:
             live.step = epoch.number
