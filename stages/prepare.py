@@ -16,13 +16,12 @@ MEMO = Path(".paddleline/prepare")
 
 
 def run(params: PrepareParams, out_audit: Path, out_manifest: Path) -> None:
-    source, label_files = open_dataset(params.source, given(params.labels))
+    labels = given(params.labels)
+    source, label_files = open_dataset(params.source, labels)
     audit = audit_dataset(source, label_files, params.splits, params.max_unusable, MEMO)
     write_json(out_audit, audit.as_json())
     console.print("\n".join(audit.summary()))
     if audit.blockers:
         raise UserError(f"{audit.blockers[0]} The whole audit is in {out_audit}.")
-    require_tracked(
-        label_files, [i.entry for i in audit.images], params.source, given(params.labels)
-    )
+    require_tracked(source, label_files, labels, [image.entry for image in audit.images])
     write_manifest(out_manifest, task_for(audit.multi_label), audit.classes, audit.samples())

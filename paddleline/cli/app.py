@@ -1,5 +1,8 @@
 """The `paddleline` command. Each subcommand imports its work when called, to start quickly."""
 
+import sys
+from io import TextIOWrapper
+
 import typer
 
 from paddleline.cli import check, predict, speed, workspace
@@ -16,5 +19,7 @@ for command in (workspace.init, workspace.sync, check.check, predict.predict, sp
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # a name that the locale lacks must not end the run
+        sys.stdout.reconfigure(errors="backslashreplace")
     with exit_on_user_error():
         app()

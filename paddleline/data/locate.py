@@ -3,9 +3,10 @@
 import os
 from pathlib import Path
 
+from paddleline.console import warn
 from paddleline.data.label_files import LabelFiles, label_files_at, label_files_in
 from paddleline.data.listing import Entry
-from paddleline.data.sources import Source, is_archive, open_source
+from paddleline.data.sources import Folder, Source, is_archive, open_source
 from paddleline.errors import LineError, UserError
 
 
@@ -23,26 +24,26 @@ def open_dataset(source_path: Path, labels_path: Path | None) -> tuple[Source, L
     return source, label_files_at(labels_path) if labels_path else label_files_in(source)
 
 
-def _untracked(files: LabelFiles | None, tracked: list[Path]) -> list[Path]:
-    """The label files that are read, but lie outside the `tracked` paths."""
-    roots = [os.path.abspath(path) for path in tracked]  # noqa: PTH100 (must not follow links)
-    paths = [Path(os.path.abspath(path)) for path in files.paths] if files else []  # noqa: PTH100
-    return [path for path in paths if not any(map(path.is_relative_to, roots))]
-
-
 def require_tracked(
-    files: LabelFiles | None, entries: list[Entry], source: Path, labels: Path | None
+    source: Source, files: LabelFiles | None, labels: Path | None, entries: list[Entry]
 ) -> None:
     """Refuse inputs whose changes would go unnoticed, as they lie outside the declared paths."""
-    if outside := _untracked(files, [source, labels or source]):
-        raise UserError(
-            f"{outside[0]} belongs with {labels}, but changes to it would go unnoticed. "
-            "Point prepare.labels at the folder that holds both."
+    declared = [os.path.abspath(path) for path in (source.path, labels) if path]
+    for path in files.paths if files else ():
+        if not any(map(Path(os.path.abspath(path)).is_relative_to, declared)):
+            raise UserError(
+                f"{path} belongs with {labels}, but changes to it would go unnoticed. "
+                "Point prepare.labels at the folder that holds both."
+            )
+    if isinstance(source, Folder) and (links := source.linked_folders):
+        warn(
+            f"{links[0]} is a link to a folder, and DVC does not see changes inside those. "
+            "After one, run `dvc repro --force prepare`."
         )
     if entry := next((entry for entry in entries if entry.file.startswith("../")), None):
         raise LineError(
             entry.listed_in,
             entry.line,
-            f"{entry.file} lies outside {source}, so changes to it "
+            f"{entry.file} lies outside {source.path}, so changes to it "
             "would go unnoticed. Point prepare.source at a folder that holds all the images.",
         )

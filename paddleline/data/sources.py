@@ -60,12 +60,34 @@ class Source(ABC):
 
 
 class Folder(Source):
+    """Its paths are bytes, so names are UTF-8 in any locale."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._root = os.fsencode(path)
+
     @cached_property
     def names(self) -> list[str]:
         return sorted(self._walk("", frozenset()))
 
-    def _walk(self, prefix: str, ancestors: frozenset[Path]) -> Iterator[str]:
-        folder = (self.path / prefix).resolve()
+    @property
+    def linked_folders(self) -> list[str]:
+        folders = (name[:-1] for name in self.names if name.endswith("/"))
+        return [name for name in folders if os.path.islink(self._locate(name))]
+
+    def has(self, name: str) -> bool:
+        return os.path.isfile(self._locate(name))
+
+    def read(self, name: str) -> bytes:
+        with open(self._locate(name), "rb") as file:
+            _refuse_huge(os.fstat(file.fileno()).st_size)
+            return file.read()
+
+    def _locate(self, name: str) -> bytes:
+        return os.path.join(self._root, name.encode(errors="surrogateescape"))
+
+    def _walk(self, prefix: str, ancestors: frozenset[bytes]) -> Iterator[str]:
+        folder = os.path.realpath(self._locate(prefix))
         if folder in ancestors:  # a link back up the tree
             return
         try:
@@ -73,21 +95,13 @@ class Folder(Source):
         except OSError as error:
             raise UserError(f"{self.path / prefix}: {error.strerror}.") from None
         for entry in entries:
-            if is_litter(entry.name):
+            if is_litter(name := entry.name.decode(errors="surrogateescape")):
                 continue
             if entry.is_dir():
-                yield f"{prefix}{entry.name}/"
-                yield from self._walk(f"{prefix}{entry.name}/", ancestors | {folder})
+                yield f"{prefix}{name}/"
+                yield from self._walk(f"{prefix}{name}/", ancestors | {folder})
             elif entry.is_file() or entry.is_symlink():
-                yield prefix + entry.name
-
-    def has(self, name: str) -> bool:
-        return os.path.isfile(os.path.join(self.path, name))  # noqa: PTH113, PTH118 (hot path)
-
-    def read(self, name: str) -> bytes:
-        with open(os.path.join(self.path, name), "rb") as file:  # noqa: PTH118, PTH123
-            _refuse_huge(os.fstat(file.fileno()).st_size)
-            return file.read()
+                yield prefix + name
 
 
 class _Archive(Source):

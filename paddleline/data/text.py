@@ -14,4 +14,4 @@ def decode_text(data: bytes) -> str:
 
 def tidy(name: str) -> str:
     """One spelling for names that look the same: macOS stores accents as separate characters."""
-    return unicodedata.normalize("NFC", name.encode(errors="replace").decode()).strip()
+    return unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode()).strip()

@@ -26,12 +26,13 @@ class Classifier(nn.Layer):
         self.network = _FAMILIES[family](len(info.classes), **options)
         rules = info.preprocessing
         for name, values in (("mean", rules.mean), ("std", rules.std)):
-            levels = 255 * np.array(values, np.float32).reshape(1, 3, 1, 1)
-            self.register_buffer(name, paddle.to_tensor(levels))
+            # A whole row of pixels: runtimes are slow to broadcast three numbers.
+            row = np.tile(255 * np.array(values, np.float32), (rules.size, 1))
+            self.register_buffer(name, paddle.to_tensor(row))
 
     def forward(self, images: paddle.Tensor) -> paddle.Tensor:
-        pixels = images.astype("float32").transpose([0, 3, 1, 2])
-        return self.network((pixels - self.mean) / self.std)
+        pixels = (images.astype("float32") - self.mean) / self.std
+        return self.network(pixels.transpose([0, 3, 1, 2]))
 
     def input_spec(self, batch: int | None = None) -> paddle.static.InputSpec:
         size = self.info.preprocessing.size

@@ -17,7 +17,7 @@ def _state(path: str) -> int:
         with os.scandir(path) as entries:
             kept = [entry for entry in entries if not is_litter(entry.name)]
     except NotADirectoryError:
-        status = os.stat(path)  # noqa: PTH116 (a million Path objects are slow)
+        status = os.stat(path)
         return hash((path, status.st_size, status.st_mtime_ns))
     except OSError:
         return 0

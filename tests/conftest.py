@@ -1,0 +1,48 @@
+import os
+import pickle
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+os.environ.setdefault("GLOG_minloglevel", "2")
+
+
+def _from_environment(variable, meaning):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set. It names {meaning}.")
+    return Path(os.environ[variable]).absolute()
+
+
+@pytest.fixture(scope="session")
+def shared():
+    return _from_environment("PADDLELINE_TEST_DATA", "a folder of real image sets")
+
+
+@pytest.fixture(scope="session")
+def flowers(shared, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("photos")
+    with tarfile.open(shared / "data" / "flowers.tar.gz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder / "flowers"
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """Calls a function of references.py in an interpreter that has PyTorch and timm."""
+    python = _from_environment("PADDLELINE_REFERENCE_PYTHON", "a Python with torchvision and timm")
+    script = Path(__file__).with_name("references.py")
+    with subprocess.Popen([python, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as peer:
+
+        def call(function, *args):
+            pickle.dump((function, args), peer.stdin)
+            peer.stdin.flush()
+            result = pickle.load(peer.stdout)
+            assert not isinstance(result, Exception), result
+            return result
+
+        yield call

@@ -1,0 +1,93 @@
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from PIL import ExifTags, Image
+from samples import encoded, picture
+
+from paddleline.data.decode import ImageError, decode
+
+PHOTO = picture(0, (64, 48))
+RGB, GREY = np.asarray(PHOTO), np.asarray(PHOTO.convert("L"))
+
+
+def turned(orientation, stored, format):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    return encoded(Image.fromarray(stored), format, exif=exif, quality=98)
+
+
+def on_white(colours, alpha):
+    return colours * (alpha / 255) + 255 - alpha
+
+
+def palette_with_a_hole():
+    image = Image.fromarray((GREY > 128).astype(np.uint8)).convert("P")
+    image.putpalette([255, 0, 0, 0, 0, 255])
+    shown = np.where(GREY[..., None] > 128, [0, 0, 255], [255, 255, 255])
+    return encoded(image, "PNG", transparency=0), shown
+
+
+ALPHA = np.tile(np.linspace(0, 255, 64).astype(np.uint8), (48, 1))[..., None]
+SHOWN = {
+    "exif 6": (turned(6, np.rot90(RGB), "JPEG"), RGB),
+    "exif 8": (turned(8, np.rot90(RGB, -1), "JPEG"), RGB),
+    "exif 3": (turned(3, np.rot90(RGB, 2), "JPEG"), RGB),
+    "exif 2": (turned(2, RGB[:, ::-1], "JPEG"), RGB),
+    "exif 6 in PNG": (turned(6, np.rot90(RGB), "PNG"), RGB),
+    "exif 6 in WebP": (turned(6, np.rot90(RGB), "WEBP"), RGB),
+    "progressive": (encoded(PHOTO, progressive=True, quality=98), RGB),
+    "CMYK": (encoded(PHOTO.convert("CMYK"), quality=98), RGB),
+    "CMYK TIFF": (encoded(PHOTO.convert("CMYK"), "TIFF"), RGB),
+    "grey": (encoded(PHOTO.convert("L"), quality=98), GREY[..., None]),
+    "16-bit PNG": (encoded(Image.fromarray(GREY.astype("u2") * 257), "PNG"), GREY[..., None]),
+    "16-bit TIFF": (encoded(Image.fromarray(GREY.astype("u2") * 257), "TIFF"), GREY[..., None]),
+    "palette": (encoded(PHOTO.quantize(), "PNG"), np.asarray(PHOTO.quantize().convert("RGB"))),
+    "palette with transparency": palette_with_a_hole(),
+    "alpha": (encoded(Image.fromarray(np.dstack([RGB, ALPHA])), "PNG"), on_white(RGB, ALPHA)),
+    "grey with alpha": (
+        encoded(Image.fromarray(np.dstack([GREY, ALPHA])), "PNG"),
+        on_white(GREY[..., None], ALPHA),
+    ),
+    "bytes after the end": (encoded(PHOTO, quality=98) + b"a phone's video clip", RGB),
+}
+
+
+@pytest.mark.parametrize("kind", SHOWN)
+def test_an_image_decodes_to_what_a_viewer_shows(kind):
+    data, shown = SHOWN[kind]
+    pixels = decode(data)
+    assert (pixels.shape, pixels.dtype) == ((48, 64, 3), np.uint8)
+    assert np.abs(pixels.astype(float) - shown).mean() < 2.5
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF"])
+@pytest.mark.parametrize("share", [0.5, 0.9])
+def test_a_truncated_image_is_refused(format, share):
+    data = encoded(picture(0, (256, 256)), format)
+    with pytest.raises(ImageError, match="truncated or damaged"):
+        decode(data[: int(share * len(data))])
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b"<html>404</html>", "not an image"),
+        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "HEIC"),
+        (encoded(PHOTO)[:30], "truncated"),
+    ],
+    ids=["empty", "html", "heic", "header"],
+)
+def test_a_file_that_is_no_image_gets_its_cause(data, cause):
+    with pytest.raises(ImageError, match=cause):
+        decode(data)
+
+
+@pytest.mark.parametrize("side", [15_000, 100_000])
+def test_an_image_past_the_pixel_limit_is_refused_from_its_header(side):
+    png = encoded(PHOTO, "PNG")
+    header = b"IHDR" + struct.pack(">II", side, side) + png[24:29]
+    with pytest.raises(ImageError, match="200 megapixels"):
+        decode(png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:])

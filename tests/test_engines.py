@@ -1,0 +1,147 @@
+"""The whole graph under both engines."""
+
+import json
+import re
+
+import pytest
+from samples import colour_dataset, run, write
+from workspaces import VARIANTS, commit, contents, copy_of, git, init, planned, ran, set_params
+
+pytestmark = pytest.mark.xdist_group("engines")
+
+PRUNED_BRANCH = {"prune@pruned", "quantize@pruned", "report"} | {
+    f"{stage}@{variant}"
+    for stage in ("export", "evaluate", "benchmark")
+    for variant in ("pruned", "pruned-int8")
+}
+
+
+def new_workspace(folder):
+    return init(folder, colour_dataset(folder / "photos"))
+
+
+def summary(workspace):
+    return json.loads((workspace / "results/report/summary.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    workspace = new_workspace(tmp_path_factory.mktemp("my $work 'space"))
+    return workspace, run("snakemake", "--cores", "8", cwd=workspace).text
+
+
+@pytest.fixture
+def finished(first_run, tmp_path):
+    return copy_of(first_run[0], tmp_path)
+
+
+def test_snakemake_yields_four_measured_variants(first_run):
+    workspace, log = first_run
+    result = summary(workspace)
+    base, pruned, int8, _ = (result["variants"][name] for name in VARIANTS)
+    assert (result["split"], list(result["variants"])) == ("test", VARIANTS)
+    assert base["top1"] > 0.9
+    assert pruned["macs"] <= base["macs"] / 2
+    assert pruned["params"] < base["params"]
+    assert int8["size_bytes"] < base["size_bytes"] / 3
+    assert f"Recommended: results/export/{result['recommended']}" in log
+
+    photo = workspace / "photos/green/0.jpg"
+    done = run("paddleline", "predict", workspace / int8["bundle"], photo, "--json")
+    assert json.loads(done.stdout)["labels"][0]["name"] == "green"
+
+
+def test_benchmarks_run_alone_and_no_more_jobs_run_than_there_are_cores(first_run):
+    running, most = set(), 0
+    for started, ended in re.findall(
+        r"(?m)^Job \d+: (\S+)|^Finished .*Rule: (\S+)\)", first_run[1]
+    ):
+        running = (running | {started.replace("@", "_")}) - {ended, ""}
+        most = max(most, len(running))
+        assert len(running) == 1 or not any(job.startswith("benchmark") for job in running)
+    assert 0 < most <= summary(first_run[0])["hardware"]["cpus"]
+
+
+def test_a_run_from_scratch_under_dvc_gives_the_same_bytes(first_run, tmp_path):
+    second = new_workspace(tmp_path)
+    assert len(ran(second, "dvc")) == 19
+    for stage in ("prepare", "preprocess", "train", "models", "export", "evaluate"):
+        assert contents(second / "results" / stage) == contents(first_run[0] / "results" / stage)
+    assert "Nothing to be done" in run("snakemake", "--cores", "8", cwd=second).text
+
+
+def test_comments_touches_and_litter_rerun_nothing_under_either_engine(finished):
+    write(finished / "params.yaml", "# a note\n" + (finished / "params.yaml").read_text())
+    for name in ("photos/red/0.jpg", "stages/train.py", "dvc.yaml"):
+        (finished / name).touch()
+    for folder in ("photos/red", "paddleline/kernels", "results/export", "results/export/base"):
+        write(finished / folder / ".DS_Store", "litter")
+    assert "up to date" in run("dvc", "repro", cwd=finished).text
+    assert "Nothing to be done" in run("snakemake", "--cores", "8", cwd=finished).text
+
+
+def test_a_new_budget_reruns_the_pruned_branch_and_the_old_one_comes_from_the_cache(finished):
+    before = contents(finished / "results")
+    set_params(finished, **{"prune.macs": 0.3})
+    assert ran(finished, "snakemake") == PRUNED_BRANCH
+    variants = summary(finished)["variants"]
+    assert variants["pruned"]["macs"] <= 0.3 * variants["base"]["macs"]
+    set_params(finished, **{"prune.macs": 0.5})
+    assert ran(finished, "dvc") == set()
+    assert contents(finished / "results") == before
+
+
+def test_an_edit_to_the_benchmarks_code_does_not_retrain(finished):
+    code = finished / "paddleline/measure/latency.py"
+    write(code, code.read_text() + "# edited\n")
+    assert planned(finished) == {"report", *(f"benchmark@{name}" for name in VARIANTS)}
+
+
+def test_branches_can_be_removed_and_added(finished):
+    branches = {"prune": {"tiny": "prune_tiny"}, "quantize": [], "export": ["base", "tiny"]}
+    set_params(finished, branches=branches, prune_tiny={"macs": 0.2, "epochs": 0})
+    stages = ("prune", "export", "evaluate", "benchmark")
+    assert ran(finished, "dvc") == {"report", *(f"{stage}@tiny" for stage in stages)}
+    assert list(summary(finished)["variants"]) == ["base", "tiny"]
+
+
+def test_a_clone_that_pulls_reruns_nothing(finished, tmp_path):
+    run("dvc", "remote", "add", "--default", "store", tmp_path / "remote", cwd=finished)
+    run("dvc", "add", "photos", cwd=finished)
+    run("dvc", "push", cwd=finished)
+    commit(finished)
+    git(tmp_path, "clone", finished, "clone")
+    run("dvc", "pull", cwd=tmp_path / "clone")
+    assert "Nothing to be done" in run("snakemake", "--cores", "8", cwd=tmp_path / "clone").text
+    assert ran(tmp_path / "clone", "dvc") == set()
+    assert contents(tmp_path / "clone/results") == contents(finished / "results")
+
+
+def test_experiments_metrics_and_plots_work(finished):
+    commit(finished)
+    identity = {"GIT_COMMITTER_NAME": "Test", "GIT_COMMITTER_EMAIL": "test@example.com"}
+    identity |= {key.replace("COMMITTER", "AUTHOR"): value for key, value in identity.items()}
+    run("dvc", "exp", "run", "-S", "branches.export=[base,pruned]", cwd=finished, **identity)
+    assert list(summary(finished)["variants"]) == ["base", "pruned"]
+    assert "variants.base-int8.top1" in run("dvc", "metrics", "diff", cwd=finished).stdout
+    run("dvc", "plots", "show", cwd=finished)
+    page = (finished / "dvc_plots/index.html").read_text()
+    assert '"top1"' in page
+    assert '"loss"' in page
+
+
+def test_snakemakes_graph_and_report_work(finished):
+    assert "quantize_pruned" in run("snakemake", "--dag", cwd=finished).stdout
+    run("snakemake", "--report", "report.html", cwd=finished)
+    assert "summary.json" in (finished / "report.html").read_text()
+
+
+def test_snakemake_refuses_config_and_bad_params_before_any_stage(finished):
+    done = run("snakemake", "--cores", "8", "--config", "epochs=1", cwd=finished, status=None)
+    assert "dvc exp run -S" in done.text
+    set_params(finished, **{"train.epochs": 1, "report.max_dorp": 0})
+    for command in (("snakemake", "--cores", "8"), ("dvc", "repro")):
+        done = run(*command, cwd=finished, status=None)
+        assert "Did you mean report.max_drop?" in done.text
+        assert "epoch 1/1" not in done.text
+        assert "Traceback" not in done.text

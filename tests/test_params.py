@@ -1,0 +1,100 @@
+import re
+
+import pytest
+from imports import ROOT
+from pydantic import BaseModel
+from samples import write
+
+from paddleline.config.params import SECTIONS, load_params, parse_params, read_document
+from paddleline.config.recipes import RECIPES, apply_settings, parse_settings
+from paddleline.errors import UserError
+
+FILE = ROOT / "params.yaml"
+TEXT = FILE.read_text()
+
+
+def with_settings(*assignments, **settings):
+    document = read_document(FILE)
+    apply_settings(document, parse_settings(assignments) | settings)
+    return parse_params(document)
+
+
+def keys(section):
+    section = dict(section) if isinstance(section, BaseModel) else section
+    return {k: keys(v) if isinstance(v, BaseModel | dict) else None for k, v in section.items()}
+
+
+@pytest.mark.parametrize("name", [name for name in SECTIONS if name != "branches"])
+def test_params_yaml_shows_every_setting_at_its_default(name):
+    assert load_params(FILE)[name] == SECTIONS[name]()
+    assert keys(read_document(FILE)[name]) == keys(SECTIONS[name]())
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_every_recipe_is_valid(name):
+    assert with_settings(**RECIPES[name]).keys() == SECTIONS.keys()
+
+
+def test_scientific_notation_is_a_number():
+    assert with_settings("train.lr=1e-3")["train"].lr == 0.001
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        TEXT.replace("\n", "\r\n").encode(),
+        TEXT.encode("utf-8-sig"),
+        TEXT.replace("\n", "  \n\n").encode(),
+        f"---\n{TEXT}...\n".encode(),
+        f"# 参数, réglages\n{TEXT}".encode(),
+        TEXT.replace("ResNet8", "resnet8").replace("adamw", "AdamW").encode(),
+        re.sub("(?m)^ +", lambda indent: indent[0] * 2, TEXT).encode(),
+    ],
+    ids=["CRLF", "BOM", "spacing", "markers", "comment", "letter case", "indent"],
+)
+def test_params_read_the_same_however_they_were_saved(tmp_path, saved):
+    assert load_params(write(tmp_path / "params.yaml", saved)) == load_params(FILE)
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("train.epoch=3", "train.epoch is not a setting. Did you mean train.epochs?"),
+        ("trian.epochs=3", "trian is not a setting. Did you mean train?"),
+        ("train.augment.flipp=1", "Did you mean train.augment.flip?"),
+        ("train.epochs=many", "train.epochs is 'many', but should be a valid integer"),
+        ("train.epochs=true", "train.epochs is True"),
+        ("train.lr=.nan", "train.lr is nan"),
+        ("prune.macs=50", "prune.macs is 50, but should be less than or equal to 1"),
+        ("train.optimizer=adam", "Did you mean adamw?"),
+        ("train.model=ResNet51", "Did you mean ResNet50?"),
+        ("preprocess.resize=8", "at least preprocess.size (28)"),
+        ("train.augment.policy=rand-x9", "train.augment.policy is 'rand-x9'"),
+        ("branches.export=[pruned]", "must list base"),
+        ("branches.quantize=[base]", "lists pruned-int8 under export, but no branch makes it"),
+        ("branches.prune.tiny=prune_tiny", "prune_tiny must be present"),
+        ("branches.quantize=['a; rm b']", "branches.quantize.0"),
+        ("format_version=2", "upgrade"),
+    ],
+)
+def test_a_fault_names_its_key_and_the_way_out(setting, message):
+    with pytest.raises(UserError, match=re.escape(message)):
+        with_settings(setting)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (TEXT.replace("  seed: 0\n  batch", "  epochs: 9\n  batch"), r"yaml:\d+: .*duplicate key"),
+        (TEXT.replace("  epochs: 8", "\tepochs: 8"), r"params.yaml:\d+: not valid"),
+        (TEXT.replace("  macs:", "  mac:"), r"params.yaml:\d+: prune.mac is not"),
+        (TEXT.replace("labels: data/none", "labels:"), "write data/none"),
+        (TEXT.replace("6e-3", "!!python/object/apply:os.getpid []"), "train.lr"),
+        ("", "must hold the sections"),
+        ("#" * 2_000_000, "too large"),
+    ],
+    ids=range(7),
+)
+def test_a_broken_file_gets_a_message_with_the_place(tmp_path, text, message):
+    with pytest.raises(UserError, match=message):
+        load_params(write(tmp_path / "params.yaml", text))

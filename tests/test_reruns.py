@@ -1,0 +1,117 @@
+"""What makes the first stages run again, and what a disturbed stage leaves behind."""
+
+import os
+import signal
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+from networks import random_model
+from safetensors.numpy import save
+from samples import colour_dataset, encoded, environment, picture, run, write
+from workspaces import ENGINES, contents, copy_of, init, planned, ran, set_params
+
+pytestmark = pytest.mark.xdist_group("reruns")
+
+DATA_STAGES = {"prepare", "preprocess"}
+
+
+def write_weights(path, seed):
+    weights = random_model(seed=seed).weights()
+    write(path, save({key: values for key, values in weights.items() if "fc." not in key}))
+
+
+def write_list(workspace):
+    files = sorted((workspace / "photos").glob("*/*"))
+    rows = (f"{file.parent.name}/{file.name} {file.parent.name}\n" for file in files)
+    write(workspace / "list.txt", "".join(rows))
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    workspace = tmp_path_factory.mktemp("workspace")
+    write_weights(workspace / "start.safetensors", 0)
+    init(workspace, colour_dataset(workspace / "photos"), **{"train.weights": "start.safetensors"})
+    assert ran(workspace, "dvc", "train") == {*DATA_STAGES, "train"}
+    return workspace
+
+
+@pytest.fixture
+def trained(first_run, tmp_path):
+    return copy_of(first_run, tmp_path)
+
+
+@pytest.mark.parametrize(("engine", "listed"), [("snakemake", False), ("dvc", True)])
+def test_editing_adding_or_deleting_one_image_reruns(trained, engine, listed):
+    if listed:
+        write_list(trained)
+        set_params(trained, **{"prepare.labels": "list.txt"})
+        ran(trained, engine, "preprocess")
+    changes = [
+        lambda: write(trained / "photos/red/0.jpg", encoded(picture("edited"))),
+        lambda: write(trained / "photos/red/new.jpg", encoded(picture("added"))),
+        (trained / "photos/red/1.jpg").unlink,
+    ]
+    for change in changes:
+        before = contents(trained / "results/preprocess")
+        change()
+        write_list(trained)
+        assert ran(trained, engine, "preprocess") == DATA_STAGES
+        assert contents(trained / "results/preprocess") != before
+    assert "train" in planned(trained)
+
+
+def test_replacing_local_weights_retrains(trained):
+    before = contents(trained / "results/models")
+    write_weights(trained / "start.safetensors", 1)
+    assert ran(trained, "snakemake", "train") == {"train"}
+    assert contents(trained / "results/models") != before
+
+
+@contextmanager
+def in_the_first_epochs(workspace, engine):
+    with subprocess.Popen(
+        [*ENGINES[engine], "train"], cwd=workspace, env=environment(), text=True,
+        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True,
+    ) as process:  # fmt: skip
+        assert any(line.startswith("epoch 1/") for line in process.stdout)
+        os.killpg(process.pid, signal.SIGSTOP)
+        try:
+            yield process
+        finally:
+            os.killpg(process.pid, signal.SIGCONT)
+            process.text = process.stdout.read()
+
+
+@pytest.mark.parametrize(("killed", "next_"), [("snakemake", "dvc"), ("dvc", "snakemake")])
+def test_a_killed_stage_is_not_taken_as_finished(trained, killed, next_):
+    set_params(trained, **{"train.epochs": 20})
+    with in_the_first_epochs(trained, killed) as process:
+        os.killpg(process.pid, signal.SIGKILL)
+    assert ran(trained, next_, "train") == {"train"}
+    assert ran(trained, killed, "train") == set()
+
+
+@pytest.mark.parametrize("culprit", ["params.yaml", "start.safetensors", "paddleline/training"])
+def test_a_stage_whose_inputs_change_under_it_is_void(trained, culprit):
+    set_params(trained, **{"train.epochs": 20})
+    with in_the_first_epochs(trained, "dvc") as process:
+        if culprit == "params.yaml":
+            set_params(trained, **{"train.epochs": 2})
+        elif culprit == "start.safetensors":
+            write_weights(trained / culprit, 1)
+        else:
+            code = trained / culprit / "loop.py"
+            write(code, code.read_text() + "# edited\n")
+    assert process.returncode
+    assert f"{culprit} changed while train ran" in process.text
+    assert ran(trained, "dvc", "train") == {"train"}
+
+
+def test_listed_images_outside_the_source_are_refused(trained):
+    write(trained / "other.jpg", encoded(picture(0)))
+    write_list(trained)
+    write(trained / "list.txt", (trained / "list.txt").read_text() + "../other.jpg red\n")
+    set_params(trained, **{"prepare.labels": "list.txt"})
+    done = run("dvc", "repro", "prepare", cwd=trained, status=None)
+    assert "list.txt:61: ../other.jpg lies outside photos" in done.text

@@ -1,0 +1,101 @@
+import json
+import shutil
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from threading import Thread
+
+import pytest
+from imports import ROOT
+from samples import colour_dataset, run, write
+from workspaces import contents, init, ran
+
+from paddleline.config.params import load_params
+
+COUNTS = {"blue": 20, "green": 20, "red": 20}
+
+
+def prepared_counts(workspace):
+    assert "prepare" in ran(workspace, "dvc", "prepare")
+    return json.loads((workspace / "results/prepare/audit.json").read_text())["counts"]
+
+
+def test_a_recipe_and_settings_reach_a_params_file_that_keeps_its_comments(tmp_path):
+    run("paddleline", "init", tmp_path, "--recipe", "finetune", "--set", "train.epochs=2")
+    params = load_params(tmp_path / "params.yaml")
+    assert (params["train"].model, params["train"].epochs) == ("ResNet18", 2)
+    assert (tmp_path / params["prepare"].source).is_file()
+    assert "# the share of multiply-accumulates" in (tmp_path / "params.yaml").read_text()
+
+
+def test_data_with_an_awkward_path_stays_where_it_is_and_stays_text(tmp_path):
+    data = colour_dataset(tmp_path / "my 猫 $(touch ran); 'photos'")
+    before = contents(data)
+    assert prepared_counts(init(tmp_path / "work", data)) == COUNTS
+    assert contents(data) == before
+    assert not list(tmp_path.rglob("ran"))
+
+
+def test_a_label_file_is_taken_as_data(tmp_path):
+    data = colour_dataset(tmp_path / "data")
+    rows = "".join(f"{name}/{i}.jpg,{name}\n" for name in ("blue", "red") for i in range(9))
+    workspace = init(tmp_path / "work", write(data / "mine.csv", rows))
+    assert prepared_counts(workspace) == {"blue": 9, "red": 9}
+
+
+def test_a_url_is_imported_by_dvc(tmp_path):
+    shutil.make_archive(tmp_path / "set", "zip", colour_dataset(tmp_path / "data"))
+    with HTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    ) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        workspace = init(tmp_path / "work", f"http://127.0.0.1:{server.server_port}/set.zip")
+        server.shutdown()
+    assert (workspace / "data/set.zip.dvc").exists()
+    assert prepared_counts(workspace) == COUNTS
+    assert ran(workspace, "snakemake", "preprocess") == {"preprocess"}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--set", "train.epoch=3"], "Did you mean train.epochs?"),
+        (["--set", "train.epochs"], "write KEY=VALUE"),
+        (["--recipe", "best"], "Choose from default, finetune"),
+        (["--data", "nowhere"], "nowhere does not exist"),
+        (["--data", "."], "lies inside prepare.source"),
+    ],
+)
+def test_a_refused_init_leaves_nothing_behind(tmp_path, options, message):
+    assert message in run("paddleline", "init", "work", *options, cwd=tmp_path, status=1).stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_init_overwrites_nothing(tmp_path):
+    write(tmp_path / "params.yaml", "mine")
+    assert "already has params.yaml" in run("paddleline", "init", tmp_path, status=1).stderr
+    assert (tmp_path / "params.yaml").read_text() == "mine"
+
+
+def test_after_an_upgrade_a_workspace_asks_for_sync_and_keeps_the_users_edits(tmp_path):
+    workspace = init(tmp_path / "work", colour_dataset(tmp_path / "data"))
+    ran(workspace, "dvc", "prepare")
+    newer = tmp_path / "newer"
+    for name in ("paddleline", "stages", "workflow"):
+        shutil.copytree(ROOT / name, newer / name)
+    for name in ("Snakefile", "dvc.yaml"):
+        shutil.copy(ROOT / name, newer)
+    for folder, name in ((newer, "stages/report.py"), (workspace, "stages/train.py")):
+        write(folder / name, (folder / name).read_text() + "# changed\n")
+    upgraded = partial(run, cwd=workspace, PYTHONPATH=str(newer))
+
+    for command in (("snakemake", "--cores", "8"), ("dvc", "repro")):
+        assert "paddleline sync" in upgraded(*command, status=None).text
+    upgraded("paddleline", "sync")
+    for name in ("report.py", "train.py"):
+        assert (workspace / "stages" / name).read_text().endswith("# changed\n")
+    assert "Stage 'prepare' didn't change" in upgraded("dvc", "repro", "preprocess").text
+
+    write(newer / "stages/train.py", "# rewritten\n")
+    assert "stages/train.py would be overwritten" in upgraded("paddleline", "sync", status=1).text
+    upgraded("paddleline", "sync", "--force")
+    assert (workspace / "stages/train.py").read_text() == "# rewritten\n"

@@ -1,0 +1,62 @@
+"""Drives the real engines in workspaces on a tiny data set."""
+
+import re
+import shutil
+
+from ruamel.yaml import YAML
+from samples import run
+
+from paddleline.config.params import read_document
+from paddleline.config.recipes import apply_settings
+
+TINY = {
+    "preprocess.size": 16,
+    "train.epochs": 3,
+    "train.batch_size": 8,
+    "prune.epochs": 1,
+    "benchmark.seconds": 0.01,
+}
+ENGINES = {"snakemake": ("snakemake", "--cores", "8"), "dvc": ("dvc", "repro")}
+VARIANTS = ["base", "pruned", "base-int8", "pruned-int8"]
+
+
+def init(folder, data, **settings):
+    options = [f"--set={key}={value}" for key, value in {**TINY, **settings}.items()]
+    run("paddleline", "init", folder, "--data", data, *options)
+    return folder
+
+
+def copy_of(workspace, folder):
+    return shutil.copytree(workspace, folder / "copy", symlinks=True)
+
+
+def set_params(workspace, **settings):
+    document = read_document(workspace / "params.yaml")
+    apply_settings(document, settings)
+    YAML().dump(document, workspace / "params.yaml")
+
+
+def ran(workspace, engine, *targets):
+    """Run an engine, and return the stages whose commands it executed."""
+    text = run(*ENGINES[engine], *targets, cwd=workspace).text
+    return set(re.findall(r"Running stage '(.+?)'", text))
+
+
+def planned(workspace):
+    """The stages that Snakemake would start."""
+    text = run("snakemake", "-n", cwd=workspace).text
+    return set(re.findall(r"(?m)^Job \d+: (\S+)", text))
+
+
+def git(workspace, *arguments):
+    identity = "-c", "user.name=Test", "-c", "user.email=test@example.com"
+    return run("git", *identity, *arguments, cwd=workspace)
+
+
+def commit(workspace):
+    git(workspace, "add", "--all")
+    git(workspace, "commit", "--message", "Record a run")
+
+
+def contents(folder):
+    return {f.relative_to(folder): f.read_bytes() for f in folder.rglob("*") if f.is_file()}
