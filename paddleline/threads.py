@@ -14,8 +14,8 @@ def limit_threads(count: int) -> None:
     for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ[variable] = str(count)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # NumPy only ever gets small matrices here
-    # Milliseconds that idle threads spin: enough to bridge two layers, not to starve the loader.
-    os.environ.setdefault("KMP_BLOCKTIME", "2")
+    # KMP_BLOCKTIME stays at its default. Threads that sleep between layers are slow to wake on a
+    # busy virtual machine, where that cost two thirds of the training speed.
 
 
 def thread_limit() -> int:
