@@ -1,5 +1,6 @@
 # The pipeline, for both engines. A stage's deps are its inputs, then the code that it imports.
 # meta.cpus is the most threads that a stage uses; with meta.alone, nothing runs beside it.
+# A stage with meta.trains takes the GPUs, so no two of those run on one machine at once.
 stages:
   prepare:
     cmd: >-
@@ -13,6 +14,7 @@ stages:
       - ${prepare.labels}
       - stages/prepare.py
       - paddleline/config/prepare.py
+      - paddleline/config/preprocess.py
       - paddleline/config/section.py
       - paddleline/console.py
       - paddleline/data/audit.py
@@ -34,6 +36,7 @@ stages:
       - paddleline/data/splits.py
       - paddleline/data/text.py
       - paddleline/errors.py
+      - paddleline/models/info.py
       - paddleline/stored.py
       - paddleline/tasks
       - paddleline/threads.py
@@ -65,6 +68,8 @@ stages:
       - paddleline/data/sources.py
       - paddleline/data/text.py
       - paddleline/errors.py
+      - paddleline/models/info.py
+      - paddleline/stored.py
       - paddleline/tasks/task.py
       - paddleline/threads.py
 
@@ -72,14 +77,18 @@ stages:
     cmd: >-
       python -m stages train params=@train cache_dir=results/preprocess/cache
       out=results/models/base out_curves=results/train
-    meta: {cpus: 8}
+    meta: {cpus: 64, trains: true}
     params: [train]
     outs: [results/models/base, results/train]
     deps:
+      - ${train.code}
       - ${train.weights}
+      - ${train.teacher.weights}
       - results/preprocess/cache
       - stages/train.py
       - paddleline/config/augment.py
+      - paddleline/config/fit.py
+      - paddleline/config/losses.py
       - paddleline/config/preprocess.py
       - paddleline/config/section.py
       - paddleline/config/train.py
@@ -98,35 +107,92 @@ stages:
       - paddleline/models/catalog.py
       - paddleline/models/classifier.py
       - paddleline/models/cost.py
+      - paddleline/models/families
       - paddleline/models/info.py
+      - paddleline/models/networks.py
+      - paddleline/models/own_code.py
       - paddleline/models/pretrained.py
-      - paddleline/models/resnet.py
       - paddleline/models/storage.py
+      - paddleline/models/translate.py
+      - paddleline/models/weight_files.py
       - paddleline/stored.py
       - paddleline/tasks
       - paddleline/threads.py
       - paddleline/training
+
+  profile:
+    cmd: >-
+      python -m stages profile params=@profile model_dir=results/models/base
+      out=results/profile/latency.json
+    meta: {cpus: 1, alone: true}
+    params: [profile]
+    outs: [results/profile/latency.json]
+    deps:
+      - results/models/base
+      - stages/profile.py
+      - paddleline/compress/budget.py
+      - paddleline/compress/channels.py
+      - paddleline/compress/importance.py
+      - paddleline/compress/int8.py
+      - paddleline/compress/onnx_rewrites.py
+      - paddleline/compress/profile.py
+      - paddleline/compress/profiling.py
+      - paddleline/compress/surgery.py
+      - paddleline/config/augment.py
+      - paddleline/config/fit.py
+      - paddleline/config/losses.py
+      - paddleline/config/preprocess.py
+      - paddleline/config/profile.py
+      - paddleline/config/prune.py
+      - paddleline/config/section.py
+      - paddleline/console.py
+      - paddleline/deploy/runtime.py
+      - paddleline/errors.py
+      - paddleline/kernels
+      - paddleline/measure/latency.py
+      - paddleline/models/catalog.py
+      - paddleline/models/classifier.py
+      - paddleline/models/cost.py
+      - paddleline/models/export.py
+      - paddleline/models/families
+      - paddleline/models/info.py
+      - paddleline/models/networks.py
+      - paddleline/models/own_code.py
+      - paddleline/models/storage.py
+      - paddleline/models/tracing.py
+      - paddleline/quiet.py
+      - paddleline/stored.py
+      - paddleline/threads.py
 
   prune:
     foreach: ${branches.prune}
     do:
       cmd: >-
         python -m stages prune params=@${item} model_dir=results/models/base
-        cache_dir=results/preprocess/cache out=results/models/${key}
-      meta: {cpus: 8}
+        cache_dir=results/preprocess/cache profile=results/profile/latency.json
+        out=results/models/${key}
+      meta: {cpus: 64, trains: true}
       params: ["${item}"]
       outs: ["results/models/${key}"]
       deps:
         - results/models/base
         - results/preprocess/cache
+        - results/profile/latency.json
         - stages/prune.py
+        - paddleline/compress/budget.py
         - paddleline/compress/channels.py
+        - paddleline/compress/importance.py
+        - paddleline/compress/profile.py
         - paddleline/compress/pruning.py
+        - paddleline/compress/recovery.py
+        - paddleline/compress/search.py
+        - paddleline/compress/surgery.py
         - paddleline/config/augment.py
+        - paddleline/config/fit.py
+        - paddleline/config/losses.py
         - paddleline/config/preprocess.py
         - paddleline/config/prune.py
         - paddleline/config/section.py
-        - paddleline/config/train.py
         - paddleline/console.py
         - paddleline/data/cache.py
         - paddleline/data/decode.py
@@ -142,18 +208,32 @@ stages:
         - paddleline/models/catalog.py
         - paddleline/models/classifier.py
         - paddleline/models/cost.py
+        - paddleline/models/families
         - paddleline/models/info.py
-        - paddleline/models/resnet.py
+        - paddleline/models/networks.py
+        - paddleline/models/own_code.py
         - paddleline/models/storage.py
+        - paddleline/models/tracing.py
         - paddleline/stored.py
         - paddleline/tasks
         - paddleline/threads.py
+        - paddleline/training/checkpoints.py
         - paddleline/training/devices.py
+        - paddleline/training/fit.py
+        - paddleline/training/jobs.py
+        - paddleline/training/launch.py
+        - paddleline/training/layers.py
         - paddleline/training/loop.py
         - paddleline/training/losses.py
+        - paddleline/training/objective.py
         - paddleline/training/optimizers.py
+        - paddleline/training/precision.py
         - paddleline/training/recipe.py
+        - paddleline/training/schedules.py
         - paddleline/training/step.py
+        - paddleline/training/tasks.py
+        - paddleline/training/team.py
+        - paddleline/training/worker.py
 
   quantize:
     foreach: ${branches.quantize}
@@ -161,34 +241,72 @@ stages:
       cmd: >-
         python -m stages quantize params=@quantize model_dir=results/models/${item}
         cache_dir=results/preprocess/cache out=results/models/${item}-int8
-      meta: {cpus: 1}
+      meta: {cpus: 64, trains: true}
       params: [quantize]
       outs: ["results/models/${item}-int8"]
       deps:
         - results/models/${item}
         - results/preprocess/cache
+        - ${quantize.calibration}
         - stages/quantize.py
+        - paddleline/compress/calibration.py
+        - paddleline/compress/fragility.py
+        - paddleline/compress/int8.py
+        - paddleline/compress/onnx_rewrites.py
+        - paddleline/compress/pact.py
         - paddleline/compress/quantization.py
+        - paddleline/config/augment.py
+        - paddleline/config/fit.py
+        - paddleline/config/losses.py
         - paddleline/config/preprocess.py
         - paddleline/config/quantize.py
         - paddleline/config/section.py
         - paddleline/console.py
         - paddleline/data/cache.py
         - paddleline/data/decode.py
+        - paddleline/data/filenames.py
+        - paddleline/data/loader.py
+        - paddleline/data/mixing.py
         - paddleline/data/pack.py
+        - paddleline/data/policies.py
         - paddleline/data/resize.py
+        - paddleline/data/samplers.py
+        - paddleline/data/sources.py
+        - paddleline/data/text.py
+        - paddleline/data/transforms.py
         - paddleline/deploy/runtime.py
         - paddleline/errors.py
+        - paddleline/kernels
         - paddleline/models/catalog.py
         - paddleline/models/classifier.py
         - paddleline/models/cost.py
         - paddleline/models/export.py
+        - paddleline/models/families
         - paddleline/models/info.py
-        - paddleline/models/resnet.py
+        - paddleline/models/networks.py
+        - paddleline/models/own_code.py
         - paddleline/models/storage.py
+        - paddleline/models/tracing.py
         - paddleline/stored.py
         - paddleline/tasks
         - paddleline/threads.py
+        - paddleline/training/checkpoints.py
+        - paddleline/training/devices.py
+        - paddleline/training/fit.py
+        - paddleline/training/jobs.py
+        - paddleline/training/launch.py
+        - paddleline/training/layers.py
+        - paddleline/training/loop.py
+        - paddleline/training/losses.py
+        - paddleline/training/objective.py
+        - paddleline/training/optimizers.py
+        - paddleline/training/precision.py
+        - paddleline/training/recipe.py
+        - paddleline/training/schedules.py
+        - paddleline/training/step.py
+        - paddleline/training/tasks.py
+        - paddleline/training/team.py
+        - paddleline/training/worker.py
 
   export:
     foreach: ${branches.export}
@@ -208,9 +326,12 @@ stages:
         - paddleline/models/classifier.py
         - paddleline/models/cost.py
         - paddleline/models/export.py
+        - paddleline/models/families
         - paddleline/models/info.py
-        - paddleline/models/resnet.py
+        - paddleline/models/networks.py
+        - paddleline/models/own_code.py
         - paddleline/models/storage.py
+        - paddleline/models/tracing.py
         - paddleline/stored.py
         - paddleline/threads.py
 
@@ -232,9 +353,7 @@ stages:
         - paddleline/data/decode.py
         - paddleline/data/pack.py
         - paddleline/data/resize.py
-        - paddleline/deploy/bundle.py
-        - paddleline/deploy/predictor.py
-        - paddleline/deploy/runtime.py
+        - paddleline/deploy
         - paddleline/errors.py
         - paddleline/models/info.py
         - paddleline/stored.py
@@ -263,9 +382,7 @@ stages:
         - paddleline/data/decode.py
         - paddleline/data/pack.py
         - paddleline/data/resize.py
-        - paddleline/deploy/bundle.py
-        - paddleline/deploy/predictor.py
-        - paddleline/deploy/runtime.py
+        - paddleline/deploy
         - paddleline/errors.py
         - paddleline/measure/latency.py
         - paddleline/models/info.py
@@ -293,6 +410,7 @@ stages:
       - paddleline/deploy/bundle.py
       - paddleline/errors.py
       - paddleline/measure/summary.py
+      - paddleline/measure/verdict.py
       - paddleline/models/info.py
       - paddleline/stored.py
       - paddleline/tasks/task.py

@@ -1,5 +1,5 @@
 # Every setting of the pipeline. Change one, and only the stages that read it run again.
-# Shares, accuracies and drops are fractions: 0.01 is one point.
+# Shares, accuracies and drops are fractions: 0.01 is one point. data/none stands for "no file".
 format_version: 1
 
 # The variants to make. Remove any but base.
@@ -11,9 +11,11 @@ branches:
 
 prepare:
   source: data/fashion-mnist.tar.gz  # a folder or an archive
-  labels: data/none  # a label file, or a folder of them; data/none finds them in the source
+  labels: data/none  # a label file, or a folder of them; without, they are found in the source
+  lists: {}  # label files that their names do not explain, as {train: a.txt, val: b.txt}
   max_unusable: 0.05  # stop if a larger share of the images is missing or unreadable
-  splits:  # given splits are honoured, and missing ones drawn
+  splits:
+    draw: true  # given splits are honoured, and missing ones drawn; false only scores a lone split
     val_share: 0.15
     test_share: null  # null: as val_share, but only where no split is given; 0: never draw one
     use_val_as: val  # train, val or test
@@ -23,6 +25,7 @@ prepare:
 preprocess:
   size: 28  # the side of the model's square input
   resize: null  # the short side before the centre crop; null: as size
+  fit: crop  # or stretch, which resizes both sides
   backend: pil  # whose resizing: pil for timm's weights, opencv for PaddleClas's
   interpolation: bilinear  # nearest, bilinear, bicubic, lanczos or area
   mean: [0.485, 0.456, 0.406]
@@ -30,17 +33,19 @@ preprocess:
   jpeg_quality: 95  # of cached training photos; null stores raw pixels
 
 train:
-  model: ResNet8  # or ResNet18, ResNet34, ResNet50, ResNet101, ResNet152
-  pretrained: null  # a Hugging Face name such as timm/resnet18.a1_in1k
-  weights: data/none  # or local timm weights: a safetensors file or its folder
-  epochs: 8
+  model: ResNet8  # see `paddleline models`; or your own, as module:Layer
+  model_options: {}  # further arguments for it
+  code: data/none  # the file or folder of your own model
+  pretrained: null  # a Hugging Face name such as timm/resnet18.a1_in1k; true: PaddleClas's weights
+  use_ssld: false  # PaddleClas's distilled weights
+  weights: data/none  # or local ones: .pdparams, safetensors, or the folder of an earlier run
+  teacher: {model: null, pretrained: null, weights: data/none}  # to distil from
+  task: auto  # single-label or multi-label, as the data is; or retrieval
+  embedding: 128  # retrieval: its length; 0 takes the backbone's features as they are
+
+  epochs: 8  # 0 keeps the weights, head and all
   seed: 0
-  batch_size: 64
-  optimizer: adamw  # or momentum
-  lr: 6e-3  # the peak, reached after the warm-up; a cosine follows
-  warmup: 0.15  # share of all steps
-  weight_decay: 0.05
-  label_smoothing: 0.1
+  batch_size: 64  # over all devices
   sampler: shuffle  # or balanced (every class equally often), or pk (P classes x K images)
   images_per_class: 4  # pk's K
   augment:
@@ -56,24 +61,78 @@ train:
     mixup: {chance: 0, alpha: 1.0}
     cutmix: {chance: 0, alpha: 1.0}
     fmix: {chance: 0, alpha: 1.0}
+
+  # Any of cross_entropy, bce, focal, js, distillation, triplet, center, arcface and circle, as in
+  # {cross_entropy: {class_weights: balanced}, triplet: {weight: 0.5}}. See docs/training.md.
+  losses: {}  # none: the task's own, and distillation if there is a teacher
+  label_smoothing: 0.1
+  auxiliary_weight: 0.3  # of auxiliary heads, such as GoogLeNet's
+
+  optimizer: adamw  # adam, momentum or rmsprop
+  momentum: 0.9  # momentum, rmsprop
+  nesterov: false  # momentum
+  betas: [0.9, 0.999]  # adam, adamw
+  rho: 0.95  # rmsprop
+  epsilon: 1e-8
+  lr: 6e-3  # the peak, reached after the warm-up
+  head_lr: null  # the head's own peak
+  warmup: 0.15  # share of all steps
+  schedule: {kind: cosine}  # linear, constant, step (every, gamma) or piecewise (milestones)
+  weight_decay: 0.05
+  regularizer: l2  # or l1
+  no_decay: [norm, bias, pos_embed, cls_token]  # norm, bias, or parts of names
+  freeze: []  # layers, as in [conv1, "layer[12]"]; or backbone, for all but the head
+  clip: {norm: null, per_tensor: false}  # of the gradient
+  ema: 0  # the decay of a moving average of the weights, which is then the result
+
+  patience: null  # stop after this many evaluations without a better score
+  evaluate_every: 1  # epochs
+  save_every: 1  # epochs between checkpoints
+
   device: auto  # cpu or gpu
-  processes: auto  # training runs in one process
+  processes: auto  # on each host; auto: one per visible GPU, or one on a CPU
+  hosts: 1  # see docs/devices.md
+  sync_batch_norm: false  # across GPUs
+  accumulate: 1  # save memory: take each batch in this many parts
+  recompute: false  # save memory: compute activations again in the backward pass
+  amp: none  # on a GPU: fp16 or bf16
   kernels: auto  # on a CPU: auto (oneDNN, in bf16 where the processor has it), fp32 or stock
+
+profile:
+  models: 0  # narrowed copies of base to time; a latency budget needs 6 or more
+  threads: 1
 
 prune:
   macs: 0.5  # the share of multiply-accumulates to keep
+  size_mb: null  # further limits, which must all hold
+  latency_ms: null
+  precision: int8  # the form that those two refer to; or fp32
+  search: uniform  # sensitivity, or anneal: over widths, residual blocks and the image size
+  trials: 60  # of anneal
+  criterion: reconstruction  # from the data; or fpgm, l1 or l2, from the weights
   multiple: 16  # widths are multiples of this, which the runtime is fast at
+  images: 192  # for the criterion, the search and batch norm's statistics
+  reconstruct: true  # the kept channels take over the weights of the lost, by least squares
+  steps: 1  # prune gradually, with the epochs shared among this many cuts
   epochs: 3  # of fine-tuning, with train's other settings
   lr: 3e-3
+  distillation: 1  # the weight of learning from base
 
 quantize:
-  max_drop: 0.01  # on val; past it, other calibrations are tried
-  calibration_images: 256  # from train
+  max_drop: 0.01  # on val
+  method: auto  # minmax, percentile, entropy, layers in float, then qat, until within max_drop
+  calibration: data/none  # a folder or archive of unlabelled images, in place of train's
+  calibration_images: 256
   weight_bits: 7  # 8 is a little finer, but saturates on x86 processors without VNNI
+  epochs: 2  # of qat
+  lr: 3e-5
 
 benchmark:
   threads: 1
   seconds: 1.0  # per variant
 
 report:
-  max_drop: 0.01  # the recommended variant is the fastest within this of base, on val
+  goal: fastest  # within max_drop; or most_accurate
+  max_drop: 0.01  # against base, on val
+  max_latency_ms: null  # limits for either goal
+  max_size_mb: null

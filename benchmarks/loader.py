@@ -16,9 +16,9 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 from paddleline.config.augment import AugmentParams
+from paddleline.config.fit import FitParams
 from paddleline.config.prepare import PrepareParams
 from paddleline.config.preprocess import PreprocessParams
-from paddleline.config.train import FitParams
 from paddleline.data.cache import Cache, open_cache
 from paddleline.data.loader import TrainingLoader
 from paddleline.tasks.registry import TASKS

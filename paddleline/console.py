@@ -22,24 +22,28 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def progress(title: str, total: int) -> Iterator[Callable[[], None]]:
-    """Yield a function to call after each of `total` steps; shows a bar and the time left."""
+def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
+    """Yield a function to call after each of `total` steps, or with those `skipped` at the start."""
     if console.is_terminal:
         with Progress(console=console, transient=True, refresh_per_second=2) as bar:
             task = bar.add_task(title, total=total)
-            yield lambda: bar.advance(task)
+            yield (
+                lambda skipped=0: (
+                    bar.reset(task, completed=skipped) if skipped else bar.advance(task)
+                )
+            )
         return
 
     # A pipe or a CI log cannot redraw a line, so it gets a new one now and then.
-    done, started = 0, monotonic()
-    printed = started
+    done = first = 0
+    printed = started = monotonic()
 
-    def advance() -> None:
-        nonlocal done, printed
-        done += 1
-        if (now := monotonic()) - printed >= SECONDS_BETWEEN_LOG_LINES:
+    def advance(skipped: int = 0) -> None:
+        nonlocal done, first, printed
+        done, first = done + (skipped or 1), first + skipped
+        if (now := monotonic()) - printed >= SECONDS_BETWEEN_LOG_LINES and not skipped:
             printed = now
-            left = timedelta(seconds=round((now - started) / done * (total - done)))
+            left = timedelta(seconds=round((now - started) / (done - first) * (total - done)))
             filled = "#" * (BAR_WIDTH * done // total)
             console.print(f"{title} [{filled:-<{BAR_WIDTH}}] {done / total:4.0%}, {left} left")
 

@@ -29,17 +29,22 @@ class Stored(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        try:
+            return cls.parse(path.read_bytes(), path)
+        except OSError as error:
+            raise UserError(f"{path}: {error.strerror}.") from None
+
+    @classmethod
+    def parse(cls, text: str | bytes, path: Path) -> Self:
         newest = cls.model_fields["format_version"].default
         try:
-            document = read_json(path)
+            document = json.loads(text)
             if (version := Stored.model_validate(document).format_version) > newest:
                 raise UserError(
                     f"{path} has format version {version}, and this Paddleline reads up to "
                     f"{newest}. Upgrade Paddleline."
                 )
             return cls.model_validate(document)
-        except OSError as error:
-            raise UserError(f"{path}: {error.strerror}.") from None
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"]))

@@ -1,5 +1,6 @@
 """Time a bundle at batch 1, in turns with base."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +20,9 @@ def run(params: BenchmarkParams, bundle: Path, base: Path, originals: Path, out:
     threads = min(params.threads, available_cpus())
     predictors = [Predictor(path, threads) for path in dict.fromkeys([base, bundle])]
     val = open_originals(originals)["val"]
-    images = [predictors[0].view(val.file(row))[None] for row in range(min(IMAGES, len(val)))]
-    times = time_in_turns([predictor.runtime for predictor in predictors], images, params.seconds)
+    files = [val.file(row) for row in range(min(IMAGES, len(val)))]
+    runs = [[partial(p.runtime, p.view(file)[None]) for file in files] for p in predictors]
+    times = time_in_turns(runs, params.seconds)
     result = {
         "latency_ms": float(np.median(times[-1])),
         "base_latency_ms": float(np.median(times[0])),

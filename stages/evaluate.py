@@ -16,5 +16,6 @@ def run(bundle: Path, originals: Path, out: Path) -> None:
     result: dict[str, Any] = {"metric": task.metric}
     for name, split in open_originals(originals).items():
         logits = predictor.logits(map(split.file, range(len(split))))
-        result[name] = task.evaluate(logits, split.labels, predictor.info.classes)
+        result[name] = task.evaluate(logits, split.labels, predictor.info)
+        result[name]["images"] = task.image_scores(logits, split.labels).tolist()
     write_json(out, result)

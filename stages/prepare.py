@@ -17,7 +17,7 @@ MEMO = Path(".paddleline/prepare")
 
 def run(params: PrepareParams, out_audit: Path, out_manifest: Path) -> None:
     labels = given(params.labels)
-    source, label_files = open_dataset(params.source, labels)
+    source, label_files = open_dataset(params.source, labels, params.lists)
     audit = audit_dataset(source, label_files, params.splits, params.max_unusable, MEMO)
     write_json(out_audit, audit.as_json())
     console.print("\n".join(audit.summary()))

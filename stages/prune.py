@@ -2,18 +2,23 @@
 
 from pathlib import Path
 
-from paddleline.compress.pruning import prune_to_budget
+from paddleline.compress.profile import Profile
+from paddleline.compress.pruning import prune
 from paddleline.config.prune import PruneParams
 from paddleline.data.cache import open_cache
 from paddleline.models.storage import load_model, save_model
+from paddleline.stored import write_json
+from paddleline.training.checkpoints import checkpoints_for
 from paddleline.training.devices import use_device
-from paddleline.training.loop import fit
-from paddleline.training.recipe import read_recipe
+from paddleline.training.recipe import read_recipe, write_recipe
 
 
-def run(params: PruneParams, model_dir: Path, cache_dir: Path, out: Path) -> None:
-    recipe = read_recipe(model_dir).model_copy(update={"epochs": params.epochs, "lr": params.lr})
+def run(params: PruneParams, model_dir: Path, cache_dir: Path, profile: Path, out: Path) -> None:
+    recipe = read_recipe(model_dir)
     use_device(recipe.device)
-    smaller = prune_to_budget(load_model(model_dir), params.macs, params.multiple)
-    fit(smaller, open_cache(cache_dir), recipe)
-    save_model(smaller, out)
+    model, data = load_model(model_dir), open_cache(cache_dir)
+    with checkpoints_for(out) as folder:
+        smaller, account = prune(model, data, params, recipe, Profile.read(profile), folder)
+        save_model(smaller, out)
+        write_recipe(recipe, out)
+        write_json(out / "pruning.json", account)

@@ -1,22 +1,28 @@
 """Turn a float model into INT8, calibrated on train and checked on val."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from paddleline.compress.calibration import calibration_batches
 from paddleline.compress.quantization import quantize_within_drop
 from paddleline.config.quantize import QuantizeParams
+from paddleline.config.section import given
 from paddleline.data.cache import open_cache
-from paddleline.models.export import export_model
 from paddleline.models.info import ONNX_FILE, write_info
 from paddleline.models.storage import load_model
 from paddleline.stored import write_json
+from paddleline.training.checkpoints import checkpoints_for
+from paddleline.training.devices import use_device
+from paddleline.training.recipe import read_recipe
 
 
 def run(params: QuantizeParams, model_dir: Path, cache_dir: Path, out: Path) -> None:
-    model = load_model(model_dir)
-    with TemporaryDirectory() as scratch:
-        float_model = export_model(model, Path(scratch))
-        int8 = quantize_within_drop(float_model, open_cache(cache_dir), params)
-    write_info(model.info.model_copy(update={"precision": "int8"}), out)
-    (out / ONNX_FILE).write_bytes(int8.onnx)
-    write_json(out / "quantization.json", {"calibration": int8.calibration, "val_drop": int8.drop})
+    recipe = read_recipe(model_dir)
+    use_device(recipe.device)
+    model, data = load_model(model_dir), open_cache(cache_dir)
+    rules, unlabelled = model.info.preprocessing, given(params.calibration)
+    images = calibration_batches(data.train, unlabelled, rules, params.calibration_images)
+    with checkpoints_for(out) as folder:
+        int8, account = quantize_within_drop(model, data, images, params, recipe, folder)
+        write_info(model.info.model_copy(update={"precision": "int8"}), out)
+        (out / ONNX_FILE).write_bytes(int8)
+        write_json(out / "quantization.json", account)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from paddleline.config.report import ReportParams
 from paddleline.console import console
-from paddleline.measure.summary import Variant, as_table, summarize
+from paddleline.measure.summary import Variant, as_table, conclusions, summarize
 from paddleline.stored import read_json, write_json
 
 
@@ -20,6 +20,7 @@ def run(
         results = (read_json(folder / f"{name}.json") for folder in (evaluations, benchmarks))
         return Variant(bundles / name, *results)
 
-    summary = summarize({name: read(name) for name in variants}, params.max_drop)
+    summary = summarize({name: read(name) for name in variants}, params)
     write_json(out, summary)
     console.print(as_table(summary), soft_wrap=False)
+    console.print("\n".join(conclusions(summary)))

@@ -9,8 +9,8 @@ from samples import cached, colour_dataset, relative_error, write
 from paddleline.compress import quantization
 from paddleline.compress.channels import ChannelGroup, find_channel_groups
 from paddleline.compress.pruning import fpgm, prune_to_budget
+from paddleline.config.fit import FitParams
 from paddleline.config.quantize import QuantizeParams
-from paddleline.config.train import FitParams
 from paddleline.deploy.runtime import Runtime
 from paddleline.errors import UserError
 from paddleline.models.cost import macs_by_weight

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from samples import audit, cached, colour_dataset, write, write_images
 
-from paddleline.config.train import FitParams
+from paddleline.config.fit import FitParams
 from paddleline.data import packing, samplers
 from paddleline.data.decode import decode
 from paddleline.data.loader import TrainingLoader

@@ -8,7 +8,7 @@ from paddle import nn
 from samples import cached, colour_dataset, relative_error, run, write
 from sklearn import metrics
 
-from paddleline.config.train import FitParams
+from paddleline.config.fit import FitParams
 from paddleline.errors import UserError
 from paddleline.tasks.registry import TASKS
 from paddleline.training import loop

@@ -17,6 +17,7 @@ import networkx
 from dvc.exceptions import DvcException
 from dvc.repo import Repo
 
+from paddleline.config.fit import FitParams
 from paddleline.config.params import load_params
 from paddleline.errors import UserError
 from paddleline.threads import available_cpus
@@ -30,6 +31,7 @@ class Job:
     stage: str
     upstream: list[str]  # stamps
     cpus: int
+    gpus: int
     finished_metrics: list[str]
 
     @property
@@ -49,13 +51,15 @@ def plan(config: Mapping[str, Any], refresh: bool) -> list[Job]:
             "Edit params.yaml, or use `dvc exp run -S KEY=VALUE`."
         )
     require_current(Path.cwd())
-    load_params(Path("params.yaml"))
+    train = load_params(Path("params.yaml"))["train"]
+    assert isinstance(train, FitParams)
+    gpus = 0 if train.device == "cpu" else 1 if train.processes == "auto" else train.processes
     try:
         with Repo() as repo:
             graph = repo.index.graph  # an edge runs from a stage to one that it depends on
             if refresh:
                 _set_stamps(graph, changed=set(repo.status()))
-            return [_job(stage, graph) for stage in graph]
+            return [_job(stage, graph, gpus) for stage in graph]
     except DvcException as error:
         raise UserError(str(error)) from None
 
@@ -81,13 +85,15 @@ def _set_stamps(graph: Any, changed: set[str]) -> None:
             os.utime(stamp, (0, 0))  # all alike, so that none looks newer than another
 
 
-def _job(stage: Any, graph: Any) -> Job:
+def _job(stage: Any, graph: Any, gpus: int) -> Job:
     meta = stage.meta or {}
-    cpus = available_cpus() if meta.get("alone") else min(meta.get("cpus", 1), available_cpus())
+    takes_all = meta.get("alone") or meta.get("trains")
+    cpus = available_cpus() if takes_all else min(meta.get("cpus", 1), available_cpus())
     finished = Path(_stamp(stage.addressing)).exists()
     return Job(
         stage=stage.addressing,
         upstream=sorted(_stamp(before.addressing) for before in graph.successors(stage)),
         cpus=cpus,
+        gpus=gpus if meta.get("trains") else 0,
         finished_metrics=[out.def_path for out in stage.outs if out.metric and finished],
     )

@@ -5,7 +5,7 @@ from io import TextIOWrapper
 
 import typer
 
-from paddleline.cli import check, predict, speed, workspace
+from paddleline.cli import check, import_config, join, models, predict, speed, workspace
 from paddleline.errors import exit_on_user_error
 
 app = typer.Typer(
@@ -14,7 +14,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (workspace.init, workspace.sync, check.check, predict.predict, speed.speed):
+for command in (
+    workspace.init,
+    workspace.sync,
+    check.check,
+    models.models,
+    import_config.import_config,
+    join.join,
+    predict.predict,
+    speed.speed,
+):
     app.command()(command)
 
 

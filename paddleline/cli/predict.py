@@ -31,7 +31,7 @@ def predict(
             console.print(f"error: {error}")
             failed = True
             continue
-        if as_json:
+        if as_json or "embedding" in prediction:
             print(json.dumps(prediction))
         else:
             labels = (f"{label['name']} {label['score']:.1%}" for label in prediction["labels"])

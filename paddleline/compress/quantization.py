@@ -1,129 +1,173 @@
-"""Post-training INT8, in the one form that ONNX Runtime turns into fast integer kernels."""
+"""The accuracy guard: ever costlier ways to INT8, until one keeps the accuracy."""
 
 from collections.abc import Iterator
-from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import onnx
-from onnxruntime import quantization as ort
 
+from paddleline.compress import pact
+from paddleline.compress.fragility import harm_by_activation, nodes_around
+from paddleline.compress.int8 import CALIBRATIONS, WEIGHTED_OPS, Quantizer, grids_of
+from paddleline.config.fit import FitParams
+from paddleline.config.losses import Distillation, LossParams
 from paddleline.config.quantize import QuantizeParams
 from paddleline.console import console, warn
 from paddleline.data.cache import Cache
 from paddleline.deploy.runtime import Runtime
 from paddleline.errors import UserError
+from paddleline.kernels.accelerate import accelerated
+from paddleline.models.classifier import Classifier, layer_of
+from paddleline.models.cost import macs_by_weight
+from paddleline.models.export import export_model
 from paddleline.tasks.registry import TASKS
 from paddleline.tasks.task import within_drop
 from paddleline.threads import thread_limit
+from paddleline.training.fit import fit
+from paddleline.training.loop import predict
 
 BATCH_SIZE = 8
-
-# In the order tried. Percentiles give up rare large activations for finer steps among the rest.
-CALIBRATIONS: dict[str, tuple[ort.CalibrationMethod, dict[str, Any]]] = {
-    "minmax": (ort.CalibrationMethod.MinMax, {}),
-    "percentile 99.999": (ort.CalibrationMethod.Percentile, {"CalibPercentile": 99.999}),
-    "percentile 99.99": (ort.CalibrationMethod.Percentile, {"CalibPercentile": 99.99}),
-}
-# The pixels' normalization and the head stay in float: they cost little, and 8-bit logits tie.
-_QUANTIZED_OPS = ["Conv", "Add", "Relu", "MaxPool", "GlobalAveragePool"]
-_FLOAT_CONVOLUTIONS = {"Conv", "FusedConv", "NhwcFusedConv"}
+MOST_IN_FLOAT = 0.35  # share of the layers; with more, INT8 is hardly worth having
+_DEVICE_SETTINGS = {"seed", "batch_size", "augment", "device", "processes", "hosts", "accumulate"}
 
 
 @dataclass(frozen=True)
-class Quantized:
-    onnx: bytes
-    calibration: str
+class Attempt:
+    onnx: onnx.ModelProto = field(repr=False)
+    method: str
     drop: float  # of the task's metric, on val
+    in_float: list[str]  # nodes
+    remarks: dict[str, float]
 
 
-def quantize_within_drop(float_model: Path, data: Cache, params: QuantizeParams) -> Quantized:
-    """The first calibration that loses at most `max_drop` on val or, failing that, the best."""
-    attempts = []
-    for attempt in _attempts(float_model, data, params):
-        console.print(f"{attempt.calibration} calibration: {-attempt.drop:+.1%} on val")
-        if within_drop(attempt.drop, params.max_drop):
-            return attempt
-        attempts.append(attempt)
-    best = min(attempts, key=lambda attempt: attempt.drop)
-    warn(f"INT8 loses {best.drop:.1%} on val, more than quantize.max_drop ({params.max_drop:.1%}).")
-    return best
-
-
-def _attempts(float_model: Path, data: Cache, params: QuantizeParams) -> Iterator[Quantized]:
-    rules = data.info.preprocessing
-    rows = np.random.default_rng(0).permutation(len(data.train))[: params.calibration_images]
-    images = list(data.train.evaluation_batches(rules, BATCH_SIZE, rows.tolist()))
-    reference = _measure(Runtime(float_model, thread_limit()), data)
-
+def quantize_within_drop(
+    model: Classifier,
+    data: Cache,
+    calibration: list[np.ndarray],
+    params: QuantizeParams,
+    recipe: FitParams,
+    checkpoints: Path | None = None,
+) -> tuple[bytes, dict[str, Any]]:
+    """The first attempt that loses at most `max_drop` on val, or else the best; and an account."""
     with TemporaryDirectory() as scratch:
-        folded, int8, optimized = (Path(scratch, f"{n}.onnx") for n in ("folded", "int8", "run"))
-        # This folds batch norm into the convolutions; without it INT8 is hardly faster.
-        ort.quant_pre_process(float_model, folded, skip_symbolic_shape=True)
-        for name, (method, options) in CALIBRATIONS.items():
-            _quantize(folded, int8, _Reader(images), method, options, params.weight_bits)
-            runtime = Runtime(int8, thread_limit(), optimized_copy=optimized)
-            _require_integer_kernels(optimized)
-            yield Quantized(int8.read_bytes(), name, reference - _measure(runtime, data))
+        guard = _Guard(model, data, calibration, params, Path(scratch))
+        for attempt in guard.attempts(recipe, checkpoints or Path(scratch)):
+            console.print(f"{guard.describe(attempt)}: {0 - attempt.drop:+.1%} on val")
+            if within_drop(attempt.drop, params.max_drop):
+                break
+        else:
+            attempt = guard.best()
+            limit = f"quantize.max_drop ({params.max_drop:.1%})"
+            warn(f"INT8 loses {attempt.drop:.1%} on val, more than {limit}.")
+        return attempt.onnx.SerializeToString(), guard.account(attempt)
 
 
-class _Reader(ort.CalibrationDataReader):
-    """Hands over one batch at a time, so that the calibrator never holds all activations."""
+class _Guard:
+    def __init__(
+        self,
+        model: Classifier,
+        data: Cache,
+        calibration: list[np.ndarray],
+        params: QuantizeParams,
+        scratch: Path,
+    ) -> None:
+        self.model, self.data, self.params = model, data, params
+        self.tried: list[Attempt] = []
+        float_model = export_model(model, scratch)
+        self.reference = self._measure(float_model)
+        weights = model.weights()
+        names = [layer_of(key) for key in macs_by_weight(model) if weights[key].ndim == 4]
+        self.quantizer = Quantizer(float_model, calibration, scratch, params.weight_bits, names)
+        self.layers = [n.name for n in self.quantizer.model.graph.node if n.op_type in WEIGHTED_OPS]
 
-    def __init__(self, batches: list[np.ndarray]) -> None:
-        self._batches = batches
-        self.set_range(0, len(batches))
+    def attempts(self, recipe: FitParams, checkpoints: Path) -> Iterator[Attempt]:
+        method = self.params.method
+        for name in {"auto": list(CALIBRATIONS), "qat": []}.get(method, [method]):
+            yield self._judge(self.quantizer.quantize(name), name, [])
+        if method == "auto":
+            yield from self._spare_fragile_layers()
+        if method in ("auto", "qat"):
+            yield from self._train(recipe, checkpoints)
 
-    def __len__(self) -> int:
-        return len(self._batches)
+    def best(self) -> Attempt:
+        return min(self.tried, key=lambda attempt: attempt.drop)
 
-    def set_range(self, start_index: int, end_index: int) -> None:
-        self._feeds = ({"images": batch} for batch in self._batches[start_index:end_index])
+    def describe(self, attempt: Attempt) -> str:
+        spared = ", ".join(self._layer_names(attempt.in_float))
+        return f"{attempt.method}, with {spared} in float" if spared else attempt.method
 
-    def get_next(self) -> dict[str, np.ndarray] | None:
-        return next(self._feeds, None)
+    def account(self, chosen: Attempt) -> dict[str, Any]:
+        def entry(attempt: Attempt) -> dict[str, Any]:
+            about = {"method": attempt.method, "float_layers": self._layer_names(attempt.in_float)}
+            return about | {"val_drop": attempt.drop} | attempt.remarks
 
+        on_integers, in_float = self.quantizer.kernels(chosen.onnx)
+        if not on_integers:
+            raise UserError(
+                "ONNX Runtime would run every layer in float, so INT8 would not be faster. "
+                "Remove this variant from branches.quantize."
+            )
+        if (unwanted := in_float - len(self._layer_names(chosen.in_float))) > 0:
+            warn(f"ONNX Runtime has no integer kernel for {unwanted} of the convolutions.")
+        kernels = {"integer_kernels": on_integers, "float_convolutions": in_float}
+        return {**entry(chosen), **kernels, "attempts": list(map(entry, self.tried))}
 
-def _quantize(
-    source: Path,
-    target: Path,
-    reader: _Reader,
-    method: ort.CalibrationMethod,
-    options: dict[str, Any],
-    weight_bits: int,
-) -> None:
-    graph = onnx.load(source).graph
-    logits = {output.name for output in graph.output}
-    with redirect_stdout(None):  # the calibrator narrates every batch
-        ort.quantize_static(
-            source,
-            target,
-            reader,
-            quant_format=ort.QuantFormat.QDQ,
-            op_types_to_quantize=_QUANTIZED_OPS,
-            nodes_to_exclude=[node.name for node in graph.node if logits & set(node.output)],
-            per_channel=True,
-            reduce_range=weight_bits == 7,
-            activation_type=ort.QuantType.QUInt8,  # signed activations miss the fast kernels
-            weight_type=ort.QuantType.QInt8,
-            calibrate_method=method,
-            extra_options={"CalibStridedMinMax": 1, **options},
+    def _spare_fragile_layers(self) -> Iterator[Attempt]:
+        start, graph = self.best(), self.quantizer.model.graph
+        images = np.concatenate(self.quantizer.batches[:2])
+        ranked = list(harm_by_activation(self.quantizer.model, grids_of(start.onnx), images))
+        for count in (2**power for power in range(len(ranked).bit_length())):
+            nodes = nodes_around(graph, ranked[:count])
+            if count > 1 and len(self._layer_names(nodes)) > MOST_IN_FLOAT * len(self.layers):
+                return
+            yield self._judge(self.quantizer.quantize(start.method, nodes), start.method, nodes)
+
+    def _train(self, recipe: FitParams, checkpoints: Path) -> Iterator[Attempt]:
+        obstacle = None
+        if ops := pact.unsupported_ops(self.quantizer.model):
+            obstacle = f"the model has {', '.join(ops)}"
+        elif not len(self.data.train) or not self.params.epochs:
+            obstacle = "it needs training images, and quantize.epochs above 0"
+        if obstacle:
+            if not self.tried:
+                raise UserError(f"quantize.method cannot be qat: {obstacle}.")
+            warn(f"Quantization-aware training is skipped: {obstacle}.")
+            return
+        start = self.best().onnx if self.tried else self.quantizer.quantize("percentile")
+        nodes = self.best().in_float if self.tried else []
+        graph_file = checkpoints / "folded.onnx"
+        student = pact.as_trainable(self.model, self.quantizer, grids_of(start), nodes, graph_file)
+        schedule = FitParams(
+            **recipe.model_dump(include=_DEVICE_SETTINGS),
+            epochs=self.params.epochs,
+            lr=self.params.lr,
+            weight_decay=0,
+            losses=LossParams(distillation=Distillation()),
+            kernels="stock" if recipe.kernels == "stock" else "fp32",  # bf16 would round again
         )
+        fit(student, self.data, schedule, teacher=self.model, checkpoints=checkpoints)
+        with accelerated(student, schedule.kernels):
+            simulated = self._score(predict(student, self.data.val))
+        deployed = pact.deploy(student, self.quantizer, nodes)
+        yield self._judge(deployed, "qat", nodes, val_drop_in_training=self.reference - simulated)
 
+    def _judge(
+        self, int8: onnx.ModelProto, method: str, nodes: list[str], **more: float
+    ) -> Attempt:
+        drop = self.reference - self._measure(int8.SerializeToString())
+        self.tried.append(Attempt(int8, method, drop, nodes, more))
+        return self.tried[-1]
 
-def _require_integer_kernels(optimized: Path) -> None:
-    nodes = onnx.load(optimized).graph.node
-    if in_float := [node.name for node in nodes if node.op_type in _FLOAT_CONVOLUTIONS]:
-        raise UserError(
-            f"ONNX Runtime would run {in_float[0]} in float, so INT8 would not be faster. "
-            "Remove this variant from branches.quantize."
-        )
+    def _measure(self, model: Path | bytes) -> float:
+        runtime = Runtime(model, thread_limit())
+        batches = self.data.val.evaluation_batches(self.model.info.preprocessing, BATCH_SIZE)
+        return self._score(np.concatenate([runtime(images) for images in batches]))
 
+    def _score(self, outputs: np.ndarray) -> float:
+        return TASKS[self.model.info.task].measure(outputs, self.data.val.labels)
 
-def _measure(runtime: Runtime, data: Cache) -> float:
-    batches = data.val.evaluation_batches(data.info.preprocessing, BATCH_SIZE)
-    logits = np.concatenate([runtime(images) for images in batches])
-    return TASKS[data.info.task].measure(logits, data.val.labels)
+    def _layer_names(self, nodes: list[str]) -> list[str]:
+        return [name.partition("#")[0] for name in self.layers if name in nodes]

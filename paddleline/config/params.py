@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, BinaryIO, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -13,6 +13,7 @@ from paddleline.config.benchmark import BenchmarkParams
 from paddleline.config.branches import BranchParams
 from paddleline.config.prepare import PrepareParams
 from paddleline.config.preprocess import PreprocessParams
+from paddleline.config.profile import ProfileParams
 from paddleline.config.prune import PruneParams
 from paddleline.config.quantize import QuantizeParams
 from paddleline.config.report import ReportParams
@@ -22,33 +23,55 @@ from paddleline.errors import UserError
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1_000_000
+MIN_PROFILED = 6
+
+Keys = tuple[str | int, ...]
 
 SECTIONS: dict[str, type[Section]] = {
     "branches": BranchParams,
     "prepare": PrepareParams,
     "preprocess": PreprocessParams,
     "train": TrainParams,
+    "profile": ProfileParams,
     "prune": PruneParams,
     "quantize": QuantizeParams,
     "benchmark": BenchmarkParams,
     "report": ReportParams,
 }
 # DVC reads these itself, and knows nothing of our defaults.
-_READ_BY_DVC = {"prepare": ("source", "labels"), "train": ("weights",)}
+_READ_BY_DVC = {
+    "prepare": ("source", "labels"),
+    "train": ("weights", "code", "teacher.weights"),
+    "quantize": ("calibration",),
+}
 
 
 def load_params(path: Path) -> dict[str, Section]:
     return parse_params(read_document(path), path.name)
 
 
-def read_document(path: Path) -> Any:
-    """The YAML 1.2 document with its comments and line numbers. In 1.2, `1e-3` is a number."""
+def read_limited(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UserError(f"{path} is over {MAX_BYTES:,} bytes, too large for a params file.")
-        return YAML().load(path.read_bytes())
+        return path.read_bytes()
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}.") from None
+
+
+def write_document(document: Any, target: Path | BinaryIO) -> None:
+    writer = YAML()
+    writer.width = 200
+    writer.representer.add_representer(
+        type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
+    writer.dump(document, target)
+
+
+def read_document(path: Path) -> Any:
+    """The YAML 1.2 document with its comments and line numbers. In 1.2, `1e-3` is a number."""
+    try:
+        return YAML().load(read_limited(path))
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{path.name}:{mark.line + 1}" if mark else path.name
@@ -72,12 +95,16 @@ def parse_params(document: Any, filename: str = "params.yaml") -> dict[str, Sect
         if not isinstance(values := document.get(name), Mapping):
             faults.append(([name], "must be present, as a section of settings"))
             return
-        missing = [key for key in _READ_BY_DVC.get(name, ()) if key not in values]
-        faults.extend(([name, key], "is missing") for key in missing)
+        needed = (dotted.split(".") for dotted in _READ_BY_DVC.get(name, ()))
+        faults.extend(([name, *keys], "is missing") for keys in needed if not _has(values, keys))
         try:
             sections[name] = schema.model_validate(values)
         except ValidationError as error:
-            faults.extend(([name, *e["loc"]], _explain(e, name, schema)) for e in error.errors())
+            causes: dict[Keys, str] = {}
+            for detail in error.errors():  # a value that fits no member of a union has several
+                keys, owner = _locate(detail["loc"], schema)
+                causes[name, *keys] = _explain(detail, (name, *keys), owner)
+            faults.extend(causes.items())
 
     schemas = dict(SECTIONS)
     parse("branches", BranchParams)
@@ -95,6 +122,10 @@ def parse_params(document: Any, filename: str = "params.yaml") -> dict[str, Sect
     for name, schema in schemas.items():
         if name != "branches":
             parse(name, schema)
+    if getattr(sections.get("profile"), "models", MIN_PROFILED) < MIN_PROFILED:
+        timed = (name for name, section in sections.items() if getattr(section, "latency_ms", None))
+        cause = f"needs measurements: set profile.models to {MIN_PROFILED} or more"
+        faults += [([name, "latency_ms"], cause) for name in timed]
 
     if faults:
         raise UserError(
@@ -103,6 +134,24 @@ def parse_params(document: Any, filename: str = "params.yaml") -> dict[str, Sect
             )
         )
     return sections
+
+
+def _has(document: Any, keys: Sequence[str]) -> bool:
+    for key in keys:
+        if not isinstance(document, Mapping) or key not in document:
+            return False
+        document = document[key]
+    return True
+
+
+def _locate(location: Keys, schema: Any) -> tuple[Keys, Any]:
+    """The keys down to a setting, without pydantic's further detail, and the section it is in."""
+    for depth, key in enumerate(location[:-1], 1):
+        kind = schema.model_fields[key].annotation
+        if not (inner := [k for k in (kind, *get_args(kind)) if hasattr(k, "model_fields")]):
+            return location[:depth], schema
+        schema = inner[0]
+    return location, schema
 
 
 def _place(document: Any, filename: str, keys: Sequence[str | int]) -> str:
@@ -124,13 +173,10 @@ def _unknown(key: object, known: Sequence[str], prefix: str = "") -> str:
     return f"is not a setting. Did you mean {prefix}{_nearest(key, known)}?"
 
 
-def _explain(error: ErrorDetails, section: str, schema: Any) -> str:
-    *parents, key = error["loc"] or ("",)
-    if error["type"] in ("extra_forbidden", "literal_error"):
-        for parent in parents:
-            schema = schema.model_fields[parent].annotation
+def _explain(error: ErrorDetails, keys: Keys, schema: Any) -> str:
+    *parents, key = keys
     if error["type"] == "extra_forbidden":
-        return _unknown(key, list(schema.model_fields), ".".join(map(str, [section, *parents, ""])))
+        return _unknown(key, list(schema.model_fields), ".".join(map(str, [*parents, ""])))
     if error["type"] == "missing":
         return "is missing"
     cause = error["msg"].removeprefix("Value error, ").removeprefix("Input ")

@@ -1,4 +1,4 @@
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field, PositiveFloat, ValidationInfo, field_validator
 
@@ -14,6 +14,7 @@ class Preprocessing(Section):
 
     size: int = Field(28, ge=8, le=MAX_SIDE)
     resize: int | None = Field(None, le=MAX_SIDE)
+    fit: Literal["crop", "stretch"] = "crop"
     backend: Literal["pil", "opencv"] = "pil"
     interpolation: Interpolation = "bilinear"
     mean: tuple[float, float, float] = (0.485, 0.456, 0.406)
@@ -22,6 +23,11 @@ class Preprocessing(Section):
     @property
     def short_side(self) -> int:
         return self.resize or self.size
+
+    def at_size(self, size: int) -> Self:
+        """The same view of an image, in more or fewer pixels."""
+        resize = self.resize and round(self.resize * size / self.size)
+        return self.model_copy(update={"size": size, "resize": resize})
 
     @field_validator("resize")
     @classmethod

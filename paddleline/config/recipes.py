@@ -3,7 +3,7 @@
 from collections.abc import Iterable, MutableMapping
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML, CommentedMap, CommentedSeq, YAMLError
 
 from paddleline.config.section import NO_INPUT
 from paddleline.errors import UserError
@@ -20,14 +20,21 @@ RECIPES: dict[str, dict[str, Any]] = {
         "train.pretrained": "timm/resnet18.a1_in1k",
         "train.epochs": 5,
         "train.batch_size": 32,
-        "train.lr": 1.5e-3,
+        "train.lr": 3e-3,
         "train.augment.crop": "random_resized",
         "prune.epochs": 4,
         "prune.lr": 1.5e-3,
     },
 }
 
-INPUT_KEYS = ("prepare.source", "prepare.labels", "train.weights")
+INPUT_KEYS = (
+    "prepare.source",
+    "prepare.labels",
+    "train.code",
+    "train.weights",
+    "train.teacher.weights",
+    "quantize.calibration",
+)
 
 
 def recipe(name: str) -> dict[str, Any]:
@@ -63,4 +70,13 @@ def apply_settings(document: MutableMapping[str, Any], settings: dict[str, Any])
             section = section.setdefault(parent, {})
             if not isinstance(section, MutableMapping):
                 raise UserError(f"{dotted}: {parent} is a single value, not a section.")
-        section[key] = value
+        section[key] = _on_one_line(value)
+
+
+def _on_one_line(value: Any) -> Any:
+    """As the default file writes lists and small sections."""
+    if not isinstance(value, dict | list):
+        return value
+    flat = CommentedMap(value) if isinstance(value, dict) else CommentedSeq(value)
+    flat.fa.set_flow_style()
+    return flat

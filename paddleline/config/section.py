@@ -1,7 +1,7 @@
 """What every section of params.yaml has in common."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
 
@@ -30,6 +30,9 @@ class Section(BaseModel):
     @classmethod
     def _read_as_meant(cls, value: Any, info: ValidationInfo) -> Any:
         kind = cls.model_fields[str(info.field_name)].annotation
-        if isinstance(value, bool) and kind is not bool:  # pydantic would take it as 0 or 1
+        kinds = (kind, *get_args(kind))
+        if isinstance(value, bool) and bool not in kinds:  # pydantic would take it as 0 or 1
             raise ValueError("is not a true-or-false setting")
-        return value.lower() if isinstance(value, str) and get_origin(kind) is Literal else value
+        if isinstance(value, str) and Literal in map(get_origin, kinds):
+            return value.lower()
+        return (value,) if isinstance(value, str) and kind == tuple[str, ...] else value

@@ -1,65 +1,71 @@
 import re
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from paddleline.config.augment import AugmentParams
-from paddleline.config.section import NO_INPUT, InputPath, Section, Share, given
-from paddleline.models.catalog import canonical_name
+from paddleline.config.fit import FitParams
+from paddleline.config.section import NO_INPUT, InputPath, Section, given
+from paddleline.models.catalog import CATALOG, canonical_name
+from paddleline.models.own_code import module_file
 
-Kernels = Literal["auto", "fp32", "stock"]
-Sampler = Literal["shuffle", "balanced", "pk"]
-
-
-class FitParams(Section):
-    """How to fit a model. Stored with it, so that fine-tuning after pruning can follow suit."""
-
-    epochs: int = Field(8, ge=0, le=100_000)
-    seed: int = Field(0, ge=0, lt=2**31)
-    batch_size: int = Field(64, ge=2, le=1_000_000)
-    optimizer: Literal["adamw", "momentum"] = "adamw"
-    lr: float = Field(6e-3, gt=0)
-    warmup: Share = 0.15
-    weight_decay: float = Field(0.05, ge=0)
-    label_smoothing: float = Field(0.1, ge=0, lt=1)
-    sampler: Sampler = "shuffle"
-    images_per_class: int = Field(4, ge=1)
-    augment: AugmentParams = AugmentParams()
-    device: Literal["auto", "cpu", "gpu"] = "auto"
-    processes: Literal["auto", 1] = "auto"
-    kernels: Kernels = "auto"
-
-    @model_validator(mode="after")
-    def _batches_hold_whole_classes(self) -> Self:
-        if self.sampler == "pk" and self.batch_size % self.images_per_class:
-            raise ValueError("has sampler pk, so batch_size must be a multiple of images_per_class")
-        return self
+ModelName = Annotated[str, AfterValidator(canonical_name)]
 
 
-class TrainParams(FitParams):
-    model: str = "ResNet8"
-    pretrained: str | None = None
+class WeightParams(Section):
+    """Where a model's first weights come from."""
+
+    model_options: dict[str, Any] = Field(default_factory=dict)
+    pretrained: bool | str | None = None
+    use_ssld: bool = False
     weights: InputPath = NO_INPUT
-
-    _model_is_known = field_validator("model")(canonical_name)
 
     @field_validator("pretrained")
     @classmethod
-    def _names_a_hub_model(cls, name: str | None) -> str | None:
-        if name is not None and (
+    def _names_a_hub_model(cls, name: bool | str | None) -> bool | str | None:
+        if isinstance(name, str) and (
             Path(name).exists() or not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name)
         ):
             raise ValueError(
-                "must be a Hugging Face name such as timm/resnet18.a1_in1k. "
-                "Local weights go in train.weights, where changes to them are tracked"
+                "must be true, or a Hugging Face name such as timm/resnet18.a1_in1k. "
+                "Local weights go in `weights`, where changes to them are tracked"
             )
         return name
 
     @property
-    def fit(self) -> FitParams:
-        return FitParams(**self.model_dump(include=set(FitParams.model_fields)))
+    def has_weights(self) -> bool:
+        return bool(given(self.weights) or self.pretrained)
+
+
+class TeacherParams(WeightParams):
+    model: ModelName | None = None  # an earlier run knows its own
+
+    @model_validator(mode="after")
+    def _has_learned(self) -> Self:
+        if self.model and not self.has_weights:
+            raise ValueError("needs `weights` or `pretrained`, or it has nothing to teach")
+        if self.pretrained and not self.model:
+            raise ValueError("needs the `model` that its pretrained weights belong to")
+        return self
+
+
+class TrainParams(FitParams, WeightParams):
+    model: ModelName = "ResNet8"
+    code: InputPath = NO_INPUT
+    task: Literal["auto", "retrieval"] = "auto"
+    embedding: int = Field(128, ge=0, le=65_536)
+    teacher: TeacherParams = TeacherParams()
+
+    @model_validator(mode="after")
+    def _inputs_are_declared(self) -> Self:
+        if self.code == NO_INPUT and (file := module_file(self.model, Path())):
+            raise ValueError(f"has a model of your own, so it needs `code: {file}` to track it")
+        if self.pretrained is True and self.model not in CATALOG.keys() - {"ResNet8"}:
+            raise ValueError(f"has `pretrained: true`, but {self.model} has no published weights")
+        if "distillation" in self.losses.terms and not self.teacher.has_weights:
+            raise ValueError("has a distillation loss, so it needs a teacher")
+        return self
 
     @property
-    def initial_weights(self) -> Path | str | None:
-        return given(self.weights) or self.pretrained
+    def fit(self) -> FitParams:
+        return FitParams(**self.model_dump(include=set(FitParams.model_fields)))

@@ -117,7 +117,7 @@ def _blockers(
             f"more than prepare.max_unusable allows ({max_unusable:.1%}). "
             f"The first is {unusable[0].message}."
         )
-    elif len(trained := _count_labels(images, "train")) < 2:
+    elif len(trained := _count_labels(images, "train") or _count_labels(images)) < 2:
         found = f"is only one class ({next(iter(trained))})" if trained else "are no images"
         yield f"There {found} to train on. A classifier needs at least two classes."
     elif all(image.entry.split != "val" for image in images):
@@ -155,6 +155,10 @@ def _class_problems(
             "empty_class", folder, None, f"{folder} holds no images, so it is not a class"
         )
     counts, trained = _count_labels(images), _count_labels(images, "train")
+    if images and not trained:
+        cause = "nothing is left to train on, so this data can only score a model (train.epochs: 0)"
+        yield Problem("evaluation_only", None, None, cause)
+        return
     example = {label: image.entry for image in reversed(images) for label in image.entry.labels}
     for name in classes:
         if not counts[name]:

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from paddleline.config.preprocess import Preprocessing
 from paddleline.data.decode import Pixels, decode_plain
-from paddleline.data.pack import Pack
+from paddleline.data.pack import Pack, digest_of
 from paddleline.data.resize import evaluation_view
 from paddleline.tasks.task import Labels
 
@@ -35,6 +35,10 @@ class PackedSplit:
     def __len__(self) -> int:
         return len(self._pack)
 
+    def identity(self) -> bytes:
+        """Differs whenever an image, its stored pixels or its labels do."""
+        return digest_of(self._pack.index.tobytes() + self.labels.tobytes())
+
     def image(self, row: int) -> Pixels:
         data, shape = self._pack[row]
         return np.frombuffer(data, np.uint8).reshape(*shape, 3) if shape[0] else decode_plain(data)
@@ -47,6 +51,14 @@ class PackedSplit:
             batch = rows[start : start + batch_size]
             yield np.stack([evaluation_view(self.image(row), rules) for row in batch])
 
+    def sample_views(
+        self, rules: Preprocessing, count: int, batch_size: int
+    ) -> list[NDArray[np.uint8]]:
+        """The same random images on every call, in batches of nearly equal size."""
+        rows = np.random.default_rng(0).permutation(len(self))[:count].tolist()
+        views = next(self.evaluation_batches(rules, len(rows), rows))
+        return np.array_split(views, -(-len(rows) // batch_size))
+
     def file(self, row: int) -> bytes:
         """The user's file as it came, in a pack of originals."""
         return self._pack[row].data
@@ -54,6 +66,7 @@ class PackedSplit:
 
 @dataclass(frozen=True)
 class Cache:
+    folder: Path
     info: CacheInfo
     train: PackedSplit
     val: PackedSplit
@@ -61,7 +74,7 @@ class Cache:
 
 def open_cache(folder: Path) -> Cache:
     info = CacheInfo.model_validate_json((folder / INFO_FILE).read_bytes())
-    return Cache(info, PackedSplit(folder / "train"), PackedSplit(folder / "val"))
+    return Cache(folder, info, PackedSplit(folder / "train"), PackedSplit(folder / "val"))
 
 
 def open_originals(folder: Path) -> dict[str, PackedSplit]:

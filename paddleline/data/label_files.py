@@ -2,13 +2,13 @@
 
 import os
 import posixpath
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from paddleline.data.class_names import name_labels, parse_class_names
-from paddleline.data.filenames import split_named, split_of_list
+from paddleline.data.filenames import Split, split_named, split_of_list
 from paddleline.data.label_table import parse_label_table
 from paddleline.data.listing import Entry, Listing, Problem
 from paddleline.data.sources import Folder, Source
@@ -33,6 +33,10 @@ class LabelFiles:
     holder: Source
     lists: list[str]
     class_names: str | None
+    splits: Mapping[str, Split] = field(default_factory=dict)  # where the names do not tell
+
+    def split_of(self, name: str) -> Split | None:
+        return self.splits.get(name) or split_of_list(name)
 
     def text(self, name: str) -> str:
         try:
@@ -73,6 +77,17 @@ def label_files_at(path: Path) -> LabelFiles:
     return LabelFiles(Folder(folder), lists, _class_file(beside, lists))
 
 
+def label_files_named(holder: Source, lists: Mapping[Split, str]) -> LabelFiles:
+    for split, name in lists.items():
+        if not holder.has(name):
+            raise UserError(f"prepare.lists.{split}: there is no {name} in {holder.path}.")
+    if len(set(lists.values())) < len(lists):
+        raise UserError("prepare.lists names one file for two splits. Leave one out to draw it.")
+    names = list(lists.values())
+    beside = [name for name in holder.names if name.lower().endswith(".txt") and "/" not in name]
+    return LabelFiles(holder, names, _class_file(beside, names), {n: s for s, n in lists.items()})
+
+
 def read_label_files(files: LabelFiles, source: Source) -> Listing:
     listing = Listing()
     flag_names = None
@@ -82,7 +97,7 @@ def read_label_files(files: LabelFiles, source: Source) -> Listing:
         flag_names = table.flag_names or flag_names
         for entry in table.entries:
             entry.file = entry.file.replace("\\", "/")
-            entry.split = entry.split or split_of_list(name)
+            entry.split = entry.split or files.split_of(name)
         base = _image_base(table.entries, _candidate_bases(files, name, source), source)
         for entry in table.entries:
             if not entry.labels and not (listing.multi_label and table.flag_names):
@@ -145,7 +160,7 @@ def _candidate_bases(files: LabelFiles, name: str, source: Source) -> Iterator[s
     folders = {"/".join(n.split("/")[:-1][:depth]) for n in source.names for depth in (1, 2)}
     for folder in sorted(folders):
         last = posixpath.basename(folder)
-        is_own_split = split_named(last) and split_named(last) == split_of_list(name)
+        is_own_split = split_named(last) and split_named(last) == files.split_of(name)
         if is_own_split or last.lower() in _IMAGE_FOLDERS or _wraps(folder, source):
             yield folder
 

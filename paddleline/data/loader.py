@@ -1,7 +1,7 @@
 """Batches of uint8 NHWC images, made ahead of time on threads.
 
 Every image's randomness comes from the seed, the epoch and its place in it, so batches are the
-same at any number of workers. Threads suffice because OpenCV releases the GIL.
+same at any number of workers and processes. Threads suffice because OpenCV releases the GIL.
 """
 
 from collections import deque
@@ -14,8 +14,8 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from paddleline.config.fit import FitParams
 from paddleline.config.preprocess import Preprocessing
-from paddleline.config.train import FitParams
 from paddleline.data import samplers
 from paddleline.data.cache import PackedSplit
 from paddleline.data.mixing import mix_batch
@@ -34,16 +34,21 @@ class TrainingLoader:
     params: FitParams
     to_targets: Callable[[Labels], Floats]
     workers: int
+    shard: tuple[int, int] = (0, 1)  # this process's part of every batch, and the number of parts
 
     def __len__(self) -> int:
         return samplers.steps_per_epoch(len(self.data), self.params.batch_size)
 
     def epoch(self, epoch: int) -> Iterator[Batch]:
+        part, parts = self.shard
+
         def make(job: tuple[int, samplers.Rows]) -> Batch:
             step, rows = job
             random = np.random.default_rng([self.params.seed, epoch, 1, step])
+            seeds = random.integers(2**63, size=len(rows))
+            rows, seeds = (np.array_split(whole, parts)[part] for whole in (rows, seeds))
             images = np.empty((len(rows), self.rules.size, self.rules.size, 3), np.uint8)
-            for i, seed in enumerate(random.integers(2**63, size=len(rows)).tolist()):
+            for i, seed in enumerate(seeds.tolist()):
                 image = self.data.image(rows[i])
                 images[i] = training_view(image, self.rules, self.params.augment, Random(seed))
             targets = self.to_targets(self.data.labels[rows])

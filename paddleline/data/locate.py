@@ -1,10 +1,17 @@
 """From the paths that a user gives to a source of images and its label files."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from paddleline.console import warn
-from paddleline.data.label_files import LabelFiles, label_files_at, label_files_in
+from paddleline.data.filenames import Split
+from paddleline.data.label_files import (
+    LabelFiles,
+    label_files_at,
+    label_files_in,
+    label_files_named,
+)
 from paddleline.data.listing import Entry
 from paddleline.data.sources import Folder, Source, is_archive, open_source
 from paddleline.errors import LineError, UserError
@@ -19,8 +26,13 @@ def source_and_labels(path: Path, root: Path | None = None) -> tuple[Path, Path 
     return root or path.parent, path
 
 
-def open_dataset(source_path: Path, labels_path: Path | None) -> tuple[Source, LabelFiles | None]:
+def open_dataset(
+    source_path: Path, labels_path: Path | None, lists: Mapping[Split, str] | None = None
+) -> tuple[Source, LabelFiles | None]:
+    """`lists` names each split's label file, in the labels' folder or else in the source."""
     source = open_source(source_path)
+    if lists:
+        return source, label_files_named(open_source(labels_path) if labels_path else source, lists)
     return source, label_files_at(labels_path) if labels_path else label_files_in(source)
 
 

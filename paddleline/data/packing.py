@@ -64,7 +64,8 @@ def _start_split(
 ) -> list[tuple[int, Sample]]:
     """Write a split's labels, and return its numbered samples in the order to read them."""
     samples = [sample for sample in manifest.samples if sample.split == split]
-    labels = np.full((len(samples), max(1, *(len(s.labels) for s in samples))), NO_LABEL, np.int32)
+    most = max((len(sample.labels) for sample in samples), default=0)
+    labels = np.full((len(samples), max(1, most)), NO_LABEL, np.int32)
     for row, sample in enumerate(samples):
         labels[row, : len(sample.labels)] = sample.labels
     out.mkdir(parents=True, exist_ok=True)

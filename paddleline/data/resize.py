@@ -30,11 +30,13 @@ def shrink(image: Pixels, rules: Preprocessing) -> Pixels:
 
 
 def resize_short_side(image: Pixels, rules: Preprocessing) -> Pixels:
-    short = min(image.shape[:2])
-    image = _center_crop(image, short * MAX_ASPECT, short * MAX_ASPECT, rules)
-    if short == rules.short_side:
+    height = width = float(rules.short_side)
+    if rules.fit == "crop":
+        short = min(image.shape[:2])
+        image = _center_crop(image, short * MAX_ASPECT, short * MAX_ASPECT, rules)
+        height, width = (side * rules.short_side / short for side in image.shape[:2])
+    if (height, width) == image.shape[:2]:
         return image
-    height, width = (side * rules.short_side / short for side in image.shape[:2])
     pil_filter, opencv_filter = _FILTERS[rules.interpolation]
     # timm and torchvision round the long side down and antialias; PaddleClas does neither.
     if rules.backend == "pil":

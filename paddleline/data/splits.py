@@ -5,7 +5,7 @@ they were. Copies of a picture, and the images of one group, share a single draw
 """
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from scipy.cluster.hierarchy import DisjointSet
@@ -30,17 +30,20 @@ def assign_splits(images: list[Inspected], params: SplitParams) -> None:
     for image in images:
         image.entry.split = roles.get(image.entry.split, "train")
     given = {image.entry.split for image in images}
-    if len(given) == 1:  # a lone split, whatever its name, is simply all the data
+    if len(given) == 1:
+        # A lone split, whatever its name, is simply all the data, unless it is only for scoring.
+        labels = Counter(label for image in images for label in image.entry.labels)
+        one_each = given != {"train"} and max(labels.values(), default=0) == 1
+        given = {"train"} if params.draw and not one_each else {"val"}
         for image in images:
-            image.entry.split = "train"
-        given = {"train"}
+            (image.entry.split,) = given
 
     shares: dict[Split, float] = {}
     if "val" not in given:
         shares["val"] = params.val_share
     if "test" not in given and params.test_share != 0 and (params.test_share or shares):
         shares["test"] = params.test_share or params.val_share
-    if not shares:
+    if not shares or not params.draw:
         return
 
     pool = [image for image in images if image.entry.split == "train"]

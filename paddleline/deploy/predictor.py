@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
-from typing import TypedDict
 
 import numpy as np
 from PIL import Image
@@ -15,7 +14,7 @@ from paddleline.deploy.bundle import open_bundle
 from paddleline.deploy.runtime import Runtime
 from paddleline.models.info import ONNX_FILE
 from paddleline.tasks.registry import TASKS
-from paddleline.tasks.task import Floats
+from paddleline.tasks.task import Answer, Floats
 from paddleline.threads import available_cpus
 
 BATCH_SIZE = 16
@@ -23,14 +22,8 @@ BATCH_SIZE = 16
 Picture = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
 
 
-class Label(TypedDict):
-    name: str
-    score: float
-
-
-class Prediction(TypedDict):
+class Prediction(Answer):
     file: str | None  # None where the image did not come as a path
-    labels: list[Label]  # best first
 
 
 class Predictor:
@@ -41,19 +34,13 @@ class Predictor:
     def predict(self, images: Picture | Iterable[Picture], top: int = 5) -> list[Prediction]:
         """A prediction for each image: a path, a file's bytes, a uint8 RGB array or a PIL image."""
         pictures = _as_list(images)
-        scores = TASKS[self.info.task].scores(logits := self.logits(pictures))
-        best = np.argsort(-logits, axis=1, kind="stable")[:, :top]
-        return [
-            Prediction(
-                file=os.fspath(picture) if isinstance(picture, str | os.PathLike) else None,
-                labels=[Label(name=self.info.classes[i], score=float(row[i])) for i in ids],
-            )
-            for picture, row, ids in zip(pictures, scores, best, strict=True)
-        ]
+        answers = TASKS[self.info.task].answers(self.logits(pictures), self.info, top)
+        files = (os.fspath(p) if isinstance(p, str | os.PathLike) else None for p in pictures)
+        return [{"file": file, **answer} for file, answer in zip(files, answers, strict=True)]
 
     def logits(self, images: Iterable[Picture]) -> Floats:
         views = map(self.view, images)
-        batches = [np.empty((0, len(self.info.classes)), np.float32)]
+        batches = [np.empty((0, self.runtime.outputs), np.float32)]
         while batch := list(islice(views, BATCH_SIZE)):
             batches.append(self.runtime(np.stack(batch)))
         return np.concatenate(batches)

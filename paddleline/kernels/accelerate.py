@@ -9,7 +9,7 @@ from typing import Literal
 import paddle
 from paddle import nn
 
-from paddleline.config.train import Kernels
+from paddleline.config.fit import Kernels
 from paddleline.console import warn
 from paddleline.kernels import onednn
 from paddleline.kernels.convolution import Geometry, conv2d

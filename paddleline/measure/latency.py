@@ -15,15 +15,13 @@ RUNS_PER_TURN = 4  # the first refills the processor's caches, and is not counte
 _FEATURES = ("avx2", "avx512f", "avx512_vnni", "avx512vnni", "avx_vnni", "amx_int8", "asimddp")
 
 
-def time_in_turns(
-    models: Sequence[Callable[[Any], object]], inputs: Sequence[Any], seconds: float
-) -> np.ndarray:
-    """Milliseconds, indexed by model, round and run."""
+def time_in_turns(models: Sequence[Sequence[Callable[[], object]]], seconds: float) -> np.ndarray:
+    """Milliseconds, indexed by model, round and run. A model is given as one call per input."""
     rounds: list[list[list[float]]] = []
     deadline = perf_counter() + seconds
     while len(rounds) <= MIN_ROUNDS or perf_counter() < deadline:
-        sample = inputs[len(rounds) % len(inputs)]
-        rounds.append([[_time(model, sample) for _ in range(RUNS_PER_TURN)] for model in models])
+        calls = [model[len(rounds) % len(model)] for model in models]
+        rounds.append([[_time(call) for _ in range(RUNS_PER_TURN)] for call in calls])
     return np.array(rounds)[1:, :, 1:].swapaxes(0, 1)  # the first round is the warm-up
 
 
@@ -41,7 +39,7 @@ def hardware() -> dict[str, Any]:
     }
 
 
-def _time(model: Callable[[Any], object], sample: Any) -> float:
+def _time(call: Callable[[], object]) -> float:
     started = perf_counter()
-    model(sample)
+    call()
     return (perf_counter() - started) * 1000

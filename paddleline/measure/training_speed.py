@@ -11,6 +11,7 @@ from paddleline.kernels.accelerate import accelerated
 from paddleline.models.classifier import Classifier
 from paddleline.models.info import ModelInfo
 from paddleline.tasks.classification import Classification
+from paddleline.training.objective import Objective
 from paddleline.training.step import TrainingStep
 
 CLASSES = 10
@@ -27,12 +28,12 @@ def training_speed(params: TrainParams, rules: Preprocessing, seconds: float) ->
     random = np.random.default_rng(0)
     images = random.integers(256, size=model.input_spec(params.batch_size).shape, dtype=np.uint8)
     targets = task.targets(random.integers(CLASSES, size=(len(images), 1), dtype=np.int32), CLASSES)
-    learn = TrainingStep(model, params)
+    learn = TrainingStep(model, Objective(model, params, targets.sum(0)), params)
 
     times: list[float] = []
     with accelerated(model, params.kernels):
         while len(times) < WARMUP_STEPS + MIN_STEPS or sum(times[WARMUP_STEPS:]) < seconds:
             started = perf_counter()
-            learn(images, targets, lr=1e-4)
+            learn(images, targets, 1e-4, len(times), len(images))
             times.append(perf_counter() - started)
     return len(images) / median(times[WARMUP_STEPS:])

@@ -1,18 +1,98 @@
-"""The architectures by name. It needs no Paddle, so params can be checked quickly."""
+"""The architectures under PaddleClas's names. It needs no Paddle, so params are checked quickly."""
 
+import re
+from collections.abc import Iterator
 from difflib import get_close_matches
+from typing import Any, NamedTuple
 
-# Each name's family, and the arguments that make it from that family.
-CATALOG: dict[str, tuple[str, dict[str, int]]] = {
-    "ResNet8": ("small_resnet", {}),
-    **{f"ResNet{depth}": ("resnet", {"depth": depth}) for depth in (18, 34, 50, 101, 152)},
+
+class Architecture(NamedTuple):
+    family: str
+    options: dict[str, Any]  # the arguments that make it from its family
+    size: int = 224  # at which its figures are published
+
+
+Named = Iterator[tuple[str, Architecture]]
+
+
+def _resnets() -> Named:
+    def resnet(depth: int, **options: Any) -> Architecture:
+        return Architecture("resnet", {"depth": depth, **options})
+
+    vc = {"stem": (32, 32, 64), "projection": True}
+    vd = {**vc, "pooled_shortcuts": True}
+    wide_stem = {"stem": (64, 64, 128)}
+    yield "ResNet8", Architecture("small_resnet", {}, 32)
+    for depth in (18, 34, 50, 101, 152):
+        yield f"ResNet{depth}", resnet(depth)
+        yield f"ResNet{depth}_vc", resnet(depth, **vc)
+        yield f"ResNet{depth}_vd", resnet(depth, **vd)
+    yield "ResNet200_vd", resnet(200, **vd)
+    yield "ResNet50_last_stage_stride1", resnet(50, last_stride=1)
+    for depth in (50, 101, 152):
+        for groups in (32, 64):
+            yield f"ResNeXt{depth}_{groups}x4d", resnet(depth, groups=groups)
+            yield f"ResNeXt{depth}_vd_{groups}x4d", resnet(depth, groups=groups, **vd)
+    for depth in (18, 34, 50):
+        yield f"SE_ResNet{depth}_vd", resnet(depth, se=True, **vd)
+    for depth in (50, 101):
+        yield f"SE_ResNeXt{depth}_32x4d", resnet(depth, se=True, groups=32)
+    yield "SE_ResNeXt152_64x4d", resnet(152, se=True, groups=64, **wide_stem)
+    yield "SE_ResNeXt50_vd_32x4d", resnet(50, se=True, groups=32, **vd | wide_stem)
+    yield "SENet154_vd", resnet(152, se=True, groups=64, **vd | wide_stem)
+
+
+def _mobile() -> Named:
+    def widths(name: str, family: str, *scales: float, **options: Any) -> Named:
+        for scale in scales:
+            suffix = f"_x{float(scale)}".replace(".", "_")
+            is_plain = scale == 1 and name in ("MobileNetV1", "MobileNetV2")
+            yield name + suffix * (not is_plain), Architecture(family, {"scale": scale, **options})
+
+    yield from widths("MobileNetV1", "mobilenet_v1", 0.25, 0.5, 0.75, 1)
+    yield from widths("MobileNetV2", "mobilenet_v2", 0.25, 0.5, 0.75, 1, 1.5, 2)
+    for kind in ("small", "large"):
+        scales = 0.35, 0.5, 0.75, 1, 1.25
+        yield from widths(f"MobileNetV3_{kind}", "mobilenet_v3", *scales, kind=kind)
+    yield from widths("PPLCNet", "pplcnet", 0.25, 0.35, 0.5, 0.75, 1, 1.5, 2, 2.5)
+    yield from widths("ShuffleNetV2", "shufflenet_v2", 0.25, 0.33, 0.5, 1, 1.5, 2)
+    yield "ShuffleNetV2_swish", Architecture("shufflenet_v2", {"scale": 1, "swish": True})
+
+
+def _transformers() -> Named:
+    # PaddleClas's small ViT is timm's early one: as wide as base, and shallower.
+    small = {"width": 768, "depth": 8, "heads": 8, "mlp_ratio": 3, "qkv_bias": False}
+    small_scales = {"qk_scale": 768**-0.5, "epsilon": 1e-5}
+    yield "ViT_small_patch16_224", Architecture("vit", {"patch": 16, **small, **small_scales})
+    for name, width, depth in (("base", 768, 12), ("large", 1024, 24)):
+        for patch, size in ((16, 224), (16, 384), (32, 384)):
+            options = {"patch": patch, "width": width, "depth": depth, "heads": width // 64}
+            yield f"ViT_{name}_patch{patch}_{size}", Architecture("vit", options, size)
+    dino = {"patch": 14, "width": 384, "depth": 12, "heads": 6, "layer_scale": True}
+    yield "DINOv2_small", Architecture("vit", dino)
+
+
+CATALOG: dict[str, Architecture] = {
+    **dict(_resnets()),
+    **dict(_mobile()),
+    **{f"VGG{depth}": Architecture("vgg", {"depth": depth}) for depth in (11, 13, 16, 19)},
+    "GoogLeNet": Architecture("googlenet", {}),
+    "InceptionV3": Architecture("inception_v3", {}, 299),
+    "InceptionV4": Architecture("inception_v4", {}, 299),
+    **dict(_transformers()),
 }
 
 
+def import_path(name: str) -> tuple[str, str] | None:
+    """The module and the attribute, if a name is written as `module:Layer` or `module.Layer`."""
+    found = re.fullmatch(r"((?:[^\W\d]\w*\.)*[^\W\d]\w*)[.:]([^\W\d]\w*)", name)
+    return (found[1], found[2]) if found else None
+
+
 def canonical_name(name: str) -> str:
-    """The catalog's spelling of a name in any letter case."""
+    """The catalog's spelling of a name in any letter case. An import path stays as it is."""
     spellings = {known.lower(): known for known in CATALOG}
-    if name.lower() not in spellings:
-        nearest = get_close_matches(name.lower(), spellings, n=1, cutoff=0)[0]
-        raise ValueError(f"is not a known model. Did you mean {spellings[nearest]}?")
-    return spellings[name.lower()]
+    if name.lower() in spellings or import_path(name):
+        return spellings.get(name.lower(), name)
+    nearest = get_close_matches(name.lower(), spellings, n=1, cutoff=0)[0]
+    raise ValueError(f"is not a known model. Did you mean {spellings[nearest]}?")

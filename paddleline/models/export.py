@@ -2,7 +2,6 @@
 
 import os
 from concurrent.futures import ProcessPoolExecutor
-from copy import deepcopy
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -14,6 +13,7 @@ from paddleline.deploy.runtime import Runtime
 from paddleline.errors import UserError
 from paddleline.models.classifier import Classifier
 from paddleline.models.info import ONNX_FILE
+from paddleline.models.tracing import inference_layer
 from paddleline.threads import thread_limit
 
 OPSET = 17
@@ -23,9 +23,7 @@ MAX_RELATIVE_ERROR = 1e-3
 def export_model(model: Classifier, folder: Path) -> Path:
     """Write both forms into `folder`, and return the ONNX file once it has proved faithful."""
     stem, onnx_file = folder / "paddle" / "inference", folder / ONNX_FILE
-    twin = deepcopy(model)  # tracing rewrites the layers that it passes through
-    twin.eval()
-    paddle.jit.save(paddle.jit.to_static(twin, [model.input_spec()], full_graph=True), str(stem))
+    paddle.jit.save(inference_layer(model), str(stem))
     stem.with_suffix(".pdiparams.info").unlink(missing_ok=True)  # a pickle, for training only
 
     # On an operation that it lacks, the converter aborts its process.

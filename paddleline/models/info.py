@@ -1,18 +1,24 @@
 """The description that is stored beside a model's weights. It needs no Paddle."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import Field
 
 from paddleline.config.preprocess import Preprocessing
 from paddleline.stored import Stored
 
-ONNX_FILE = "model.onnx"
+INFO_FILE, WEIGHTS_FILE, ONNX_FILE = "model.json", "model.safetensors", "model.onnx"
 
 
 class ModelInfo(Stored):
     architecture: str
+    options: dict[str, Any] = Field(default_factory=dict)
+    removed: list[str] = Field(default_factory=list)  # blocks that pruning took out
     task: str
     classes: list[str]
+    embedding: int | None = None  # outputs that are not classes; 0: the backbone's own features
+    thresholds: list[float] | None = None  # multi-label: the score at which each class applies
     preprocessing: Preprocessing
     precision: Literal["fp32", "int8"] = "fp32"
     macs: int = 0
@@ -20,8 +26,8 @@ class ModelInfo(Stored):
 
 
 def read_info(folder: Path) -> ModelInfo:
-    return ModelInfo.read(folder / "model.json")
+    return ModelInfo.read(folder / INFO_FILE)
 
 
 def write_info(info: ModelInfo, folder: Path) -> None:
-    info.write(folder / "model.json")
+    info.write(folder / INFO_FILE)

@@ -1,82 +1,84 @@
-"""Starts a model from timm's weights, found by name on Hugging Face or on disk."""
+"""Starts a model from existing weights. Only its head may go unmatched."""
 
-import json
-from pathlib import Path
+from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
 
-from paddleline.config.preprocess import Preprocessing
 from paddleline.console import warn
 from paddleline.errors import UserError
-from paddleline.models.classifier import Classifier, Weights
+from paddleline.models.catalog import CATALOG
+from paddleline.models.classifier import Classifier, Weights, layer_of
+from paddleline.models.translate import from_paddleclas, from_pytorch, reshaped
+from paddleline.models.weight_files import WeightFile
 
-_HEAD = ("fc.weight", "fc.bias")
-_WEIGHTS_FILE, _CONFIG_FILE = "model.safetensors", "config.json"
-
-
-def load_pretrained(model: Classifier, source: Path | str, keep_head: bool = False) -> None:
-    """`source` is a hub name, a safetensors file or its folder. Only the head may differ."""
-    path = source if isinstance(source, Path) else _download(source)
-    if path.is_dir():
-        _warn_of_other_normalization(path / _CONFIG_FILE, model.info.preprocessing)
-        path /= _WEIGHTS_FILE
-    ours, theirs = model.weights(), _from_timm(_read(path))
-    keys = [key for key in {**ours, **theirs} if keep_head or key not in _HEAD]
-    for key in keys:
-        if (wanted := _shape(ours, key)) != (found := _shape(theirs, key)):
-            raise UserError(
-                f"{source} does not fit {model.info.architecture}: {key} is {found} in the "
-                f"weights and {wanted} in the model. Is train.model right?"
-            )
-    model.set_weights({key: theirs[key] for key in keys})
+_TRANSLATORS = {"paddleline": reshaped, "pytorch": from_pytorch, "paddleclas": from_paddleclas}
 
 
-def _shape(weights: Weights, key: str) -> str:
-    return "x".join(map(str, weights[key].shape)) if key in weights else "absent"
+def implied_options(architecture: str, file: WeightFile) -> dict[str, Any]:
+    """The model_options that the weights were made with."""
+    if file.info:
+        return file.info.options
+    if architecture in CATALOG and CATALOG[architecture].options.get("depth") in (18, 34):
+        # PaddleClas's shallow ResNets have a convolution on their first shortcut; timm's do not.
+        return {"projection": any(".short." in key for key in file.tensors)}
+    return {}
 
 
-def _download(name: str) -> Path:
-    from huggingface_hub import hf_hub_download  # slow to import, and seldom needed
+def load_pretrained(model: Classifier, file: WeightFile, need_head: bool = False) -> None:
+    """The head is kept if it fits. With `need_head`, it has to."""
+    _warn_of_other_normalization(model, file)
+    theirs = _TRANSLATORS[file.origin](file.tensors, model.layout)
+    ours = model.weights()
+    head = {key for key in (*model.layout, *theirs) if layer_of(key) in model.heads}
+    # An earlier run of this architecture may have been pruned.
+    narrower = bool(file.info and file.info.architecture == model.info.architecture)
 
-    repository = name if "/" in name else f"timm/{name}"
-    try:
-        files = [hf_hub_download(repository, file) for file in (_CONFIG_FILE, _WEIGHTS_FILE)]
-    except Exception as error:  # the hub's own errors, and those of its HTTP client
-        raise UserError(
-            f"train.pretrained: cannot download {repository} ({str(error).splitlines()[0]}). "
-            f"Check the name, or put a folder that holds its {_WEIGHTS_FILE} in train.weights."
-        ) from None
-    return Path(files[0]).parent
+    def misfits(keys: list[str]) -> list[str]:
+        return [key for key in keys if not _fits(theirs.get(key), ours.get(key), narrower)]
 
-
-def _read(path: Path) -> Weights:
-    try:
-        return load_file(path)
-    except FileNotFoundError:
-        raise UserError(f"{path} does not exist.") from None
-    except (SafetensorError, TypeError) as error:  # TypeError: a data type that NumPy lacks
-        raise UserError(f"{path} is not a whole safetensors file of floats ({error}).") from None
-
-
-def _from_timm(weights: Weights) -> Weights:
-    return {
-        key.replace("running_mean", "_mean").replace("running_var", "_variance"): (
-            values.T if values.ndim == 2 else values  # PyTorch stores linear layers transposed
-        ).astype(np.float32)
-        for key, values in weights.items()
-        if not key.endswith("num_batches_tracked")
-    }
+    body = [key for key in {**ours, **theirs} if key not in head]
+    if wrong := misfits(body):
+        raise _misfit(model, file, wrong[0], theirs, "Is `model` right?")
+    own_head = [key for key in ours if key in head]
+    wrong = misfits(own_head)
+    meaning = file.info and (file.info.embedding or file.info.classes)
+    same_meaning = meaning in (None, model.info.embedding or model.info.classes)
+    if need_head and wrong:
+        raise _misfit(model, file, wrong[0], theirs, "Its head must fit these classes.")
+    if need_head and own_head and not same_meaning:
+        raise UserError(f"{file.name} was trained on other classes than this data set has.")
+    if wrong or not same_meaning:
+        theirs |= {key: _fresh_head(ours[key], theirs.get(key)) for key in own_head}
+    model.set_weights({key: theirs[key] for key in ours})
 
 
-def _warn_of_other_normalization(config: Path, rules: Preprocessing) -> None:
-    if not config.exists():
-        return
-    try:
-        theirs = json.loads(config.read_bytes()).get("pretrained_cfg", {})
-    except ValueError as error:
-        raise UserError(f"{config} is damaged ({error}).") from None
-    for key, ours in (("mean", rules.mean), ("std", rules.std)):
+def _fits(theirs: np.ndarray | None, ours: np.ndarray | None, narrower: bool) -> bool:
+    if theirs is None or ours is None:
+        return False
+    return theirs.shape == ours.shape or (narrower and theirs.ndim == ours.ndim)
+
+
+def _fresh_head(ours: np.ndarray, theirs: np.ndarray | None) -> np.ndarray:
+    """Random weights, for as many features as the backbone gives."""
+    if theirs is None or ours.ndim == 1 or theirs.ndim != ours.ndim:
+        return ours
+    return ours[: theirs.shape[0]] if ours.ndim == 2 else ours[:, : theirs.shape[1]]
+
+
+def _misfit(
+    model: Classifier, file: WeightFile, key: str, theirs: Weights, advice: str
+) -> UserError:
+    shapes = theirs[key].shape if key in theirs else None, model.layout.get(key)
+    found, wanted = ("absent" if s is None else "x".join(map(str, s)) for s in shapes)
+    return UserError(
+        f"{file.name} does not fit {model.info.architecture}: {key} is {found} in the weights "
+        f"and {wanted} in the model. {advice}"
+    )
+
+
+def _warn_of_other_normalization(model: Classifier, file: WeightFile) -> None:
+    theirs = dict(file.info.preprocessing) if file.info else file.normalization
+    for key in ("mean", "std"):
+        ours = getattr(model.info.preprocessing, key)
         if not np.allclose(theirs.get(key, ours), ours, atol=1e-3):
-            warn(f"The weights were trained with preprocess.{key} {theirs[key]}, not {[*ours]}.")
+            warn(f"The weights were trained with preprocess.{key} {[*theirs[key]]}, not {[*ours]}.")

@@ -4,27 +4,64 @@ from typing import Any
 
 import numpy as np
 
-from paddleline.tasks.task import Floats, Labels, Task, per_class
+from paddleline.models.info import ModelInfo
+from paddleline.tasks.task import Answer, Floats, Label, Labels, Task, per_class, ranked
+
+EVEN_ODDS = 0.5
 
 
 class MultiLabel(Task):
     name = "multi_label"
     metric = "map"
 
-    def scores(self, logits: Floats) -> Floats:
-        scores: Floats = np.exp(-np.logaddexp(0, -logits))  # a sigmoid that cannot overflow
-        return scores
+    def tuned(self, info: ModelInfo, logits: Floats, labels: Labels) -> ModelInfo:
+        columns = zip(sigmoid(logits).T, self.targets(labels, len(info.classes)).T, strict=True)
+        return info.model_copy(update={"thresholds": [_best_threshold(*pair) for pair in columns]})
 
-    def measure(self, logits: Floats, labels: Labels) -> float:
-        """Mean average precision over the classes that occur."""
-        from sklearn.metrics import average_precision_score  # deployments go without it
+    def answers(self, logits: Floats, info: ModelInfo, top: int) -> list[Answer]:
+        """Every class that applies, however many that is."""
+        rows = zip(sigmoid(logits), _applies(logits, info), ranked(logits), strict=True)
+        return [
+            Answer(labels=[Label(name=info.classes[i], score=float(p[i])) for i in ids if on[i]])
+            for p, on, ids in rows
+        ]
 
-        truth = self.targets(labels, logits.shape[1])
-        occurring = truth.any(0)
-        return float(average_precision_score(truth[:, occurring], logits[:, occurring]))
+    def image_scores(self, logits: Floats, labels: Labels) -> np.ndarray:
+        """Each image's part in the mean average precision over the classes that occur."""
+        truth = self.targets(labels, logits.shape[1]) > 0
+        parts, occurring = np.zeros(len(logits)), np.flatnonzero(truth.any(0))
+        for column, applies in zip(logits.T[occurring], truth.T[occurring], strict=True):
+            own = -column[applies]
+            hits, found = (
+                np.searchsorted(np.sort(among), own, "right") for among in (own, -column)
+            )
+            parts[applies] += hits / found / len(own)
+        return parts * len(logits) / max(1, len(occurring))
 
-    def evaluate(self, logits: Floats, labels: Labels, classes: list[str]) -> dict[str, Any]:
+    def evaluate(self, logits: Floats, labels: Labels, info: ModelInfo) -> dict[str, Any]:
+        truth, predicted = self.targets(labels, len(info.classes)), _applies(logits, info)
         return {
             "map": self.measure(logits, labels),
-            "classes": per_class(self.targets(labels, len(classes)), logits > 0, classes),
+            "hamming": float((truth != predicted).mean()),
+            "classes": per_class(truth, predicted, info.classes),
         }
+
+
+def sigmoid(logits: Floats) -> Floats:
+    scores: Floats = np.exp(-np.logaddexp(0, -logits))  # in a form that cannot overflow
+    return scores
+
+
+def _applies(logits: Floats, info: ModelInfo) -> np.ndarray:
+    return sigmoid(logits) >= np.array(info.thresholds or EVEN_ODDS)
+
+
+def _best_threshold(scores: Floats, truth: Floats) -> float:
+    """For F1. It lies midway between two images' scores, so INT8's noise seldom crosses it."""
+    from sklearn.metrics import precision_recall_curve  # deployments go without it
+
+    if truth.all() or not truth.any():
+        return EVEN_ODDS
+    precision, recall, cuts = precision_recall_curve(truth, scores)
+    best = np.argmax((precision * recall / np.maximum(precision + recall, 1e-12))[:-1])
+    return float(cuts[best] + (cuts[best - 1] if best else 0)) / 2

@@ -1,15 +1,27 @@
 """The half of a task that needs no Paddle: its labels, the meaning of its outputs, its metrics."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
+
+from paddleline.models.info import ModelInfo
 
 Floats = NDArray[np.float32]
 Labels = NDArray[np.int32]  # a row of class ids per image, padded with NO_LABEL
 
 NO_LABEL = -1
+
+
+class Label(TypedDict):
+    name: str
+    score: float
+
+
+class Answer(TypedDict):
+    labels: list[Label]  # best first
+    embedding: NotRequired[list[float]]
 
 
 class Task(ABC):
@@ -23,17 +35,28 @@ class Task(ABC):
         targets[rows, labels[rows, columns]] = 1
         return targets
 
-    @abstractmethod
-    def scores(self, logits: Floats) -> Floats:
-        """Each class's probability."""
+    def tuned(self, info: ModelInfo, logits: Floats, labels: Labels) -> ModelInfo:
+        """The description, with whatever the task chooses on val."""
+        return info
 
     @abstractmethod
+    def answers(self, logits: Floats, info: ModelInfo, top: int) -> list[Answer]:
+        """What a user is told of each image."""
+
+    @abstractmethod
+    def image_scores(self, logits: Floats, labels: Labels) -> np.ndarray:
+        """Figures whose mean is `metric`, by which two models are compared image by image."""
+
     def measure(self, logits: Floats, labels: Labels) -> float:
-        """The value of `metric`."""
+        return float(self.image_scores(logits, labels).mean())
 
     @abstractmethod
-    def evaluate(self, logits: Floats, labels: Labels, classes: list[str]) -> dict[str, Any]:
+    def evaluate(self, logits: Floats, labels: Labels, info: ModelInfo) -> dict[str, Any]:
         """`metric` and the finer figures."""
+
+
+def ranked(logits: Floats) -> NDArray[np.intp]:
+    return np.argsort(-logits, axis=1, kind="stable")  # in a tie, the lower id wins
 
 
 def per_class(truth: np.ndarray, predicted: np.ndarray, classes: list[str]) -> dict[str, Any]:

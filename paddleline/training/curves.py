@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dvclive import Live
 
-from paddleline.training.loop import Epoch
+from paddleline.training.checkpoints import Epoch
 
 
 class _Files(Live):
@@ -25,7 +25,9 @@ def curves(folder: Path, metric: str) -> Iterator[Callable[[Epoch], None]]:
         def record(epoch: Epoch) -> None:
             live.step = epoch.number
             live.log_metric("train/loss", epoch.loss)
-            live.log_metric(f"val/{metric}", epoch.val)
+            live.log_metric("train/lr", epoch.lr)
+            if epoch.val is not None:
+                live.log_metric(f"val/{metric}", epoch.val)
             live.make_summary()
 
         yield record

@@ -1,67 +1,144 @@
-"""Fits a model to the train split, and leaves it at its best epoch on val."""
+"""The training loop, as each process runs it. It leaves the model at its best epoch on val."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
-from paddleline.config.train import FitParams
-from paddleline.console import console, progress
+from paddleline.config.fit import FitParams
 from paddleline.data.cache import Cache, PackedSplit
 from paddleline.data.loader import TrainingLoader
 from paddleline.kernels.accelerate import accelerated
-from paddleline.models.classifier import Classifier
+from paddleline.models.classifier import Classifier, Weights, assign
 from paddleline.tasks.registry import TASKS
+from paddleline.tasks.task import NO_LABEL, Floats
 from paddleline.threads import thread_limit
-from paddleline.training.optimizers import warm_cosine
+from paddleline.training.checkpoints import Checkpoint, Epoch, read_checkpoint, write_checkpoint
+from paddleline.training.layers import frozen, recomputed
+from paddleline.training.objective import Objective
+from paddleline.training.schedules import rate_share
 from paddleline.training.step import TrainingStep
+from paddleline.training.team import ALONE, Team
+
+EVALUATION_BATCH = 64
+_BEST = "best/"
 
 
 @dataclass(frozen=True)
-class Epoch:
-    number: int  # from 1
-    loss: float
-    val: float  # the task's metric
+class Run:
+    model: Classifier
+    data: Cache
+    params: FitParams
+    teacher: Classifier | None = None
+    checkpoint: Path | None = None
 
 
-def fit(
-    model: Classifier,
-    data: Cache,
-    params: FitParams,
-    callbacks: Iterable[Callable[[Epoch], None]] = (),
-) -> None:
-    task = TASKS[model.info.task]
-    to_targets = partial(task.targets, classes=len(model.info.classes))
-    loader = TrainingLoader(
-        data.train, model.info.preprocessing, params, to_targets, thread_limit()
-    )
-    steps = params.epochs * len(loader)
-    rates = (params.lr * warm_cosine(step, steps, params.warmup) for step in range(steps))
-    learn = TrainingStep(model, params)
-    best, best_weights = -1.0, {}
+@dataclass(frozen=True)
+class Resumed:
+    history: list[Epoch]
 
-    with accelerated(model, params.kernels), progress("training", steps) as advance:
-        for number in range(1, params.epochs + 1):
-            model.train()
+
+Event = Resumed | Epoch | None  # None: a step is done
+
+
+def train(run: Run, team: Team = ALONE) -> Generator[Event, None, None]:
+    with ExitStack() as changes:
+        for model in filter(None, (run.model, run.teacher)):
+            changes.enter_context(accelerated(model, run.params.kernels))
+        if run.params.recompute:
+            changes.enter_context(recomputed(run.model))
+        yield from _Loop(run, team, changes).epochs()
+
+
+def predict(model: Classifier, split: PackedSplit, team: Team = ALONE) -> Floats:
+    """The outputs for every image, each computed by exactly one process."""
+    own = range(team.rank, len(split), team.size)
+    outputs = np.zeros((len(split), model.probe().shape[1]), np.float32)
+    batches = split.evaluation_batches(model.info.preprocessing, EVALUATION_BATCH, own)
+    if own:
+        outputs[own] = np.concatenate([model.infer(images) for images in batches])
+    return team.total(outputs)
+
+
+def best_epoch(history: list[Epoch]) -> Epoch | None:
+    """A tie goes to the later epoch, which is better settled."""
+    measured = [epoch for epoch in history if epoch.val is not None]
+    return max(measured, key=lambda epoch: (epoch.val, epoch.number), default=None)
+
+
+class _Loop:
+    def __init__(self, run: Run, team: Team, changes: ExitStack) -> None:
+        self.run, self.team = run, team
+        model, params, labels = run.model, run.params, run.data.train.labels
+        self.task, classes = TASKS[model.info.task], len(model.info.classes)
+        self.loader = TrainingLoader(
+            run.data.train,
+            # The teacher may want more pixels than a student that pruning has shrunk.
+            (run.data.info if run.teacher else model.info).preprocessing,
+            params,
+            partial(self.task.targets, classes=classes),
+            thread_limit(),
+            (team.rank, team.size),
+        )
+        self.start_training = changes.enter_context(frozen(model, params.freeze))
+        counts = np.bincount(labels[labels != NO_LABEL], minlength=classes)
+        self.learn = TrainingStep(
+            model, Objective(model, params, counts, run.teacher), params, team
+        )
+        self.history: list[Epoch] = []
+        self.best: Weights = {}
+
+    def epochs(self) -> Iterator[Event]:
+        params, steps = self.run.params, len(self.loader)
+        batch_size = min(params.batch_size, len(self.run.data.train))
+        if self._resume():
+            yield Resumed(self.history[:])
+        while (number := len(self.history) + 1) <= params.epochs and not self._has_stalled():
+            self.start_training()
             losses = []
-            for images, targets in loader.epoch(number):
-                losses.append(learn(images, targets, next(rates)))
-                advance()
-            epoch = Epoch(number, fmean(losses), measure(model, data.val, params.batch_size))
-            console.print(
-                f"epoch {number}/{params.epochs}: loss {epoch.loss:.3f}, "
-                f"val {task.metric} {epoch.val:.1%}"
-            )
-            for callback in callbacks:
-                callback(epoch)
-            if epoch.val >= best:  # a tie goes to the later epoch, which is better settled
-                best, best_weights = epoch.val, model.weights()
-    model.set_weights(best_weights)
+            for step, (images, targets) in enumerate(
+                self.loader.epoch(number), (number - 1) * steps
+            ):
+                lr = params.lr * rate_share(params, step, steps)
+                losses.append(self.learn(images, targets, lr, step, batch_size))
+                yield None
+            self._close_epoch(number, fmean(losses), lr)
+            if number % params.save_every == 0 and number < params.epochs:
+                self._save()
+            yield self.history[-1]
+        self.run.model.set_weights(self.best)
 
+    def _close_epoch(self, number: int, loss: float, lr: float) -> None:
+        model, params, val = self.run.model, self.run.params, self.run.data.val
+        self.learn.share_statistics()
+        with self.learn.averaged():
+            score = None
+            if number % params.evaluate_every == 0 or number == params.epochs:
+                score = self.task.measure(predict(model, val, self.team), val.labels)
+            self.history.append(epoch := Epoch(number=number, loss=loss, lr=lr, val=score))
+            if epoch is best_epoch(self.history):
+                self.best = model.weights()
 
-def measure(model: Classifier, split: PackedSplit, batch_size: int) -> float:
-    batches = split.evaluation_batches(model.info.preprocessing, batch_size)
-    logits = np.concatenate([model.infer(images) for images in batches])
-    return TASKS[model.info.task].measure(logits, split.labels)
+    def _has_stalled(self) -> bool:
+        scores = [epoch.val for epoch in self.history if epoch.val is not None]
+        patience = self.run.params.patience
+        return bool(patience and scores and len(scores) - 1 - np.argmax(scores) >= patience)
+
+    def _save(self) -> None:
+        if self.run.checkpoint and self.team.rank == 0:
+            tensors = {key: tensor.numpy() for key, tensor in self.learn.state().items()}
+            tensors |= {_BEST + key: values for key, values in self.best.items()}
+            write_checkpoint(Checkpoint(self.history, tensors), self.run.checkpoint)
+
+    def _resume(self) -> bool:
+        if not self.run.checkpoint or not (stored := read_checkpoint(self.run.checkpoint)):
+            return False
+        self.history = stored.history
+        tensors = stored.tensors
+        self.best = {k[len(_BEST) :]: tensors.pop(k) for k in list(tensors) if k.startswith(_BEST)}
+        assign(self.learn.state(), tensors)
+        return True

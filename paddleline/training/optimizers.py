@@ -1,30 +1,68 @@
-"""Optimizers, and the schedule of their learning rate."""
+"""Paddle's optimizers, set up from params, and their state."""
 
-import math
+from collections.abc import Collection, Mapping
 
 import paddle
-from paddle import nn
+from paddle import Tensor, nn, optimizer, regularizer
 
-from paddleline.config.train import FitParams
-
-MOMENTUM = 0.9
+from paddleline.config.fit import FitParams
 
 
-def warm_cosine(step: int, steps: int, warmup: float) -> float:
-    """The share of the peak rate at a step: a straight rise, then half a cosine down to zero."""
-    rise = round(warmup * steps)
-    if step < rise:
-        return (step + 1) / rise
-    return (1 + math.cos(math.pi * (step - rise) / (steps - rise))) / 2
+def make_optimizer(
+    learned: Mapping[str, Tensor],
+    heads: Collection[str],
+    spared: Collection[str],
+    params: FitParams,
+) -> optimizer.Optimizer:
+    """`heads` names the tensors that learn at `head_lr`, and `spared` those that do not decay."""
+    decaying = {p.name for key, p in learned.items() if key not in spared}
+    penalty = regularizer.L1Decay if params.regularizer == "l1" else regularizer.L2Decay
+    for key, parameter in learned.items():
+        coupled = parameter.name in decaying and params.optimizer != "adamw"
+        parameter.regularizer = penalty(params.weight_decay) if coupled else None
+        rate = params.head_lr if key in heads and params.head_lr else params.lr
+        parameter.optimize_attr["learning_rate"] = rate / params.lr
+
+    clip = nn.ClipGradByNorm if params.clip.per_tensor else nn.ClipGradByGlobalNorm
+    common = {
+        "parameters": list(learned.values()),
+        "grad_clip": clip(params.clip.norm) if params.clip.norm else None,
+    }
+    lr, epsilon = params.lr, params.epsilon
+    match params.optimizer:
+        case "momentum":
+            return optimizer.Momentum(lr, params.momentum, use_nesterov=params.nesterov, **common)
+        case "rmsprop":
+            return optimizer.RMSProp(lr, params.rho, epsilon, params.momentum, **common)
+        case "adam":
+            return optimizer.Adam(lr, *params.betas, epsilon, **common)
+    decay = {"weight_decay": params.weight_decay, "apply_decay_param_fun": decaying.__contains__}
+    return optimizer.AdamW(lr, *params.betas, epsilon, **decay, **common)
 
 
-def make_optimizer(model: nn.Layer, params: FitParams) -> paddle.optimizer.Optimizer:
-    learned = [p for p in model.parameters() if not p.stop_gradient]
-    # Biases and batch-norm scales do not decay: that only costs accuracy (He et al., 2018).
-    groups = [
-        {"params": [p for p in learned if p.ndim > 1], "weight_decay": params.weight_decay},
-        {"params": [p for p in learned if p.ndim <= 1], "weight_decay": 0.0},
-    ]
-    if params.optimizer == "momentum":
-        return paddle.optimizer.Momentum(params.lr, MOMENTUM, groups)
-    return paddle.optimizer.AdamW(params.lr, parameters=groups)
+def optimizer_state(
+    chosen: optimizer.Optimizer, learned: Mapping[str, Tensor]
+) -> dict[str, Tensor]:
+    """Under our keys. Paddle's own count every layer that the process has ever made."""
+    keys = {parameter.name: key for key, parameter in learned.items()}
+    if not chosen._accumulators:  # Paddle would make them at the first step
+        chosen.helper = paddle.base.layer_helper.LayerHelper(type(chosen).__name__)
+        block = paddle.base.framework.default_main_program().global_block()
+        chosen._create_accumulators(block, list(learned.values()))
+    return {
+        f"{kind}/{keys[name]}": tensor
+        for kind, tensors in chosen._accumulators.items()
+        for name, tensor in tensors.items()
+    }
+
+
+def without_decay(layers: nn.Layer, words: Collection[str]) -> set[str]:
+    """`norm` stands for normalization layers, `bias` for other biases, any other word for names
+    that contain it."""
+    kinds = {}
+    for name, layer in layers.named_sublayers(include_self=True):
+        for own, _ in layer.named_parameters(include_sublayers=False):
+            is_norm = "Norm" in type(layer).__name__
+            kinds[f"{name}.{own}".lstrip(".")] = "norm" if is_norm else own
+    parts = set(words) - {"norm", "bias"}
+    return {key for key, kind in kinds.items() if kind in words or any(p in key for p in parts)}

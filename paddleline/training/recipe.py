@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from paddleline.config.train import FitParams
+from paddleline.config.fit import FitParams
 from paddleline.stored import Stored
 
 _FILE = "training.json"

@@ -2,34 +2,98 @@
 
 import math
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import paddle
+from paddle import Tensor, nn
 
-from paddleline.config.train import FitParams
+from paddleline.config.fit import FitParams
 from paddleline.errors import UserError
-from paddleline.models.classifier import Classifier
-from paddleline.training.losses import LOSSES
-from paddleline.training.optimizers import make_optimizer
+from paddleline.models.classifier import Classifier, layer_of
+from paddleline.training.objective import Objective
+from paddleline.training.optimizers import make_optimizer, optimizer_state, without_decay
+from paddleline.training.precision import LossScaler, mixed_precision
+from paddleline.training.team import ALONE, Team
 
 warnings.filterwarnings("ignore", "When training, we now always track global mean and variance")
 
 
 class TrainingStep:
-    def __init__(self, model: Classifier, params: FitParams) -> None:
-        self._model = model
-        self._loss = LOSSES[model.info.task]
-        self._smoothing = params.label_smoothing
-        self._optimizer = make_optimizer(model, params)
+    def __init__(
+        self, model: Classifier, objective: Objective, params: FitParams, team: Team = ALONE
+    ) -> None:
+        self._model, self._objective, self._params, self._team = model, objective, params, team
+        self._layers = nn.LayerDict({"model": model.network, "loss": objective.own})
+        named = self._layers.named_parameters()
+        self._learned = {key: parameter for key, parameter in named if not parameter.stop_gradient}
+        if not self._learned:
+            raise UserError("train.freeze leaves nothing to learn.")
+        head_layers = {f"model.{name}" for name in model.heads} if params.head_lr else set()
+        heads = {k for k in self._learned if layer_of(k) in head_layers or k.startswith("loss.")}
+        spared = without_decay(self._layers, params.no_decay)
+        self._optimizer = make_optimizer(self._learned, heads, spared, params)
+        self._scaler = LossScaler() if params.amp == "fp16" else None
+        weights = model.network.state_dict() if params.ema else {}
+        self._averages = {key: tensor.detach().clone() for key, tensor in weights.items()}
 
-    def __call__(self, images: np.ndarray, targets: np.ndarray, lr: float) -> float:
-        """Learn from one batch, and return its loss."""
-        logits = self._model(paddle.to_tensor(images))
-        loss = self._loss(logits, paddle.to_tensor(targets), self._smoothing)
-        if not math.isfinite(value := float(loss)):
-            raise UserError(f"The loss became {value} at a learning rate of {lr:.2g}. Lower `lr`.")
-        loss.backward()
-        self._optimizer.set_lr(lr)
-        self._optimizer.step()
-        self._optimizer.clear_grad(set_to_zero=False)
+    def __call__(
+        self, images: np.ndarray, targets: np.ndarray, lr: float, step: int, batch_size: int
+    ) -> float:
+        """Learn from this process's part of a batch of `batch_size`, and return the batch's loss."""
+        # So dropout needs no state in a checkpoint.
+        entropy = np.random.SeedSequence([self._params.seed, step, self._team.rank])
+        paddle.seed(int(entropy.generate_state(1)[0]) // 2)
+        own_loss = np.zeros(1, np.float32)
+        for rows in np.array_split(range(len(images)), min(self._params.accumulate, len(images))):
+            with mixed_precision(self._params.amp):
+                loss = self._objective(images[rows], paddle.to_tensor(targets[rows]))
+            loss = loss * (len(rows) / batch_size)
+            own_loss += float(loss)
+            (loss * self._team.size * (self._scaler.scale if self._scaler else 1)).backward()
+        if not math.isfinite(value := self._team.total(own_loss).item()):
+            raise UserError(
+                f"The loss became {value} at a learning rate of {lr:.2g}. Lower `lr`, lengthen "
+                "`warmup` or set `clip.norm`."
+            )
+        self._update(lr, step)
         return value
+
+    def state(self) -> dict[str, Tensor]:
+        """Every tensor that the next step depends on."""
+        scaler = vars(self._scaler) if self._scaler else {}
+        parts = {
+            "weights": self._layers.state_dict(),
+            "optimizer": optimizer_state(self._optimizer, self._learned),
+            "average": self._averages,
+            "scaler": scaler,
+        }
+        return {f"{part}/{key}": t for part, state in parts.items() for key, t in state.items()}
+
+    def share_statistics(self) -> None:
+        """Each process has seen other images, so its batch-norm statistics differ."""
+        named = [*self._layers.state_dict().items(), *self._averages.items()]
+        self._team.average(t for key, t in named if key.endswith(("._mean", "._variance")))
+
+    @contextmanager
+    def averaged(self) -> Iterator[None]:
+        """With `ema`, the model has its averaged weights inside the block."""
+        current = self._model.weights() if self._averages else {}
+        self._model.set_weights({key: tensor.numpy() for key, tensor in self._averages.items()})
+        yield
+        self._model.set_weights(current)
+
+    def _update(self, lr: float, step: int) -> None:
+        learned = list(self._learned.values())
+        self._team.average_gradients(learned)
+        if not self._scaler or self._scaler.unscale(learned):
+            self._optimizer.set_lr(lr)
+            self._optimizer.step()
+        self._optimizer.clear_grad(set_to_zero=False)
+        if self._averages:
+            # A short memory at first, or the random start would linger for thousands of steps.
+            decay = min(self._params.ema, (1 + step) / (10 + step))
+            with paddle.no_grad():
+                for key, tensor in self._model.network.state_dict().items():
+                    self._averages[key].lerp_(tensor, 1 - decay)

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from ruamel.yaml import YAML
-
-from paddleline.config.params import parse_params, read_document
+from paddleline.config.params import parse_params, read_document, write_document
 from paddleline.config.recipes import INPUT_KEYS, apply_settings
 from paddleline.config.section import NO_INPUT
 from paddleline.data.locate import source_and_labels
 from paddleline.errors import UserError
+from paddleline.models.own_code import module_file
 from paddleline.workspace.code import installed_library, sync, template_of
 
 _CONFIGURATION = (".dvc/config", ".dvcignore", NO_INPUT.as_posix())
@@ -32,12 +31,12 @@ def create_workspace(folder: Path, data: str | None, settings: dict[str, Any]) -
         settings = {"prepare.source": f"data/{_file_name(url)}", **settings}
     elif data:
         settings = {**_data_settings(Path(data).expanduser()), **settings}
+    if file := module_file(str(settings.get("train.model")), Path()):
+        settings = {"train.code": file, **settings}
     for key in INPUT_KEYS:
         if key in settings and not (url and key == "prepare.source"):
             settings[key] = _as_seen_from(folder, Path(settings[key]).expanduser(), key)
-    params = read_document(template / "params.yaml")
-    apply_settings(params, settings)
-    parse_params(params)
+    params = default_params_with(settings)
     _require_room(folder, settings)
 
     sample = (
@@ -58,7 +57,15 @@ def create_workspace(folder: Path, data: str | None, settings: dict[str, Any]) -
             folder, sys.executable, "-m", "dvc", "import-url", "--", url, settings["prepare.source"]
         )
     sync(folder)
-    YAML().dump(params, folder / "params.yaml")
+    write_document(params, folder / "params.yaml")
+
+
+def default_params_with(settings: dict[str, Any], name: str = "params.yaml") -> Any:
+    """The commented default document, changed and checked."""
+    params = read_document(template_of(installed_library(Path.cwd())) / "params.yaml")
+    apply_settings(params, settings)
+    parse_params(params, name)
+    return params
 
 
 def _file_name(url: str) -> str:

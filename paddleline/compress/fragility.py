@@ -1,0 +1,62 @@
+"""Finds the layers that INT8 harms most."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from paddleline.compress.int8 import Grid
+from paddleline.compress.onnx_rewrites import readers, replace_nodes
+from paddleline.deploy.runtime import cpu_session
+
+
+def harm_by_activation(
+    model: onnx.ModelProto, grids: Mapping[str, Grid], images: np.ndarray
+) -> dict[str, float]:
+    """How far the outputs move when each activation alone is put on its grid. The worst first."""
+    session = cpu_session(_switchable(model, grids).SerializeToString())
+
+    def outputs(rounded: str | None) -> np.ndarray:
+        switches = {f"{name}.switch": np.array(name == rounded) for name in grids}
+        result: np.ndarray = session.run(None, {"images": images, **switches})[0]
+        return result
+
+    exact = outputs(None)
+    harm = {name: float(np.square(outputs(name) - exact).mean()) for name in grids}
+    return dict(sorted(harm.items(), key=lambda item: -item[1]))
+
+
+def nodes_around(graph: onnx.GraphProto, activations: Iterable[str]) -> list[str]:
+    """The nodes that must stay in float for these activations to."""
+    makers = {name: node for node in graph.node for name in node.output}
+    read_by, chosen = readers(graph), set()
+    for name in activations:
+        chosen |= {node.name for node in (makers[name], *read_by[name])}
+        if makers[name].op_type in ("Relu", "Clip"):  # fused with the node before it
+            chosen.add(makers[makers[name].input[0]].name)
+    return [node.name for node in graph.node if node.name in chosen]
+
+
+def _switchable(model: onnx.ModelProto, grids: Mapping[str, Grid]) -> onnx.ModelProto:
+    copy, nodes = onnx.ModelProto.FromString(model.SerializeToString()), []
+    graph = copy.graph
+    for node in graph.node:
+        nodes.append(node)
+        for place, name in enumerate(list(node.output)):
+            if name not in grids:
+                continue
+            exact, steps, rounded, scale, zero, switch = (
+                f"{name}.{part}" for part in ("exact", "steps", "rounded", "s", "z", "switch")
+            )
+            node.output[place] = exact
+            graph.initializer.append(numpy_helper.from_array(np.array(grids[name][0], "f4"), scale))
+            graph.initializer.append(numpy_helper.from_array(np.array(grids[name][1], "u1"), zero))
+            graph.input.append(helper.make_tensor_value_info(switch, onnx.TensorProto.BOOL, []))
+            nodes += [
+                helper.make_node("QuantizeLinear", [exact, scale, zero], [steps]),
+                helper.make_node("DequantizeLinear", [steps, scale, zero], [rounded]),
+                helper.make_node("Where", [switch, rounded, exact], [name]),
+            ]
+    replace_nodes(graph, nodes)
+    return copy

@@ -1,0 +1,135 @@
+"""Post-training INT8, in the one form that ONNX Runtime turns into fast integer kernels."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import onnx
+from onnxruntime import quantization as ort
+
+from paddleline.compress.onnx_rewrites import constants, equalize, spell_out_hard_sigmoids
+from paddleline.deploy.runtime import cpu_session
+
+# Percentiles and entropy give up rare large activations for finer steps among the rest.
+CALIBRATIONS: dict[str, tuple[ort.CalibrationMethod, dict[str, Any]]] = {
+    "minmax": (ort.CalibrationMethod.MinMax, {}),
+    "percentile": (ort.CalibrationMethod.Percentile, {"CalibPercentile": 99.999}),
+    "entropy": (ort.CalibrationMethod.Entropy, {}),
+}
+WEIGHTED_OPS = ("Conv", "MatMul", "Gemm")
+_OTHER_OPS = """Add Mul Relu Clip Sigmoid MaxPool AveragePool GlobalAveragePool Concat Split Reshape
+    Transpose""".split()
+_INTEGER_KERNELS = {"QLinearConv", "QLinearMatMul", "MatMulIntegerToFloat", "QGemm"}
+_FLOAT_CONVOLUTIONS = {"Conv", "FusedConv", "NhwcFusedConv"}
+
+
+class Grid(NamedTuple):
+    """The 256 values that an activation can take."""
+
+    scale: float
+    zero_point: int
+
+
+class Quantizer:
+    def __init__(
+        self,
+        float_model: Path,
+        batches: list[np.ndarray],
+        scratch: Path,
+        weight_bits: int = 7,
+        convolutions: Sequence[str] = (),
+    ) -> None:
+        """`convolutions` are their layers' names, in the order in which they run."""
+        self.batches, self.weight_bits, self._scratch = batches, weight_bits, scratch
+        # This folds batch norm into the convolutions; without it INT8 is hardly faster.
+        ort.quant_pre_process(float_model, scratch / "folded.onnx", skip_symbolic_shape=True)
+        self.model = onnx.load(scratch / "folded.onnx")
+        spell_out_hard_sigmoids(self.model.graph)
+        equalize(self.model, batches)
+        for node in self.model.graph.node:
+            if (found := re.fullmatch(r"Conv\.(\d+)", node.name)) and int(found[1]) < len(
+                convolutions
+            ):
+                node.name = convolutions[int(found[1])] + f"#{found[1]}"
+
+    def quantize(
+        self,
+        calibration: str,
+        in_float: Collection[str] = (),
+        grids: Mapping[str, Grid] | None = None,
+    ) -> onnx.ModelProto:
+        """`in_float` names nodes to leave alone, and `grids` overrides the calibration."""
+        method, options = CALIBRATIONS[calibration]
+        source, target = self._scratch / "source.onnx", self._scratch / "target.onnx"
+        onnx.save(self.model, source)
+        # A transformer's residual stream has outliers, so only its matrix products are quantized.
+        is_transformer = any(n.op_type == "LayerNormalization" for n in self.model.graph.node)
+        overrides = {
+            name: [{"scale": np.array(scale, np.float32), "zero_point": np.array(zero, np.uint8)}]
+            for name, (scale, zero) in (grids or {}).items()
+        }
+        with redirect_stdout(None):  # the calibrator narrates every batch
+            ort.quantize_static(
+                source,
+                target,
+                _Reader(self.batches),
+                quant_format=ort.QuantFormat.QDQ,
+                op_types_to_quantize=[*WEIGHTED_OPS, *([] if is_transformer else _OTHER_OPS)],
+                nodes_to_exclude=[*in_float, *self.head()],
+                per_channel=True,
+                reduce_range=self.weight_bits == 7,
+                activation_type=ort.QuantType.QUInt8,  # signed ones miss the fast kernels
+                weight_type=ort.QuantType.QInt8,
+                calibrate_method=method,
+                extra_options={
+                    "CalibStridedMinMax": 1,
+                    "MatMulConstBOnly": True,
+                    "OpTypesToExcludeOutputQuantization": ["MatMul"],
+                    "TensorQuantOverrides": overrides,
+                    **options,
+                },
+            )
+        return onnx.load(target)
+
+    def head(self) -> list[str]:
+        """It stays in float: it costs little, and 8-bit logits tie."""
+        outputs = {output.name for output in self.model.graph.output}
+        return [node.name for node in self.model.graph.node if outputs & set(node.output)]
+
+    def kernels(self, quantized: onnx.ModelProto) -> tuple[int, int]:
+        """How many layers the runtime really runs on integers, and how many convolutions not."""
+        cpu_session(quantized.SerializeToString(), optimized_copy=self._scratch / "run.onnx")
+        kinds = [node.op_type for node in onnx.load(self._scratch / "run.onnx").graph.node]
+        return sum(k in _INTEGER_KERNELS for k in kinds), sum(
+            k in _FLOAT_CONVOLUTIONS for k in kinds
+        )
+
+
+def grids_of(quantized: onnx.ModelProto) -> dict[str, Grid]:
+    """By the float graph's names. Activations that inherit another's grid are not listed."""
+    values = constants(quantized.graph)
+    return {
+        node.input[0]: Grid(values[node.input[1]].item(), values[node.input[2]].item())
+        for node in quantized.graph.node
+        if node.op_type == "QuantizeLinear" and node.input[1] == f"{node.input[0]}_scale"
+    }
+
+
+class _Reader(ort.CalibrationDataReader):
+    """Hands over one batch at a time, so that the calibrator never holds all activations."""
+
+    def __init__(self, batches: list[np.ndarray]) -> None:
+        self._batches = batches
+        self.set_range(0, len(batches))
+
+    def __len__(self) -> int:
+        return len(self._batches)
+
+    def set_range(self, start_index: int, end_index: int) -> None:
+        self._feeds = ({"images": batch} for batch in self._batches[start_index:end_index])
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self._feeds, None)

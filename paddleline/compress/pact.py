@@ -1,0 +1,187 @@
+"""Quantization-aware training with learned clips (PACT, Choi et al., 2018).
+
+It trains the folded ONNX graph itself, run by Paddle, so values are rounded at the very places
+where the deployed file rounds them, whatever the architecture.
+"""
+
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import paddle
+from paddle import Tensor, nn
+from paddle.nn import functional
+
+from paddleline.compress.int8 import WEIGHTED_OPS, Grid, Quantizer
+from paddleline.compress.onnx_rewrites import attributes, constants, set_constants
+from paddleline.models.classifier import Classifier
+
+CLIP_PACE = 50  # a clip must move by tens of percent while the weights barely do
+
+
+def _pool(pool: Callable[..., Tensor], x: Tensor, given: dict[str, Any], **more: Any) -> Tensor:
+    top, left, bottom, right = given.get("pads", [0] * 4)
+    window = given["kernel_shape"], given.get("strides", 1), [top, bottom, left, right]
+    return pool(x, *window, ceil_mode=bool(given.get("ceil_mode")), **more)
+
+
+def _reshape(x: Tensor, shape: Tensor, **_: Any) -> Tensor:
+    return x.reshape(shape.tolist())
+
+
+_OPS: dict[str, Callable[..., Any]] = {
+    "Add": lambda a, b: a + b,
+    "Sub": lambda a, b: a - b,
+    "Mul": lambda a, b: a * b,
+    "Div": lambda a, b: a / b,
+    "MatMul": paddle.matmul,
+    "Gemm": lambda x, w, b=0, transB=0, **_: paddle.matmul(x, w, transpose_y=bool(transB)) + b,
+    "Relu": functional.relu,
+    "Clip": lambda x, low, high: x.clip(float(low), float(high)),
+    "Sigmoid": functional.sigmoid,
+    "Erf": paddle.erf,
+    "Softmax": lambda x, axis=-1: functional.softmax(x, axis),
+    "LayerNormalization": lambda x, w, b, epsilon=1e-5, **_: functional.layer_norm(
+        x, w.shape, w, b, epsilon
+    ),
+    "MaxPool": lambda x, **given: _pool(functional.max_pool2d, x, given),
+    "AveragePool": lambda x, **given: _pool(
+        functional.avg_pool2d, x, given, exclusive=not given.get("count_include_pad")
+    ),
+    "GlobalAveragePool": lambda x: functional.adaptive_avg_pool2d(x, 1),
+    "Concat": lambda *parts, axis: paddle.concat(parts, axis),
+    "Split": lambda x, sizes, axis=0: tuple(x.split(sizes.tolist(), axis)),
+    "Reshape": _reshape,
+    "Transpose": lambda x, perm: x.transpose(perm),
+    "Squeeze": lambda x, axes: x.squeeze(axes.tolist()),
+    "Expand": lambda x, shape: x * paddle.ones(shape.tolist()),
+    "Shape": lambda x, **_: paddle.to_tensor(x.shape),
+    "Slice": lambda x, starts, ends, axes=None, *_: paddle.slice(
+        x, [0] if axes is None else axes.tolist(), starts.tolist(), ends.tolist()
+    ),
+}
+
+
+class FakeQuantized(nn.Layer):
+    """A network in the sense of `build_network`, so that it trains in the usual loop."""
+
+    def __init__(
+        self, outputs: int, graph: str, grids: dict[str, list], in_float: list[str], bits: int
+    ) -> None:
+        super().__init__()
+        whole = onnx.load(graph).graph
+        self._input, self._nodes = _after_normalization(whole)
+        self._output, self._most = whole.output[0].name, 2 ** (bits - 1) - 1
+        self._in_float = set(in_float)
+        self._grids = {name: (place, Grid(*grids[name])) for place, name in enumerate(grids)}
+        self.clips = self.create_parameter([len(grids)], is_bias=True)  # starts at zero
+        self.convs, self.others = nn.LayerDict(), nn.ParameterList()
+        values = constants(whole)
+        self.learned: dict[str, Tensor] = {}
+        for place, node in enumerate(self._nodes):
+            if node.op_type == "Conv":
+                self.convs[str(place)] = layer = _convolution(node, values)
+                self.learned |= zip(node.input[1:], layer.parameters(), strict=True)
+            elif node.op_type in WEIGHTED_OPS:
+                for name in (n for n in node.input if n in values and n not in self.learned):
+                    self.learned[name] = self.create_parameter(values[name].shape)
+                    self.others.append(self.learned[name])
+        for name, parameter in self.learned.items():
+            parameter.set_value(values[name])
+        self._fixed = {n: paddle.to_tensor(v) for n, v in values.items() if n not in self.learned}
+
+    def forward(self, x: Tensor) -> Tensor:
+        gains = (CLIP_PACE * self.clips).exp().unbind()
+        values = {**self._fixed, **self.learned, self._input: self._round(self._input, x, gains)}
+        for place, node in enumerate(self._nodes):
+            inputs = [values[name] for name in node.input]
+            rounds = node.op_type in WEIGHTED_OPS and node.name not in self._in_float
+            if rounds and node.input[1] in self.learned:
+                by_row = node.op_type == "Conv" or attributes(node).get("transB")
+                inputs[1] = self._round_weight(inputs[1], 0 if by_row else 1)
+            if node.op_type == "Conv":
+                results = _convolve(self.convs[str(place)], *inputs[:2])
+            else:
+                results = _OPS[node.op_type](*inputs, **attributes(node))
+            results = results if isinstance(results, tuple) else (results,)
+            for name, result in zip(node.output, results, strict=False):
+                values[name] = self._round(name, result, gains)
+        return values[self._output]
+
+    def learned_grids(self) -> dict[str, Grid]:
+        gains = (CLIP_PACE * self.clips).exp().tolist()
+        return {n: Grid(g.scale * gains[i], g.zero_point) for n, (i, g) in self._grids.items()}
+
+    def _round(self, name: str, x: Tensor, gains: list[Tensor]) -> Tensor:
+        if name not in self._grids:
+            return x
+        place, (scale, zero) = self._grids[name]
+        step = scale * gains[place]
+        return _straight_through((x / step).clip(-zero, 255 - zero)) * step
+
+    def _round_weight(self, weight: Tensor, axis: int) -> Tensor:
+        others = [i for i in range(weight.ndim) if i != axis]
+        step = (weight.detach().abs().max(others, keepdim=True) / self._most).clip(min=1e-20)
+        return _straight_through(weight / step) * step
+
+
+def unsupported_ops(model: onnx.ModelProto) -> list[str]:
+    nodes = _after_normalization(model.graph)[1]
+    return sorted({node.op_type for node in nodes} - {*_OPS, "Conv"})
+
+
+def as_trainable(
+    model: Classifier,
+    quantizer: Quantizer,
+    grids: Mapping[str, Grid],
+    in_float: Collection[str],
+    graph_file: Path,
+) -> Classifier:
+    graph_file.parent.mkdir(parents=True, exist_ok=True)
+    onnx.save(quantizer.model, graph_file)
+    options = {
+        "graph": str(graph_file.resolve()),
+        "grids": {name: list(grid) for name, grid in grids.items()},
+        "in_float": [*in_float, *quantizer.head()],
+        "bits": quantizer.weight_bits,
+    }
+    changes = {"architecture": f"{__name__}:FakeQuantized", "options": options, "removed": []}
+    if model.info.embedding == 0:  # the graph has no head left to remove
+        changes["embedding"] = model.probe().shape[1]
+    return Classifier(model.info.model_copy(update=changes))
+
+
+def deploy(trained: Classifier, quantizer: Quantizer, in_float: Collection[str]) -> onnx.ModelProto:
+    """The learned weights replace the quantizer's, and the learned clips become the scales."""
+    network = trained.network
+    set_constants(quantizer.model.graph, {n: p.numpy() for n, p in network.learned.items()})
+    return quantizer.quantize("minmax", in_float, network.learned_grids())
+
+
+def _after_normalization(graph: onnx.GraphProto) -> tuple[str, list[onnx.NodeProto]]:
+    """`Classifier` does the part up to the change of layout itself."""
+    start = next(i for i, node in enumerate(graph.node) if node.op_type == "Transpose")
+    return graph.node[start].output[0], list(graph.node[start + 1 :])
+
+
+def _convolution(node: onnx.NodeProto, values: Mapping[str, np.ndarray]) -> nn.Conv2D:
+    given, (outputs, inputs, *kernel) = attributes(node), values[node.input[1]].shape
+    top, left, bottom, right = given.get("pads", [0] * 4)
+    window = given.get("strides", 1), [top, bottom, left, right], given.get("dilations", 1)
+    groups, bias = given.get("group", 1), None if len(node.input) > 2 else False
+    return nn.Conv2D(inputs * groups, outputs, kernel, *window, groups, bias_attr=bias)
+
+
+def _convolve(layer: nn.Conv2D, x: Tensor, weight: Tensor) -> Tensor:
+    """Through the layer, so that the fast kernels apply, but with another weight."""
+    vars(layer)["weight"] = weight
+    try:
+        return layer(x)
+    finally:
+        del vars(layer)["weight"]
+
+
+def _straight_through(x: Tensor) -> Tensor:
+    return x + (x.round() - x).detach()

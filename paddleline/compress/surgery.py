@@ -1,0 +1,133 @@
+"""Cuts a model down to a plan: narrower, with fewer blocks, for smaller images."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import paddle
+from paddle import nn
+
+from paddleline.compress.channels import Channels, Span, find_channels
+from paddleline.compress.importance import Moments, damped, input_moments, worth
+from paddleline.config.fit import Kernels
+from paddleline.config.prune import Criterion
+from paddleline.kernels.accelerate import accelerated
+from paddleline.models.classifier import Classifier, Weights, is_within
+
+
+@dataclass(frozen=True)
+class Plan:
+    widths: tuple[int, ...]  # by group
+    size: int
+    removed: frozenset[str] = frozenset()  # residual blocks
+
+
+class Surgeon:
+    """Studies a model once, and can then make any number of smaller copies."""
+
+    def __init__(
+        self,
+        model: Classifier,
+        batches: Iterable[np.ndarray],
+        criterion: Criterion,
+        reconstruct: bool = True,
+        kernels: Kernels = "auto",
+    ) -> None:
+        self.model, self.channels = model, find_channels(model)
+        self._weights = model.weights()
+        with accelerated(model, kernels):
+            moments = input_moments(model, self.channels, batches)
+        self._moments: Moments = moments if reconstruct else {}
+        self._worth = {
+            index: worth(index, self.channels, self._weights, moments, criterion)
+            for index, group in enumerate(self.channels.groups)
+            if not group.locked_by
+        }
+
+    def cut(self, plan: Plan) -> Classifier:
+        kept = [self._choose(index, width) for index, width in enumerate(plan.widths)]
+        weights = {k: v for k, v in self._weights.items() if not is_within(k, plan.removed)}
+        for span in self.channels.spans:
+            if span.key in weights:
+                weights[span.key] = self._narrow(weights[span.key], span, kept)
+        info = self.model.info
+        return self.model.with_weights(
+            weights,
+            removed=sorted({*info.removed, *plan.removed}),
+            preprocessing=info.preprocessing.at_size(plan.size),
+        )
+
+    def _choose(self, index: int, width: int) -> np.ndarray:
+        """Whether each channel of a group is kept."""
+        group = self.channels.groups[index]
+        if width == group.width:
+            return np.ones(width, bool)
+        ranks = np.argsort(-self._worth[index].reshape(group.blocks, -1), kind="stable").argsort()
+        chosen: np.ndarray = ranks.ravel() < width // group.blocks
+        return chosen
+
+    def _narrow(self, weight: np.ndarray, span: Span, kept: list[np.ndarray]) -> np.ndarray:
+        keep = np.concatenate([kept[group].repeat(repeat) for group, repeat in span.parts])
+        if keep.all():
+            return weight
+        if span.blocks > 1:
+            pairs = zip(np.split(weight, span.blocks), np.split(keep, span.blocks), strict=True)
+            return np.concatenate([block[:, own] for block, own in pairs])
+        narrower = weight.compress(keep, span.axis)
+        moment = self._moments.get(span.key) if span.is_input else None
+        if moment is None or moment.ndim < 2:
+            return narrower
+        # Each lost channel is nearly a mix of the kept ones, which take over its weights.
+        mix = np.linalg.solve(damped(moment[np.ix_(keep, keep)]), moment[np.ix_(keep, ~keep)])
+        moved = np.tensordot(
+            mix.astype(np.float32), weight.compress(~keep, span.axis), (1, span.axis)
+        )
+        result: np.ndarray = narrower + np.moveaxis(moved, 0, span.axis)
+        return result
+
+
+def whole_plan(model: Classifier, channels: Channels) -> Plan:
+    return Plan(tuple(group.width for group in channels.groups), model.info.preprocessing.size)
+
+
+def removable_blocks(model: Classifier) -> list[str]:
+    """The innermost layers that pass their input on unchanged once their weights are zero."""
+    blank = model.with_weights(_zeroed(model.weights()))
+    inputs: dict[str, paddle.Tensor] = {}
+    layers = {name: layer for name, layer in blank.layers().items() if layer.sublayers()}
+
+    def watch(name: str, layer: nn.Layer) -> None:
+        def record(_: nn.Layer, given: tuple[paddle.Tensor, ...], output: object) -> None:
+            if len(given) == 1 and getattr(output, "shape", None) == given[0].shape:
+                inputs[name] = paddle.rand(given[0].shape)
+
+        layer.register_forward_post_hook(record)
+
+    for name, layer in layers.items():
+        watch(name, layer)
+    blank.probe()
+    with paddle.no_grad():
+        found = [
+            name
+            for name, x in list(inputs.items())
+            if layers[name].parameters() and layers[name](x).equal_all(x)
+        ]
+    return [name for name in found if not any(is_within(other, [name]) for other in found)]
+
+
+def other_sizes(model: Classifier, shares: Iterable[float]) -> list[int]:
+    """Smaller image sizes that the model takes with the same weights."""
+    size, sizes = model.info.preprocessing.size, []
+    step = 16 if size >= 96 else 4
+    for smaller in sorted({max(8, step * round(size * share / step)) for share in shares} - {size}):
+        other = model.with_weights({}, preprocessing=model.info.preprocessing.at_size(smaller))
+        try:
+            if other.layout == model.layout and other.probe().shape == model.probe().shape:
+                sizes.append(smaller)
+        except (ValueError, RuntimeError, OSError):  # what Paddle's shape checks raise
+            continue
+    return sizes
+
+
+def _zeroed(weights: Weights) -> Weights:
+    return {k: v if k.endswith("_variance") else np.zeros_like(v) for k, v in weights.items()}

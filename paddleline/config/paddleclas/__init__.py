@@ -1,0 +1,1 @@
+"""Turns a PaddleClas config into params."""

@@ -1,0 +1,1 @@
+"""The architectures. Layers are made in PaddleClas's order, by which its weights are matched."""

@@ -1,0 +1,76 @@
+"""The parts that the convolutional families share."""
+
+from collections.abc import Callable
+from functools import partial
+
+import paddle
+from paddle import nn
+
+Activation = Callable[[], nn.Layer]
+Kernel = int | tuple[int, int]
+
+# PaddleClas's weights expect a dropout that scales at inference, not in training.
+dropout = partial(nn.Dropout, mode="downscale_in_infer")
+
+
+def conv(
+    inputs: int, outputs: int, kernel: Kernel, stride: int = 1, groups: int = 1, pad: bool = True
+) -> nn.Conv2D:
+    sides = (kernel, kernel) if isinstance(kernel, int) else kernel
+    padding = [side // 2 * pad for side in sides]
+    return nn.Conv2D(inputs, outputs, sides, stride, padding, groups=groups, bias_attr=False)
+
+
+def conv_bn(
+    inputs: int,
+    outputs: int,
+    kernel: Kernel,
+    stride: int = 1,
+    groups: int = 1,
+    act: Activation | None = nn.ReLU,
+    pad: bool = True,
+) -> nn.Sequential:
+    layers = conv(inputs, outputs, kernel, stride, groups, pad), nn.BatchNorm2D(outputs)
+    return nn.Sequential(*layers, *([act()] if act else []))
+
+
+def pooled() -> nn.Sequential:
+    return nn.Sequential(nn.AdaptiveAvgPool2D(1), nn.Flatten())
+
+
+def named(**layers: nn.Layer) -> nn.Sequential:
+    return nn.Sequential(*layers.items())
+
+
+class SqueezeExcite(nn.Layer):
+    """Weighs each channel by a look at the whole image (Hu et al., 2017)."""
+
+    def __init__(self, width: int, reduction: int, gate: Activation = nn.Sigmoid) -> None:
+        super().__init__()
+        self.fc1 = nn.Conv2D(width, width // reduction, 1)
+        self.fc2 = nn.Conv2D(width // reduction, width, 1)
+        self.gate = gate()
+
+    def forward(self, x: paddle.Tensor) -> paddle.Tensor:
+        summary = nn.functional.relu(self.fc1(nn.functional.adaptive_avg_pool2d(x, 1)))
+        return x * self.gate(self.fc2(summary))
+
+
+class Skip(nn.Sequential):
+    """Adds its input to the result of its layers."""
+
+    def forward(self, x: paddle.Tensor) -> paddle.Tensor:
+        y = x
+        for layer in self.children():
+            y = layer(y)
+        return x + y
+
+
+class Branches(nn.LayerList):
+    """Gives every branch the same input, and joins their channels."""
+
+    def __init__(self, *branches: nn.Layer) -> None:
+        super().__init__(branches)
+
+    def forward(self, x: paddle.Tensor) -> paddle.Tensor:
+        return paddle.concat([branch(x) for branch in self.children()], axis=1)

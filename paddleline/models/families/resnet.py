@@ -1,0 +1,113 @@
+"""ResNet (He et al., 2015) with the tweaks c and d (He et al., 2018), ResNeXt and SENet.
+
+Parameters have timm's names.
+"""
+
+from collections.abc import Sequence
+
+import paddle
+from paddle import nn
+
+from paddleline.models.families.blocks import SqueezeExcite, conv, conv_bn, named, pooled
+
+BLOCKS = {
+    18: (2, 2, 2, 2),
+    34: (3, 4, 6, 3),
+    50: (3, 4, 6, 3),
+    101: (3, 4, 23, 3),
+    152: (3, 8, 36, 3),
+    200: (3, 12, 48, 3),
+}
+SE_REDUCTION = 16
+
+
+class ResidualBlock(nn.Layer):
+    def __init__(self, convs: list[nn.Conv2D], shortcut: nn.Layer | None, se: bool = False) -> None:
+        super().__init__()
+        self.depth = len(convs)
+        for number, layer in enumerate(convs, 1):
+            self.add_sublayer(f"conv{number}", layer)
+            self.add_sublayer(f"bn{number}", nn.BatchNorm2D(layer.weight.shape[0]))
+        self.se = SqueezeExcite(convs[-1].weight.shape[0], SE_REDUCTION) if se else nn.Identity()
+        self.downsample = nn.Identity() if shortcut is None else shortcut
+
+    def forward(self, x: paddle.Tensor) -> paddle.Tensor:
+        y = self.bn1(self.conv1(x))
+        y = self.bn2(self.conv2(nn.functional.relu(y)))
+        if self.depth == 3:
+            y = self.bn3(self.conv3(nn.functional.relu(y)))
+        return nn.functional.relu(self.se(y) + self.downsample(x))
+
+
+def resnet(
+    outputs: int,
+    size: int,
+    depth: int,
+    stem: Sequence[int] = (64,),
+    pooled_shortcuts: bool = False,
+    groups: int = 1,
+    se: bool = False,
+    projection: bool = False,
+    last_stride: int = 2,
+) -> nn.Layer:
+    """`projection` puts a convolution on the first shortcut even if the widths agree."""
+    stages, inputs = {}, stem[-1]
+    for stage, (count, first_stride) in enumerate(
+        zip(BLOCKS[depth], (1, 2, 2, last_stride), strict=True)
+    ):
+        base, blocks = 64 << stage, []
+        width = base if depth < 50 else 4 * base
+        inner = base if groups == 1 else base * groups // 16
+        for index, stride in enumerate([first_stride] + [1] * (count - 1)):
+            if depth < 50:
+                convs = [conv(inputs, width, 3, stride), conv(width, width, 3)]
+            else:
+                middle = conv(inner, inner, 3, stride, groups)
+                convs = [conv(inputs, inner, 1), middle, conv(inner, width, 1)]
+            projects = inputs != width or (projection and not index)
+            shortcut = _shortcut(inputs, width, stride, pooled_shortcuts) if projects else None
+            blocks.append(ResidualBlock(convs, shortcut, se))
+            inputs = width
+        stages[f"layer{stage + 1}"] = nn.Sequential(*blocks)
+    return named(
+        conv1=_stem(stem),
+        bn1=nn.BatchNorm2D(stem[-1]),
+        relu=nn.ReLU(),
+        maxpool=nn.MaxPool2D(3, 2, 1),
+        **stages,
+        pool=pooled(),
+        fc=nn.Linear(inputs, outputs),
+    )
+
+
+def small_resnet(outputs: int, size: int) -> nn.Layer:
+    """Three residual blocks, for images of about 32 pixels."""
+
+    def block(inputs: int, width: int, stride: int) -> nn.Layer:
+        convs = [conv(inputs, width, 3, stride), conv(width, width, 3)]
+        return ResidualBlock(convs, _shortcut(inputs, width, stride) if stride > 1 else None)
+
+    return named(
+        conv1=conv(3, 32, 3),
+        bn1=nn.BatchNorm2D(32),
+        relu=nn.ReLU(),
+        maxpool=nn.MaxPool2D(2),
+        blocks=nn.Sequential(block(32, 32, 1), block(32, 64, 2), block(64, 128, 2)),
+        pool=pooled(),
+        fc=nn.Linear(128, outputs),
+    )
+
+
+def _stem(widths: Sequence[int]) -> nn.Layer:
+    if len(widths) == 1:
+        return conv(3, widths[0], 7, 2)
+    first, second, last = widths
+    layers = [*conv_bn(3, first, 3, 2).children(), *conv_bn(first, second, 3).children()]
+    return nn.Sequential(*layers, conv(second, last, 3))
+
+
+def _shortcut(inputs: int, width: int, stride: int, pool_first: bool = False) -> nn.Layer:
+    if not pool_first:
+        return conv_bn(inputs, width, 1, stride, act=None)
+    pool = nn.AvgPool2D(2, 2, ceil_mode=True) if stride > 1 else nn.Identity()
+    return nn.Sequential(pool, conv(inputs, width, 1), nn.BatchNorm2D(width))

@@ -1,0 +1,90 @@
+"""Gives the tensors of other libraries our names and shapes."""
+
+import math
+import re
+from collections import defaultdict
+
+import numpy as np
+import paddle
+
+from paddleline.models.classifier import Weights, layer_of
+
+Layout = dict[str, tuple[int, ...]]
+
+# From the names of Hugging Face's transformers to timm's, and from PyTorch's to Paddle's.
+_RENAMES = {
+    r"^(vit|dinov2)\.": "",
+    r"^embeddings\.cls_token": "cls_token",
+    r"^embeddings\.position_embeddings": "pos_embed",
+    r"^embeddings\.patch_embeddings\.projection": "patch_embed.proj",
+    r"^encoder\.layer\.": "blocks.",
+    r"attention\.attention\.": "attn.",
+    r"attention\.output\.dense": "attn.proj",
+    r"intermediate\.dense": "mlp.fc1",
+    r"output\.dense": "mlp.fc2",
+    r"layernorm_before": "norm1",
+    r"layernorm_after": "norm2",
+    r"layer_scale(\d)\.lambda1": r"ls\1.gamma",
+    r"^layernorm\.": "norm.",
+    r"^classifier\.": "head.",
+    r"running_mean$": "_mean",
+    r"running_var$": "_variance",
+}
+_UNUSED = ("num_batches_tracked", "mask_token")  # neither takes part in a prediction
+
+
+def from_pytorch(tensors: Weights, layout: Layout) -> Weights:
+    ours = {}
+    for key, values in tensors.items():
+        for pattern, replacement in _RENAMES.items():
+            key = re.sub(pattern, replacement, key)
+        if not key.endswith(_UNUSED):
+            ours[key] = values.T if values.ndim == 2 else values  # linear layers are transposed
+    for key in [key for key in ours if ".attn.query." in key]:
+        parts = [ours.pop(key.replace("query", part)) for part in ("query", "key", "value")]
+        ours[key.replace("query", "qkv")] = np.concatenate(parts, axis=-1)
+    return reshaped(ours, layout)
+
+
+def from_paddleclas(tensors: Weights, layout: Layout) -> Weights:
+    """Each of its families names layers in another way, so they are matched by their order."""
+    if any(key.startswith("Student.") for key in tensors):
+        tensors = {k[len("Student.") :]: v for k, v in tensors.items() if k.startswith("Student.")}
+    if any(key.startswith("backbone.") for key in tensors):  # a RecModel's head only trains
+        tensors = {key: v for key, v in tensors.items() if not key.startswith("head.")}
+    by_layer: dict[str, Weights] = defaultdict(dict)
+    for key, values in tensors.items():
+        by_layer[layer_of(key)][key.rpartition(".")[2]] = values
+    our_layers = iter(dict.fromkeys(map(layer_of, layout)))
+    ours = {}
+    for their_layer, members in by_layer.items():
+        layer = next(our_layers, f"{their_layer} (extra)")
+        ours |= {f"{layer}.{name}".lstrip("."): values for name, values in members.items()}
+    return reshaped(ours, layout)
+
+
+def reshaped(tensors: Weights, layout: Layout) -> Weights:
+    """Fit what has the same meaning in another shape. Anything else is left for the caller."""
+    return {
+        key: _reshape(key, values.astype(np.float32, copy=False), layout.get(key, ()))
+        for key, values in tensors.items()
+    }
+
+
+def _reshape(key: str, values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    if values.ndim == 2 and shape[2:] == (1, 1):  # a linear layer as a 1 x 1 convolution
+        return values.T[..., None, None]
+    if values.shape[2:] == (1, 1) and len(shape) == 2:
+        return values[..., 0, 0].T
+    if key == "pos_embed" and shape and values.shape[1] != shape[1]:
+        return _resample_positions(values, math.isqrt(shape[1] - 1))
+    return values
+
+
+def _resample_positions(values: np.ndarray, side: int) -> np.ndarray:
+    """For another image size. The first position is the class token's."""
+    old_side, width = math.isqrt(values.shape[1] - 1), values.shape[2]
+    grid = values[:, -(old_side**2) :].reshape(1, old_side, old_side, width).transpose(0, 3, 1, 2)
+    resized = paddle.nn.functional.interpolate(paddle.to_tensor(grid), [side, side], mode="bicubic")
+    patches = resized.numpy().reshape(1, width, -1).transpose(0, 2, 1)
+    return np.concatenate([values[:, :1], patches], axis=1)

@@ -1,0 +1,113 @@
+"""Finds weights by name or by path, and reads them without running anything that they hold."""
+
+import os
+import pickle
+import re
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from paddleline.errors import UserError
+from paddleline.models.info import INFO_FILE, WEIGHTS_FILE, ModelInfo, read_info
+from paddleline.stored import read_json
+
+PADDLECLAS_URL = "https://paddle-imagenet-models-name.bj.bcebos.com/dygraph"
+_LEGENDARY = re.compile(r"ResNet\d+(_vd)?|MobileNetV[13].*|PPLCNet.*|VGG.*|InceptionV3")
+_ON_THE_HUB = {"DINOv2_small": "facebook/dinov2-small"}
+_CONFIG_FILE = "config.json"
+_ARRAY_MAKERS = re.compile(
+    r"numpy:(ndarray|dtype)|numpy\._?core\.(multiarray:_reconstruct|numeric:_frombuffer)"
+    r"|_codecs:encode|collections:OrderedDict"
+)
+
+
+@dataclass(frozen=True)
+class WeightFile:
+    name: str  # as the user gave it
+    origin: Literal["paddleline", "pytorch", "paddleclas"]
+    tensors: dict[str, np.ndarray]
+    info: ModelInfo | None = None  # of an earlier run
+    normalization: dict[str, Any] = field(default_factory=dict)  # mean and std, where known
+
+
+def read_weights(path: Path, name: str | None = None) -> WeightFile:
+    """`path` is a .pdparams or safetensors file, or the folder of the latter."""
+    name = name or str(path)
+    file = path / WEIGHTS_FILE if path.is_dir() else path
+    if not file.is_file():
+        raise UserError(f"{file} does not exist.")
+    if file.suffix.lower() == ".pdparams":
+        return WeightFile(name, "paddleclas", _read_pdparams(file))
+    try:
+        tensors = load_file(file)
+    except (SafetensorError, TypeError) as error:  # TypeError: a data type that NumPy lacks
+        raise UserError(f"{file} is not a whole safetensors file of floats ({error}).") from None
+    if (path / INFO_FILE).is_file():
+        return WeightFile(name, "paddleline", tensors, read_info(path))
+    if (file.parent / INFO_FILE).is_file():
+        raise UserError(f"{file} is part of an earlier run. Name its folder, {file.parent}.")
+    return WeightFile(name, "pytorch", tensors, normalization=_normalization(path / _CONFIG_FILE))
+
+
+def download_weights(architecture: str, pretrained: str | Literal[True], ssld: bool) -> WeightFile:
+    """`pretrained` is a Hugging Face name, or True for the architecture's own weights."""
+    name = _ON_THE_HUB.get(architecture) if pretrained is True else pretrained
+    source = name or paddleclas_url(architecture, ssld)
+    try:
+        path = _from_hub(name) if name else _from_url(source)
+    except Exception as error:  # the clients' own errors, and those of their HTTP libraries
+        raise UserError(
+            f"pretrained: cannot download {source} ({str(error).splitlines()[0]}). "
+            "Check the name, or download it elsewhere and put its path in `weights`."
+        ) from None
+    return read_weights(path, source)
+
+
+def paddleclas_url(architecture: str, ssld: bool) -> str:
+    name = architecture.removesuffix("_last_stage_stride1")
+    folder = "legendary_models/" if _LEGENDARY.fullmatch(name) else ""
+    site = os.environ.get("PADDLELINE_PADDLECLAS_URL", PADDLECLAS_URL)
+    return f"{site}/{folder}{name}{'_ssld' * ssld}_pretrained.pdparams"
+
+
+def _from_hub(name: str) -> Path:
+    from huggingface_hub import hf_hub_download  # slow to import, and seldom needed
+
+    repository = name if "/" in name else f"timm/{name}"
+    files = [hf_hub_download(repository, file) for file in (_CONFIG_FILE, WEIGHTS_FILE)]
+    return Path(files[0]).parent
+
+
+def _from_url(url: str) -> Path:
+    from paddle.utils.download import WEIGHTS_HOME, get_path_from_url
+
+    with redirect_stdout(None):  # into the cache that PaddleClas fills too
+        return Path(get_path_from_url(url, WEIGHTS_HOME, decompress=False))
+
+
+def _normalization(config: Path) -> dict[str, Any]:
+    try:
+        return dict(read_json(config).get("pretrained_cfg", {})) if config.is_file() else {}
+    except ValueError as error:
+        raise UserError(f"{config} is damaged ({error}).") from None
+
+
+class _ArraysOnly(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        if not _ARRAY_MAKERS.fullmatch(f"{module}:{name}"):
+            raise pickle.UnpicklingError(f"it asks to run {module}.{name}")
+        return super().find_class(module.replace("numpy.core", "numpy._core"), name)
+
+
+def _read_pdparams(file: Path) -> dict[str, np.ndarray]:
+    try:
+        with file.open("rb") as stream:
+            stored = _ArraysOnly(stream, encoding="latin1").load()
+        return {key: value for key, value in stored.items() if isinstance(value, np.ndarray)}
+    except Exception as error:  # a damaged pickle can raise nearly anything
+        raise UserError(f"{file} is not a whole file of plain weights ({error}).") from None

@@ -1,0 +1,91 @@
+"""The state of an unfinished run, in one file whose name is a hash of all that the run began with."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel, Field
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from paddleline.config.fit import FitParams
+from paddleline.console import warn
+from paddleline.data.cache import Cache
+from paddleline.errors import UserError
+from paddleline.models.classifier import Classifier, Weights
+from paddleline.stored import Stored
+
+CHECKPOINTS = Path(".paddleline/checkpoints")  # not among a stage's outputs, which DVC clears
+
+
+class Epoch(BaseModel, frozen=True):
+    number: int  # from 1
+    loss: float
+    lr: float  # at its last step
+    val: float | None  # the task's metric, where it was measured
+
+
+class _Header(Stored):
+    history: list[Epoch] = Field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    history: list[Epoch]
+    tensors: Weights
+
+
+@contextmanager
+def checkpoints_for(out: Path) -> Iterator[Path]:
+    """A folder for the checkpoints of the model bound for `out`, removed once it is done."""
+    yield CHECKPOINTS / out.name
+    shutil.rmtree(CHECKPOINTS / out.name, ignore_errors=True)
+
+
+def checkpoint_name(
+    params: FitParams, data: Cache, processes: int, *models: Classifier | None
+) -> str:
+    # Without defaults, so that a setting added later does not orphan older checkpoints.
+    settings = params.model_dump_json(exclude_defaults=True, exclude={"save_every"})
+    digest = hashlib.sha256(f"{settings} {processes}".encode())
+    digest.update(data.train.identity() + data.val.identity())
+    for model in filter(None, models):
+        about = model.info.model_dump_json(exclude_defaults=True, exclude={"macs", "params"})
+        digest.update(about.encode())
+        for values in model.weights().values():
+            digest.update(np.ascontiguousarray(values).data)
+        for file in model.code.files().values() if model.code else ():
+            digest.update(file.read_bytes())
+    return f"{digest.hexdigest()[:32]}.safetensors"
+
+
+def write_checkpoint(checkpoint: Checkpoint, file: Path) -> None:
+    """The file is whole or absent, even after a power cut."""
+    partial = file.with_suffix(".partial")
+    header = _Header(history=checkpoint.history).model_dump_json()
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        save_file(checkpoint.tensors, partial, {"paddleline": header})
+        with partial.open("rb") as stream:
+            os.fsync(stream.fileno())
+        partial.replace(file)
+    except (OSError, SafetensorError) as error:
+        partial.unlink(missing_ok=True)
+        raise UserError(f"Cannot write {file} ({error}). Mend that, and run again.") from None
+
+
+def read_checkpoint(file: Path) -> Checkpoint | None:
+    if not file.exists():
+        return None
+    try:
+        with safe_open(file, "numpy") as stored:
+            header = _Header.parse(stored.metadata()["paddleline"], file)
+            return Checkpoint(header.history, {k: stored.get_tensor(k) for k in stored.keys()})  # noqa: SIM118
+    except SafetensorError as error:
+        warn(f"{file} is damaged ({error}), so training starts afresh.")
+        return None

@@ -1,0 +1,127 @@
+"""Runs the loop in one process per device, through Paddle's launcher, on one host or several."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from safetensors.numpy import load_file
+
+from paddleline.console import console, warn
+from paddleline.errors import UserError
+from paddleline.models.info import WEIGHTS_FILE
+from paddleline.models.storage import save_model
+from paddleline.threads import thread_limit
+from paddleline.training import jobs, worker
+from paddleline.training.devices import gpu_count, processes_per_host
+from paddleline.training.loop import Event, Run
+
+POLL_SECONDS = 0.1
+LOOPBACK = "127.0.0.1"
+
+
+def train_in_workers(run: Run) -> Generator[Event, None, None]:
+    """Like `train`: the events are the first worker's, and the model ends with its weights."""
+    params = run.params
+    if params.sync_batch_norm and not gpu_count(params.device):
+        warn("train.sync_batch_norm needs GPUs. On a CPU, each process normalizes its own images.")
+    with jobs.new_job() as job:
+        save_model(run.model, job / worker.MODEL)
+        if run.teacher:
+            save_model(run.teacher, job / worker.TEACHER)
+        spec = jobs.JobSpec(
+            params=params,
+            cache=run.data.folder.resolve(),
+            checkpoint=run.checkpoint and run.checkpoint.resolve(),
+            processes=processes_per_host(params),
+            master=f"{_own_address(params.hosts)}:{_free_port()}",
+        )
+        jobs.publish(spec, job)
+        if params.hosts > 1:
+            console.print(f"waiting for `paddleline join` on {params.hosts - 1} more host(s)")
+        with _launcher(job, host=0) as launcher:
+            yield from _events(job, launcher)
+        run.model.set_weights(load_file(job / worker.RESULT / WEIGHTS_FILE))
+
+
+def join() -> None:
+    """Wait for a job of this workspace that lacks a host, and work on it to its end."""
+    while not (claim := jobs.claim_host()):
+        time.sleep(10 * POLL_SECONDS)
+    job, host = claim
+    console.print(f"training as host {host}")
+    with _launcher(job, host) as launcher:
+        while launcher.poll() is None and jobs.is_alive(job):
+            time.sleep(POLL_SECONDS)
+        if launcher.returncode:
+            jobs.report_failure(job, jobs.WORKER_DIED)
+
+
+def _events(job: Path, launcher: subprocess.Popen[bytes]) -> Iterator[Event]:
+    unread, error = b"", job / jobs.ERROR_FILE
+    with (job / jobs.EVENTS_FILE).open("rb") as events:
+        while True:
+            status = launcher.poll()
+            *lines, unread = (unread + events.read()).split(b"\n")
+            yield from map(worker.EVENT.validate_json, lines)
+            if error.exists():
+                raise UserError(error.read_text(encoding="utf-8"))
+            if status:
+                raise UserError(jobs.WORKER_DIED)
+            if status == 0:
+                return
+            time.sleep(POLL_SECONDS)
+
+
+@contextmanager
+def _launcher(job: Path, host: int) -> Iterator[subprocess.Popen[bytes]]:
+    spec = jobs.read_spec(job)
+    threads = str(max(1, thread_limit() // spec.processes))
+    library = str(Path(worker.__file__).parents[2])  # a workspace has its own copy
+    environment = os.environ | {
+        "OMP_NUM_THREADS": threads,
+        "MKL_NUM_THREADS": threads,
+        "PYTHONPATH": os.pathsep.join(filter(None, [library, os.environ.get("PYTHONPATH")])),
+        "PYTHONSAFEPATH": "1",
+    }
+    options = {"nnodes": spec.params.hosts, "host": _own_address(spec.params.hosts)}
+    if spec.params.hosts > 1:
+        options |= {"master": spec.master, "rank": host}
+    if gpu_count(spec.params.device):
+        visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+        ids = visible if all(visible) else list(map(str, range(spec.processes)))
+        options["devices"] = ",".join(ids[: spec.processes])
+    else:
+        environment["CUDA_VISIBLE_DEVICES"] = ""
+        options["nproc_per_node"] = spec.processes
+
+    # The launcher's logs hold every environment variable, secrets too, so they are not kept.
+    with TemporaryDirectory() as logs:
+        command = [sys.executable, "-m", "paddle.distributed.launch", f"--log_dir={logs}"]
+        command += [*(f"--{k}={v}" for k, v in options.items()), worker.__file__, str(job)]
+        silent = subprocess.DEVNULL
+        with subprocess.Popen(command, env=environment, stdout=silent, stderr=silent) as launcher:
+            try:
+                yield launcher
+            finally:
+                launcher.terminate()
+
+
+def _own_address(hosts: int) -> str:
+    if hosts == 1:
+        return LOOPBACK
+    address = os.environ.get("POD_IP") or socket.gethostbyname(socket.gethostname())
+    if address.startswith("127.") and "POD_IP" not in os.environ:
+        raise UserError("Other hosts cannot reach this one by its name. Set POD_IP to its address.")
+    return address
+
+
+def _free_port() -> int:
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        port: int = probe.getsockname()[1]
+        return port

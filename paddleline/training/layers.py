@@ -1,0 +1,92 @@
+"""Changes to how a model's layers behave that last only while it trains."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from functools import partial
+from itertools import count
+
+from paddle import Tensor, nn
+
+from paddleline.errors import UserError
+from paddleline.models.classifier import Classifier, layer_of
+
+BACKBONE = "backbone"
+
+
+@contextmanager
+def frozen(model: Classifier, patterns: Collection[str]) -> Iterator[Callable[[], None]]:
+    """Keep the named layers as they are. Yields what puts the others in training mode."""
+    parameters = dict(model.network.named_parameters())
+    keys: set[str] = set()
+    for pattern in patterns:
+        if not (found := _matching(model, parameters, pattern)):
+            parts = ", ".join(dict.fromkeys(key.partition(".")[0] for key in parameters))
+            raise UserError(f"train.freeze: no layer is called {pattern}. There are {parts}.")
+        keys |= found
+    held = [parameters[key] for key in keys if not parameters[key].stop_gradient]
+    layers = model.layers()
+
+    def start_training() -> None:
+        model.train()
+        for key in keys:
+            if key.endswith("._mean"):  # or batch norm's statistics would drift
+                layers[layer_of(key)].eval()
+
+    for parameter in held:
+        parameter.stop_gradient = True
+    try:
+        yield start_training
+    finally:
+        for parameter in held:
+            parameter.stop_gradient = False
+
+
+@contextmanager
+def recomputed(model: Classifier) -> Iterator[None]:
+    """Forget each block's inner activations, and compute them again in the backward pass."""
+    from paddle.distributed.fleet.utils import recompute  # slow to import
+
+    def run(block: nn.Layer, *inputs: Tensor) -> Tensor:
+        if not block.training or all(x.stop_gradient for x in inputs):
+            return type(block).forward(block, *inputs)
+        norms = [layer for layer in block.sublayers() if hasattr(layer, "_momentum")]
+        passes = count()
+
+        def forward(*inputs: Tensor) -> Tensor:
+            # The second pass must not count the batch in batch norm's statistics again.
+            momenta = {norm: norm._momentum for norm in norms} if next(passes) else {}
+            for norm in momenta:
+                norm._momentum = 1.0
+            outputs = type(block).forward(block, *inputs)
+            for norm, momentum in momenta.items():
+                norm._momentum = momentum
+            return outputs
+
+        return recompute(forward, *inputs)
+
+    blocks = list(_blocks(model.network))
+    for block in blocks:
+        block.forward = partial(run, block)
+    try:
+        yield
+    finally:
+        for block in blocks:
+            del block.forward
+
+
+def _matching(model: Classifier, keys: Collection[str], pattern: str) -> set[str]:
+    if pattern == BACKBONE:
+        return {key for key in keys if layer_of(key) not in model.heads}
+    return {key for key in keys if fnmatchcase(key, pattern) or fnmatchcase(key, f"{pattern}.*")}
+
+
+def _blocks(layer: nn.Layer) -> Iterator[nn.Layer]:
+    """The outermost layers that are made of others, not counting plain lists of such layers."""
+    for child in layer.children():
+        parts = list(child.children())
+        is_list = type(child) in (nn.Sequential, nn.LayerList)
+        if is_list and (type(child) is nn.LayerList or any(list(p.children()) for p in parts)):
+            yield from _blocks(child)
+        elif parts and child.parameters():
+            yield child

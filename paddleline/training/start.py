@@ -1,0 +1,83 @@
+"""The model and the teacher that a run starts from."""
+
+from paddleline.config.section import given
+from paddleline.config.train import TeacherParams, TrainParams, WeightParams
+from paddleline.data.cache import CacheInfo
+from paddleline.errors import UserError
+from paddleline.models.catalog import CATALOG
+from paddleline.models.classifier import Classifier
+from paddleline.models.info import ModelInfo
+from paddleline.models.own_code import OwnCode
+from paddleline.models.pretrained import implied_options, load_pretrained
+from paddleline.models.weight_files import WeightFile, download_weights, read_weights
+from paddleline.tasks.multi_label import MultiLabel
+from paddleline.tasks.retrieval import Retrieval
+
+
+def starting_model(params: TrainParams, data: CacheInfo) -> Classifier:
+    info = ModelInfo(architecture=params.model, **dict(data))
+    if params.task == Retrieval.name:
+        if data.task == MultiLabel.name:
+            raise UserError("train.task is retrieval, which needs one label per image.")
+        info = info.model_copy(update={"task": Retrieval.name, "embedding": params.embedding})
+    path = given(params.code)
+    code = OwnCode.find(params.model, path) if path and params.model not in CATALOG else None
+    file = _weights(params, params.model)
+    return _build(info, params, file, code, params.seed, need_head=not params.epochs)
+
+
+def starting_teacher(params: TrainParams, student: Classifier) -> Classifier | None:
+    teacher: TeacherParams = params.teacher
+    if not (file := _weights(teacher, teacher.model or "")):
+        return None
+    # A weights folder never chooses code to run, so it may name only a model of the catalog.
+    stored = file.info.architecture if file.info and file.info.architecture in CATALOG else None
+    if not (name := teacher.model or stored):
+        raise UserError(f"train.teacher.model must say which model {file.name} belongs to.")
+    changes: dict[str, object] = {"architecture": name}
+    if file.info:
+        changes["preprocessing"] = file.info.preprocessing
+    if student.info.embedding is not None:  # any model's features say which images are alike
+        changes["embedding"] = (file.info and file.info.embedding) or 0
+    path = given(params.code)
+    code = OwnCode.find(name, path) if path and name not in CATALOG else None
+    return _build(student.info.model_copy(update=changes), teacher, file, code, 0, need_head=True)
+
+
+def _weights(params: WeightParams, architecture: str) -> WeightFile | None:
+    if path := given(params.weights):
+        return read_weights(path)
+    if params.pretrained:
+        return download_weights(architecture, params.pretrained, params.use_ssld)
+    return None
+
+
+def _build(
+    info: ModelInfo,
+    params: WeightParams,
+    file: WeightFile | None,
+    code: OwnCode | None,
+    seed: int,
+    need_head: bool,
+) -> Classifier:
+    implied = implied_options(info.architecture, file) if file else {}
+    removed = file.info.removed if file and file.info else []
+    changes = {"options": implied | params.model_options, "removed": removed}
+    model = Classifier(info.model_copy(update=changes), seed, code)
+    if file:
+        load_pretrained(model, file, need_head)
+    _require_fit(model)
+    return model
+
+
+def _require_fit(model: Classifier) -> None:
+    name, size = model.info.architecture, model.info.preprocessing.size
+    try:
+        shape = model.probe().shape
+    except (ValueError, RuntimeError, OSError) as error:  # what Paddle's shape checks raise
+        raise UserError(
+            f"{name} cannot take images of {size} px ({str(error).splitlines()[0]}). "
+            "Is preprocess.size too small?"
+        ) from None
+    if len(shape) != 2 or (model.info.embedding is None and shape[1] != len(model.info.classes)):
+        raise UserError(f"{name} must give one row of class logits per image, not {shape[1:]}.")

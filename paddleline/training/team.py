@@ -1,0 +1,43 @@
+"""The processes that train one model together, as one of them sees it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import paddle
+from paddle import Tensor, distributed
+
+
+@dataclass(frozen=True)
+class Team:
+    rank: int = 0
+    size: int = 1
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """The sum over all processes. Every one of them must call it."""
+        if self.size == 1:
+            return values
+        tensor = paddle.to_tensor(values)
+        distributed.all_reduce(tensor)
+        summed: np.ndarray = tensor.numpy()
+        return summed
+
+    def average(self, tensors: Iterable[Tensor]) -> None:
+        """Replace each tensor by its mean over the processes."""
+        if self.size > 1 and (tensors := list(tensors)):
+            with paddle.no_grad():
+                flat = paddle.concat([tensor.flatten() for tensor in tensors])
+                distributed.all_reduce(flat)
+                means = (flat / self.size).split([tensor.size for tensor in tensors])
+                for tensor, mean in zip(tensors, means, strict=True):
+                    paddle.assign(mean.reshape(tensor.shape), tensor)
+
+    def average_gradients(self, parameters: list[Tensor]) -> None:
+        """In a few fused buffers."""
+        if self.size > 1:
+            from paddle.distributed.fleet.utils import hybrid_parallel_util as fleet_utils
+
+            fleet_utils.fused_allreduce_gradients(parameters, None)
+
+
+ALONE = Team()
