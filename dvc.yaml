@@ -112,6 +112,7 @@ stages:
       - paddleline/models/networks.py
       - paddleline/models/own_code.py
       - paddleline/models/pretrained.py
+      - paddleline/models/sizing.py
       - paddleline/models/storage.py
       - paddleline/models/translate.py
       - paddleline/models/weight_files.py
@@ -158,6 +159,7 @@ stages:
       - paddleline/models/info.py
       - paddleline/models/networks.py
       - paddleline/models/own_code.py
+      - paddleline/models/sizing.py
       - paddleline/models/storage.py
       - paddleline/models/tracing.py
       - paddleline/quiet.py
@@ -212,6 +214,7 @@ stages:
         - paddleline/models/info.py
         - paddleline/models/networks.py
         - paddleline/models/own_code.py
+        - paddleline/models/sizing.py
         - paddleline/models/storage.py
         - paddleline/models/tracing.py
         - paddleline/stored.py

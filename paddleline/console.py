@@ -23,7 +23,7 @@ def warn(message: str) -> None:
 
 @contextmanager
 def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
-    """Yield a function to call after each of `total` steps, or with those `skipped` at the start."""
+    """Yield a function to call after each of `total` steps, or with those `skipped` at first."""
     if console.is_terminal:
         with Progress(console=console, transient=True, refresh_per_second=2) as bar:
             task = bar.add_task(title, total=total)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from samples import cached, colour_dataset
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -29,6 +30,13 @@ def flowers(shared, tmp_path_factory):
     with tarfile.open(shared / "data" / "flowers.tar.gz") as archive:
         archive.extractall(folder, filter="data")
     return folder / "flowers"
+
+
+@pytest.fixture(scope="session")
+def colours(tmp_path_factory):
+    """A packed data set that a model learns in a few steps."""
+    folder = tmp_path_factory.mktemp("colours")
+    return cached(colour_dataset(folder / "data"), folder / "cache")
 
 
 @pytest.fixture(scope="session")

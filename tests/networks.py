@@ -1,19 +1,48 @@
 """Models whose outputs vary, so that a comparison of them can fail."""
 
 import numpy as np
+import pytest
+from samples import picture
 
+from paddleline.compress.recovery import recalibrate
 from paddleline.config.preprocess import Preprocessing
 from paddleline.models.classifier import Classifier
 from paddleline.models.info import ModelInfo
 
+# One of each kind of block, at about the smallest size that it takes.
+FAMILIES = {
+    "ResNet18": 32,
+    "ResNet50_vd": 40,
+    "ResNeXt50_32x4d": 32,
+    "SE_ResNet18_vd": 32,
+    "SE_ResNeXt50_vd_32x4d": 32,
+    "MobileNetV1_x0_25": 32,
+    "MobileNetV2_x0_25": 32,
+    "MobileNetV3_small_x0_35": 32,
+    "PPLCNet_x0_25": 32,
+    "ShuffleNetV2_x0_33": 32,
+    "ShuffleNetV2_swish": 32,
+    "VGG11": 64,
+    "GoogLeNet": 64,
+    "InceptionV3": 75,
+    "InceptionV4": 75,
+    "ViT_small_patch16_224": 32,
+    "DINOv2_small": 28,
+}
+QUICK = ("SE_ResNet18_vd", "MobileNetV3_small_x0_35", "ShuffleNetV2_x0_33", "GoogLeNet")
+every_family = pytest.mark.parametrize(
+    "name",
+    [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in FAMILIES],
+)
 
-def fresh_model(architecture="ResNet8", classes=10, size=32, seed=0):
+
+def fresh_model(architecture="ResNet8", classes=10, size=None, seed=0, **details):
     names = [f"class {i}" for i in range(classes)]
-    rules = Preprocessing(size=size)
+    rules = Preprocessing(size=size or FAMILIES.get(architecture, 32))
     info = ModelInfo(
         architecture=architecture, task="classification", classes=names, preprocessing=rules
     )
-    return Classifier(info, seed)
+    return Classifier(info.model_copy(update=details), seed)
 
 
 def random_model(*args, **options):
@@ -27,8 +56,24 @@ def random_model(*args, **options):
     return model
 
 
-def model_for(data, seed=0):
-    return Classifier(ModelInfo(architecture="ResNet8", **dict(data.info)), seed)
+def lively_model(name):
+    """Random statistics let a deep network's signal fade, so these are measured instead."""
+    model = random_model(name)
+    recalibrate(model, [photos_for(model, 16)])
+    return model
+
+
+def model_for(data, seed=0, architecture="ResNet8", **details):
+    return Classifier(ModelInfo(architecture=architecture, **dict(data.info) | details), seed)
+
+
+def photos_for(model, count=3):
+    size = model.info.preprocessing.size
+    return np.stack([picture(i, (size, size), (40 * (i % 4), 60, 0)) for i in range(count)])
+
+
+def same_weights(first, second):
+    return first.keys() == second.keys() and all(np.array_equal(first[k], second[k]) for k in first)
 
 
 def random_images(count=3, size=32):

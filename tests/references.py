@@ -1,4 +1,4 @@
-"""Independent answers from PyTorch, torchvision and timm, served to the `reference` fixture.
+"""Independent answers from PyTorch and the libraries around it, served to the `reference` fixture.
 
 It runs in an environment of its own, so the project does not depend on them.
 """
@@ -12,10 +12,19 @@ import numpy as np
 import timm
 import torch
 from PIL import Image
+from pytorch_metric_learning import distances as metric_distances
+from pytorch_metric_learning import losses as metric_losses
+from pytorch_metric_learning import (
+    miners,
+    reducers,
+)
 from safetensors.torch import save_file
 from timm.data import auto_augment
+from timm.optim import RMSpropTF
+from torch import distributions
 from torch.nn import functional
-from torchvision import transforms
+from torchvision import ops, transforms
+from transformers import AutoModel
 
 torch.set_num_threads(1)
 
@@ -23,7 +32,7 @@ torch.set_num_threads(1)
 def timm_logits(name, images, pretrained, save_to=None):
     """Without `pretrained`, every tensor is random, batch norm's statistics too."""
     torch.manual_seed(0)
-    model = timm.create_model(name, pretrained=pretrained).eval()
+    model = timm.create_model(name, pretrained=pretrained, num_classes=1000).eval()
     if not pretrained:
         for key, tensor in model.state_dict().items():
             if tensor.ndim == 1:
@@ -31,9 +40,8 @@ def timm_logits(name, images, pretrained, save_to=None):
                 tensor.copy_(torch.rand_like(tensor) * 0.5 + (0.5 if positive else -0.25))
         save_file(model.state_dict(), save_to)
     config = model.pretrained_cfg
-    pixels = torch.from_numpy(images).permute(0, 3, 1, 2) / 255
     with torch.no_grad():
-        return model(transforms.Normalize(config["mean"], config["std"])(pixels)).numpy()
+        return model(_normalized(images, config["mean"], config["std"])).numpy()
 
 
 def resize_and_crop(pixels, resize, size, interpolation):
@@ -67,39 +75,123 @@ def timm_autoaugment_policy():
     return [[(op.name, op.prob, op.magnitude) for op in steps] for steps in policy]
 
 
-def loss_and_gradient(name, logits, targets, options):
-    logits = torch.tensor(logits, requires_grad=True)
-    loss = getattr(functional, name)(logits, torch.tensor(targets), **options)
+def dinov2_features(images):
+    model = AutoModel.from_pretrained("facebook/dinov2-small").eval()
+    with torch.no_grad():
+        return model(_normalized(images, *IMAGENET)).pooler_output.numpy()
+
+
+def _normalized(images, mean, std):
+    return transforms.Normalize(mean, std)(torch.from_numpy(images).permute(0, 3, 1, 2) / 255)
+
+
+def _kl(logits, teacher):
+    logs = (functional.log_softmax(x, -1) for x in (logits, teacher))
+    return functional.kl_div(*logs, log_target=True, reduction="batchmean")
+
+
+def _jensen_shannon(logits, targets):
+    middle = ((logits.softmax(1) + targets) / 2).log()
+    return (
+        sum(
+            functional.kl_div(middle, p, reduction="batchmean")
+            for p in (logits.softmax(1), targets)
+        )
+        / 2
+    )
+
+
+def _bernoulli_kl(logits, teacher):
+    ours, theirs = (distributions.Bernoulli(logits=x) for x in (logits, teacher))
+    return distributions.kl_divergence(theirs, ours).mean()
+
+
+def _triplet(features, classes, margin, normalize):
+    distance = metric_distances.LpDistance(normalize_embeddings=normalize)
+    loss = metric_losses.TripletMarginLoss(
+        margin, distance=distance, reducer=reducers.MeanReducer()
+    )
+    return loss(features, classes, miners.BatchHardMiner(distance=distance)(features, classes))
+
+
+def _arcface(features, classes, vectors, margin, scale):
+    loss = metric_losses.ArcFaceLoss(*vectors.shape, margin=np.degrees(margin), scale=scale)
+    loss.W.data = vectors.T
+    return loss(features, classes)
+
+
+def _circle(features, classes, vectors, margin, scale):
+    loss = metric_losses.CircleLoss(margin, scale, reducer=reducers.MeanReducer())
+    return loss(features, classes, ref_emb=vectors, ref_labels=torch.arange(len(vectors)))
+
+
+IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+LOSSES = {
+    "cross_entropy": lambda x, y, smoothing, weight: functional.cross_entropy(
+        x, y, weight, label_smoothing=smoothing
+    ),
+    "binary_cross_entropy": functional.binary_cross_entropy_with_logits,
+    "sigmoid_focal": lambda x, y, alpha, gamma: (
+        ops.sigmoid_focal_loss(x, y, alpha, gamma, "sum") / len(x)
+    ),
+    "jensen_shannon": _jensen_shannon,
+    "distillation": lambda x, y, t, both: (
+        t * t * ((_kl(x / t, y / t) + _kl(y / t, x / t)) / 2 if both else _kl(x / t, y / t))
+    ),
+    "binary_distillation": lambda x, y, t, _: t * t * _bernoulli_kl(x / t, y / t),
+    "triplet": _triplet,
+    "center": lambda x, centers, y: (
+        functional.mse_loss(x, centers[y.argmax(1)], reduction="sum") / len(x)
+    ),
+    "arcface": _arcface,
+    "circle": _circle,
+}
+
+
+def loss_and_gradient(name, first, *others):
+    first = torch.tensor(first, requires_grad=True)
+    loss = LOSSES[name](
+        first, *(torch.tensor(x) if isinstance(x, np.ndarray) else x for x in others)
+    )
     loss.backward()
-    return loss.item(), logits.grad.numpy()
+    return loss.item(), first.grad.numpy()
 
 
-def optimize(name, options, weights, gradients, rates):
-    """The weights after one step per gradient. Only those with two or more axes decay."""
-    tensors = [torch.tensor(values, requires_grad=True) for values in weights]
-    groups = [{"params": [t], **({} if t.ndim > 1 else {"weight_decay": 0})} for t in tensors]
-    optimizer = getattr(torch.optim, name)(groups, **options)
+def optimize(name, options, weights, gradients, rates, l1=0, clip=None, bias_rate=1):
+    """A matrix and a bias after one step per gradient. Only the matrix decays."""
+    matrix, bias = tensors = [torch.tensor(values, requires_grad=True) for values in weights]
+    groups = [{"params": [matrix]}, {"params": [bias], "weight_decay": 0}]
+    optimizer = (RMSpropTF if name == "RMSpropTF" else getattr(torch.optim, name))(
+        groups, **options
+    )
+    for tensor in tensors if name == "RMSpropTF" else ():  # it would start its mean square at 1
+        zeros = {key: torch.zeros_like(tensor) for key in ("square_avg", "momentum_buffer")}
+        optimizer.state[tensor] = {"step": torch.zeros(()), **zeros}
     for step, rate in zip(gradients, rates, strict=True):
-        for group, tensor, gradient in zip(optimizer.param_groups, tensors, step, strict=True):
-            group["lr"], tensor.grad = rate, torch.tensor(gradient)
+        matrix.grad, bias.grad = map(torch.tensor, step)
+        optimizer.param_groups[0]["lr"], optimizer.param_groups[1]["lr"] = rate, rate * bias_rate
+        if clip:
+            torch.nn.utils.clip_grad_norm_(tensors, clip)
+        matrix.grad += l1 * matrix.detach().sign()
         optimizer.step()
     return [tensor.detach().numpy() for tensor in tensors]
 
 
-def warm_cosine_rates(steps, rise):
+def rates(name, options, steps, rise):
+    """A straight warm-up over `rise` steps, then the named scheduler."""
     optimizer = torch.optim.SGD([torch.zeros(1)], lr=1)
     schedulers = torch.optim.lr_scheduler
     phases = [
         schedulers.LinearLR(optimizer, 1 / rise, total_iters=rise - 1),
-        schedulers.CosineAnnealingLR(optimizer, steps - rise),
+        getattr(schedulers, name)(optimizer, **options),
     ]
     schedule = schedulers.SequentialLR(optimizer, phases, [rise])
-    rates = []
+    seen = []
     for _ in range(steps):
-        rates.append(optimizer.param_groups[0]["lr"])
+        seen.append(optimizer.param_groups[0]["lr"])
         optimizer.step()
         schedule.step()
-    return rates
+    return seen
 
 
 if __name__ == "__main__":

@@ -44,6 +44,7 @@ def test_snakemake_yields_four_measured_variants(first_run):
     assert pruned["macs"] <= base["macs"] / 2
     assert pruned["params"] < base["params"]
     assert int8["size_bytes"] < base["size_bytes"] / 3
+    assert int8["change_low"] < int8["change"] < int8["change_high"]
     assert f"Recommended: results/export/{result['recommended']}" in log
 
     photo = workspace / "photos/green/0.jpg"
@@ -64,7 +65,7 @@ def test_benchmarks_run_alone_and_no_more_jobs_run_than_there_are_cores(first_ru
 
 def test_a_run_from_scratch_under_dvc_gives_the_same_bytes(first_run, tmp_path):
     second = new_workspace(tmp_path)
-    assert len(ran(second, "dvc")) == 19
+    assert len(ran(second, "dvc")) == 20
     for stage in ("prepare", "preprocess", "train", "models", "export", "evaluate"):
         assert contents(second / "results" / stage) == contents(first_run[0] / "results" / stage)
     assert "Nothing to be done" in run("snakemake", "--cores", "8", cwd=second).text
@@ -92,7 +93,7 @@ def test_a_new_budget_reruns_the_pruned_branch_and_the_old_one_comes_from_the_ca
 
 
 def test_an_edit_to_the_benchmarks_code_does_not_retrain(finished):
-    code = finished / "paddleline/measure/latency.py"
+    code = finished / "stages/benchmark.py"
     write(code, code.read_text() + "# edited\n")
     assert planned(finished) == {"report", *(f"benchmark@{name}" for name in VARIANTS)}
 

@@ -2,81 +2,127 @@ import json
 
 import numpy as np
 import pytest
-from networks import fresh_model, random_images, random_model
+from networks import (
+    FAMILIES,
+    every_family,
+    fresh_model,
+    lively_model,
+    photos_for,
+    random_images,
+    random_model,
+)
 from paddle import inference
-from samples import relative_error, write
+from samples import relative_error, run, write
 
+from paddleline.config.fit import FitParams
+from paddleline.config.preprocess import Preprocessing
+from paddleline.config.train import TrainParams
 from paddleline.deploy.runtime import Runtime
 from paddleline.errors import UserError
-from paddleline.models.cost import count_params, macs_by_weight
+from paddleline.kernels.accelerate import accelerated
+from paddleline.models.catalog import CATALOG
 from paddleline.models.export import export_model
-from paddleline.models.pretrained import load_pretrained
+from paddleline.models.figures import count_figures, stored_figures
 from paddleline.models.storage import load_model, save_model
+from paddleline.training.objective import Objective
+from paddleline.training.start import starting_model
+from paddleline.training.step import TrainingStep
 
-slow = pytest.mark.slow
+# Millions of parameters and of MACs, as torchvision, timm and PaddleClas list them.
+PUBLISHED = {
+    "ResNet18": (11.69, 1814),
+    "ResNet50": (25.56, 4089),
+    "ResNet152": (60.19, 11514),
+    "ResNet50_vc": (25.63, 4350),
+    "ResNet50_vd": (25.63, 4350),
+    "ResNet200_vd": (74.93, 15300),
+    "ResNeXt50_32x4d": (25.03, 4230),
+    "ResNeXt101_vd_64x4d": (83.68, 15760),
+    "SE_ResNet50_vd": (28.16, 4360),
+    "SE_ResNeXt50_32x4d": (27.63, 4270),
+    "SENet154_vd": (122.03, 24450),
+    "MobileNetV1": (4.25, 569),
+    "MobileNetV2": (3.54, 313),
+    "MobileNetV3_large_x1_0": (5.50, 219),
+    "MobileNetV3_small_x1_0": (2.95, 61),
+    "PPLCNet_x1_0": (2.96, 160.8),
+    "ShuffleNetV2_x1_0": (2.28, 145),
+    "ShuffleNetV2_x2_0": (7.39, 583),
+    "VGG16": (138.35, 15470),
+    "GoogLeNet": (11.54, 1440),
+    "InceptionV3": (23.87, 5730),
+    "InceptionV4": (42.74, 12290),
+    "ViT_small_patch16_224": (48.60, 9410),
+    "ViT_base_patch16_224": (86.42, 16850),
+}
 
 
-# From torchvision's model table.
+@pytest.mark.parametrize("name", PUBLISHED)
+def test_parameters_and_macs_are_the_published_ones(name):
+    figures, (params, macs) = stored_figures()[name], PUBLISHED[name]
+    assert figures["params"] / 1e6 == pytest.approx(params, rel=0.01)
+    assert figures["macs"] / 1e6 == pytest.approx(macs, rel=0.04)  # some count batch norm too
+
+
 @pytest.mark.parametrize(
-    ("name", "params", "gmacs"),
+    "name",
+    [n if n == "PPLCNet_x0_25" else pytest.param(n, marks=pytest.mark.slow) for n in CATALOG],
+)
+def test_the_stored_figures_are_those_of_the_models(name):
+    assert stored_figures()[name] == count_figures(name)
+
+
+def test_the_models_command_lists_the_catalog():
+    listed = json.loads(run("paddleline", "models", "--json").stdout)
+    assert [row["name"] for row in listed] == list(CATALOG)
+    assert "25.6 M" in run("paddleline", "models", "resnet50").stdout
+
+
+def test_every_family_has_a_model_in_the_sweeps():
+    families = {architecture.family for architecture in CATALOG.values()}
+    assert {CATALOG[name].family for name in FAMILIES} == families - {"small_resnet"}
+
+
+@every_family
+def test_a_family_takes_a_step_and_then_matches_in_onnx_runtime(name, tmp_path):
+    model, params = lively_model(name), FitParams(weight_decay=0, kernels="fp32")
+    images, before = photos_for(model, 4), model.weights()
+    learn = TrainingStep(model, Objective(model, params, np.ones(10)), params)
+    with accelerated(model, params.kernels):
+        model.train()
+        learn(images, np.eye(4, 10, dtype=np.float32), 1e-5, 0, 4)
+    after = model.weights()
+    assert not [key for key in before if before[key].ndim > 1 and (before[key] == after[key]).all()]
+    logits = model.infer(images)
+    assert relative_error(logits[0], logits[1]) > 0.01
+    assert relative_error(Runtime(export_model(model, tmp_path), 1)(images), logits) < 1e-4
+
+
+def test_auxiliary_heads_count_as_heads():
+    assert fresh_model("GoogLeNet").heads == ["fc", "aux1.6", "aux2.6"]
+
+
+def test_images_too_small_for_a_model_are_named_as_the_cause(colours):
+    data = colours.info.model_copy(update={"preprocessing": Preprocessing(size=28)})
+    with pytest.raises(UserError, match="InceptionV3 cannot take images of 28 px"):
+        starting_model(TrainParams(model="InceptionV3"), data)
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "message"),
     [
-        ("ResNet18", 11_689_512, 1.81),
-        pytest.param("ResNet34", 21_797_672, 3.66, marks=slow),
-        pytest.param("ResNet50", 25_557_032, 4.09, marks=slow),
-        pytest.param("ResNet101", 44_549_160, 7.80, marks=slow),
-        pytest.param("ResNet152", 60_192_808, 11.51, marks=slow),
+        ("own_a:Net", "def Other(n): pass", "cannot import own_a:Net"),
+        ("own_b:Net", "def Net(): pass", "cannot be made from the number of classes"),
+        ("own_c:Net", "def Net(n): return 1", "not a paddle.nn.Layer"),
+        ("own_d:Net", "from paddle import nn\ndef Net(n): return nn.Flatten()", "one row of class"),
+        ("own_e:Net", "import own_sibling\nNet = 1", "whose changes would go unnoticed"),
     ],
 )
-def test_parameters_and_macs_are_the_published_ones(name, params, gmacs):
-    model = fresh_model(name, 1000, 224)
-    assert count_params(model) == params
-    assert sum(macs_by_weight(model).values()) / 1e9 == pytest.approx(gmacs, abs=0.006)
-
-
-@pytest.mark.parametrize("name", ["ResNet18", "ResNet50"])
-def test_timms_weights_give_timms_logits_here_and_once_exported(reference, name, tmp_path):
-    images, hub_name = random_images(2, 96), f"{name.lower()}.a1_in1k"
-    model = fresh_model(name, 1000, 96)
-    load_pretrained(model, f"timm/{hub_name}", keep_head=True)
-    logits = model.infer(images)
-    np.testing.assert_allclose(logits, reference("timm_logits", hub_name, images, True), atol=1e-4)
-    np.testing.assert_allclose(Runtime(export_model(model, tmp_path), 1)(images), logits, atol=1e-4)
-
-
-@pytest.fixture(scope="module")
-def timm_folder(reference, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("timm")
-    logits = reference(
-        "timm_logits", "resnet18", random_images(), False, folder / "model.safetensors"
-    )
-    return folder, logits
-
-
-@pytest.mark.parametrize("file", ["", "model.safetensors"])
-def test_timms_weights_load_from_a_folder_or_a_file(timm_folder, file):
-    folder, expected = timm_folder
-    model = fresh_model("ResNet18", 1000)
-    load_pretrained(model, folder / file, keep_head=True)
-    assert relative_error(model.infer(random_images()), expected) < 1e-4
-
-
-def test_only_the_head_may_go_unmatched(timm_folder):
-    folder, _ = timm_folder
-    load_pretrained(fresh_model("ResNet18", 3), folder)
-    with pytest.raises(UserError, match=r"layer1\.2\.conv1\.weight is absent in the weights"):
-        load_pretrained(fresh_model("ResNet34", 3), folder)
-
-
-def test_weights_with_another_normalization_get_a_warning(timm_folder, tmp_path, capsys):
-    (tmp_path / "model.safetensors").symlink_to(timm_folder[0] / "model.safetensors")
-    write(tmp_path / "config.json", json.dumps({"pretrained_cfg": {"mean": [0.5, 0.5, 0.5]}}))
-    load_pretrained(fresh_model("ResNet18", 3), tmp_path)
-    assert "preprocess.mean [0.5, 0.5, 0.5]" in capsys.readouterr().err
-
-
-def test_a_file_that_is_not_safetensors_is_refused(tmp_path):
-    with pytest.raises(UserError, match="not a whole safetensors file"):
-        load_pretrained(fresh_model(), write(tmp_path / "weights.pth", b"\x80\x04 a pickle"))
+def test_a_faulty_model_of_ones_own_gets_a_clear_error(colours, tmp_path, name, code, message):
+    write(tmp_path / "own_sibling.py", "WIDTH = 8")
+    file = write(tmp_path / f"{name.partition(':')[0]}.py", code)
+    with pytest.raises(UserError, match=message):
+        starting_model(TrainParams(model=name, code=file), colours.info)
 
 
 def test_a_saved_model_reloads_exactly(tmp_path):

@@ -9,7 +9,7 @@ import pytest
 from networks import random_model
 from safetensors.numpy import save
 from samples import colour_dataset, encoded, environment, picture, run, write
-from workspaces import ENGINES, contents, copy_of, init, planned, ran, set_params
+from workspaces import ENGINES, contents, copy_of, init, kill_group, planned, ran, set_params
 
 pytestmark = pytest.mark.xdist_group("reruns")
 
@@ -79,22 +79,26 @@ def in_the_first_epochs(workspace, engine):
         try:
             yield process
         finally:
-            os.killpg(process.pid, signal.SIGCONT)
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGCONT)
             process.text = process.stdout.read()
 
 
 @pytest.mark.parametrize(("killed", "next_"), [("snakemake", "dvc"), ("dvc", "snakemake")])
 def test_a_killed_stage_is_not_taken_as_finished(trained, killed, next_):
-    set_params(trained, **{"train.epochs": 20})
+    set_params(trained, **{"train.epochs": 12})
     with in_the_first_epochs(trained, killed) as process:
-        os.killpg(process.pid, signal.SIGKILL)
-    assert ran(trained, next_, "train") == {"train"}
+        kill_group(process)
+    resumed = run(*ENGINES[next_], "train", cwd=trained).text
+    assert "resuming after epoch" in resumed
+    assert "epoch 1/" not in resumed
+    assert not list(trained.glob(".paddleline/checkpoints/*"))
     assert ran(trained, killed, "train") == set()
 
 
 @pytest.mark.parametrize("culprit", ["params.yaml", "start.safetensors", "paddleline/training"])
 def test_a_stage_whose_inputs_change_under_it_is_void(trained, culprit):
-    set_params(trained, **{"train.epochs": 20})
+    set_params(trained, **{"train.epochs": 12})
     with in_the_first_epochs(trained, "dvc") as process:
         if culprit == "params.yaml":
             set_params(trained, **{"train.epochs": 2})
@@ -106,6 +110,26 @@ def test_a_stage_whose_inputs_change_under_it_is_void(trained, culprit):
     assert process.returncode
     assert f"{culprit} changed while train ran" in process.text
     assert ran(trained, "dvc", "train") == {"train"}
+
+
+OWN_MODEL = """
+from paddle import nn
+
+def Tiny(classes, width):
+    body = nn.Conv2D(3, width, 3), nn.ReLU(), nn.AdaptiveAvgPool2D(1), nn.Flatten()
+    return nn.Sequential(*body, nn.Linear(width, classes))
+"""
+
+
+def test_a_users_own_model_reaches_a_bundle_and_its_file_is_a_dependency(trained):
+    write(trained / "nets/tiny.py", OWN_MODEL)
+    own = {"model": "nets.tiny:Tiny", "model_options": {"width": 32}, "weights": "data/none"}
+    set_params(trained, **{f"train.{key}": value for key, value in own.items()})
+    assert "`code: nets/tiny.py`" in run("snakemake", "-n", cwd=trained, status=None).text
+    set_params(trained, **{"train.code": "nets/tiny.py"})
+    assert "export@pruned" in ran(trained, "dvc", "export@pruned")
+    write(trained / "nets/tiny.py", OWN_MODEL.replace("ReLU", "Tanh"))
+    assert "train" in planned(trained)
 
 
 def test_listed_images_outside_the_source_are_refused(trained):

@@ -1,129 +1,157 @@
 import json
 
-import numpy as np
 import paddle
 import pytest
-from networks import model_for
-from paddle import nn
+from networks import model_for, same_weights
 from samples import cached, colour_dataset, relative_error, run, write
-from sklearn import metrics
 
 from paddleline.config.fit import FitParams
 from paddleline.errors import UserError
+from paddleline.tasks.classification import Classification
 from paddleline.tasks.registry import TASKS
-from paddleline.training import loop
 from paddleline.training.devices import use_device
-from paddleline.training.losses import binary_cross_entropy, cross_entropy
-from paddleline.training.optimizers import make_optimizer, warm_cosine
+from paddleline.training.fit import fit
+from paddleline.training.loop import Run, predict, train
 
-RANDOM = np.random.default_rng(0)
-LOGITS = 3 * RANDOM.standard_normal((50, 8), np.float32)
-SOFT = RANDOM.dirichlet(np.ones(8), 50).astype(np.float32)
+PLAIN_SGD = {"optimizer": "momentum", "lr": 0.01, "kernels": "fp32"}
 
 
-@pytest.fixture(scope="module")
-def data(tmp_path_factory):
-    return cached(colour_dataset(tmp_path_factory.mktemp("data")), tmp_path_factory.mktemp("cache"))
-
-
-def fitted(data, **params):
-    model = model_for(data)
-    loop.fit(model, data, FitParams(**{"epochs": 5, "batch_size": 8, **params}))
+def fitted(data, model=None, callbacks=(), teacher=None, **params):
+    model = model or model_for(data)
+    fit(model, data, FitParams(**{"epochs": 5, "batch_size": 8, **params}), callbacks, teacher)
     return model
 
 
+def score(model, data):
+    return TASKS[model.info.task].measure(predict(model, data.val), data.val.labels)
+
+
+def scripted(monkeypatch, scores):
+    remaining = iter(scores)
+    monkeypatch.setattr(Classification, "measure", lambda *_: next(remaining))
+
+
 @pytest.mark.parametrize(
-    "params", [{}, {"optimizer": "momentum", "lr": 0.02}, {"batch_size": 256, "epochs": 30}]
+    "params",
+    [
+        {},
+        {"batch_size": 256, "epochs": 30},
+        {"amp": "fp16", "ema": 0.9, "epochs": 8},
+        {"losses": {"focal": {}}},
+    ],
 )
-def test_training_learns_also_from_fewer_images_than_a_batch(data, params):
-    assert loop.measure(fitted(data, **params), data.val, 4) == 1
+def test_training_learns_also_from_fewer_images_than_a_batch(colours, params):
+    assert score(fitted(colours, **params), colours) == 1
 
 
-def test_a_multi_label_list_trains(tmp_path):
+def test_a_student_learns_from_its_teacher_alone(colours):
+    teacher = fitted(colours)
+    taught = teacher.weights()
+    student = fitted(colours, model_for(colours, 1), teacher=teacher, losses={"distillation": {}})
+    assert score(student, colours) == 1
+    assert same_weights(teacher.weights(), taught)
+
+
+@pytest.mark.parametrize("terms", [{}, {"cross_entropy": {}, "triplet": {}, "circle": {}}])
+def test_retrieval_draws_each_class_together(colours, terms):
+    def separation(model):
+        unit = paddle.nn.functional.normalize(paddle.to_tensor(predict(model, colours.val))).numpy()
+        same = colours.val.labels == colours.val.labels.T
+        return (unit @ unit.T)[same].mean() - (unit @ unit.T)[~same].mean()
+
+    model = model_for(colours, task="retrieval", embedding=8)
+    assert separation(model) < 0.7 < separation(fitted(colours, model, sampler="pk", losses=terms))
+
+
+def test_a_multi_label_list_trains_and_gets_thresholds(tmp_path):
     source = colour_dataset(tmp_path / "data")
     tags = {"blue": "cold|blue", "green": "cold", "red": "warm"}
     rows = (f"{f.parent.name}/{f.name},{tags[f.parent.name]}\n" for f in source.glob("*/*"))
     write(source / "labels.csv", "path,labels\n" + "".join(rows))
     data = cached(source, tmp_path / "cache")
-    assert data.info.task == "multi_label"
-    assert loop.measure(fitted(data), data.val, 4) > 0.99
+    model = fitted(data)
+    result = TASKS["multi_label"].evaluate(predict(model, data.val), data.val.labels, model.info)
+    assert (result["map"], result["hamming"]) == (pytest.approx(1), 0)
+    assert len(set(model.info.thresholds)) == 3
 
 
-def test_the_best_epoch_is_kept(data, monkeypatch):
-    scores, seen = iter([0.5, 0.9, 0.7]), []
-    monkeypatch.setattr(loop, "measure", lambda m, *_: seen.append(m.weights()) or next(scores))
-    kept = fitted(data, epochs=3).weights()
-    same = [all(np.array_equal(kept[key], weights[key]) for key in kept) for weights in seen]
-    assert same == [False, True, False]
+def test_the_best_epoch_is_kept(colours, monkeypatch):
+    scripted(monkeypatch, [0.5, 0.9, 0.7])
+    model, seen = model_for(colours), []
+    kept = fitted(colours, model, [lambda _: seen.append(model.weights())], epochs=3).weights()
+    assert [same_weights(kept, weights) for weights in seen] == [False, True, False]
 
 
-def test_a_loss_that_is_not_finite_stops_the_run_with_advice(data):
+def test_patience_counts_evaluations_and_callbacks_see_every_epoch(colours, monkeypatch):
+    scripted(monkeypatch, [0.5, 0.9, 0.9, 0.7, 1])
+    seen = []
+    fitted(colours, callbacks=[seen.append], epochs=20, evaluate_every=2, patience=2, batch_size=40)
+    assert [epoch.val for epoch in seen] == [None, 0.5, None, 0.9, None, 0.9, None, 0.7]
+
+
+def test_ema_is_the_running_average_of_the_steps(colours):
+    params = FitParams(epochs=1, batch_size=4, ema=0.4)
+    model = model_for(colours)
+    average, step = model.weights()["fc.weight"], 0
+    for event in train(Run(model, colours, params)):
+        if event is None:
+            decay = min(0.4, (1 + step) / (10 + step))
+            average, step = decay * average + (1 - decay) * model.weights()["fc.weight"], step + 1
+    assert relative_error(model.weights()["fc.weight"], average) < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("patterns", "learning"),
+    [(["backbone"], {"fc"}), (["conv1", "b*"], {"fc"}), (["blocks"], {"conv1", "bn1", "fc"})],
+)
+def test_frozen_layers_and_their_statistics_do_not_move(colours, patterns, learning):
+    before, model = model_for(colours).weights(), fitted(colours, epochs=1, freeze=patterns)
+    moved = {key for key, values in model.weights().items() if (values != before[key]).any()}
+    assert {key.partition(".")[0] for key in moved} == learning
+    assert not model.network.conv1.weight.stop_gradient
+    with pytest.raises(UserError, match=r"no layer is called stem\. There are conv1, bn1"):
+        fitted(colours, freeze=["stem"])
+
+
+def test_accumulation_gives_the_weights_of_the_whole_batch(colours):
+    frozen_norms = {"freeze": ["*bn?", "*downsample.1"], "epochs": 1, **PLAIN_SGD}
+    whole, parts = (fitted(colours, accumulate=n, **frozen_norms).weights() for n in (1, 3))
+    assert 0 < relative_error(parts["conv1.weight"], whole["conv1.weight"]) < 1e-4
+
+
+@pytest.mark.parametrize("name", ["ResNet8", "MobileNetV3_small_x0_35"])
+def test_recompute_changes_no_weight_and_no_statistic(colours, name):
+    def weights(recompute):
+        model, calls = model_for(colours, architecture=name), []
+        deep = [layer for layer in model.sublayers() if isinstance(layer, paddle.nn.Conv2D)][3]
+        deep.register_forward_pre_hook(lambda layer, _: calls.append(layer.training))
+        return fitted(colours, model, epochs=1, recompute=recompute, **PLAIN_SGD).weights(), sum(
+            calls
+        )
+
+    (plain, calls), (recomputed, more_calls) = weights(False), weights(True)
+    assert more_calls == 2 * calls
+    assert same_weights(recomputed, plain)
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_with_advice(colours):
     with pytest.raises(UserError, match="Lower `lr`"):
-        fitted(data, lr=1e30)
+        fitted(colours, lr=1e30)
 
 
 @pytest.mark.skipif(paddle.device.is_compiled_with_cuda(), reason="this is Paddle's GPU wheel")
-def test_asking_for_a_gpu_without_one_is_a_clear_error():
+def test_a_missing_gpu_is_an_error_and_an_idle_one_a_warning(tmp_path, monkeypatch, capsys):
     with pytest.raises(UserError, match="CPU wheel"):
         use_device("gpu")
-
-
-@pytest.mark.parametrize(
-    ("loss", "smoothing", "name", "options"),
-    [
-        (cross_entropy, 0.1, "cross_entropy", {"label_smoothing": 0.1}),
-        (binary_cross_entropy, 0, "binary_cross_entropy_with_logits", {}),
-    ],
-)
-def test_losses_match_pytorch(reference, loss, smoothing, name, options):
-    logits = paddle.to_tensor(LOGITS, stop_gradient=False)
-    ours = loss(logits, paddle.to_tensor(SOFT), smoothing)
-    ours.backward()
-    value, gradient = reference("loss_and_gradient", name, LOGITS, SOFT, options)
-    assert float(ours) == pytest.approx(value, rel=1e-5)
-    assert relative_error(logits.grad.numpy(), gradient) < 1e-5
-
-
-@pytest.mark.parametrize(
-    ("ours", "theirs", "options"), [("adamw", "AdamW", {}), ("momentum", "SGD", {"momentum": 0.9})]
-)
-def test_optimizers_match_pytorch(reference, ours, theirs, options):
-    layer, rates = nn.Linear(4, 3, bias_attr=nn.initializer.Normal()), [0.1, 0.3, 0.2, 0.05]
-    start, random = [p.numpy() for p in layer.parameters()], np.random.default_rng(0)
-    gradients = [[random.standard_normal(p.shape, np.float32) for p in start] for _ in rates]
-    optimizer = make_optimizer(layer, FitParams(optimizer=ours, weight_decay=0.2))
-    for step, rate in zip(gradients, rates, strict=True):
-        pairs = zip(layer.parameters(), step, strict=True)
-        sum((p * paddle.to_tensor(gradient)).sum() for p, gradient in pairs).backward()
-        optimizer.set_lr(rate)
-        optimizer.step()
-        optimizer.clear_grad()
-    expected = reference(
-        "optimize", theirs, {"weight_decay": 0.2, **options}, start, gradients, rates
-    )
-    for parameter, values in zip(layer.parameters(), expected, strict=True):
-        assert relative_error(parameter.numpy(), values) < 1e-4
-
-
-def test_the_schedule_matches_pytorch(reference):
-    ours = [warm_cosine(step, 40, 0.25) for step in range(40)]
-    assert ours == pytest.approx(reference("warm_cosine_rates", 40, 10))
-
-
-def test_accuracies_match_scikit_learn():
-    truth = np.random.default_rng(1).integers(8, size=50, dtype=np.int32)
-    result = TASKS["classification"].evaluate(LOGITS, truth[:, None], list("abcdefgh"))
-    assert result["top1"] == metrics.accuracy_score(truth, LOGITS.argmax(1))
-    assert result["top5"] == metrics.top_k_accuracy_score(truth, LOGITS, k=5)
-    assert result["classes"]["c"]["recall"] == (LOGITS[truth == 2].argmax(1) == 2).mean()
-    assert result["classes"]["c"]["images"] == (truth == 2).sum()
+    write(tmp_path / "nvidia-smi", "").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert use_device("auto") == "cpu"
+    assert "cannot use its GPUs" in capsys.readouterr().err
 
 
 def test_the_speed_command_reports_a_rate():
     options = "--model", "resnet8", "--size", 16, "--batch", 4, "--seconds", 0, "--json"
     done = run("paddleline", "speed", *options)
     assert json.loads(done.stdout)["images_per_second"] > 0
-    assert (
-        "Did you mean ResNet18?"
-        in run("paddleline", "speed", "--model", "resnet_18", status=1).text
-    )
+    refusal = run("paddleline", "speed", "--model", "resnet_18", status=1)
+    assert "Did you mean ResNet18?" in refusal.text

@@ -13,6 +13,8 @@ from paddleline.data import policies, transforms
 from paddleline.data.mixing import cutmix_mask, fmix_mask, mix_batch
 from paddleline.data.resize import evaluation_view, shrink
 
+pytestmark = pytest.mark.xdist_group("reference")
+
 PIXELS = np.array(picture(0, (61, 47)))
 FILL = (124, 116, 104)
 

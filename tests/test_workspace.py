@@ -9,7 +9,9 @@ from imports import ROOT
 from samples import colour_dataset, run, write
 from workspaces import contents, init, ran
 
-from paddleline.config.params import load_params
+from paddleline.config.params import load_params, read_document
+from paddleline.config.recipes import recipe
+from paddleline.workspace.create import create_workspace
 
 COUNTS = {"blue": 20, "green": 20, "red": 20}
 
@@ -25,6 +27,17 @@ def test_a_recipe_and_settings_reach_a_params_file_that_keeps_its_comments(tmp_p
     assert (params["train"].model, params["train"].epochs) == ("ResNet18", 2)
     assert (tmp_path / params["prepare"].source).is_file()
     assert "# the share of multiply-accumulates" in (tmp_path / "params.yaml").read_text()
+
+
+@pytest.mark.parametrize(
+    "file", [*sorted(ROOT.glob("examples/*.yaml")), ROOT / "params.yaml"], ids=lambda f: f.stem
+)
+def test_a_file_of_settings_is_a_recipe(tmp_path, file):
+    teacher = {"train.teacher.weights": write(tmp_path / "teacher", "")}
+    create_workspace(tmp_path / "work", None, recipe(str(file)) | teacher)
+    params = load_params(tmp_path / "work/params.yaml")
+    assert params["train"].epochs == read_document(file)["train"]["epochs"]
+    assert (tmp_path / "work" / params["prepare"].source).is_file()
 
 
 def test_data_with_an_awkward_path_stays_where_it_is_and_stays_text(tmp_path):

@@ -1,8 +1,11 @@
 """Drives the real engines in workspaces on a tiny data set."""
 
+import os
 import re
 import shutil
+import signal
 
+import psutil
 from ruamel.yaml import YAML
 from samples import run
 
@@ -11,9 +14,10 @@ from paddleline.config.recipes import apply_settings
 
 TINY = {
     "preprocess.size": 16,
-    "train.epochs": 3,
+    "train.epochs": 5,
     "train.batch_size": 8,
     "prune.epochs": 1,
+    "quantize.method": "minmax",
     "benchmark.seconds": 0.01,
 }
 ENGINES = {"snakemake": ("snakemake", "--cores", "8"), "dvc": ("dvc", "repro")}
@@ -46,6 +50,14 @@ def planned(workspace):
     """The stages that Snakemake would start."""
     text = run("snakemake", "-n", cwd=workspace).text
     return set(re.findall(r"(?m)^Job \d+: (\S+)", text))
+
+
+def kill_group(process):
+    """As `kill -9` would. DVC takes a lock for held until its dead owner has been reaped."""
+    family = psutil.Process(process.pid).children(recursive=True)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+    assert not psutil.wait_procs(family, timeout=60)[1]
 
 
 def git(workspace, *arguments):

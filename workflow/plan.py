@@ -30,13 +30,19 @@ STAMPS = Path(".snakemake/stamps")
 class Job:
     stage: str
     upstream: list[str]  # stamps
-    cpus: int
+    cpus: int  # the most that it can use
     gpus: int
+    alone: bool
     finished_metrics: list[str]
 
     @property
     def rule(self) -> str:
         return re.sub(r"[^\w-]", "_", self.stage)
+
+    @property
+    def local_cpus(self) -> int:
+        """Its share of this machine. A job that takes the GPUs must not meet another that does."""
+        return available_cpus() if self.alone or self.gpus else min(self.cpus, available_cpus())
 
     @property
     def stamp(self) -> str:
@@ -87,13 +93,12 @@ def _set_stamps(graph: Any, changed: set[str]) -> None:
 
 def _job(stage: Any, graph: Any, gpus: int) -> Job:
     meta = stage.meta or {}
-    takes_all = meta.get("alone") or meta.get("trains")
-    cpus = available_cpus() if takes_all else min(meta.get("cpus", 1), available_cpus())
     finished = Path(_stamp(stage.addressing)).exists()
     return Job(
         stage=stage.addressing,
         upstream=sorted(_stamp(before.addressing) for before in graph.successors(stage)),
-        cpus=cpus,
+        cpus=meta.get("cpus", 1),
+        alone=meta.get("alone", False),
         gpus=gpus if meta.get("trains") else 0,
         finished_metrics=[out.def_path for out in stage.outs if out.metric and finished],
     )

@@ -8,7 +8,8 @@ with exit_on_user_error():
     JOBS = plan(config, refresh=workflow.is_main_process)
 
 # `--cores 8` on a smaller machine must not start eight cores' worth of jobs.
-if not workflow.remote_exec and workflow.local_exec:
+LOCAL = not workflow.remote_exec and workflow.local_exec
+if LOCAL:
     workflow.register_resource("cpu_slots", available_cpus())
 
 
@@ -21,9 +22,11 @@ for job in JOBS:
             job.upstream
         output:
             touch(job.stamp)
-        threads: lambda wildcards, job=job: job.cpus
+        threads: lambda wildcards, job=job: job.local_cpus if LOCAL else job.cpus
         resources:
-            cpu_slots=lambda wildcards, job=job: job.cpus,
+            cpu_slots=lambda wildcards, job=job: job.local_cpus,
+            gpu=lambda wildcards, job=job: 0 if LOCAL else job.gpus,
+            slurm_extra=lambda wildcards, job=job: "--exclusive" if job.alone and not LOCAL else "",
         params:
             command=dvc_command(job.stage),
         message:

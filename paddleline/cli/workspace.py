@@ -14,7 +14,7 @@ def init(
         str | None, Option(help="A folder, archive, label file or URL. By default, the sample.")
     ] = None,
     recipe: Annotated[
-        str, Option(help="`default` for small images, `finetune` for photos.")
+        str, Option(help="`default` for small images, `finetune` for photos, or a YAML file.")
     ] = "default",
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a key of params.yaml.")

@@ -47,6 +47,8 @@ class Quantizer:
         # This folds batch norm into the convolutions; without it INT8 is hardly faster.
         ort.quant_pre_process(float_model, scratch / "folded.onnx", skip_symbolic_shape=True)
         self.model = onnx.load(scratch / "folded.onnx")
+        for node in self.model.graph.node:
+            node.name = node.name or node.output[0]
         spell_out_hard_sigmoids(self.model.graph)
         equalize(self.model, batches)
         for node in self.model.graph.node:

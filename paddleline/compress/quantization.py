@@ -1,7 +1,7 @@
 """The accuracy guard: ever costlier ways to INT8, until one keeps the accuracy."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -30,13 +30,13 @@ from paddleline.training.fit import fit
 from paddleline.training.loop import predict
 
 BATCH_SIZE = 8
-MOST_IN_FLOAT = 0.35  # share of the layers; with more, INT8 is hardly worth having
+MOST_IN_FLOAT = 0.5  # share of the layers; with more, INT8 is hardly worth having
 _DEVICE_SETTINGS = {"seed", "batch_size", "augment", "device", "processes", "hosts", "accumulate"}
 
 
 @dataclass(frozen=True)
 class Attempt:
-    onnx: onnx.ModelProto = field(repr=False)
+    int8: onnx.ModelProto
     method: str
     drop: float  # of the task's metric, on val
     in_float: list[str]  # nodes
@@ -62,7 +62,7 @@ def quantize_within_drop(
             attempt = guard.best()
             limit = f"quantize.max_drop ({params.max_drop:.1%})"
             warn(f"INT8 loses {attempt.drop:.1%} on val, more than {limit}.")
-        return attempt.onnx.SerializeToString(), guard.account(attempt)
+        return attempt.int8.SerializeToString(), guard.account(attempt)
 
 
 class _Guard:
@@ -104,7 +104,7 @@ class _Guard:
             about = {"method": attempt.method, "float_layers": self._layer_names(attempt.in_float)}
             return about | {"val_drop": attempt.drop} | attempt.remarks
 
-        on_integers, in_float = self.quantizer.kernels(chosen.onnx)
+        on_integers, in_float = self.quantizer.kernels(chosen.int8)
         if not on_integers:
             raise UserError(
                 "ONNX Runtime would run every layer in float, so INT8 would not be faster. "
@@ -118,7 +118,7 @@ class _Guard:
     def _spare_fragile_layers(self) -> Iterator[Attempt]:
         start, graph = self.best(), self.quantizer.model.graph
         images = np.concatenate(self.quantizer.batches[:2])
-        ranked = list(harm_by_activation(self.quantizer.model, grids_of(start.onnx), images))
+        ranked = list(harm_by_activation(self.quantizer.model, grids_of(start.int8), images))
         for count in (2**power for power in range(len(ranked).bit_length())):
             nodes = nodes_around(graph, ranked[:count])
             if count > 1 and len(self._layer_names(nodes)) > MOST_IN_FLOAT * len(self.layers):
@@ -136,7 +136,7 @@ class _Guard:
                 raise UserError(f"quantize.method cannot be qat: {obstacle}.")
             warn(f"Quantization-aware training is skipped: {obstacle}.")
             return
-        start = self.best().onnx if self.tried else self.quantizer.quantize("percentile")
+        start = self.best().int8 if self.tried else self.quantizer.quantize("percentile")
         nodes = self.best().in_float if self.tried else []
         graph_file = checkpoints / "folded.onnx"
         student = pact.as_trainable(self.model, self.quantizer, grids_of(start), nodes, graph_file)

@@ -15,7 +15,7 @@ from paddleline.training.tasks import ON_LOGITS, TRAINING, loss_terms
 
 @contextmanager
 def on_batch_statistics(model: Classifier) -> Iterator[list[nn.Layer]]:
-    """Inference, except that batch norm follows the images that it is given. Yields those layers."""
+    """Inference, except that batch norm follows the images that it sees. Yields those layers."""
     model.eval()
     norms = [layer for layer in model.network.sublayers() if hasattr(layer, "_variance")]
     for norm in norms:

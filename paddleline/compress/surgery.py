@@ -13,6 +13,7 @@ from paddleline.config.fit import Kernels
 from paddleline.config.prune import Criterion
 from paddleline.kernels.accelerate import accelerated
 from paddleline.models.classifier import Classifier, Weights, is_within
+from paddleline.models.sizing import size_obstacle
 
 
 @dataclass(frozen=True)
@@ -121,11 +122,8 @@ def other_sizes(model: Classifier, shares: Iterable[float]) -> list[int]:
     step = 16 if size >= 96 else 4
     for smaller in sorted({max(8, step * round(size * share / step)) for share in shares} - {size}):
         other = model.with_weights({}, preprocessing=model.info.preprocessing.at_size(smaller))
-        try:
-            if other.layout == model.layout and other.probe().shape == model.probe().shape:
-                sizes.append(smaller)
-        except (ValueError, RuntimeError, OSError):  # what Paddle's shape checks raise
-            continue
+        if other.layout == model.layout and not size_obstacle(other):
+            sizes.append(smaller)
     return sizes
 
 

@@ -1,10 +1,12 @@
 """Named starting points: each is a few changes to the default params.yaml."""
 
-from collections.abc import Iterable, MutableMapping
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, CommentedMap, CommentedSeq, YAMLError
 
+from paddleline.config.params import read_document
 from paddleline.config.section import NO_INPUT
 from paddleline.errors import UserError
 
@@ -36,11 +38,29 @@ INPUT_KEYS = (
     "quantize.calibration",
 )
 
+_MERGED = ("prepare.splits", "train.augment", "train.teacher")  # the others are replaced whole
+
 
 def recipe(name: str) -> dict[str, Any]:
-    if name not in RECIPES:
-        raise UserError(f"There is no recipe {name!r}. Choose from {', '.join(RECIPES)}.")
-    return dict(RECIPES[name])
+    """A named one, or a YAML file with all or some of params.yaml's settings."""
+    if name in RECIPES:
+        return dict(RECIPES[name])
+    if not Path(name).is_file():
+        choices = ", ".join(RECIPES)
+        raise UserError(f"There is no recipe {name!r}. Choose from {choices}, or name a file.")
+    if not isinstance(document := read_document(Path(name)), Mapping):
+        raise UserError(f"{name} must hold sections of params.yaml.")
+    return dict(_flattened(document))
+
+
+def _flattened(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in section.items():
+        dotted = f"{prefix}{key}"
+        # Deeper down, a key may be a class's name, with a dot in it.
+        if isinstance(value, Mapping) and (not prefix or dotted in _MERGED):
+            yield from _flattened(value, f"{dotted}.")
+        else:
+            yield dotted, value
 
 
 def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:

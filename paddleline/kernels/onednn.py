@@ -6,6 +6,7 @@ from ctypes import byref, c_int, c_int64, c_size_t, c_void_p
 from enum import IntEnum
 from functools import cache
 from importlib.util import find_spec
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -123,7 +124,7 @@ class _Kernel:
         self._memory = {
             arg: create("memory_create", layout, engine(), None) for arg, layout in layouts.items()
         }
-        self._bindings = (_Binding * len(layouts))(*self._memory.items())
+        self._bindings = (_Binding * len(layouts))(*starmap(_Binding, self._memory.items()))
 
     def __call__(self, addresses: Mapping[Arg, int]) -> None:
         for arg, memory in self._memory.items():

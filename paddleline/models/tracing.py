@@ -31,4 +31,9 @@ def training_graph(model: Classifier) -> Graph:
     keys = {tensor.name: key for key, tensor in twin.network.state_dict().items()}
     traced = paddle.jit.to_static(twin.all_outputs, [model.input_spec(2)], full_graph=True)
     program = traced.concrete_program
-    return Graph(program.main_program.global_block().ops, list(program.outputs), keys, program)
+    return Graph(
+        program.main_program.global_block().ops,
+        paddle.utils.flatten(program.outputs),
+        keys,
+        program,
+    )

@@ -34,7 +34,7 @@ _UNUSED = ("num_batches_tracked", "mask_token")  # neither takes part in a predi
 
 
 def from_pytorch(tensors: Weights, layout: Layout) -> Weights:
-    ours = {}
+    ours: Weights = {}
     for key, values in tensors.items():
         for pattern, replacement in _RENAMES.items():
             key = re.sub(pattern, replacement, key)
@@ -56,7 +56,7 @@ def from_paddleclas(tensors: Weights, layout: Layout) -> Weights:
     for key, values in tensors.items():
         by_layer[layer_of(key)][key.rpartition(".")[2]] = values
     our_layers = iter(dict.fromkeys(map(layer_of, layout)))
-    ours = {}
+    ours: Weights = {}
     for their_layer, members in by_layer.items():
         layer = next(our_layers, f"{their_layer} (extra)")
         ours |= {f"{layer}.{name}".lstrip("."): values for name, values in members.items()}

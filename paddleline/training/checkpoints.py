@@ -1,4 +1,4 @@
-"""The state of an unfinished run, in one file whose name is a hash of all that the run began with."""
+"""The state of an unfinished run, in one file named by a hash of all that the run began with."""
 
 import hashlib
 import os

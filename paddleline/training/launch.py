@@ -96,8 +96,9 @@ def _launcher(job: Path, host: int) -> Iterator[subprocess.Popen[bytes]]:
         visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
         ids = visible if all(visible) else list(map(str, range(spec.processes)))
         options["devices"] = ",".join(ids[: spec.processes])
-    else:
-        environment["CUDA_VISIBLE_DEVICES"] = ""
+    else:  # the launcher wants a name for each device, and CUDA takes -1 for none
+        environment["CUDA_VISIBLE_DEVICES"] = ",".join(["-1"] * spec.processes)
+        environment["PADDLE_DISTRI_BACKEND"] = "gloo"
         options["nproc_per_node"] = spec.processes
 
     # The launcher's logs hold every environment variable, secrets too, so they are not kept.

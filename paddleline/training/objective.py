@@ -115,8 +115,11 @@ class Objective:
             yield seen
             return
         head = self._model.layers()[self._model.heads[0]]
-        with head.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0])):
+        hook = head.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
+        try:
             yield seen
+        finally:
+            hook.remove()
 
     def _weigh_classes(self, counts: np.ndarray) -> Tensor | None:
         term, classes = self._terms.get("cross_entropy"), self._model.info.classes

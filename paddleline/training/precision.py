@@ -19,8 +19,8 @@ class LossScaler:
     """Keeps fp16 gradients from vanishing. Paddle's own is off on a CPU, so it cannot be tested."""
 
     def __init__(self) -> None:
-        self.scale = paddle.to_tensor([FIRST_SCALE])
-        self.calm_steps = paddle.to_tensor([0])
+        self.scale = paddle.to_tensor(FIRST_SCALE)
+        self.calm_steps = paddle.to_tensor(0)
 
     def unscale(self, parameters: list[Tensor]) -> bool:
         """Whether the gradients can be used. If they overflowed, the scale is halved."""

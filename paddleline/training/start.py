@@ -9,6 +9,7 @@ from paddleline.models.classifier import Classifier
 from paddleline.models.info import ModelInfo
 from paddleline.models.own_code import OwnCode
 from paddleline.models.pretrained import implied_options, load_pretrained
+from paddleline.models.sizing import size_obstacle
 from paddleline.models.weight_files import WeightFile, download_weights, read_weights
 from paddleline.tasks.multi_label import MultiLabel
 from paddleline.tasks.retrieval import Retrieval
@@ -72,12 +73,8 @@ def _build(
 
 def _require_fit(model: Classifier) -> None:
     name, size = model.info.architecture, model.info.preprocessing.size
-    try:
-        shape = model.probe().shape
-    except (ValueError, RuntimeError, OSError) as error:  # what Paddle's shape checks raise
-        raise UserError(
-            f"{name} cannot take images of {size} px ({str(error).splitlines()[0]}). "
-            "Is preprocess.size too small?"
-        ) from None
+    if cause := size_obstacle(model):
+        raise UserError(f"{name} cannot take images of {size} px ({cause}). See preprocess.size.")
+    shape = model.probe().shape
     if len(shape) != 2 or (model.info.embedding is None and shape[1] != len(model.info.classes)):
         raise UserError(f"{name} must give one row of class logits per image, not {shape[1:]}.")

@@ -41,7 +41,7 @@ class TrainingStep:
     def __call__(
         self, images: np.ndarray, targets: np.ndarray, lr: float, step: int, batch_size: int
     ) -> float:
-        """Learn from this process's part of a batch of `batch_size`, and return the batch's loss."""
+        """Learn from this process's part of a batch of `batch_size`, and return the mean loss."""
         # So dropout needs no state in a checkpoint.
         entropy = np.random.SeedSequence([self._params.seed, step, self._team.rank])
         paddle.seed(int(entropy.generate_state(1)[0]) // 2)

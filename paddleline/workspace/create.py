@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from paddleline.config.params import parse_params, read_document, write_document
+from paddleline.config.prepare import PrepareParams
 from paddleline.config.recipes import INPUT_KEYS, apply_settings
 from paddleline.config.section import NO_INPUT
 from paddleline.data.locate import source_and_labels
@@ -28,11 +29,14 @@ def create_workspace(folder: Path, data: str | None, settings: dict[str, Any]) -
     template = template_of(installed_library(folder))
     url = data if data and "://" in data else None
     if url:
-        settings = {"prepare.source": f"data/{_file_name(url)}", **settings}
+        settings = {**settings, "prepare.source": f"data/{_file_name(url)}"}
     elif data:
-        settings = {**_data_settings(Path(data).expanduser()), **settings}
-    if file := module_file(str(settings.get("train.model")), Path()):
-        settings = {"train.code": file, **settings}
+        settings = {**settings, **_data_settings(Path(data).expanduser())}
+    if code := module_file(str(settings.get("train.model")), Path()):
+        if settings.get("train.code", str(NO_INPUT)) == str(NO_INPUT):
+            settings = {**settings, "train.code": code}
+    if settings.get("prepare.source") == str(PrepareParams().source):  # the sample, named in full
+        settings = {key: value for key, value in settings.items() if key != "prepare.source"}
     for key in INPUT_KEYS:
         if key in settings and not (url and key == "prepare.source"):
             settings[key] = _as_seen_from(folder, Path(settings[key]).expanduser(), key)

@@ -12,7 +12,8 @@ _LAST_LAYERS = ("flatten", "avg_pool", "pool2d_avg")
 def import_arch(arch: Node, loss: Node) -> Settings:
     arch.leave_out("a bundle's outputs follow from its task", *_EXPORT_KEYS)
     loss.leave_out("val is scored by the task's metric", "Eval")
-    name, on_logits = arch.take("name"), {"cross_entropy": {}}
+    name = arch.take("name")
+    on_logits: Settings = {"cross_entropy": {}}
     if name == "RecModel":
         settings, on_logits = _retrieval(arch)
     elif name == "DistillationModel":
@@ -55,7 +56,7 @@ def _distillation(arch: Node) -> Settings:
     if arch.take("freeze_params_list", None) != [name == "Teacher" for name in models]:
         arch.stop("freeze_params_list", "must freeze the Teacher alone: only the student learns")
     arch.leave_out("the classes come from the data", "class_num")
-    settings = {}
+    settings: Settings = {}
     paths = arch.take("pretrained_list", [None, None])
     for (role, model), path in zip(models.items(), paths, strict=True):
         section = "train.teacher" if role == "Teacher" else "train"

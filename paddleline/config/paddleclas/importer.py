@@ -24,7 +24,7 @@ _OPERATIONAL = {
 
 
 def import_settings(path: Path, devices: int) -> tuple[Settings, list[str]]:
-    """The settings, and a warning for each key that is left out. Raises if training would differ."""
+    """The settings, and a warning for each key left out. Raises if training would differ."""
     findings = Findings()
     try:
         settings = _import(Node(_read(path), "", findings), devices)

@@ -1,0 +1,26 @@
+"""Whether a model can take images of the size that it was built for."""
+
+import numpy as np
+import paddle
+from paddle import nn
+
+from paddleline.models.classifier import Classifier
+
+
+def size_obstacle(model: Classifier) -> str | None:
+    def require_room(pool: nn.Layer, inputs: tuple[paddle.Tensor]) -> None:
+        # Paddle would pool past the edge without a word, and other runtimes would not.
+        if inputs[0].shape[-1] + 2 * np.max(pool.padding) + pool.ceil_mode < np.max(pool.ksize):
+            raise ValueError("a pooling window is larger than its input")
+
+    pools = (x for x in model.sublayers() if isinstance(x, nn.MaxPool2D | nn.AvgPool2D))
+    numeric = (pool for pool in pools if not isinstance(pool.padding, str))
+    hooks = [pool.register_forward_pre_hook(require_room) for pool in numeric]
+    try:
+        model.probe()
+    except (ValueError, RuntimeError, OSError) as error:  # what Paddle's shape checks raise
+        return str(error).splitlines()[0]
+    finally:
+        for hook in hooks:
+            hook.remove()
+    return None

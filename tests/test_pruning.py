@@ -1,0 +1,191 @@
+import numpy as np
+import paddle
+import pytest
+from networks import every_family, lively_model, model_for, photos_for, random_model
+from paddle import nn
+from samples import relative_error
+
+from paddleline.compress.channels import Group, find_channels
+from paddleline.compress.importance import by_weights
+from paddleline.compress.int8 import Quantizer
+from paddleline.compress.profile import Measurement, Profile
+from paddleline.compress.profiling import measure_profile
+from paddleline.compress.pruning import prune
+from paddleline.compress.recovery import recalibrate
+from paddleline.compress.surgery import Plan, Surgeon, other_sizes, removable_blocks
+from paddleline.config.fit import FitParams
+from paddleline.config.prune import PruneParams
+from paddleline.deploy.runtime import Runtime
+from paddleline.errors import UserError
+from paddleline.models.cost import count_params, macs_by_weight
+from paddleline.models.export import export_model
+from paddleline.models.storage import load_model, save_model
+from paddleline.tasks.registry import TASKS
+from paddleline.training.fit import fit
+from paddleline.training.loop import predict
+
+RECIPE = FitParams(epochs=5, batch_size=8)
+
+
+def macs(model):
+    return sum(macs_by_weight(model).values())
+
+
+def pruned(model, data, profile=None, **params):
+    return prune(model, data, PruneParams(**{"epochs": 0, "images": 32, **params}), RECIPE, profile)
+
+
+@pytest.fixture(scope="module")
+def trained(colours):
+    model = model_for(colours)
+    fit(model, colours, RECIPE)
+    return model
+
+
+@pytest.mark.parametrize("budget", [0.75, 0.25])
+def test_a_pruned_model_meets_its_budget_at_widths_that_run_fast(colours, budget):
+    model = model_for(colours, architecture="ResNet18")
+    smaller, account = pruned(model, colours, macs=budget, criterion="l1")
+    assert budget - 0.05 < macs(smaller) / macs(model) <= budget
+    assert {w.shape[0] % 16 for w in smaller.weights().values() if w.ndim == 4} == {0}
+    assert account["channels"]["layer4.1.conv1"]["kept"] == len(
+        smaller.weights()["layer4.1.bn1.bias"]
+    )
+
+
+def test_a_budget_below_the_narrowest_multiple_is_still_met(colours, trained):
+    assert macs(pruned(trained, colours, macs=0.03)[0]) <= 0.03 * macs(trained)
+    with pytest.raises(UserError, match="`macs` is out of reach"):
+        pruned(trained, colours, macs=1e-6)
+
+
+def test_a_size_budget_bounds_the_file(colours, trained, tmp_path):
+    smaller, _ = pruned(trained, colours, macs=1, size_mb=0.5, precision="fp32")
+    assert 0.35e6 < export_model(smaller, tmp_path).stat().st_size <= 0.5e6
+
+
+def test_a_latency_budget_follows_the_stored_measurements(colours, trained):
+    def profile(rates):
+        costs = np.random.default_rng(0).uniform(0, [4e6, 2e4, 3e5, 0], (8, 4)) + [0, 0, 0, 1]  # noqa: RUF005
+        rows = [Measurement(costs=c, latency_ms={"int8": c @ rates}) for c in costs]
+        return Profile(measurements=rows)
+
+    by_params = pruned(trained, colours, profile([0, 0, 1e-5, 0.5]), macs=1, latency_ms=1.5)[0]
+    assert 0.7e5 < count_params(by_params) <= 1e5
+    by_macs = pruned(trained, colours, profile([1e-6, 0, 0, 0.5]), macs=1, latency_ms=1.5)[0]
+    assert 0.7e6 < macs(by_macs) <= 1e6
+
+
+@pytest.mark.slow
+def test_a_profile_times_narrowed_copies_in_both_precisions(trained):
+    rows = measure_profile(trained, 3, 1).measurements
+    assert rows[0].costs[0] == macs(trained) > rows[1].costs[0] > rows[2].costs[0]
+    assert [list(row.latency_ms) for row in rows] == [["fp32", "int8"]] * 3
+
+
+@pytest.mark.parametrize(
+    "options", [{"steps": 2, "epochs": 4}, {"search": "anneal", "trials": 12, "epochs": 4}]
+)
+def test_gradual_pruning_and_the_search_meet_the_budget_and_recover(
+    colours, trained, tmp_path, options
+):
+    save_model(pruned(trained, colours, macs=0.2, **options)[0], tmp_path)
+    smaller = load_model(tmp_path)
+    assert 0.1 < macs(smaller) / macs(trained) <= 0.2
+    assert TASKS["classification"].measure(predict(smaller, colours.val), colours.val.labels) == 1
+
+
+def test_sensitivity_takes_first_what_does_not_matter(colours, trained):
+    idle = trained.with_weights(
+        trained.weights() | {"blocks.1.conv2.weight": np.zeros((64, 64, 3, 3), "f4")}
+    )
+    channels = pruned(idle, colours, macs=0.8, search="sensitivity")[1]["channels"]
+    shares = {name: row["kept"] / row["of"] for name, row in channels.items()}
+    assert min(shares, key=shares.get) == "blocks.1.conv1"
+
+
+def silence_half(model, surgeon):
+    """Zero half of each group's channels wherever they are made. Returns the plan without them."""
+    random, weights, groups = np.random.default_rng(0), model.weights(), surgeon.channels.groups
+    dead = []
+    for group in groups:
+        each = group.width // group.blocks
+        ranks = random.random((group.blocks, each)).argsort().ravel()
+        dead.append(ranks < (0 if group.locked_by else each // 2))
+    for span in surgeon.channels.spans:
+        mask = np.concatenate([dead[group].repeat(repeat) for group, repeat in span.parts])
+        if not span.is_input and not span.key.endswith("_variance"):
+            np.moveaxis(weights[span.key], span.axis, 0)[mask] = 0
+    model.set_weights(weights)
+    return Plan(tuple(int((~mask).sum()) for mask in dead), model.info.preprocessing.size)
+
+
+@every_family
+def test_a_family_loses_its_dead_channels_unharmed_then_reloads_and_quantizes(name, tmp_path):
+    model = lively_model(name)
+    images = photos_for(model, 16)
+    plan = silence_half(model, Surgeon(model, [], "l2"))
+    recalibrate(model, [images])
+    save_model(Surgeon(model, [images], "l2", kernels="fp32").cut(plan), tmp_path)
+    smaller, expected = load_model(tmp_path), model.infer(images)
+    assert macs(smaller) < 0.7 * macs(model)
+    assert relative_error(expected[0], expected[1]) > 0.01
+    assert relative_error(smaller.infer(images), expected) < 1e-3
+    smaller.train()
+    sum(output.sum() for output in smaller.all_outputs(paddle.to_tensor(images[:2]))).backward()
+
+    quantizer = Quantizer(export_model(load_model(tmp_path), tmp_path), [images], tmp_path)
+    int8 = quantizer.quantize("minmax")
+    on_integers, in_float = quantizer.kernels(int8)
+    assert on_integers >= len(macs_by_weight(smaller)) - 1
+    assert in_float == 0
+    outputs = Runtime(int8.SerializeToString(), 1)(images)
+    assert np.corrcoef(outputs.ravel(), expected.ravel())[0, 1] > 0.5
+
+
+def test_a_copy_of_a_channel_goes_first_and_its_twin_takes_over():
+    model, key = lively_model("ResNet8"), "blocks.1.conv1.weight"
+    weights = model.weights()
+    for name in [key, *(k for k in weights if k.startswith("blocks.1.bn1"))]:
+        weights[name][5] = weights[name][9]
+    model.set_weights(weights)
+    images = photos_for(model, 64)
+
+    def error(criterion, reconstruct):
+        surgeon = Surgeon(model, [images], criterion, reconstruct, "fp32")
+        groups = surgeon.channels.groups
+        plan = Plan(tuple(g.width - (g.filters == [(key, 0)]) for g in groups), 32)
+        return relative_error(surgeon.cut(plan).infer(images), model.infer(images))
+
+    assert 20 * error("reconstruction", True) < min(
+        error("reconstruction", False), error("l2", True)
+    )
+
+
+@pytest.mark.parametrize(("criterion", "least"), [("fpgm", 2), ("l1", 0), ("l2", 1)])
+def test_the_weight_criteria_disagree_where_they_should(criterion, least):
+    filters = np.array([[3.5, 0], [2, 2], [4, 3], [6, 5], [5, 9]]).reshape(5, 2, 1, 1)
+    assert by_weights(Group(5, [("w", 0)]), {"w": filters}, criterion).argmin() == least
+
+
+def test_channels_that_reach_an_unknown_operation_are_left_whole_and_reported():
+    class Flipping(nn.Layer):
+        def __init__(self):
+            super().__init__()
+            self.a, self.b = (nn.Conv2D(n, 8, 1, bias_attr=False) for n in (3, 8))
+            self.fc = nn.Linear(8, 10)
+
+        def forward(self, x):
+            return self.fc(self.b(paddle.flip(self.a(x), 1)).mean([2, 3]))
+
+    model = random_model()
+    model.network = Flipping()
+    causes = {group.name: group.locked_by for group in find_channels(model).groups if group.filters}
+    assert causes == {"a": "flip", "b": None, "fc": "the output"}
+
+
+def test_residual_blocks_and_image_sizes_are_found_by_trial():
+    stages = removable_blocks(random_model("ResNet18"))
+    assert stages == ["layer1.0", "layer1.1", "layer2.1", "layer3.1", "layer4.1"]
+    assert len(removable_blocks(random_model("MobileNetV2_x0_25"))) == 10
+    assert other_sizes(random_model("GoogLeNet", size=96), [0.3, 0.8, 1]) == [80]

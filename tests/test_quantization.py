@@ -1,0 +1,152 @@
+import numpy as np
+import onnx
+import paddle
+import pytest
+from networks import every_family, lively_model, model_for, photos_for
+from samples import colour_dataset, relative_error, write
+
+from paddleline.compress import int8, pact, quantization
+from paddleline.compress.calibration import calibration_batches
+from paddleline.compress.int8 import Quantizer, grids_of
+from paddleline.config.fit import FitParams
+from paddleline.config.quantize import QuantizeParams
+from paddleline.deploy.runtime import Runtime
+from paddleline.errors import UserError
+from paddleline.models.export import export_model
+from paddleline.training.fit import fit
+
+RECIPE = FitParams(epochs=5, batch_size=8)
+
+
+@pytest.fixture(scope="module")
+def trained(colours):
+    model = model_for(colours)
+    fit(model, colours, RECIPE)
+    return model
+
+
+def quantized(model, data, **params):
+    images = calibration_batches(data.train, None, data.info.preprocessing, 32)
+    return quantization.quantize_within_drop(model, data, images, QuantizeParams(**params), RECIPE)
+
+
+def error_on_val(file, model, data):
+    images = next(data.val.evaluation_batches(data.info.preprocessing, 100))
+    return relative_error(Runtime(file, 1)(images), model.infer(images))
+
+
+@pytest.mark.parametrize("method", ["auto", "percentile", "entropy", "qat"])
+def test_int8_stays_close_to_float_and_runs_on_integer_kernels(colours, trained, method):
+    file, account = quantized(trained, colours, method=method)
+    assert 0 < error_on_val(file, trained, colours) < 0.1
+    assert (account["integer_kernels"], account["float_convolutions"]) == (9, 0)
+    assert [attempt["method"] for attempt in account["attempts"]] == [
+        method.replace("auto", "minmax")
+    ]
+    assert len(file) < sum(values.nbytes for values in trained.weights().values()) / 3
+
+
+@pytest.mark.parametrize(("bits", "most"), [(7, 64), (8, 127)])
+def test_seven_bit_weights_cannot_saturate_a_pair_of_products(colours, trained, bits, most):
+    graph = onnx.load_from_string(quantized(trained, colours, weight_bits=bits)[0]).graph
+    weights = [w for w in map(onnx.numpy_helper.to_array, graph.initializer) if w.dtype == np.int8]
+    assert max(np.abs(w.astype(int)).max() for w in weights) == most
+    assert (2 * 255 * most < 2**15) == (bits == 7)
+
+
+def test_a_graph_that_would_run_in_float_is_refused(colours, trained, monkeypatch):
+    monkeypatch.setattr(int8, "WEIGHTED_OPS", ())
+    monkeypatch.setattr(int8, "_OTHER_OPS", ["Add"])
+    with pytest.raises(UserError, match="in float"):
+        quantized(trained, colours)
+
+
+def test_the_guard_recovers_from_outliers_and_names_their_layers(colours, trained, capsys):
+    weights = trained.weights()
+    loudest = weights["bn1.bias"].argmax()
+    weights["bn1.bias"][loudest] += 5000  # one huge channel, which no layer reads
+    for key in ("blocks.0.conv1.weight", "blocks.1.conv1.weight", "blocks.1.downsample.0.weight"):
+        weights[key][:, loudest] = 0
+    planted = trained.with_weights(weights)
+    file, account = quantized(planted, colours, epochs=0)
+    assert [attempt["val_drop"] > 0.3 for attempt in account["attempts"][:3]] == [True] * 3
+    assert account["val_drop"] <= 0.01
+    assert error_on_val(file, planted, colours) < 0.2
+    assert {"conv1", "blocks.1.conv1"} <= set(account["float_layers"])
+    assert account["integer_kernels"] >= 3
+    assert "conv1, blocks.0.conv1" in capsys.readouterr().err
+
+
+def test_when_nothing_is_enough_the_guard_ends_in_qat_and_keeps_the_best(
+    colours, trained, monkeypatch, capsys
+):
+    scores = iter([0.9, 0.5, 0.8, 0.7])  # of the float model, then of each attempt
+    monkeypatch.setattr(quantization._Guard, "_score", lambda *_: next(scores, 0.6))
+    account = quantized(trained, colours, epochs=1)[1]
+    assert (account["method"], account["float_layers"]) == ("percentile", [])
+    assert account["attempts"][-1]["method"] == "qat"
+    assert "more than quantize.max_drop" in capsys.readouterr().err
+
+
+@every_family
+def test_the_graph_that_qat_trains_is_the_graph_that_is_deployed(name, tmp_path):
+    model = lively_model(name)
+    images = photos_for(model, 8)
+    quantizer = Quantizer(export_model(model, tmp_path), [images], tmp_path)
+    expected = model.infer(images)
+    rewritten = Runtime(quantizer.model.SerializeToString(), 1)(images)
+    assert relative_error(rewritten, expected) < 1e-3
+    assert not pact.unsupported_ops(quantizer.model)
+    everything = [node.name for node in quantizer.model.graph.node]
+    unrounded = pact.as_trainable(model, quantizer, {}, everything, tmp_path / "graph.onnx")
+    assert relative_error(unrounded.infer(images), expected) < 1e-3
+
+
+def test_learned_clips_become_the_deployed_scales(trained, tmp_path):
+    images = photos_for(trained, 32)
+    quantizer = Quantizer(export_model(trained, tmp_path), [images], tmp_path)
+    before = grids_of(quantizer.quantize("minmax"))
+    student = pact.as_trainable(trained, quantizer, before, [], tmp_path / "graph.onnx")
+    clips = student.network.clips
+    student(paddle.to_tensor(images)).square().sum().backward()
+    assert clips.grad.numpy().all()
+    clips.set_value(np.full(clips.shape, np.log(0.5) / pact.CLIP_PACE, np.float32))
+    deployed = pact.deploy(student, quantizer, [])
+    after = grids_of(deployed)
+    assert [g.scale for g in after.values()] == pytest.approx(
+        [g.scale / 2 for g in before.values()]
+    )
+    outputs = Runtime(deployed.SerializeToString(), 1)(images)
+    assert 5 * relative_error(outputs, student.infer(images)) < relative_error(
+        outputs, trained.infer(images)
+    )
+
+
+def test_equalization_saves_a_depthwise_network_with_uneven_channels(tmp_path, monkeypatch):
+    model = lively_model("MobileNetV1_x0_25")
+    weights, images = model.weights(), photos_for(model, 16)
+    for key in ("conv1.1.weight", "conv1.1.bias"):
+        weights[key][0] *= 300
+    weights["conv2_1._depthwise_conv.0.weight"][0] /= 300
+    model.set_weights(weights)
+    file = export_model(model, tmp_path)
+
+    def error():
+        quantizer = Quantizer(file, [images], tmp_path)
+        later = [node.name for node in quantizer.model.graph.node][8:]
+        outputs = Runtime(quantizer.quantize("minmax", later).SerializeToString(), 1)(images)
+        return relative_error(outputs, model.infer(images))
+
+    equalized = error()
+    monkeypatch.setattr(int8, "equalize", lambda *_: None)
+    assert equalized < error() / 2
+
+
+def test_calibration_images_can_come_from_an_unlabelled_folder(colours, tmp_path, capsys):
+    write(colour_dataset(tmp_path, 4) / "broken.jpg", b"not a picture")
+    rules = colours.info.preprocessing
+    assert [len(batch) for batch in calibration_batches(colours.train, tmp_path, rules, 99)] == [
+        8,
+        4,
+    ]
+    assert "broken.jpg is left out" in capsys.readouterr().err
