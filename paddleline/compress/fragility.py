@@ -10,6 +10,8 @@ from paddleline.compress.int8 import Grid
 from paddleline.compress.onnx_rewrites import readers, replace_nodes
 from paddleline.deploy.runtime import cpu_session
 
+_SAME_GRID = ("MaxPool", "AveragePool", "Reshape", "Transpose", "Split")  # as their input's
+
 
 def harm_by_activation(
     model: onnx.ModelProto, grids: Mapping[str, Grid], images: np.ndarray
@@ -31,8 +33,9 @@ def nodes_around(graph: onnx.GraphProto, activations: Iterable[str]) -> list[str
     """The nodes that must stay in float for these activations to."""
     makers = {name: node for node in graph.node for name in node.output}
     read_by, chosen = readers(graph), set()
-    for name in activations:
+    for name in (names := list(activations)):  # which grows as it is walked
         chosen |= {node.name for node in (makers[name], *read_by[name])}
+        names += [y for node in read_by[name] if node.op_type in _SAME_GRID for y in node.output]
         if makers[name].op_type in ("Relu", "Clip"):  # fused with the node before it
             chosen.add(makers[makers[name].input[0]].name)
     return [node.name for node in graph.node if node.name in chosen]

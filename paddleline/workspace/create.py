@@ -32,9 +32,9 @@ def create_workspace(folder: Path, data: str | None, settings: dict[str, Any]) -
         settings = {**settings, "prepare.source": f"data/{_file_name(url)}"}
     elif data:
         settings = {**settings, **_data_settings(Path(data).expanduser())}
-    if code := module_file(str(settings.get("train.model")), Path()):
-        if settings.get("train.code", str(NO_INPUT)) == str(NO_INPUT):
-            settings = {**settings, "train.code": code}
+    code = module_file(str(settings.get("train.model")), Path())
+    if code and settings.get("train.code", str(NO_INPUT)) == str(NO_INPUT):
+        settings = {**settings, "train.code": code}
     if settings.get("prepare.source") == str(PrepareParams().source):  # the sample, named in full
         settings = {key: value for key, value in settings.items() if key != "prepare.source"}
     for key in INPUT_KEYS:
