@@ -109,6 +109,7 @@ stages:
       - paddleline/models/cost.py
       - paddleline/models/families
       - paddleline/models/info.py
+      - paddleline/models/lineage.py
       - paddleline/models/networks.py
       - paddleline/models/own_code.py
       - paddleline/models/pretrained.py
@@ -212,6 +213,7 @@ stages:
         - paddleline/models/cost.py
         - paddleline/models/families
         - paddleline/models/info.py
+        - paddleline/models/lineage.py
         - paddleline/models/networks.py
         - paddleline/models/own_code.py
         - paddleline/models/sizing.py
@@ -286,6 +288,7 @@ stages:
         - paddleline/models/export.py
         - paddleline/models/families
         - paddleline/models/info.py
+        - paddleline/models/lineage.py
         - paddleline/models/networks.py
         - paddleline/models/own_code.py
         - paddleline/models/storage.py
@@ -314,16 +317,30 @@ stages:
   export:
     foreach: ${branches.export}
     do:
-      cmd: python -m stages export model_dir=results/models/${item} out=results/export/${item}
+      cmd: >-
+        python -m stages export params=@export model_dir=results/models/${item}
+        cache_dir=results/preprocess/cache out=results/export/${item}
       meta: {cpus: 1}
+      params: [export]
       outs: ["results/export/${item}"]
       deps:
         - results/models/${item}
+        - results/preprocess/cache
         - stages/export.py
+        - paddleline/config/export.py
         - paddleline/config/preprocess.py
         - paddleline/config/section.py
+        - paddleline/console.py
+        - paddleline/data/cache.py
+        - paddleline/data/decode.py
+        - paddleline/data/pack.py
+        - paddleline/data/resize.py
         - paddleline/deploy/bundle.py
+        - paddleline/deploy/card.py
+        - paddleline/deploy/formats
+        - paddleline/deploy/packing.py
         - paddleline/deploy/runtime.py
+        - paddleline/deploy/runtimes.py
         - paddleline/errors.py
         - paddleline/models/catalog.py
         - paddleline/models/classifier.py
@@ -331,11 +348,15 @@ stages:
         - paddleline/models/export.py
         - paddleline/models/families
         - paddleline/models/info.py
+        - paddleline/models/legacy_export.py
+        - paddleline/models/lineage.py
         - paddleline/models/networks.py
         - paddleline/models/own_code.py
         - paddleline/models/storage.py
         - paddleline/models/tracing.py
+        - paddleline/quiet.py
         - paddleline/stored.py
+        - paddleline/tasks
         - paddleline/threads.py
 
   evaluate:
@@ -352,13 +373,21 @@ stages:
         - stages/evaluate.py
         - paddleline/config/preprocess.py
         - paddleline/config/section.py
+        - paddleline/console.py
         - paddleline/data/cache.py
         - paddleline/data/decode.py
+        - paddleline/data/filenames.py
         - paddleline/data/pack.py
         - paddleline/data/resize.py
-        - paddleline/deploy
+        - paddleline/deploy/bundle.py
+        - paddleline/deploy/pictures.py
+        - paddleline/deploy/predictor.py
+        - paddleline/deploy/runtime.py
+        - paddleline/deploy/runtimes.py
         - paddleline/errors.py
         - paddleline/models/info.py
+        - paddleline/models/lineage.py
+        - paddleline/quiet.py
         - paddleline/stored.py
         - paddleline/tasks
         - paddleline/threads.py
@@ -381,14 +410,22 @@ stages:
         - paddleline/config/benchmark.py
         - paddleline/config/preprocess.py
         - paddleline/config/section.py
+        - paddleline/console.py
         - paddleline/data/cache.py
         - paddleline/data/decode.py
+        - paddleline/data/filenames.py
         - paddleline/data/pack.py
         - paddleline/data/resize.py
-        - paddleline/deploy
+        - paddleline/deploy/bundle.py
+        - paddleline/deploy/pictures.py
+        - paddleline/deploy/predictor.py
+        - paddleline/deploy/runtime.py
+        - paddleline/deploy/runtimes.py
         - paddleline/errors.py
         - paddleline/measure/latency.py
         - paddleline/models/info.py
+        - paddleline/models/lineage.py
+        - paddleline/quiet.py
         - paddleline/stored.py
         - paddleline/tasks
         - paddleline/threads.py
@@ -415,6 +452,7 @@ stages:
       - paddleline/measure/summary.py
       - paddleline/measure/verdict.py
       - paddleline/models/info.py
+      - paddleline/models/lineage.py
       - paddleline/stored.py
       - paddleline/tasks/task.py
 

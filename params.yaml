@@ -127,7 +127,12 @@ quantize:
   epochs: 2  # of qat
   lr: 3e-5
 
+export:
+  precision: null  # mark answers as unsure, so that this share of the rest is right on val
+  formats: []  # beside ONNX and Paddle Inference: with_resize, triton, ort, ncnn, paddle_lite
+
 benchmark:
+  runtimes: null  # those to time beside onnxruntime; null: all that are installed
   threads: 1
   seconds: 1.0  # per variant
 

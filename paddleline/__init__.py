@@ -16,8 +16,13 @@ for _switch in (
     os.environ.setdefault(_switch, "1")
 
 
-def load(bundle: str | os.PathLike[str], threads: int | None = None) -> "Predictor":
+def load(
+    bundle: str | os.PathLike[str],
+    threads: int | None = None,
+    runtime: str = "onnxruntime",
+    gpu: int = 0,
+) -> "Predictor":
     """Open an exported bundle for prediction, on all cores unless `threads` says otherwise."""
     from paddleline.deploy.predictor import Predictor
 
-    return Predictor(bundle, threads)
+    return Predictor(bundle, threads, runtime, gpu)

@@ -7,7 +7,6 @@ from functools import partial
 from time import monotonic
 
 from rich.console import Console
-from rich.progress import Progress
 
 SECONDS_BETWEEN_LOG_LINES = 10
 BAR_WIDTH = 20
@@ -25,7 +24,11 @@ def warn(message: str) -> None:
 def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
     """Yield a function to call after each of `total` steps, or with those `skipped` at first."""
     if console.is_terminal:
-        with Progress(console=console, transient=True, refresh_per_second=2) as bar:
+        from rich.progress import Progress  # slow to import
+
+        with Progress(
+            console=console, transient=True, redirect_stdout=False, refresh_per_second=2
+        ) as bar:
             task = bar.add_task(title, total=total)
             yield (
                 lambda skipped=0: (

@@ -1,9 +1,13 @@
 """Runs one stage of dvc.yaml: `python -m stages NAME KEY=VALUE...`.
 
 Each KEY is an argument of the stage's `run`. A VALUE is a path or, after an `@`, a key of
-params.yaml. Users' values are looked up here so that they never pass through a shell.
+params.yaml. Users' values are looked up here so that they never pass through a shell. A stage
+that takes `step` is also given the hashes of its params and its code.
 """
 
+import hashlib
+import inspect
+import json
 import sys
 from functools import reduce
 from importlib import import_module
@@ -11,13 +15,16 @@ from pathlib import Path
 from typing import Any
 
 from paddleline.config.params import load_params, read_document
+from paddleline.data.filenames import is_litter
 from paddleline.errors import UserError, exit_on_user_error
+from paddleline.models.lineage import Step
 from paddleline.quiet import quiet_imports
 from paddleline.threads import available_cpus, limit_threads
 from paddleline.workspace.code import require_current
 from paddleline.workspace.snapshot import snapshot
 
 PARAMS_FILE = Path("params.yaml")
+_CODE = ("paddleline", "stages")
 
 
 def main(name: str, *words: str) -> None:
@@ -31,7 +38,8 @@ def main(name: str, *words: str) -> None:
     before = snapshot(inputs)
     with quiet_imports():
         module = import_module(f"stages.{name}")
-    module.run(**arguments)
+    wants_step = "step" in inspect.signature(module.run).parameters
+    module.run(**arguments, **({"step": _step(name, arguments, inputs)} if wants_step else {}))
 
     # DVC hashes the inputs after the stage, and would file this result under the new ones.
     changed = [path for path, _ in before.items() ^ snapshot(inputs).items()]
@@ -47,6 +55,19 @@ def _bind(words: tuple[str, ...]) -> dict[str, Any]:
         key: _look_up(params, value[1:]) if value.startswith("@") else Path(value)
         for key, value in pairs.items()
     }
+
+
+def _step(name: str, arguments: dict[str, Any], inputs: set[Path]) -> Step:
+    """For a model's lineage. Paths are left out of the params: they differ between machines."""
+    settings = json.dumps(arguments["params"].model_dump(), default=lambda path: None)
+    code = [file for path in inputs if path.parts[0] in _CODE for file in (path, *path.rglob("*"))]
+    text = b"".join(file.read_bytes() for file in sorted(code) if _is_source(file))
+    params, code_hash = (hashlib.sha256(data).hexdigest() for data in (settings.encode(), text))
+    return Step(stage=name, params=params, code=code_hash)
+
+
+def _is_source(file: Path) -> bool:
+    return file.suffix == ".py" and not any(map(is_litter, file.parts))
 
 
 def _look_up(params: dict[str, Any], dotted: str) -> Any:

@@ -1,4 +1,4 @@
-"""Time a bundle at batch 1, in turns with base."""
+"""Time a bundle at batch 1, in turns with base, in every runtime that is present."""
 
 from functools import partial
 from pathlib import Path
@@ -7,8 +7,10 @@ import numpy as np
 
 from paddleline.config.benchmark import BenchmarkParams
 from paddleline.data.cache import open_originals
+from paddleline.deploy.bundle import open_bundle
 from paddleline.deploy.predictor import Predictor
 from paddleline.deploy.runtime import RUNTIME, RUNTIME_VERSION
+from paddleline.deploy.runtimes import present_runtimes
 from paddleline.measure.latency import hardware, speedup, time_in_turns
 from paddleline.stored import write_json
 from paddleline.threads import available_cpus
@@ -18,17 +20,27 @@ IMAGES = 8
 
 def run(params: BenchmarkParams, bundle: Path, base: Path, originals: Path, out: Path) -> None:
     threads = min(params.threads, available_cpus())
-    predictors = [Predictor(path, threads) for path in dict.fromkeys([base, bundle])]
+    present = present_runtimes(open_bundle(bundle))
+    names = [n for n in present if n == RUNTIME or params.runtimes is None or n in params.runtimes]
+    keys = list(dict.fromkeys([(base, RUNTIME), *((bundle, name) for name in names)]))
+    predictors = [Predictor(path, threads, name) for path, name in keys]
     val = open_originals(originals)["val"]
     files = [val.file(row) for row in range(min(IMAGES, len(val)))]
     runs = [[partial(p.runtime, p.view(file)[None]) for file in files] for p in predictors]
-    times = time_in_turns(runs, params.seconds)
+    times = dict(zip(keys, time_in_turns(runs, params.seconds), strict=True))
+    by_runtime = {
+        name: {
+            "latency_ms": float(np.median(times[bundle, name])),
+            "speedup": speedup(times[base, RUNTIME], times[bundle, name]),
+        }
+        for name in names
+    }
     result = {
-        "latency_ms": float(np.median(times[-1])),
-        "base_latency_ms": float(np.median(times[0])),
-        "speedup": speedup(times[0], times[-1]),
+        **by_runtime[RUNTIME],
+        "base_latency_ms": float(np.median(times[base, RUNTIME])),
         "runtime": RUNTIME,
         "runtime_version": RUNTIME_VERSION,
+        "runtimes": by_runtime,
         "threads": threads,
         "hardware": hardware(),
     }

@@ -1,20 +1,26 @@
-"""Pack a model into a bundle, ready to ship."""
+"""Pack a model into a bundle, ready to ship, with its scores calibrated on val."""
 
 import shutil
 from pathlib import Path
 
-from paddleline.deploy.bundle import seal_bundle
+from paddleline.config.export import ExportParams
+from paddleline.data.cache import open_cache
+from paddleline.deploy.packing import pack_bundle
 from paddleline.models.info import ONNX_FILE, read_info
+from paddleline.models.lineage import Step, read_lineage
+from paddleline.quiet import quiet_imports
 
 
-def run(model_dir: Path, out: Path) -> None:
-    info = read_info(model_dir)
+def run(params: ExportParams, model_dir: Path, cache_dir: Path, out: Path, step: Step) -> None:
+    info, data = read_info(model_dir), open_cache(cache_dir)
     out.mkdir(parents=True, exist_ok=True)
     if info.precision == "int8":  # already ONNX, so it is spared the import of Paddle
         shutil.copyfile(model_dir / ONNX_FILE, out / ONNX_FILE)
     else:
-        from paddleline.models.export import export_model
-        from paddleline.models.storage import load_model
+        with quiet_imports():
+            from paddleline.models.export import export_model
+            from paddleline.models.storage import load_model
 
         export_model(load_model(model_dir), out)
-    seal_bundle(out, info)
+    own = step.model_copy(update={"data": data.identity()})
+    pack_bundle(out, info, data.val, params, model_dir, [*read_lineage(model_dir), own])

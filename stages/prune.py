@@ -6,6 +6,7 @@ from paddleline.compress.profile import Profile
 from paddleline.compress.pruning import prune
 from paddleline.config.prune import PruneParams
 from paddleline.data.cache import open_cache
+from paddleline.models.lineage import Step, write_lineage
 from paddleline.models.storage import load_model, save_model
 from paddleline.stored import write_json
 from paddleline.training.checkpoints import checkpoints_for
@@ -13,7 +14,9 @@ from paddleline.training.devices import use_device
 from paddleline.training.recipe import read_recipe, write_recipe
 
 
-def run(params: PruneParams, model_dir: Path, cache_dir: Path, profile: Path, out: Path) -> None:
+def run(
+    params: PruneParams, model_dir: Path, cache_dir: Path, profile: Path, out: Path, step: Step
+) -> None:
     recipe = read_recipe(model_dir)
     use_device(recipe.device)
     model, data = load_model(model_dir), open_cache(cache_dir)
@@ -22,3 +25,4 @@ def run(params: PruneParams, model_dir: Path, cache_dir: Path, profile: Path, ou
         save_model(smaller, out)
         write_recipe(recipe, out)
         write_json(out / "pruning.json", account)
+        write_lineage(step, data.identity(), model_dir, out)

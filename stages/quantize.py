@@ -8,6 +8,7 @@ from paddleline.config.quantize import QuantizeParams
 from paddleline.config.section import given
 from paddleline.data.cache import open_cache
 from paddleline.models.info import ONNX_FILE, write_info
+from paddleline.models.lineage import Step, write_lineage
 from paddleline.models.storage import load_model
 from paddleline.stored import write_json
 from paddleline.training.checkpoints import checkpoints_for
@@ -15,7 +16,7 @@ from paddleline.training.devices import use_device
 from paddleline.training.recipe import read_recipe
 
 
-def run(params: QuantizeParams, model_dir: Path, cache_dir: Path, out: Path) -> None:
+def run(params: QuantizeParams, model_dir: Path, cache_dir: Path, out: Path, step: Step) -> None:
     recipe = read_recipe(model_dir)
     use_device(recipe.device)
     model, data = load_model(model_dir), open_cache(cache_dir)
@@ -26,3 +27,4 @@ def run(params: QuantizeParams, model_dir: Path, cache_dir: Path, out: Path) -> 
         write_info(model.info.model_copy(update={"precision": "int8"}), out)
         (out / ONNX_FILE).write_bytes(int8)
         write_json(out / "quantization.json", account)
+        write_lineage(step, data.identity(), model_dir, out)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from paddleline.config.train import TrainParams
 from paddleline.data.cache import open_cache
+from paddleline.models.lineage import Step, write_lineage
 from paddleline.models.storage import save_model
 from paddleline.tasks.registry import TASKS
 from paddleline.training.checkpoints import checkpoints_for
@@ -14,7 +15,7 @@ from paddleline.training.recipe import write_recipe
 from paddleline.training.start import starting_model, starting_teacher
 
 
-def run(params: TrainParams, cache_dir: Path, out: Path, out_curves: Path) -> None:
+def run(params: TrainParams, cache_dir: Path, out: Path, out_curves: Path, step: Step) -> None:
     use_device(params.device)
     data = open_cache(cache_dir)
     model = starting_model(params, data.info)
@@ -26,3 +27,4 @@ def run(params: TrainParams, cache_dir: Path, out: Path, out_curves: Path) -> No
         fit(model, data, params.fit, [record], teacher, folder)
         save_model(model, out)
         write_recipe(params.fit, out)
+        write_lineage(step, data.identity(), None, out)

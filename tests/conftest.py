@@ -40,6 +40,28 @@ def colours(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def bundle(colours, tmp_path_factory):
+    """Of a briefly trained model, whose scores vary, with class names that must stay text."""
+    from bundles import bundle_of
+    from networks import model_for
+
+    from paddleline.config.fit import FitParams
+    from paddleline.training.fit import fit
+
+    model = model_for(colours, classes=["=1+1", "<script>alert(1)</script>", "[red]猫"])
+    fit(model, colours, FitParams(epochs=4, batch_size=8))
+    formats = ["with_resize", "triton", "ort", "ncnn"]
+    return bundle_of(
+        model, colours, tmp_path_factory.mktemp("shipped"), precision=0.99, formats=formats
+    )
+
+
+@pytest.fixture(scope="session")
+def onnxruntime_cpp():
+    return _from_environment("PADDLELINE_ONNXRUNTIME_CPP", "where ONNX Runtime's C++ library is")
+
+
+@pytest.fixture(scope="session")
 def reference():
     """Calls a function of references.py in an interpreter that has PyTorch and timm."""
     python = _from_environment("PADDLELINE_REFERENCE_PYTHON", "a Python with torchvision and timm")

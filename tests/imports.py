@@ -15,6 +15,8 @@ def imported_files(file):
         elif isinstance(node, ast.ImportFrom):
             assert not node.level, f"{file} has a relative import"
             names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+        elif isinstance(node, ast.Constant) and str(node.value).startswith("paddleline."):
+            names.add(node.value)  # a module that it runs with `python -m`
     files = {name.replace(".", "/") + ".py" for name in names}
     return {file for file in files if (ROOT / file).exists()}
 

@@ -47,6 +47,15 @@ def test_snakemake_yields_four_measured_variants(first_run):
     assert int8["change_low"] < int8["change"] < int8["change_high"]
     assert f"Recommended: results/export/{result['recommended']}" in log
 
+    shipped = json.loads((workspace / "results/export/pruned-int8/bundle.json").read_text())
+    assert [step["stage"] for step in shipped["lineage"]] == [
+        "train",
+        "prune",
+        "quantize",
+        "export",
+    ]
+    assert shipped["val"]["top1"] == result["variants"]["pruned-int8"]["val_top1"]
+
     photo = workspace / "photos/green/0.jpg"
     done = run("paddleline", "predict", workspace / int8["bundle"], photo, "--json")
     assert json.loads(done.stdout)["labels"][0]["name"] == "green"

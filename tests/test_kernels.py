@@ -48,10 +48,18 @@ def output_and_gradients(layer, shape, strided):
     return [t.numpy() for t in (y, *paddle.grad(loss, [leaf, *layer.parameters()]))]
 
 
+@st.composite
+def linear_layers(draw):
+    paddle.seed(0)
+    inputs, outputs = draw(pairs(256, 300))
+    layer = nn.Linear(inputs, outputs, bias_attr=draw(st.booleans()) and nn.initializer.Normal())
+    return layer, (*draw(pairs(1, 3)), draw(st.integers(1, 9)), inputs), draw(st.booleans())
+
+
 @needs_onednn
 @pytest.mark.parametrize(("kernels", "tolerance"), [("fp32", 1e-4), ("auto", 3e-2)])
-@settings(max_examples=120)
-@given(convolutions())
+@settings(max_examples=160)
+@given(convolutions() | convolutions() | linear_layers())
 def test_outputs_and_gradients_match_stock_paddle(kernels, tolerance, case):
     if kernels == "auto" and not onednn.has_bf16():
         pytest.skip("this processor has no bf16")

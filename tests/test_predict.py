@@ -1,57 +1,47 @@
+import csv
+import io
 import json
 import shutil
 import sys
 
 import numpy as np
 import pytest
-from networks import random_model
+from bundles import bundle_of, scores_of
+from networks import model_for
 from PIL import ExifTags, Image
 from samples import encoded, picture, run, write, write_images
 from scipy.special import softmax
 
 import paddleline
 from paddleline.data.resize import evaluation_view
-from paddleline.deploy.bundle import seal_bundle
+from paddleline.deploy.gallery import Gallery
 from paddleline.errors import UserError
-from paddleline.models.export import export_model
+from paddleline.models.storage import load_model
 
 
-@pytest.fixture(scope="module")
-def model():
-    return random_model()
-
-
-@pytest.fixture(scope="module")
-def bundle(model, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("bundle")
-    export_model(model, folder)
-    seal_bundle(folder, model.info)
-    return folder
-
-
-def test_every_form_of_an_image_gives_the_models_scores(model, bundle, tmp_path):
+def test_every_form_of_an_image_gives_the_models_calibrated_scores(bundle, tmp_path):
     photo, exif = picture(0, (90, 50)), Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
     file = write(tmp_path / "a.png", encoded(photo.rotate(90, expand=True), "PNG", exif=exif))
     forms = [file, str(file), file.read_bytes(), Image.open(file), np.asarray(photo)]
+    model, predictor = load_model(bundle.with_name("model")), paddleline.load(bundle)
     view = evaluation_view(np.asarray(photo), model.info.preprocessing)
-    scores = softmax(model.infer(view[None])[0])
-    best = np.argsort(-scores)[:5]
+    scores = softmax(model.infer(view[None])[0] / predictor.info.temperature)
+    expected = {model.info.classes[i]: scores[i] for i in np.argsort(-scores)}
 
-    predictions = paddleline.load(bundle).predict(forms)
+    predictions = predictor.predict(forms)
     assert [p["file"] for p in predictions] == [str(file)] * 2 + [None] * 3
     for prediction in predictions:
-        assert [label["name"] for label in prediction["labels"]] == [f"class {i}" for i in best]
-        assert [label["score"] for label in prediction["labels"]] == pytest.approx(
-            scores[best], rel=1e-4
-        )
+        assert list(scores_of(prediction)) == list(expected)
+        assert scores_of(prediction) == pytest.approx(expected, rel=1e-4)
 
 
 def test_one_image_a_batch_and_none_each_give_a_list(bundle):
     predictor, pixels = paddleline.load(bundle), np.asarray(picture(0))
     assert [len(predictor.predict(x)) for x in (pixels, np.stack([pixels] * 40), [])] == [1, 40, 0]
-    with pytest.raises(UserError, match="must be uint8"):
-        predictor.predict(pixels / 255)
+    for bad in (pixels / 255, pixels[:0]):
+        with pytest.raises(UserError, match="must be uint8"):
+            predictor.predict(bad)
 
 
 def test_the_command_reports_a_bad_file_and_goes_on(bundle, tmp_path):
@@ -61,16 +51,25 @@ def test_the_command_reports_a_bad_file_and_goes_on(bundle, tmp_path):
     write(tmp_path / "notes.txt", "not an image")
     done = run("paddleline", "predict", bundle, tmp_path, "--json", status=1)
     assert done.stderr == f"error: {tmp_path / 'b.jpg'}: the file is empty\n"
-    expected = [paddleline.load(bundle).predict(file)[0] for file in good]
-    assert list(map(json.loads, done.stdout.splitlines())) == expected
+    assert list(map(json.loads, done.stdout.splitlines())) == paddleline.load(bundle).predict(good)
 
 
-def test_prediction_needs_none_of_the_pipelines_packages(bundle, tmp_path):
+def test_names_stay_text_in_the_csv_the_table_and_the_card(bundle, tmp_path):
+    write_images(tmp_path, ["@a,b.jpg"])
+    done = run("paddleline", "predict", bundle, "@a,b.jpg", "--csv", cwd=tmp_path)
+    rows = list(csv.DictReader(io.StringIO(done.stdout)))
+    assert {row["file"] for row in rows} == {"'@a,b.jpg"}
+    assert {row["label"] for row in rows} == {"'=1+1", "<script>alert(1)</script>", "[red]猫"}
+    assert "[red]猫" in run("paddleline", "predict", bundle, tmp_path).stdout
+    assert '\n    "<script>alert(1)</script>"\n' in (bundle / "README.md").read_text()
+
+
+def test_prediction_and_serving_need_none_of_the_pipelines_packages(bundle, tmp_path):
     absent = "paddle dvc snakemake sklearn scipy onnx ruamel joblib charset_normalizer".split()
     code = f"import sys; sys.modules.update(dict.fromkeys({absent}))\n"
-    code += "from paddleline.cli.app import main; main()"
+    code += "import paddleline.deploy.server.app; from paddleline.cli.app import main; main()"
     done = run(sys.executable, "-c", code, "predict", bundle, write_images(tmp_path, ["a.jpg"]))
-    assert "a.jpg: class " in done.stdout
+    assert "a.jpg  " in done.stdout
 
 
 @pytest.mark.parametrize(
@@ -89,3 +88,17 @@ def test_a_damaged_or_newer_bundle_is_refused_with_the_cause(
     write(copy / file, damage((copy / file).read_bytes()))
     with pytest.raises(UserError, match=message):
         paddleline.load(copy)
+
+
+def test_a_retrieval_bundle_indexes_and_searches_a_gallery(colours, bundle, tmp_path):
+    embedder = bundle_of(model_for(colours, task="retrieval", embedding=8), colours, tmp_path)
+    photos = write_images(tmp_path / "photos", [f"{i}.jpg" for i in range(20)])
+    run("paddleline", "index", embedder, photos, "--out", gallery := tmp_path / "gallery")
+    done = run("paddleline", "search", embedder, gallery, photos / "7.jpg", "--json", "--top", 2)
+    first, second = json.loads(done.stdout)["matches"]
+    assert (first["file"], first["score"]) == (str(photos / "7.jpg"), pytest.approx(1))
+    assert second["score"] < first["score"]
+    with pytest.raises(UserError, match="task: retrieval"):
+        Gallery.load(gallery, paddleline.load(bundle))
+    with pytest.raises(UserError, match="not a whole gallery"):
+        Gallery.load(write(gallery, gallery.read_bytes()[:99]), paddleline.load(embedder))

@@ -47,6 +47,27 @@ def test_no_threshold_has_a_better_f1_than_the_chosen_ones():
     assert named == [set(np.array(INFO.classes)[row >= tuned.thresholds]) for row in scores]
 
 
+def test_the_temperature_undoes_overconfidence_and_stays_modest_without_mistakes():
+    task, random = TASKS["classification"], np.random.default_rng(1)
+    honest = 2 * random.standard_normal((5000, 8), np.float32)
+    drawn = (honest + random.gumbel(size=honest.shape)).argmax(1)[:, None]
+    assert task.tuned(INFO, 3 * honest, drawn).temperature == pytest.approx(3, rel=0.05)
+    flawless = task.tuned(INFO, 5 * np.eye(8)[TRUTH], TRUTH[:, None])
+    assert task.scores(5 * np.eye(8), flawless).max() == pytest.approx(0.986, abs=0.002)
+
+
+def test_the_sure_answers_are_the_most_that_reach_the_precision(capsys):
+    task, right = TASKS["classification"], LOGITS.argmax(1) == TRUTH
+    tuned = task.tuned(INFO, LOGITS, TRUTH[:, None], 0.9)
+    sure = np.array([not answer["unsure"] for answer in task.answers(LOGITS, tuned, 1)])
+    precision, recall, _ = metrics.precision_recall_curve(right, task.scores(LOGITS, tuned).max(1))
+    assert right.mean() < 0.9 <= right[sure].mean()
+    assert sure[right].mean() == recall[precision >= 0.9].max()
+    hopeless = task.tuned(INFO, LOGITS, LOGITS.argmin(1)[:, None], 0.9)
+    assert all(answer["unsure"] for answer in task.answers(LOGITS, hopeless, 1))
+    assert "No threshold" in capsys.readouterr().err
+
+
 def test_recall_and_map_of_a_search_among_the_other_images(monkeypatch):
     monkeypatch.setattr(retrieval, "_PAIRS_AT_ONCE", 1000)
     task = TASKS["retrieval"]

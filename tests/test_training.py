@@ -63,16 +63,14 @@ def test_retrieval_draws_each_class_together(colours, terms):
     assert separation(model) < 0.7 < separation(fitted(colours, model, sampler="pk", losses=terms))
 
 
-def test_a_multi_label_list_trains_and_gets_thresholds(tmp_path):
+def test_a_multi_label_list_trains(tmp_path):
     source = colour_dataset(tmp_path / "data")
     tags = {"blue": "cold|blue", "green": "cold", "red": "warm"}
     rows = (f"{f.parent.name}/{f.name},{tags[f.parent.name]}\n" for f in source.glob("*/*"))
     write(source / "labels.csv", "path,labels\n" + "".join(rows))
     data = cached(source, tmp_path / "cache")
     model = fitted(data)
-    result = TASKS["multi_label"].evaluate(predict(model, data.val), data.val.labels, model.info)
-    assert (result["map"], result["hamming"]) == (pytest.approx(1), 0)
-    assert len(set(model.info.thresholds)) == 3
+    assert (data.info.task, score(model, data)) == ("multi_label", pytest.approx(1))
 
 
 def test_the_best_epoch_is_kept(colours, monkeypatch):

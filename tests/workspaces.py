@@ -19,6 +19,7 @@ TINY = {
     "prune.epochs": 1,
     "quantize.method": "minmax",
     "benchmark.seconds": 0.01,
+    "benchmark.runtimes": [],
 }
 ENGINES = {"snakemake": ("snakemake", "--cores", "8"), "dvc": ("dvc", "repro")}
 VARIANTS = ["base", "pruned", "base-int8", "pruned-int8"]

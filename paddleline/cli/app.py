@@ -5,7 +5,7 @@ from io import TextIOWrapper
 
 import typer
 
-from paddleline.cli import check, import_config, join, models, predict, speed, workspace
+from paddleline.cli import check, import_config, join, models, predict, serve, speed, workspace
 from paddleline.errors import exit_on_user_error
 
 app = typer.Typer(
@@ -22,6 +22,9 @@ for command in (
     import_config.import_config,
     join.join,
     predict.predict,
+    predict.index,
+    predict.search,
+    serve.serve,
     speed.speed,
 ):
     app.command()(command)

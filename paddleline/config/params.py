@@ -1,5 +1,6 @@
 """Reads params.yaml into typed sections, or says exactly what is wrong with it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
@@ -11,6 +12,7 @@ from ruamel.yaml import YAML, YAMLError
 
 from paddleline.config.benchmark import BenchmarkParams
 from paddleline.config.branches import BranchParams
+from paddleline.config.export import ExportParams
 from paddleline.config.prepare import PrepareParams
 from paddleline.config.preprocess import PreprocessParams
 from paddleline.config.profile import ProfileParams
@@ -35,6 +37,7 @@ SECTIONS: dict[str, type[Section]] = {
     "profile": ProfileParams,
     "prune": PruneParams,
     "quantize": QuantizeParams,
+    "export": ExportParams,
     "benchmark": BenchmarkParams,
     "report": ReportParams,
 }
@@ -184,6 +187,6 @@ def _explain(error: ErrorDetails, keys: Keys, schema: Any) -> str:
     if isinstance(value, Mapping | list):  # too long to quote
         return cause
     if error["type"] == "literal_error":
-        choices = [str(choice) for choice in get_args(schema.model_fields[key].annotation)]
+        choices = re.findall(r"[\w-]+", error["ctx"]["expected"].replace(" or ", " "))
         cause += f". Did you mean {_nearest(value, choices)}?"
     return f"is {'empty' if value is None else repr(value)}, but {cause[0].lower()}{cause[1:]}"

@@ -1,5 +1,7 @@
 """Reads the packed splits that the preprocess stage wrote."""
 
+import hashlib
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,6 +72,10 @@ class Cache:
     info: CacheInfo
     train: PackedSplit
     val: PackedSplit
+
+    def identity(self) -> str:
+        classes = json.dumps(self.info.classes).encode()
+        return hashlib.sha256(self.train.identity() + self.val.identity() + classes).hexdigest()
 
 
 def open_cache(folder: Path) -> Cache:

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from typing import Self
 
 import cv2
 import numpy as np
@@ -15,7 +16,6 @@ Pixels = NDArray[np.uint8]  # height, width, RGB
 MAX_PIXELS = 200_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM", "AVIF", "JPEG2000")
 _HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
-_TOO_LARGE = f"the image is past the limit of {MAX_PIXELS // 10**6} megapixels"
 
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit is below today's largest camera sensors
 # Pillow warns of odd metadata, which does not stop an image from showing.
@@ -26,10 +26,19 @@ class ImageError(UserError):
     """An image that cannot be used. The message is the cause."""
 
 
-def decode(data: bytes) -> Pixels:
-    image = _open(data)
-    if image.width * image.height > MAX_PIXELS:
-        raise ImageError(_TOO_LARGE)
+class TooManyPixels(ImageError):
+    @classmethod
+    def past(cls, limit: int) -> Self:
+        return cls(f"the image is past the limit of {limit / 10**6:g} megapixels")
+
+
+def require_within(image: Image.Image, max_pixels: int) -> None:
+    if image.width * image.height > max_pixels:
+        raise TooManyPixels.past(max_pixels)
+
+
+def decode(data: bytes, max_pixels: int = MAX_PIXELS) -> Pixels:
+    require_within(image := _open(data, max_pixels), max_pixels)
     try:
         # OpenCV is faster, but refuses a damaged file without saying why.
         if _is_plain_jpeg(image) and (pixels := decode_plain(data)) is not None:
@@ -63,13 +72,13 @@ def to_pixels(image: Image.Image) -> Pixels:
     return np.asarray(image.convert("RGB"))
 
 
-def _open(data: bytes) -> Image.Image:
+def _open(data: bytes, max_pixels: int) -> Image.Image:
     if not data:
         raise ImageError("the file is empty")
     try:
         return Image.open(io.BytesIO(data), formats=FORMATS)
     except Image.DecompressionBombError:
-        raise ImageError(_TOO_LARGE) from None
+        raise TooManyPixels.past(max_pixels) from None
     except Image.UnidentifiedImageError:
         if data[4:12] in _HEIC_BRANDS:
             raise ImageError("HEIC is not supported; convert the photo to JPEG") from None

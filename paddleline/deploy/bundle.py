@@ -3,34 +3,41 @@
 import hashlib
 from pathlib import Path
 
+from pydantic import Field
+
 from paddleline.errors import UserError
 from paddleline.models.info import ONNX_FILE, ModelInfo
+from paddleline.models.lineage import Step
 from paddleline.stored import Stored
 
-BUNDLE_FILE = "bundle.json"
+BUNDLE_FILE, RESIZE_FILE = "bundle.json", "resize.onnx"
 
 
 class Bundle(Stored):
     model: ModelInfo
-    checksums: dict[str, str]  # SHA-256, by path within the bundle
+    val: dict[str, float] = Field(default_factory=dict)  # the task's metrics, and `images`
+    lineage: list[Step] = Field(default_factory=list)
+    checksums: dict[str, str] = Field(default_factory=dict)  # SHA-256, by path within the bundle
 
+    def seal(self, folder: Path) -> None:
+        """Describe the files in `folder`, which makes it a bundle."""
+        files = sorted(file for file in folder.rglob("*") if file.is_file())
+        checksums = {file.relative_to(folder).as_posix(): _checksum(file) for file in files}
+        self.model_copy(update={"checksums": checksums}).write(folder / BUNDLE_FILE)
 
-def seal_bundle(folder: Path, model: ModelInfo) -> None:
-    """Describe the model files in `folder`, which makes it a bundle."""
-    files = sorted(file for file in folder.rglob("*") if file.is_file())
-    checksums = {file.relative_to(folder).as_posix(): _checksum(file) for file in files}
-    Bundle(model=model, checksums=checksums).write(folder / BUNDLE_FILE)
+    def intact(self, folder: Path, name: str = ONNX_FILE) -> Path:
+        """One of its files. Each is checked when used, so a deployment may leave others behind."""
+        if name not in self.checksums:
+            raise UserError(f"{folder} was exported without {name}.")
+        if not (file := folder / name).is_file() or _checksum(file) != self.checksums[name]:
+            raise UserError(f"{file} is missing or damaged: its checksum differs. Copy it again.")
+        return file
 
 
 def open_bundle(folder: Path) -> Bundle:
-    """Only the ONNX file is checked, so a deployment may leave the others behind."""
     if not (folder / BUNDLE_FILE).is_file():
         raise UserError(f"{folder} is not a bundle: it has no {BUNDLE_FILE}. See results/export/.")
-    bundle = Bundle.read(folder / BUNDLE_FILE)
-    model = folder / ONNX_FILE
-    if not model.is_file() or _checksum(model) != bundle.checksums.get(ONNX_FILE):
-        raise UserError(f"{model} is missing or damaged: its checksum differs. Copy it again.")
-    return bundle
+    return Bundle.read(folder / BUNDLE_FILE)
 
 
 def _checksum(file: Path) -> str:

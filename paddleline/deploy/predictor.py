@@ -1,25 +1,24 @@
 """Classifies images with a bundle."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
-from paddleline.data.decode import ImageError, Pixels, decode, to_pixels
+from paddleline.data.decode import MAX_PIXELS, ImageError, Pixels
 from paddleline.data.resize import evaluation_view
 from paddleline.deploy.bundle import open_bundle
-from paddleline.deploy.runtime import Runtime
-from paddleline.models.info import ONNX_FILE
+from paddleline.deploy.pictures import Picture, as_list, file_of, pixels_of
+from paddleline.deploy.runtime import RUNTIME
+from paddleline.deploy.runtimes import open_runtime
 from paddleline.tasks.registry import TASKS
 from paddleline.tasks.task import Answer, Floats
 from paddleline.threads import available_cpus
 
 BATCH_SIZE = 16
-
-Picture = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
 
 
 class Prediction(Answer):
@@ -27,49 +26,66 @@ class Prediction(Answer):
 
 
 class Predictor:
-    def __init__(self, bundle: str | os.PathLike[str], threads: int | None = None) -> None:
-        self.info = open_bundle(Path(bundle)).model
-        self.runtime = Runtime(Path(bundle) / ONNX_FILE, threads or available_cpus())
+    def __init__(
+        self,
+        bundle: str | os.PathLike[str],
+        threads: int | None = None,
+        runtime: str = RUNTIME,
+        gpu: int = 0,
+    ) -> None:
+        self.bundle, self.threads = open_bundle(Path(bundle)), threads or available_cpus()
+        self.info = self.bundle.model
+        self.runtime = open_runtime(runtime, Path(bundle), self.bundle, self.threads, gpu)
 
     def predict(self, images: Picture | Iterable[Picture], top: int = 5) -> list[Prediction]:
         """A prediction for each image: a path, a file's bytes, a uint8 RGB array or a PIL image."""
-        pictures = _as_list(images)
-        answers = TASKS[self.info.task].answers(self.logits(pictures), self.info, top)
-        files = (os.fspath(p) if isinstance(p, str | os.PathLike) else None for p in pictures)
-        return [{"file": file, **answer} for file, answer in zip(files, answers, strict=True)]
+        predictions = []
+        for result in self.stream(as_list(images), top):
+            if isinstance(result, ImageError):
+                raise result
+            predictions.append(result)
+        return predictions
+
+    def stream(self, images: Iterable[Picture], top: int = 5) -> Iterator[Prediction | ImageError]:
+        """Like `predict`, for any number of images. A bad one yields its error in its place."""
+        for batch, views in self._batches(images):
+            good = [view for view in views if not isinstance(view, ImageError)]
+            answers = iter(self.answers(self.runtime(np.stack(good)), top) if good else ())
+            for image, view in zip(batch, views, strict=True):
+                yield (
+                    view
+                    if isinstance(view, ImageError)
+                    else {"file": file_of(image), **next(answers)}
+                )
 
     def logits(self, images: Iterable[Picture]) -> Floats:
-        views = map(self.view, images)
-        batches = [np.empty((0, self.runtime.outputs), np.float32)]
-        while batch := list(islice(views, BATCH_SIZE)):
-            batches.append(self.runtime(np.stack(batch)))
-        return np.concatenate(batches)
+        """The model's raw outputs, for one image or more."""
+        outputs = []
+        for _, views in self._batches(images):
+            for error in (view for view in views if isinstance(view, ImageError)):
+                raise error
+            outputs.append(self.runtime(np.stack(views)))  # type: ignore[arg-type]
+        return np.concatenate(outputs)
 
-    def view(self, image: Picture) -> Pixels:
+    def answers(self, logits: Floats, top: int = 5) -> list[Answer]:
+        return TASKS[self.info.task].answers(logits, self.info, top)
+
+    def view(self, image: Picture, max_pixels: int = MAX_PIXELS) -> Pixels:
         """The pixels that the model is given."""
-        return evaluation_view(_pixels(image), self.info.preprocessing)
+        return evaluation_view(pixels_of(image, max_pixels), self.info.preprocessing)
 
+    def _batches(
+        self, images: Iterable[Picture]
+    ) -> Iterator[tuple[list[Picture], list[Pixels | ImageError]]]:
+        def view(image: Picture) -> Pixels | ImageError:
+            try:
+                return self.view(image)
+            except ImageError as error:
+                return error
 
-def _as_list(images: Picture | Iterable[Picture]) -> list[Picture]:
-    if isinstance(images, np.ndarray):
-        return list(images) if images.ndim == 4 else [images]
-    return [images] if isinstance(images, str | os.PathLike | bytes | Image.Image) else list(images)
-
-
-def _pixels(image: Picture) -> Pixels:
-    if isinstance(image, bytes):
-        return decode(image)
-    if isinstance(image, Image.Image):
-        return to_pixels(image)
-    if isinstance(image, np.ndarray):
-        if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (3,), (4,)):
-            raise ImageError(
-                f"An array must be uint8 (height, width, 3), not {image.dtype} {image.shape}."
-            )
-        return to_pixels(Image.fromarray(image))
-    try:
-        return decode(Path(image).read_bytes())
-    except OSError as error:
-        raise ImageError(f"{os.fspath(image)}: {error.strerror}") from None
-    except ImageError as error:
-        raise ImageError(f"{os.fspath(image)}: {error}") from None
+        remaining = iter(images)
+        with ThreadPoolExecutor(self.threads) as pool:
+            while batch := list(islice(remaining, BATCH_SIZE)):
+                # One PIL image may stand twice in a batch, and two threads must not load it.
+                is_shared = len(set(map(id, batch))) < len(batch)
+                yield batch, list((map if is_shared or len(batch) == 1 else pool.map)(view, batch))

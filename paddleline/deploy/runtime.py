@@ -31,7 +31,6 @@ class Runtime:
     def __init__(self, model: Path | bytes, threads: int) -> None:
         self._session = cpu_session(model, threads)
         self._input = self._session.get_inputs()[0].name
-        self.outputs: int = self._session.get_outputs()[0].shape[1]
 
     def __call__(self, images: NDArray[np.uint8]) -> NDArray[np.float32]:
         logits: NDArray[np.float32] = self._session.run(None, {self._input: images})[0]

@@ -13,9 +13,11 @@ from paddleline.config.fit import Kernels
 from paddleline.console import warn
 from paddleline.kernels import onednn
 from paddleline.kernels.convolution import Geometry, conv2d
+from paddleline.kernels.linear import linear
 from paddleline.kernels.onednn import DataType
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_LARGE_MATRIX = 2**16  # a small head costs nothing, and keeps its logits exact
 
 
 @cache
@@ -32,14 +34,17 @@ def choose_kernels(wanted: Kernels) -> Literal["bf16", "fp32", "stock"]:
 
 @contextmanager
 def accelerated(model: nn.Layer, kernels: Kernels = "auto") -> Iterator[None]:
-    """Run the model's convolutions on oneDNN inside the block, if the model is on a CPU."""
+    """Run convolutions and linear layers on oneDNN inside the block, if the model is on a CPU."""
     on_cpu = all(parameter.place.is_cpu_place() for parameter in model.parameters())
     chosen = choose_kernels(kernels) if on_cpu else "stock"
     dtype = DataType.BF16 if chosen == "bf16" else DataType.F32
     layers = [] if chosen == "stock" else filter(_is_supported, model.sublayers(include_self=True))
     patched = list(layers)
     for layer in patched:
-        layer.forward = partial(_convolve, layer, _geometry(layer), dtype)
+        if isinstance(layer, nn.Linear):
+            layer.forward = partial(_multiply, layer, dtype)
+        else:
+            layer.forward = partial(_convolve, layer, _geometry(layer), dtype)
     try:
         yield
     finally:
@@ -55,6 +60,8 @@ def _reuse_freed_memory() -> None:
 
 
 def _is_supported(layer: nn.Layer) -> bool:
+    if type(layer) is nn.Linear:
+        return bool(layer.weight.dtype == paddle.float32 and layer.weight.size >= _LARGE_MATRIX)
     return (
         type(layer) is nn.Conv2D
         and layer._data_format == "NCHW"
@@ -71,6 +78,12 @@ def _geometry(layer: nn.Conv2D) -> Geometry:
     else:  # top, bottom, left, right
         before, after = tuple(padding[::2]), tuple(padding[1::2])
     return Geometry(tuple(layer._stride), before, after, tuple(layer._dilation), layer._groups)
+
+
+def _multiply(layer: nn.Linear, dtype: DataType, x: paddle.Tensor) -> paddle.Tensor:
+    if x.shape[-1] != layer.weight.shape[0] or x.dtype != paddle.float32:
+        return nn.Linear.forward(layer, x)
+    return linear(x, layer.weight, layer.bias, dtype)
 
 
 def _convolve(

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 Handle = c_void_p
+Shape = tuple[int, ...]
 
 FORWARD_TRAINING = 64
 _CPU_ENGINE = _IN_ORDER_STREAM = _ANY_LAYOUT = 1
@@ -34,6 +35,10 @@ class Arg(IntEnum):
     DIFF_DST = 145
     DIFF_WEIGHTS = 161
     DIFF_BIAS = 169
+
+
+class Transposed(tuple[int, ...]):
+    """The shape of a matrix that is stored column by column."""
 
 
 class _Binding(ctypes.Structure):
@@ -92,7 +97,8 @@ def dims(values: Sequence[int]) -> ctypes.Array[c_int64]:
 
 def dense(shape: Sequence[int]) -> Handle:
     """The layout of a contiguous float32 Paddle tensor."""
-    return create("memory_desc_create_with_strides", len(shape), dims(shape), DataType.F32, None)
+    strides = dims((1, shape[0])) if isinstance(shape, Transposed) else None
+    return create("memory_desc_create_with_strides", len(shape), dims(shape), DataType.F32, strides)
 
 
 def any_layout(shape: Sequence[int], dtype: DataType) -> Handle:

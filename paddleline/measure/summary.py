@@ -57,7 +57,7 @@ def _row(variant: Variant, base: Variant, split: str, metric: str) -> dict[str, 
         "params": model.params,
         "image_size": model.preprocessing.size,
         "size_bytes": (variant.bundle / ONNX_FILE).stat().st_size,
-        **{key: variant.benchmark[key] for key in ("latency_ms", "speedup", "runtime")},
+        **{key: variant.benchmark[key] for key in ("latency_ms", "speedup", "runtime", "runtimes")},
         "bundle": variant.bundle.as_posix(),
     }
 

@@ -6,13 +6,14 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 import numpy as np
+import onnx
 import paddle
 import paddle2onnx
 
 from paddleline.deploy.runtime import Runtime
 from paddleline.errors import UserError
 from paddleline.models.classifier import Classifier
-from paddleline.models.info import ONNX_FILE
+from paddleline.models.info import ONNX_FILE, PADDLE_FILES
 from paddleline.models.tracing import inference_layer
 from paddleline.threads import thread_limit
 
@@ -22,7 +23,7 @@ MAX_RELATIVE_ERROR = 1e-3
 
 def export_model(model: Classifier, folder: Path) -> Path:
     """Write both forms into `folder`, and return the ONNX file once it has proved faithful."""
-    stem, onnx_file = folder / "paddle" / "inference", folder / ONNX_FILE
+    stem, onnx_file = (folder / PADDLE_FILES[0]).with_suffix(""), folder / ONNX_FILE
     paddle.jit.save(inference_layer(model), str(stem))
     stem.with_suffix(".pdiparams.info").unlink(missing_ok=True)  # a pickle, for training only
 
@@ -31,6 +32,7 @@ def export_model(model: Classifier, folder: Path) -> Path:
         if pool.submit(_convert, stem, onnx_file, log.name).exception():
             cause = log.read().decode(errors="replace")
             raise UserError(f"paddle2onnx cannot convert {model.info.architecture}:\n{cause}")
+    _name_output(onnx_file)
     _check_parity(model, onnx_file)
     return onnx_file
 
@@ -46,6 +48,14 @@ def _convert(stem: Path, onnx_file: Path, log: str) -> None:
         opset_version=OPSET,
         optimize_tool=None,  # the default installs a package at run time
     )
+
+
+def _name_output(onnx_file: Path) -> None:
+    model = onnx.load(onnx_file)
+    old, model.graph.output[0].name = model.graph.output[0].name, "logits"
+    for node in model.graph.node:
+        node.output[:] = ["logits" if name == old else name for name in node.output]
+    onnx.save(model, onnx_file)
 
 
 def _check_parity(model: Classifier, onnx_file: Path) -> None:

@@ -9,6 +9,7 @@ from paddleline.config.preprocess import Preprocessing
 from paddleline.stored import Stored
 
 INFO_FILE, WEIGHTS_FILE, ONNX_FILE = "model.json", "model.safetensors", "model.onnx"
+PADDLE_FILES = "paddle/inference.json", "paddle/inference.pdiparams"
 
 
 class ModelInfo(Stored):
@@ -19,6 +20,8 @@ class ModelInfo(Stored):
     classes: list[str]
     embedding: int | None = None  # outputs that are not classes; 0: the backbone's own features
     thresholds: list[float] | None = None  # multi-label: the score at which each class applies
+    temperature: float = 1  # single-label: what the logits are divided by
+    unsure_below: float | None = None  # single-label: a best score under this is not to be trusted
     preprocessing: Preprocessing
     precision: Literal["fp32", "int8"] = "fp32"
     macs: int = 0

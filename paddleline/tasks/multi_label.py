@@ -5,7 +5,17 @@ from typing import Any
 import numpy as np
 
 from paddleline.models.info import ModelInfo
-from paddleline.tasks.task import Answer, Floats, Label, Labels, Task, per_class, ranked
+from paddleline.tasks.task import (
+    NEVER,
+    Answer,
+    Floats,
+    Label,
+    Labels,
+    Task,
+    per_class,
+    ranked,
+    threshold_for,
+)
 
 EVEN_ODDS = 0.5
 
@@ -14,9 +24,18 @@ class MultiLabel(Task):
     name = "multi_label"
     metric = "map"
 
-    def tuned(self, info: ModelInfo, logits: Floats, labels: Labels) -> ModelInfo:
+    def scores(self, logits: Floats, info: ModelInfo) -> Floats:
+        return sigmoid(logits)
+
+    def tuned(
+        self, info: ModelInfo, logits: Floats, labels: Labels, precision: float | None = None
+    ) -> ModelInfo:
         columns = zip(sigmoid(logits).T, self.targets(labels, len(info.classes)).T, strict=True)
-        return info.model_copy(update={"thresholds": [_best_threshold(*pair) for pair in columns]})
+        thresholds = [
+            threshold_for(scores, truth, precision) or NEVER if 0 < truth.mean() < 1 else EVEN_ODDS
+            for scores, truth in columns
+        ]
+        return info.model_copy(update={"thresholds": thresholds})
 
     def answers(self, logits: Floats, info: ModelInfo, top: int) -> list[Answer]:
         """Every class that applies, however many that is."""
@@ -54,14 +73,3 @@ def sigmoid(logits: Floats) -> Floats:
 
 def _applies(logits: Floats, info: ModelInfo) -> np.ndarray:
     return sigmoid(logits) >= np.array(info.thresholds or EVEN_ODDS)
-
-
-def _best_threshold(scores: Floats, truth: Floats) -> float:
-    """For F1. It lies midway between two images' scores, so INT8's noise seldom crosses it."""
-    from sklearn.metrics import precision_recall_curve  # deployments go without it
-
-    if truth.all() or not truth.any():
-        return EVEN_ODDS
-    precision, recall, cuts = precision_recall_curve(truth, scores)
-    best = np.argmax((precision * recall / np.maximum(precision + recall, 1e-12))[:-1])
-    return float(cuts[best] + (cuts[best - 1] if best else 0)) / 2

@@ -17,6 +17,9 @@ class Retrieval(Task):
     name = "retrieval"
     metric = "recall1"
 
+    def scores(self, logits: Floats, info: ModelInfo) -> Floats:
+        return unit_length(logits)
+
     def answers(self, logits: Floats, info: ModelInfo, top: int) -> list[Answer]:
         return [Answer(labels=[], embedding=row.tolist()) for row in unit_length(logits)]
 

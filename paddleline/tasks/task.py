@@ -12,6 +12,7 @@ Floats = NDArray[np.float32]
 Labels = NDArray[np.int32]  # a row of class ids per image, padded with NO_LABEL
 
 NO_LABEL = -1
+NEVER = 2.0  # a threshold that no score reaches
 
 
 class Label(TypedDict):
@@ -21,6 +22,7 @@ class Label(TypedDict):
 
 class Answer(TypedDict):
     labels: list[Label]  # best first
+    unsure: NotRequired[bool]
     embedding: NotRequired[list[float]]
 
 
@@ -35,9 +37,15 @@ class Task(ABC):
         targets[rows, labels[rows, columns]] = 1
         return targets
 
-    def tuned(self, info: ModelInfo, logits: Floats, labels: Labels) -> ModelInfo:
+    def tuned(
+        self, info: ModelInfo, logits: Floats, labels: Labels, precision: float | None = None
+    ) -> ModelInfo:
         """The description, with whatever the task chooses on val."""
         return info
+
+    @abstractmethod
+    def scores(self, logits: Floats, info: ModelInfo) -> Floats:
+        """Each class's probability, or the embedding at length 1."""
 
     @abstractmethod
     def answers(self, logits: Floats, info: ModelInfo, top: int) -> list[Answer]:
@@ -57,6 +65,20 @@ class Task(ABC):
 
 def ranked(logits: Floats) -> NDArray[np.intp]:
     return np.argsort(-logits, axis=1, kind="stable")  # in a tie, the lower id wins
+
+
+def threshold_for(scores: Floats, right: np.ndarray, precision: float | None) -> float | None:
+    """The lowest that reaches `precision` or, without one, the best for F1.
+
+    It lies midway between two images' scores, so that another runtime's noise seldom crosses it.
+    """
+    cuts, places = np.unique(scores.astype(float), return_inverse=True)
+    kept, hits = (np.bincount(places, w)[::-1].cumsum()[::-1] for w in (None, right))
+    merit = hits / (kept + hits[0]) if precision is None else hits / kept >= precision
+    if not merit.any():
+        return None
+    best = merit.argmax()
+    return float(cuts[best] + (cuts[best - 1] if best else 0)) / 2
 
 
 def per_class(truth: np.ndarray, predicted: np.ndarray, classes: list[str]) -> dict[str, Any]:

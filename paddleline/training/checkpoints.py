@@ -52,8 +52,7 @@ def checkpoint_name(
 ) -> str:
     # Without defaults, so that a setting added later does not orphan older checkpoints.
     settings = params.model_dump_json(exclude_defaults=True, exclude={"save_every"})
-    digest = hashlib.sha256(f"{settings} {processes}".encode())
-    digest.update(data.train.identity() + data.val.identity())
+    digest = hashlib.sha256(f"{settings} {processes} {data.identity()}".encode())
     for model in filter(None, models):
         about = model.info.model_dump_json(exclude_defaults=True, exclude={"macs", "params"})
         digest.update(about.encode())

@@ -9,14 +9,12 @@ from paddleline.console import console, progress
 from paddleline.data.cache import Cache
 from paddleline.data.samplers import steps_per_epoch
 from paddleline.errors import UserError
-from paddleline.kernels.accelerate import accelerated
 from paddleline.models.classifier import Classifier
 from paddleline.tasks.registry import TASKS
-from paddleline.tasks.task import Task
 from paddleline.training.checkpoints import Epoch, checkpoint_name
 from paddleline.training.devices import processes_per_host
 from paddleline.training.launch import train_in_workers
-from paddleline.training.loop import Resumed, Run, predict, train
+from paddleline.training.loop import Resumed, Run, train
 
 Callback = Callable[[Epoch], None]
 
@@ -34,7 +32,6 @@ def fit(
     With a folder for `checkpoints`, a call that was cut short carries on when it is made again.
     Callbacks run in the calling process and see every epoch, those before a resume too.
     """
-    task = TASKS[model.info.task]
     if params.epochs:
         processes = params.hosts * processes_per_host(params)
         _require_enough_images(len(data.train), params.batch_size, processes)
@@ -42,9 +39,6 @@ def fit(
             params, data, processes, model, teacher
         )
         _follow(Run(model, data, params, teacher, file), processes, list(callbacks))
-    if type(task).tuned is not Task.tuned:  # which spares the other tasks a pass over val
-        with accelerated(model, params.kernels):
-            model.info = task.tuned(model.info, predict(model, data.val), data.val.labels)
 
 
 def _follow(run: Run, processes: int, callbacks: list[Callback]) -> None:

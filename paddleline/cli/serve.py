@@ -1,0 +1,39 @@
+from typing import Annotated
+
+from typer import Option
+
+from paddleline.cli.predict import BundlePath, RuntimeName
+from paddleline.threads import available_cpus
+
+MOST_WORKERS = 8  # each holds a copy of the model, so further cores become threads
+
+
+def serve(
+    bundle: BundlePath,
+    port: Annotated[int, Option(min=0, max=65535)] = 8000,
+    host: Annotated[str, Option(help="0.0.0.0 opens it to the network.")] = "127.0.0.1",
+    api_key: Annotated[
+        str | None, Option(envvar="PADDLELINE_API_KEY", help="Callers must then send it.")
+    ] = None,
+    runtime: RuntimeName = "onnxruntime",
+    workers: Annotated[
+        int | None, Option(min=1, max=256, help="By default one per core, or per GPU.")
+    ] = None,
+    gpu: Annotated[list[int] | None, Option(min=0, help="For a GPU runtime; may repeat.")] = None,
+    batch: Annotated[int, Option(min=1, max=64, help="The most images in one model run.")] = 8,
+    queue: Annotated[int, Option(min=1, help="Requests held at once; more get 503.")] = 128,
+    max_body_mb: Annotated[float, Option(min=0.001, help="Of one request.")] = 20,
+    max_megapixels: Annotated[float, Option(min=0.001, max=200, help="Of one image.")] = 50,
+) -> None:
+    """Serve a bundle over HTTP, with a page to try it at / and its API's docs at /docs."""
+    from paddleline.deploy.predictor import Predictor
+    from paddleline.deploy.server.app import create_app, run_server
+    from paddleline.deploy.server.batching import Batcher
+    from paddleline.deploy.server.gate import Limits
+
+    count, gpus = workers or len(gpu or ()) or min(available_cpus(), MOST_WORKERS), gpu or [0]
+    threads = max(1, available_cpus() // count)
+    predictors = [Predictor(bundle, threads, runtime, gpus[i % len(gpus)]) for i in range(count)]
+    batcher = Batcher(predictors, batch, int(max_megapixels * 1e6))
+    limits = Limits(queue, int(max_body_mb * 1e6), api_key)
+    run_server(create_app(batcher, limits, bundle.resolve().name), host, port)

@@ -1,0 +1,1 @@
+"""Further forms of a model that export can add to a bundle."""

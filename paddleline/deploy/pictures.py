@@ -1,0 +1,61 @@
+"""The forms in which a caller may give an image."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from paddleline.data.decode import ImageError, Pixels, decode, require_within, to_pixels
+from paddleline.data.filenames import is_litter, may_be_image
+from paddleline.errors import UserError
+
+Picture = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
+
+
+def as_list(images: Picture | Iterable[Picture]) -> list[Picture]:
+    if isinstance(images, np.ndarray):
+        return list(images) if images.ndim == 4 else [images]
+    return [images] if isinstance(images, str | os.PathLike | bytes | Image.Image) else list(images)
+
+
+def file_of(image: Picture) -> str | None:
+    return os.fspath(image) if isinstance(image, str | os.PathLike) else None
+
+
+def pixels_of(image: Picture, max_pixels: int) -> Pixels:
+    if isinstance(image, bytes):
+        return decode(image, max_pixels)
+    if isinstance(image, np.ndarray):
+        is_picture = image.ndim > 1 and image.shape[2:] in ((), (3,), (4,)) and image.size
+        if image.dtype != np.uint8 or not is_picture:
+            raise ImageError(
+                f"An array must be uint8 (height, width, 3), not {image.dtype} {image.shape}."
+            )
+        image = Image.fromarray(image)
+    if isinstance(image, Image.Image):
+        require_within(image, max_pixels)
+        return to_pixels(image)
+    try:
+        return decode(Path(image).read_bytes(), max_pixels)
+    except OSError as error:
+        raise ImageError(f"{os.fspath(image)}: {error.strerror}") from None
+    except ImageError as error:
+        raise ImageError(f"{os.fspath(image)}: {error}") from None
+
+
+def image_files(paths: list[Path]) -> list[Path]:
+    """The files as they are, and the images in the folders."""
+    if files := [
+        file for path in paths for file in (_images_in(path) if path.is_dir() else [path])
+    ]:
+        return files
+    raise UserError(f"There are no images in {', '.join(map(str, paths))}.")
+
+
+def _images_in(folder: Path) -> Iterator[Path]:
+    for file in sorted(folder.rglob("*")):
+        littered = any(map(is_litter, file.relative_to(folder).parts))
+        if file.is_file() and may_be_image(file.name) and not littered:
+            yield file

@@ -1,0 +1,93 @@
+"""The server's routes, and its life from start to SIGTERM."""
+
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import prometheus_client
+import uvicorn
+from fastapi import FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse
+from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException
+
+from paddleline.console import console
+from paddleline.data.decode import ImageError, TooManyPixels
+from paddleline.deploy.server import inference_protocol
+from paddleline.deploy.server.batching import Batcher
+from paddleline.deploy.server.gate import Gate, Limits, Refusal
+from paddleline.errors import UserError
+
+_FILE = {"type": "string", "format": "binary"}
+_FORM = {"type": "object", "properties": {"file": _FILE}}
+_BODIES = {"application/octet-stream": {"schema": _FILE}, "multipart/form-data": {"schema": _FORM}}
+
+
+def create_app(batcher: Batcher, limits: Limits, name: str) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with batcher.running():
+            yield
+
+    app = FastAPI(
+        title="Paddleline", version=version("paddleline"), lifespan=lifespan, redoc_url=None
+    )
+    page = Path(__file__).with_name("page.html").read_bytes()
+
+    @app.post("/predict", openapi_extra={"requestBody": {"required": True, "content": _BODIES}})
+    async def predict(request: Request, top: Annotated[int, Query(ge=1)] = 5) -> JSONResponse:
+        """Send one image, as the body or as a form's file. Gives `labels`, the best first."""
+        logits = await batcher.logits([await _image_in(request)])
+        return JSONResponse(batcher.predictor.answers(logits, top)[0])
+
+    @app.get("/", include_in_schema=False)
+    async def try_it() -> HTMLResponse:
+        return HTMLResponse(page)
+
+    @app.get("/metrics")
+    async def metrics() -> Response:
+        """For Prometheus."""
+        text = prometheus_client.generate_latest()
+        return Response(text, media_type=prometheus_client.CONTENT_TYPE_LATEST)
+
+    app.include_router(inference_protocol.router(batcher, name))
+    for kind in (ImageError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _explain)
+    app.add_middleware(Gate, limits=limits)
+    return app
+
+
+def run_server(app: FastAPI, host: str, port: int) -> None:
+    """On SIGTERM it stops listening, and answers what it has accepted."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise UserError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+    address = f"[{host}]" if ":" in host else host
+    console.print(f"Serving at http://{address}:{listener.getsockname()[1]}")
+    config = uvicorn.Config(app, log_level="warning", access_log=False, proxy_headers=False)
+    uvicorn.Server(config).run([listener])
+
+
+async def _image_in(request: Request) -> bytes:
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        return await request.body()
+    async with request.form(max_files=1, max_fields=10) as form:
+        for part in form.values():
+            if isinstance(part, UploadFile):
+                return await part.read()
+    raise Refusal(400, "The form holds no file.")
+
+
+async def _explain(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        return Refusal(400, f"{first['loc'][-1]}: {first['msg']}").response()
+    return Refusal(413 if isinstance(error, TooManyPixels) else 400, str(error)).response()

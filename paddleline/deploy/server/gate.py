@@ -1,0 +1,92 @@
+"""Turns requests away before they cost anything: without the key, too many, or too large."""
+
+import asyncio
+import hmac
+from time import perf_counter
+from typing import NamedTuple
+
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from paddleline.deploy.server import metrics
+
+BODY_SECONDS = 30  # or a caller that stalls would hold its place for ever
+_OPEN_PATHS = {"/", "/docs", "/openapi.json", "/v2/health/live", "/v2/health/ready"}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+
+
+class Limits(NamedTuple):
+    requests: int
+    body_bytes: int
+    api_key: str | None = None
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, cause: str) -> None:
+        self.status, self.cause = status, cause
+
+    def response(self) -> JSONResponse:
+        return JSONResponse({"error": self.cause}, self.status, _HEADERS.get(self.status))
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, limits: Limits) -> None:
+        self._app, self._limits, self._held = app, limits, 0
+        metrics.HELD.set_function(lambda: self._held)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+
+        async def counting(message: Message) -> None:
+            if message["type"] == "http.response.start" and scope["method"] == "POST":
+                metrics.REQUESTS.labels(message["status"]).inc()
+            await send(message)
+
+        try:
+            if self._limits.api_key and scope["path"] not in _OPEN_PATHS:
+                self._check_key(Headers(scope=scope))
+            if scope["method"] == "POST":
+                return await self._admit(scope, receive, counting)
+            return await self._app(scope, receive, send)
+        except Refusal as refusal:
+            await refusal.response()(scope, receive, counting)
+
+    def _check_key(self, headers: Headers) -> None:
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        given = token if scheme.lower() == "bearer" else headers.get("x-api-key", "")
+        if not hmac.compare_digest(given.encode("latin-1"), str(self._limits.api_key).encode()):
+            raise Refusal(401, "Send the API key, as `Authorization: Bearer KEY` or `X-API-Key`.")
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if self._held >= self._limits.requests:
+            raise Refusal(503, "The server is at capacity. Try again shortly.")
+        self._held += 1
+        started = perf_counter()
+        try:
+            unread = [{"type": "http.request", "body": await self._read(scope, receive)}]
+
+            async def replay() -> Message:
+                return unread.pop() if unread else await receive()
+
+            await self._app(scope, replay, send)
+            metrics.SECONDS.observe(perf_counter() - started)
+        finally:
+            self._held -= 1
+
+    async def _read(self, scope: Scope, receive: Receive) -> bytes:
+        most, headers, body = self._limits.body_bytes, Headers(scope=scope), bytearray()
+        if headers.get("content-encoding", "identity") != "identity":
+            raise Refusal(415, "Send the body uncompressed.")
+        try:
+            async with asyncio.timeout(BODY_SECONDS):
+                while max(len(body), int(headers.get("content-length", 0))) <= most:
+                    if (message := await receive())["type"] == "http.disconnect":
+                        raise Refusal(400, "The body was cut short.")
+                    body += message["body"]
+                    if not message.get("more_body") and len(body) <= most:
+                        return bytes(body)
+        except TimeoutError:
+            raise Refusal(408, f"The body did not arrive within {BODY_SECONDS} s.") from None
+        raise Refusal(413, f"The body is past the limit of {most / 1e6:g} MB.")

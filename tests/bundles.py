@@ -1,0 +1,40 @@
+"""Bundles and servers for tests."""
+
+import subprocess
+from contextlib import contextmanager
+
+from samples import environment
+
+from paddleline.config.export import ExportParams
+from paddleline.deploy.packing import pack_bundle
+from paddleline.models.export import export_model
+from paddleline.models.storage import save_model
+
+
+def bundle_of(model, data, folder, **params):
+    save_model(model, folder / "model")
+    export_model(model, folder / "bundle")
+    pack_bundle(
+        folder / "bundle", model.info, data.val, ExportParams(**params), folder / "model", []
+    )
+    return folder / "bundle"
+
+
+@contextmanager
+def served(bundle, *options, **variables):
+    """A server process on a free loopback port, with its address as `url`."""
+    command = ["paddleline", "serve", bundle, "--port", "0", *map(str, options)]
+    with subprocess.Popen(
+        command, env=environment(**variables), stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            line = server.stderr.readline()
+            assert line.startswith("Serving at http://127.0.0.1:"), line + server.stderr.read()
+            server.url = line.split()[-1]
+            yield server
+        finally:
+            server.kill()
+
+
+def scores_of(answer):
+    return {label["name"]: label["score"] for label in answer["labels"]}
