@@ -39,7 +39,12 @@ train:
   pretrained: null  # a Hugging Face name such as timm/resnet18.a1_in1k; true: PaddleClas's weights
   use_ssld: false  # PaddleClas's distilled weights
   weights: data/none  # or local ones: .pdparams, safetensors, or the folder of an earlier run
-  teacher: {model: null, pretrained: null, weights: data/none}  # to distil from
+  teacher:  # to distil from; an earlier run needs only its weights
+    model: null
+    model_options: {}
+    pretrained: null
+    use_ssld: false
+    weights: data/none
   task: auto  # single-label or multi-label, as the data is; or retrieval
   embedding: 128  # retrieval: its length; 0 takes the backbone's features as they are
 
@@ -77,7 +82,15 @@ train:
   lr: 6e-3  # the peak, reached after the warm-up
   head_lr: null  # the head's own peak
   warmup: 0.15  # share of all steps
-  schedule: {kind: cosine}  # linear, constant, step (every, gamma) or piecewise (milestones)
+  schedule:  # its rates are shares of the peak
+    kind: cosine  # linear, step, piecewise or constant
+    start: 0  # of the warm-up
+    end: 0  # cosine, linear
+    power: 1  # linear
+    every: 30  # step: epochs between cuts
+    gamma: 0.1  # step, piecewise: what a cut multiplies by
+    milestones: []  # piecewise: the epochs of the cuts
+    factors: []  # piecewise: the rate after each, in place of gamma
   weight_decay: 0.05
   regularizer: l2  # or l1
   no_decay: [norm, bias, pos_embed, cls_token]  # norm, bias, or parts of names

@@ -21,7 +21,8 @@ def with_settings(*assignments, **settings):
 
 def keys(section):
     section = dict(section) if isinstance(section, BaseModel) else section
-    return {k: keys(v) if isinstance(v, BaseModel | dict) else None for k, v in section.items()}
+    shown = {k: v for k, v in section.items() if k != "losses"}  # a term is on by being named
+    return {k: keys(v) if isinstance(v, BaseModel | dict) else None for k, v in shown.items()}
 
 
 @pytest.mark.parametrize("name", [name for name in SECTIONS if name != "branches"])
@@ -66,7 +67,7 @@ def test_params_read_the_same_however_they_were_saved(tmp_path, saved):
         ("train.epochs=true", "train.epochs is True"),
         ("train.lr=.nan", "train.lr is nan"),
         ("prune.macs=50", "prune.macs is 50, but should be less than or equal to 1"),
-        ("train.optimizer=adam", "Did you mean adamw?"),
+        ("train.optimizer=adamww", "Did you mean adamw?"),
         ("train.model=ResNet51", "Did you mean ResNet50?"),
         ("preprocess.resize=8", "at least preprocess.size (28)"),
         ("train.augment.policy=rand-x9", "train.augment.policy is 'rand-x9'"),
@@ -74,6 +75,12 @@ def test_params_read_the_same_however_they_were_saved(tmp_path, saved):
         ("branches.quantize=[base]", "lists pruned-int8 under export, but no branch makes it"),
         ("branches.prune.tiny=prune_tiny", "prune_tiny must be present"),
         ("branches.quantize=['a; rm b']", "branches.quantize.0"),
+        ("train.losses.triplet.margn=1", "Did you mean train.losses.triplet.margin?"),
+        ("train.processes=many", "train.processes is 'many'"),
+        ("train.teacher.model=ResNet18", "nothing to teach"),
+        ("train.schedule.kind=piecewise", "must have milestones"),
+        ("prune.latency_ms=2", "set profile.models"),
+        ("export.formats=[nccn]", "Did you mean ncnn?"),
         ("format_version=2", "upgrade"),
     ],
 )

@@ -14,13 +14,13 @@ class ScheduleParams(Section):
     """The rate's course after the warm-up. Rates here are shares of the peak."""
 
     kind: Literal["cosine", "linear", "step", "piecewise", "constant"] = "cosine"
-    start: Share = 0  # of the warm-up
-    end: Share = 0  # cosine, linear
-    power: PositiveFloat = 1  # linear
-    every: PositiveFloat = 30  # step: epochs between cuts
-    gamma: PositiveFloat = 0.1  # step, piecewise: what a cut multiplies by
-    milestones: tuple[NonNegativeFloat, ...] = ()  # piecewise: the epochs of the cuts
-    factors: tuple[NonNegativeFloat, ...] = ()  # piecewise: the rate after each, in place of gamma
+    start: Share = 0
+    end: Share = 0
+    power: PositiveFloat = 1
+    every: PositiveFloat = 30
+    gamma: PositiveFloat = 0.1
+    milestones: tuple[NonNegativeFloat, ...] = ()
+    factors: tuple[NonNegativeFloat, ...] = ()
 
     @model_validator(mode="after")
     def _milestones_fit(self) -> Self:

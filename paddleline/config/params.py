@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, BinaryIO, get_args
 
@@ -152,7 +153,8 @@ def _locate(location: Keys, schema: Any) -> tuple[Keys, Any]:
     for depth, key in enumerate(location[:-1], 1):
         kind = schema.model_fields[key].annotation
         if not (inner := [k for k in (kind, *get_args(kind)) if hasattr(k, "model_fields")]):
-            return location[:depth], schema
+            indices = takewhile(lambda part: isinstance(part, int), location[depth:])
+            return (*location[:depth], *indices), schema
         schema = inner[0]
     return location, schema
 

@@ -38,7 +38,7 @@ INPUT_KEYS = (
     "quantize.calibration",
 )
 
-_MERGED = ("prepare.splits", "train.augment", "train.teacher")  # the others are replaced whole
+_MERGED = ("prepare.splits", "train.augment", "train.schedule", "train.teacher")
 
 
 def recipe(name: str) -> dict[str, Any]:

@@ -49,6 +49,6 @@ def model_card(bundle: Bundle) -> str:
         "",
         *names[:_MOST_CLASSES],
         "",
-        f"{BUNDLE_FILE} has them all, with the hashes of the data, params and code behind the model.",
+        f"{BUNDLE_FILE} has them all, with hashes of the data, params and code behind the model.",
     ]
     return "\n".join(lines) + "\n"

@@ -74,6 +74,7 @@ def _write(name: Format, folder: Path, info: ModelInfo, model_dir: Path) -> None
 def _check(formats: Iterable[Format], folder: Path, reference: Run, images: np.ndarray) -> None:
     """Run each format that can run here."""
     bundle = Bundle.read(folder / BUNDLE_FILE)
+    run: Run
     for name in formats:
         if name == "with_resize":
             run, given = (

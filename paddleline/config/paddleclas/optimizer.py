@@ -81,4 +81,6 @@ def _schedule(node: Node, epochs: int) -> Settings:
     if milestones:  # PaddleClas counts them from the end of the warm-up
         schedule["milestones"] = [epoch + warmup for epoch in milestones]
     schedule["start"] = node.number("warmup_start_lr", 0) / peak
-    return {"lr": peak, "warmup": warmup / epochs, "schedule": schedule}
+    return {"lr": peak, "warmup": warmup / epochs} | {
+        f"schedule.{k}": v for k, v in schedule.items()
+    }

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -78,10 +79,14 @@ def _place(bundle: Path, name: str) -> Path:
     return bundle / name
 
 
-def _convert(tool: str, command: list[str | Path], folder: str | None, **variables: str) -> None:
+def _convert(tool: str, command: Sequence[object], folder: str | None, **variables: str) -> None:
     try:
         subprocess.run(
-            command, cwd=folder, env=os.environ | variables, capture_output=True, check=True
+            list(map(str, command)),
+            cwd=folder,
+            env=os.environ | variables,
+            capture_output=True,
+            check=True,
         )
     except OSError as error:
         raise UserError(f"Cannot run {command[0]}: {error.strerror}.") from None

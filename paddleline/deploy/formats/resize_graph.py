@@ -22,17 +22,20 @@ def resize_graph(rules: Preprocessing) -> onnx.ModelProto:
          float black = {{0}}, float white = {{255}}, int64 length = {{{rules.size}}},
          int64[2] axes = {{2, 3}}>
         {{
-            planes = Transpose<perm = [0, 3, 1, 2]>(photos)
-            pixels = Cast<to = 1>(planes)
+            floats = Cast<to = 1>(photos)
+            # ONNX Runtime would move a Transpose past the Resize, and then lack its kernel.
+            pixels = Einsum<equation = "nhwc->nchw">(floats)
             shape = Shape<start = 2>(pixels)
             sides = Cast<to = 1>(shape)
             reference = {reference}
             stretched = Mul(sides, short)
             exact = Div(stretched, reference)
             wanted = {"Floor" if is_pil else "Round"}(exact)
-            sizes = Cast<to = 7>(wanted)
+            whole = Cast<to = 7>(wanted)
+            leading = Shape<end = 2>(pixels)
+            sizes = Concat<axis = 0>(leading, whole)
             resized = Resize<
-                axes = [2, 3], mode = "{mode}", antialias = {smooths}, exclude_outside = {smooths},
+                mode = "{mode}", antialias = {smooths}, exclude_outside = {smooths},
                 cubic_coeff_a = {-0.5 if is_pil else -0.75},
                 nearest_mode = "{"round_prefer_ceil" if is_pil else "floor"}",
                 coordinate_transformation_mode = "{_coordinates(is_pil, mode)}"
