@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from paddleline.config.benchmark import BenchmarkParams
+from paddleline.console import warn
 from paddleline.data.cache import open_originals
 from paddleline.deploy.bundle import open_bundle
 from paddleline.deploy.predictor import Predictor
@@ -20,20 +21,24 @@ IMAGES = 8
 
 def run(params: BenchmarkParams, bundle: Path, base: Path, originals: Path, out: Path) -> None:
     threads = min(params.threads, available_cpus())
-    present = present_runtimes(open_bundle(bundle))
-    names = [n for n in present if n == RUNTIME or params.runtimes is None or n in params.runtimes]
-    keys = list(dict.fromkeys([(base, RUNTIME), *((bundle, name) for name in names)]))
-    predictors = [Predictor(path, threads, name) for path, name in keys]
+    predictors = {(path, RUNTIME): Predictor(path, threads) for path in (base, bundle)}
+    names = present_runtimes(open_bundle(bundle)) if params.runtimes is None else params.runtimes
+    for name in (name for name in names if name != RUNTIME):
+        try:
+            predictors[bundle, name] = Predictor(bundle, threads, name)
+        except Exception as error:  # a second runtime's trouble must not cost the report
+            warn(f"{name} is not timed: {error}")
     val = open_originals(originals)["val"]
     files = [val.file(row) for row in range(min(IMAGES, len(val)))]
-    runs = [[partial(p.runtime, p.view(file)[None]) for file in files] for p in predictors]
-    times = dict(zip(keys, time_in_turns(runs, params.seconds), strict=True))
+    runs = [[partial(p.runtime, p.view(file)[None]) for file in files] for p in predictors.values()]
+    times = dict(zip(predictors, time_in_turns(runs, params.seconds), strict=True))
     by_runtime = {
         name: {
             "latency_ms": float(np.median(times[bundle, name])),
             "speedup": speedup(times[base, RUNTIME], times[bundle, name]),
         }
-        for name in names
+        for path, name in predictors
+        if path == bundle
     }
     result = {
         **by_runtime[RUNTIME],

@@ -115,6 +115,40 @@ def test_branches_can_be_removed_and_added(finished):
     assert list(summary(finished)["variants"]) == ["base", "tiny"]
 
 
+@pytest.mark.slow
+def test_existing_weights_go_straight_to_compression_with_unlabelled_calibration(
+    first_run, tmp_path
+):
+    settings = {
+        "prepare.splits.draw": False,
+        "train.epochs": 0,
+        "train.weights": first_run[0] / "results/models/base",
+        "quantize.calibration": colour_dataset(tmp_path / "unlabelled", 3, (50, 50)),
+    }
+    workspace = init(tmp_path / "work", colour_dataset(tmp_path / "photos", 6), **settings)
+    assert "cannot recover" in run("dvc", "repro", cwd=workspace).text
+    base = "results/export/base/model.onnx"
+    assert (workspace / base).read_bytes() == (first_run[0] / base).read_bytes()
+    assert summary(workspace)["variants"]["base-int8"]["top1"] > 0.9
+
+
+@pytest.mark.slow
+def test_retrieval_on_two_processes_goes_through_every_stage_to_a_latency_budget(tmp_path):
+    settings = {
+        "train.task": "retrieval",
+        "train.processes": 2,
+        "profile.models": 6,
+        "prune.latency_ms": 1000,
+        "quantize.method": "qat",
+        "quantize.epochs": 1,
+        "branches.quantize": "[pruned]",
+        "branches.export": "[base, pruned-int8]",
+    }
+    workspace = init(tmp_path / "work", colour_dataset(tmp_path / "photos"), **settings)
+    run("snakemake", "--cores", "8", cwd=workspace)
+    assert summary(workspace)["variants"]["pruned-int8"]["recall1"] > 0.8
+
+
 def test_a_clone_that_pulls_reruns_nothing(finished, tmp_path):
     run("dvc", "remote", "add", "--default", "store", tmp_path / "remote", cwd=finished)
     run("dvc", "add", "photos", cwd=finished)

@@ -70,3 +70,11 @@ def test_a_group_stays_on_one_side(tmp_path):
     found = splits(write(tmp_path / "labels.csv", text))
     assert len({(group, found[path]) for path, _, group in rows}) == 30
     assert set(found.values()) == {"train", "val", "test"}
+
+
+@pytest.mark.parametrize(("per_class", "params"), [(1, {}), (20, {"draw": False})])
+def test_data_that_is_only_for_scoring_is_all_val(tmp_path, per_class, params):
+    colour_dataset(tmp_path / "test", per_class)
+    result = audit(tmp_path, **params)
+    assert result.as_json()["splits"] == {"val": 3 * per_class}
+    assert [problem.kind for problem in result.problems] == ["evaluation_only"]

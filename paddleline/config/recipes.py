@@ -24,8 +24,12 @@ RECIPES: dict[str, dict[str, Any]] = {
         "train.batch_size": 32,
         "train.lr": 3e-3,
         "train.augment.crop": "random_resized",
-        "prune.epochs": 4,
-        "prune.lr": 1.5e-3,
+        "prune.macs": 0.35,
+        "prune.size_mb": 6,
+        "prune.search": "anneal",
+        "prune.trials": 30,
+        "prune.epochs": 6,
+        "prune.lr": 1e-3,
     },
 }
 
