@@ -1,27 +1,44 @@
 """The student of examples/distillation.yaml, taught and alone, on images that no choice has seen.
 
-uv run python benchmarks/distillation.py PHOTOS SCRATCH_FOLDER
+uv run python benchmarks/distillation.py TEACHER SCRATCH_FOLDER
+
+TEACHER is results/models/base, after the default run.
 """
 
+import subprocess
 import sys
 from pathlib import Path
 from statistics import mean
+from typing import Any
 
-from runs import SEEDS, UNSEEN, top1_on_test, workspace
+from paddleline.config.params import read_document, write_document
+from paddleline.config.recipes import recipe
+from paddleline.stored import read_json
+from paddleline.workspace.create import create_workspace
 
-RECIPE = str(Path(__file__).parents[1] / "examples" / "distillation.yaml")
+EXAMPLES = Path(__file__).parents[1] / "examples"
+SEEDS = (0, 1, 2)
 
 
-def main(photos: str, scratch: Path) -> None:
-    small = {"preprocess.size": 64, "preprocess.resize": 70}
-    teacher = workspace(scratch / "teacher", photos, "finetune", UNSEEN | small)
-    print(f"teacher: {top1_on_test(teacher, 'base', {}):.1%}", flush=True)
+def top1_by_seed(folder: Path, settings: dict[str, Any]) -> list[float]:
+    create_workspace(folder, None, recipe(str(EXAMPLES / "distillation.yaml")) | settings)
+    params, scores = read_document(folder / "params.yaml"), []
+    for seed in SEEDS:
+        params["train"]["seed"] = seed
+        write_document(params, folder / "params.yaml")
+        subprocess.run(["dvc", "repro", "--quiet", "evaluate@base"], cwd=folder, check=True)
+        scores.append(read_json(folder / "results/evaluate/base.json")["test"]["top1"])
+    return scores
+
+
+def main(teacher: str, scratch: Path) -> None:
+    scratch.mkdir(parents=True)
+    subprocess.run([sys.executable, EXAMPLES / "list_few.py", scratch / "few.csv"], check=True)
     for name, settings in {
-        "taught": {"train.teacher.weights": str(teacher / "results/models/base")},
+        "taught": {"train.teacher.weights": teacher},
         "alone": {"train.losses.distillation.weight": 0},
     }.items():
-        student = workspace(scratch / name, photos, RECIPE, UNSEEN | settings)
-        scores = [top1_on_test(student, "base", {"train.seed": seed}) for seed in SEEDS]
+        scores = top1_by_seed(scratch / name, {"prepare.labels": scratch / "few.csv", **settings})
         print(f"{name}: {mean(scores):.1%}", *(f"({score:.1%})" for score in scores), flush=True)
 
 

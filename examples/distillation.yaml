@@ -1,14 +1,12 @@
-# A tiny student, taught by an earlier run on the same photos.
-#   paddleline init teacher --data PHOTOS --recipe finetune --set preprocess.size=64 --set preprocess.resize=70
-#   (cd teacher && dvc repro train)
-#   paddleline init student --data PHOTOS --recipe examples/distillation.yaml \
-#       --set train.teacher.weights=teacher/results/models/base
+# A student with few labelled images, taught by an earlier run that had more.
+#   uv run dvc repro train
+#   python examples/list_few.py few.csv
+#   paddleline init student --recipe examples/distillation.yaml \
+#       --set prepare.labels=few.csv --set train.teacher.weights=results/models/base
 branches: {prune: {}, quantize: [], export: [base]}
-preprocess: {size: 64, resize: 70, interpolation: bicubic}
 train:
-  model: MobileNetV1_x0_25
   losses: {cross_entropy: {}, distillation: {weight: 3}}
-  epochs: 15
+  epochs: 30
+  evaluate_every: 10
   batch_size: 32
-  lr: 8e-3
-  augment: {crop: random_resized}
+  augment: {cutmix: {chance: 0.5}}  # images that no label describes, but a teacher can
