@@ -57,8 +57,14 @@ def random_model(*args, **options):
 
 
 def lively_model(name):
-    """Random statistics let a deep network's signal fade, so these are measured instead."""
+    """Random statistics let a deep network's signal fade, so these are measured instead.
+
+    Centred activations would then make it chaotic, and blow rounding up, so they are shifted.
+    """
     model = random_model(name)
+    weights = model.weights()
+    shifts = [key.replace("_mean", "bias") for key in weights if key.endswith("._mean")]
+    model.set_weights({key: weights[key] + 0.5 for key in shifts})
     recalibrate(model, [photos_for(model, 16)])
     return model
 

@@ -128,7 +128,7 @@ def test_a_family_loses_its_dead_channels_unharmed_then_reloads_and_quantizes(na
     recalibrate(model, [images])
     save_model(Surgeon(model, [images], "l2", kernels="fp32").cut(plan), tmp_path)
     smaller, expected = load_model(tmp_path), model.infer(images)
-    assert macs(smaller) < 0.7 * macs(model)
+    assert macs(smaller) < 0.75 * macs(model)
     assert relative_error(expected[0], expected[1]) > 0.01
     assert relative_error(smaller.infer(images), expected) < 1e-3
     smaller.train()

@@ -5,6 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
+import cv2
 import numpy as np
 import onnx
 import paddle
@@ -59,7 +60,9 @@ def _name_output(onnx_file: Path) -> None:
 
 
 def _check_parity(model: Classifier, onnx_file: Path) -> None:
-    images = np.random.default_rng(0).integers(256, size=model.input_spec(2).shape, dtype=np.uint8)
+    # Smooth, like photos. Pixel noise drives a deep network far out of its range.
+    coarse = np.random.default_rng(0).integers(40, 216, size=(2, 5, 5, 3), dtype=np.uint8)
+    images = np.stack([cv2.resize(x, (model.info.preprocessing.size,) * 2) for x in coarse])
     expected = model.infer(images)
     error = np.abs(Runtime(onnx_file, thread_limit())(images) - expected).max()
     if not error <= MAX_RELATIVE_ERROR * np.abs(expected).max():
