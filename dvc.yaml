@@ -150,7 +150,15 @@ stages:
       - paddleline/console.py
       - paddleline/deploy/runtime.py
       - paddleline/errors.py
-      - paddleline/kernels
+      - paddleline/kernels/accelerate.py
+      - paddleline/kernels/fusion.py
+      - paddleline/kernels/graph.py
+      - paddleline/kernels/layouts.py
+      - paddleline/kernels/onednn.py
+      - paddleline/kernels/operations
+      - paddleline/kernels/primitives.py
+      - paddleline/kernels/program.py
+      - paddleline/kernels/tensors.py
       - paddleline/measure/latency.py
       - paddleline/models/catalog.py
       - paddleline/models/classifier.py

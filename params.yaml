@@ -45,6 +45,7 @@ train:
     pretrained: null
     use_ssld: false
     weights: data/none
+  solve_head: 0  # first fit the head in closed form, to this many images; with epochs 0, only that
   task: auto  # single-label or multi-label, as the data is; or retrieval
   embedding: 128  # retrieval: its length; 0 takes the backbone's features as they are
 
@@ -53,6 +54,7 @@ train:
   batch_size: 64  # over all devices
   sampler: shuffle  # or balanced (every class equally often), or pk (P classes x K images)
   images_per_class: 4  # pk's K
+  start_size: 1  # the images' side in the first epoch, as a share; the last third is at full size
   augment:
     crop: pad  # center, pad or random_resized
     padding: 1  # pad: pixels on each side

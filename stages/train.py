@@ -11,6 +11,7 @@ from paddleline.training.checkpoints import checkpoints_for
 from paddleline.training.curves import curves
 from paddleline.training.devices import use_device
 from paddleline.training.fit import fit
+from paddleline.training.head import solve_head
 from paddleline.training.recipe import write_recipe
 from paddleline.training.start import starting_model, starting_teacher
 
@@ -19,6 +20,8 @@ def run(params: TrainParams, cache_dir: Path, out: Path, out_curves: Path, step:
     use_device(params.device)
     data = open_cache(cache_dir)
     model = starting_model(params, data.info)
+    if params.solve_head:
+        solve_head(model, data.train, params.solve_head, params)
     teacher = starting_teacher(params, model)
     with (
         checkpoints_for(out) as folder,

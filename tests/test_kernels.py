@@ -1,16 +1,22 @@
 import sys
+from contextlib import contextmanager
+from unittest.mock import patch
 
 import numpy as np
 import paddle
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from networks import random_images, random_model
+from networks import every_family, lively_model, photos_for, random_images, random_model
 from paddle import nn
 from samples import relative_error, run
 
+from paddleline.config.fit import FitParams
 from paddleline.kernels import accelerate, onednn
 from paddleline.kernels.accelerate import accelerated, choose_kernels
+from paddleline.kernels.program import Program
+from paddleline.models.families.blocks import Skip, conv_bn
+from paddleline.training.optimizers import make_optimizer
 
 needs_onednn = pytest.mark.skipif(onednn.library() is None, reason="this wheel has no oneDNN")
 
@@ -24,15 +30,16 @@ def convolutions(draw):
     groups = draw(st.sampled_from([1, 1, 2, 3, 8]))
     inputs, outputs = (groups * draw(st.sampled_from([1, 2, 3, 16, 19])) for _ in range(2))
     kernel, dilation, size = draw(pairs(1, 5)), draw(pairs(1, 2)), draw(pairs(1, 14))
-    padding = draw(st.lists(st.integers(0, 3), min_size=4, max_size=4) | pairs(0, 3))
-    sides = padding if len(padding) == 4 else np.repeat(padding, 2)
-    for axis in (0, 1):
-        reach = dilation[axis] * (kernel[axis] - 1) + 1
-        assume(size[axis] + sides[2 * axis] + sides[2 * axis + 1] >= reach)
+    padding, is_even = [], draw(st.booleans())
+    for taps, step, side in zip(kernel, dilation, size, strict=True):
+        reach = step * (taps - 1) + 1
+        before, after = draw(pairs(0, min(3, reach - 1)))
+        padding += [before] if is_even else [before, after]
+        assume(side + (before + padding[-1]) * (step == 1) >= reach)
     paddle.seed(0)
     bias = draw(st.booleans()) and nn.initializer.Normal()
     layer = nn.Conv2D(
-        inputs, outputs, kernel, draw(pairs(1, 3)), list(padding), dilation, groups, bias_attr=bias
+        inputs, outputs, kernel, draw(pairs(1, 3)), padding, dilation, groups, bias_attr=bias
     )
     return layer, (draw(st.integers(1, 3)), inputs, *size), draw(st.booleans())
 
@@ -45,40 +52,141 @@ def output_and_gradients(layer, shape, strided):
     y = layer(x)
     turned = y.transpose([0, 1, 3, 2]) if strided else y
     loss = (turned * paddle.to_tensor(random.standard_normal(turned.shape, np.float32))).sum()
-    return [t.numpy() for t in (y, *paddle.grad(loss, [leaf, *layer.parameters()]))]
+    learned = [p for p in layer.parameters() if not p.stop_gradient]
+    return [t.numpy() for t in (y, *paddle.grad(loss, [leaf, *learned]))]
 
 
 @st.composite
 def linear_layers(draw):
     paddle.seed(0)
-    inputs, outputs = draw(pairs(256, 300))
+    inputs, outputs = draw(pairs(1, 70))
     layer = nn.Linear(inputs, outputs, bias_attr=draw(st.booleans()) and nn.initializer.Normal())
     return layer, (*draw(pairs(1, 3)), draw(st.integers(1, 9)), inputs), draw(st.booleans())
 
 
+@st.composite
+def mobile_blocks(draw):
+    """At the odd widths that pruning leaves. Smooth, so that bf16 cannot flip a gradient."""
+    paddle.seed(0)
+    width, kernel = draw(st.sampled_from([4, 16, 19, 24, 48])), draw(st.sampled_from([3, 5, 7]))
+    pools = [
+        nn.Identity(),
+        nn.AvgPool2D(2, 2, ceil_mode=True),
+        nn.AvgPool2D(3, 1, 1, exclusive=False),
+    ]
+    layer = nn.Sequential(
+        conv_bn(width, width, kernel, draw(st.integers(1, 2)), width, nn.Swish),
+        Skip(conv_bn(width, width, 1, act=nn.Sigmoid)),
+        draw(st.sampled_from(pools)),
+        nn.Conv2D(width, 5, 1),
+    )
+    if draw(st.booleans()):
+        layer.eval()
+    return layer, (3, width, *draw(pairs(5, 12))), draw(st.booleans())
+
+
+@contextmanager
+def counting_programs():
+    with patch.object(Program, "forward", autospec=True, side_effect=Program.forward) as forward:
+        yield forward
+
+
 @needs_onednn
-@pytest.mark.parametrize(("kernels", "tolerance"), [("fp32", 1e-4), ("auto", 3e-2)])
+@pytest.mark.parametrize(("kernels", "tolerance"), [("fp32", 1e-4), ("auto", 4e-2)])
 @settings(max_examples=160)
-@given(convolutions() | convolutions() | linear_layers())
+@given(convolutions() | mobile_blocks() | linear_layers())
 def test_outputs_and_gradients_match_stock_paddle(kernels, tolerance, case):
     if kernels == "auto" and not onednn.has_bf16():
         pytest.skip("this processor has no bf16")
     expected = output_and_gradients(*case)
-    with accelerated(case[0], kernels):
+    with accelerated(case[0], kernels), counting_programs() as programs:
         actual = output_and_gradients(*case)
+    assert programs.call_count == 1
     for ours, stock in zip(actual, expected, strict=True):
         np.testing.assert_allclose(ours, stock, atol=tolerance * max(np.abs(stock).max(), 1))
 
 
 @needs_onednn
-def test_a_whole_network_really_runs_on_onednn_and_is_plain_afterwards(monkeypatch):
-    model, images, calls = random_model(), random_images(), []
-    expected, conv2d = model.infer(images), accelerate.conv2d
-    monkeypatch.setattr(accelerate, "conv2d", lambda *args: calls.append(1) or conv2d(*args))
+@pytest.mark.parametrize("padding", [[0, 3], [0, 1]])
+def test_windows_that_miss_the_image_are_left_to_stock_paddle(padding):
+    case = nn.Conv2D(8, 24, 2, 2, padding, dilation=2, groups=8), (2, 8, 10, 1), False
+    expected = output_and_gradients(*case)
+    with accelerated(case[0]), counting_programs() as programs:
+        np.testing.assert_equal(output_and_gradients(*case), expected)
+    assert not programs.called
+
+
+def inference_and_training(model, weights, images):
+    model.set_weights(weights)
+    inferred = model.infer(images)
+    model.train()
+    paddle.seed(1)
+    logits = model(paddle.to_tensor(images))
+    (logits * paddle.linspace(-1, 2, logits.size).sin().reshape(logits.shape)).sum().backward()
+    gradients = [p.grad.numpy().ravel() for p in model.parameters() if p.grad is not None]
+    model.clear_gradients(set_to_zero=False)
+    changes = [(new - weights[key]).ravel() for key, new in model.weights().items()]
+    return inferred, logits.numpy(), np.concatenate(gradients), np.concatenate([[1], *changes])
+
+
+@needs_onednn
+@every_family
+def test_a_family_infers_learns_and_keeps_statistics_as_on_stock_paddle(name):
+    model = lively_model(name)
+    case = model, model.weights(), photos_for(model, 6)
+    expected = inference_and_training(*case)
     with accelerated(model, "fp32"):
-        assert relative_error(model.infer(images), expected) < 1e-5
-    model.infer(images)
-    assert len(calls) == 9
+        actual = inference_and_training(*case)
+    # One ReLU whose input rounds to the other side of zero moves a whole gradient.
+    for ours, stock, tolerance in zip(actual, expected, (1e-4, 1e-3, 5e-2, 1e-4), strict=True):
+        assert np.linalg.norm(ours - stock) < tolerance * np.linalg.norm(stock)
+
+
+@needs_onednn
+def test_a_network_runs_as_one_program_and_is_plain_afterwards():
+    model, images = random_model(), random_images()
+    expected = model.infer(images)
+    with counting_programs() as programs:
+        with accelerated(model):
+            assert relative_error(model.infer(images), expected) < 2e-2
+        np.testing.assert_array_equal(model.infer(images), expected)
+    assert programs.call_count == 1
+
+
+@needs_onednn
+def test_hooks_and_a_users_own_decisions_still_run_at_every_call():
+    class EveryOtherTime(nn.Layer):
+        calls = 0
+
+        def forward(self, x):
+            self.calls += 1
+            return x * (self.calls % 2)
+
+    seen, x = [], paddle.randn([2, 3, 6, 6])
+    hooked, own = conv_bn(3, 4, 3), nn.Sequential(conv_bn(3, 4, 3), EveryOtherTime())
+    hooked[1].register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].numpy()))
+    with accelerated(nn.LayerList([hooked, own])):
+        results = [(hooked(x), own(x))[1].any().item() for _ in range(2)]
+    assert results == [True, False]
+    assert len(seen) == 2
+
+
+@needs_onednn
+@pytest.mark.parametrize("name", ["adam", "adamw"])
+def test_the_fused_optimizer_takes_paddles_steps(name):
+    def weight_after_steps(kernels):
+        paddle.seed(0)
+        layer, x = nn.Linear(200, 100), paddle.randn([5, 8, 200])
+        params = FitParams(optimizer=name, kernels=kernels, weight_decay=0.3, head_lr=2e-2)
+        optimizer = make_optimizer(dict(layer.named_parameters()), {"weight"}, (), params)
+        for step, batch in enumerate(x):
+            layer(batch).sin().sum().backward()
+            optimizer.set_lr(params.lr / (1 + step))
+            optimizer.step()
+            optimizer.clear_grad()
+        return layer.weight.numpy()
+
+    np.testing.assert_allclose(weight_after_steps("fp32"), weight_after_steps("stock"), atol=2e-5)
 
 
 @needs_onednn
@@ -105,5 +213,5 @@ def test_without_the_library_stock_kernels_run_and_one_line_says_so(monkeypatch,
 @needs_onednn
 @pytest.mark.slow
 def test_the_kernels_are_right_on_an_avx2_processor():
-    command = sys.executable, "-m", "pytest", "-n0", __file__, "-k", "match_stock"
-    assert "1 passed, 1 skipped" in run(*command, ONEDNN_MAX_CPU_ISA="AVX2").stdout
+    command = sys.executable, "-m", "pytest", "-n0", __file__, "-k", "stock_paddle or fused"
+    assert "9 passed, 1 skipped" in run(*command, ONEDNN_MAX_CPU_ISA="AVX2").stdout

@@ -1,9 +1,11 @@
 import json
 
+import numpy as np
 import paddle
 import pytest
 from networks import model_for, same_weights
 from samples import cached, colour_dataset, relative_error, run, write
+from sklearn.linear_model import Ridge
 
 from paddleline.config.fit import FitParams
 from paddleline.errors import UserError
@@ -11,6 +13,7 @@ from paddleline.tasks.classification import Classification
 from paddleline.tasks.registry import TASKS
 from paddleline.training.devices import use_device
 from paddleline.training.fit import fit
+from paddleline.training.head import RIDGES, ridge_classifier, solve_head
 from paddleline.training.loop import Run, predict, train
 
 PLAIN_SGD = {"optimizer": "momentum", "lr": 0.01, "kernels": "fp32"}
@@ -109,6 +112,34 @@ def test_frozen_layers_and_their_statistics_do_not_move(colours, patterns, learn
     assert not model.network.conv1.weight.stop_gradient
     with pytest.raises(UserError, match=r"no layer is called stem\. There are conv1, bn1"):
         fitted(colours, freeze=["stem"])
+
+
+def test_the_solved_head_is_scikit_learns_ridge_regression_at_some_scale():
+    random = np.random.default_rng(0)
+    targets = np.eye(4)[random.integers(4, size=60)]
+    features = targets @ random.normal(size=(4, 20)) + random.normal(3, 2, (60, 20))
+    weight, bias = ridge_classifier(features, targets)
+    ours, errors = features @ weight + bias, []
+    for ridge in RIDGES * features.var(0).sum():
+        theirs = Ridge(ridge).fit(features, targets).predict(features)
+        errors.append(relative_error(ours / ours.std(), theirs / theirs.std()))
+    assert sorted(errors)[0] < 1e-9 < 1e-3 < sorted(errors)[1]
+
+
+def test_a_solved_head_classifies_without_a_step_and_leaves_the_backbone_alone(colours):
+    before, model = model_for(colours).weights(), model_for(colours)
+    solve_head(model, colours.train, 30, FitParams())
+    moved = {key for key, values in model.weights().items() if (values != before[key]).any()}
+    assert (score(model, colours), moved) == (1, {"fc.weight", "fc.bias"})
+
+
+def test_images_grow_to_full_size_for_the_last_third(colours):
+    model, sides = model_for(colours), []
+    model.network.conv1.register_forward_pre_hook(
+        lambda layer, inputs: sides.append(inputs[0].shape[2]) if layer.training else None
+    )
+    fitted(colours, model, epochs=3, batch_size=64, start_size=0.5)
+    assert sides == [8, 12, 16]
 
 
 def test_accumulation_gives_the_weights_of_the_whole_batch(colours):

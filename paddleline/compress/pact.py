@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import onnx
 import paddle
 from paddle import Tensor, nn
@@ -78,17 +77,16 @@ class FakeQuantized(nn.Layer):
         self._in_float = set(in_float)
         self._grids = {name: (place, Grid(*grids[name])) for place, name in enumerate(grids)}
         self.clips = self.create_parameter([len(grids)], is_bias=True)  # starts at zero
-        self.convs, self.others = nn.LayerDict(), nn.ParameterList()
+        self.convs, self.tensors = nn.LayerDict(), nn.ParameterList()
         values = constants(whole)
         self.learned: dict[str, Tensor] = {}
         for place, node in enumerate(self._nodes):
             if node.op_type == "Conv":
-                self.convs[str(place)] = layer = _convolution(node, values)
-                self.learned |= zip(node.input[1:], layer.parameters(), strict=True)
-            elif node.op_type in WEIGHTED_OPS:
+                self.convs[str(place)] = _Convolution(node)
+            if node.op_type in WEIGHTED_OPS:
                 for name in (n for n in node.input if n in values and n not in self.learned):
                     self.learned[name] = self.create_parameter(values[name].shape)
-                    self.others.append(self.learned[name])
+                    self.tensors.append(self.learned[name])
         for name, parameter in self.learned.items():
             parameter.set_value(values[name])
         self._fixed = {n: paddle.to_tensor(v) for n, v in values.items() if n not in self.learned}
@@ -103,7 +101,7 @@ class FakeQuantized(nn.Layer):
                 by_row = node.op_type == "Conv" or attributes(node).get("transB")
                 inputs[1] = self._round_weight(inputs[1], 0 if by_row else 1)
             if node.op_type == "Conv":
-                results = _convolve(self.convs[str(place)], *inputs[:2])
+                results = self.convs[str(place)](*inputs)
             else:
                 results = _OPS[node.op_type](*inputs, **attributes(node))
             results = results if isinstance(results, tuple) else (results,)
@@ -167,21 +165,24 @@ def _after_normalization(graph: onnx.GraphProto) -> tuple[str, list[onnx.NodePro
     return graph.node[start].output[0], list(graph.node[start + 1 :])
 
 
-def _convolution(node: onnx.NodeProto, values: Mapping[str, np.ndarray]) -> nn.Conv2D:
-    given, (outputs, inputs, *kernel) = attributes(node), values[node.input[1]].shape
-    top, left, bottom, right = given.get("pads", [0] * 4)
-    window = given.get("strides", 1), [top, bottom, left, right], given.get("dilations", 1)
-    groups, bias = given.get("group", 1), None if len(node.input) > 2 else False
-    return nn.Conv2D(inputs * groups, outputs, kernel, *window, groups, bias_attr=bias)
+class _Convolution(nn.Layer):
+    """A layer, so that the fast kernels apply. Its weights are given at each call, rounded."""
 
+    traceable = True
 
-def _convolve(layer: nn.Conv2D, x: Tensor, weight: Tensor) -> Tensor:
-    """Through the layer, so that the fast kernels apply, but with another weight."""
-    vars(layer)["weight"] = weight
-    try:
-        return layer(x)
-    finally:
-        del vars(layer)["weight"]
+    def __init__(self, node: onnx.NodeProto) -> None:
+        super().__init__()
+        given = attributes(node)
+        top, left, bottom, right = given.get("pads", [0] * 4)
+        self._window = (
+            given.get("strides", 1),
+            [top, bottom, left, right],
+            given.get("dilations", 1),
+        )
+        self._groups = given.get("group", 1)
+
+    def forward(self, x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+        return functional.conv2d(x, weight, bias, *self._window, self._groups)
 
 
 def _straight_through(x: Tensor) -> Tensor:

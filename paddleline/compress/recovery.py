@@ -49,4 +49,4 @@ def recovery_recipe(
         kept["distillation"] = Distillation(weight=distillation)
     changes = {"epochs": epochs, "lr": lr, "losses": LossParams.model_validate(kept)}
     afresh = {"schedule": ScheduleParams(), "head_lr": None, "freeze": (), "evaluate_every": 1}
-    return recipe.model_copy(update=changes | afresh)
+    return recipe.model_copy(update=changes | afresh | {"start_size": 1})

@@ -13,7 +13,7 @@ from paddleline.config.fit import Kernels
 from paddleline.config.prune import Criterion
 from paddleline.kernels.accelerate import accelerated
 from paddleline.models.classifier import Classifier, Weights, is_within
-from paddleline.models.sizing import size_obstacle
+from paddleline.models.sizing import takes_size
 
 
 @dataclass(frozen=True)
@@ -118,13 +118,10 @@ def removable_blocks(model: Classifier) -> list[str]:
 
 def other_sizes(model: Classifier, shares: Iterable[float]) -> list[int]:
     """Smaller image sizes that the model takes with the same weights."""
-    size, sizes = model.info.preprocessing.size, []
+    size = model.info.preprocessing.size
     step = 16 if size >= 96 else 4
-    for smaller in sorted({max(8, step * round(size * share / step)) for share in shares} - {size}):
-        other = model.with_weights({}, preprocessing=model.info.preprocessing.at_size(smaller))
-        if other.layout == model.layout and not size_obstacle(other):
-            sizes.append(smaller)
-    return sizes
+    sizes = sorted({max(8, step * round(size * share / step)) for share in shares} - {size})
+    return [smaller for smaller in sizes if takes_size(model, smaller)]
 
 
 def _zeroed(weights: Weights) -> Weights:

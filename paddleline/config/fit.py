@@ -47,6 +47,7 @@ class FitParams(Section):
     sampler: Literal["shuffle", "balanced", "pk"] = "shuffle"
     images_per_class: int = Field(4, ge=1)
     augment: AugmentParams = AugmentParams()
+    start_size: float = Field(1, ge=0.25, le=1)
 
     losses: LossParams = LossParams()
     label_smoothing: Decay = 0.1

@@ -89,8 +89,8 @@ def parse_params(document: Any, filename: str = "params.yaml") -> dict[str, Sect
         raise UserError(f"{filename} must hold the sections {', '.join(SECTIONS)}.")
     if (version := document.get("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise UserError(
-            f"{filename}: format_version is {version}, but this Paddleline reads {FORMAT_VERSION}. "
-            "If the file comes from a newer Paddleline, upgrade."
+            f"{filename}: format_version is {version!r}, but this Paddleline reads "
+            f"{FORMAT_VERSION}. If the file comes from a newer Paddleline, upgrade."
         )
     faults: list[tuple[Sequence[str | int], str]] = []
     sections: dict[str, Section] = {}

@@ -55,6 +55,7 @@ class TrainParams(FitParams, WeightParams):
     task: Literal["auto", "retrieval"] = "auto"
     embedding: int = Field(128, ge=0, le=65_536)
     teacher: TeacherParams = TeacherParams()
+    solve_head: int = Field(0, ge=0, le=100_000)
 
     @model_validator(mode="after")
     def _inputs_are_declared(self) -> Self:

@@ -1,23 +1,27 @@
 """Switches a model to the oneDNN kernels for a while. The model itself stays plain Paddle."""
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache, partial
-from typing import Literal
+from functools import cache
+from operator import or_
+from typing import Any, Literal
 
+import numpy as np
 import paddle
 from paddle import nn
 
 from paddleline.config.fit import Kernels
 from paddleline.console import warn
 from paddleline.kernels import onednn
-from paddleline.kernels.convolution import Geometry, conv2d
-from paddleline.kernels.linear import linear
-from paddleline.kernels.onednn import DataType
+from paddleline.kernels.graph import UnsupportedError, trace
+from paddleline.kernels.layouts import BF16, F32
+from paddleline.kernels.program import Program
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
-_LARGE_MATRIX = 2**16  # a small head costs nothing, and keeps its logits exact
+# A user's own `forward` may decide in Python, at each call, what a trace would freeze.
+# A class that does not can say so, with `traceable = True`.
+_TRACEABLE = ("paddle.nn.", "paddle.vision.", "paddleline.models.families.")
 
 
 @cache
@@ -32,19 +36,19 @@ def choose_kernels(wanted: Kernels) -> Literal["bf16", "fp32", "stock"]:
     return "bf16" if wanted == "auto" and onednn.has_bf16() else "fp32"
 
 
+def kernels_for(parameters: Iterable[paddle.Tensor], wanted: Kernels) -> str:
+    on_cpu = all(parameter.place.is_cpu_place() for parameter in parameters)
+    return choose_kernels(wanted) if on_cpu else "stock"
+
+
 @contextmanager
 def accelerated(model: nn.Layer, kernels: Kernels = "auto") -> Iterator[None]:
-    """Run convolutions and linear layers on oneDNN inside the block, if the model is on a CPU."""
-    on_cpu = all(parameter.place.is_cpu_place() for parameter in model.parameters())
-    chosen = choose_kernels(kernels) if on_cpu else "stock"
-    dtype = DataType.BF16 if chosen == "bf16" else DataType.F32
-    layers = [] if chosen == "stock" else filter(_is_supported, model.sublayers(include_self=True))
-    patched = list(layers)
+    """Inside the block, the largest parts of a CPU model that have kernels run on oneDNN."""
+    chosen = kernels_for(model.parameters(), kernels)
+    layers = [] if chosen == "stock" else model.sublayers(include_self=True)
+    patched = [layer for layer in layers if _is_worth_tracing(layer)]
     for layer in patched:
-        if isinstance(layer, nn.Linear):
-            layer.forward = partial(_multiply, layer, dtype)
-        else:
-            layer.forward = partial(_convolve, layer, _geometry(layer), dtype)
+        layer.forward = _Forward(layer, BF16 if chosen == "bf16" else F32)
     try:
         yield
     finally:
@@ -52,44 +56,52 @@ def accelerated(model: nn.Layer, kernels: Kernels = "auto") -> Iterator[None]:
             del layer.forward
 
 
+class _Forward:
+    """Runs a layer as one program if it can. If not, the layer's parts try for themselves."""
+
+    def __init__(self, layer: nn.Layer, dtype: np.dtype) -> None:
+        self._layer, self._dtype = layer, dtype
+        self._parts, self._weights = layer.sublayers(), layer.parameters()
+        self._programs: dict[object, Program | None] = {}
+
+    def __call__(self, *inputs: Any, **options: Any) -> Any:
+        fits = all(isinstance(x, paddle.Tensor) and x.dtype == paddle.float32 for x in inputs)
+        is_free = not options and not any(map(_is_watched, self._parts))
+        if fits and is_free and (program := self._program(inputs)):
+            return program(*inputs)
+        return type(self._layer).forward(self._layer, *inputs, **options)
+
+    def _program(self, inputs: tuple[paddle.Tensor, ...]) -> Program | None:
+        shapes, layers = [tuple(x.shape) for x in inputs], map(vars, (self._layer, *self._parts))
+        modes = [(layer["training"], layer.get("_momentum")) for layer in layers]
+        recording = paddle.is_grad_enabled()
+        learns = [recording and not tensor.stop_gradient for tensor in (*inputs, *self._weights)]
+        if (key := (*shapes, *modes, *learns)) not in self._programs:
+            try:
+                graph = trace(self._layer, shapes, self._dtype)
+                self._programs[key] = Program(graph, learns[: len(inputs)])
+            except UnsupportedError:
+                self._programs[key] = None
+        return self._programs[key]
+
+
+def _is_worth_tracing(layer: nn.Layer) -> bool:
+    parts = layer.sublayers(include_self=True)
+    vouched = [getattr(part, "traceable", False) for part in parts]
+    known = [type(part).__module__.startswith(_TRACEABLE) for part in parts]
+    is_heavy = layer.parameters() or any(vouched) or isinstance(layer, nn.MaxPool2D)
+    return bool(is_heavy) and all(map(or_, vouched, known)) and "forward" not in vars(layer)
+
+
+def _is_watched(layer: nn.Layer) -> bool:
+    """Whether someone else counts on the layer being called."""
+    replaced = vars(layer).get("forward")
+    is_ours = replaced is None or isinstance(replaced, _Forward)
+    return bool(layer._forward_pre_hooks or layer._forward_post_hooks or not is_ours)
+
+
 def _reuse_freed_memory() -> None:
     """glibc returns large blocks to the system, so each step would fault its tensors in anew."""
     libc = ctypes.CDLL(None)
     libc.mallopt(_M_MMAP_MAX, 0)
     libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
-
-
-def _is_supported(layer: nn.Layer) -> bool:
-    if type(layer) is nn.Linear:
-        return bool(layer.weight.dtype == paddle.float32 and layer.weight.size >= _LARGE_MATRIX)
-    return (
-        type(layer) is nn.Conv2D
-        and layer._data_format == "NCHW"
-        and layer._padding_mode == "zeros"
-        and layer._padding_algorithm != "SAME"
-        and layer.weight.dtype == paddle.float32
-    )
-
-
-def _geometry(layer: nn.Conv2D) -> Geometry:
-    padding = layer._updated_padding
-    if len(padding) == 2:
-        before = after = tuple(padding)
-    else:  # top, bottom, left, right
-        before, after = tuple(padding[::2]), tuple(padding[1::2])
-    return Geometry(tuple(layer._stride), before, after, tuple(layer._dilation), layer._groups)
-
-
-def _multiply(layer: nn.Linear, dtype: DataType, x: paddle.Tensor) -> paddle.Tensor:
-    if x.shape[-1] != layer.weight.shape[0] or x.dtype != paddle.float32:
-        return nn.Linear.forward(layer, x)
-    return linear(x, layer.weight, layer.bias, dtype)
-
-
-def _convolve(
-    layer: nn.Conv2D, geometry: Geometry, dtype: DataType, x: paddle.Tensor
-) -> paddle.Tensor:
-    channels = layer.weight.shape[1] * geometry.groups
-    if x.ndim != 4 or x.shape[1] != channels or x.dtype != paddle.float32:
-        return nn.Conv2D.forward(layer, x)  # oneDNN reads raw memory; let Paddle judge odd input
-    return conv2d(x, layer.weight, layer.bias, geometry, dtype)

@@ -1,48 +1,57 @@
-"""The part of oneDNN 3's C API that training needs, through ctypes."""
+"""The part of oneDNN's C API that training needs, through ctypes, on NumPy arrays."""
 
 import ctypes
-from collections.abc import Mapping, Sequence
-from ctypes import byref, c_int, c_int64, c_size_t, c_void_p
+from collections.abc import Sequence
+from ctypes import byref, c_char_p, c_float, c_int, c_int64, c_size_t, c_void_p
 from enum import IntEnum
 from functools import cache
 from importlib.util import find_spec
 from itertools import starmap
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
+from paddleline.kernels.layouts import BF16, F32, Array, Layout
 
-Handle = c_void_p
-Shape = tuple[int, ...]
-
-FORWARD_TRAINING = 64
+VERSION = (3, 6)  # some of the numbers below differ in others
+FORWARD, BACKWARD = 64, 128
+SOURCE, DESTINATION = 1, 17
 _CPU_ENGINE = _IN_ORDER_STREAM = _ANY_LAYOUT = 1
-_QUERY_ARGUMENT = 255
-_AVX512_BF16 = 0xE7
-_ALIGNMENT = 64
+_QUERY_NAME, _QUERY_ARGUMENT = 8, 255
+_AVX512, _AVX512_BF16 = 0x27, 0xE7
+_DATA_TYPES = {BF16: 2, F32: 3}
 
 
-class DataType(IntEnum):
-    BF16 = 2
-    F32 = 3
+class Algorithm(IntEnum):
+    DIRECT = 1  # convolution; the automatic choice may be the less exact Winograd
+    RELU = 0x20
+    SQRT = 0x25
+    LINEAR = 0x26
+    HARD_SIGMOID = 0x28
+    SIGMOID = 0x29
+    SWISH = 0x2C
+    CLIP = 0x2F
+    POWER = 0x30
+    GELU = 0x31
+    HARD_SWISH = 0x34
+    MAX = 0x1FF
+    MEAN_WITH_PADDING = 0x2FF
+    MEAN = 0x3FF
+    ADD = 0x1FFF0
+    MULTIPLY = 0x1FFF1
+    SOFTMAX = 0x30000
 
 
-class Arg(IntEnum):
-    SRC = 1
-    DST = 17
-    WEIGHTS = 33
-    BIAS = 41
-    DIFF_SRC = 129
-    DIFF_DST = 145
-    DIFF_WEIGHTS = 161
-    DIFF_BIAS = 169
+class PostOp(NamedTuple):
+    """Applied to a primitive's result while that is still in registers."""
 
-
-class Transposed(tuple[int, ...]):
-    """The shape of a matrix that is stored column by column."""
+    algorithm: Algorithm
+    alpha: float = 0.0
+    beta: float = 0.0
+    operand: Layout | None = None
 
 
 class _Binding(ctypes.Structure):
-    _fields_ = (("arg", c_int), ("memory", c_void_p))
+    _fields_ = (("argument", c_int), ("memory", c_void_p))
 
 
 @cache
@@ -54,26 +63,10 @@ def library() -> ctypes.CDLL | None:
     if not path.exists():
         return None
     dnnl = ctypes.CDLL(str(path))
+    dnnl.dnnl_version.restype = ctypes.POINTER(c_int)
     dnnl.dnnl_primitive_desc_query_md.restype = c_void_p
     dnnl.dnnl_memory_desc_get_size.restype = c_size_t
-    return dnnl
-
-
-def _call(function: str, *args: object) -> int:
-    result: int = getattr(library(), f"dnnl_{function}")(*args)
-    return result
-
-
-def _check(function: str, *args: object) -> None:
-    if status := _call(function, *args):
-        raise RuntimeError(f"oneDNN's dnnl_{function} failed with status {status}")
-
-
-def create(function: str, *args: object) -> Handle:
-    """Call a constructor, all of which return their object through the first argument."""
-    handle = Handle()
-    _check(function, byref(handle), *args)
-    return handle
+    return dnnl if tuple(dnnl.dnnl_version()[:2]) == VERSION else None
 
 
 def has_bf16() -> bool:
@@ -81,97 +74,125 @@ def has_bf16() -> bool:
     return _call("get_effective_cpu_isa") & _AVX512_BF16 == _AVX512_BF16
 
 
-@cache
-def engine() -> Handle:
-    return create("engine_create", _CPU_ENGINE, c_size_t(0))
+def vector_length() -> int:
+    """In float32 values."""
+    return 16 if _call("get_effective_cpu_isa") & _AVX512 == _AVX512 else 8
+
+
+class Kernel:
+    """A compiled primitive, pointed at new data on every run."""
+
+    def __init__(self, descriptor: c_void_p) -> None:
+        self.descriptor = descriptor
+        self._primitive = _create("primitive_create", descriptor)
+        self._memory: dict[int, c_void_p] = {}
+
+    def layout(self, argument: int) -> c_void_p:
+        query = self.descriptor, _QUERY_ARGUMENT, argument
+        return c_void_p(_call("primitive_desc_query_md", *query))
+
+    def copy(self, source: Array, target: Array) -> None:
+        self({SOURCE: source, DESTINATION: target})
+
+    def __call__(self, arrays: dict[int, Array]) -> None:
+        if not self._memory:
+            self._memory = {
+                a: _create("memory_create", self.layout(a), _engine(), None) for a in arrays
+            }
+            self._bindings = (_Binding * len(arrays))(*starmap(_Binding, self._memory.items()))
+        for argument, memory in self._memory.items():
+            _check("memory_set_data_handle", memory, c_void_p(arrays[argument].ctypes.data))
+        # On OpenMP, this returns once the work is done.
+        _check("primitive_execute", self._primitive, _stream(), len(arrays), self._bindings)
+
+
+def compiled(
+    operation: str, settings: Sequence[object], then: Sequence[PostOp], avoid: str | None
+) -> Kernel:
+    """oneDNN's first choice of implementation, unless its name starts with `avoid`."""
+    arguments = _engine(), *map(_as_c, settings), _attributes(then)
+    descriptor, name = _create(f"{operation}_primitive_desc_create", *arguments), c_char_p()
+    while avoid:
+        _check("primitive_desc_query", descriptor, _QUERY_NAME, 0, byref(name))
+        if not (name.value or b"").startswith(avoid.encode()):
+            break
+        _check("primitive_desc_next_impl", descriptor)
+    return Kernel(descriptor)
+
+
+def reorder(source: c_void_p, target: c_void_p) -> Kernel:
+    ends = source, _engine(), target, _engine()
+    return Kernel(_create("reorder_primitive_desc_create", *ends, None))
+
+
+def size_of(layout: c_void_p) -> int:
+    return _call("memory_desc_get_size", layout)
+
+
+def are_alike(first: c_void_p, second: c_void_p) -> bool:
+    return bool(_call("memory_desc_equal", first, second))
 
 
 @cache
-def _stream() -> Handle:
-    return create("stream_create", engine(), _IN_ORDER_STREAM)
+def described(layout: Layout) -> c_void_p:
+    tensor = len(layout.shape), _dims(layout.shape), _DATA_TYPES[layout.dtype]
+    if layout.steps is None:
+        return _create("memory_desc_create_with_tag", *tensor, _ANY_LAYOUT)
+    if isinstance(layout.steps, str):
+        return _create("memory_desc_create_with_string_tag", *tensor, layout.steps.encode())
+    return _create("memory_desc_create_with_strides", *tensor, _dims(layout.steps))
 
 
-def dims(values: Sequence[int]) -> ctypes.Array[c_int64]:
+def _as_c(setting: object) -> object:
+    match setting:
+        case Layout():
+            return described(setting)
+        case Kernel():
+            return setting.descriptor
+        case tuple():
+            return _dims(setting)
+        case float():
+            return c_float(setting)
+    return setting
+
+
+def _attributes(post_ops: Sequence[PostOp]) -> c_void_p:
+    chain, attributes = _create("post_ops_create"), _create("primitive_attr_create")
+    for algorithm, alpha, beta, operand in post_ops:
+        if operand:
+            _check("post_ops_append_binary", chain, algorithm, described(operand))
+        else:
+            _check("post_ops_append_eltwise", chain, algorithm, c_float(alpha), c_float(beta))
+    _check("primitive_attr_set_post_ops", attributes, chain)
+    return attributes
+
+
+def _dims(values: Sequence[int]) -> ctypes.Array[c_int64]:
     return (c_int64 * 12)(*values)
 
 
-def dense(shape: Sequence[int]) -> Handle:
-    """The layout of a contiguous float32 Paddle tensor."""
-    strides = dims((1, shape[0])) if isinstance(shape, Transposed) else None
-    return create("memory_desc_create_with_strides", len(shape), dims(shape), DataType.F32, strides)
+@cache
+def _engine() -> c_void_p:
+    return _create("engine_create", _CPU_ENGINE, c_size_t(0))
 
 
-def any_layout(shape: Sequence[int], dtype: DataType) -> Handle:
-    """A tensor whose layout the primitive may choose."""
-    return create("memory_desc_create_with_tag", len(shape), dims(shape), dtype, _ANY_LAYOUT)
+@cache
+def _stream() -> c_void_p:
+    return _create("stream_create", _engine(), _IN_ORDER_STREAM)
 
 
-class _Buffer:
-    """Memory that grows on demand, shared by all primitives since they run one at a time."""
-
-    def __init__(self) -> None:
-        self._storage = np.empty(0, np.uint8)
-        self.address = 0
-
-    def reserve(self, size: int) -> None:
-        if len(self._storage) < size + _ALIGNMENT:
-            self._storage = np.empty(size + _ALIGNMENT, np.uint8)
-            self.address = -(-self._storage.ctypes.data // _ALIGNMENT) * _ALIGNMENT
+def _create(function: str, *arguments: object) -> c_void_p:
+    """Call a constructor, all of which return their object through the first argument."""
+    handle = c_void_p()
+    _check(function, byref(handle), *arguments)
+    return handle
 
 
-_BUFFERS = {arg: _Buffer() for arg in Arg}
+def _check(function: str, *arguments: object) -> None:
+    if status := _call(function, *arguments):
+        raise RuntimeError(f"oneDNN's dnnl_{function} failed with status {status}")
 
 
-class _Kernel:
-    """A primitive with a memory object for each argument, pointed at new data on every run."""
-
-    def __init__(self, descriptor: Handle, layouts: Mapping[Arg, Handle]) -> None:
-        self._primitive = create("primitive_create", descriptor)
-        self._memory = {
-            arg: create("memory_create", layout, engine(), None) for arg, layout in layouts.items()
-        }
-        self._bindings = (_Binding * len(layouts))(*starmap(_Binding, self._memory.items()))
-
-    def __call__(self, addresses: Mapping[Arg, int]) -> None:
-        for arg, memory in self._memory.items():
-            _check("memory_set_data_handle", memory, c_void_p(addresses[arg]))
-        _check("primitive_execute", self._primitive, _stream(), len(self._memory), self._bindings)
-
-
-def _reorder(source: Handle, target: Handle) -> _Kernel:
-    descriptor = create("reorder_primitive_desc_create", source, engine(), target, engine(), None)
-    return _Kernel(descriptor, {Arg.SRC: source, Arg.DST: target})
-
-
-class Primitive:
-    """An operation on dense float32 tensors, run in the layouts and types that oneDNN chose."""
-
-    def __init__(
-        self,
-        descriptor: Handle,
-        inputs: Mapping[Arg, Sequence[int]],
-        outputs: Mapping[Arg, Sequence[int]],
-    ) -> None:
-        self._before: dict[Arg, _Kernel] = {}
-        self._after: dict[Arg, _Kernel] = {}
-        layouts = {}
-        for arg, shape in {**inputs, **outputs}.items():
-            ours = dense(shape)
-            chosen = Handle(_call("primitive_desc_query_md", descriptor, _QUERY_ARGUMENT, arg))
-            layouts[arg] = chosen
-            if not _call("memory_desc_equal", ours, chosen):
-                _BUFFERS[arg].reserve(_call("memory_desc_get_size", chosen))
-                if arg in inputs:
-                    self._before[arg] = _reorder(ours, chosen)
-                else:
-                    self._after[arg] = _reorder(chosen, ours)
-        self._kernel = _Kernel(descriptor, layouts)
-
-    def __call__(self, addresses: Mapping[Arg, int]) -> None:
-        staged = {arg: _BUFFERS[arg].address for arg in (*self._before, *self._after)}
-        for arg, reorder in self._before.items():
-            reorder({Arg.SRC: addresses[arg], Arg.DST: staged[arg]})
-        self._kernel({**addresses, **staged})
-        for arg, reorder in self._after.items():
-            reorder({Arg.SRC: staged[arg], Arg.DST: addresses[arg]})
-        _check("stream_wait", _stream())
+def _call(function: str, *arguments: object) -> int:
+    result: int = getattr(library(), f"dnnl_{function}")(*arguments)
+    return result

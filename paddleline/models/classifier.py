@@ -40,7 +40,10 @@ class Classifier(nn.Layer):
 
     def all_outputs(self, images: paddle.Tensor) -> list[paddle.Tensor]:
         """The main output, then those of any auxiliary heads."""
-        pixels = (images.astype("float32") - self.mean) / self.std
+        mean, std = self.mean, self.std
+        if (side := images.shape[2]) < self.info.preprocessing.size:  # early in training
+            mean, std = mean[:side], std[:side]
+        pixels = (images.astype("float32") - mean) / std
         outputs = self.network(pixels.transpose([0, 3, 1, 2]))
         return list(outputs) if isinstance(outputs, tuple | list) else [outputs]
 

@@ -1,10 +1,16 @@
-"""Whether a model can take images of the size that it was built for."""
+"""Whether a model can take images of a size."""
 
 import numpy as np
 import paddle
 from paddle import nn
 
 from paddleline.models.classifier import Classifier
+
+
+def takes_size(model: Classifier, size: int) -> bool:
+    """With the weights that it has."""
+    other = model.with_weights({}, preprocessing=model.info.preprocessing.at_size(size))
+    return other.layout == model.layout and not size_obstacle(other)
 
 
 def size_obstacle(model: Classifier) -> str | None:

@@ -47,9 +47,9 @@ def recomputed(model: Classifier) -> Iterator[None]:
     """Forget each block's inner activations, and compute them again in the backward pass."""
     from paddle.distributed.fleet.utils import recompute  # slow to import
 
-    def run(block: nn.Layer, *inputs: Tensor) -> Tensor:
+    def run(block: nn.Layer, plain: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
         if not block.training or all(x.stop_gradient for x in inputs):
-            return type(block).forward(block, *inputs)
+            return plain(*inputs)
         norms = [layer for layer in block.sublayers() if hasattr(layer, "_momentum")]
         passes = count()
 
@@ -58,21 +58,35 @@ def recomputed(model: Classifier) -> Iterator[None]:
             momenta = {norm: norm._momentum for norm in norms} if next(passes) else {}
             for norm in momenta:
                 norm._momentum = 1.0
-            outputs = type(block).forward(block, *inputs)
+            outputs = plain(*inputs)
             for norm, momentum in momenta.items():
                 norm._momentum = momentum
             return outputs
 
         return recompute(forward, *inputs)
 
-    blocks = list(_blocks(model.network))
-    for block in blocks:
-        block.forward = partial(run, block)
+    earlier = {block: vars(block).get("forward") for block in _blocks(model.network)}
+    for block in earlier:
+        block.forward = partial(run, block, block.forward)
     try:
         yield
     finally:
-        for block in blocks:
+        for block, forward in earlier.items():
             del block.forward
+            if forward:
+                block.forward = forward
+
+
+@contextmanager
+def head_inputs(model: Classifier) -> Iterator[list[Tensor]]:
+    """Collects a classifier's features, which are what its head is given."""
+    seen: list[Tensor] = []
+    head = model.layers()[model.heads[0]]
+    hook = head.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
+    try:
+        yield seen
+    finally:
+        hook.remove()
 
 
 def _matching(model: Classifier, keys: Collection[str], pattern: str) -> set[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -20,7 +20,7 @@ from paddleline.threads import thread_limit
 from paddleline.training.checkpoints import Checkpoint, Epoch, read_checkpoint, write_checkpoint
 from paddleline.training.layers import frozen, recomputed
 from paddleline.training.objective import Objective
-from paddleline.training.schedules import rate_share
+from paddleline.training.schedules import image_size, rate_share
 from paddleline.training.step import TrainingStep
 from paddleline.training.team import ALONE, Team
 
@@ -100,9 +100,11 @@ class _Loop:
         while (number := len(self.history) + 1) <= params.epochs and not self._has_stalled():
             self.start_training()
             losses = []
-            for step, (images, targets) in enumerate(
-                self.loader.epoch(number), (number - 1) * steps
-            ):
+            rules = self.loader.rules
+            sized = replace(
+                self.loader, rules=rules.at_size(image_size(params, rules.size, number))
+            )
+            for step, (images, targets) in enumerate(sized.epoch(number), (number - 1) * steps):
                 lr = params.lr * rate_share(params, step, steps)
                 losses.append(self.learn(images, targets, lr, step, batch_size))
                 yield None

@@ -1,7 +1,7 @@
 """The weighted sum of losses that training lowers, with the weights that only it needs."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import cv2
@@ -14,6 +14,7 @@ from paddleline.config.fit import FitParams
 from paddleline.errors import UserError
 from paddleline.models.classifier import Classifier
 from paddleline.training import losses
+from paddleline.training.layers import head_inputs
 from paddleline.training.tasks import ON_FEATURES, ON_LOGITS, TRAINING, loss_terms
 
 _MARGINS = {"arcface": losses.arcface_logits, "circle": losses.circle_logits}
@@ -49,11 +50,9 @@ class Objective:
 
     def __call__(self, images: np.ndarray, targets: Tensor) -> Tensor:
         taught = self._ask_teacher(images)
+        own = _resized(images, min(images.shape[1], self._model.info.preprocessing.size))
         with self._recording_features() as recorded:
-            outputs, *auxiliary = (
-                x.astype("float32")
-                for x in self._model.all_outputs(_sized_for(self._model, images))
-            )
+            outputs, *auxiliary = (x.astype("float32") for x in self._model.all_outputs(own))
         with paddle.amp.auto_cast(enable=False):
             features = recorded[-1].astype("float32").flatten(1) if recorded else outputs
             logits = self.own["classifier"](outputs) if "classifier" in self.own else outputs
@@ -105,21 +104,11 @@ class Objective:
             return None
         self._teacher.eval()
         with paddle.no_grad():
-            return self._teacher(_sized_for(self._teacher, images)).astype("float32")
+            sized = _resized(images, self._teacher.info.preprocessing.size)
+            return self._teacher(sized).astype("float32")
 
-    @contextmanager
-    def _recording_features(self) -> Iterator[list[Tensor]]:
-        """A classifier's features are what its head is given."""
-        seen: list[Tensor] = []
-        if not self._reads_head_input:
-            yield seen
-            return
-        head = self._model.layers()[self._model.heads[0]]
-        hook = head.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
-        try:
-            yield seen
-        finally:
-            hook.remove()
+    def _recording_features(self) -> AbstractContextManager[list[Tensor]]:
+        return head_inputs(self._model) if self._reads_head_input else nullcontext([])
 
     def _weigh_classes(self, counts: np.ndarray) -> Tensor | None:
         term, classes = self._terms.get("cross_entropy"), self._model.info.classes
@@ -134,8 +123,8 @@ class Objective:
         return paddle.to_tensor([weights.get(name, 1.0) for name in classes], "float32")
 
 
-def _sized_for(model: Classifier, images: np.ndarray) -> Tensor:
-    if (size := model.info.preprocessing.size) != images.shape[1]:
+def _resized(images: np.ndarray, size: int) -> Tensor:
+    if size != images.shape[1]:
         method = cv2.INTER_AREA if size < images.shape[1] else cv2.INTER_CUBIC
         images = np.stack([cv2.resize(x, (size, size), interpolation=method) for x in images])
     return paddle.to_tensor(images)

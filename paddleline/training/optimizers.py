@@ -6,6 +6,8 @@ import paddle
 from paddle import Tensor, nn, optimizer, regularizer
 
 from paddleline.config.fit import FitParams
+from paddleline.kernels import adam
+from paddleline.kernels.accelerate import kernels_for
 
 
 def make_optimizer(
@@ -29,15 +31,16 @@ def make_optimizer(
         "grad_clip": clip(params.clip.norm) if params.clip.norm else None,
     }
     lr, epsilon = params.lr, params.epsilon
+    adams = optimizer if kernels_for(learned.values(), params.kernels) == "stock" else adam
     match params.optimizer:
         case "momentum":
             return optimizer.Momentum(lr, params.momentum, use_nesterov=params.nesterov, **common)
         case "rmsprop":
             return optimizer.RMSProp(lr, params.rho, epsilon, params.momentum, **common)
         case "adam":
-            return optimizer.Adam(lr, *params.betas, epsilon, **common)
+            return adams.Adam(lr, *params.betas, epsilon, **common)
     decay = {"weight_decay": params.weight_decay, "apply_decay_param_fun": decaying.__contains__}
-    return optimizer.AdamW(lr, *params.betas, epsilon, **decay, **common)
+    return adams.AdamW(lr, *params.betas, epsilon, **decay, **common)
 
 
 def optimizer_state(

@@ -9,10 +9,11 @@ from paddleline.models.classifier import Classifier
 from paddleline.models.info import ModelInfo
 from paddleline.models.own_code import OwnCode
 from paddleline.models.pretrained import implied_options, load_pretrained
-from paddleline.models.sizing import size_obstacle
+from paddleline.models.sizing import size_obstacle, takes_size
 from paddleline.models.weight_files import WeightFile, download_weights, read_weights
 from paddleline.tasks.multi_label import MultiLabel
 from paddleline.tasks.retrieval import Retrieval
+from paddleline.training.schedules import image_size
 
 
 def starting_model(params: TrainParams, data: CacheInfo) -> Classifier:
@@ -24,7 +25,12 @@ def starting_model(params: TrainParams, data: CacheInfo) -> Classifier:
     path = given(params.code)
     code = OwnCode.find(params.model, path) if path and params.model not in CATALOG else None
     file = _weights(params, params.model)
-    return _build(info, params, file, code, params.seed, need_head=not params.epochs)
+    need_head = not params.epochs and not params.solve_head
+    model = _build(info, params, file, code, params.seed, need_head)
+    size = info.preprocessing.size
+    if (first := image_size(params, size, 1)) < size and not takes_size(model, first):
+        raise UserError(f"{params.model} cannot take images of {first} px. See train.start_size.")
+    return model
 
 
 def starting_teacher(params: TrainParams, student: Classifier) -> Classifier | None:

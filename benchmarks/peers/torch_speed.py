@@ -1,0 +1,43 @@
+"""Prints PyTorch's training rate and peak memory as JSON: MODEL SIZE BATCH PRECISION [compile]."""
+
+import json
+import resource
+import sys
+from statistics import median
+from time import perf_counter
+
+import timm
+import torch
+
+NAMES = {
+    "ResNet18": "resnet18",
+    "ResNet50_vd": "resnet50d",
+    "MobileNetV1": "mobilenetv1_100",
+    "MobileNetV3_large_x1_0": "mobilenetv3_large_100",
+}
+CLASSES, WARMUP_STEPS, MIN_STEPS, SECONDS = 10, 2, 3, 4
+
+
+def main(name: str, size: int, batch: int, precision: str, compiled: bool) -> None:
+    model = timm.create_model(NAMES[name], num_classes=CLASSES)
+    model = model.to(memory_format=torch.channels_last)
+    optimizer = torch.optim.AdamW(model.parameters(), 1e-4, fused=True)
+    forward = torch.compile(model) if compiled else model
+    images = torch.randn(batch, 3, size, size).to(memory_format=torch.channels_last)
+    labels, times = torch.randint(CLASSES, (batch,)), []
+    while len(times) < WARMUP_STEPS + MIN_STEPS or sum(times[WARMUP_STEPS:]) < SECONDS:
+        started = perf_counter()
+        with torch.autocast("cpu", torch.bfloat16, enabled=precision == "bf16"):
+            loss = torch.nn.functional.cross_entropy(forward(images), labels, label_smoothing=0.1)
+        loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        times.append(perf_counter() - started)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    print(
+        json.dumps({"images_per_second": batch / median(times[WARMUP_STEPS:]), "peak_bytes": peak})
+    )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), sys.argv[4], "compile" in sys.argv)

@@ -1,0 +1,217 @@
+"""A layer's forward pass as a list of our operations, read from Paddle's trace of it."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+import paddle
+from paddle import nn
+from paddle.base.dygraph.base import param_guard, to_static_mode_guard
+from paddle.base.framework import _dygraph_guard
+from paddle.jit.dy2static.parameter_recorder import _global_parameter_recorder
+
+from paddleline.kernels.layouts import F32, Layout, Shape, channels_last, row_major
+from paddleline.kernels.onednn import Algorithm
+from paddleline.kernels.operations import views
+from paddleline.kernels.operations.convolution import Convolution
+from paddleline.kernels.operations.elementwise import (
+    RELU,
+    Activation,
+    Arithmetic,
+    Dropout,
+    can_broadcast,
+)
+from paddleline.kernels.operations.normalization import BatchNorm, LayerNorm, softmax
+from paddleline.kernels.operations.operation import Operation
+from paddleline.kernels.operations.pooling import Pooling
+from paddleline.kernels.operations.product import Product
+
+_ACTIVATIONS = {
+    "relu": RELU,
+    "relu6": Activation(Algorithm.CLIP, 0.0, 6.0),
+    "hardswish": Activation(Algorithm.HARD_SWISH, 1 / 6, 0.5),
+    "sigmoid": Activation(Algorithm.SIGMOID),
+    "swish": Activation(Algorithm.SWISH, 1.0),
+}
+_SETTINGS = ("full", "full_int_array", "combine")  # read by the operation that takes them
+
+
+class Node(NamedTuple):
+    operation: Operation
+    inputs: tuple[int, ...]
+    output: int
+
+
+@dataclass
+class Graph:
+    """Values are numbered. The inputs come first."""
+
+    nodes: list[Node] = field(default_factory=list)
+    weights: dict[int, paddle.Tensor] = field(default_factory=dict)
+    shapes: dict[int, Shape] = field(default_factory=dict)
+    output: int = 0
+
+
+class UnsupportedError(Exception):
+    """The layer does something that has no kernel here."""
+
+
+def trace(layer: nn.Layer, shapes: Sequence[Shape], dtype: np.dtype) -> Graph:
+    """`dtype` is for convolutions and products that have many positions per image."""
+    program = paddle.static.Program()
+    # paddle.jit.to_static does the same, after a second spent on rewriting the layer's source.
+    with (
+        _dygraph_guard(None),
+        to_static_mode_guard(),
+        paddle.static.program_guard(program, paddle.static.Program()),
+    ):
+        inputs = [paddle.static.data(f"x{i}", shape, "float32") for i, shape in enumerate(shapes)]
+        try:
+            with param_guard(layer._parameters), param_guard(layer._buffers):
+                result = type(layer).forward(layer, *inputs)  # its hooks are already running
+        except ValueError as error:  # on running it, Paddle says what is wrong with the input
+            raise UnsupportedError from error
+        finally:
+            tensors, values = _global_parameter_recorder.pop(program)
+    _require(isinstance(result, paddle.pir.Value))
+    reader = _Reader(dtype)
+    for value in inputs:
+        reader.define(value)
+    for tensor, value in zip(tensors, values, strict=True):
+        _require(tensor.dtype == paddle.float32)
+        reader.graph.weights[reader.define(value)] = tensor
+    for op in program.global_block().ops:
+        reader.read(op)
+    reader.graph.output = reader.number(result)
+    return reader.graph
+
+
+class _Reader:
+    def __init__(self, dtype: np.dtype) -> None:
+        self.graph, self._dtype = Graph(), dtype
+        self._numbers: dict[int, int] = {}
+        self._unused = count()
+
+    def define(self, value: Any) -> int:
+        _require(bool(value.shape) and min(value.shape) > 0)
+        self._numbers[value.hash()] = number = next(self._unused)
+        self.graph.shapes[number] = tuple(value.shape)
+        return number
+
+    def number(self, value: Any) -> int:
+        _require(value.initialized() and value.hash() in self._numbers)
+        return self._numbers[value.hash()]
+
+    def read(self, op: Any) -> None:
+        name = op.name().partition(".")[2]
+        if name in ("parameter", "data", *_SETTINGS) or op.name().startswith("pd_op.split"):
+            return
+        if op.name() == "builtin.split":
+            steps = list(_parts(op))
+        else:
+            _require(op.attrs().get("data_format", "NCHW") == "NCHW")
+            steps = [(*self._translate(name, op), op.result(0))]
+        for operation, inputs, output in steps:
+            numbers = tuple(map(self.number, inputs))
+            self.graph.nodes.append(Node(operation, numbers, self.define(output)))
+
+    def _translate(self, name: str, op: Any) -> tuple[Operation, list[Any]]:
+        inputs, attrs, shape = op.operands_source(), op.attrs(), tuple(op.result(0).shape)
+        first = inputs[:1]
+        match name:
+            case "conv2d" | "depthwise_conv2d":
+                output = channels_last(shape, self._dtype if math.prod(shape[2:]) > 1 else F32)
+                return _convolution(attrs, inputs[0].shape, inputs[1].shape, output), inputs
+            case "matmul":
+                _require(not attrs["transpose_x"] and len(shape) > 1 and inputs[1].ndim > 1)
+                _require(inputs[1].shape[:-2] in ([], inputs[0].shape[:-2]))
+                output = row_major(shape, self._dtype if len(shape) > 2 else F32)
+                return Product(output, attrs["transpose_y"]), inputs
+            case "batch_norm_" if len(shape) == 4:
+                stored = attrs["use_global_stats"] or attrs["is_test"]
+                return BatchNorm(attrs["epsilon"], None if stored else attrs["momentum"]), inputs
+            case "layer_norm" if attrs["begin_norm_axis"] == len(shape) - 1:
+                return LayerNorm(attrs["epsilon"]), inputs
+            case "softmax" if attrs["axis"] in (-1, len(shape) - 1):
+                return softmax, first
+            case "pool2d":
+                return _pooling(attrs, tuple(inputs[0].shape), _setting(inputs[1]), shape), first
+            case "add" | "multiply":
+                inputs.sort(key=lambda value: tuple(value.shape) != shape)
+                _require(tuple(inputs[0].shape) == shape)
+                _require(can_broadcast(tuple(inputs[1].shape), shape))
+                return Arithmetic(Algorithm[name.upper()]), inputs
+            case "scale" if attrs["bias_after_scale"]:
+                return Activation(Algorithm.LINEAR, _setting(inputs[1]), attrs["bias"]), first
+            case "hardsigmoid":
+                return Activation(Algorithm.HARD_SIGMOID, attrs["slope"], attrs["offset"]), first
+            case "gelu" if not attrs["approximate"]:
+                return Activation(Algorithm.GELU), first
+            case "dropout" if not attrs["fix_seed"]:
+                mode = attrs["mode"].replace("downgrade", "downscale")
+                return Dropout(_setting(inputs[2]), not attrs["is_test"], mode), first
+            case "reshape" | "flatten" | "squeeze":
+                return views.Reshape(shape), first
+            case "transpose":
+                return views.Transpose(tuple(attrs["perm"])), first
+            case "concat":
+                parts = inputs[0].get_defining_op().operands_source()
+                return views.Concatenation(shape, int(_setting(inputs[1]))), parts
+        _require(name in _ACTIVATIONS)
+        return _ACTIVATIONS[name], first
+
+
+def _parts(unpacking: Any) -> Iterator[tuple[Operation, list[Any], Any]]:
+    split = unpacking.operand_source(0).get_defining_op()
+    whole, *_, along = split.operands_source()
+    axis, start = int(_setting(along)) % whole.ndim, 0
+    for part in unpacking.results():
+        index = *[slice(None)] * axis, slice(start, start := start + part.shape[axis])
+        yield views.Part(index), [whole], part
+
+
+def _convolution(
+    attrs: dict[str, Any], source: Shape, filters: Shape, output: Layout
+) -> Convolution:
+    gaps, padding = np.subtract(attrs["dilations"], 1), _padding(attrs)
+    reach = np.subtract(filters[2:], 1) * (gaps + 1) + 1
+    # Else a window may see only padding, on which oneDNN's bf16 kernels crash.
+    _require((np.maximum(*padding) < reach).all() and ((gaps == 0) | (reach <= source[2:])).all())
+    window = tuple(attrs["strides"]), tuple(gaps.tolist()), *padding
+    return Convolution(output, *window, attrs["groups"])
+
+
+def _pooling(attrs: dict[str, Any], source: Shape, kernel: list[int], shape: Shape) -> Pooling:
+    algorithm = Algorithm.MEAN if attrs["exclusive"] else Algorithm.MEAN_WITH_PADDING
+    algorithm = Algorithm.MAX if attrs["pooling_type"] == "max" else algorithm
+    sides, counts = np.array(source[2:]), np.array(shape[2:])
+    if attrs["adaptive"] or attrs["global_pooling"]:
+        _require(not (sides % counts).any())
+        tile = tuple((sides // counts).tolist())
+        return Pooling(algorithm, shape, tile, tile, (0, 0), (0, 0))
+    before, least = _padding(attrs)
+    after = np.maximum(least, (counts - 1) * attrs["strides"] + kernel - sides - before)
+    _require((np.maximum(before, after) < kernel).all())  # else a window may see only padding
+    _require(algorithm != Algorithm.MEAN_WITH_PADDING or (after == least).all())
+    window = attrs["strides"], kernel, before, after.tolist()
+    return Pooling(algorithm, shape, *map(tuple, window))
+
+
+def _padding(attrs: dict[str, Any]) -> tuple[Shape, Shape]:
+    _require(attrs["padding_algorithm"] != "SAME")
+    sides = tuple(attrs["paddings"])  # top and left; or top, bottom, left and right
+    return (sides, sides) if len(sides) == 2 else (sides[::2], sides[1::2])
+
+
+def _setting(value: Any) -> Any:
+    op = value.get_defining_op()
+    _require(op.name() in ("pd_op.full", "pd_op.full_int_array"))
+    return op.attrs()["value"]
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise UnsupportedError

@@ -1,0 +1,114 @@
+"""Activations, sums, products and dropout."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import paddle
+
+from paddleline.kernels.layouts import Array, Layout, Shape, channels_last, like, row_major
+from paddleline.kernels.onednn import FORWARD, Algorithm, PostOp
+from paddleline.kernels.operations.operation import Epilogue, Result
+from paddleline.kernels.operations.product import column_sums
+from paddleline.kernels.primitives import converted, primitive
+from paddleline.kernels.tensors import as_array
+
+
+@dataclass(frozen=True)
+class Activation:
+    algorithm: Algorithm
+    alpha: float = 0.0
+    beta: float = 0.0
+
+    def __call__(self, x: Array) -> Result:
+        x = converted(x, layout := like(x))
+        settings = FORWARD, self.algorithm, layout, layout, self.alpha, self.beta
+        primitive("eltwise_forward", *settings)(src=x, dst=(y := layout.empty()))
+        return y, lambda dy, _: [self.gradient(x, dy)]
+
+    def gradient(self, x: Array, dy: Array) -> Array:
+        layout, shape = like(x), (self.alpha, self.beta)
+        hint = primitive("eltwise_forward", FORWARD, self.algorithm, layout, layout, *shape)
+        backward = primitive("eltwise_backward", self.algorithm, *[layout] * 3, *shape, hint)
+        backward(src=x, diff_dst=dy, diff_src=(dx := layout.empty()))
+        return dx
+
+    def epilogue(self, output: Layout) -> Epilogue:
+        return [(PostOp(self.algorithm, self.alpha, self.beta), None)]
+
+
+RELU = Activation(Algorithm.RELU)
+
+
+@dataclass(frozen=True)
+class Arithmetic:
+    """A sum or a product. The second operand may be one value per channel, or per feature."""
+
+    algorithm: Algorithm
+    relu: bool = False
+
+    def __call__(self, x: Array, other: Array) -> Result:
+        y = combine(self.algorithm, x, other, (PostOp(Algorithm.RELU),) * self.relu)
+        # Only what the backward pass reads is kept alive.
+        factors = (x, other) if self.algorithm == Algorithm.MULTIPLY else None
+        rectified, shape = y if self.relu else None, other.shape
+
+        def backward(dy: Array, wanted: Sequence[bool]) -> tuple[Array | None, Array | None]:
+            dx = spread = dy if rectified is None else RELU.gradient(rectified, dy)
+            if factors:
+                spread = combine(self.algorithm, factors[0], dx)
+                dx = combine(self.algorithm, dx, factors[1])
+            return dx, _summed_to(spread, shape) if wanted[1] else None
+
+        return y, backward
+
+    def epilogue(self, output: Layout, other: Array) -> Epilogue:
+        other = _with_axes(other, len(output.shape))
+        same = output._replace(dtype=other.dtype)
+        layout = same if other.shape == output.shape else row_major(other.shape, other.dtype)
+        return [(PostOp(self.algorithm, operand=layout), other)]
+
+
+@dataclass(frozen=True)
+class Dropout:
+    chance: float
+    training: bool
+    mode: str
+
+    def __call__(self, x: Array) -> Result:
+        ones = paddle.ones(x.shape)  # Paddle draws the mask, so a seed gives the same one
+        how = {"training": self.training, "mode": self.mode}
+        mask = as_array(paddle.nn.functional.dropout(ones, self.chance, **how))
+        return _masked(x, mask), lambda dy, _: [_masked(dy, mask)]
+
+
+def combine(algorithm: Algorithm, x: Array, other: Array, then: tuple[PostOp, ...] = ()) -> Array:
+    other, layout = _with_axes(other, x.ndim), like(x)
+    operands = layout, like(x, other.shape, other.dtype), layout
+    primitive("binary", algorithm, *operands, then=then)(
+        src=x, src1=other, dst=(y := layout.empty())
+    )
+    return y
+
+
+def can_broadcast(operand: Shape, shape: Shape) -> bool:
+    by_channel = [(1, shape[1], 1, 1), (*shape[:2], 1, 1)] if len(shape) == 4 else []
+    return operand in (shape, shape[-1:], *by_channel)
+
+
+def _summed_to(x: Array, shape: Shape) -> Array:
+    if x.shape == shape:
+        return x
+    if len(shape) == 4:
+        x = converted(x, channels_last(x.shape, x.dtype)).transpose(0, 2, 3, 1)
+    x = converted(x, row_major(x.shape, x.dtype))
+    width = x.shape[-1]
+    return column_sums(x.reshape(math.prod(shape) // width, -1, width)).reshape(shape)
+
+
+def _with_axes(x: Array, count: int) -> Array:
+    return x[(None,) * (count - x.ndim)]
+
+
+def _masked(x: Array, mask: Array) -> Array:
+    return combine(Algorithm.MULTIPLY, x, mask)

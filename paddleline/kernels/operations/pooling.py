@@ -1,0 +1,31 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from paddleline.kernels.layouts import Array, Shape, channels_last
+from paddleline.kernels.onednn import FORWARD, Algorithm
+from paddleline.kernels.operations.operation import Result
+from paddleline.kernels.primitives import primitive
+
+
+@dataclass(frozen=True)
+class Pooling:
+    algorithm: Algorithm
+    shape: Shape
+    strides: Shape
+    kernel: Shape
+    before: Shape  # padding
+    after: Shape
+
+    def __call__(self, x: Array) -> Result:
+        source, output = channels_last(x.shape, x.dtype), channels_last(self.shape, x.dtype)
+        window = self.strides, self.kernel, (0, 0), self.before, self.after
+        settings = self.algorithm, source, output, *window
+        forward = primitive("pooling_forward", FORWARD, *settings)
+        forward(src=x, dst=(y := output.empty()), workspace=(winners := forward.workspace()))
+
+        def backward(dy: Array, _: Sequence[bool]) -> list[Array]:
+            back = primitive("pooling_backward", *settings, forward)
+            back(diff_dst=dy, diff_src=(dx := source.empty()), workspace=winners)
+            return [dx]
+
+        return y, backward

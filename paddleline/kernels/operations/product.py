@@ -1,0 +1,64 @@
+"""Matrix products, of linear layers and of attention."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from paddleline.kernels.layouts import F32, Array, Layout, row_major
+from paddleline.kernels.onednn import PostOp
+from paddleline.kernels.operations.operation import Epilogue, Result, unzipped
+from paddleline.kernels.operations.views import reshaped
+from paddleline.kernels.primitives import converted, primitive
+
+
+@dataclass(frozen=True)
+class Product:
+    """Of two stacks of matrices, or of one stack and a weight."""
+
+    output: Layout
+    transposed: bool  # the second factor
+
+    def __call__(self, x: Array, other: Array, then: Epilogue = ()) -> Result:
+        dtype, shape, is_weight = self.output.dtype, x.shape, other.ndim == 2
+        turn = (lambda matrix: matrix.mT) if self.transposed else (lambda matrix: matrix)
+
+        def stacked(values: Array) -> Array:
+            values = converted(values, row_major(values.shape, dtype))
+            return values.reshape(-1, values.shape[-1]) if is_weight else values
+
+        x, other = stacked(x), turn(other)
+        if is_weight:
+            then = [_for_rows(*step) for step in then]
+        y = multiply(x, other, dtype, dtype, then)
+
+        def backward(dy: Array, wanted: Sequence[bool]) -> tuple[Array | None, Array | None]:
+            dy = stacked(dy)
+            return (
+                multiply(dy, other.mT, dtype, dtype).reshape(shape) if wanted[0] else None,
+                turn(multiply(x.mT, dy, dtype, other.dtype)) if wanted[1] else None,
+            )
+
+        return y.reshape(self.output.shape), backward
+
+
+def multiply(a: Array, b: Array, dtype: np.dtype, result: np.dtype, then: Epilogue = ()) -> Array:
+    output = row_major((*b.shape[:-2], a.shape[-2], b.shape[-1]), result)
+    post_ops, operands = unzipped(then)
+    factors = row_major(a.shape, dtype), row_major(b.shape, dtype)
+    product = primitive("matmul", *factors, None, output, then=post_ops)
+    product(*operands, src=a, weights=b, dst=(y := output.empty()))
+    return y
+
+
+def column_sums(x: Array) -> Array:
+    """Of a stack of matrices, in float32. oneDNN's reduction is quick only along rows."""
+    ones = np.ones((*x.shape[:-2], 1, x.shape[-2]), F32)
+    return multiply(ones, x, x.dtype, F32)
+
+
+def _for_rows(post_op: PostOp, operand: Array | None) -> tuple[PostOp, Array | None]:
+    if operand is None:
+        return post_op, None
+    rows = reshaped(operand, (operand.size // operand.shape[-1], operand.shape[-1]))
+    return post_op._replace(operand=row_major(rows.shape, rows.dtype)), rows
