@@ -5,4 +5,4 @@ include: "workflow/rules.smk"
 rule all:
     input:
         [job.stamp for job in JOBS],
-        [report(path, category="Results") for job in JOBS for path in job.finished_metrics],
+        [report(path, category="Results") for job in JOBS for path in job.shown],

@@ -1,14 +1,16 @@
 # The pipeline, for both engines. A stage's deps are its inputs, then the code that it imports.
 # meta.cpus is the most threads that a stage uses; with meta.alone, nothing runs beside it.
 # A stage with meta.trains takes the GPUs, so no two of those run on one machine at once.
+# meta.shown lists what goes into `snakemake --report`.
 stages:
   prepare:
     cmd: >-
       python -m stages prepare params=@prepare
       out_audit=results/prepare/audit.json out_manifest=results/prepare/manifest.jsonl
+      out_pictures=results/prepare/pictures.json
     meta: {cpus: 8}
     params: [prepare]
-    outs: [results/prepare/audit.json, results/prepare/manifest.jsonl]
+    outs: [results/prepare/audit.json, results/prepare/manifest.jsonl, results/prepare/pictures.json]
     deps:
       - ${prepare.source}
       - ${prepare.labels}
@@ -35,6 +37,7 @@ stages:
       - paddleline/data/sources.py
       - paddleline/data/splits.py
       - paddleline/data/text.py
+      - paddleline/data/thumbnails.py
       - paddleline/errors.py
       - paddleline/models/info.py
       - paddleline/stored.py
@@ -159,6 +162,7 @@ stages:
       - paddleline/kernels/primitives.py
       - paddleline/kernels/program.py
       - paddleline/kernels/tensors.py
+      - paddleline/measure/hardware.py
       - paddleline/measure/latency.py
       - paddleline/models/catalog.py
       - paddleline/models/classifier.py
@@ -373,8 +377,9 @@ stages:
       cmd: >-
         python -m stages evaluate bundle=results/export/${item}
         originals=results/preprocess/originals out=results/evaluate/${item}.json
+        out_outputs=results/evaluate/${item}.safetensors
       meta: {cpus: 1}
-      outs: ["results/evaluate/${item}.json"]
+      outs: ["results/evaluate/${item}.json", "results/evaluate/${item}.safetensors"]
       deps:
         - results/export/${item}
         - results/preprocess/originals
@@ -430,6 +435,9 @@ stages:
         - paddleline/deploy/runtime.py
         - paddleline/deploy/runtimes.py
         - paddleline/errors.py
+        - paddleline/measure/contender.py
+        - paddleline/measure/hardware.py
+        - paddleline/measure/inference.py
         - paddleline/measure/latency.py
         - paddleline/models/info.py
         - paddleline/models/lineage.py
@@ -438,32 +446,134 @@ stages:
         - paddleline/tasks
         - paddleline/threads.py
 
+  scaling:
+    foreach: ${branches.scaling}
+    do:
+      cmd: >-
+        python -m stages scaling params=@scaling model_dir=results/models/${item}
+        cache_dir=results/preprocess/cache out=results/benchmark/${item}.scaling.json
+      meta: {cpus: 64, alone: true, trains: true}
+      params: [scaling]
+      outs: ["results/benchmark/${item}.scaling.json"]
+      deps:
+        - results/models/${item}
+        - results/preprocess/cache
+        - stages/scaling.py
+        - paddleline/compress/recovery.py
+        - paddleline/config/augment.py
+        - paddleline/config/benchmark.py
+        - paddleline/config/fit.py
+        - paddleline/config/losses.py
+        - paddleline/config/preprocess.py
+        - paddleline/config/section.py
+        - paddleline/console.py
+        - paddleline/data/cache.py
+        - paddleline/data/decode.py
+        - paddleline/data/loader.py
+        - paddleline/data/mixing.py
+        - paddleline/data/pack.py
+        - paddleline/data/policies.py
+        - paddleline/data/resize.py
+        - paddleline/data/samplers.py
+        - paddleline/data/transforms.py
+        - paddleline/errors.py
+        - paddleline/kernels
+        - paddleline/measure/hardware.py
+        - paddleline/measure/scaling.py
+        - paddleline/models/catalog.py
+        - paddleline/models/classifier.py
+        - paddleline/models/cost.py
+        - paddleline/models/families
+        - paddleline/models/info.py
+        - paddleline/models/networks.py
+        - paddleline/models/own_code.py
+        - paddleline/models/storage.py
+        - paddleline/stored.py
+        - paddleline/tasks
+        - paddleline/threads.py
+        - paddleline/training/checkpoints.py
+        - paddleline/training/devices.py
+        - paddleline/training/jobs.py
+        - paddleline/training/launch.py
+        - paddleline/training/layers.py
+        - paddleline/training/loop.py
+        - paddleline/training/losses.py
+        - paddleline/training/objective.py
+        - paddleline/training/optimizers.py
+        - paddleline/training/precision.py
+        - paddleline/training/recipe.py
+        - paddleline/training/schedules.py
+        - paddleline/training/step.py
+        - paddleline/training/tasks.py
+        - paddleline/training/team.py
+        - paddleline/training/worker.py
+
   report:
     cmd: >-
-      python -m stages report params=@report variants=@branches.export bundles=results/export
-      evaluations=results/evaluate benchmarks=results/benchmark out=results/report/summary.json
-    meta: {cpus: 1}
-    params: [report, branches.export]
+      python -m stages report params=@report branches=@branches
+      prepared=results/prepare preprocessed=results/preprocess curves=results/train
+      models=results/models bundles=results/export
+      evaluations=results/evaluate benchmarks=results/benchmark
+      out_summary=results/report/summary.json out_page=results/report/index.html
+      out_plots=results/report/plots
+    meta: {cpus: 1, shown: [results/report/index.html, results/report/summary.json]}
+    params: [report, branches]
     metrics: [results/report/summary.json]
+    outs: [results/report/index.html, results/report/plots]
     deps:
+      - results/prepare
+      - results/preprocess
+      - results/train
+      - results/models
       - results/export
       - results/evaluate
       - results/benchmark
       - stages/report.py
+      - paddleline/config/augment.py
       - paddleline/config/branches.py
+      - paddleline/config/fit.py
+      - paddleline/config/losses.py
       - paddleline/config/preprocess.py
       - paddleline/config/report.py
       - paddleline/config/section.py
       - paddleline/console.py
+      - paddleline/data/cache.py
+      - paddleline/data/decode.py
+      - paddleline/data/filenames.py
+      - paddleline/data/listing.py
+      - paddleline/data/loader.py
+      - paddleline/data/manifest.py
+      - paddleline/data/mixing.py
+      - paddleline/data/pack.py
+      - paddleline/data/policies.py
+      - paddleline/data/resize.py
+      - paddleline/data/samplers.py
+      - paddleline/data/sources.py
+      - paddleline/data/text.py
+      - paddleline/data/thumbnails.py
+      - paddleline/data/transforms.py
       - paddleline/deploy/bundle.py
+      - paddleline/deploy/runtime.py
       - paddleline/errors.py
+      - paddleline/measure/report
       - paddleline/measure/summary.py
       - paddleline/measure/verdict.py
       - paddleline/models/info.py
       - paddleline/models/lineage.py
+      - paddleline/spreadsheet.py
       - paddleline/stored.py
-      - paddleline/tasks/task.py
+      - paddleline/tasks
+      - paddleline/threads.py
+      - paddleline/training/recipe.py
 
 plots:
   - results/train/plots/metrics:
       x: step
+  - results/report/plots/variants.csv:
+      {template: scatter, x: latency_ms, y: accuracy, title: Accuracy against latency}
+  - results/report/plots/classes.csv:
+      {template: bar_horizontal_sorted, x: f1, y: class, title: F1 by class}
+  - results/report/plots/calibration.csv:
+      {x: score, y: right, title: Calibration}
+  - results/report/plots/confusion.csv:
+      {template: confusion, x: label, y: answer, title: Confusion}

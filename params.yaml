@@ -8,6 +8,7 @@ branches:
   prune: {pruned: prune}
   quantize: [base, pruned]  # each makes <variant>-int8
   export: [base, pruned, base-int8, pruned-int8]  # bundled, measured and reported
+  scaling: []  # float variants whose training to time on 1 to N devices
 
 prepare:
   source: data/fashion-mnist.tar.gz  # a folder or an archive
@@ -45,7 +46,7 @@ train:
     pretrained: null
     use_ssld: false
     weights: data/none
-  solve_head: 0  # first fit the head in closed form, to this many images; with epochs 0, only that
+  solve_head: 0  # first fit a new head in closed form, to this many images
   task: auto  # single-label or multi-label, as the data is; or retrieval
   embedding: 128  # retrieval: its length; 0 takes the backbone's features as they are
 
@@ -148,8 +149,14 @@ export:
 
 benchmark:
   runtimes: null  # those to time beside onnxruntime; null: all that are installed
-  threads: 1
-  seconds: 1.0  # per variant
+  threads: 1  # for the latency that decides
+  seconds: 1.0  # per variant for latency, and as much again for throughput
+  batch_sizes: [1, 8]  # for throughput
+  thread_counts: null  # for throughput; null: `threads`, and all cores
+
+scaling:
+  devices: null  # the most to try; null: every GPU or, without one, every core
+  seconds: 10  # for each number of devices, with and without mixed precision
 
 report:
   goal: fastest  # within max_drop; or most_accurate

@@ -21,6 +21,9 @@ from paddleline.models.lineage import Step
 from paddleline.quiet import quiet_imports
 from paddleline.threads import available_cpus, limit_threads
 from paddleline.workspace.code import require_current
+from paddleline.workspace.integrity import RESULTS, require_intact
+from paddleline.workspace.locks import claim
+from paddleline.workspace.mishaps import explained
 from paddleline.workspace.snapshot import snapshot
 
 PARAMS_FILE = Path("params.yaml")
@@ -35,6 +38,9 @@ def main(name: str, *words: str) -> None:
 
     arguments = _bind(words)
     inputs = _inputs(stage["deps"], words)
+    if not claim(" ".join(words)):
+        raise UserError(f"{name} is still running in another process. Let that end, or stop it.")
+    require_intact(path for path in inputs if path.is_relative_to(RESULTS))
     before = snapshot(inputs)
     with quiet_imports():
         module = import_module(f"stages.{name}")
@@ -85,5 +91,5 @@ def _inputs(deps: list[str], words: tuple[str, ...]) -> set[Path]:
 
 
 if __name__ == "__main__":
-    with exit_on_user_error():
+    with exit_on_user_error(), explained(sys.argv[1]):
         main(*sys.argv[1:])

@@ -8,6 +8,7 @@ from paddleline.console import console
 from paddleline.data.audit import audit_dataset
 from paddleline.data.locate import open_dataset, require_tracked
 from paddleline.data.manifest import write_manifest
+from paddleline.data.thumbnails import illustrated
 from paddleline.errors import UserError
 from paddleline.stored import write_json
 from paddleline.tasks.registry import task_for
@@ -15,7 +16,7 @@ from paddleline.tasks.registry import task_for
 MEMO = Path(".paddleline/prepare")
 
 
-def run(params: PrepareParams, out_audit: Path, out_manifest: Path) -> None:
+def run(params: PrepareParams, out_audit: Path, out_manifest: Path, out_pictures: Path) -> None:
     labels = given(params.labels)
     source, label_files = open_dataset(params.source, labels, params.lists)
     audit = audit_dataset(source, label_files, params.splits, params.max_unusable, MEMO)
@@ -25,3 +26,4 @@ def run(params: PrepareParams, out_audit: Path, out_manifest: Path) -> None:
         raise UserError(f"{audit.blockers[0]} The whole audit is in {out_audit}.")
     require_tracked(source, label_files, labels, [image.entry for image in audit.images])
     write_manifest(out_manifest, task_for(audit.multi_label), audit.classes, audit.samples())
+    write_json(out_pictures, illustrated(audit.problems, source))

@@ -1,26 +1,27 @@
-"""Compare the variants, and recommend one."""
+"""Compare the variants, recommend one, and set out the evidence."""
 
 from pathlib import Path
 
+from paddleline.config.branches import BranchParams
 from paddleline.config.report import ReportParams
 from paddleline.console import console
-from paddleline.measure.summary import Variant, as_table, conclusions, summarize
-from paddleline.stored import read_json, write_json
+from paddleline.measure.report.page import write_report
+from paddleline.measure.report.results import Results
+from paddleline.measure.summary import as_table, conclusions, summarize
+from paddleline.stored import write_json
 
 
 def run(
     params: ReportParams,
-    variants: list[str],
-    bundles: Path,
-    evaluations: Path,
-    benchmarks: Path,
-    out: Path,
+    branches: BranchParams,
+    out_summary: Path,
+    out_page: Path,
+    out_plots: Path,
+    **folders: Path,
 ) -> None:
-    def read(name: str) -> Variant:
-        results = (read_json(folder / f"{name}.json") for folder in (evaluations, benchmarks))
-        return Variant(bundles / name, *results)
-
-    summary = summarize({name: read(name) for name in variants}, params)
-    write_json(out, summary)
+    results = Results(**folders)
+    summary = summarize({name: results.variant(name) for name in branches.export}, params)
+    write_json(out_summary, summary)
+    write_report(results, summary, branches, params, out_page, out_plots)
     console.print(as_table(summary), soft_wrap=False)
-    console.print("\n".join(conclusions(summary)))
+    console.print(*conclusions(summary), f"The evidence: {out_page}", sep="\n")

@@ -20,7 +20,7 @@ def run(params: TrainParams, cache_dir: Path, out: Path, out_curves: Path, step:
     use_device(params.device)
     data = open_cache(cache_dir)
     model = starting_model(params, data.info)
-    if params.solve_head:
+    if params.solve_head and not model.inherits_head:
         solve_head(model, data.train, params.solve_head, params)
     teacher = starting_teacher(params, model)
     with (

@@ -109,7 +109,7 @@ def test_an_edit_to_the_benchmarks_code_does_not_retrain(finished):
 
 def test_branches_can_be_removed_and_added(finished):
     branches = {"prune": {"tiny": "prune_tiny"}, "quantize": [], "export": ["base", "tiny"]}
-    set_params(finished, branches=branches, prune_tiny={"macs": 0.2, "epochs": 0})
+    set_params(finished, branches=branches | {"scaling": []}, prune_tiny={"macs": 0.2, "epochs": 0})
     stages = ("prune", "export", "evaluate", "benchmark")
     assert ran(finished, "dvc") == {"report", *(f"{stage}@tiny" for stage in stages)}
     assert list(summary(finished)["variants"]) == ["base", "tiny"]

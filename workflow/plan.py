@@ -22,6 +22,7 @@ from paddleline.config.params import load_params
 from paddleline.errors import UserError
 from paddleline.threads import available_cpus
 from paddleline.workspace.code import require_current
+from paddleline.workspace.locks import claim
 
 STAMPS = Path(".snakemake/stamps")
 
@@ -33,7 +34,7 @@ class Job:
     cpus: int  # the most that it can use
     gpus: int
     alone: bool
-    finished_metrics: list[str]
+    shown: list[str]  # its finished outputs that belong in `snakemake --report`
 
     @property
     def rule(self) -> str:
@@ -56,6 +57,8 @@ def plan(config: Mapping[str, Any], refresh: bool) -> list[Job]:
             "DVC cannot see --config, so results would be filed under the wrong params. "
             "Edit params.yaml, or use `dvc exp run -S KEY=VALUE`."
         )
+    if refresh and not claim("snakemake"):
+        raise UserError("Another Snakemake is running in this workspace. Let it end, or stop it.")
     require_current(Path.cwd())
     train = load_params(Path("params.yaml"))["train"]
     assert isinstance(train, FitParams)
@@ -67,7 +70,7 @@ def plan(config: Mapping[str, Any], refresh: bool) -> list[Job]:
                 _set_stamps(graph, changed=set(repo.status()))
             return [_job(stage, graph, gpus) for stage in graph]
     except DvcException as error:
-        raise UserError(str(error)) from None
+        raise UserError(f"{error}\n`paddleline doctor` may know the remedy.") from None
 
 
 def dvc_command(stage: str) -> str:
@@ -100,5 +103,5 @@ def _job(stage: Any, graph: Any, gpus: int) -> Job:
         cpus=meta.get("cpus", 1),
         alone=meta.get("alone", False),
         gpus=gpus if meta.get("trains") else 0,
-        finished_metrics=[out.def_path for out in stage.outs if out.metric and finished],
+        shown=meta.get("shown", []) if finished else [],
     )

@@ -5,7 +5,17 @@ from io import TextIOWrapper
 
 import typer
 
-from paddleline.cli import check, import_config, join, models, predict, serve, speed, workspace
+from paddleline.cli import (
+    check,
+    doctor,
+    import_config,
+    join,
+    models,
+    predict,
+    serve,
+    speed,
+    workspace,
+)
 from paddleline.errors import exit_on_user_error
 
 app = typer.Typer(
@@ -17,6 +27,7 @@ app = typer.Typer(
 for command in (
     workspace.init,
     workspace.sync,
+    doctor.doctor,
     check.check,
     models.models,
     import_config.import_config,

@@ -12,6 +12,7 @@ from typer import Argument, Exit, Option
 
 from paddleline.console import console, output, progress
 from paddleline.errors import UserError
+from paddleline.spreadsheet import as_text
 
 if TYPE_CHECKING:
     from paddleline.deploy.predictor import Prediction
@@ -20,8 +21,6 @@ BundlePath = Annotated[Path, Argument(help="A folder under results/export/.")]
 Images = Annotated[list[Path], Argument(help="Image files, and folders of them.")]
 RuntimeName = Annotated[str, Option(help="See docs/deployment.md.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON line per image.")]
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 def predict(
@@ -119,16 +118,11 @@ class _Run:
 
 
 def _csv_rows(prediction: "Prediction") -> list[list[object]]:
-    file, unsure = _as_text(prediction["file"] or ""), prediction.get("unsure", "")
+    file, unsure = as_text(prediction["file"] or ""), prediction.get("unsure", "")
     if "embedding" in prediction:
         return [[file, json.dumps(prediction["embedding"])]]
     ranked = enumerate(prediction["labels"], 1)
     rows: list[list[object]] = [
-        [file, n, _as_text(x["name"]), x["score"], unsure] for n, x in ranked
+        [file, n, as_text(x["name"]), x["score"], unsure] for n, x in ranked
     ]
     return rows or [[file, "", "", "", unsure]]
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell such as `=1+1`."""
-    return f"'{cell}" if cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell

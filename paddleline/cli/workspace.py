@@ -14,17 +14,19 @@ def init(
         str | None, Option(help="A folder, archive, label file or URL. By default, the sample.")
     ] = None,
     recipe: Annotated[
-        str, Option(help="`default` for small images, `finetune` for photos, or a YAML file.")
-    ] = "default",
+        str,
+        Option(help="default, scratch, finetune, quick or a YAML file. auto looks at the data."),
+    ] = "auto",
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a key of params.yaml.")
     ] = None,
+    git: Annotated[bool, Option(help="Make it a git repository, if git is installed.")] = True,
 ) -> None:
     """Make a workspace in which `snakemake --cores 8` and `dvc repro` run."""
-    from paddleline.config import recipes
+    from paddleline.config.recipes import parse_settings
     from paddleline.workspace.create import create_workspace
 
-    create_workspace(folder, data, recipes.recipe(recipe) | recipes.parse_settings(settings or []))
+    create_workspace(folder, data, parse_settings(settings or []), recipe, git)
     console.print(f"Ready. Next: cd {shlex.quote(str(folder))} && snakemake --cores 8")
 
 

@@ -1,6 +1,6 @@
 """Times narrowed copies of a model in the deployment runtime."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,8 @@ from paddleline.compress.profile import Measurement, Profile
 from paddleline.compress.surgery import Plan, Surgeon, other_sizes, whole_plan
 from paddleline.console import progress
 from paddleline.deploy.runtime import Runtime
-from paddleline.measure.latency import hardware, speedup, time_in_turns
+from paddleline.measure.hardware import hardware
+from paddleline.measure.latency import Turn, speedup, take_turn, time_in_turns
 from paddleline.models.classifier import Classifier
 from paddleline.models.export import export_model
 
@@ -31,7 +32,7 @@ def measure_profile(model: Classifier, count: int, threads: int) -> Profile:
         whole = _timers(model, Path(scratch, "whole"), threads)[0]
         for number, plan in enumerate(_plans(surgeon, budget, count)):
             timers = _timers(surgeon.cut(plan), Path(scratch, str(number)), threads)
-            times = time_in_turns([[call] for call in (whole, *timers)], SECONDS)
+            times = time_in_turns([whole, *timers], SECONDS)
             ratios.append([speedup(own, times[0]) for own in times[1:]])
             whole_times.append(np.median(times[0]))
             costs.append(budget.costs(plan).tolist())
@@ -54,9 +55,14 @@ def _plans(surgeon: Surgeon, budget: Budget, count: int) -> Iterator[Plan]:
         yield replace(whole, widths=budget.rounded(shares, MULTIPLE), size=size)
 
 
-def _timers(model: Classifier, folder: Path, threads: int) -> list[Callable[[], object]]:
-    """What runs the model once in float, and once in INT8."""
+def _timers(model: Classifier, folder: Path, threads: int) -> list[Turn]:
+    """For the model in float, and in INT8."""
     image = np.random.default_rng(0).integers(256, size=model.input_spec(1).shape, dtype=np.uint8)
     float_file = export_model(model, folder)
     int8 = Quantizer(float_file, [image], folder).quantize("minmax").SerializeToString()
-    return [partial(Runtime(form, threads), image) for form in (float_file, int8)]
+
+    def timer(form: Path | bytes) -> Turn:
+        call = partial(Runtime(form, threads), image)
+        return lambda _: take_turn(call)
+
+    return [timer(float_file), timer(int8)]

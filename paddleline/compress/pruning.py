@@ -18,7 +18,7 @@ from paddleline.console import console, warn
 from paddleline.data.cache import Cache, PackedSplit
 from paddleline.errors import UserError
 from paddleline.kernels.accelerate import accelerated
-from paddleline.models.classifier import Classifier
+from paddleline.models.classifier import Classifier, is_within
 from paddleline.models.cost import macs_by_weight
 from paddleline.training.fit import fit
 
@@ -116,7 +116,9 @@ def _describe(plan: Plan, surgeon: Surgeon, budget: Budget) -> str:
 
 def _account(plan: Plan, surgeon: Surgeon) -> dict[str, Any]:
     groups = [
-        (g, w) for g, w in zip(surgeon.channels.groups, plan.widths, strict=True) if g.filters
+        (group, width)
+        for group, width in zip(surgeon.channels.groups, plan.widths, strict=True)
+        if not all(is_within(key, plan.removed) for key, _ in group.filters)
     ]
     return {
         "size": plan.size,

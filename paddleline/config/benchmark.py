@@ -1,9 +1,20 @@
+from typing import Annotated
+
 from pydantic import Field
 
 from paddleline.config.section import Section
 
+Count = Annotated[int, Field(ge=1, le=1024)]
+
 
 class BenchmarkParams(Section):
     runtimes: tuple[str, ...] | None = None
-    threads: int = Field(1, ge=1, le=1024)
+    threads: Count = 1
     seconds: float = Field(1.0, gt=0, le=3600)
+    batch_sizes: tuple[Count, ...] = (1, 8)
+    thread_counts: tuple[Count, ...] | None = None
+
+
+class ScalingParams(Section):
+    devices: Count | None = None
+    seconds: float = Field(10, gt=0, le=3600)

@@ -17,17 +17,19 @@ class BranchParams(Section):
     prune: dict[Name, Name]
     quantize: list[Name]
     export: list[Name]
+    scaling: list[Name]
 
     @model_validator(mode="after")
     def _lists_agree(self) -> Self:
         floats = [BASE, *self.prune]
         made = [*floats, *(name + INT8_SUFFIX for name in self.quantize)]
-        for names in (made, self.export):
+        for names in (made, self.export, self.scaling):
             if repeated := [name for name in names if names.count(name) > 1]:
                 raise ValueError(f"has the variant {repeated[0]} twice")
         for key, names, known in (
             ("quantize", self.quantize, floats),
             ("export", self.export, made),
+            ("scaling", self.scaling, floats),
         ):
             if unknown := [name for name in names if name not in known]:
                 raise ValueError(

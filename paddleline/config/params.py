@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, YAMLError
 
-from paddleline.config.benchmark import BenchmarkParams
+from paddleline.config.benchmark import BenchmarkParams, ScalingParams
 from paddleline.config.branches import BranchParams
 from paddleline.config.export import ExportParams
 from paddleline.config.prepare import PrepareParams
@@ -40,6 +40,7 @@ SECTIONS: dict[str, type[Section]] = {
     "quantize": QuantizeParams,
     "export": ExportParams,
     "benchmark": BenchmarkParams,
+    "scaling": ScalingParams,
     "report": ReportParams,
 }
 # DVC reads these itself, and knows nothing of our defaults.

@@ -8,29 +8,50 @@ from ruamel.yaml import YAML, CommentedMap, CommentedSeq, YAMLError
 
 from paddleline.config.params import read_document
 from paddleline.config.section import NO_INPUT
+from paddleline.console import warn
 from paddleline.errors import UserError
 
+_PRETRAINED = {
+    "preprocess.size": 160,
+    "preprocess.resize": 176,
+    "preprocess.interpolation": "bicubic",
+    "train.model": "ResNet18",
+    "train.pretrained": "timm/resnet18.a1_in1k",
+    "train.solve_head": 500,
+    "train.freeze": ["conv1", "bn1", "layer1"],
+    "train.start_size": 0.6,
+    "train.batch_size": 32,
+    "train.augment.crop": "random_resized",
+    "prune.macs": 0.33,
+    "prune.size_mb": 7,
+    "prune.search": "anneal",
+    "prune.trials": 20,
+    "prune.images": 128,
+    "prune.lr": 1.5e-3,
+}
 RECIPES: dict[str, dict[str, Any]] = {
     # A small network from scratch, for small images.
     "default": {},
-    # Pretrained ResNet18, for photos.
-    "finetune": {
-        "preprocess.size": 160,
-        "preprocess.resize": 176,
-        "preprocess.interpolation": "bicubic",
-        "train.model": "ResNet18",
-        "train.pretrained": "timm/resnet18.a1_in1k",
-        "train.epochs": 5,
-        "train.batch_size": 32,
-        "train.lr": 3e-3,
-        "train.augment.crop": "random_resized",
-        "prune.macs": 0.35,
-        "prune.size_mb": 6,
-        "prune.search": "anneal",
-        "prune.trials": 30,
-        "prune.epochs": 6,
-        "prune.lr": 1e-3,
+    # A wider one, for tens of thousands of them.
+    "scratch": {
+        "preprocess.size": 32,
+        "train.model_options": {"width": 64},
+        "train.epochs": 8,
+        "train.batch_size": 128,
+        "train.augment.padding": 2,
+        "train.optimizer": "momentum",
+        "train.nesterov": True,
+        "train.lr": 0.2,
+        "train.weight_decay": 1e-3,
+        "train.warmup": 0.2,
+        "train.schedule.kind": "linear",
+        "train.label_smoothing": 0.2,
+        "prune.lr": 0.03,
     },
+    # Pretrained ResNet18, for photos.
+    "finetune": _PRETRAINED | {"train.epochs": 8, "train.lr": 4e-3, "prune.epochs": 6},
+    # The same in half the time.
+    "quick": _PRETRAINED | {"train.epochs": 4, "train.lr": 3e-3, "prune.epochs": 3},
 }
 
 INPUT_KEYS = (
@@ -42,6 +63,7 @@ INPUT_KEYS = (
     "quantize.calibration",
 )
 
+_WEIGHT_KEYS = {"train.pretrained", "train.weights"}
 _MERGED = ("prepare.splits", "train.augment", "train.schedule", "train.teacher")
 
 
@@ -55,6 +77,18 @@ def recipe(name: str) -> dict[str, Any]:
     if not isinstance(document := read_document(Path(name)), Mapping):
         raise UserError(f"{name} must hold sections of params.yaml.")
     return dict(_flattened(document))
+
+
+def overridden(base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+    """A recipe with a user's changes. What suits only its own network does not outlive that."""
+    stale = set()
+    if settings.get("train.model", base.get("train.model")) != base.get("train.model"):
+        stale = {"train.model_options", "train.pretrained", "train.freeze", "train.start_size"}
+        if "train.pretrained" in base and not settings.keys() & _WEIGHT_KEYS:
+            warn(f"{settings['train.model']} will start at random. See train.pretrained.")
+    elif not settings.get("train.pretrained", True):
+        stale = {"train.freeze"}
+    return {key: value for key, value in base.items() if key not in stale} | settings
 
 
 def _flattened(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,6 +19,7 @@ from paddleline.errors import LineError, UserError
 TINY_CLASS = 5  # images
 UNTRAINABLE = "untrainable"
 _EXAMPLES_PER_KIND = 3
+_PUBLIC = ("kind", "file", "line", "message")
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Audit:
             "classes": self.classes,
             "counts": {name: counts[name] for name in self.classes},
             "splits": dict(sorted(Counter(image.entry.split for image in self.images).items())),
-            "problems": [asdict(problem) for problem in self.problems],
+            "problems": [{key: getattr(p, key) for key in _PUBLIC} for p in self.problems],
         }
 
     def summary(self) -> Iterator[str]:
@@ -138,13 +139,15 @@ def _copy_problems(images: list[Inspected]) -> Iterator[Problem]:
         if set(ours.labels) != set(theirs.labels):
             names, other_names = ", ".join(ours.labels), ", ".join(theirs.labels)
             cause = f"labelled {names}, but {same}, labelled {other_names}"
-            yield Problem.of(ours, "conflicting_labels", cause)
+            yield Problem.of(ours, "conflicting_labels", cause, theirs.file)
         if ours.split != theirs.split:
-            yield Problem.of(ours, "leak", f"in {ours.split}, but {same}, in {theirs.split}")
+            cause = f"in {ours.split}, but {same}, in {theirs.split}"
+            yield Problem.of(ours, "leak", cause, theirs.file)
         if twin is not image:
-            yield Problem.of(ours, "duplicate", f"an exact duplicate of {twin.entry.file}")
+            cause = f"an exact duplicate of {twin.entry.file}"
+            yield Problem.of(ours, "duplicate", cause, twin.entry.file)
         else:
-            yield Problem.of(ours, "near_duplicate", f"a near duplicate of {other}")
+            yield Problem.of(ours, "near_duplicate", f"a near duplicate of {other}", theirs.file)
 
 
 def _class_problems(

@@ -23,11 +23,12 @@ class Problem:
     file: str | None
     line: int | None
     message: str
+    other: str | None = None  # the file that it is a copy of
 
     @classmethod
-    def of(cls, entry: Entry, kind: str, cause: str) -> "Problem":
+    def of(cls, entry: Entry, kind: str, cause: str, other: str | None = None) -> "Problem":
         place = f"{entry.listed_in}:{entry.line}: " if entry.listed_in else ""
-        return cls(kind, entry.file, entry.line, f"{place}{entry.file}: {cause}")
+        return cls(kind, entry.file, entry.line, f"{place}{entry.file}: {cause}", other)
 
 
 @dataclass

@@ -30,7 +30,10 @@ class Bundle(Stored):
         if name not in self.checksums:
             raise UserError(f"{folder} was exported without {name}.")
         if not (file := folder / name).is_file() or _checksum(file) != self.checksums[name]:
-            raise UserError(f"{file} is missing or damaged: its checksum differs. Copy it again.")
+            raise UserError(
+                f"{file} is missing or damaged: its checksum differs. Copy it again or, in its "
+                "workspace, run `paddleline doctor`."
+            )
         return file
 
 

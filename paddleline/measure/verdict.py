@@ -1,10 +1,10 @@
 """Which variant to ship. It is chosen on val, so that test stays an honest check."""
 
 from collections.abc import Mapping
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
 
 from paddleline.config.branches import BASE
 from paddleline.config.report import ReportParams
@@ -60,8 +60,8 @@ def paired_interval(ours: list[float], base: list[float]) -> tuple[float, float]
     count = len(changes) + 2
     mean = changes.sum() / count
     spread = np.sqrt(((np.square(changes).sum() + 1) / count - mean**2) / count)
-    low, high = stats.norm.interval(CONFIDENCE, mean, spread)
-    return max(float(low), -1), min(float(high), 1)
+    reach = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) * spread
+    return max(float(mean - reach), -1), min(float(mean + reach), 1)
 
 
 def _faults(

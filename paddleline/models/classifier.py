@@ -22,6 +22,7 @@ class Classifier(nn.Layer):
         super().__init__()
         paddle.seed(seed)
         self.info, self.code = info, code
+        self.inherits_head = False  # from the weights that it was started with
         self._outputs = info.embedding or len(info.classes)
         self.network = build_network(info, self._outputs, code)
         # Each tensor's shape as built: before any pruning, and with the head.

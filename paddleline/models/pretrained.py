@@ -47,7 +47,8 @@ def load_pretrained(model: Classifier, file: WeightFile, need_head: bool = False
         raise _misfit(model, file, wrong[0], theirs, "Its head must fit these classes.")
     if need_head and own_head and not same_meaning:
         raise UserError(f"{file.name} was trained on other classes than this data set has.")
-    if wrong or not same_meaning:
+    model.inherits_head = same_meaning and not wrong
+    if not model.inherits_head:
         theirs |= {key: _fresh_head(ours[key], theirs.get(key)) for key in own_head}
     model.set_weights({key: theirs[key] for key in ours})
 

@@ -63,7 +63,8 @@ def download_weights(architecture: str, pretrained: str | Literal[True], ssld: b
     except Exception as error:  # the clients' own errors, and those of their HTTP libraries
         raise UserError(
             f"pretrained: cannot download {source} ({str(error).splitlines()[0]}). "
-            "Check the name, or download it elsewhere and put its path in `weights`."
+            "Check the name and the network and run again, or download it elsewhere and put its "
+            "path in `weights`."
         ) from None
     return read_weights(path, source)
 

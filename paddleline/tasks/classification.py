@@ -50,10 +50,13 @@ class Classification(Task):
         return np.equal(logits.argmax(1), labels[:, 0]).astype(int)
 
     def evaluate(self, logits: Floats, labels: Labels, info: ModelInfo) -> dict[str, Any]:
+        ids = np.arange(len(info.classes))
         return {
             "top1": _top_k(logits, labels, 1),
             "top5": _top_k(logits, labels, 5),
-            "classes": per_class(labels[:, 0], logits.argmax(1), info.classes),
+            "classes": per_class(
+                labels == ids, logits.argmax(1, keepdims=True) == ids, info.classes
+            ),
         }
 
 

@@ -39,7 +39,7 @@ class MultiLabel(Task):
 
     def answers(self, logits: Floats, info: ModelInfo, top: int) -> list[Answer]:
         """Every class that applies, however many that is."""
-        rows = zip(sigmoid(logits), _applies(logits, info), ranked(logits), strict=True)
+        rows = zip(sigmoid(logits), applies(logits, info), ranked(logits), strict=True)
         return [
             Answer(labels=[Label(name=info.classes[i], score=float(p[i])) for i in ids if on[i]])
             for p, on, ids in rows
@@ -49,16 +49,16 @@ class MultiLabel(Task):
         """Each image's part in the mean average precision over the classes that occur."""
         truth = self.targets(labels, logits.shape[1]) > 0
         parts, occurring = np.zeros(len(logits)), np.flatnonzero(truth.any(0))
-        for column, applies in zip(logits.T[occurring], truth.T[occurring], strict=True):
-            own = -column[applies]
+        for column, has in zip(logits.T[occurring], truth.T[occurring], strict=True):
+            own = -column[has]
             hits, found = (
                 np.searchsorted(np.sort(among), own, "right") for among in (own, -column)
             )
-            parts[applies] += hits / found / len(own)
+            parts[has] += hits / found / len(own)
         return parts * len(logits) / max(1, len(occurring))
 
     def evaluate(self, logits: Floats, labels: Labels, info: ModelInfo) -> dict[str, Any]:
-        truth, predicted = self.targets(labels, len(info.classes)), _applies(logits, info)
+        truth, predicted = self.targets(labels, len(info.classes)) > 0, applies(logits, info)
         return {
             "map": self.measure(logits, labels),
             "hamming": float((truth != predicted).mean()),
@@ -71,5 +71,5 @@ def sigmoid(logits: Floats) -> Floats:
     return scores
 
 
-def _applies(logits: Floats, info: ModelInfo) -> np.ndarray:
+def applies(logits: Floats, info: ModelInfo) -> np.ndarray:
     return sigmoid(logits) >= np.array(info.thresholds or EVEN_ODDS)

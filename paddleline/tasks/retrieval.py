@@ -24,12 +24,13 @@ class Retrieval(Task):
         return [Answer(labels=[], embedding=row.tolist()) for row in unit_length(logits)]
 
     def image_scores(self, logits: Floats, labels: Labels) -> np.ndarray:
-        hits = [same[range(len(same)), near.argmax(1)] for near, same in _searches(logits, labels)]
+        found = searches(logits, labels)
+        hits = [same[range(len(rows)), near.argmax(1)] for rows, near, same in found]
         return np.concatenate(hits).astype(int)
 
     def evaluate(self, logits: Floats, labels: Labels, info: ModelInfo) -> dict[str, Any]:
         first_hits, precisions = [], []
-        for near, same in _searches(logits, labels):
+        for _, near, same in searches(logits, labels):
             hits = np.take_along_axis(same, ranked(near), axis=1)
             first_hits.append(hits.argmax(1))
             precision = hits.cumsum(1) / np.arange(1, hits.shape[1] + 1)
@@ -44,8 +45,8 @@ def unit_length(vectors: Floats) -> Floats:
     return unit
 
 
-def _searches(embeddings: Floats, labels: Labels) -> Iterator[tuple[Floats, np.ndarray]]:
-    """For a few queries at a time, every image's similarity and whether its class is the same."""
+def searches(embeddings: Floats, labels: Labels) -> Iterator[tuple[np.ndarray, Floats, np.ndarray]]:
+    """A few queries at a time, with every image's similarity and whether its class is the same."""
     unit, classes = unit_length(embeddings), labels[:, 0]
     queries = np.flatnonzero(np.bincount(classes)[classes] > 1)  # the others have nothing to find
     if not len(queries):
@@ -53,4 +54,4 @@ def _searches(embeddings: Floats, labels: Labels) -> Iterator[tuple[Floats, np.n
     for rows in np.array_split(queries, -(-len(queries) * len(unit) // _PAIRS_AT_ONCE)):
         near, same = unit[rows] @ unit.T, classes[rows, None] == classes
         near[range(len(rows)), rows], same[range(len(rows)), rows] = -np.inf, False
-        yield near, same
+        yield rows, near, same

@@ -82,14 +82,16 @@ def threshold_for(scores: Floats, right: np.ndarray, precision: float | None) ->
 
 
 def per_class(truth: np.ndarray, predicted: np.ndarray, classes: list[str]) -> dict[str, Any]:
-    from sklearn.metrics import precision_recall_fscore_support  # deployments go without it
-
-    figures = precision_recall_fscore_support(
-        truth, predicted, labels=range(len(classes)), zero_division=0
-    )
+    """Of two masks with a row per image. scikit-learn takes longer to import than most stages."""
+    counts = np.transpose([(truth & predicted).sum(0), predicted.sum(0), truth.sum(0)])
     return {
-        name: {"precision": float(p), "recall": float(r), "f1": float(f), "images": int(n)}
-        for name, p, r, f, n in zip(classes, *figures, strict=True)
+        name: {
+            "precision": hits / max(given, 1),
+            "recall": hits / max(images, 1),
+            "f1": 2 * hits / max(given + images, 1),
+            "images": images,
+        }
+        for name, (hits, given, images) in zip(classes, counts.tolist(), strict=True)
     }
 
 

@@ -6,7 +6,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from paddleline.config.fit import FitParams
-from paddleline.console import progress
+from paddleline.console import console, progress
 from paddleline.data.cache import PackedSplit
 from paddleline.errors import UserError
 from paddleline.kernels.accelerate import accelerated
@@ -24,10 +24,11 @@ def solve_head(model: Classifier, images: PackedSplit, count: int, params: FitPa
     head = model.layers()[model.heads[0]]
     is_plain = isinstance(head, paddle.nn.Linear) and head.bias is not None
     if model.info.task != Classification.name or not is_plain or len(images) < 2:
-        raise UserError(
-            "train.solve_head needs single-label training images, and a model that ends in a "
-            "linear layer with a bias. Set it to 0."
-        )
+        needs = "needs single-label training images, and a head that is linear with a bias"
+        if not params.epochs:
+            raise UserError(f"Nothing would train the new head: train.solve_head {needs}.")
+        console.print(f"The head starts at random, as train.solve_head {needs}.")
+        return
     rows = np.random.default_rng(params.seed).permutation(len(images))[:count].tolist()
     rules = model.info.preprocessing
     rules = rules.at_size(image_size(params, rules.size, 1))

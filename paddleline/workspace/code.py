@@ -7,14 +7,16 @@ upgrades that move the installed files, and travels with a clone.
 import hashlib
 import shutil
 import sys
+from collections.abc import Iterator
 from importlib.machinery import PathFinder
+from importlib.metadata import requires
 from pathlib import Path
 
 from paddleline.data.filenames import is_litter
 from paddleline.errors import UserError
 from paddleline.stored import Stored
 
-RECORD_FILE = "paddleline.lock"
+RECORD_FILE, REQUIREMENTS_FILE = "paddleline.lock", "workflow/requirements.txt"
 _GRAPH = ("Snakefile", "dvc.yaml", "stages", "workflow")
 
 
@@ -66,8 +68,17 @@ def sync(workspace: Path, force: bool = False) -> list[str]:
             shutil.copyfile(sources[name], workspace / name)
     if not (profiles := workspace / "profiles").exists():
         profiles.symlink_to("workflow/profiles")  # Snakemake looks beside the Snakefile
+    (workspace / REQUIREMENTS_FILE).write_text("".join(f"{line}\n" for line in _requirements()))
     _Record(files=wanted).write(workspace / RECORD_FILE)
     return changes
+
+
+def _requirements() -> Iterator[str]:
+    """All that the copy needs, so that a clone runs where Paddleline is not installed."""
+    for line in requires("paddleline") or ():
+        requirement, _, marker = line.partition("; extra == ")
+        if marker.strip("'\"") in ("", "pipeline", "cpu"):
+            yield requirement
 
 
 def _recorded(workspace: Path) -> dict[str, str]:

@@ -10,58 +10,63 @@ from urllib.parse import urlsplit
 
 from paddleline.config.params import parse_params, read_document, write_document
 from paddleline.config.prepare import PrepareParams
-from paddleline.config.recipes import INPUT_KEYS, apply_settings
+from paddleline.config.recipes import INPUT_KEYS, apply_settings, overridden, recipe
 from paddleline.config.section import NO_INPUT
+from paddleline.console import console
 from paddleline.data.locate import source_and_labels
 from paddleline.errors import UserError
 from paddleline.models.own_code import module_file
+from paddleline.workspace.advice import suggest_recipe
 from paddleline.workspace.code import installed_library, sync, template_of
 
-_CONFIGURATION = (".dvc/config", ".dvcignore", NO_INPUT.as_posix())
+AUTO = "auto"
+_COPIED = {
+    **{name: name for name in (".dvc/config", ".dvcignore", NO_INPUT.as_posix())},
+    ".github/workflows/paddleline.yml": "workflow/github.yml",
+}
 _IGNORED = {
     ".gitignore": ["__pycache__/", "/.paddleline/", "/.snakemake/", "/dvc_plots/", "/results/"],
     ".dvc/.gitignore": ["/config.local", "/tmp", "/cache"],
 }
+_DVC = sys.executable, "-m", "dvc"
+_OURS = ("params.yaml", "dvc.yaml", "Snakefile", "stages", "workflow", "paddleline", "results")
 
 
-def create_workspace(folder: Path, data: str | None, settings: dict[str, Any]) -> None:
+def create_workspace(
+    folder: Path,
+    data: str | None,
+    settings: dict[str, Any],
+    recipe_name: str = "default",
+    git: bool = True,
+) -> None:
     """`data` is a path or a URL; without it, the workspace gets the embedded sample."""
-    template = template_of(installed_library(folder))
+    if data and "://" not in data:
+        settings = settings | _data_settings(Path(data).expanduser())
+    if recipe_name != AUTO:
+        settings = overridden(recipe(recipe_name), settings)
     url = data if data and "://" in data else None
     if url:
-        settings = {**settings, "prepare.source": f"data/{_file_name(url)}"}
-    elif data:
-        settings = {**settings, **_data_settings(Path(data).expanduser())}
-    code = module_file(str(settings.get("train.model")), Path())
-    if code and settings.get("train.code", str(NO_INPUT)) == str(NO_INPUT):
-        settings = {**settings, "train.code": code}
-    if settings.get("prepare.source") == str(PrepareParams().source):  # the sample, named in full
         settings = {key: value for key, value in settings.items() if key != "prepare.source"}
-    for key in INPUT_KEYS:
-        if key in settings and not (url and key == "prepare.source"):
-            settings[key] = _as_seen_from(folder, Path(settings[key]).expanduser(), key)
-    params = default_params_with(settings)
+    settings = _with_located_inputs(folder, settings)
+    if url:
+        settings["prepare.source"] = f"data/{_file_name(url)}"
+    source = settings.get("prepare.source")
+    if recipe_name == AUTO and source and not url:
+        settings = _with_suggested_recipe((folder / source).resolve(), settings)
+    default_params_with(settings)  # so that a refusal leaves nothing behind
     _require_room(folder, settings)
 
-    sample = (
-        []
-        if "prepare.source" in settings
-        else [f"data/{f.name}" for f in (template / "data").iterdir()]
-    )
-    for name in (*_CONFIGURATION, *sample):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if not (folder / name).exists():
-            shutil.copyfile(template / name, folder / name)
-    for name, patterns in _IGNORED.items():
-        with (folder / name).open("a") as file:
-            print("", *patterns, sep="\n", file=file)
-    _run(folder, "git", "init", "--quiet")
+    _lay_out(folder, with_sample=not source)
+    if git and shutil.which("git"):
+        _run(folder, "git", "init", "--quiet")
+    else:
+        _run(folder, *_DVC, "config", "--local", "core.no_scm", "true")
     if url:
-        _run(
-            folder, sys.executable, "-m", "dvc", "import-url", "--", url, settings["prepare.source"]
-        )
+        _run(folder, *_DVC, "import-url", "--", url, settings["prepare.source"])
+        if recipe_name == AUTO:
+            settings = _with_suggested_recipe(folder / settings["prepare.source"], settings)
     sync(folder)
-    write_document(params, folder / "params.yaml")
+    write_document(default_params_with(settings), folder / "params.yaml")
 
 
 def default_params_with(settings: dict[str, Any], name: str = "params.yaml") -> Any:
@@ -70,6 +75,36 @@ def default_params_with(settings: dict[str, Any], name: str = "params.yaml") -> 
     apply_settings(params, settings)
     parse_params(params, name)
     return params
+
+
+def _with_located_inputs(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:
+    located = dict(settings)
+    code = module_file(str(settings.get("train.model")), Path())
+    if code and settings.get("train.code", str(NO_INPUT)) == str(NO_INPUT):
+        located["train.code"] = code
+    if settings.get("prepare.source") == str(PrepareParams().source):  # the sample, named in full
+        del located["prepare.source"]
+    for key in located.keys() & INPUT_KEYS:
+        located[key] = _as_seen_from(folder, Path(located[key]).expanduser(), key)
+    return located
+
+
+def _with_suggested_recipe(source: Path, settings: dict[str, Any]) -> dict[str, Any]:
+    name, reason = suggest_recipe(source)
+    console.print(f"Recipe: {name}. {reason}. --recipe names another.")
+    return overridden(recipe(name), settings)
+
+
+def _lay_out(folder: Path, with_sample: bool) -> None:
+    template = template_of(installed_library(folder))
+    sample = [f"data/{file.name}" for file in (template / "data").iterdir() if with_sample]
+    for name, origin in (_COPIED | dict(zip(sample, sample, strict=True))).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if not (folder / name).exists():
+            shutil.copyfile(template / origin, folder / name)
+    for name, patterns in _IGNORED.items():
+        with (folder / name).open("a") as file:
+            print("", *patterns, sep="\n", file=file)
 
 
 def _file_name(url: str) -> str:
@@ -96,15 +131,7 @@ def _as_seen_from(workspace: Path, path: Path, key: str) -> str:
 def _require_room(folder: Path, settings: dict[str, Any]) -> None:
     if folder.is_file():
         raise UserError(f"{folder} is a file. Name a new folder.")
-    for name in (
-        "params.yaml",
-        "dvc.yaml",
-        "Snakefile",
-        "stages",
-        "workflow",
-        "paddleline",
-        "results",
-    ):
+    for name in _OURS:
         if (folder / name).exists():
             raise UserError(
                 f"{folder} already has {name}. Name a new folder or, to refresh a workspace, "
@@ -121,7 +148,5 @@ def _require_room(folder: Path, settings: dict[str, Any]) -> None:
 def _run(folder: Path, *command: str) -> None:
     try:
         subprocess.run(command, cwd=folder, check=True)
-    except FileNotFoundError:
-        raise UserError(f"{command[0]} is not installed, and DVC needs it.") from None
     except subprocess.CalledProcessError:
         raise UserError(f"The workspace is not ready: `{' '.join(command)}` failed.") from None

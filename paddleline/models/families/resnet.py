@@ -80,21 +80,22 @@ def resnet(
     )
 
 
-def small_resnet(outputs: int, size: int) -> nn.Layer:
-    """Three residual blocks, for images of about 32 pixels."""
+def small_resnet(outputs: int, size: int, width: int = 32) -> nn.Layer:
+    """Three residual blocks, for images of about 32 pixels. `width` is that of the first."""
 
-    def block(inputs: int, width: int, stride: int) -> nn.Layer:
-        convs = [conv(inputs, width, 3, stride), conv(width, width, 3)]
-        return ResidualBlock(convs, _shortcut(inputs, width, stride) if stride > 1 else None)
+    def block(inputs: int, stride: int) -> nn.Layer:
+        own = inputs * stride
+        convs = [conv(inputs, own, 3, stride), conv(own, own, 3)]
+        return ResidualBlock(convs, _shortcut(inputs, own, stride) if stride > 1 else None)
 
     return named(
-        conv1=conv(3, 32, 3),
-        bn1=nn.BatchNorm2D(32),
+        conv1=conv(3, width, 3),
+        bn1=nn.BatchNorm2D(width),
         relu=nn.ReLU(),
         maxpool=nn.MaxPool2D(2),
-        blocks=nn.Sequential(block(32, 32, 1), block(32, 64, 2), block(64, 128, 2)),
+        blocks=nn.Sequential(block(width, 1), block(width, 2), block(2 * width, 2)),
         pool=pooled(),
-        fc=nn.Linear(128, outputs),
+        fc=nn.Linear(4 * width, outputs),
     )
 
 

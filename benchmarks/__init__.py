@@ -1,0 +1,1 @@
+"""One module per benchmark. Its docstring is its method, and `measure` yields its table's rows."""

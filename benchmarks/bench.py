@@ -1,0 +1,114 @@
+"""What every benchmark needs: data, workspaces and the peers' environment."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from paddleline.config.params import read_document, write_document
+from paddleline.config.recipes import apply_settings
+from paddleline.stored import read_json
+from paddleline.workspace.code import sync
+from paddleline.workspace.create import create_workspace
+
+HERE = Path(__file__).parent
+ROOT = HERE.parent
+SCRATCH = ROOT / ".paddleline/benchmarks"
+SEEDS = (0, 1, 2)
+ENGINES = {"snakemake": ("snakemake", "--cores", "8"), "dvc": ("dvc", "repro")}
+
+Row = dict[str, Any]  # by column heading
+
+
+@dataclass(frozen=True)
+class Workspace:
+    folder: Path
+
+    def set(self, settings: dict[str, Any]) -> "Workspace":
+        apply_settings(params := read_document(self.folder / "params.yaml"), settings)
+        write_document(params, self.folder / "params.yaml")
+        return self
+
+    def run(self, *targets: str, engine: str = "dvc") -> float:
+        return seconds_of(*ENGINES[engine], *targets, cwd=self.folder)
+
+    def read(self, name: str) -> Any:
+        return read_json(self.folder / "results" / name)
+
+    def score(self, variant: str) -> float:
+        """On the reported split. It runs what that takes."""
+        self.run(f"evaluate@{variant}")
+        result = self.read(f"evaluate/{variant}.json")
+        return float(result.get("test", result["val"])[result["metric"]])
+
+
+def workspace(
+    name: str, data: Path | None, recipe: str, settings: dict[str, Any], reuse: bool = False
+) -> Workspace:
+    """With `reuse`, one that another benchmark left is kept, with its cache."""
+    folder = SCRATCH / name
+    if reuse and folder.exists():
+        sync(folder)
+        return Workspace(folder).set(settings)
+    create_workspace(emptied(name), data and str(data), settings, recipe)
+    return Workspace(folder)
+
+
+def emptied(name: str) -> Path:
+    shutil.rmtree(SCRATCH / name, ignore_errors=True)
+    (SCRATCH / name).mkdir(parents=True)
+    return SCRATCH / name
+
+
+def dataset(name: str) -> Path:
+    if not (folder := SCRATCH / "data" / name).exists():
+        with tarfile.open(
+            Path(os.environ["PADDLELINE_TEST_DATA"], "data", f"{name}.tar.gz")
+        ) as tar:
+            tar.extractall(unpacking := emptied("unpacking"), filter="data")
+        folder.parent.mkdir(exist_ok=True)
+        (unpacking / name).rename(folder)
+    return folder
+
+
+def flowers_finetune(seed: int, reuse: bool) -> Workspace:
+    settings = {"prepare.splits.use_val_as": "test", "train.seed": seed}
+    return workspace(f"flowers-{seed}", dataset("flowers"), "finetune", settings, reuse)
+
+
+def peer(script: str, *arguments: object) -> list[str]:
+    """The command that runs a script of peers/ in their environment."""
+    return [str(word) for word in (_peers_python(), HERE / "peers" / script, *arguments)]
+
+
+def seconds_of(*command: object, cwd: Path | None = None) -> float:
+    started = perf_counter()
+    subprocess.run(list(map(str, command)), cwd=cwd, check=True, stdout=sys.stderr)
+    return perf_counter() - started
+
+
+def json_of(*command: object) -> Any:
+    """What the command prints, and its `peak_bytes` of memory."""
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        printed = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    assert not status, f"{command} failed"
+    return json.loads(printed.splitlines()[-1]) | {"peak_bytes": usage.ru_maxrss * 1024}
+
+
+@cache
+def _peers_python() -> Path:
+    if python := os.environ.get("PADDLELINE_REFERENCE_PYTHON"):
+        return Path(python).absolute()
+    folder, requirements = ROOT / ".venv-reference", ROOT / "tests/reference-requirements.txt"
+    seconds_of("uv", "venv", "--quiet", "--allow-existing", folder)
+    seconds_of("uv", "pip", "install", "--quiet", "--python", folder, "-r", requirements)
+    return folder / "bin/python"

@@ -1,0 +1,1 @@
+"""The page that sets out a run's evidence."""

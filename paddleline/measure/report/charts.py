@@ -1,0 +1,72 @@
+"""The report's charts, as SVG. Class names stay out of them, in the page's own text and fonts."""
+
+import io
+from typing import Any
+
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from paddleline.data.thumbnails import data_uri
+from paddleline.measure.report.errors import Bin
+
+BLUE, GREEN, GREY = "#2458b3", "#15803d", "#8a94a3"
+
+
+def trade_off(summary: dict[str, Any], costs: dict[str, float], unit: str) -> str:
+    """On val, where the choice was made. The line joins those that nothing cheaper beats."""
+    axes, metric = _axes(unit, f"val {summary['metric']}"), f"val_{summary['metric']}"
+    points = {name: (cost, summary["variants"][name][metric]) for name, cost in costs.items()}
+    front: list[tuple[float, float]] = []
+    for cost, score in sorted(points.values(), key=lambda point: (point[0], -point[1])):
+        if not front or score > front[-1][1]:
+            front.append((cost, score))
+    reach = 1.1 * max(costs.values())
+    axes.step(*zip(*front, (reach, front[-1][1]), strict=True), where="post", color=GREY, lw=1)
+    for place, name in enumerate(sorted(points, key=points.__getitem__)):
+        colour = GREEN if name == summary["recommended"] else BLUE
+        fill = colour if name in summary["pareto"] else "white"
+        axes.plot(*points[name], "o", color=colour, markerfacecolor=fill, markersize=8)
+        offset = 0, -16 if place % 2 else 8
+        axes.annotate(name, points[name], offset, textcoords="offset points", ha="center")
+    scores = [score for _, score in points.values()]
+    axes.set(xlim=(-0.05 * reach, reach), ylim=(min(scores) - 0.015, max(scores) + 0.015))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 1))
+    return _svg(axes)
+
+
+def curve(name: str, epochs: list[float], values: list[float]) -> str:
+    axes = _axes("epoch", name)
+    axes.plot(epochs, values, ".-", color=BLUE)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    if name.startswith("val"):
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return _svg(axes)
+
+
+def calibration(bins: list[Bin], score: str) -> str:
+    axes = _axes(score, "share that is right")
+    scores, right, shares = zip(*bins, strict=True)
+    axes.plot((0, 1), (0, 1), color=GREY, lw=1)
+    axes.plot(scores, right, color=BLUE, lw=1)
+    axes.scatter(scores, right, [12 + 300 * share for share in shares], BLUE, clip_on=False)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    return _svg(axes)
+
+
+def _axes(x: str, y: str) -> Axes:
+    figure = Figure((4.6, 3.1))
+    axes = figure.add_axes((0.17, 0.16, 0.78, 0.79), xlabel=x, ylabel=y)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="#e8ebf0")
+    axes.set_axisbelow(True)
+    return axes
+
+
+def _svg(axes: Axes) -> str:
+    file = io.BytesIO()
+    with rc_context({"svg.hashsalt": "paddleline"}):
+        axes.figure.savefig(file, format="svg", metadata={"Date": None})  # type: ignore[union-attr]
+    return data_uri("image/svg+xml", file.getvalue())

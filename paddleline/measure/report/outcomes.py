@@ -1,0 +1,98 @@
+"""What a model said of each image of a split, in one form for every task."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from paddleline.models.info import ModelInfo
+from paddleline.tasks.classification import Classification
+from paddleline.tasks.multi_label import MultiLabel, applies, sigmoid
+from paddleline.tasks.retrieval import Retrieval, searches
+from paddleline.tasks.task import Floats, Labels
+
+NEIGHBOURS = 3
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Each array has a row per image."""
+
+    rows: np.ndarray  # in the split
+    truth: np.ndarray  # a mask over the classes
+    answers: np.ndarray  # likewise
+    focus: np.ndarray  # the class that the answer, or its worst error, is about
+    confidence: np.ndarray  # in that
+    doubted: np.ndarray  # wrong, yet as sure as of a typical right answer
+    claims: tuple[np.ndarray, np.ndarray]  # every score given, and whether it came true
+    neighbours: np.ndarray | None = None
+
+    @property
+    def wrong(self) -> np.ndarray:
+        wrong: np.ndarray = (self.truth != self.answers).any(1)
+        return wrong
+
+    def by_confidence(self, mask: np.ndarray) -> list[int]:
+        return sorted(np.flatnonzero(mask).tolist(), key=lambda i: -self.confidence[i])
+
+
+def outcomes_of(outputs: Floats, labels: Labels, info: ModelInfo) -> Outcomes:
+    return _READERS[info.task](outputs, labels, info)
+
+
+def _single_label(logits: Floats, labels: Labels, info: ModelInfo) -> Outcomes:
+    scores, rows = Classification().scores(logits, info), np.arange(len(logits))
+    return _one_answer(rows, labels[:, 0], logits.argmax(1), scores.max(1), len(info.classes))
+
+
+def _retrieval(embeddings: Floats, labels: Labels, info: ModelInfo) -> Outcomes:
+    """An image's answer is the class of its nearest."""
+    parts = []
+    for rows, near, _ in searches(embeddings, labels):
+        nearest = np.argsort(-near, axis=1, kind="stable")[:, : min(NEIGHBOURS, len(labels) - 1)]
+        parts.append((rows, nearest.copy(), near.max(1)))
+    rows, nearest, cosines = map(np.concatenate, zip(*parts, strict=True))
+    found = labels[nearest[:, 0], 0]
+    return _one_answer(rows, labels[rows, 0], found, cosines, len(info.classes), nearest)
+
+
+def _one_answer(
+    rows: np.ndarray,
+    label: np.ndarray,
+    answer: np.ndarray,
+    confidence: np.ndarray,
+    classes: int,
+    neighbours: np.ndarray | None = None,
+) -> Outcomes:
+    truth, answers = (ids[:, None] == np.arange(classes) for ids in (label, answer))
+    right = label == answer
+    doubted = ~right & (confidence >= _typical(confidence[:, None], truth & answers)[answer])
+    claims = confidence, right
+    return Outcomes(rows, truth, answers, answer, confidence, doubted, claims, neighbours)
+
+
+def _multi_label(logits: Floats, labels: Labels, info: ModelInfo) -> Outcomes:
+    scores, answers, rows = sigmoid(logits), applies(logits, info), np.arange(len(logits))
+    truth = MultiLabel().targets(labels, len(info.classes)) > 0
+    sureness = np.where(answers, scores, 1 - scores)
+    focus = np.where(truth != answers, 1 + sureness, scores).argmax(1)
+    usual = np.where(
+        answers, *(_typical(sureness, m) for m in (truth & answers, ~truth & ~answers))
+    )
+    doubted = ((truth != answers) & (sureness >= usual)).any(1)
+    claims = scores.ravel(), truth.ravel()
+    return Outcomes(rows, truth, answers, focus, sureness[rows, focus], doubted, claims)
+
+
+def _typical(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """For each class, the mean over its right answers, as in confident learning (Northcutt et al.,
+    2021). A class that was never right casts no doubt."""
+    counts = right.sum(0)
+    return np.where(counts, (confidence * right).sum(0) / np.maximum(counts, 1), np.inf)
+
+
+_READERS: dict[str, Callable[[Floats, Labels, ModelInfo], Outcomes]] = {
+    Classification.name: _single_label,
+    MultiLabel.name: _multi_label,
+    Retrieval.name: _retrieval,
+}

@@ -1,0 +1,61 @@
+"""How the speed of real training, loader and all, grows with the number of devices."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from itertools import product
+from time import perf_counter
+from typing import Any
+
+from paddleline.config.fit import FitParams
+from paddleline.data.cache import Cache
+from paddleline.errors import UserError
+from paddleline.kernels.accelerate import choose_kernels
+from paddleline.models.classifier import Classifier
+from paddleline.threads import available_cpus, limit_threads
+from paddleline.training.devices import gpu_count
+from paddleline.training.launch import train_in_workers
+from paddleline.training.loop import Event, Run
+
+WARMUP_STEPS = 3
+ENDLESS = {"epochs": 100_000, "evaluate_every": 100_000, "start_size": 1, "hosts": 1}
+
+
+def measure_scaling(
+    model: Classifier, data: Cache, recipe: FitParams, devices: int | None, seconds: float
+) -> Iterator[dict[str, Any]]:
+    """Each device gets a whole batch. Without a GPU, a device is one core."""
+    if not len(data.train):
+        raise UserError("There are no training images to time. Empty branches.scaling.")
+    gpus = gpu_count(recipe.device)
+    alone: dict[str, float] = {}
+    most = min(filter(None, (devices, gpus or available_cpus())))
+    counts = sorted({most, *(2**power for power in range(most.bit_length()))})
+    for (name, precision), count in product(_precisions(gpus).items(), counts):
+        batch = min(count * recipe.batch_size, len(data.train))
+        changes = ENDLESS | precision | {"processes": count, "batch_size": batch}
+        if not gpus:
+            limit_threads(count)
+        events = train_in_workers(Run(model, data, recipe.model_copy(update=changes)))
+        rate = batch * steps_per_second(events, seconds)
+        efficiency = rate / count / alone.setdefault(name, rate)
+        yield {
+            "precision": name,
+            "devices": count,
+            "images_per_second": rate,
+            "efficiency": efficiency,
+        }
+
+
+def steps_per_second(events: Generator[Event, None, None], seconds: float) -> float:
+    with closing(events):
+        times = (perf_counter() for event in events if event is None)
+        started = [next(times) for _ in range(WARMUP_STEPS)][-1]
+        steps, now = next((n, now) for n, now in enumerate(times, 1) if now - started >= seconds)
+    return steps / (now - started)
+
+
+def _precisions(gpus: int) -> dict[str, dict[str, str]]:
+    if gpus:
+        return {"fp32": {"amp": "none"}, "fp16": {"amp": "fp16"}}
+    mixed = {"bf16": {"kernels": "auto"}} if choose_kernels("auto") == "bf16" else {}
+    return {"fp32": {"kernels": "fp32"}, **mixed}

@@ -1,0 +1,30 @@
+"""Chooses a recipe from a look at the data."""
+
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
+
+from paddleline.data.decode import ImageError, decode
+from paddleline.data.filenames import may_be_image
+from paddleline.data.sources import open_source
+
+SAMPLES = 32
+PHOTO_SIDE = 96  # pixels; below this, weights from ImageNet help little
+MANY_IMAGES = 20_000
+
+
+def suggest_recipe(data: Path) -> tuple[str, str]:
+    """Its name, and the reason."""
+    source, sides = open_source(data), []
+    names = [name for name in source.names if not name.endswith("/") and may_be_image(name)]
+    for name in sorted(names[:: max(1, len(names) // SAMPLES)], key=source.position):
+        with suppress(ImageError, OSError):  # the audit will name it
+            sides.append(min(decode(source.read(name)).shape[:2]))
+    if not sides:
+        return "default", "No image could be read. `paddleline check` says why"
+    seen = f"There are {len(names):,} images, about {median(sides):.0f} px on the short side"
+    if median(sides) >= PHOTO_SIDE:
+        return "finetune", f"{seen}, so pretrained weights will help"
+    if len(names) >= MANY_IMAGES:
+        return "scratch", f"{seen}: small, and enough to train a wider network from scratch"
+    return "default", f"{seen}, which suits a small network from scratch"

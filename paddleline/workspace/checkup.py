@@ -1,0 +1,92 @@
+"""What this machine and this workspace can do, and what to fix."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from paddleline.deploy.runtimes import RUNTIMES
+from paddleline.errors import UserError
+from paddleline.quiet import quiet_imports
+from paddleline.threads import available_cpus
+
+LOW_DISK = 10**9  # bytes
+_PIPELINE = ("dvc", "snakemake", "paddle2onnx", "paddle")
+
+
+class Finding(NamedTuple):
+    topic: str
+    text: str
+    is_fault: bool = False
+
+
+def checkup() -> Iterator[Finding]:
+    """Of the machine and, where the current folder is one, of the workspace."""
+    installed = [name for name, kind in RUNTIMES.items() if kind.is_installed()]
+    yield Finding("runtimes", ", ".join(installed))
+    in_workspace = Path("dvc.yaml").exists() and Path("stages").is_dir()
+    if missing := [name for name in _PIPELINE if not find_spec(name)]:
+        remedy = "Bundles run; to train, install paddleline[pipeline,cpu]"
+        yield Finding("training", f"{', '.join(missing)} not installed. {remedy}.", in_workspace)
+        return
+    yield from _devices()
+    if in_workspace:
+        yield from _workspace()
+
+
+def _devices() -> Iterator[Finding]:
+    with quiet_imports():
+        from paddleline.kernels.accelerate import choose_kernels
+        from paddleline.measure.hardware import hardware
+        from paddleline.training.devices import gpu_count
+
+    cpu = hardware()
+    features = ", ".join(cpu["features"])
+    yield Finding("processor", f"{cpu['processor']}, {available_cpus()} cores ({features})")
+    paths = {"bf16": "oneDNN, in bf16", "fp32": "oneDNN, in fp32: this processor has no bf16"}
+    slow = "stock kernels, several times slower: only x86-64 Linux wheels have oneDNN"
+    yield Finding("CPU path", paths.get(choose_kernels("auto"), slow))
+    if (gpus := gpu_count("auto")) or not shutil.which("nvidia-smi"):
+        yield Finding("GPUs", str(gpus or "none"))
+    else:
+        cause = "There is an NVIDIA driver, but Paddle sees no GPU. See docs/devices.md."
+        yield Finding("GPUs", cause, True)
+
+
+def _workspace() -> Iterator[Finding]:
+    from paddleline.config.params import load_params
+    from paddleline.workspace.code import require_current
+    from paddleline.workspace.integrity import RESULTS, require_intact
+
+    checks: list[tuple[str, Callable[[], object], str]] = [
+        ("params", lambda: load_params(Path("params.yaml")), "valid"),
+        ("code", lambda: require_current(Path.cwd()), "that of the installed Paddleline"),
+        ("DVC", _require_readable_graph, "reads the graph"),
+        ("results", lambda: require_intact([RESULTS]), "intact"),
+    ]
+    for topic, check, verdict in checks:
+        try:
+            check()
+            yield Finding(topic, verdict)
+        except UserError as error:
+            yield Finding(topic, str(error), True)
+    free = shutil.disk_usage(".").free
+    advice = ". `dvc gc --workspace` drops older results." * (free < LOW_DISK)
+    yield Finding("disk", f"{free / 1e9:,.1f} GB free{advice}", free < LOW_DISK)
+
+
+def _require_readable_graph() -> None:
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
+    from dvc.scm import SCMError
+
+    try:
+        with Repo() as repo:
+            repo.index.check_graph()
+    except SCMError:
+        remedy = "Run `git init`, or `dvc config --local core.no_scm true`"
+        raise UserError(f"This is not a git repository. {remedy}.") from None
+    except DvcException as error:
+        remedy = " Delete it: finished results return from the cache." * ("dvc.lock" in str(error))
+        raise UserError(f"{error}.{remedy}") from None
