@@ -1,1 +1,12 @@
 """One module per benchmark. Its docstring is its method, and `measure` yields its table's rows."""
+
+CHAPTERS = {
+    "The pipeline": ("default_pipeline", "overhead", "finetune", "examples"),
+    "Training": (
+        "training_speed", "kernels", "train_stage", "time_to_accuracy", "precision",
+        "from_scratch", "distillation",
+    ),
+    "Compression": ("compression", "torch_pruning", "pruning_search", "int8"),
+    "Data": ("loader", "data_scale"),
+    "Deployment": ("agreement", "serving", "light_install"),
+}  # fmt: skip

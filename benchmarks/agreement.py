@@ -1,25 +1,27 @@
-"""Whether every way of running a bundle gives the same answers, on 200 photos.
+"""The same answers everywhere
 
-    uv run python benchmarks/agreement.py BUNDLE PHOTOS [CPP_CLASSIFIER]
-
-Every fourth photo is stored on its side, with an EXIF tag that turns it upright.
+Flowers' `base` on 200 photos, against the Python API in ONNX Runtime. Few are square, and every
+fourth is stored on its side, with an EXIF tag that turns it upright. The C++ example is built where
+`PADDLELINE_ONNXRUNTIME_CPP` is set.
 """
 
 import json
+import os
 import subprocess
-import sys
+from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.request import urlopen
 
 from PIL import ExifTags, Image
-from serving import started
 
 import paddleline
+from benchmarks.bench import Row, dataset, emptied, example, finished_flowers, seconds_of
+from benchmarks.serving import started
 from paddleline.deploy.pictures import image_files
 from paddleline.deploy.runtimes import present_runtimes
 
+FORMATS = {"Same top-1": "{:.1%}", "Largest score gap": "{:.0e}"}
 COUNT = 200
 
 
@@ -41,27 +43,33 @@ def json_lines(*command: object) -> list[Any]:
     return list(map(json.loads, subprocess.check_output(list(map(str, command))).splitlines()))
 
 
-def main(bundle: str, photos: str, cpp: str | None = None) -> None:
-    with TemporaryDirectory() as scratch:
-        files, model = write_photos(Path(photos), Path(scratch)), paddleline.load(bundle)
-        expected = model.predict(files)
-        ways = {
-            "evaluate": model.answers(model.logits(file.read_bytes() for file in files)),
-            "predict": json_lines("paddleline", "predict", bundle, scratch, "--json"),
-        }
-        with started("paddleline", "serve", bundle, "--port") as (port, _):
-            url = f"http://127.0.0.1:{port}/predict"
-            ways["server"] = [json.load(urlopen(url, file.read_bytes())) for file in files]
-        for name in present_runtimes(model.bundle)[1:]:
-            ways[name] = paddleline.load(bundle, runtime=name).predict(files)
-        if cpp:
-            ways["C++"] = json_lines(cpp, bundle, *files)
+def cpp_classifier(runtime: str) -> Path:
+    build = emptied("cpp")
+    seconds_of("cmake", "-S", example("cpp"), "-B", build, f"-DCMAKE_PREFIX_PATH={runtime}")
+    seconds_of("cmake", "--build", build)
+    return build / "classify"
+
+
+def measure() -> Iterator[Row]:
+    work = finished_flowers().set({"export.formats": ["ort", "ncnn"]})
+    work.run("export@base")
+    bundle = str(work.folder / "results/export/base")
+    files = write_photos(dataset("flowers") / "val", photos := emptied("photos"))
+    model = paddleline.load(bundle)
+    expected = model.predict(files)
+    ways = {
+        "evaluate": model.answers(model.logits(file.read_bytes() for file in files)),
+        "predict": json_lines("paddleline", "predict", bundle, photos, "--json"),
+    }
+    with started("paddleline", "serve", bundle, "--port") as (port, _):
+        url = f"http://127.0.0.1:{port}/predict"
+        ways["server"] = [json.load(urlopen(url, file.read_bytes())) for file in files]
+    for name in present_runtimes(model.bundle)[1:]:
+        ways[name] = paddleline.load(bundle, runtime=name).predict(files)
+    if runtime := os.environ.get("PADDLELINE_ONNXRUNTIME_CPP"):
+        ways["C++"] = json_lines(cpp_classifier(runtime), bundle, *files)
     for name, answers in ways.items():
         pairs = [(a["labels"][0], b["labels"][0]) for a, b in zip(answers, expected, strict=True)]
         same = sum(a["name"] == b["name"] for a, b in pairs) / len(pairs)
         gap = max(abs(a["score"] - b["score"]) for a, b in pairs)
-        print(f"{name}: {same:.1%} the same top-1, scores within {gap:.0e}")
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+        yield {"Way": name, "Same top-1": same, "Largest score gap": gap}

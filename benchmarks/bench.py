@@ -9,6 +9,7 @@ import tarfile
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from statistics import mean
 from time import perf_counter
 from typing import Any
 
@@ -21,8 +22,12 @@ from paddleline.workspace.create import create_workspace
 HERE = Path(__file__).parent
 ROOT = HERE.parent
 SCRATCH = ROOT / ".paddleline/benchmarks"
+HELD_OUT = {"prepare.splits.use_val_as": "test"}  # so that no choice sees flowers' val
 SEEDS = (0, 1, 2)
 ENGINES = {"snakemake": ("snakemake", "--cores", "8"), "dvc": ("dvc", "repro")}
+
+SEED_FORMATS = dict.fromkeys(("Mean", *(f"Seed {seed}" for seed in SEEDS)), "{:.1%}")
+_FIRST_PARAMS = "first-params.yaml"
 
 Row = dict[str, Any]  # by column heading
 
@@ -52,12 +57,14 @@ class Workspace:
 def workspace(
     name: str, data: Path | None, recipe: str, settings: dict[str, Any], reuse: bool = False
 ) -> Workspace:
-    """With `reuse`, one that another benchmark left is kept, with its cache."""
+    """With `reuse`, one that another benchmark left keeps its cache, and returns to its params."""
     folder = SCRATCH / name
     if reuse and folder.exists():
         sync(folder)
-        return Workspace(folder).set(settings)
-    create_workspace(emptied(name), data and str(data), settings, recipe)
+        shutil.copy(folder / _FIRST_PARAMS, folder / "params.yaml")
+    else:
+        create_workspace(emptied(name), data and str(data), settings, recipe)
+        shutil.copy(folder / "params.yaml", folder / _FIRST_PARAMS)
     return Workspace(folder)
 
 
@@ -79,8 +86,21 @@ def dataset(name: str) -> Path:
 
 
 def flowers_finetune(seed: int, reuse: bool) -> Workspace:
-    settings = {"prepare.splits.use_val_as": "test", "train.seed": seed}
+    settings = HELD_OUT | {"train.seed": seed}
     return workspace(f"flowers-{seed}", dataset("flowers"), "finetune", settings, reuse)
+
+
+def finished_flowers() -> Workspace:
+    (work := flowers_finetune(seed=0, reuse=True)).run()
+    return work
+
+
+def by_seed(scores: list[float]) -> Row:
+    return dict(zip(SEED_FORMATS, (mean(scores), *scores), strict=True))
+
+
+def example(name: str) -> str:
+    return str(ROOT / "examples" / name)
 
 
 def peer(script: str, *arguments: object) -> list[str]:
@@ -88,9 +108,15 @@ def peer(script: str, *arguments: object) -> list[str]:
     return [str(word) for word in (_peers_python(), HERE / "peers" / script, *arguments)]
 
 
-def seconds_of(*command: object, cwd: Path | None = None) -> float:
+def timm_flowers(**job: Any) -> Row:
+    job = {"folder": dataset("flowers"), **job}
+    return json_of(*peer("timm_flowers.py", json.dumps(job, default=str)))
+
+
+def seconds_of(*command: object, cwd: Path | None = None, **variables: str) -> float:
     started = perf_counter()
-    subprocess.run(list(map(str, command)), cwd=cwd, check=True, stdout=sys.stderr)
+    words, environment = list(map(str, command)), os.environ | variables
+    subprocess.run(words, cwd=cwd, env=environment, check=True, stdout=sys.stderr)
     return perf_counter() - started
 
 

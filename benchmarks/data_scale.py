@@ -1,26 +1,27 @@
-"""Time and memory of prepare and preprocess as a data set grows.
+"""Preparing large data sets
 
-    uv run python benchmarks/data_scale.py 60000 600000
-
-The images are distinct 32 px JPEGs in ten class folders. Memory is the peak of the proportional
-set size, summed over a stage and its workers.
+Time and memory of the prepare and preprocess stages, without an engine. The made-up images are
+distinct 32 px JPEGs in ten class folders. Memory is the peak of the proportional set size, summed
+over a stage and its workers.
 """
 
+import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from time import perf_counter, sleep
 
 import cv2
 import numpy as np
 import psutil
 
+from benchmarks.bench import Row, dataset, emptied, workspace
 from paddleline.config.params import read_document
-from paddleline.workspace.create import create_workspace
 
-CLASSES = 10
+FORMATS = {"prepare, s": "{:.1f}", "preprocess, s": "{:.1f}", "Memory, GB": "{:.2f}"}
+CLASSES, COUNTS = 10, (60_000, 600_000)
 
 
 def write_images(folder: Path, count: int) -> None:
@@ -32,11 +33,11 @@ def write_images(folder: Path, count: int) -> None:
         cv2.imwrite(str(folder / str(i % CLASSES) / f"{i}.jpg"), image)
 
 
-def run_stage(workspace: Path, name: str) -> tuple[float, float]:
+def run_stage(folder: Path, name: str) -> tuple[float, float]:
     """Seconds and gigabytes."""
-    _, *arguments = read_document(workspace / "dvc.yaml")["stages"][name]["cmd"].split()
+    _, *arguments = read_document(folder / "dvc.yaml")["stages"][name]["cmd"].split()
     started, peak = perf_counter(), 0
-    stage = psutil.Popen([sys.executable, *arguments], cwd=workspace, stderr=subprocess.DEVNULL)
+    stage = psutil.Popen([sys.executable, *arguments], cwd=folder, stderr=subprocess.DEVNULL)
     while stage.poll() is None:
         with suppress(psutil.NoSuchProcess):
             family = [stage, *stage.children(recursive=True)]
@@ -46,16 +47,16 @@ def run_stage(workspace: Path, name: str) -> tuple[float, float]:
     return perf_counter() - started, peak / 1e9
 
 
-def main(counts: list[int]) -> None:
-    for count in counts:
-        with TemporaryDirectory() as scratch:
-            images, workspace = Path(scratch, "images"), Path(scratch, "workspace")
-            write_images(images, count)
-            create_workspace(workspace, str(images), {"preprocess.size": 32})
-            for name in ("prepare", "preprocess"):
-                seconds, gigabytes = run_stage(workspace, name)
-                print(f"{count:>9,} images, {name}: {seconds:.1f} s, {gigabytes:.2f} GB")
+def row(title: str, images: Path) -> Row:
+    folder = workspace("scale", images, "default", {"preprocess.size": 32}).folder
+    costs = {f"{name}, s": run_stage(folder, name) for name in ("prepare", "preprocess")}
+    seconds = {heading: cost[0] for heading, cost in costs.items()}
+    return {"Images": title, **seconds, "Memory, GB": max(cost[1] for cost in costs.values())}
 
 
-if __name__ == "__main__":
-    main([int(word) for word in sys.argv[1:]])
+def measure() -> Iterator[Row]:
+    yield row("cifar10's 60,000", dataset("cifar10"))
+    for count in COUNTS:
+        write_images(images := emptied("made-up"), count)
+        yield row(f"{count:,} made up", images)
+    shutil.rmtree(images)

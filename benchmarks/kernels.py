@@ -1,27 +1,27 @@
-"""Training speed on the oneDNN kernels and on stock Paddle, in turns.
+"""Training speed against stock Paddle
 
-uv run python benchmarks/kernels.py --model ResNet18 --size 64 --batch 64
+`paddleline speed --model ResNet18 --size 64 --batch 64`, with each of `--kernels` in turn. Medians
+of two rounds.
 """
 
-import json
-import subprocess
-import sys
+from collections.abc import Iterator
 from statistics import median
 
-ROUNDS = 3
+from benchmarks.bench import Row
+from benchmarks.training_speed import our_speed
+
+FORMATS = {"Images/s": "{:,.0f}", "Against stock": "{:.1f}x"}
+ROUNDS, KERNELS = 2, ("stock", "fp32", "auto")
 
 
-def rate(kernels: str, options: list[str]) -> float:
-    command = ["paddleline", "speed", "--json", "--kernels", kernels, *options]
-    return float(json.loads(subprocess.check_output(command))["images_per_second"])
-
-
-def main(options: list[str]) -> None:
-    rounds = [{k: rate(k, options) for k in ("stock", "fp32", "auto")} for _ in range(ROUNDS)]
-    for kernels in rounds[0]:
-        ratio = median(rates[kernels] / rates["stock"] for rates in rounds)
-        print(f"{kernels}: {median(r[kernels] for r in rounds):,.0f} images/s, {ratio:.1f}x stock")
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])
+def measure() -> Iterator[Row]:
+    rounds = [
+        {name: our_speed("ResNet18", 64, 64, name)["images_per_second"] for name in KERNELS}
+        for _ in range(ROUNDS)
+    ]
+    for name in KERNELS:
+        yield {
+            "Kernels": name,
+            "Images/s": median(rates[name] for rates in rounds),
+            "Against stock": median(rates[name] / rates["stock"] for rates in rounds),
+        }

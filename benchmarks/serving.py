@@ -1,6 +1,8 @@
-"""The server under wrk, against offline prediction and a hand-written threaded handler, in turns.
+"""The server under load
 
-uv run python benchmarks/serving.py BUNDLE PHOTO
+wrk posts one photo over loopback, from the same cores, to flowers' `base-int8`: on 64 connections,
+then on 900 that offer over ten times the capacity. The peer is the threaded FastAPI handler that
+one would write by hand. Offline is `predict` on the same photo. Medians of three rounds, in turns.
 """
 
 import os
@@ -16,8 +18,16 @@ from statistics import median
 import psutil
 
 import paddleline
+from benchmarks.bench import HERE, Row, dataset, finished_flowers
 
-HERE = Path(__file__).parent
+FORMATS = {
+    "Images/s": "{:,.0f}",
+    "Of offline": "{:.0%}",
+    "Overloaded: images/s": "{:,.0f}",
+    "Refusals/s": "{:,.0f}",
+    "p99, ms": "{:,.0f}",
+    "Memory growth, MB": "{:+.0f}",
+}
 ROUNDS, SECONDS = 3, 6
 CONNECTIONS, OVERLOAD = 64, 900
 
@@ -57,7 +67,9 @@ def offline_rate(bundle: str, photo: str) -> float:
     return count / elapsed
 
 
-def main(bundle: str, photo: str) -> None:
+def measure() -> Iterator[Row]:
+    bundle = str(finished_flowers().folder / "results/export/base-int8")
+    photo = str(min(dataset("flowers").glob("val/*/*.jpg")))
     servers = {
         "paddleline serve": ("paddleline", "serve", bundle, "--port"),
         "threaded handler": (sys.executable, str(HERE / "peers/threaded_server.py"), bundle),
@@ -76,12 +88,5 @@ def main(bundle: str, photo: str) -> None:
                 growth = (server.memory_info().rss - before) / 1e6
             rows[name].append([rate, rate / offline, flooded, refused, p99, growth])
     for name, rounds in rows.items():
-        rate, share, flooded, refused, p99, growth = map(median, zip(*rounds, strict=True))
-        print(
-            f"{name}: {rate:,.0f} images/s, {share:.0%} of offline. Overloaded: {flooded:,.0f} "
-            f"images/s, {refused:,.0f} refusals/s, p99 {p99:,.0f} ms, memory {growth:+.0f} MB"
-        )
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+        medians = map(median, zip(*rounds, strict=True))
+        yield {"Server": name, **dict(zip(FORMATS, medians, strict=True))}

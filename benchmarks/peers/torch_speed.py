@@ -1,7 +1,6 @@
-"""Prints PyTorch's training rate and peak memory as JSON: MODEL SIZE BATCH PRECISION [compile]."""
+"""Prints PyTorch's training rate as JSON: MODEL SIZE BATCH PRECISION [compile]."""
 
 import json
-import resource
 import sys
 from statistics import median
 from time import perf_counter
@@ -33,10 +32,7 @@ def main(name: str, size: int, batch: int, precision: str, compiled: bool) -> No
         optimizer.step()
         optimizer.zero_grad()
         times.append(perf_counter() - started)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    print(
-        json.dumps({"images_per_second": batch / median(times[WARMUP_STEPS:]), "peak_bytes": peak})
-    )
+    print(json.dumps({"images_per_second": batch / median(times[WARMUP_STEPS:])}))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,97 @@
+"""`python -m benchmarks.page` writes docs/benchmarks.md and its plots from the stored results."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from benchmarks import CHAPTERS
+from benchmarks.bench import HERE, ROOT, Row
+from paddleline.stored import read_json
+
+INTRODUCTION = """\
+# Benchmarks
+
+This page is generated. One command measures everything again, one benchmark at a time, and
+rewrites it; on two cores that takes about three hours:
+
+```bash
+uv run snakemake --snakefile benchmarks/Snakefile --cores 1 --forceall
+```
+
+In place of `--forceall`, `--forcerun NAME` repeats one. It needs uv, wrk and a C++ compiler, and
+installs the peers in an environment of their own. `PADDLELINE_TEST_DATA` names a folder with these
+in `data/`:
+
+- `flowers.tar.gz`: `flowers/{train,val}/<class>/`, 2,442 and 736 photos with a short side of at
+  most 240 px, from TensorFlow's `flower_photos` (CC-BY 2.0).
+- `cifar10.tar.gz`: `cifar10/{train,test}/<class>/`, as JPEG (Krizhevsky, 2009).
+- `imagenet500.tar.gz`: `imagenet500/`, a label list with a photo for every second ImageNet class,
+  from EliSchwartz/imagenet-sample-images.
+
+Times are from a shared machine, so trust the ratios within a table more than the times. On flowers,
+one point of accuracy is seven photos. No GPU has been measured.
+"""
+
+
+def page(docs: Path) -> str:
+    """Its plots are drawn into `docs`."""
+    parts = [INTRODUCTION.rstrip()]
+    for chapter, names in CHAPTERS.items():
+        parts.append(f"## {chapter}")
+        for name in names:
+            parts += _section(name, import_module(f"benchmarks.{name}"), docs)
+    return "\n\n".join(parts) + "\n"
+
+
+def _section(name: str, benchmark: ModuleType, docs: Path) -> Iterator[str]:
+    yield f"### {str(benchmark.__doc__).strip()}"
+    if not (file := HERE / "results" / f"{name}.json").exists():
+        yield f"Not measured: `{name}` has no stored result."
+        return
+    result = read_json(file)
+    yield _table(result["rows"], benchmark)
+    if columns := getattr(benchmark, "PLOTTED", None):
+        _plot(result["rows"], columns, docs / f"{name}.svg")
+        yield f"![{', '.join(columns)}]({name}.svg)"
+    cpu = result["hardware"]
+    yield f"`{name}`, on {cpu['cpus']} cores of {cpu['processor']} ({', '.join(cpu['features'])})."
+
+
+def _table(rows: list[Row], benchmark: ModuleType) -> str:
+    formats, loses = benchmark.FORMATS, getattr(benchmark, "LOSES", {})
+    headings = [*dict.fromkeys(key for row in rows for key in row if key not in formats), *formats]
+
+    def cell(row: Row, key: str) -> str:
+        if key not in row:
+            return ""
+        text = formats.get(key, "{}").format(row[key])
+        return f"**{text} (worse)**" if key in loses and loses[key](row[key]) else text
+
+    rule = ["---:" if key in formats else "---" for key in headings]
+    lines = [headings, rule, *([cell(row, key) for key in headings] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _plot(rows: list[Row], columns: tuple[str, ...], file: Path) -> None:
+    """Ratios, as bars that start from parity."""
+    figure = Figure(figsize=(8, 1 + len(rows) / 2), layout="constrained")
+    axes, places, height = figure.subplots(), np.arange(len(rows)), 0.8 / len(columns)
+    for number, column in enumerate(columns):
+        gains = [row[column] - 1 for row in rows]
+        axes.barh(places + number * height, gains, height, left=1, label=column)
+    axes.set_yticks(places + 0.4 - height / 2, [next(iter(row.values())) for row in rows])
+    axes.axvline(1, color="black")
+    axes.invert_yaxis()
+    axes.set_xlabel("our speed, as a multiple of theirs")
+    figure.legend(loc="outside upper right", ncols=len(columns), frameon=False)
+    with rc_context({"svg.hashsalt": "", "svg.fonttype": "none"}):
+        figure.savefig(file, metadata={"Date": None, "Creator": None})
+
+
+if __name__ == "__main__":
+    (ROOT / "docs/benchmarks.md").write_text(page(ROOT / "docs"))
