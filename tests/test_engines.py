@@ -5,7 +5,19 @@ import re
 
 import pytest
 from samples import colour_dataset, run, write
-from workspaces import VARIANTS, commit, contents, copy_of, git, init, planned, ran, set_params
+from workspaces import (
+    IDENTITY,
+    VARIANTS,
+    commit,
+    contents,
+    copy_of,
+    git,
+    init,
+    planned,
+    ran,
+    set_params,
+    summary,
+)
 
 pytestmark = pytest.mark.xdist_group("engines")
 
@@ -18,10 +30,6 @@ PRUNED_BRANCH = {"prune@pruned", "quantize@pruned", "report"} | {
 
 def new_workspace(folder):
     return init(folder, colour_dataset(folder / "photos"))
-
-
-def summary(workspace):
-    return json.loads((workspace / "results/report/summary.json").read_text())
 
 
 @pytest.fixture(scope="module")
@@ -149,6 +157,18 @@ def test_retrieval_on_two_processes_goes_through_every_stage_to_a_latency_budget
     assert summary(workspace)["variants"]["pruned-int8"]["recall1"] > 0.8
 
 
+@pytest.mark.slow
+def test_training_is_timed_on_one_and_two_devices(finished):
+    set_params(finished, **{"branches.scaling": ["base"], "scaling": {"devices": 2, "seconds": 1}})
+    assert ran(finished, "snakemake") == {"scaling@base", "report"}
+    runs = json.loads((finished / "results/benchmark/base.scaling.json").read_text())["runs"]
+    one, two = (timing for timing in runs if timing["precision"] == "fp32")
+    assert (one["devices"], one["efficiency"], two["devices"]) == (1, 1, 2)
+    gain = two["images_per_second"] / one["images_per_second"]
+    assert two["efficiency"] == pytest.approx(gain / 2)
+    assert "Scaling efficiency" in (finished / "results/report/index.html").read_text()
+
+
 def test_a_clone_that_pulls_reruns_nothing(finished, tmp_path):
     run("dvc", "remote", "add", "--default", "store", tmp_path / "remote", cwd=finished)
     run("dvc", "add", "photos", cwd=finished)
@@ -163,9 +183,7 @@ def test_a_clone_that_pulls_reruns_nothing(finished, tmp_path):
 
 def test_experiments_metrics_and_plots_work(finished):
     commit(finished)
-    identity = {"GIT_COMMITTER_NAME": "Test", "GIT_COMMITTER_EMAIL": "test@example.com"}
-    identity |= {key.replace("COMMITTER", "AUTHOR"): value for key, value in identity.items()}
-    run("dvc", "exp", "run", "-S", "branches.export=[base,pruned]", cwd=finished, **identity)
+    run("dvc", "exp", "run", "-S", "branches.export=[base,pruned]", cwd=finished, **IDENTITY)
     assert list(summary(finished)["variants"]) == ["base", "pruned"]
     assert "variants.base-int8.top1" in run("dvc", "metrics", "diff", cwd=finished).stdout
     run("dvc", "plots", "show", cwd=finished)
@@ -177,7 +195,9 @@ def test_experiments_metrics_and_plots_work(finished):
 def test_snakemakes_graph_and_report_work(finished):
     assert "quantize_pruned" in run("snakemake", "--dag", cwd=finished).stdout
     run("snakemake", "--report", "report.html", cwd=finished)
-    assert "summary.json" in (finished / "report.html").read_text()
+    page = (finished / "report.html").read_text()
+    assert "summary.json" in page
+    assert "index.html" in page
 
 
 def test_snakemake_refuses_config_and_bad_params_before_any_stage(finished):

@@ -50,6 +50,10 @@ def test_no_package_imports_its_modules_eagerly():
     [
         ("paddleline", ("stages/", "workflow/")),
         ("stages", ("workflow/",)),
+        (
+            "paddleline/deploy",
+            ("paddleline/training/", "paddleline/compress/", "paddleline/kernels/"),
+        ),
         ("paddleline/training", ("paddleline/compress/",)),
     ],
 )

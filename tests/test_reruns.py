@@ -1,15 +1,20 @@
 """What makes the first stages run again, and what a disturbed stage leaves behind."""
 
-import os
-import signal
-import subprocess
-from contextlib import contextmanager
-
 import pytest
 from networks import random_model
 from safetensors.numpy import save
-from samples import colour_dataset, encoded, environment, picture, run, write
-from workspaces import ENGINES, contents, copy_of, init, kill_group, planned, ran, set_params
+from samples import colour_dataset, encoded, picture, run, write
+from workspaces import (
+    ENGINES,
+    contents,
+    copy_of,
+    in_the_first_epochs,
+    init,
+    kill_group,
+    planned,
+    ran,
+    set_params,
+)
 
 pytestmark = pytest.mark.xdist_group("reruns")
 
@@ -66,22 +71,6 @@ def test_replacing_local_weights_retrains(trained):
     write_weights(trained / "start.safetensors", 1)
     assert ran(trained, "snakemake", "train") == {"train"}
     assert contents(trained / "results/models") != before
-
-
-@contextmanager
-def in_the_first_epochs(workspace, engine):
-    with subprocess.Popen(
-        [*ENGINES[engine], "train"], cwd=workspace, env=environment(), text=True,
-        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True,
-    ) as process:  # fmt: skip
-        assert any(line.startswith("epoch 1/") for line in process.stdout)
-        os.killpg(process.pid, signal.SIGSTOP)
-        try:
-            yield process
-        finally:
-            if process.poll() is None:
-                os.killpg(process.pid, signal.SIGCONT)
-            process.text = process.stdout.read()
 
 
 @pytest.mark.parametrize(("killed", "next_"), [("snakemake", "dvc"), ("dvc", "snakemake")])

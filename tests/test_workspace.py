@@ -7,7 +7,7 @@ from threading import Thread
 import pytest
 from imports import ROOT
 from samples import colour_dataset, run, write
-from workspaces import contents, init, ran
+from workspaces import contents, init, ran, set_params
 
 from paddleline.config.params import load_params, read_document
 from paddleline.config.recipes import recipe
@@ -73,7 +73,7 @@ def test_a_url_is_imported_by_dvc(tmp_path):
     [
         (["--set", "train.epoch=3"], "Did you mean train.epochs?"),
         (["--set", "train.epochs"], "write KEY=VALUE"),
-        (["--recipe", "best"], "Choose from default, finetune"),
+        (["--recipe", "best"], "Choose from default, scratch, finetune"),
         (["--data", "nowhere"], "nowhere does not exist"),
         (["--data", "."], "lies inside prepare.source"),
     ],
@@ -81,6 +81,26 @@ def test_a_url_is_imported_by_dvc(tmp_path):
 def test_a_refused_init_leaves_nothing_behind(tmp_path, options, message):
     assert message in run("paddleline", "init", "work", *options, cwd=tmp_path, status=1).stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("side", "name", "model"), [(32, "default", "ResNet8"), (120, "finetune", "ResNet18")]
+)
+def test_init_says_which_recipe_suits_the_data_and_why(tmp_path, side, name, model):
+    data = colour_dataset(tmp_path / "data", 4, (200, side))
+    said = run("paddleline", "init", tmp_path / "work", "--data", data).text
+    assert f"Recipe: {name}. There are 12 images, about {side} px" in said
+    assert load_params(tmp_path / "work/params.yaml")["train"].model == model
+
+
+def test_doctor_names_the_cpu_path_and_what_to_fix(tmp_path):
+    workspace = init(tmp_path / "work", colour_dataset(tmp_path / "data"))
+    assert "CPU path" in run("paddleline", "doctor", cwd=workspace).stdout
+    shutil.rmtree(workspace / ".git")
+    set_params(workspace, **{"train.epoch": 1})
+    said = " ".join(run("paddleline", "doctor", cwd=workspace, status=1).stdout.split())
+    assert "Did you mean train.epochs?" in said
+    assert "git init" in said
 
 
 def test_init_overwrites_nothing(tmp_path):

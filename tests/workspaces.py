@@ -1,13 +1,16 @@
 """Drives the real engines in workspaces on a tiny data set."""
 
+import json
 import os
 import re
 import shutil
 import signal
+import subprocess
+from contextlib import contextmanager
 
 import psutil
 from ruamel.yaml import YAML
-from samples import run
+from samples import environment, run
 
 from paddleline.config.params import read_document
 from paddleline.config.recipes import apply_settings
@@ -22,6 +25,16 @@ TINY = {
     "benchmark.runtimes": [],
 }
 ENGINES = {"snakemake": ("snakemake", "--cores", "8"), "dvc": ("dvc", "repro")}
+TWO_VARIANTS = {
+    "branches.prune": {},
+    "branches.quantize": ["base"],
+    "branches.export": ["base", "base-int8"],
+}
+IDENTITY = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in (("NAME", "Test"), ("EMAIL", "test@example.com"))
+}
 VARIANTS = ["base", "pruned", "base-int8", "pruned-int8"]
 
 
@@ -53,6 +66,31 @@ def planned(workspace):
     return set(re.findall(r"(?m)^Job \d+: (\S+)", text))
 
 
+def summary(workspace):
+    return json.loads((workspace / "results/report/summary.json").read_text())
+
+
+def started(workspace, engine, *targets):
+    return subprocess.Popen(
+        [*ENGINES[engine], *targets], cwd=workspace, env=environment(), text=True,
+        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True,
+    )  # fmt: skip
+
+
+@contextmanager
+def in_the_first_epochs(workspace, engine):
+    """Yields the engine's process, paused. What it prints afterwards becomes its `text`."""
+    with started(workspace, engine, "train") as process:
+        assert any(line.startswith("epoch 1/") for line in process.stdout)
+        os.killpg(process.pid, signal.SIGSTOP)
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGCONT)
+            process.text = process.stdout.read()
+
+
 def kill_group(process):
     """As `kill -9` would. DVC takes a lock for held until its dead owner has been reaped."""
     family = psutil.Process(process.pid).children(recursive=True)
@@ -62,8 +100,7 @@ def kill_group(process):
 
 
 def git(workspace, *arguments):
-    identity = "-c", "user.name=Test", "-c", "user.email=test@example.com"
-    return run("git", *identity, *arguments, cwd=workspace)
+    return run("git", *arguments, cwd=workspace, **IDENTITY)
 
 
 def commit(workspace):

@@ -1,0 +1,139 @@
+"""Ordinary accidents: each says what to do, loses no finished result, and the next run recovers."""
+
+import os
+import random
+import signal
+import socket
+import subprocess
+from contextlib import suppress
+from time import monotonic
+
+import pytest
+from samples import colour_dataset, run, write
+from workspaces import (
+    ENGINES,
+    contents,
+    copy_of,
+    in_the_first_epochs,
+    init,
+    kill_group,
+    ran,
+    set_params,
+    started,
+)
+
+pytestmark = pytest.mark.xdist_group("failures")
+
+WEIGHTS = "results/models/base/model.safetensors"
+either_engine = pytest.mark.parametrize(
+    "engine", ["snakemake", pytest.param("dvc", marks=pytest.mark.slow)]
+)
+
+
+@pytest.fixture(scope="module")
+def origin(tmp_path_factory):
+    workspace = tmp_path_factory.mktemp("workspace")
+    init(workspace, colour_dataset(workspace / "photos"), **{"train.epochs": 12})
+    ran(workspace, "dvc", "preprocess")
+    return workspace
+
+
+@pytest.fixture(scope="module")
+def undisturbed(origin, tmp_path_factory):
+    workspace = copy_of(origin, tmp_path_factory.mktemp("undisturbed"))
+    ran(workspace, "dvc", "train")
+    return (workspace / WEIGHTS).read_bytes()
+
+
+@pytest.fixture
+def prepared(origin, tmp_path):
+    return copy_of(origin, tmp_path)
+
+
+ON_A_SMALL_DISK = """
+mount -t tmpfs -o size=40m small disk && cp -a copy/. disk && cd disk && dvc status --quiet
+head -c 1m /dev/zero >spare; cat /dev/zero >filler; truncate -s 500k spare
+dvc repro train
+rm filler && cp -a . ../freed
+"""
+
+
+def test_a_full_disk(prepared, undisturbed, tmp_path):
+    if subprocess.run("unshare -rm true", shell=True).returncode:
+        pytest.skip("A small disk needs user namespaces.")
+    (tmp_path / "disk").mkdir()
+    said = run("unshare", "-rm", "sh", "-c", ON_A_SMALL_DISK, cwd=tmp_path).text
+    assert "is full, so train stopped. Free some space" in said
+    assert "Traceback" not in said
+    assert ran(tmp_path / "freed", "snakemake", "train") == {"train"}
+    assert (tmp_path / "freed" / WEIGHTS).read_bytes() == undisturbed
+
+
+@either_engine
+def test_ctrl_c(prepared, undisturbed, engine):
+    with in_the_first_epochs(prepared, engine) as process:
+        os.killpg(process.pid, signal.SIGINT)
+    assert process.returncode
+    assert "train was interrupted. Run again." in process.text
+    assert "Traceback" not in process.text
+    assert "resuming after epoch" in run(*ENGINES[engine], "train", cwd=prepared).text
+    assert (prepared / WEIGHTS).read_bytes() == undisturbed
+
+
+def test_no_network_for_weights(prepared, tmp_path):
+    set_params(prepared, **{"train.model": "ResNet18", "train.pretrained": "timm/resnet18.a1_in1k"})
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{deaf.getsockname()[1]}", "HF_HOME": str(tmp_path)}
+        said = run("dvc", "repro", "train", cwd=prepared, status=None, **hub).text
+    assert "timm/resnet18.a1_in1k" in said
+    assert "train.weights" in said
+    assert "Traceback" not in said
+    set_params(prepared, **{"train.model": "ResNet8", "train.pretrained": None})
+    assert ran(prepared, "dvc", "train") == {"train"}
+
+
+def test_a_damaged_cache_file(prepared, undisturbed):
+    largest = max(prepared.glob("results/preprocess/cache/*"), key=lambda f: f.stat().st_size)
+    whole = largest.read_bytes()
+    (cached,) = (f for f in prepared.glob(".dvc/cache/files/md5/*/*") if f.read_bytes() == whole)
+    cached.chmod(0o644)
+    write(cached, whole[:-100] + bytes(100)).chmod(0o444)
+    largest.unlink()
+    said = run("dvc", "repro", "train", cwd=prepared, status=None).text
+    assert f"{largest.name} came from a damaged cache file" in said
+    assert ran(prepared, "dvc", "train") == {"preprocess", "train"}
+    assert (prepared / WEIGHTS).read_bytes() == undisturbed
+
+
+def test_two_runs_at_once(prepared, undisturbed):
+    with in_the_first_epochs(prepared, "snakemake") as first:
+        for engine, advice in (("snakemake", "Let it end, or stop it"), ("dvc", "is busy")):
+            assert advice in run(*ENGINES[engine], "train", cwd=prepared, status=None).text
+    assert first.returncode == 0
+    assert (prepared / WEIGHTS).read_bytes() == undisturbed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
+def test_five_kills_at_random_moments_end_in_the_same_weights_and_bundles(
+    whole_run, tmp_path, seed
+):
+    finished, seconds = whole_run
+    workspace, chance = init(tmp_path, colour_dataset(tmp_path / "photos")), random.Random(seed)
+    for _ in range(5):
+        with started(workspace, chance.choice(list(ENGINES))) as process:
+            with suppress(subprocess.TimeoutExpired):
+                said, _ = process.communicate(timeout=chance.uniform(0.02, 0.25) * seconds)
+                pytest.fail(f"The run ended before its kill:\n{said}")
+            kill_group(process)
+    ran(workspace, chance.choice(list(ENGINES)))
+    for stage in ("models", "export", "evaluate"):
+        assert contents(workspace / "results" / stage) == contents(finished / "results" / stage)
+
+
+@pytest.fixture(scope="module")
+def whole_run(tmp_path_factory):
+    folder, start = tmp_path_factory.mktemp("whole"), monotonic()
+    ran(init(folder, colour_dataset(folder / "photos")), "snakemake")
+    return folder, monotonic() - start

@@ -1,0 +1,92 @@
+"""The main job outside the checkout, in new environments. They install what is committed."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from functools import partial
+from urllib.request import urlopen
+
+import pytest
+from imports import ROOT
+from samples import colour_dataset, run
+from workspaces import ENGINES, TINY, TWO_VARIANTS, commit, git, kill_group, summary
+
+pytestmark = pytest.mark.slow
+
+SETTINGS = [f"--set={key}={value}" for key, value in (TINY | TWO_VARIANTS).items()]
+
+
+def path_without_ours(*first):
+    others = (
+        entry for entry in os.environ["PATH"].split(os.pathsep) if not entry.startswith(sys.prefix)
+    )
+    return os.pathsep.join([*map(str, first), *others])
+
+
+def installed(folder, *requirements):
+    """`run` for a new environment."""
+    run("uv", "venv", "--python", sys.executable, folder)
+    run("uv", "pip", "install", "--python", folder, *requirements, cwd=folder)
+    return partial(run, PATH=path_without_ours(folder / "bin"), PYTHONDONTWRITEBYTECODE="")
+
+
+def main_job(there, folder, engine, *options):
+    workspace = folder / "mes données é"
+    there(
+        "paddleline",
+        "init",
+        workspace,
+        "--data",
+        colour_dataset(workspace / "photos"),
+        *SETTINGS,
+        *options,
+    )
+    there(*ENGINES[engine], cwd=workspace)
+    bundle = summary(workspace)["variants"]["base-int8"]["bundle"]
+    answer = there("paddleline", "predict", bundle, "photos/red/0.jpg", "--json", cwd=workspace)
+    assert json.loads(answer.stdout)["labels"][0]["name"] == "red"
+    return workspace
+
+
+def test_a_wheel_runs_the_main_job_without_git(tmp_path):
+    run("uv", "build", "--wheel", "--out-dir", tmp_path, ROOT)
+    (wheel,) = tmp_path.glob("*.whl")
+    there = installed(tmp_path / "env", f"{wheel}[pipeline,cpu]")
+    workspace = main_job(there, tmp_path, "snakemake", "--no-git")
+    assert not (workspace / ".git").exists()
+    assert "up to date" in there("dvc", "repro", cwd=workspace).text
+
+
+def test_a_git_url_runs_the_main_job_and_so_does_a_clone_without_paddleline(tmp_path):
+    there = installed(tmp_path / "env", f"paddleline[pipeline,cpu] @ git+{ROOT.as_uri()}")
+    commit(workspace := main_job(there, tmp_path, "dvc"))
+    git(tmp_path, "clone", workspace, clone := tmp_path / "clone")
+    elsewhere = installed(tmp_path / "other", "--requirement", clone / "workflow/requirements.txt")
+    elsewhere(*ENGINES["snakemake"], "train", cwd=clone)
+    weights = "results/models/base/model.safetensors"
+    assert (clone / weights).read_bytes() == (workspace / weights).read_bytes()
+
+
+def test_the_readmes_commands_lead_to_a_served_model(tmp_path):
+    blocks = re.findall(r"(?s)```bash\n(.*?)```", (ROOT / "README.md").read_text())
+    lines = [line.split("  #")[0] for line in "".join(blocks).splitlines() if "pytest" not in line]
+    script = "\n".join(lines).replace("~/", f"{tmp_path}/") + " --port 0"
+    git(tmp_path, "clone", ROOT, "clone")
+    photo = colour_dataset(tmp_path / "photos") / "red/0.jpg"
+    (tmp_path / "new.jpg").write_bytes(photo.read_bytes())
+    with subprocess.Popen(
+        ["bash", "-ec", script], cwd=tmp_path / "clone", start_new_session=True,
+        env=os.environ | {"PATH": path_without_ours()}, stderr=subprocess.PIPE, text=True,
+    ) as shell:  # fmt: skip
+        said = []
+        while (line := shell.stderr.readline()) and not line.startswith("Serving at"):
+            said.append(line)
+        assert line, "".join(said)
+        try:
+            answer = json.load(urlopen(f"{line.split()[-1]}/predict", photo.read_bytes()))
+        finally:
+            kill_group(shell)
+    assert answer["labels"][0]["name"] == "red"
+    assert summary(tmp_path / "clone")["variants"]["base"]["top1"] >= 0.87

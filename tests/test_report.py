@@ -1,0 +1,122 @@
+"""The report of real runs, in a real browser."""
+
+import csv
+import shutil
+
+import numpy as np
+import onnxruntime
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from samples import COLOURS, colour_dataset, encoded, picture, relative_error, write
+from workspaces import TWO_VARIANTS, init, ran, summary
+
+from paddleline.measure.report.activation_maps import class_maps
+
+needs_chromium = pytest.mark.skipif(
+    not shutil.which("chromium"), reason="chromium is not installed"
+)
+NAMES = {"blue": "<img src=x onerror=alert(1)>", "green": "=1+1 $x^$", "red": "向日葵"}
+MISFILED = "test/向日葵/misfiled.jpg"
+
+
+def awkward_names(folder):
+    for colour, tint in COLOURS.items():
+        for split, count in (("train", 16), ("val", 6), ("test", 6)):
+            for i in range(count):
+                write(
+                    folder / split / NAMES[colour] / f"{i}.jpg",
+                    encoded(picture((colour, split, i), tint=tint)),
+                )
+    write(folder / MISFILED, encoded(picture("misfiled", tint=COLOURS["blue"])))
+    shutil.copy(folder / "train/向日葵/0.jpg", folder / "train/向日葵/copy.jpg")
+    return folder
+
+
+def a_thousand_classes(folder):
+    for label, tint in enumerate(np.random.default_rng(0).integers(120, size=(1000, 3))):
+        for i, split in enumerate(("train", "train", "val", "test")):
+            write(
+                folder / split / f"class {label}" / f"{i}.jpg",
+                encoded(picture((label, i), tint=tint)),
+            )
+    return folder
+
+
+def several_labels(folder):
+    rows = ["path,labels"]
+    for i, flags in enumerate(np.random.default_rng(0).integers(2, size=(200, 3))):
+        if flags.any():
+            write(folder / f"{i}.jpg", encoded(picture(i, tint=60 * flags[::-1])))
+            rows.append(f"{i}.jpg,{'|'.join(np.array(list(COLOURS))[flags == 1])}")
+    write(folder / "labels.csv", "\n".join(rows))
+    return folder
+
+
+@pytest.fixture
+def report_of(tmp_path):
+    """Runs the pipeline and opens its page, which must be small, quiet and fit a phone."""
+    with sync_playwright() as playwright:
+
+        def opened(make_data, **settings):
+            workspace = init(
+                tmp_path / "work", make_data(tmp_path / "data"), **TWO_VARIANTS | settings
+            )
+            ran(workspace, "dvc")
+            file, events = workspace / "results/report/index.html", []
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            page = browser.new_page(viewport={"width": 390, "height": 800})
+            for event in ("console", "dialog", "pageerror"):
+                page.on(event, events.append)
+            page.on("request", lambda request: events.append(request.url))
+            page.goto(file.as_uri())
+            assert events == [file.as_uri()]
+            assert file.stat().st_size < 10e6
+            assert page.evaluate("document.documentElement.scrollWidth") == 390
+            assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
+            return workspace, page
+
+        yield opened
+
+
+@needs_chromium
+def test_the_page_gives_the_verdict_finds_the_faults_and_keeps_names_as_text(report_of):
+    workspace, page = report_of(awkward_names, **{"train.epochs": 8})
+    best = summary(workspace)["recommended"]
+    expect(page.locator("h1")).to_have_text(f"Ship {best}")
+    expect(page.locator("header pre")).to_contain_text(f"paddleline serve results/export/{best}")
+    assert set(page.locator(".tall tbody th").all_inner_texts()) == set(NAMES.values())
+    mistake = page.locator("#mistakes figure").first
+    expect(mistake).to_contain_text(MISFILED)
+    expect(mistake.locator("img")).to_have_count(2)
+    expect(page.locator("#data figure")).to_contain_text("copy.jpg")
+    with (workspace / "results/report/plots/classes.csv").open(encoding="utf-8") as file:
+        assert "'=1+1 $x^$" in [row["class"] for row in csv.DictReader(file)]
+
+
+@needs_chromium
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("make_data", "settings", "text"),
+    [
+        (
+            a_thousand_classes,
+            {"train.epochs": 1, "train.batch_size": 64},
+            "most confused of 1,000 classes",
+        ),
+        (several_labels, {}, "reaches its threshold"),
+        (colour_dataset, {"train.task": "retrieval"}, "takes the class of its nearest"),
+    ],
+    ids=["thousand", "multi_label", "retrieval"],
+)
+def test_each_kind_of_run_has_its_own_view(report_of, make_data, settings, text):
+    _, page = report_of(make_data, **settings)
+    expect(page.locator("#classes")).to_contain_text(text)
+    assert page.locator(".matrix tbody tr").count() <= 30
+
+
+def test_an_activation_map_averages_to_the_models_logits(bundle):
+    images = np.stack([picture(i, (16, 16)) for i in range(4)])
+    maps = class_maps(bundle / "model.onnx", images)
+    (logits,) = onnxruntime.InferenceSession(bundle / "model.onnx").run(None, {"images": images})
+    assert relative_error(maps.mean((1, 2)), logits) < 1e-4
+    assert maps.std((1, 2)).min() > 0
