@@ -29,6 +29,10 @@ _SUFFIX = "|".join(map(re.escape, IMAGE_SUFFIXES))
 _PATH_THEN_REST = re.compile(rf"""["']?(.+?(?:{_SUFFIX}))["']?(?:\s+(.*))?""", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d{1,18})(?:[.,]0+)?")
 _FLAGS = re.compile(r"[01](?:\s*[,\s]\s*[01])+")
+# A spreadsheet quotes a cell that holds a line break, so its row goes on past that.
+_QUOTED_CELL = r'(?<![^\t;,|\n])"(?:[^"]++|"")*+"(?![^\t;,|\n])'
+_LINE = re.compile(rf'(?:[^"\n]++|{_QUOTED_CELL}|")*+\n?')
+_NOT_DATA = ("# ", "```")
 
 Cells = list[str]
 
@@ -50,11 +54,13 @@ class _Columns:
 
 def numbered_lines(text: str, filename: str) -> Iterator[tuple[int, str]]:
     """The lines that hold anything. A spreadsheet saves an empty row as a run of separators."""
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), start=1):
-        if len(line) > MAX_LINE:
+    number = 1
+    for row in _LINE.findall(re.sub(r"\r\n?", "\n", text)):
+        if len(line := row.removesuffix("\n").replace("\n", " ").strip("\ufeff\0")) > MAX_LINE:
             raise LineError(filename, number, f"the line is over {MAX_LINE:,} characters long.")
-        if line.strip(' \t,;|"\x1a\xa0\ufeff') and not line.startswith("# "):
-            yield number, line.lstrip("\ufeff")
+        if line.strip(' \t,;|"\x1a\xa0') and not line.startswith(_NOT_DATA):
+            yield number, line
+        number += row.count("\n")
 
 
 def plain_label(cell: str) -> str:

@@ -1,0 +1,165 @@
+# Every setting of the pipeline. Change one, and only the stages that read it run again.
+# Shares, accuracies and drops are fractions: 0.01 is one point. data/none stands for "no file".
+format_version: 1
+
+# The variants to make. Remove any but base.
+branches:
+  # variant: the section with its budget. For another, add `tiny: prune_tiny` and that section.
+  prune: {pruned: prune}
+  quantize: [base, pruned]  # each makes <variant>-int8
+  export: [base, pruned, base-int8, pruned-int8]  # bundled, measured and reported
+  scaling: []  # float variants whose training to time on 1 to N devices
+
+prepare:
+  source: data/fashion-mnist.tar.gz  # a folder or an archive
+  labels: data/none  # a label file, or a folder of them; without, they are found in the source
+  lists: {}  # label files that their names do not explain, as {train: a.txt, val: b.txt}
+  max_unusable: 0.05  # stop if a larger share of the images is missing or unreadable
+  splits:
+    draw: true  # given splits are honoured, and missing ones drawn; false only scores a lone split
+    val_share: 0.15
+    test_share: null  # null: as val_share, but only where no split is given; 0: never draw one
+    use_val_as: val  # train, val or test
+    use_test_as: test
+    seed: 0
+
+preprocess:
+  size: 16  # the side of the model's square input
+  resize: null  # the short side before the centre crop; null: as size
+  fit: crop  # or stretch, which resizes both sides
+  backend: pil  # whose resizing: pil for timm's weights, opencv for PaddleClas's
+  interpolation: bilinear  # nearest, bilinear, bicubic, lanczos or area
+  mean: [0.485, 0.456, 0.406]
+  std: [0.229, 0.224, 0.225]
+  jpeg_quality: 95  # of cached training photos; null stores raw pixels
+
+train:
+  model: ResNet8  # see `paddleline models`; or your own, as module:Layer
+  model_options: {width: 4} # further arguments for it
+  code: data/none  # the file or folder of your own model
+  pretrained: null  # a Hugging Face name such as timm/resnet18.a1_in1k; true: PaddleClas's weights
+  use_ssld: false  # PaddleClas's distilled weights
+  weights: data/none  # or local ones: .pdparams, safetensors, or the folder of an earlier run
+  teacher:  # to distil from; an earlier run needs only its weights
+    model: null
+    model_options: {}
+    pretrained: null
+    use_ssld: false
+    weights: data/none
+  solve_head: 0  # first fit a new head in closed form, to this many images
+  task: auto  # single-label or multi-label, as the data is; or retrieval
+  embedding: 128  # retrieval: its length; 0 takes the backbone's features as they are
+
+  epochs: 4  # 0 keeps the weights, head and all
+  seed: 0
+  batch_size: 8   # over all devices
+  sampler: shuffle  # or balanced (every class equally often), or pk (P classes x K images)
+  images_per_class: 4  # pk's K
+  start_size: 1  # the images' side in the first epoch, as a share; the last third is at full size
+  augment:
+    crop: pad  # center, pad or random_resized
+    padding: 1  # pad: pixels on each side
+    area: [0.35, 1.0]  # random_resized: share of the image
+    ratio: [0.75, 1.3333]  # random_resized: width / height
+    flip: 0.5  # chance of a horizontal flip
+    policy: null  # autoaugment, or a RandAugment string such as rand-m9-mstd0.5-inc1
+    jitter: {brightness: 0, contrast: 0, saturation: 0, hue: 0}
+    erase: {chance: 0, area: [0.02, 0.33], ratio: [0.3, 3.3], fill: noise}  # fill: noise or mean
+    # At most one of these three is applied to a batch.
+    mixup: {chance: 0, alpha: 1.0}
+    cutmix: {chance: 0, alpha: 1.0}
+    fmix: {chance: 0, alpha: 1.0}
+
+  # Any of cross_entropy, bce, focal, js, distillation, triplet, center, arcface and circle, as in
+  # {cross_entropy: {class_weights: balanced}, triplet: {weight: 0.5}}. See docs/training.md.
+  losses: {}  # none: the task's own, and distillation if there is a teacher
+  label_smoothing: 0.1
+  auxiliary_weight: 0.3  # of auxiliary heads, such as GoogLeNet's
+
+  optimizer: adamw  # adam, momentum or rmsprop
+  momentum: 0.9  # momentum, rmsprop
+  nesterov: false  # momentum
+  betas: [0.9, 0.999]  # adam, adamw
+  rho: 0.95  # rmsprop
+  epsilon: 1e-8
+  lr: 6e-3  # the peak, reached after the warm-up
+  head_lr: null  # the head's own peak
+  warmup: 0.15  # share of all steps
+  schedule:  # its rates are shares of the peak
+    kind: cosine  # linear, step, piecewise or constant
+    start: 0  # of the warm-up
+    end: 0  # cosine, linear
+    power: 1  # linear
+    every: 30  # step: epochs between cuts
+    gamma: 0.1  # step, piecewise: what a cut multiplies by
+    milestones: []  # piecewise: the epochs of the cuts
+    factors: []  # piecewise: the rate after each, in place of gamma
+  weight_decay: 0.05
+  regularizer: l2  # or l1
+  no_decay: [norm, bias, pos_embed, cls_token]  # norm, bias, or parts of names
+  freeze: []  # layers, as in [conv1, "layer[12]"]; or backbone, for all but the head
+  clip: {norm: null, per_tensor: false}  # of the gradient
+  ema: 0.5 # the decay of a moving average of the weights, which is then the result
+
+  patience: null  # stop after this many evaluations without a better score
+  evaluate_every: 1  # epochs
+  save_every: 1  # epochs between checkpoints
+
+  device: auto  # cpu or gpu
+  processes: auto  # on each host; auto: one per visible GPU, or one on a CPU
+  hosts: 1  # see docs/devices.md
+  sync_batch_norm: false  # across GPUs
+  accumulate: 1  # save memory: take each batch in this many parts
+  recompute: false  # save memory: compute activations again in the backward pass
+  amp: none  # on a GPU: fp16 or bf16
+  kernels: fp32  # on a CPU: auto (oneDNN, in bf16 where the processor has it), fp32 or stock
+
+profile:
+  models: 0  # narrowed copies of base to time; a latency budget needs 6 or more
+  threads: 1
+
+prune:
+  macs: 0.5  # the share of multiply-accumulates to keep
+  size_mb: null  # further limits, which must all hold
+  latency_ms: null
+  precision: int8  # the form that those two refer to; or fp32
+  search: uniform  # sensitivity, or anneal: over widths, residual blocks and the image size
+  trials: 60  # of anneal
+  criterion: reconstruction  # from the data; or fpgm, l1 or l2, from the weights
+  multiple: 16  # widths are multiples of this, which the runtime is fast at
+  images: 192  # for the criterion, the search and batch norm's statistics
+  reconstruct: true  # the kept channels take over the weights of the lost, by least squares
+  steps: 1  # prune gradually, with the epochs shared among this many cuts
+  epochs: 3  # of fine-tuning, with train's other settings
+  lr: 3e-3
+  distillation: 1  # the weight of learning from base
+
+quantize:
+  max_drop: 0.01  # on val
+  method: auto  # minmax, percentile, entropy, layers in float, then qat, until within max_drop
+  calibration: data/none  # a folder or archive of unlabelled images, in place of train's
+  calibration_images: 256
+  weight_bits: 7  # 8 is a little finer, but saturates on x86 processors without VNNI
+  epochs: 2  # of qat
+  lr: 3e-5
+
+export:
+  precision: null  # mark answers as unsure, so that this share of the rest is right on val
+  formats: []  # beside ONNX and Paddle Inference: with_resize, triton, ort, ncnn, paddle_lite
+
+benchmark:
+  runtimes: null  # those to time beside onnxruntime; null: all that are installed
+  threads: 1  # for the latency that decides
+  seconds: 1.0  # per variant for latency, and as much again for throughput
+  batch_sizes: [1, 8]  # for throughput
+  thread_counts: null  # for throughput; null: `threads`, and all cores
+
+scaling:
+  devices: null  # the most to try; null: every GPU or, without one, every core
+  seconds: 10  # for each number of devices, with and without mixed precision
+
+report:
+  goal: fastest  # within max_drop; or most_accurate
+  max_drop: 0.01  # against base, on val
+  max_latency_ms: null  # limits for either goal
+  max_size_mb: null
