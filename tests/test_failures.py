@@ -87,7 +87,7 @@ def test_no_network_for_weights(prepared, tmp_path):
         hub = {"HF_ENDPOINT": f"http://127.0.0.1:{deaf.getsockname()[1]}", "HF_HOME": str(tmp_path)}
         said = run("dvc", "repro", "train", cwd=prepared, status=None, **hub).text
     assert "timm/resnet18.a1_in1k" in said
-    assert "train.weights" in said
+    assert "put its path in `weights`" in said
     assert "Traceback" not in said
     set_params(prepared, **{"train.model": "ResNet8", "train.pretrained": None})
     assert ran(prepared, "dvc", "train") == {"train"}

@@ -35,7 +35,7 @@ def convolutions(draw):
         reach = step * (taps - 1) + 1
         before, after = draw(pairs(0, min(3, reach - 1)))
         padding += [before] if is_even else [before, after]
-        assume(side + (before + padding[-1]) * (step == 1) >= reach)
+        assume(side + 2 * before * (step == 1 and before == padding[-1]) >= reach)
     paddle.seed(0)
     bias = draw(st.booleans()) and nn.initializer.Normal()
     layer = nn.Conv2D(
@@ -107,9 +107,11 @@ def test_outputs_and_gradients_match_stock_paddle(kernels, tolerance, case):
 
 
 @needs_onednn
-@pytest.mark.parametrize("padding", [[0, 3], [0, 1]])
-def test_windows_that_miss_the_image_are_left_to_stock_paddle(padding):
-    case = nn.Conv2D(8, 24, 2, 2, padding, dilation=2, groups=8), (2, 8, 10, 1), False
+@pytest.mark.parametrize(
+    ("kernel", "padding", "dilation"), [(2, [0, 3], 2), (2, [0, 1], 2), (4, [0, 0, 0, 3], 1)]
+)
+def test_windows_that_miss_the_image_are_left_to_stock_paddle(kernel, padding, dilation):
+    case = nn.Conv2D(8, 24, kernel, 2, padding, dilation, groups=8), (2, 8, 10, 1), False
     expected = output_and_gradients(*case)
     with accelerated(case[0]), counting_programs() as programs:
         np.testing.assert_equal(output_and_gradients(*case), expected)
