@@ -73,7 +73,7 @@ def test_a_full_disk(prepared, undisturbed, tmp_path):
 def test_ctrl_c(prepared, undisturbed, engine):
     with in_the_first_epochs(prepared, engine) as process:
         os.killpg(process.pid, signal.SIGINT)
-    assert process.returncode
+    assert process.returncode, process.text
     assert "train was interrupted. Run again." in process.text
     assert "Traceback" not in process.text
     assert "resuming after epoch" in run(*ENGINES[engine], "train", cwd=prepared).text

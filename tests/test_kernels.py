@@ -30,17 +30,17 @@ def convolutions(draw):
     groups = draw(st.sampled_from([1, 1, 2, 3, 8]))
     inputs, outputs = (groups * draw(st.sampled_from([1, 2, 3, 16, 19])) for _ in range(2))
     kernel, dilation, size = draw(pairs(1, 5)), draw(pairs(1, 2)), draw(pairs(1, 14))
-    padding, is_even = [], draw(st.booleans())
+    stride, padding, is_even = draw(st.integers(1, 3)), [], draw(st.booleans())
     for taps, step, side in zip(kernel, dilation, size, strict=True):
         reach = step * (taps - 1) + 1
         before, after = draw(pairs(0, min(3, reach - 1)))
         padding += [before] if is_even else [before, after]
-        assume(side + 2 * before * (step == 1 and before == padding[-1]) >= reach)
+        assume(side + (before + padding[-1]) * (step == 1) >= reach)
     paddle.seed(0)
     bias = draw(st.booleans()) and nn.initializer.Normal()
-    layer = nn.Conv2D(
-        inputs, outputs, kernel, draw(pairs(1, 3)), padding, dilation, groups, bias_attr=bias
-    )
+    layer = nn.Conv2D(inputs, outputs, kernel, stride, padding, dilation, groups, bias_attr=bias)
+    height, width = layer(paddle.ones([1, inputs, *size])).shape[2:]
+    assume(not (stride > 1 and height > width == 1))
     return layer, (draw(st.integers(1, 3)), inputs, *size), draw(st.booleans())
 
 
@@ -108,10 +108,11 @@ def test_outputs_and_gradients_match_stock_paddle(kernels, tolerance, case):
 
 @needs_onednn
 @pytest.mark.parametrize(
-    ("kernel", "padding", "dilation"), [(2, [0, 3], 2), (2, [0, 1], 2), (4, [0, 0, 0, 3], 1)]
+    ("stride", "padding", "dilation"),
+    [(2, [0, 3], 2), (2, [0, 1], 2), ((2, 1), [0, 1], 1), (3, [0, 1], 1)],
 )
-def test_windows_that_miss_the_image_are_left_to_stock_paddle(kernel, padding, dilation):
-    case = nn.Conv2D(8, 24, kernel, 2, padding, dilation, groups=8), (2, 8, 10, 1), False
+def test_shapes_that_onednn_gets_wrong_are_left_to_stock_paddle(stride, padding, dilation):
+    case = nn.Conv2D(8, 24, 2, stride, padding, dilation, groups=8), (2, 8, 10, 1), False
     expected = output_and_gradients(*case)
     with accelerated(case[0]), counting_programs() as programs:
         np.testing.assert_equal(output_and_gradients(*case), expected)

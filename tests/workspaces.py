@@ -72,7 +72,8 @@ def summary(workspace):
 
 def started(workspace, engine, *targets):
     return subprocess.Popen(
-        [*ENGINES[engine], *targets], cwd=workspace, env=environment(), text=True,
+        ["env", "--default-signal=INT", *ENGINES[engine], *targets],  # a background job ignores it
+        cwd=workspace, env=environment(), text=True,
         stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True,
     )  # fmt: skip
 

@@ -22,8 +22,7 @@ _PRETRAINED = {
     "train.start_size": 0.6,
     "train.batch_size": 32,
     "train.augment.crop": "random_resized",
-    "prune.macs": 0.33,
-    "prune.size_mb": 7,
+    "prune.size_mb": 7.3,
     "prune.search": "anneal",
     "prune.trials": 20,
     "prune.images": 128,
@@ -49,7 +48,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "prune.lr": 0.03,
     },
     # Pretrained ResNet18, for photos.
-    "finetune": _PRETRAINED | {"train.epochs": 8, "train.lr": 4e-3, "prune.epochs": 6},
+    "finetune": _PRETRAINED | {"train.epochs": 8, "train.lr": 4e-3, "prune.epochs": 10},
     # The same in half the time.
     "quick": _PRETRAINED | {"train.epochs": 4, "train.lr": 3e-3, "prune.epochs": 3},
 }

@@ -180,8 +180,9 @@ def _convolution(
     reach = np.subtract(filters[2:], 1) * (gaps + 1) + 1
     # Else a window may see only padding, on which oneDNN's bf16 kernels crash.
     _require((np.maximum(*padding) < reach).all() and ((gaps == 0) | (reach <= source[2:])).all())
-    # Else they leave part of the gradients unwritten.
-    _require((np.equal(*padding) | (reach <= source[2:])).all())
+    # Unequal strides, or strides down a single column, may leave part of a result unwritten.
+    (down, across), (height, width) = attrs["strides"], output.shape[2:]
+    _require(down == across and not (down > 1 and height > width == 1))
     window = tuple(attrs["strides"]), tuple(gaps.tolist()), *padding
     return Convolution(output, *window, attrs["groups"])
 

@@ -1,6 +1,7 @@
 """The report's charts, as SVG. Class names stay out of them, in the page's own text and fonts."""
 
 import io
+from itertools import cycle
 from typing import Any
 
 from matplotlib import rc_context
@@ -24,12 +25,11 @@ def trade_off(summary: dict[str, Any], costs: dict[str, float], unit: str) -> st
             front.append((cost, score))
     reach = 1.1 * max(costs.values())
     axes.step(*zip(*front, (reach, front[-1][1]), strict=True), where="post", color=GREY, lw=1)
-    for place, name in enumerate(sorted(points, key=points.__getitem__)):
+    for name, shape in zip(points, cycle("osD^vP<X>")):
         colour = GREEN if name == summary["recommended"] else BLUE
         fill = colour if name in summary["pareto"] else "white"
-        axes.plot(*points[name], "o", color=colour, markerfacecolor=fill, markersize=8)
-        offset = 0, -16 if place % 2 else 8
-        axes.annotate(name, points[name], offset, textcoords="offset points", ha="center")
+        axes.plot(*points[name], shape, color=colour, mfc=fill, markersize=7, label=name)
+    axes.legend(ncols=2, frameon=False, fontsize="small")  # names beside close points would collide
     scores = [score for _, score in points.values()]
     axes.set(xlim=(-0.05 * reach, reach), ylim=(min(scores) - 0.015, max(scores) + 0.015))
     axes.yaxis.set_major_formatter(PercentFormatter(1, 1))
