@@ -38,7 +38,9 @@ def template_of(library: Path) -> Path:
 
 
 def require_current(workspace: Path) -> None:
-    """A checkout has no record: it is the code."""
+    """Nothing can be out of date in a checkout, or where the copy is the only Paddleline."""
+    if installed_library(workspace).resolve().parent == workspace.resolve():
+        return
     if (workspace / RECORD_FILE).exists() and _recorded(workspace) != _hashes(_sources(workspace)):
         raise UserError(
             "This workspace holds the code of another Paddleline than the installed one. "
