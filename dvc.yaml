@@ -50,7 +50,8 @@ stages:
       manifest=results/prepare/manifest.jsonl
       out_cache=results/preprocess/cache out_originals=results/preprocess/originals
     meta: {cpus: 8}
-    params: [preprocess, prepare.source]
+    # DVC's run cache overlooks every key called `size`, so that one is named in full.
+    params: [preprocess, preprocess.size, prepare.source]
     outs: [results/preprocess/cache, results/preprocess/originals]
     deps:
       - ${prepare.source}

@@ -6,7 +6,7 @@ import re
 import pytest
 from imports import ROOT, imported_files, source_closure
 
-from paddleline.config.params import read_document
+from paddleline.config.params import SECTIONS, read_document
 
 STAGES = {n: s.get("do", s) for n, s in read_document(ROOT / "dvc.yaml")["stages"].items()}
 
@@ -32,7 +32,10 @@ def test_a_stage_depends_on_exactly_the_code_that_it_imports(name):
 def test_a_stage_declares_exactly_the_params_and_results_that_it_is_given(name):
     stage = STAGES[name]
     given = arguments(stage)
-    assert {v[1:] for v in given.values() if v.startswith("@")} == set(stage.get("params", []))
+    read = {value[1:] for value in given.values() if value.startswith("@")}
+    for name in read & SECTIONS.keys():  # DVC's run cache misses these within a section
+        read |= {f"{name}.{key}" for key in SECTIONS[name].model_fields.keys() & {"size", "nfiles"}}
+    assert read == set(stage.get("params", []))
     outputs = {value for key, value in given.items() if key.startswith("out")}
     assert outputs == {*stage.get("outs", []), *stage.get("metrics", [])}
     inputs = {value for value in given.values() if value.startswith("results/")} - outputs

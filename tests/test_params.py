@@ -69,6 +69,7 @@ def test_params_read_the_same_however_they_were_saved(tmp_path, saved):
         ("prune.macs=50", "prune.macs is 50, but should be less than or equal to 1"),
         ("train.optimizer=adamww", "Did you mean adamw?"),
         ("train.model=ResNet51", "Did you mean ResNet50?"),
+        ("train.model_options={stem: [{size: 3}]}", "stem.0.size needs another name"),
         ("preprocess.resize=8", "at least preprocess.size (28)"),
         ("train.augment.policy=rand-x9", "train.augment.policy is 'rand-x9'"),
         ("branches.export=[pruned]", "must list base"),

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from samples import colour_dataset, environment, run
-from workspaces import IDENTITY, commit, contents, copy_of, git, init, ran, set_params
+from workspaces import ENGINES, IDENTITY, commit, contents, copy_of, git, init, ran, set_params
 
 pytestmark = pytest.mark.xdist_group("versioning")
 
@@ -38,6 +38,12 @@ def test_a_tag_brings_back_its_model(finished):
     run("dvc", "checkout", cwd=finished)
     assert contents(finished / "results") == tagged
     assert ran(finished, "snakemake") == set()
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_new_image_size_is_not_taken_from_the_run_cache(finished, engine):
+    set_params(finished, **{"preprocess.size": 12})
+    assert ran(finished, engine, "preprocess") == {"preprocess"}
 
 
 @pytest.mark.slow

@@ -1,7 +1,7 @@
 """Reads params.yaml into typed sections, or says exactly what is wrong with it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import takewhile
 from pathlib import Path
@@ -46,9 +46,12 @@ SECTIONS: dict[str, type[Section]] = {
 # DVC reads these itself, and knows nothing of our defaults.
 _READ_BY_DVC = {
     "prepare": ("source", "labels"),
+    "preprocess": ("size",),
     "train": ("weights", "code", "teacher.weights"),
     "quantize": ("calibration",),
 }
+# DVC's run cache drops these keys at any depth, and would restore another value's results.
+_UNSEEN_BY_DVC = ("size", "nfiles")
 
 
 def load_params(path: Path) -> dict[str, Section]:
@@ -104,6 +107,11 @@ def parse_params(document: Any, filename: str = "params.yaml") -> dict[str, Sect
         faults.extend(([name, *keys], "is missing") for keys in needed if not _has(values, keys))
         try:
             sections[name] = schema.model_validate(values)
+            faults.extend(
+                ([name, *keys], "needs another name: DVC would not notice when it changes")
+                for keys in _key_paths(values)
+                if len(keys) > 1 and keys[-1] in _UNSEEN_BY_DVC
+            )
         except ValidationError as error:
             causes: dict[Keys, str] = {}
             for detail in error.errors():  # a value that fits no member of a union has several
@@ -147,6 +155,13 @@ def _has(document: Any, keys: Sequence[str]) -> bool:
             return False
         document = document[key]
     return True
+
+
+def _key_paths(value: Any) -> Iterator[Keys]:
+    if isinstance(value, Mapping | list):
+        for key, inner in value.items() if isinstance(value, Mapping) else enumerate(value):
+            yield (key,)
+            yield from ((key, *keys) for keys in _key_paths(inner))
 
 
 def _locate(location: Keys, schema: Any) -> tuple[Keys, Any]:
