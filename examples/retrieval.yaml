@@ -1,7 +1,7 @@
 # Embeddings in which photos of one class lie together.
 #   paddleline init work --data PHOTOS --recipe examples/retrieval.yaml
 branches: {prune: {}, quantize: [base], export: [base, base-int8]}
-preprocess: {size: 128, resize: 140, interpolation: bicubic}
+preprocess: {size: 160, resize: 176, interpolation: bicubic}
 train:
   model: ResNet18
   pretrained: timm/resnet18.a1_in1k
@@ -11,6 +11,6 @@ train:
   sampler: pk
   images_per_class: 8
   batch_size: 32
-  epochs: 4
+  epochs: 6
   lr: 2e-3
   augment: {crop: random_resized}
