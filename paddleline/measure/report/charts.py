@@ -29,9 +29,11 @@ def trade_off(summary: dict[str, Any], costs: dict[str, float], unit: str) -> st
         colour = GREEN if name == summary["recommended"] else BLUE
         fill = colour if name in summary["pareto"] else "white"
         axes.plot(*points[name], shape, color=colour, mfc=fill, markersize=7, label=name)
-    axes.legend(ncols=2, frameon=False, fontsize="small")  # names beside close points would collide
+    # Names beside close points would collide, and a legend among them would pass for data.
+    axes.figure.legend(loc="outside upper right", ncols=2, frameon=False, fontsize="small")
     scores = [score for _, score in points.values()]
-    axes.set(xlim=(-0.05 * reach, reach), ylim=(min(scores) - 0.015, max(scores) + 0.015))
+    axes.set_xlim(0, reach)
+    axes.set_ylim(max(min(scores) - 0.015, -0.001), min(max(scores) + 0.015, 1.001))
     axes.yaxis.set_major_formatter(PercentFormatter(1, 1))
     return _svg(axes)
 
@@ -57,8 +59,7 @@ def calibration(bins: list[Bin], score: str) -> str:
 
 
 def _axes(x: str, y: str) -> Axes:
-    figure = Figure((4.6, 3.1))
-    axes = figure.add_axes((0.17, 0.16, 0.78, 0.79), xlabel=x, ylabel=y)
+    axes = Figure((4.6, 3.1), layout="constrained").add_subplot(xlabel=x, ylabel=y)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e8ebf0")
     axes.set_axisbelow(True)
