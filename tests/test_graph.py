@@ -6,7 +6,7 @@ import re
 import pytest
 from imports import ROOT, imported_files, source_closure
 
-from paddleline.config.params import SECTIONS, read_document
+from paddleline.config.params import _UNSEEN_BY_DVC, SECTIONS, read_document
 
 STAGES = {n: s.get("do", s) for n, s in read_document(ROOT / "dvc.yaml")["stages"].items()}
 
@@ -33,8 +33,9 @@ def test_a_stage_declares_exactly_the_params_and_results_that_it_is_given(name):
     stage = STAGES[name]
     given = arguments(stage)
     read = {value[1:] for value in given.values() if value.startswith("@")}
-    for name in read & SECTIONS.keys():  # DVC's run cache misses these within a section
-        read |= {f"{name}.{key}" for key in SECTIONS[name].model_fields.keys() & {"size", "nfiles"}}
+    for section in read & SECTIONS.keys():
+        unseen = SECTIONS[section].model_fields.keys() & _UNSEEN_BY_DVC
+        read |= {f"{section}.{key}" for key in unseen}
     assert read == set(stage.get("params", []))
     outputs = {value for key, value in given.items() if key.startswith("out")}
     assert outputs == {*stage.get("outs", []), *stage.get("metrics", [])}

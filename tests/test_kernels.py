@@ -142,7 +142,8 @@ def test_a_family_infers_learns_and_keeps_statistics_as_on_stock_paddle(name):
         actual = inference_and_training(*case)
     # One ReLU whose input rounds to the other side of zero moves a whole gradient: on stock
     # Paddle alone, weights changed by a millionth move InceptionV3's gradients by 5%.
-    for ours, stock, tolerance in zip(actual, expected, (1e-4, 1e-3, 1e-1, 1e-4), strict=True):
+    tolerances = 1e-4, 1e-3, 1e-1 if name == "InceptionV3" else 5e-2, 1e-4
+    for ours, stock, tolerance in zip(actual, expected, tolerances, strict=True):
         assert np.linalg.norm(ours - stock) < tolerance * np.linalg.norm(stock)
 
 
@@ -219,4 +220,4 @@ def test_without_the_library_stock_kernels_run_and_one_line_says_so(monkeypatch,
 def test_the_kernels_are_right_on_an_avx2_processor():
     command = sys.executable, "-m", "pytest", "-n0", __file__, "-k", "stock_paddle or fused"
     said = run(*command, ONEDNN_MAX_CPU_ISA="AVX2").stdout
-    assert " passed, 1 skipped" in said  # the one that needs bf16
+    assert "11 passed, 1 skipped" in said  # the one that needs bf16
