@@ -143,6 +143,8 @@ stages:
       - paddleline/compress/onnx_rewrites.py
       - paddleline/compress/profile.py
       - paddleline/compress/profiling.py
+      - paddleline/compress/refit.py
+      - paddleline/compress/rounding.py
       - paddleline/compress/surgery.py
       - paddleline/config/augment.py
       - paddleline/config/fit.py
@@ -201,6 +203,7 @@ stages:
         - paddleline/compress/profile.py
         - paddleline/compress/pruning.py
         - paddleline/compress/recovery.py
+        - paddleline/compress/refit.py
         - paddleline/compress/search.py
         - paddleline/compress/surgery.py
         - paddleline/config/augment.py
@@ -273,6 +276,7 @@ stages:
         - paddleline/compress/onnx_rewrites.py
         - paddleline/compress/pact.py
         - paddleline/compress/quantization.py
+        - paddleline/compress/rounding.py
         - paddleline/config/augment.py
         - paddleline/config/fit.py
         - paddleline/config/losses.py

@@ -127,8 +127,8 @@ prune:
   trials: 60  # of anneal
   criterion: reconstruction  # from the data; or fpgm, l1 or l2, from the weights
   multiple: 16  # widths are multiples of this, which the runtime is fast at
-  images: 192  # for the criterion, the search and batch norm's statistics
-  reconstruct: true  # the kept channels take over the weights of the lost, by least squares
+  images: 192  # for the criterion, the search and the reconstruction
+  reconstruct: true  # fit the kept weights to base's activations, by least squares
   steps: 1  # prune gradually, with the epochs shared among this many cuts
   epochs: 3  # of fine-tuning, with train's other settings
   lr: 3e-3

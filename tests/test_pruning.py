@@ -126,7 +126,9 @@ def test_a_family_loses_its_dead_channels_unharmed_then_reloads_and_quantizes(na
     images = photos_for(model, 16)
     plan = silence_half(model, Surgeon(model, [], "l2"))
     recalibrate(model, [images])
-    save_model(Surgeon(model, [images], "l2", kernels="fp32").cut(plan), tmp_path)
+    surgeon = Surgeon(model, [images], "l2", kernels="fp32")
+    surgeon.refit(cut := surgeon.cut(plan), plan, [images])
+    save_model(cut, tmp_path)
     smaller, expected = load_model(tmp_path), model.infer(images)
     assert macs(smaller) < 0.75 * macs(model)
     assert relative_error(expected[0], expected[1]) > 0.01
@@ -160,6 +162,18 @@ def test_a_copy_of_a_channel_goes_first_and_its_twin_takes_over():
     assert 20 * error("reconstruction", True) < min(
         error("reconstruction", False), error("l2", True)
     )
+
+
+@pytest.mark.parametrize("removed", [(), ("blocks.0",)])
+def test_refitting_brings_a_cut_model_closer_on_other_images(removed):
+    model = lively_model("ResNet8")
+    *batches, others = np.split(photos_for(model, 192), 3)
+    surgeon = Surgeon(model, batches, "reconstruction", kernels="fp32")
+    widths = tuple(g.width // (1 if g.locked_by else 2) for g in surgeon.channels.groups)
+    smaller = surgeon.cut(plan := Plan(widths, 32, frozenset(removed)))
+    before = relative_error(smaller.infer(others), model.infer(others))
+    surgeon.refit(smaller, plan, batches)
+    assert relative_error(smaller.infer(others), model.infer(others)) < 0.8 * before
 
 
 @pytest.mark.parametrize(("criterion", "least"), [("fpgm", 2), ("l1", 0), ("l2", 1)])

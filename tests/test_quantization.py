@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import numpy as np
 import onnx
 import paddle
@@ -8,6 +10,7 @@ from samples import colour_dataset, relative_error, write
 from paddleline.compress import int8, pact, quantization
 from paddleline.compress.calibration import calibration_batches
 from paddleline.compress.int8 import Quantizer, grids_of
+from paddleline.compress.onnx_rewrites import constants, set_constants
 from paddleline.config.fit import FitParams
 from paddleline.config.quantize import QuantizeParams
 from paddleline.deploy.runtime import Runtime
@@ -52,6 +55,26 @@ def test_seven_bit_weights_cannot_saturate_a_pair_of_products(colours, trained, 
     weights = [w for w in map(onnx.numpy_helper.to_array, graph.initializer) if w.dtype == np.int8]
     assert max(np.abs(w.astype(int)).max() for w in weights) == most
     assert (2 * 255 * most < 2**15) == (bits == 7)
+
+
+@pytest.mark.parametrize(("name", "left"), [("ResNet8", 0.6), ("MobileNetV2_x0_25", 0.9)])
+def test_rounding_errors_of_weights_cancel_on_other_images(name, left, tmp_path, monkeypatch):
+    model = lively_model(name)
+    *batches, others = np.split(photos_for(model, 192), 3)
+    quantizer = Quantizer(export_model(model, tmp_path), batches, tmp_path)
+
+    def error():
+        """With the rounded weights in the float graph, so that activations add none."""
+        rounded = constants(quantizer.quantize("minmax").graph)
+        copy = deepcopy(quantizer.model)
+        for key in (key for key in constants(copy.graph) if f"{key}_quantized" in rounded):
+            if (whole := rounded[f"{key}_quantized"]).ndim == 4:
+                set_constants(copy.graph, {key: (whole.T * rounded[f"{key}_scale"]).T})
+        return np.linalg.norm(Runtime(copy.SerializeToString(), 1)(others) - model.infer(others))
+
+    with_feedback = error()
+    monkeypatch.setattr(int8, "round_again", lambda *_: None)
+    assert 0 < with_feedback < left * error()
 
 
 def test_a_graph_that_would_run_in_float_is_refused(colours, trained, monkeypatch):

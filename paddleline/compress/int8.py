@@ -11,6 +11,7 @@ import onnx
 from onnxruntime import quantization as ort
 
 from paddleline.compress.onnx_rewrites import constants, equalize, spell_out_hard_sigmoids
+from paddleline.compress.rounding import feedback_by_weight, round_again
 from paddleline.deploy.runtime import cpu_session
 
 # Percentiles and entropy give up rare large activations for finer steps among the rest.
@@ -22,6 +23,7 @@ CALIBRATIONS: dict[str, tuple[ort.CalibrationMethod, dict[str, Any]]] = {
 WEIGHTED_OPS = ("Conv", "MatMul", "Gemm")
 _OTHER_OPS = """Add Mul Relu Clip Sigmoid MaxPool AveragePool GlobalAveragePool Concat Split Reshape
     Transpose""".split()
+_BATCHES_FOR_ROUNDING = 16
 _INTEGER_KERNELS = {"QLinearConv", "QLinearMatMul", "MatMulIntegerToFloat", "QGemm"}
 _FLOAT_CONVOLUTIONS = {"Conv", "FusedConv", "NhwcFusedConv"}
 
@@ -51,6 +53,7 @@ class Quantizer:
             node.name = node.name or node.output[0]
         spell_out_hard_sigmoids(self.model.graph)
         equalize(self.model, batches)
+        self._feedback = feedback_by_weight(self.model, batches[:_BATCHES_FOR_ROUNDING])
         for node in self.model.graph.node:
             if (found := re.fullmatch(r"Conv\.(\d+)", node.name)) and int(found[1]) < len(
                 convolutions
@@ -63,7 +66,8 @@ class Quantizer:
         in_float: Collection[str] = (),
         grids: Mapping[str, Grid] | None = None,
     ) -> onnx.ModelProto:
-        """`in_float` names nodes to leave alone, and `grids` overrides the calibration."""
+        """`in_float` names nodes to leave alone. With `grids` from training, those replace the
+        calibration, and weights are rounded as they were there, each to its nearest."""
         method, options = CALIBRATIONS[calibration]
         source, target = self._scratch / "source.onnx", self._scratch / "target.onnx"
         onnx.save(self.model, source)
@@ -94,7 +98,10 @@ class Quantizer:
                     **options,
                 },
             )
-        return onnx.load(target)
+        quantized = onnx.load(target)
+        if not grids:
+            round_again(quantized.graph, self.model.graph, self._feedback, self.weight_bits)
+        return quantized
 
     def head(self) -> list[str]:
         """It stays in float: it costs little, and 8-bit logits tie."""

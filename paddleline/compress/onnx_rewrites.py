@@ -1,7 +1,7 @@
 """Changes to a float ONNX graph that keep its outputs, and make its INT8 form faster or finer."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import numpy as np
 import onnx
@@ -39,6 +39,16 @@ def replace_nodes(graph: onnx.GraphProto, nodes: list[onnx.NodeProto]) -> None:
     copies = [onnx.NodeProto.FromString(node.SerializeToString()) for node in nodes]
     del graph.node[:]
     graph.node.extend(copies)
+
+
+def activations(
+    model: onnx.ModelProto, names: Collection[str], batches: Iterable[np.ndarray]
+) -> Iterator[dict[str, np.ndarray]]:
+    watched = onnx.ModelProto.FromString(model.SerializeToString())
+    watched.graph.output.extend(onnx.ValueInfoProto(name=name) for name in sorted(names))
+    session = cpu_session(watched.SerializeToString())
+    for images in batches:
+        yield dict(zip(names, session.run(list(names), {"images": images}), strict=False))
 
 
 def spell_out_hard_sigmoids(graph: onnx.GraphProto) -> None:
@@ -83,8 +93,12 @@ def equalize(model: onnx.ModelProto, batches: Iterable[np.ndarray]) -> None:
     if not pairs:
         return
     changed = set()
-    for name, peaks in _channel_peaks(model, list(pairs), batches).items():
-        first, second = pairs[name]
+    by_batch = [
+        {name: x.max((0, 2, 3)) for name, x in seen.items()}
+        for seen in activations(model, pairs, batches)
+    ]
+    for name, (first, second) in pairs.items():
+        peaks = np.max([batch[name] for batch in by_batch], axis=0)
         gain = (peaks.max() / np.maximum(peaks, 1e-9)).clip(1, _MOST_GAIN)
         if _is_depthwise(second, values):  # its scales are per channel, so it takes any gain
             shape = (-1, 1, 1, 1)
@@ -102,13 +116,3 @@ def _is_depthwise(node: onnx.NodeProto, values: Mapping[str, np.ndarray]) -> boo
         1 < attributes(node).get("group", 1) == len(values[node.input[1]])
         and values[node.input[1]].shape[1] == 1
     )
-
-
-def _channel_peaks(
-    model: onnx.ModelProto, names: list[str], batches: Iterable[np.ndarray]
-) -> dict[str, np.ndarray]:
-    watched = onnx.ModelProto.FromString(model.SerializeToString())
-    watched.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
-    session = cpu_session(watched.SerializeToString())
-    peaks = [[x.max((0, 2, 3)) for x in session.run(names, {"images": b})] for b in batches]
-    return {name: np.max(each, axis=0) for name, *each in zip(names, *peaks, strict=True)}

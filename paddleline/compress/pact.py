@@ -15,10 +15,10 @@ from paddle.nn import functional
 
 from paddleline.compress.int8 import WEIGHTED_OPS, Grid, Quantizer
 from paddleline.compress.onnx_rewrites import attributes, constants, set_constants
+from paddleline.compress.rounding import LARGEST_WEIGHT
 from paddleline.models.classifier import Classifier
 
 CLIP_PACE = 50  # a clip must move by tens of percent while the weights barely do
-_LARGEST_WEIGHT = {7: 64, 8: 127}  # as in ONNX Runtime's quantizer
 
 
 def _pool(pool: Callable[..., Tensor], x: Tensor, given: dict[str, Any], **more: Any) -> Tensor:
@@ -73,7 +73,7 @@ class FakeQuantized(nn.Layer):
         super().__init__()
         whole = onnx.load(graph).graph
         self._input, self._nodes = _after_normalization(whole)
-        self._output, self._most = whole.output[0].name, _LARGEST_WEIGHT[bits]
+        self._output, self._most = whole.output[0].name, LARGEST_WEIGHT[bits]
         self._in_float = set(in_float)
         self._grids = {name: (place, Grid(*grids[name])) for place, name in enumerate(grids)}
         self.clips = self.create_parameter([len(grids)], is_bias=True)  # starts at zero

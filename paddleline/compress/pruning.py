@@ -22,7 +22,7 @@ from paddleline.models.classifier import Classifier, is_within
 from paddleline.models.cost import macs_by_weight
 from paddleline.training.fit import fit
 
-BATCH_SIZE = 64
+BATCH_SIZE = 96
 # Bytes of a file for each parameter. INT8 also stores scales, and its head in float.
 _BYTES = {"fp32": 4.02, "int8": 1.06}
 
@@ -54,11 +54,13 @@ def prune(
     smaller, teacher = model, model if params.distillation else None
     for step, epochs in enumerate(np.array_split(range(params.epochs), params.steps)[::-1], 1):
         surgeon = study(smaller) if step > 1 else surgeon
-        smaller = surgeon.cut(
-            goal if step == params.steps else _on_the_way(first, goal, step / params.steps)
-        )
-        with accelerated(smaller, recipe.kernels):
-            recalibrate(smaller, samples(smaller))
+        plan = goal if step == params.steps else _on_the_way(first, goal, step / params.steps)
+        smaller = surgeon.cut(plan)
+        if params.reconstruct:
+            surgeon.refit(smaller, plan, samples(smaller))
+        else:
+            with accelerated(smaller, recipe.kernels):
+                recalibrate(smaller, samples(smaller))
         count = len(epochs) if len(data.train) else 0
         schedule = recovery_recipe(recipe, model.info.task, count, params.lr, params.distillation)
         fit(smaller, data, schedule, teacher=teacher, checkpoints=checkpoints)

@@ -19,6 +19,8 @@ from paddleline.models.classifier import Classifier
 from paddleline.training.tasks import TRAINING
 
 SIZE_SHARES = (0.5, 0.6, 0.7, 0.8, 0.9)
+HARM_POWER = 1.7  # as fitted to ResNet18
+RECOVERED = 0.5  # about this much of a cut's harm is won back, but not that of fewer pixels
 TEMPERATURE = 0.05  # at first, a plan that is 5% worse is taken about one time in three
 
 
@@ -53,8 +55,9 @@ class Search:
                 advance()
         if np.isnan(prices).all():
             return np.zeros(count)
-        # Harm grows about as the square of the odds of removal, hence the half.
-        return np.nan_to_num((prices - np.nanmedian(prices)) / 2, nan=10).clip(-3, 10)
+        # Harm grows as a power of the share removed, so the best share goes as one of the price.
+        leanings = (prices - np.nanmedian(prices)) / (HARM_POWER - 1)
+        return np.nan_to_num(leanings, nan=10).clip(-3, 10)
 
     def anneal(self, leanings: np.ndarray, trials: int, seed: int) -> tuple[np.ndarray, Plan]:
         """Simulated annealing over widths, residual blocks and the image size."""
@@ -74,8 +77,10 @@ class Search:
         return best.leanings, best.shape
 
     def _energy(self, genes: _Genes) -> float:
-        plan = self._budget.widest(genes.shape, genes.leanings)
-        return math.log(max(self.divergence(plan), 1e-9)) if plan else math.inf
+        if not (plan := self._budget.widest(genes.shape, genes.leanings)):
+            return math.inf
+        uncut = self.divergence(replace(self._whole, size=plan.size))
+        return math.log(max(RECOVERED * uncut + (1 - RECOVERED) * self.divergence(plan), 1e-9))
 
     def _divergence(self, plan: Plan) -> float:
         distill = TRAINING[self._surgeon.model.info.task].distill
@@ -84,8 +89,11 @@ class Search:
 
     def _outputs(self, model: Classifier) -> paddle.Tensor:
         batches = self._views(model.info.preprocessing, self._images, 96)
-        with accelerated(model, self._kernels), on_batch_statistics(model):
-            return paddle.concat([model(paddle.to_tensor(images)) for images in batches])
+        with accelerated(model, self._kernels):
+            if self._surgeon.reconstructs:  # so batch norm's statistics still hold
+                return paddle.to_tensor(np.concatenate(list(map(model.infer, batches))))
+            with on_batch_statistics(model):
+                return paddle.concat([model(paddle.to_tensor(images)) for images in batches])
 
 
 def _mutated(

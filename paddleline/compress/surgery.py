@@ -1,6 +1,6 @@
 """Cuts a model down to a plan: narrower, with fewer blocks, for smaller images."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +9,11 @@ from paddle import nn
 
 from paddleline.compress.channels import Channels, Span, find_channels
 from paddleline.compress.importance import Moments, damped, input_moments, worth
+from paddleline.compress.refit import refit
 from paddleline.config.fit import Kernels
 from paddleline.config.prune import Criterion
 from paddleline.kernels.accelerate import accelerated
-from paddleline.models.classifier import Classifier, Weights, is_within
+from paddleline.models.classifier import Classifier, Weights, is_within, layer_of
 from paddleline.models.sizing import takes_size
 
 
@@ -35,9 +36,10 @@ class Surgeon:
         kernels: Kernels = "auto",
     ) -> None:
         self.model, self.channels = model, find_channels(model)
-        self._weights = model.weights()
+        self._weights, self._kernels = model.weights(), kernels
         with accelerated(model, kernels):
             moments = input_moments(model, self.channels, batches)
+        self.reconstructs = reconstruct
         self._moments: Moments = moments if reconstruct else {}
         self._worth = {
             index: worth(index, self.channels, self._weights, moments, criterion)
@@ -46,7 +48,7 @@ class Surgeon:
         }
 
     def cut(self, plan: Plan) -> Classifier:
-        kept = [self._choose(index, width) for index, width in enumerate(plan.widths)]
+        kept = self._kept(plan)
         weights = {k: v for k, v in self._weights.items() if not is_within(k, plan.removed)}
         for span in self.channels.spans:
             if span.key in weights:
@@ -58,6 +60,21 @@ class Surgeon:
             preprocessing=info.preprocessing.at_size(plan.size),
         )
 
+    def refit(self, smaller: Classifier, plan: Plan, batches: Sequence[np.ndarray]) -> None:
+        """Bring the layers of `cut(plan)` closer to the model's. It is too slow for a search."""
+        kept = self._kept(plan)
+        outputs = {
+            layer_of(span.key): _along(span, kept)
+            for span in self.channels.spans
+            if not span.is_input
+        }
+        whole = self.model.with_weights(self._weights, preprocessing=smaller.info.preprocessing)
+        with accelerated(smaller, self._kernels), accelerated(whole, self._kernels):
+            refit(smaller, whole, outputs, batches)
+
+    def _kept(self, plan: Plan) -> list[np.ndarray]:
+        return [self._choose(index, width) for index, width in enumerate(plan.widths)]
+
     def _choose(self, index: int, width: int) -> np.ndarray:
         """Whether each channel of a group is kept."""
         group = self.channels.groups[index]
@@ -68,8 +85,7 @@ class Surgeon:
         return chosen
 
     def _narrow(self, weight: np.ndarray, span: Span, kept: list[np.ndarray]) -> np.ndarray:
-        keep = np.concatenate([kept[group].repeat(repeat) for group, repeat in span.parts])
-        if keep.all():
+        if (keep := _along(span, kept)).all():
             return weight
         if span.blocks > 1:
             pairs = zip(np.split(weight, span.blocks), np.split(keep, span.blocks), strict=True)
@@ -122,6 +138,10 @@ def other_sizes(model: Classifier, shares: Iterable[float]) -> list[int]:
     step = 16 if size >= 96 else 4
     sizes = sorted({max(8, step * round(size * share / step)) for share in shares} - {size})
     return [smaller for smaller in sizes if takes_size(model, smaller)]
+
+
+def _along(span: Span, kept: list[np.ndarray]) -> np.ndarray:
+    return np.concatenate([kept[group].repeat(repeat) for group, repeat in span.parts])
 
 
 def _zeroed(weights: Weights) -> Weights:

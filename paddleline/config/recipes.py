@@ -22,11 +22,12 @@ _PRETRAINED = {
     "train.start_size": 0.6,
     "train.batch_size": 32,
     "train.augment.crop": "random_resized",
+    "prune.macs": 0.46,
     "prune.size_mb": 7.3,
     "prune.search": "anneal",
     "prune.trials": 20,
-    "prune.images": 128,
-    "prune.lr": 1.5e-3,
+    "prune.images": 256,
+    "prune.lr": 5e-4,
 }
 RECIPES: dict[str, dict[str, Any]] = {
     # A small network from scratch, for small images.
@@ -48,9 +49,9 @@ RECIPES: dict[str, dict[str, Any]] = {
         "prune.lr": 0.03,
     },
     # Pretrained ResNet18, for photos.
-    "finetune": _PRETRAINED | {"train.epochs": 8, "train.lr": 4e-3, "prune.epochs": 10},
+    "finetune": _PRETRAINED | {"train.epochs": 8, "train.lr": 4e-3, "prune.epochs": 4},
     # The same in half the time.
-    "quick": _PRETRAINED | {"train.epochs": 4, "train.lr": 3e-3, "prune.epochs": 3},
+    "quick": _PRETRAINED | {"train.epochs": 4, "train.lr": 3e-3, "prune.epochs": 1},
 }
 
 INPUT_KEYS = (
