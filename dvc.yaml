@@ -246,6 +246,7 @@ stages:
         - paddleline/training/layers.py
         - paddleline/training/loop.py
         - paddleline/training/losses.py
+        - paddleline/training/mimicry.py
         - paddleline/training/objective.py
         - paddleline/training/optimizers.py
         - paddleline/training/precision.py
@@ -321,6 +322,7 @@ stages:
         - paddleline/training/layers.py
         - paddleline/training/loop.py
         - paddleline/training/losses.py
+        - paddleline/training/mimicry.py
         - paddleline/training/objective.py
         - paddleline/training/optimizers.py
         - paddleline/training/precision.py
@@ -503,6 +505,7 @@ stages:
         - paddleline/training/layers.py
         - paddleline/training/loop.py
         - paddleline/training/losses.py
+        - paddleline/training/mimicry.py
         - paddleline/training/objective.py
         - paddleline/training/optimizers.py
         - paddleline/training/precision.py

@@ -70,8 +70,9 @@ train:
     cutmix: {chance: 0, alpha: 1.0}
     fmix: {chance: 0, alpha: 1.0}
 
-  # Any of cross_entropy, bce, focal, js, distillation, triplet, center, arcface and circle, as in
-  # {cross_entropy: {class_weights: balanced}, triplet: {weight: 0.5}}. See docs/training.md.
+  # Any of cross_entropy, bce, focal, js, distillation, mimicry, triplet, center, arcface and circle,
+  # as in {cross_entropy: {class_weights: balanced}, triplet: {weight: 0.5}}.
+  # See docs/training.md.
   losses: {}  # none: the task's own, and distillation if there is a teacher
   label_smoothing: 0.1
   auxiliary_weight: 0.3  # of auxiliary heads, such as GoogLeNet's
@@ -132,7 +133,8 @@ prune:
   steps: 1  # prune gradually, with the epochs shared among this many cuts
   epochs: 3  # of fine-tuning, with train's other settings
   lr: 3e-3
-  distillation: 1  # the weight of learning from base
+  distillation: 1  # the weight of learning base's outputs
+  mimicry: 0  # and its last feature map; 10 suits a pretrained base
 
 quantize:
   max_drop: 0.01  # on val

@@ -23,6 +23,7 @@ from paddleline.models.storage import load_model, save_model
 from paddleline.tasks.registry import TASKS
 from paddleline.training.fit import fit
 from paddleline.training.loop import predict
+from paddleline.training.mimicry import Mimicry
 
 RECIPE = FitParams(epochs=5, batch_size=8)
 
@@ -84,7 +85,8 @@ def test_a_profile_times_narrowed_copies_in_both_precisions(trained):
 
 
 @pytest.mark.parametrize(
-    "options", [{"steps": 2, "epochs": 4}, {"search": "anneal", "trials": 12, "epochs": 4}]
+    "options",
+    [{"steps": 2, "epochs": 4}, {"search": "anneal", "trials": 12, "epochs": 4, "mimicry": 10}],
 )
 def test_gradual_pruning_and_the_search_meet_the_budget_and_recover(
     colours, trained, tmp_path, options
@@ -93,6 +95,27 @@ def test_gradual_pruning_and_the_search_meet_the_budget_and_recover(
     smaller = load_model(tmp_path)
     assert 0.1 < macs(smaller) / macs(trained) <= 0.2
     assert TASKS["classification"].measure(predict(smaller, colours.val), colours.val.labels) == 1
+
+
+def test_mimicry_pairs_each_channel_with_its_own_and_measures_their_distance(trained):
+    weights, images = trained.weights(), photos_for(trained, 16)
+    surgeon = Surgeon(trained, [images], "l2", reconstruct=False)
+    last = [s.parts[0].group for s in surgeon.channels.spans if s.key == "fc.weight" and s.is_input]
+    widths = tuple(g.width // (1 + (i in last)) for i, g in enumerate(surgeon.channels.groups))
+    student = surgeon.cut(Plan(widths, trained.info.preprocessing.size))
+    mimicry = Mimicry(student, trained, images)
+
+    def loss():
+        with mimicry.watching():
+            student.infer(images), trained.infer(images)
+        return float(mimicry.loss())
+
+    assert loss() < 1e-3
+    student.set_weights({"bn1.bias": weights["bn1.bias"] + 1})
+    assert loss() > 0.1
+    smaller = trained.with_weights(weights, preprocessing=trained.info.preprocessing.at_size(12))
+    with pytest.raises(UserError, match="same size"):
+        Mimicry(smaller, trained, images)
 
 
 def test_sensitivity_takes_first_what_does_not_matter(colours, trained):

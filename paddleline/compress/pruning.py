@@ -51,7 +51,7 @@ def prune(
     goal = _choose_plan(surgeon, budget, params, data.val, recipe)
     console.print(_describe(goal, surgeon, budget))
 
-    smaller, teacher = model, model if params.distillation else None
+    smaller = model
     for step, epochs in enumerate(np.array_split(range(params.epochs), params.steps)[::-1], 1):
         surgeon = study(smaller) if step > 1 else surgeon
         plan = goal if step == params.steps else _on_the_way(first, goal, step / params.steps)
@@ -62,9 +62,23 @@ def prune(
             with accelerated(smaller, recipe.kernels):
                 recalibrate(smaller, samples(smaller))
         count = len(epochs) if len(data.train) else 0
-        schedule = recovery_recipe(recipe, model.info.task, count, params.lr, params.distillation)
-        fit(smaller, data, schedule, teacher=teacher, checkpoints=checkpoints)
+        schedule = recovery_recipe(
+            recipe, model.info.task, count, params.lr, params.distillation, params.mimicry
+        )
+        fit(
+            smaller,
+            data,
+            schedule,
+            teacher=_teacher(model, smaller, params),
+            checkpoints=checkpoints,
+        )
     return smaller, _account(goal, first)
+
+
+def _teacher(model: Classifier, student: Classifier, params: PruneParams) -> Classifier | None:
+    if params.mimicry:  # their feature maps must line up
+        return model.with_weights(model.weights(), preprocessing=student.info.preprocessing)
+    return model if params.distillation else None
 
 
 def _limits(model: Classifier, params: PruneParams, profile: Profile | None) -> list[Limit]:

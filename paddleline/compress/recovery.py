@@ -8,9 +8,9 @@ import paddle
 from paddle import nn
 
 from paddleline.config.fit import FitParams, ScheduleParams
-from paddleline.config.losses import Distillation, LossParams
+from paddleline.config.losses import Distillation, LossParams, Term
 from paddleline.models.classifier import Classifier
-from paddleline.training.tasks import ON_LOGITS, TRAINING, loss_terms
+from paddleline.training.tasks import FROM_TEACHER, ON_LOGITS, TRAINING, loss_terms
 
 
 @contextmanager
@@ -38,15 +38,18 @@ def recalibrate(model: Classifier, batches: Iterable[np.ndarray]) -> None:
 
 
 def recovery_recipe(
-    recipe: FitParams, task: str, epochs: int, lr: float, distillation: float
+    recipe: FitParams, task: str, epochs: int, lr: float, distillation: float, mimicry: float = 0
 ) -> FitParams:
     """As the model was trained, but briefly, with nothing frozen, and taught by its former self."""
-    terms = loss_terms(task, recipe.losses, "distillation" in recipe.losses.terms)
+    was_taught = not recipe.losses.terms.keys().isdisjoint(FROM_TEACHER)
+    terms = loss_terms(task, recipe.losses, was_taught)
     # The others have weights of their own, which are not stored with a model.
     usable = {*(ON_LOGITS if TRAINING[task].outputs_are_classes else ()), "triplet"}
     kept = {name: term for name, term in terms.items() if name in usable}
     if distillation:
         kept["distillation"] = Distillation(weight=distillation)
+    if mimicry:
+        kept["mimicry"] = Term(weight=mimicry)
     changes = {"epochs": epochs, "lr": lr, "losses": LossParams.model_validate(kept)}
     afresh = {"schedule": ScheduleParams(), "head_lr": None, "freeze": (), "evaluate_every": 1}
     return recipe.model_copy(update=changes | afresh | {"start_size": 1})

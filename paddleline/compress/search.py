@@ -20,7 +20,7 @@ from paddleline.training.tasks import TRAINING
 
 SIZE_SHARES = (0.5, 0.6, 0.7, 0.8, 0.9)
 HARM_POWER = 1.7  # as fitted to ResNet18
-RECOVERED = 0.5  # about this much of a cut's harm is won back, but not that of fewer pixels
+RECOVERED = 0.5  # of the harm of fewer channels; not of that of fewer blocks or pixels
 TEMPERATURE = 0.05  # at first, a plan that is 5% worse is taken about one time in three
 
 
@@ -79,7 +79,7 @@ class Search:
     def _energy(self, genes: _Genes) -> float:
         if not (plan := self._budget.widest(genes.shape, genes.leanings)):
             return math.inf
-        uncut = self.divergence(replace(self._whole, size=plan.size))
+        uncut = self.divergence(replace(plan, widths=self._whole.widths))
         return math.log(max(RECOVERED * uncut + (1 - RECOVERED) * self.divergence(plan), 1e-9))
 
     def _divergence(self, plan: Plan) -> float:

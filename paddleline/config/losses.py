@@ -46,6 +46,7 @@ class LossParams(Section):
     focal: Focal | None = None
     js: Term | None = None
     distillation: Distillation | None = None
+    mimicry: Term | None = None
     triplet: Triplet | None = None
     center: Term | None = None
     arcface: ArcFace | None = None

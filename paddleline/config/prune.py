@@ -26,3 +26,4 @@ class PruneParams(Section):
     epochs: int = Field(3, ge=0, le=100_000)
     lr: PositiveFloat = 3e-3
     distillation: NonNegativeFloat = 1
+    mimicry: NonNegativeFloat = 0

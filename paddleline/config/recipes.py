@@ -27,7 +27,8 @@ _PRETRAINED = {
     "prune.search": "anneal",
     "prune.trials": 20,
     "prune.images": 256,
-    "prune.lr": 5e-4,
+    "prune.lr": 1.5e-3,
+    "prune.mimicry": 10,
 }
 RECIPES: dict[str, dict[str, Any]] = {
     # A small network from scratch, for small images.
@@ -49,7 +50,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "prune.lr": 0.03,
     },
     # Pretrained ResNet18, for photos.
-    "finetune": _PRETRAINED | {"train.epochs": 8, "train.lr": 4e-3, "prune.epochs": 4},
+    "finetune": _PRETRAINED | {"train.epochs": 8, "train.lr": 4e-3, "prune.epochs": 5},
     # The same in half the time.
     "quick": _PRETRAINED | {"train.epochs": 4, "train.lr": 3e-3, "prune.epochs": 1},
 }

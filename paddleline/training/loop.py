@@ -10,8 +10,10 @@ from statistics import fmean
 import numpy as np
 
 from paddleline.config.fit import FitParams
+from paddleline.config.preprocess import Preprocessing
 from paddleline.data.cache import Cache, PackedSplit
 from paddleline.data.loader import TrainingLoader
+from paddleline.errors import UserError
 from paddleline.kernels.accelerate import accelerated
 from paddleline.models.classifier import Classifier, Weights, assign
 from paddleline.tasks.registry import TASKS
@@ -19,6 +21,7 @@ from paddleline.tasks.task import NO_LABEL, Floats
 from paddleline.threads import thread_limit
 from paddleline.training.checkpoints import Checkpoint, Epoch, read_checkpoint, write_checkpoint
 from paddleline.training.layers import frozen, recomputed
+from paddleline.training.mimicry import Mimicry
 from paddleline.training.objective import Objective
 from paddleline.training.schedules import image_size, rate_share
 from paddleline.training.step import TrainingStep
@@ -70,6 +73,23 @@ def best_epoch(history: list[Epoch]) -> Epoch | None:
     return max(measured, key=lambda epoch: (epoch.val, epoch.number), default=None)
 
 
+def _loader_rules(run: Run) -> Preprocessing:
+    """The teacher may want more pixels than a student that pruning has shrunk."""
+    own = run.model.info.preprocessing
+    wants_more = run.teacher and run.teacher.info.preprocessing.size > own.size
+    return run.data.info.preprocessing if wants_more else own
+
+
+def _mimicry(run: Run) -> Mimicry | None:
+    if not run.teacher or "mimicry" not in run.params.losses.terms:
+        return None
+    if run.params.start_size < 1:
+        raise UserError("train.losses.mimicry needs a train.start_size of 1.")
+    rules = run.model.info.preprocessing
+    (images,) = run.data.train.sample_views(rules, EVALUATION_BATCH, EVALUATION_BATCH)
+    return Mimicry(run.model, run.teacher, images)
+
+
 class _Loop:
     def __init__(self, run: Run, team: Team, changes: ExitStack) -> None:
         self.run, self.team = run, team
@@ -77,8 +97,7 @@ class _Loop:
         self.task, classes = TASKS[model.info.task], len(model.info.classes)
         self.loader = TrainingLoader(
             run.data.train,
-            # The teacher may want more pixels than a student that pruning has shrunk.
-            (run.data.info if run.teacher else model.info).preprocessing,
+            _loader_rules(run),
             params,
             partial(self.task.targets, classes=classes),
             thread_limit(),
@@ -86,9 +105,8 @@ class _Loop:
         )
         self.start_training = changes.enter_context(frozen(model, params.freeze))
         counts = np.bincount(labels[labels != NO_LABEL], minlength=classes)
-        self.learn = TrainingStep(
-            model, Objective(model, params, counts, run.teacher), params, team
-        )
+        objective = Objective(model, params, counts, run.teacher, _mimicry(run))
+        self.learn = TrainingStep(model, objective, params, team)
         self.history: list[Epoch] = []
         self.best: Weights = {}
 

@@ -15,6 +15,7 @@ from paddleline.errors import UserError
 from paddleline.models.classifier import Classifier
 from paddleline.training import losses
 from paddleline.training.layers import head_inputs
+from paddleline.training.mimicry import Mimicry
 from paddleline.training.tasks import ON_FEATURES, ON_LOGITS, TRAINING, loss_terms
 
 _MARGINS = {"arcface": losses.arcface_logits, "circle": losses.circle_logits}
@@ -27,8 +28,10 @@ class Objective:
         params: FitParams,
         class_counts: np.ndarray,
         teacher: Classifier | None = None,
+        mimicry: Mimicry | None = None,
     ) -> None:
         self._model, self._teacher, self._params = model, teacher, params
+        self._mimicry = mimicry
         self._task = TRAINING[model.info.task]
         self._terms: dict[str, Any] = loss_terms(model.info.task, params.losses, bool(teacher))
         self._class_weights = self._weigh_classes(class_counts)
@@ -49,10 +52,11 @@ class Objective:
                 self.own[name] = nn.Linear(width, len(class_counts), bias_attr=bias)
 
     def __call__(self, images: np.ndarray, targets: Tensor) -> Tensor:
-        taught = self._ask_teacher(images)
         own = _resized(images, min(images.shape[1], self._model.info.preprocessing.size))
-        with self._recording_features() as recorded:
-            outputs, *auxiliary = (x.astype("float32") for x in self._model.all_outputs(own))
+        with self._mimicry.watching() if self._mimicry else nullcontext():
+            taught = self._ask_teacher(images)
+            with self._recording_features() as recorded:
+                outputs, *auxiliary = (x.astype("float32") for x in self._model.all_outputs(own))
         with paddle.amp.auto_cast(enable=False):
             features = recorded[-1].astype("float32").flatten(1) if recorded else outputs
             logits = self.own["classifier"](outputs) if "classifier" in self.own else outputs
@@ -60,6 +64,8 @@ class Objective:
             for name, term in self._terms.items():
                 if name == "distillation":
                     loss = self._task.distill(outputs, taught, term.temperature, term.symmetric)
+                elif name == "mimicry" and self._mimicry:
+                    loss = self._mimicry.loss()
                 elif name in ON_FEATURES:
                     loss = self._on_features(name, features, targets)
                 else:

@@ -14,6 +14,7 @@ from paddleline.training import losses
 
 ON_LOGITS = ("cross_entropy", "bce", "focal", "js")
 ON_FEATURES = ("triplet", "center", "arcface", "circle")
+FROM_TEACHER = ("distillation", "mimicry")
 
 
 class TaskTraining(NamedTuple):
@@ -39,14 +40,17 @@ def loss_terms(task: str, params: LossParams, has_teacher: bool) -> dict[str, Te
     training = TRAINING[task]
     if not (terms := params.terms):
         return {**training.usual, **({"distillation": Distillation()} if has_teacher else {})}
-    for name in terms.keys() - {*training.allowed, "distillation"}:
+    for name in terms.keys() - {*training.allowed, *FROM_TEACHER}:
         allowed = ", ".join(training.allowed)
         raise UserError(f"train.losses.{name} does not suit {task} data. Choose from {allowed}.")
-    if training.outputs_are_classes and terms.keys() <= set(ON_FEATURES):
+    if training.outputs_are_classes and terms.keys() <= {*ON_FEATURES, "mimicry"}:
         raise UserError(
             "train.losses has only losses on features, which would leave the head untrained. "
             "Add cross_entropy, or set train.task to retrieval."
         )
-    if has_teacher != bool(terms.keys() & {"distillation", "js"}) and "js" not in terms:
-        raise UserError("A teacher and train.losses.distillation go together; only one is set.")
+    is_taught = not terms.keys().isdisjoint(FROM_TEACHER)
+    if has_teacher != is_taught and (is_taught or "js" not in terms):
+        raise UserError(
+            "A teacher and train.losses.distillation (or mimicry) go together; only one is set."
+        )
     return terms

@@ -1,0 +1,72 @@
+"""Teaches a model its teacher's last feature map, which says far more than a few logits do."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+import paddle
+from paddle import Tensor, nn
+
+from paddleline.errors import UserError
+from paddleline.models.classifier import Classifier
+
+
+class Mimicry:
+    """Each channel follows the teacher's that is nearest to it at the start, on `images`."""
+
+    def __init__(self, model: Classifier, teacher: Classifier, images: np.ndarray) -> None:
+        sizes = {each.info.preprocessing.size for each in (model, teacher)}
+        found = [_last_map(each, images) for each in (model, teacher) if len(sizes) == 1]
+        if len({len(rows) for _, rows in found}) != 1:
+            raise UserError("Mimicry needs a teacher with images and a last map of the same size.")
+        self._layers, (ours, theirs) = zip(*found, strict=True)
+        partners = (np.square(theirs).sum(0) - 2 * ours.T @ theirs).argmin(1)
+        self._partners = paddle.to_tensor(partners)
+        self._variance = float(theirs[:, partners].var()) or 1
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Both models must run inside the block, before `loss`."""
+        self._maps: dict[int, Tensor] = {}
+
+        def keep(place: int, _: nn.Layer, inputs: object, output: Tensor) -> None:
+            self._maps[place] = output
+
+        hooks = [
+            layer.register_forward_post_hook(partial(keep, place))
+            for place, layer in enumerate(self._layers)
+        ]
+        try:
+            yield
+        finally:
+            for hook in hooks:
+                hook.remove()
+
+    def loss(self) -> Tensor:
+        ours, theirs = (_by_position(self._maps.pop(place)) for place in (0, 1))
+        return (ours - theirs.index_select(self._partners, 1)).square().mean() / self._variance
+
+
+def _last_map(model: Classifier, images: np.ndarray) -> tuple[nn.Layer, np.ndarray]:
+    """The last layer whose output has several positions, and that output."""
+    last: list = []
+
+    def note(layer: nn.Layer, _: object, output: object) -> None:
+        if isinstance(output, Tensor) and output.ndim in (3, 4):
+            positions = output.shape[2:] if output.ndim == 4 else output.shape[1:2]
+            if max(positions) > 1:
+                last[:] = layer, output
+
+    hooks = [layer.register_forward_post_hook(note) for layer in model.layers().values()]
+    model.infer(images)
+    for hook in hooks:
+        hook.remove()
+    if not last:
+        raise UserError(f"Mimicry needs a feature map, and {model.info.architecture} has none.")
+    return last[0], _by_position(last[1]).numpy()
+
+
+def _by_position(features: Tensor) -> Tensor:
+    channels_last = features.transpose([0, 2, 3, 1]) if features.ndim == 4 else features
+    return channels_last.astype("float32").flatten(0, -2)
