@@ -1,7 +1,8 @@
 """The recommended variant
 
-The `finetune` recipe on flowers, with its val as the test split. Each row sets the variant that the
-report recommends against `base`, in ONNX Runtime on one thread.
+The `finetune` recipe on flowers, with its val as the test split. Each row sets a variant against
+`base`, in ONNX Runtime on one thread: first the one that the report recommends, then `pruned-int8`.
+The report chooses on 334 images, where the difference of two models is uncertain by about a point.
 """
 
 from collections.abc import Iterator
@@ -19,22 +20,27 @@ FORMATS = {
 LOSES = {"Change, points": lambda change: change < -1}
 
 
+def row(seed: int, name: str, variants: dict[str, Row]) -> Row:
+    base, own = variants["base"], variants[name]
+    return {
+        "Seed": str(seed),
+        "Variant": name,
+        "base": base["top1"],
+        "Its top-1": own["top1"],
+        "Change, points": 100 * (own["top1"] - base["top1"]),
+        "Faster": own["speedup"],
+        "Smaller": base["size_bytes"] / own["size_bytes"],
+    }
+
+
 def measure() -> Iterator[Row]:
-    rows = []
+    recommended, fastest = [], []
     for seed in SEEDS:
         (work := flowers_finetune(seed, reuse=True)).run(engine="snakemake")
         summary = work.read("report/summary.json")
-        base, best = (summary["variants"][name] for name in ("base", summary["recommended"]))
-        rows.append(
-            {
-                "Seed": str(seed),
-                "Recommended": summary["recommended"],
-                "base": base["top1"],
-                "Its top-1": best["top1"],
-                "Change, points": 100 * (best["top1"] - base["top1"]),
-                "Faster": best["speedup"],
-                "Smaller": base["size_bytes"] / best["size_bytes"],
-            }
-        )
-        yield rows[-1]
-    yield {"Seed": "mean"} | {key: mean(row[key] for row in rows) for key in FORMATS}
+        recommended.append(row(seed, summary["recommended"], summary["variants"]))
+        fastest.append(row(seed, "pruned-int8", summary["variants"]))
+    for name, rows in {"recommended": recommended, "pruned-int8": fastest}.items():
+        yield from rows
+        means = {key: mean(each[key] for each in rows) for key in FORMATS}
+        yield {"Seed": "mean", "Variant": name} | means
