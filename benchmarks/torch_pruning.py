@@ -15,6 +15,7 @@ from paddleline.models.info import WEIGHTS_FILE
 
 FORMATS = SEED_FORMATS
 MACS, EPOCHS = 0.5, 3
+UNTAUGHT = {"distillation": 0, "mimicry": 0}
 
 
 def measure() -> Iterator[Row]:
@@ -29,8 +30,8 @@ def measure() -> Iterator[Row]:
             manifest=work.folder / "results/prepare/manifest.jsonl",
         )  # fmt: skip
         scores["Torch-Pruning"].append(theirs["top1"])
-        for name, weight in {"Paddleline, no teacher": 0, "Paddleline": 1}.items():
-            changes = {"macs": MACS, "size_mb": None, "epochs": EPOCHS, "distillation": weight}
+        for name, own in {"Paddleline, no teacher": UNTAUGHT, "Paddleline": {}}.items():
+            changes = {"macs": MACS, "size_mb": None, "epochs": EPOCHS} | own
             scores[name].append(work.set({"prune": {**recipe, **changes}}).score("pruned"))
     for name, values in scores.items():
         yield {"Model": name, **by_seed(values)}
