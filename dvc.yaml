@@ -248,6 +248,7 @@ stages:
         - paddleline/training/losses.py
         - paddleline/training/mimicry.py
         - paddleline/training/objective.py
+        - paddleline/training/muon.py
         - paddleline/training/optimizers.py
         - paddleline/training/precision.py
         - paddleline/training/recipe.py
@@ -324,6 +325,7 @@ stages:
         - paddleline/training/losses.py
         - paddleline/training/mimicry.py
         - paddleline/training/objective.py
+        - paddleline/training/muon.py
         - paddleline/training/optimizers.py
         - paddleline/training/precision.py
         - paddleline/training/recipe.py
@@ -507,6 +509,7 @@ stages:
         - paddleline/training/losses.py
         - paddleline/training/mimicry.py
         - paddleline/training/objective.py
+        - paddleline/training/muon.py
         - paddleline/training/optimizers.py
         - paddleline/training/precision.py
         - paddleline/training/recipe.py

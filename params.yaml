@@ -57,8 +57,8 @@ train:
   images_per_class: 4  # pk's K
   start_size: 1  # the images' side in the first epoch, as a share; the last third is at full size
   augment:
-    crop: pad  # center, pad or random_resized
-    padding: 1  # pad: pixels on each side
+    crop: pad  # center, random_resized, or a shift that fills in black (pad) or a mirror
+    padding: 1  # pad, mirror: pixels on each side
     area: [0.35, 1.0]  # random_resized: share of the image
     ratio: [0.75, 1.3333]  # random_resized: width / height
     flip: 0.5  # chance of a horizontal flip
@@ -77,10 +77,10 @@ train:
   label_smoothing: 0.1
   auxiliary_weight: 0.3  # of auxiliary heads, such as GoogLeNet's
 
-  optimizer: adamw  # adam, momentum or rmsprop
-  momentum: 0.9  # momentum, rmsprop
+  optimizer: adamw  # adam, momentum, rmsprop or muon
+  momentum: 0.9  # momentum, rmsprop, muon
   nesterov: false  # momentum
-  betas: [0.9, 0.999]  # adam, adamw
+  betas: [0.9, 0.999]  # adam, adamw, muon
   rho: 0.95  # rmsprop
   epsilon: 1e-8
   lr: 6e-3  # the peak, reached after the warm-up

@@ -16,6 +16,7 @@ FAMILIES = {
     "ResNeXt50_32x4d": 32,
     "SE_ResNet18_vd": 32,
     "SE_ResNeXt50_vd_32x4d": 32,
+    "SprintNet": 32,
     "MobileNetV1_x0_25": 32,
     "MobileNetV2_x0_25": 32,
     "MobileNetV3_small_x0_35": 32,

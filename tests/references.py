@@ -157,6 +157,16 @@ def loss_and_gradient(name, first, *others):
     return loss.item(), first.grad.numpy()
 
 
+def muon(weight, gradients, rates, options):
+    """A convolution's weight after one step per gradient."""
+    matrix = torch.tensor(weight).flatten(1).requires_grad_()
+    optimizer = torch.optim.Muon([matrix], ns_steps=3, adjust_lr_fn="match_rms_adamw", **options)
+    for gradient, rate in zip(gradients, rates, strict=True):
+        matrix.grad, optimizer.param_groups[0]["lr"] = torch.tensor(gradient).flatten(1), rate
+        optimizer.step()
+    return matrix.detach().numpy().reshape(weight.shape)
+
+
 def optimize(name, options, weights, gradients, rates, l1=0, clip=None, bias_rate=1):
     """A matrix and a bias after one step per gradient. Only the matrix decays."""
     matrix, bias = tensors = [torch.tensor(values, requires_grad=True) for values in weights]

@@ -137,10 +137,34 @@ def test_losses_that_cannot_work_are_refused(task, terms, message):
 DECAY, MOMENTUM = {"weight_decay": 0.2}, {"momentum": 0.9}
 
 
+def descend(optimizer, layer, gradients, rates):
+    for step, rate in zip(gradients, rates, strict=True):
+        pairs = zip(layer.parameters(), step, strict=True)
+        sum((p * paddle.to_tensor(gradient)).sum() for p, gradient in pairs).backward()
+        optimizer.set_lr(rate)
+        optimizer.step()
+        optimizer.clear_grad()
+
+
+@pytest.mark.parametrize("kernels", ["auto", "stock"])
+@pytest.mark.parametrize("shape", [(8, 16, 3), (8, 24, 1)], ids=["wide", "tall"])
+def test_muon_matches_pytorchs(reference, shape, kernels):
+    layer, rates = nn.Conv2D(*shape, bias_attr=False), [0.1, 0.3, 0.2, 0.05]
+    start, random = layer.weight.numpy(), np.random.default_rng(0)
+    gradients = random.standard_normal((len(rates), *start.shape), np.float32)
+    params = FitParams(optimizer="muon", kernels=kernels, **DECAY, **MOMENTUM)
+    optimizer = make_optimizer(dict(layer.named_parameters()), (), (), params)
+    descend(optimizer, layer, gradients[:, None], rates)
+    expected = reference("muon", start, gradients, rates, DECAY | MOMENTUM)
+    # PyTorch's works in bf16.
+    assert relative_error(layer.weight.numpy() - start, expected - start) < 0.05
+
+
 @pytest.mark.parametrize(
     ("ours", "theirs", "options", "extras"),
     [
         ({}, "AdamW", DECAY, ()),
+        ({"optimizer": "muon"}, "AdamW", DECAY, ()),  # as this is no convolution
         ({"optimizer": "adam", "betas": (0.8, 0.9)}, "Adam", {**DECAY, "betas": (0.8, 0.9)}, ()),
         ({"optimizer": "momentum"}, "SGD", DECAY | MOMENTUM, ()),
         (
@@ -166,12 +190,7 @@ def test_an_optimizer_matches_the_reference(reference, ours, theirs, options, ex
     gradients = [[random.standard_normal(p.shape, np.float32) for p in start] for _ in rates]
     params = FitParams(**DECAY, **ours)
     optimizer = make_optimizer(dict(layer.named_parameters()), ["bias"], ["bias"], params)
-    for step, rate in zip(gradients, rates, strict=True):
-        pairs = zip(layer.parameters(), step, strict=True)
-        sum((p * paddle.to_tensor(gradient)).sum() for p, gradient in pairs).backward()
-        optimizer.set_lr(rate)
-        optimizer.step()
-        optimizer.clear_grad()
+    descend(optimizer, layer, gradients, rates)
     expected = reference("optimize", theirs, options, start, gradients, rates, *extras)
     for parameter, values in zip(layer.parameters(), expected, strict=True):
         assert relative_error(parameter.numpy(), values) < 1e-4

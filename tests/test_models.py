@@ -92,7 +92,8 @@ def test_a_family_takes_a_step_and_then_matches_in_onnx_runtime(name, tmp_path):
         model.train()
         learn(images, np.eye(4, 10, dtype=np.float32), 1e-5, 0, 4)
     after = model.weights()
-    assert not [key for key in before if before[key].ndim > 1 and (before[key] == after[key]).all()]
+    still = [key for key in before if before[key].ndim > 1 and (before[key] == after[key]).all()]
+    assert still == ["whiten.weight"] * (name == "SprintNet")
     logits = model.infer(images)
     assert relative_error(logits[0], logits[1]) > 0.01
     assert relative_error(Runtime(export_model(model, tmp_path), 1)(images), logits) < 1e-4

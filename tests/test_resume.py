@@ -47,7 +47,12 @@ def interrupted(data, folder, **options):
 
 @pytest.mark.parametrize(
     "options",
-    [{"name": "PPLCNet_x0_25"}, {"optimizer": "momentum"}, {"optimizer": "rmsprop", "lr": 1e-4}],
+    [
+        {"name": "PPLCNet_x0_25"},
+        {"optimizer": "momentum"},
+        {"optimizer": "muon"},
+        {"optimizer": "rmsprop", "lr": 1e-4},
+    ],
 )
 def test_a_resumed_run_gives_the_same_weights_and_history(colours, tmp_path, capsys, options):
     straight, history = trained(colours, None, **options)

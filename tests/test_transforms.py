@@ -56,10 +56,12 @@ def test_a_strip_that_no_crop_fits_gives_its_centre():
     assert transforms.random_resized_crop(strip, 16, (0.9, 1), (0.75, 1.33), Random(0)).min() == 255
 
 
-def test_pad_and_crop_gives_every_shift_and_nothing_else():
-    padded = np.pad(PIXELS, ((2, 2), (2, 2), (0, 0)))
+@pytest.mark.parametrize(("border", "mode"), [("pad", "constant"), ("mirror", "reflect")])
+def test_pad_and_crop_gives_every_shift_and_nothing_else(border, mode):
+    padded = np.pad(PIXELS, ((2, 2), (2, 2), (0, 0)), mode)
     shifts = {padded[y : y + 47, x : x + 61].tobytes() for y in range(5) for x in range(5)}
-    assert {transforms.pad_and_crop(PIXELS, 2, Random(i)).tobytes() for i in range(400)} == shifts
+    views = (transforms.pad_and_crop(PIXELS, 2, Random(i), border) for i in range(400))
+    assert {view.tobytes() for view in views} == shifts
 
 
 def test_flips_come_at_their_chance():

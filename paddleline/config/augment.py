@@ -60,7 +60,7 @@ class MixerParams(Section):
 
 
 class AugmentParams(Section):
-    crop: Literal["center", "pad", "random_resized"] = "pad"
+    crop: Literal["center", "pad", "mirror", "random_resized"] = "pad"
     padding: int = Field(1, ge=0, le=1024)
     area: ShareRange = (0.35, 1.0)
     ratio: Range = (0.75, 1.3333)

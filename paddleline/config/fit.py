@@ -53,7 +53,7 @@ class FitParams(Section):
     label_smoothing: Decay = 0.1
     auxiliary_weight: NonNegativeFloat = 0.3
 
-    optimizer: Literal["adamw", "adam", "momentum", "rmsprop"] = "adamw"
+    optimizer: Literal["adamw", "adam", "momentum", "rmsprop", "muon"] = "adamw"
     momentum: Decay = 0.9
     nesterov: bool = False
     betas: tuple[Decay, Decay] = (0.9, 0.999)
@@ -83,12 +83,16 @@ class FitParams(Section):
     amp: Literal["none", "fp16", "bf16"] = "none"
     kernels: Kernels = "auto"
 
+    @property
+    def decouples_decay(self) -> bool:
+        return self.optimizer in ("adamw", "muon")
+
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:
         if self.sampler == "pk" and self.batch_size % self.images_per_class:
             raise ValueError("has sampler pk, so batch_size must be a multiple of images_per_class")
-        if self.optimizer == "adamw" and self.regularizer == "l1":
-            raise ValueError("has regularizer l1, which adamw lacks. Use adam")
+        if self.decouples_decay and self.regularizer == "l1":
+            raise ValueError(f"has regularizer l1, which {self.optimizer} lacks. Use adam")
         parts = self.accumulate * self.hosts * (1 if self.processes == "auto" else self.processes)
         if self.batch_size < parts:
             raise ValueError(f"splits each batch {parts} ways, so batch_size must be at least that")

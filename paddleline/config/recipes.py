@@ -33,21 +33,22 @@ _PRETRAINED = {
 RECIPES: dict[str, dict[str, Any]] = {
     # A small network from scratch, for small images.
     "default": {},
-    # A wider one, for tens of thousands of them.
+    # A larger one, for tens of thousands of them.
     "scratch": {
+        "prepare.splits.val_share": 0.05,
         "preprocess.size": 32,
-        "train.model_options": {"width": 64},
-        "train.epochs": 8,
-        "train.batch_size": 128,
-        "train.augment.padding": 2,
-        "train.optimizer": "momentum",
-        "train.nesterov": True,
-        "train.lr": 0.2,
-        "train.weight_decay": 1e-3,
-        "train.warmup": 0.2,
+        "train.model": "SprintNet",
+        "train.epochs": 13,
+        "train.batch_size": 384,
+        "train.augment.crop": "mirror",
+        "train.augment.padding": 3,
+        "train.optimizer": "muon",
+        "train.momentum": 0.8,
+        "train.lr": 0.012,
+        "train.weight_decay": 0.35,
+        "train.warmup": 0.03,
         "train.schedule.kind": "linear",
         "train.label_smoothing": 0.2,
-        "prune.lr": 0.03,
     },
     # Pretrained ResNet18, for photos.
     "finetune": _PRETRAINED | {"train.epochs": 8, "train.lr": 4e-3, "prune.epochs": 5},

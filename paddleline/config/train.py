@@ -61,7 +61,7 @@ class TrainParams(FitParams, WeightParams):
     def _inputs_are_declared(self) -> Self:
         if self.code == NO_INPUT and (file := module_file(self.model, Path())):
             raise ValueError(f"has a model of your own, so it needs `code: {file}` to track it")
-        if self.pretrained is True and self.model not in CATALOG.keys() - {"ResNet8"}:
+        if self.pretrained is True and self.model not in CATALOG.keys() - {"ResNet8", "SprintNet"}:
             raise ValueError(f"has `pretrained: true`, but {self.model} has no published weights")
         if "distillation" in self.losses.terms and not self.teacher.has_weights:
             raise ValueError("has a distillation loss, so it needs a teacher")

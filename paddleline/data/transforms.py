@@ -17,6 +17,7 @@ Bounds = tuple[float, float]
 Box = tuple[int, int, int, int]  # top, left, height, width
 
 _ATTEMPTS = 10
+_BORDERS = {"pad": cv2.BORDER_CONSTANT, "mirror": cv2.BORDER_REFLECT_101}
 
 
 def training_view(
@@ -26,8 +27,8 @@ def training_view(
         image = random_resized_crop(image, rules.size, params.area, params.ratio, random)
     else:
         image = evaluation_view(image, rules)
-        if params.crop == "pad":
-            image = pad_and_crop(image, params.padding, random)
+        if params.crop in _BORDERS:
+            image = pad_and_crop(image, params.padding, random, params.crop)
     if random.random() < params.flip:
         image = cv2.flip(image, 1)
     if params.policy:
@@ -68,8 +69,8 @@ def random_resized_crop(
     return resized
 
 
-def pad_and_crop(image: Pixels, padding: int, random: Random) -> Pixels:
-    padded: Pixels = cv2.copyMakeBorder(image, *[padding] * 4, cv2.BORDER_CONSTANT, value=0)
+def pad_and_crop(image: Pixels, padding: int, random: Random, border: str = "pad") -> Pixels:
+    padded: Pixels = cv2.copyMakeBorder(image, *[padding] * 4, _BORDERS[border], value=0)
     top, left = random.randint(0, 2 * padding), random.randint(0, 2 * padding)
     return padded[top : top + image.shape[0], left : left + image.shape[1]]
 

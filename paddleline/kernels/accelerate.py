@@ -1,7 +1,7 @@
 """Switches a model to the oneDNN kernels for a while. The model itself stays plain Paddle."""
 
 import ctypes
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from operator import or_
@@ -16,7 +16,9 @@ from paddleline.console import warn
 from paddleline.kernels import onednn
 from paddleline.kernels.graph import UnsupportedError, trace
 from paddleline.kernels.layouts import BF16, F32
+from paddleline.kernels.operations.product import multiply
 from paddleline.kernels.program import Program
+from paddleline.kernels.tensors import as_array, as_tensor
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 # A user's own `forward` may decide in Python, at each call, what a trace would freeze.
@@ -39,6 +41,13 @@ def choose_kernels(wanted: Kernels) -> Literal["bf16", "fp32", "stock"]:
 def kernels_for(parameters: Iterable[paddle.Tensor], wanted: Kernels) -> str:
     on_cpu = all(parameter.place.is_cpu_place() for parameter in parameters)
     return choose_kernels(wanted) if on_cpu else "stock"
+
+
+def matrix_product(chosen: str) -> Callable[[paddle.Tensor, paddle.Tensor], paddle.Tensor]:
+    """For work outside a model, which needs no gradient."""
+    if chosen != "bf16":
+        return paddle.matmul
+    return lambda a, b: as_tensor(multiply(as_array(a), as_array(b), BF16, F32))
 
 
 @contextmanager

@@ -74,6 +74,7 @@ def _transformers() -> Named:
 
 CATALOG: dict[str, Architecture] = {
     **dict(_resnets()),
+    "SprintNet": Architecture("sprint", {}, 32),
     **dict(_mobile()),
     **{f"VGG{depth}": Architecture("vgg", {"depth": depth}) for depth in (11, 13, 16, 19)},
     "GoogLeNet": Architecture("googlenet", {}),

@@ -8,7 +8,7 @@ from paddle import nn
 
 from paddleline.errors import UserError
 from paddleline.models.catalog import CATALOG
-from paddleline.models.families import inception, mobile, resnet, vgg, vit
+from paddleline.models.families import inception, mobile, resnet, sprint, vgg, vit
 from paddleline.models.info import ModelInfo
 from paddleline.models.own_code import OwnCode, import_factory
 
@@ -23,6 +23,7 @@ _FAMILIES: dict[str, Callable[..., nn.Layer]] = {
     "resnet": resnet.resnet,
     "shufflenet_v2": mobile.shufflenet_v2,
     "small_resnet": resnet.small_resnet,
+    "sprint": sprint.sprint_net,
     "vgg": vgg.vgg,
     "vit": vit.VisionTransformer,
 }

@@ -7,7 +7,8 @@ from paddle import Tensor, nn, optimizer, regularizer
 
 from paddleline.config.fit import FitParams
 from paddleline.kernels import adam
-from paddleline.kernels.accelerate import kernels_for
+from paddleline.kernels.accelerate import kernels_for, matrix_product
+from paddleline.training.muon import Muon
 
 
 def make_optimizer(
@@ -20,7 +21,7 @@ def make_optimizer(
     decaying = {p.name for key, p in learned.items() if key not in spared}
     penalty = regularizer.L1Decay if params.regularizer == "l1" else regularizer.L2Decay
     for key, parameter in learned.items():
-        coupled = parameter.name in decaying and params.optimizer != "adamw"
+        coupled = parameter.name in decaying and not params.decouples_decay
         parameter.regularizer = penalty(params.weight_decay) if coupled else None
         rate = params.head_lr if key in heads and params.head_lr else params.lr
         parameter.optimize_attr["learning_rate"] = rate / params.lr
@@ -31,7 +32,8 @@ def make_optimizer(
         "grad_clip": clip(params.clip.norm) if params.clip.norm else None,
     }
     lr, epsilon = params.lr, params.epsilon
-    adams = optimizer if kernels_for(learned.values(), params.kernels) == "stock" else adam
+    kernels = kernels_for(learned.values(), params.kernels)
+    adams = optimizer if kernels == "stock" else adam
     match params.optimizer:
         case "momentum":
             return optimizer.Momentum(lr, params.momentum, use_nesterov=params.nesterov, **common)
@@ -40,6 +42,9 @@ def make_optimizer(
         case "adam":
             return adams.Adam(lr, *params.betas, epsilon, **common)
     decay = {"weight_decay": params.weight_decay, "apply_decay_param_fun": decaying.__contains__}
+    if params.optimizer == "muon":
+        product = matrix_product(kernels)
+        return Muon(params.momentum, product, lr, *params.betas, epsilon, **decay, **common)
     return adams.AdamW(lr, *params.betas, epsilon, **decay, **common)
 
 
