@@ -38,7 +38,7 @@ def _whitening() -> nn.Conv2D:
     colours, patches = (
         [np.divide(axis, spread) for axis, spread in axes.items()] for axes in (_COLOURS, _PATCHES)
     )
-    filters = np.kron(colours, patches).reshape(-1, 3, 2, 2)
-    start = nn.initializer.Assign(np.concatenate([filters, -filters], dtype=np.float32))
+    filters = np.kron(colours, patches).reshape(-1, 3, 2, 2).astype(np.float32)
+    start = nn.initializer.Assign(np.concatenate([filters, -filters]))
     fixed = paddle.ParamAttr(initializer=start, trainable=False)
     return nn.Conv2D(3, 2 * len(filters), 2, weight_attr=fixed, bias_attr=False)
