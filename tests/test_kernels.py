@@ -1,4 +1,5 @@
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from unittest.mock import patch
 
@@ -14,6 +15,8 @@ from samples import relative_error, run
 from paddleline.config.fit import FitParams
 from paddleline.kernels import accelerate, onednn
 from paddleline.kernels.accelerate import accelerated, choose_kernels
+from paddleline.kernels.layouts import F32, channels_last
+from paddleline.kernels.operations.convolution import Convolution
 from paddleline.kernels.program import Program
 from paddleline.models.families.blocks import Skip, conv_bn
 from paddleline.training.optimizers import make_optimizer
@@ -221,3 +224,20 @@ def test_the_kernels_are_right_on_an_avx2_processor():
     command = sys.executable, "-m", "pytest", "-n0", __file__, "-k", "stock_paddle or fused"
     said = run(*command, ONEDNN_MAX_CPU_ISA="AVX2").stdout
     assert "11 passed, 1 skipped" in said  # the one that needs bf16
+
+
+@needs_onednn
+def test_kernels_compiled_in_one_thread_serve_several_others_at_once():
+    # Such a filter's gradient falls to oneDNN's GEMM kernel, which needs scratch memory.
+    output = channels_last((4, 6, 28, 28), F32)
+    convolve = Convolution(output, (1, 1), (1, 1), (0, 0), (0, 0), groups=2)
+
+    def gradients(seed):
+        random = np.random.default_rng(seed)
+        x, weight = (random.random(shape, F32) for shape in ((4, 6, 32, 32), (6, 3, 3, 3)))
+        y, backward = convolve(x, weight)
+        return backward(y, [True, True])
+
+    expected = [gradients(seed) for seed in range(100)]
+    with ThreadPoolExecutor(4) as pool:
+        np.testing.assert_equal(list(pool.map(gradients, range(100))), expected)

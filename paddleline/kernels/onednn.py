@@ -8,17 +8,19 @@ from functools import cache
 from importlib.util import find_spec
 from itertools import starmap
 from pathlib import Path
+from threading import Lock
 from typing import NamedTuple
 
-from paddleline.kernels.layouts import BF16, F32, Array, Layout
+from paddleline.kernels.layouts import BF16, F32, Array, Layout, aligned_bytes
 
 VERSION = (3, 6)  # some of the numbers below differ in others
 FORWARD, BACKWARD = 64, 128
-SOURCE, DESTINATION = 1, 17
-_CPU_ENGINE = _IN_ORDER_STREAM = _ANY_LAYOUT = 1
+SOURCE, DESTINATION, _SCRATCH = 1, 17, 80
+_CPU_ENGINE = _IN_ORDER_STREAM = _ANY_LAYOUT = _OWN_SCRATCH = 1
 _QUERY_NAME, _QUERY_ARGUMENT = 8, 255
 _AVX512, _AVX512_BF16 = 0x27, 0xE7
 _DATA_TYPES = {BF16: 2, F32: 3}
+_RUNNING = Lock()  # all threads share the kernels, their bindings and the stream
 
 
 class Algorithm(IntEnum):
@@ -86,6 +88,7 @@ class Kernel:
         self.descriptor = descriptor
         self._primitive = _create("primitive_create", descriptor)
         self._memory: dict[int, c_void_p] = {}
+        self._scratch_bytes = size_of(self.layout(_SCRATCH))
 
     def layout(self, argument: int) -> c_void_p:
         query = self.descriptor, _QUERY_ARGUMENT, argument
@@ -95,6 +98,12 @@ class Kernel:
         self({SOURCE: source, DESTINATION: target})
 
     def __call__(self, arrays: dict[int, Array]) -> None:
+        if self._scratch_bytes:
+            arrays = arrays | {_SCRATCH: aligned_bytes(self._scratch_bytes)}
+        with _RUNNING:
+            self._run(arrays)
+
+    def _run(self, arrays: dict[int, Array]) -> None:
         if not self._memory:
             self._memory = {
                 a: _create("memory_create", self.layout(a), _engine(), None) for a in arrays
@@ -164,6 +173,8 @@ def _attributes(post_ops: Sequence[PostOp]) -> c_void_p:
         else:
             _check("post_ops_append_eltwise", chain, algorithm, c_float(alpha), c_float(beta))
     _check("primitive_attr_set_post_ops", attributes, chain)
+    # oneDNN's own belongs to the compiling thread, and any other user of the library can free it.
+    _check("primitive_attr_set_scratchpad_mode", attributes, _OWN_SCRATCH)
     return attributes
 
 
