@@ -5,7 +5,7 @@ import random
 import signal
 import socket
 import subprocess
-from contextlib import suppress
+from contextlib import chdir, suppress
 from time import monotonic
 
 import pytest
@@ -21,6 +21,8 @@ from workspaces import (
     set_params,
     started,
 )
+
+from paddleline.workspace.torn import torn_files
 
 pytestmark = pytest.mark.xdist_group("failures")
 
@@ -106,6 +108,20 @@ def test_a_damaged_cache_file(prepared, undisturbed):
     assert (prepared / WEIGHTS).read_bytes() == undisturbed
 
 
+@pytest.mark.parametrize(
+    ("name", "kept"),
+    [("dvc.lock", 0), (".dvc/tmp/rwlock", 0), pytest.param("dvc.lock", 28, marks=pytest.mark.slow)],
+)
+def test_a_file_that_dvc_was_killed_in_writing(prepared, name, kept):
+    before, torn = contents(prepared / "results"), (prepared / name).read_bytes()[:kept]
+    write(prepared / name, torn)
+    said = run("paddleline", "doctor", cwd=prepared, status=1).stdout
+    assert f"Delete the damaged {name}:" in " ".join(said.split())
+    assert ran(prepared, "snakemake", "preprocess") == set()
+    assert contents(prepared / "results") == before
+    assert contents(prepared / ".paddleline/torn").popitem()[1] == torn
+
+
 def test_two_runs_at_once(prepared, undisturbed):
     with in_the_first_epochs(prepared, "snakemake") as first:
         for engine, advice in (("snakemake", "Let it end, or stop it"), ("dvc", "is busy")):
@@ -122,14 +138,23 @@ def test_five_kills_at_random_moments_end_in_the_same_weights_and_bundles(
     finished, seconds = whole_run
     workspace, chance = init(tmp_path, colour_dataset(tmp_path / "photos")), random.Random(seed)
     for _ in range(5):
-        with started(workspace, chance.choice(list(ENGINES))) as process:
+        with started(workspace, next_engine(workspace, chance)) as process:
             with suppress(subprocess.TimeoutExpired):
                 said, _ = process.communicate(timeout=chance.uniform(0.02, 0.25) * seconds)
                 pytest.fail(f"The run ended before its kill:\n{said}")
             kill_group(process)
-    ran(workspace, chance.choice(list(ENGINES)))
+    ran(workspace, next_engine(workspace, chance))
     for stage in ("models", "export", "evaluate"):
         assert contents(workspace / "results" / stage) == contents(finished / "results" / stage)
+
+
+def next_engine(workspace, chance):
+    """For DVC, first delete what it tore, as the manual says. Snakemake must cope by itself."""
+    if (engine := chance.choice(list(ENGINES))) == "dvc":
+        with chdir(workspace):
+            for file in torn_files():
+                file.unlink()
+    return engine
 
 
 @pytest.fixture(scope="module")

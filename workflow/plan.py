@@ -23,6 +23,7 @@ from paddleline.errors import UserError
 from paddleline.threads import available_cpus
 from paddleline.workspace.code import require_current
 from paddleline.workspace.locks import claim
+from paddleline.workspace.torn import set_aside_torn_files
 
 STAMPS = Path(".snakemake/stamps")
 
@@ -64,11 +65,12 @@ def plan(config: Mapping[str, Any], refresh: bool) -> list[Job]:
     assert isinstance(train, FitParams)
     gpus = 0 if train.device == "cpu" else 1 if train.processes == "auto" else train.processes
     try:
-        with Repo() as repo:
-            graph = repo.index.graph  # an edge runs from a stage to one that it depends on
-            if refresh:
-                _set_stamps(graph, changed=set(repo.status()))
-            return [_job(stage, graph, gpus) for stage in graph]
+        try:
+            return _jobs(gpus, refresh)
+        except DvcException:
+            if not (refresh and set_aside_torn_files()):
+                raise
+            return _jobs(gpus, refresh)
     except DvcException as error:
         raise UserError(f"{error}\n`paddleline doctor` may know the remedy.") from None
 
@@ -81,6 +83,14 @@ def dvc_command(stage: str) -> str:
 
 def _stamp(stage: str) -> str:
     return str(STAMPS / re.sub(r"[^\w@.-]", "_", stage))
+
+
+def _jobs(gpus: int, refresh: bool) -> list[Job]:
+    with Repo() as repo:
+        graph = repo.index.graph  # an edge runs from a stage to one that it depends on
+        if refresh:
+            _set_stamps(graph, changed=set(repo.status()))
+        return [_job(stage, graph, gpus) for stage in graph]
 
 
 def _set_stamps(graph: Any, changed: set[str]) -> None:

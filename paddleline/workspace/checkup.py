@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -78,15 +79,20 @@ def _workspace() -> Iterator[Finding]:
 
 def _require_readable_graph() -> None:
     from dvc.exceptions import DvcException
+    from dvc.lock import LockError
     from dvc.repo import Repo
     from dvc.scm import SCMError
 
+    from paddleline.workspace.torn import torn_files
+
     try:
+        with suppress(LockError):  # a run is under way, so they are whole
+            if torn := " and ".join(map(str, torn_files())):
+                raise UserError(f"Delete the damaged {torn}: results return from the cache.")
         with Repo() as repo:
             repo.index.check_graph()
     except SCMError:
         remedy = "Run `git init`, or `dvc config --local core.no_scm true`"
         raise UserError(f"This is not a git repository. {remedy}.") from None
     except DvcException as error:
-        remedy = " Delete it: finished results return from the cache." * ("dvc.lock" in str(error))
-        raise UserError(f"{error}.{remedy}") from None
+        raise UserError(str(error)) from None
