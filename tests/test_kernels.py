@@ -144,8 +144,10 @@ def test_a_family_infers_learns_and_keeps_statistics_as_on_stock_paddle(name):
     with accelerated(model, "fp32"):
         actual = inference_and_training(*case)
     # One ReLU whose input rounds to the other side of zero moves a whole gradient: on stock
-    # Paddle alone, weights changed by a millionth move InceptionV3's gradients by 5%.
-    tolerances = 1e-4, 1e-3, 1e-1 if name == "InceptionV3" else 5e-2, 1e-4
+    # Paddle alone, weights changed by a millionth move InceptionV3's gradients by 5%, and
+    # InceptionV4's statistics by 1.6e-4.
+    gradients = 1e-1 if name == "InceptionV3" else 5e-2
+    tolerances = 1e-4, 1e-3, gradients, 2e-4 if name == "InceptionV4" else 1e-4
     for ours, stock, tolerance in zip(actual, expected, tolerances, strict=True):
         assert np.linalg.norm(ours - stock) < tolerance * np.linalg.norm(stock)
 
