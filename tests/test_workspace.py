@@ -11,6 +11,7 @@ from workspaces import contents, init, ran, set_params
 
 from paddleline.config.params import load_params, read_document
 from paddleline.config.recipes import recipe
+from paddleline.workspace.advice import suggest_recipe
 from paddleline.workspace.create import create_workspace
 
 COUNTS = {"blue": 20, "green": 20, "red": 20}
@@ -73,7 +74,7 @@ def test_a_url_is_imported_by_dvc(tmp_path):
     [
         (["--set", "train.epoch=3"], "Did you mean train.epochs?"),
         (["--set", "train.epochs"], "write KEY=VALUE"),
-        (["--recipe", "best"], "Choose from default, scratch, finetune"),
+        (["--recipe", "best"], "Choose from default, few, scratch, finetune"),
         (["--data", "nowhere"], "nowhere does not exist"),
         (["--data", "."], "lies inside prepare.source"),
     ],
@@ -101,6 +102,16 @@ def test_doctor_names_the_cpu_path_and_what_to_fix(tmp_path):
     said = " ".join(run("paddleline", "doctor", cwd=workspace, status=1).stdout.split())
     assert "Did you mean train.epochs?" in said
     assert "git init" in said
+
+
+@pytest.mark.parametrize(
+    ("side", "copies", "expected"), [(96, 1, "finetune"), (32, 1, "few"), (32, 700, "default")]
+)
+def test_the_size_and_number_of_images_choose_the_recipe(tmp_path, side, copies, expected):
+    for image in list(colour_dataset(tmp_path, per_class=1, size=(side, side)).rglob("*.jpg")):
+        for copy in range(copies):
+            shutil.copy(image, image.with_stem(f"copy {copy}"))
+    assert suggest_recipe(tmp_path)[0] == expected
 
 
 def test_init_overwrites_nothing(tmp_path):

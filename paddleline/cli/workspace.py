@@ -15,7 +15,9 @@ def init(
     ] = None,
     recipe: Annotated[
         str,
-        Option(help="default, scratch, finetune, quick or a YAML file. auto looks at the data."),
+        Option(
+            help="default, few, scratch, finetune, quick or a YAML file. auto looks at the data."
+        ),
     ] = "auto",
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a key of params.yaml.")

@@ -33,6 +33,8 @@ _PRETRAINED = {
 RECIPES: dict[str, dict[str, Any]] = {
     # A small network from scratch, for small images.
     "default": {},
+    # The same for so few of them that its epochs would be a handful of steps.
+    "few": {"train.epochs": 30, "train.batch_size": 16},
     # A larger one, for tens of thousands of them.
     "scratch": {
         "prepare.splits.val_share": 0.05,

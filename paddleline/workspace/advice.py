@@ -10,7 +10,7 @@ from paddleline.data.sources import open_source
 
 SAMPLES = 32
 PHOTO_SIDE = 96  # pixels; below this, weights from ImageNet help little
-MANY_IMAGES = 20_000
+FEW_IMAGES, MANY_IMAGES = 2_000, 20_000
 
 
 def suggest_recipe(data: Path) -> tuple[str, str]:
@@ -27,4 +27,6 @@ def suggest_recipe(data: Path) -> tuple[str, str]:
         return "finetune", f"{seen}, so pretrained weights will help"
     if len(names) >= MANY_IMAGES:
         return "scratch", f"{seen}: small, and enough to train a wider network from scratch"
+    if len(names) < FEW_IMAGES:
+        return "few", f"{seen}: small and few, so a small network gets more and smaller steps"
     return "default", f"{seen}, which suits a small network from scratch"
