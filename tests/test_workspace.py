@@ -85,7 +85,7 @@ def test_a_refused_init_leaves_nothing_behind(tmp_path, options, message):
 
 
 @pytest.mark.parametrize(
-    ("side", "name", "model"), [(32, "default", "ResNet8"), (120, "finetune", "ResNet18")]
+    ("side", "name", "model"), [(32, "few", "ResNet8"), (120, "finetune", "ResNet18")]
 )
 def test_init_says_which_recipe_suits_the_data_and_why(tmp_path, side, name, model):
     data = colour_dataset(tmp_path / "data", 4, (200, side))
