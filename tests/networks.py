@@ -29,6 +29,12 @@ FAMILIES = {
     "InceptionV4": 75,
     "ViT_small_patch16_224": 32,
     "DINOv2_small": 28,
+    "mobilenetv2_050": 32,
+    "mobilenetv3_small_050": 32,
+    "mobilenetv4_conv_small": 64,
+    "lcnet_050": 32,
+    "efficientnet_b0": 32,
+    "convnext_atto": 32,
 }
 QUICK = ("SE_ResNet18_vd", "MobileNetV3_small_x0_35", "ShuffleNetV2_x0_33", "GoogLeNet")
 every_family = pytest.mark.parametrize(

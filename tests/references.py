@@ -23,14 +23,18 @@ from timm.data import auto_augment
 from timm.optim import RMSpropTF
 from torch import distributions
 from torch.nn import functional
+from torch.optim.swa_utils import update_bn
 from torchvision import ops, transforms
 from transformers import AutoModel
 
 torch.set_num_threads(1)
 
 
-def timm_logits(name, images, pretrained, save_to=None):
-    """Without `pretrained`, every tensor is random, batch norm's statistics too."""
+def timm_logits(name, images, pretrained, save_to=None, measure=False):
+    """Without `pretrained`, every tensor is random, batch norm's statistics too.
+
+    Those let a deep network's signal fade, so `measure` takes them from the images instead.
+    """
     torch.manual_seed(0)
     model = timm.create_model(name, pretrained=pretrained, num_classes=1000).eval()
     if not pretrained:
@@ -38,10 +42,20 @@ def timm_logits(name, images, pretrained, save_to=None):
             if tensor.ndim == 1:
                 positive = key.endswith(("weight", "running_var"))
                 tensor.copy_(torch.rand_like(tensor) * 0.5 + (0.5 if positive else -0.25))
+        if measure:
+            update_bn([_normalized(images, *IMAGENET)], model)
         save_file(model.state_dict(), save_to)
     config = model.pretrained_cfg
     with torch.no_grad():
         return model(_normalized(images, config["mean"], config["std"])).numpy()
+
+
+def timm_feature_maps(name, pixels):
+    """By stride, with its usual weights."""
+    model = timm.create_model(name, pretrained=True, features_only=True).eval()
+    with torch.no_grad():
+        maps = [x.numpy() for x in model(torch.from_numpy(pixels))]
+    return dict(zip(model.feature_info.reduction(), maps, strict=True))
 
 
 def resize_and_crop(pixels, resize, size, interpolation):

@@ -54,6 +54,10 @@ PUBLISHED = {
     "InceptionV4": (42.74, 12290),
     "ViT_small_patch16_224": (48.60, 9410),
     "ViT_base_patch16_224": (86.42, 16850),
+    "mobilenetv2_100": (3.50, 300),
+    "mobilenetv3_large_100": (5.48, 217),
+    "efficientnet_b0": (5.29, 386),
+    "convnext_tiny": (28.59, 4456),
 }
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import paddle
 import pytest
 from networks import fresh_model, photos_for, random_images, random_model, same_weights
+from safetensors.numpy import save
 from samples import relative_error, write
 
 from paddleline.compress.surgery import Plan, Surgeon
@@ -19,7 +20,9 @@ from paddleline.config.train import TrainParams
 from paddleline.data.cache import CacheInfo
 from paddleline.deploy.runtime import Runtime
 from paddleline.errors import UserError
+from paddleline.models.catalog import HUB_WEIGHTS, TIMM_WEIGHTS
 from paddleline.models.export import export_model
+from paddleline.models.feature_maps import feature_maps
 from paddleline.models.storage import save_model
 from paddleline.models.weight_files import PADDLECLAS_URL, paddleclas_url
 from paddleline.training.start import starting_model, starting_teacher
@@ -42,6 +45,59 @@ def test_timms_weights_give_timms_logits_here_and_once_exported(reference, name,
     logits = model.infer(images)
     np.testing.assert_allclose(logits, reference("timm_logits", hub_name, images, True), atol=1e-4)
     np.testing.assert_allclose(Runtime(export_model(model, tmp_path), 1)(images), logits, atol=1e-4)
+
+
+def quick_only(names, *quick):
+    return [name if name in quick else pytest.param(name, marks=slow) for name in names]
+
+
+ONE_OF_EACH = """mobilenetv2_100 mobilenetv3_small_100 mobilenetv3_large_100 mobilenetv4_conv_small
+    efficientnet_b0 efficientnet_lite0 convnext_atto convnext_tiny""".split()
+
+
+@pytest.mark.parametrize("name", quick_only(ONE_OF_EACH, "mobilenetv4_conv_small", "convnext_atto"))
+def test_naming_one_of_timms_networks_gives_timms_logits(reference, name):
+    model = started(name, 1000, 96, epochs=0)
+    images = photos_for(model, 2)
+    expected = reference("timm_logits", TIMM_WEIGHTS[name].removeprefix("timm/"), images, True)
+    np.testing.assert_allclose(model.infer(images), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "name", quick_only([n for n in TIMM_WEIGHTS if n not in ONE_OF_EACH], "lcnet_050")
+)
+def test_timms_other_sizes_match_with_random_weights(reference, tmp_path, name):
+    images, file = photos_for(fresh_model(size=96), 8), tmp_path / "weights.safetensors"
+    theirs = TIMM_WEIGHTS[name].removeprefix("timm/")
+    expected = reference("timm_logits", theirs, images, False, file, True)
+    logits = started(name, 1000, 96, weights=file, epochs=0).infer(images)
+    assert relative_error(logits, expected) < 1e-4
+    assert relative_error(logits[0], logits[1]) > 0.01
+
+
+@pytest.mark.parametrize("name", quick_only([*ONE_OF_EACH, "ResNet18"], "mobilenetv3_small_100"))
+def test_feature_maps_by_stride_are_timms(reference, name):
+    model = started(name, size=64, pretrained=HUB_WEIGHTS[name])
+    pixels = np.random.default_rng(0).standard_normal((1, 3, 64, 64), np.float32)
+    expected = reference("timm_feature_maps", HUB_WEIGHTS[name].removeprefix("timm/"), pixels)
+    model.eval()
+    maps = feature_maps(model.network, paddle.to_tensor(pixels))
+    assert list(maps) == list(expected)
+    assert max(relative_error(maps[stride].numpy(), expected[stride]) for stride in maps) < 1e-4
+
+
+def test_only_a_choice_starts_a_network_at_random_without_a_word(capsys):
+    started("mobilenetv2_050", pretrained=False)
+    assert not capsys.readouterr().err
+    started("ResNet18")
+    assert "Set train.pretrained to timm/resnet18.a1_in1k" in capsys.readouterr().err
+
+
+def test_timms_networks_take_the_normalization_of_their_weights(tmp_path):
+    theirs = fresh_model("lcnet_050").weights()
+    write(tmp_path / "model.safetensors", save({k: v for k, v in theirs.items() if v.ndim != 2}))
+    write(tmp_path / "config.json", json.dumps({"pretrained_cfg": {"mean": [0.5, 0.5, 0.5]}}))
+    assert started("lcnet_050", weights=tmp_path).info.preprocessing.mean == (0.5, 0.5, 0.5)
 
 
 def test_dinov2_gives_the_features_of_transformers_at_another_image_size(reference):

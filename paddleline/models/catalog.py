@@ -1,4 +1,4 @@
-"""The architectures under PaddleClas's names. It needs no Paddle, so params are checked quickly."""
+"""The architectures under PaddleClas's and timm's names. No Paddle, so params check quickly."""
 
 import re
 from collections.abc import Iterator
@@ -72,6 +72,51 @@ def _transformers() -> Named:
     yield "DINOv2_small", Architecture("vit", dino)
 
 
+def _v3(kind: str, scale: float) -> Architecture:
+    return Architecture("timm_mobilenet_v3", {"kind": kind, "scale": scale})
+
+
+def _efficientnet(scale: float, depth: float, size: int) -> Architecture:
+    return Architecture("efficientnet", {"scale": scale, "depth": depth}, size)
+
+
+def _convnext(width: int, *depths: int) -> Architecture:
+    return Architecture("convnext", {"width": width, "depths": depths})
+
+
+# A network's name in timm, then the tag of its usual weights.
+_FROM_TIMM = {
+    "mobilenetv2_050.lamb_in1k": Architecture("timm_mobilenet_v2", {"scale": 0.5}),
+    "mobilenetv2_100.ra_in1k": Architecture("timm_mobilenet_v2", {"scale": 1}),
+    "mobilenetv2_140.ra_in1k": Architecture("timm_mobilenet_v2", {"scale": 1.4}),
+    "mobilenetv3_small_050.lamb_in1k": _v3("small", 0.5),
+    "mobilenetv3_small_075.lamb_in1k": _v3("small", 0.75),
+    "mobilenetv3_small_100.lamb_in1k": _v3("small", 1),
+    "mobilenetv3_large_100.ra_in1k": _v3("large", 1),
+    "mobilenetv4_conv_small.e2400_r224_in1k": Architecture("mobilenet_v4", {"kind": "small"}),
+    "mobilenetv4_conv_medium.e500_r256_in1k": Architecture("mobilenet_v4", {"kind": "medium"}, 256),
+    "lcnet_050.ra2_in1k": Architecture("lcnet", {"scale": 0.5}),
+    "lcnet_075.ra2_in1k": Architecture("lcnet", {"scale": 0.75}),
+    "lcnet_100.ra2_in1k": Architecture("lcnet", {"scale": 1}),
+    "efficientnet_b0.ra_in1k": _efficientnet(1, 1, 224),
+    "efficientnet_b1.ft_in1k": _efficientnet(1, 1.1, 224),
+    "efficientnet_b2.ra_in1k": _efficientnet(1.1, 1.2, 256),
+    "efficientnet_b3.ra2_in1k": _efficientnet(1.2, 1.4, 288),
+    "efficientnet_lite0.ra_in1k": Architecture("efficientnet", {"lite": True}),
+    "convnext_atto.d2_in1k": _convnext(40, 2, 2, 6, 2),
+    "convnext_femto.d1_in1k": _convnext(48, 2, 2, 6, 2),
+    "convnext_pico.d1_in1k": _convnext(64, 2, 2, 6, 2),
+    "convnext_nano.in12k_ft_in1k": _convnext(80, 2, 2, 8, 2),
+    "convnext_tiny.fb_in22k_ft_in1k": _convnext(96, 3, 3, 9, 3),
+}
+# These start from their weights unless told otherwise.
+TIMM_WEIGHTS = {weights.partition(".")[0]: f"timm/{weights}" for weights in _FROM_TIMM}
+# All that have usual weights on the Hugging Face hub. The rest have only PaddleClas's.
+HUB_WEIGHTS = TIMM_WEIGHTS | {
+    **{f"ResNet{depth}": f"timm/resnet{depth}.a1_in1k" for depth in (18, 34, 50, 101, 152)},
+    "DINOv2_small": "facebook/dinov2-small",
+}
+
 CATALOG: dict[str, Architecture] = {
     **dict(_resnets()),
     "SprintNet": Architecture("sprint", {}, 32),
@@ -81,7 +126,12 @@ CATALOG: dict[str, Architecture] = {
     "InceptionV3": Architecture("inception_v3", {}, 299),
     "InceptionV4": Architecture("inception_v4", {}, 299),
     **dict(_transformers()),
+    **dict(zip(TIMM_WEIGHTS, _FROM_TIMM.values(), strict=True)),
 }
+
+
+def has_published_weights(name: str) -> bool:
+    return name in CATALOG and name not in ("ResNet8", "SprintNet")
 
 
 def import_path(name: str) -> tuple[str, str] | None:

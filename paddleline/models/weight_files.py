@@ -13,12 +13,13 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from paddleline.errors import UserError
+from paddleline.models.catalog import HUB_WEIGHTS, TIMM_WEIGHTS
 from paddleline.models.info import INFO_FILE, WEIGHTS_FILE, ModelInfo, read_info
 from paddleline.stored import read_json
 
 PADDLECLAS_URL = "https://paddle-imagenet-models-name.bj.bcebos.com/dygraph"
 _LEGENDARY = re.compile(r"ResNet\d+(_vd)?|MobileNetV[13].*|PPLCNet.*|VGG.*|InceptionV3")
-_ON_THE_HUB = {"DINOv2_small": "facebook/dinov2-small"}
+_ON_THE_HUB = TIMM_WEIGHTS | {"DINOv2_small": HUB_WEIGHTS["DINOv2_small"]}  # not in PaddleClas
 _CONFIG_FILE = "config.json"
 _ARRAY_MAKERS = re.compile(
     r"numpy:(ndarray|dtype)|numpy\._?core\.(multiarray:_reconstruct|numeric:_frombuffer)"

@@ -42,6 +42,12 @@ def named(**layers: nn.Layer) -> nn.Sequential:
     return nn.Sequential(*layers.items())
 
 
+def rounded_width(width: float) -> int:
+    """The nearest multiple of 8 that loses at most a tenth."""
+    nearest = max(8, int(width + 4) // 8 * 8)
+    return nearest + 8 * (nearest < 0.9 * width)
+
+
 class SqueezeExcite(nn.Layer):
     """Weighs each channel by a look at the whole image (Hu et al., 2017)."""
 

@@ -16,6 +16,7 @@ from paddleline.models.families.blocks import (
     dropout,
     named,
     pooled,
+    rounded_width,
 )
 
 # Expansion, width, blocks and first stride of each stage (Sandler et al., 2018, table 2).
@@ -81,10 +82,10 @@ def mobilenet_v2(outputs: int, size: int, scale: float) -> nn.Layer:
 def mobilenet_v3(
     outputs: int, size: int, kind: Literal["large", "small"], scale: float, drop: float = 0.2
 ) -> nn.Layer:
-    inputs = _rounded(16 * scale)
+    inputs = rounded_width(16 * scale)
     stem, blocks = conv_bn(3, inputs, 3, 2, act=nn.Hardswish), []
     for i, (kernel, *widths, stride) in enumerate(_V3_BLOCKS[kind]):
-        inner, width = (_rounded(full * scale) for full in widths)
+        inner, width = (rounded_width(full * scale) for full in widths)
         act = nn.ReLU if i < _V3_RELU_BLOCKS[kind] else nn.Hardswish
         layers = _inverted(inputs, inner, width, kernel, stride, act)
         if i not in _V3_WITHOUT_SE[kind]:
@@ -101,10 +102,10 @@ def mobilenet_v3(
 
 def pplcnet(outputs: int, size: int, scale: float, drop: float = 0.2) -> nn.Layer:
     unit = partial(conv_bn, act=nn.Hardswish)
-    inputs = _rounded(16 * scale)
+    inputs = rounded_width(16 * scale)
     stem, blocks = unit(3, inputs, 3, 2), []
     for i, (kernel, full_width, stride) in enumerate(_LCNET_BLOCKS):
-        width = _rounded(full_width * scale)
+        width = rounded_width(full_width * scale)
         layers = [unit(inputs, inputs, kernel, stride, inputs), unit(inputs, width, 1)]
         if i >= len(_LCNET_BLOCKS) - 2:
             layers.insert(1, SqueezeExcite(inputs, 4, nn.Hardsigmoid))
@@ -155,9 +156,3 @@ def _wide_head(inputs: int, outputs: int, drop: float) -> dict[str, nn.Layer]:
         "widen": nn.Sequential(*widen),
         "fc": nn.Linear(_HEAD_WIDTH, outputs),
     }
-
-
-def _rounded(width: float) -> int:
-    """The nearest multiple of 8 that loses at most a tenth."""
-    nearest = max(8, int(width + 4) // 8 * 8)
-    return nearest + 8 * (nearest < 0.9 * width)
