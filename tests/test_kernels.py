@@ -19,6 +19,7 @@ from paddleline.kernels.layouts import F32, channels_last
 from paddleline.kernels.operations.convolution import Convolution
 from paddleline.kernels.program import Program
 from paddleline.models.families.blocks import Skip, conv_bn
+from paddleline.training.layers import head_inputs
 from paddleline.training.optimizers import make_optimizer
 
 needs_onednn = pytest.mark.skipif(onednn.library() is None, reason="this wheel has no oneDNN")
@@ -161,6 +162,15 @@ def test_a_network_runs_as_one_program_and_is_plain_afterwards():
             assert relative_error(model.infer(images), expected) < 2e-2
         np.testing.assert_array_equal(model.infer(images), expected)
     assert programs.call_count == 1
+
+
+@needs_onednn
+def test_a_hook_on_the_head_leaves_all_before_it_in_one_program():
+    model, images = random_model(), random_images()
+    expected = model.infer(images)
+    with accelerated(model, "fp32"), head_inputs(model) as seen, counting_programs() as programs:
+        assert relative_error(model.infer(images), expected) < 1e-4
+    assert (programs.call_count, len(seen)) == (2, 1)
 
 
 @needs_onednn

@@ -4,6 +4,7 @@ import ctypes
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import groupby
 from operator import or_
 from typing import Any, Literal
 
@@ -72,13 +73,29 @@ class _Forward:
         self._layer, self._dtype = layer, dtype
         self._parts, self._weights = layer.sublayers(), layer.parameters()
         self._programs: dict[object, Program | None] = {}
+        self._runs: dict[tuple[nn.Layer, ...], _Forward] = {}
 
     def __call__(self, *inputs: Any, **options: Any) -> Any:
         fits = all(isinstance(x, paddle.Tensor) and x.dtype == paddle.float32 for x in inputs)
         is_free = not options and not any(map(_is_watched, self._parts))
         if fits and is_free and (program := self._program(inputs)):
             return program(*inputs)
+        if fits and not is_free and not options and type(self._layer) is nn.Sequential:
+            return self._around_watched_layers(*inputs)
         return type(self._layer).forward(self._layer, *inputs, **options)
+
+    def _around_watched_layers(self, x: paddle.Tensor) -> paddle.Tensor:
+        """Neighbours that nobody watches run together. Each seam costs a change of layout."""
+        for is_watched, group in groupby(self._layer._sub_layers.values(), _holds_watched):
+            run = tuple(group)
+            if is_watched or len(run) == 1:
+                for layer in run:
+                    x = layer(x)
+                continue
+            if run not in self._runs:
+                self._runs[run] = _Forward(nn.Sequential(*run), self._dtype)
+            x = self._runs[run](x)
+        return x
 
     def _program(self, inputs: tuple[paddle.Tensor, ...]) -> Program | None:
         shapes, layers = [tuple(x.shape) for x in inputs], map(vars, (self._layer, *self._parts))
@@ -100,6 +117,10 @@ def _is_worth_tracing(layer: nn.Layer) -> bool:
     known = [type(part).__module__.startswith(_TRACEABLE) for part in parts]
     is_heavy = layer.parameters() or any(vouched) or isinstance(layer, nn.MaxPool2D)
     return bool(is_heavy) and all(map(or_, vouched, known)) and "forward" not in vars(layer)
+
+
+def _holds_watched(layer: nn.Layer) -> bool:
+    return any(map(_is_watched, layer.sublayers(include_self=True)))
 
 
 def _is_watched(layer: nn.Layer) -> bool:

@@ -22,6 +22,9 @@ class Convolution:
     groups: int
 
     def __call__(self, x: Array, weight: Array, then: Epilogue = ()) -> Result:
+        sides = x.shape[2:], weight.shape[2:], self.output.shape[2:]
+        if not then and self.groups == 1 and set(sides) == {(1, 1)}:
+            return _on_one_position(x, weight)
         dtype, filters = self.output.dtype, self._grouped(weight)
         x = converted(x, source := channels_last(x.shape, dtype))
         ends, (post_ops, operands) = (source, Layout(filters.shape, dtype)), unzipped(then)
@@ -81,3 +84,25 @@ class Convolution:
         if self.groups == 1:
             return weight
         return np.reshape(weight, (self.groups, -1, *weight.shape[1:]), copy=False)
+
+
+def _on_one_position(x: Array, weight: Array) -> Result:
+    """As in squeeze-excite and in heads. A convolution would mostly reorder its weights."""
+    rows, matrix = converted(x, row_major(x.shape, F32))[..., 0, 0], weight[..., 0, 0]
+
+    def backward(dy: Array, wanted: Sequence[bool]) -> tuple[Array | None, Array | None]:
+        dy = converted(dy, row_major(dy.shape, F32))[..., 0, 0]
+        return (
+            _product(dy, matrix) if wanted[0] else None,
+            _product(dy.T, rows) if wanted[1] else None,
+        )
+
+    return _product(rows, matrix.T), backward
+
+
+def _product(a: Array, b: Array) -> Array:
+    """Reads a transposed factor where it lies."""
+    output = row_major((len(a), b.shape[1]), F32)
+    product = primitive("matmul", Layout.of(a), Layout.of(b), None, output)
+    product(src=a, weights=b, dst=(y := output.empty()))
+    return y[..., None, None]
