@@ -10,7 +10,7 @@ from samples import colour_dataset, relative_error, write
 from paddleline.compress import int8, pact, quantization
 from paddleline.compress.calibration import calibration_batches
 from paddleline.compress.int8 import Quantizer, grids_of
-from paddleline.compress.onnx_rewrites import constants, set_constants
+from paddleline.compress.onnx_rewrites import activations, constants, set_constants
 from paddleline.config.fit import FitParams
 from paddleline.config.quantize import QuantizeParams
 from paddleline.deploy.runtime import Runtime
@@ -125,6 +125,24 @@ def test_the_graph_that_qat_trains_is_the_graph_that_is_deployed(name, tmp_path)
     assert relative_error(unrounded.infer(images), expected) < 1e-3
 
 
+def test_a_hard_swish_costs_two_integer_operations_and_no_steps_below_its_zero(tmp_path):
+    model = lively_model("lcnet_050")
+    images = photos_for(model, 8)
+    quantizer = Quantizer(export_model(model, tmp_path), [images], tmp_path)
+    nodes = quantizer.model.graph.node
+    whole = quantizer.quantize("minmax")
+    second = [node for node in nodes if node.op_type == "Conv"][1]
+    swished = second.input[:1]
+    exact, rounded = (next(activations(m, swished, [images])) for m in (quantizer.model, whole))
+    assert 0 < relative_error(*rounded.values(), *exact.values()) < 0.03
+    swishes = sum(isinstance(layer, paddle.nn.Hardswish) for layer in model.sublayers())
+    assert sum(node.op_type == "Mul" for node in whole.graph.node) == swishes + 2  # and two gates
+    clipped = [node.output[0] for node in nodes if node.name.endswith(".clip")]
+    grids = [grids_of(whole)[name] for name in clipped]
+    assert len(grids) == swishes
+    assert all(grid.scale * (grid.zero_point - 0.51) <= 3 for grid in grids)
+
+
 def test_learned_clips_become_the_deployed_scales(trained, tmp_path):
     images = photos_for(trained, 32)
     quantizer = Quantizer(export_model(trained, tmp_path), [images], tmp_path)
@@ -159,6 +177,30 @@ def test_equalization_saves_a_depthwise_network_with_uneven_channels(tmp_path, m
         later = [node.name for node in quantizer.model.graph.node][8:]
         outputs = Runtime(quantizer.quantize("minmax", later).SerializeToString(), 1)(images)
         return relative_error(outputs, model.infer(images))
+
+    equalized = error()
+    monkeypatch.setattr(int8, "equalize", lambda *_: None)
+    assert equalized < error() / 2
+
+
+def test_equalization_saves_a_residual_stream_with_a_loud_channel(tmp_path, monkeypatch):
+    model = lively_model("mobilenetv2_050")
+    weights, images = model.weights(), photos_for(model, 16)
+    for block, reader in (("1.0", "1.1"), ("1.1", "2.0")):
+        weights[f"blocks.{block}.bn3.weight"][0] *= 100
+        weights[f"blocks.{block}.bn3.bias"][0] *= 100
+        weights[f"blocks.{reader}.conv_pw.weight"][:, 0] /= 100
+    model.set_weights(weights)
+    file = export_model(model, tmp_path)
+
+    def error():
+        quantizer = Quantizer(file, [images], tmp_path)
+        after = [node for node in quantizer.model.graph.node if node.op_type == "Conv"][10].input[
+            :1
+        ]
+        forms = quantizer.quantize("minmax"), quantizer.model
+        rounded, exact = (next(activations(form, after, [images]))[after[0]] for form in forms)
+        return np.linalg.norm(rounded - exact)
 
     equalized = error()
     monkeypatch.setattr(int8, "equalize", lambda *_: None)

@@ -10,7 +10,13 @@ import numpy as np
 import onnx
 from onnxruntime import quantization as ort
 
-from paddleline.compress.onnx_rewrites import constants, equalize, spell_out_hard_sigmoids
+from paddleline.compress.equalization import equalize
+from paddleline.compress.onnx_rewrites import (
+    clip_before_hard_swishes,
+    constants,
+    fold_gate_slopes,
+    spell_out_hard_sigmoids,
+)
 from paddleline.compress.rounding import feedback_by_weight, round_again
 from paddleline.deploy.runtime import cpu_session
 
@@ -51,6 +57,7 @@ class Quantizer:
         self.model = onnx.load(scratch / "folded.onnx")
         for node in self.model.graph.node:
             node.name = node.name or node.output[0]
+        clip_before_hard_swishes(self.model.graph)
         spell_out_hard_sigmoids(self.model.graph)
         equalize(self.model, batches)
         self._feedback = feedback_by_weight(self.model, batches[:_BATCHES_FOR_ROUNDING])
@@ -99,6 +106,7 @@ class Quantizer:
                 },
             )
         quantized = onnx.load(target)
+        fold_gate_slopes(quantized.graph)
         if not grids:
             round_again(quantized.graph, self.model.graph, self._feedback, self.weight_bits)
         return quantized

@@ -1,4 +1,4 @@
-"""Changes to a float ONNX graph that keep its outputs, and make its INT8 form faster or finer."""
+"""Changes to an ONNX graph that keep its outputs, and make its INT8 form faster or finer."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -9,7 +9,8 @@ from onnx import helper, numpy_helper
 
 from paddleline.deploy.runtime import cpu_session
 
-_MOST_GAIN = 32  # a channel that was nearly silent in calibration may not always be
+_HARD_SIGMOID = {"alpha": 0.2, "beta": 0.5}  # ONNX's defaults
+_NO_CEILING = 1e30
 
 
 def constants(graph: onnx.GraphProto) -> dict[str, np.ndarray]:
@@ -51,6 +52,49 @@ def activations(
         yield dict(zip(names, session.run(list(names), {"images": images}), strict=False))
 
 
+def clip_before_hard_swishes(graph: onnx.GraphProto) -> None:
+    """Hard swish is zero below -3, so its input need not spend any of its 256 values there."""
+    read_by, nodes = readers(graph), []
+    for node in graph.node:
+        nodes.append(node)
+        x = node.output[0]
+        by_kind = {reader.op_type: reader for reader in read_by[x]}
+        if len(read_by[x]) != 2 or by_kind.keys() != {"HardSigmoid", "Mul"}:
+            continue
+        gate = by_kind["HardSigmoid"]
+        if gate.output[0] in by_kind["Mul"].input:
+            given = _HARD_SIGMOID | attributes(gate)
+            bounds = {f"{x}.low": -given["beta"] / given["alpha"], f"{x}.high": _NO_CEILING}
+            set_constants(graph, {name: np.array(value) for name, value in bounds.items()})
+            node.output[0] = f"{x}.whole"
+            nodes.append(helper.make_node("Clip", [node.output[0], *bounds], [x], f"{x}.clip"))
+    replace_nodes(graph, nodes)
+
+
+def fold_gate_slopes(quantized: onnx.GraphProto) -> None:
+    """Multiplying integers by a hard sigmoid's slope only changes their scale, which is free."""
+    values, read_by = constants(quantized), readers(quantized)
+    makers = {name: node for node in quantized.node for name in node.output}
+    gone = set()
+    for product in quantized.node:
+        if product.op_type != "Mul" or not product.name.endswith(".scale"):
+            continue
+        source, slope = (makers.get(name) for name in product.input)
+        rounding = read_by[product.output[0]][0]
+        kinds = [node and node.op_type for node in (source, slope, rounding)]
+        if kinds != ["DequantizeLinear", "DequantizeLinear", "QuantizeLinear"]:
+            continue  # it was left in float
+        assert source and slope
+        steps, step, zero = (values[name] for name in slope.input)
+        scale = f"{product.name}.folded"
+        factor = (float(steps) - float(zero)) * step
+        set_constants(quantized, {scale: values[source.input[1]] * factor})
+        for reader in read_by[rounding.output[0]]:
+            reader.input[:] = source.input[0], scale, source.input[2]
+        gone |= {product.output[0], rounding.output[0], slope.output[0]}
+    replace_nodes(quantized, [node for node in quantized.node if node.output[0] not in gone])
+
+
 def spell_out_hard_sigmoids(graph: onnx.GraphProto) -> None:
     """ONNX Runtime has no integer HardSigmoid, but it has Mul and Add, and a Clip is free."""
     nodes = []
@@ -58,7 +102,7 @@ def spell_out_hard_sigmoids(graph: onnx.GraphProto) -> None:
         if node.op_type != "HardSigmoid":
             nodes.append(node)
             continue
-        (x,), (y,), given = node.input, node.output, {"alpha": 0.2, "beta": 0.5} | attributes(node)
+        (x,), (y,), given = node.input, node.output, _HARD_SIGMOID | attributes(node)
         values = {"alpha": given["alpha"], "beta": given["beta"], "low": 0, "high": 1}
         set_constants(graph, {f"{y}.{key}": np.array(value) for key, value in values.items()})
         nodes += [
@@ -69,50 +113,3 @@ def spell_out_hard_sigmoids(graph: onnx.GraphProto) -> None:
             helper.make_node("Clip", [f"{y}.moved", f"{y}.low", f"{y}.high"], [y], node.name),
         ]
     replace_nodes(graph, nodes)
-
-
-def equalize(model: onnx.ModelProto, batches: Iterable[np.ndarray]) -> None:
-    """Beside a depthwise convolution, channels differ widely in range, yet share one INT8 scale.
-
-    ReLU commutes with scaling, so the layer before can raise the quiet ones and the layer after
-    can lower them again (Nagel et al., 2019).
-    """
-    graph = model.graph
-    values, read_by = constants(graph), readers(graph)
-    pairs = {}
-    for first in (node for node in graph.node if node.op_type == "Conv"):
-        between, *others = read_by[first.output[0]] or [first]
-        second, *more = read_by[between.output[0]] or [between]
-        is_chain = between.op_type == "Relu" and second.op_type == "Conv" and not others + more
-        if is_chain and all(
-            len(read_by[name]) == 1 for name in [*first.input[1:], second.input[1]]
-        ):
-            depthwise = [_is_depthwise(node, values) for node in (first, second)]
-            if depthwise[1] or (depthwise[0] and attributes(second).get("group", 1) == 1):
-                pairs[between.output[0]] = first, second
-    if not pairs:
-        return
-    changed = set()
-    by_batch = [
-        {name: x.max((0, 2, 3)) for name, x in seen.items()}
-        for seen in activations(model, pairs, batches)
-    ]
-    for name, (first, second) in pairs.items():
-        peaks = np.max([batch[name] for batch in by_batch], axis=0)
-        gain = (peaks.max() / np.maximum(peaks, 1e-9)).clip(1, _MOST_GAIN)
-        if _is_depthwise(second, values):  # its scales are per channel, so it takes any gain
-            shape = (-1, 1, 1, 1)
-        else:  # its weights would lose the precision that the activations gain, so they share
-            gain, shape = np.sqrt(gain), (1, -1, 1, 1)
-        for key in first.input[1:]:
-            values[key] = (values[key].T * gain).T
-        values[second.input[1]] = values[second.input[1]] / gain.reshape(shape)
-        changed |= {*first.input[1:], second.input[1]}
-    set_constants(graph, {key: values[key] for key in sorted(changed)})
-
-
-def _is_depthwise(node: onnx.NodeProto, values: Mapping[str, np.ndarray]) -> bool:
-    return bool(
-        1 < attributes(node).get("group", 1) == len(values[node.input[1]])
-        and values[node.input[1]].shape[1] == 1
-    )
