@@ -77,14 +77,299 @@ stages:
       - paddleline/tasks/task.py
       - paddleline/threads.py
 
+  probe:
+    foreach: ${search.networks}
+    do:
+      cmd: >-
+        python -m stages probe sizes=@search.sizes images=@search.images
+        cache_dir=results/preprocess/cache out=results/search/networks/${item}
+      meta: {cpus: 1}
+      params: [search.sizes, search.images]
+      outs: ["results/search/networks/${item}"]
+      deps:
+        - results/preprocess/cache
+        - stages/probe.py
+        - paddleline/compress/equalization.py
+        - paddleline/compress/int8.py
+        - paddleline/compress/onnx_rewrites.py
+        - paddleline/compress/rounding.py
+        - paddleline/config/augment.py
+        - paddleline/config/branches.py
+        - paddleline/config/fit.py
+        - paddleline/config/losses.py
+        - paddleline/config/preprocess.py
+        - paddleline/config/report.py
+        - paddleline/config/search.py
+        - paddleline/config/section.py
+        - paddleline/config/train.py
+        - paddleline/console.py
+        - paddleline/data/cache.py
+        - paddleline/data/decode.py
+        - paddleline/data/pack.py
+        - paddleline/data/resize.py
+        - paddleline/deploy/runtime.py
+        - paddleline/errors.py
+        - paddleline/models/catalog.py
+        - paddleline/models/classifier.py
+        - paddleline/models/export.py
+        - paddleline/models/families
+        - paddleline/models/info.py
+        - paddleline/models/networks.py
+        - paddleline/models/own_code.py
+        - paddleline/models/pretrained.py
+        - paddleline/models/sizing.py
+        - paddleline/models/tracing.py
+        - paddleline/models/translate.py
+        - paddleline/models/weight_files.py
+        - paddleline/search/choice.py
+        - paddleline/search/graphs.py
+        - paddleline/search/measurements.py
+        - paddleline/search/plan.py
+        - paddleline/search/probe.py
+        - paddleline/search/scoring.py
+        - paddleline/stored.py
+        - paddleline/tasks
+        - paddleline/threads.py
+        - paddleline/training/devices.py
+        - paddleline/training/ridge.py
+        - paddleline/training/schedules.py
+        - paddleline/training/start.py
+
+  teach:
+    foreach: ${search.variants}
+    do:
+      cmd: >-
+        python -m stages teach teacher=@search.teacher unlabelled=@search.unlabelled
+        device=@train.device cache_dir=results/preprocess/cache
+        originals=results/preprocess/originals out=results/search/base/hints
+      meta: {cpus: 64, trains: true}
+      params: [search.teacher, search.unlabelled, train.device]
+      outs: [results/search/base/hints]
+      deps:
+        - ${search.unlabelled}
+        - results/preprocess/cache
+        - results/preprocess/originals
+        - stages/teach.py
+        - paddleline/config/augment.py
+        - paddleline/config/branches.py
+        - paddleline/config/fit.py
+        - paddleline/config/losses.py
+        - paddleline/config/preprocess.py
+        - paddleline/config/report.py
+        - paddleline/config/search.py
+        - paddleline/config/section.py
+        - paddleline/config/train.py
+        - paddleline/console.py
+        - paddleline/data/cache.py
+        - paddleline/data/decode.py
+        - paddleline/data/filenames.py
+        - paddleline/data/manifest.py
+        - paddleline/data/memo.py
+        - paddleline/data/pack.py
+        - paddleline/data/packing.py
+        - paddleline/data/parallel.py
+        - paddleline/data/resize.py
+        - paddleline/data/sources.py
+        - paddleline/data/text.py
+        - paddleline/errors.py
+        - paddleline/kernels/accelerate.py
+        - paddleline/kernels/fusion.py
+        - paddleline/kernels/graph.py
+        - paddleline/kernels/layouts.py
+        - paddleline/kernels/onednn.py
+        - paddleline/kernels/operations
+        - paddleline/kernels/primitives.py
+        - paddleline/kernels/program.py
+        - paddleline/kernels/tensors.py
+        - paddleline/models/catalog.py
+        - paddleline/models/classifier.py
+        - paddleline/models/families
+        - paddleline/models/info.py
+        - paddleline/models/networks.py
+        - paddleline/models/own_code.py
+        - paddleline/models/pretrained.py
+        - paddleline/models/sizing.py
+        - paddleline/models/translate.py
+        - paddleline/models/weight_files.py
+        - paddleline/search/choice.py
+        - paddleline/search/measurements.py
+        - paddleline/search/plan.py
+        - paddleline/search/scoring.py
+        - paddleline/search/teacher.py
+        - paddleline/stored.py
+        - paddleline/tasks
+        - paddleline/threads.py
+        - paddleline/training/devices.py
+        - paddleline/training/head.py
+        - paddleline/training/layers.py
+        - paddleline/training/ridge.py
+        - paddleline/training/schedules.py
+        - paddleline/training/start.py
+
+  survey:
+    foreach: ${search.variants}
+    do:
+      cmd: >-
+        python -m stages survey networks=@search.networks sizes=@search.sizes
+        threads=@benchmark.threads device=@train.device networks_dir=results/search/networks
+        out=results/search/survey.json
+      meta: {cpus: 64, alone: true, trains: true}
+      params: [search.networks, search.sizes, benchmark.threads, train.device]
+      outs: [results/search/survey.json]
+      deps:
+        - results/search/networks
+        - stages/survey.py
+        - paddleline/config/augment.py
+        - paddleline/config/fit.py
+        - paddleline/config/losses.py
+        - paddleline/config/preprocess.py
+        - paddleline/config/section.py
+        - paddleline/config/train.py
+        - paddleline/console.py
+        - paddleline/data/cache.py
+        - paddleline/data/decode.py
+        - paddleline/data/pack.py
+        - paddleline/data/resize.py
+        - paddleline/deploy/runtime.py
+        - paddleline/errors.py
+        - paddleline/kernels
+        - paddleline/measure/latency.py
+        - paddleline/measure/training_speed.py
+        - paddleline/models/catalog.py
+        - paddleline/models/classifier.py
+        - paddleline/models/families
+        - paddleline/models/info.py
+        - paddleline/models/networks.py
+        - paddleline/models/own_code.py
+        - paddleline/search/graphs.py
+        - paddleline/search/survey.py
+        - paddleline/stored.py
+        - paddleline/tasks/classification.py
+        - paddleline/tasks/multi_label.py
+        - paddleline/tasks/retrieval.py
+        - paddleline/tasks/task.py
+        - paddleline/threads.py
+        - paddleline/training/devices.py
+        - paddleline/training/head.py
+        - paddleline/training/hints.py
+        - paddleline/training/layers.py
+        - paddleline/training/losses.py
+        - paddleline/training/mimicry.py
+        - paddleline/training/muon.py
+        - paddleline/training/objective.py
+        - paddleline/training/optimizers.py
+        - paddleline/training/precision.py
+        - paddleline/training/ridge.py
+        - paddleline/training/schedules.py
+        - paddleline/training/step.py
+        - paddleline/training/tasks.py
+        - paddleline/training/team.py
+
+  choose:
+    foreach: ${search.variants}
+    do:
+      cmd: >-
+        python -m stages choose params=@search goal=@report epochs=@train.epochs
+        networks_dir=results/search/networks survey=results/search/survey.json
+        hints=results/search/base/hints out_base=results/search/base/plan.json
+        out_finalists=results/search/finalists out_account=results/benchmark/base.search.json
+      meta: {cpus: 1}
+      params: [search, report, train.epochs]
+      outs:
+        - results/search/base/plan.json
+        - results/search/finalists
+        - results/benchmark/base.search.json
+      deps:
+        - results/search/networks
+        - results/search/survey.json
+        - results/search/base/hints
+        - stages/choose.py
+        - paddleline/config/augment.py
+        - paddleline/config/branches.py
+        - paddleline/config/fit.py
+        - paddleline/config/losses.py
+        - paddleline/config/preprocess.py
+        - paddleline/config/report.py
+        - paddleline/config/search.py
+        - paddleline/config/section.py
+        - paddleline/config/train.py
+        - paddleline/console.py
+        - paddleline/data/cache.py
+        - paddleline/data/decode.py
+        - paddleline/data/pack.py
+        - paddleline/data/resize.py
+        - paddleline/errors.py
+        - paddleline/models/catalog.py
+        - paddleline/models/info.py
+        - paddleline/models/own_code.py
+        - paddleline/search/choice.py
+        - paddleline/search/measurements.py
+        - paddleline/search/plan.py
+        - paddleline/stored.py
+        - paddleline/tasks/task.py
+
+  finalist:
+    foreach: ${search.finalists}
+    do:
+      cmd: >-
+        python -m stages finalist params=@train plan=results/search/finalists/${item}.json
+        hints=results/search/base/hints cache_dir=results/preprocess/cache
+        out=results/models/${item} out_curves=results/search/curves/${item}
+      meta: {cpus: 64, trains: true}
+      params: [train]
+      outs: ["results/models/${item}", "results/search/curves/${item}"]
+      deps:
+        - results/search/finalists/${item}.json
+        - results/search/base/hints
+        - results/preprocess/cache
+        - stages/finalist.py
+        - paddleline/config/augment.py
+        - paddleline/config/fit.py
+        - paddleline/config/losses.py
+        - paddleline/config/preprocess.py
+        - paddleline/config/section.py
+        - paddleline/config/train.py
+        - paddleline/console.py
+        - paddleline/data/cache.py
+        - paddleline/data/decode.py
+        - paddleline/data/loader.py
+        - paddleline/data/mixing.py
+        - paddleline/data/pack.py
+        - paddleline/data/policies.py
+        - paddleline/data/resize.py
+        - paddleline/data/samplers.py
+        - paddleline/data/transforms.py
+        - paddleline/errors.py
+        - paddleline/kernels
+        - paddleline/models/catalog.py
+        - paddleline/models/classifier.py
+        - paddleline/models/cost.py
+        - paddleline/models/families
+        - paddleline/models/info.py
+        - paddleline/models/lineage.py
+        - paddleline/models/networks.py
+        - paddleline/models/own_code.py
+        - paddleline/models/pretrained.py
+        - paddleline/models/sizing.py
+        - paddleline/models/storage.py
+        - paddleline/models/translate.py
+        - paddleline/models/weight_files.py
+        - paddleline/search/plan.py
+        - paddleline/stored.py
+        - paddleline/tasks
+        - paddleline/threads.py
+        - paddleline/training
+        - stages/train.py
+
   train:
     cmd: >-
-      python -m stages train params=@train cache_dir=results/preprocess/cache
+      python -m stages train params=@train plan=@search.plan cache_dir=results/preprocess/cache
       out=results/models/base out_curves=results/train
     meta: {cpus: 64, trains: true}
-    params: [train]
+    params: [train, search.plan]
     outs: [results/models/base, results/train]
     deps:
+      - ${search.plan}
       - ${train.code}
       - ${train.weights}
       - ${train.teacher.weights}
@@ -121,6 +406,7 @@ stages:
       - paddleline/models/storage.py
       - paddleline/models/translate.py
       - paddleline/models/weight_files.py
+      - paddleline/search/plan.py
       - paddleline/stored.py
       - paddleline/tasks
       - paddleline/threads.py
@@ -138,6 +424,7 @@ stages:
       - stages/profile.py
       - paddleline/compress/budget.py
       - paddleline/compress/channels.py
+      - paddleline/compress/equalization.py
       - paddleline/compress/importance.py
       - paddleline/compress/int8.py
       - paddleline/compress/onnx_rewrites.py
@@ -241,17 +528,20 @@ stages:
         - paddleline/training/checkpoints.py
         - paddleline/training/devices.py
         - paddleline/training/fit.py
+        - paddleline/training/head.py
+        - paddleline/training/hints.py
         - paddleline/training/jobs.py
         - paddleline/training/launch.py
         - paddleline/training/layers.py
         - paddleline/training/loop.py
         - paddleline/training/losses.py
         - paddleline/training/mimicry.py
-        - paddleline/training/objective.py
         - paddleline/training/muon.py
+        - paddleline/training/objective.py
         - paddleline/training/optimizers.py
         - paddleline/training/precision.py
         - paddleline/training/recipe.py
+        - paddleline/training/ridge.py
         - paddleline/training/schedules.py
         - paddleline/training/step.py
         - paddleline/training/tasks.py
@@ -273,6 +563,7 @@ stages:
         - ${quantize.calibration}
         - stages/quantize.py
         - paddleline/compress/calibration.py
+        - paddleline/compress/equalization.py
         - paddleline/compress/fragility.py
         - paddleline/compress/int8.py
         - paddleline/compress/onnx_rewrites.py
@@ -318,17 +609,20 @@ stages:
         - paddleline/training/checkpoints.py
         - paddleline/training/devices.py
         - paddleline/training/fit.py
+        - paddleline/training/head.py
+        - paddleline/training/hints.py
         - paddleline/training/jobs.py
         - paddleline/training/launch.py
         - paddleline/training/layers.py
         - paddleline/training/loop.py
         - paddleline/training/losses.py
         - paddleline/training/mimicry.py
-        - paddleline/training/objective.py
         - paddleline/training/muon.py
+        - paddleline/training/objective.py
         - paddleline/training/optimizers.py
         - paddleline/training/precision.py
         - paddleline/training/recipe.py
+        - paddleline/training/ridge.py
         - paddleline/training/schedules.py
         - paddleline/training/step.py
         - paddleline/training/tasks.py
@@ -502,17 +796,20 @@ stages:
         - paddleline/threads.py
         - paddleline/training/checkpoints.py
         - paddleline/training/devices.py
+        - paddleline/training/head.py
+        - paddleline/training/hints.py
         - paddleline/training/jobs.py
         - paddleline/training/launch.py
         - paddleline/training/layers.py
         - paddleline/training/loop.py
         - paddleline/training/losses.py
         - paddleline/training/mimicry.py
-        - paddleline/training/objective.py
         - paddleline/training/muon.py
+        - paddleline/training/objective.py
         - paddleline/training/optimizers.py
         - paddleline/training/precision.py
         - paddleline/training/recipe.py
+        - paddleline/training/ridge.py
         - paddleline/training/schedules.py
         - paddleline/training/step.py
         - paddleline/training/tasks.py
@@ -521,14 +818,14 @@ stages:
 
   report:
     cmd: >-
-      python -m stages report params=@report branches=@branches
+      python -m stages report params=@report branches=@branches searched=@search.variants
       prepared=results/prepare preprocessed=results/preprocess curves=results/train
       models=results/models bundles=results/export
       evaluations=results/evaluate benchmarks=results/benchmark
       out_summary=results/report/summary.json out_page=results/report/index.html
       out_plots=results/report/plots
     meta: {cpus: 1, shown: [results/report/index.html, results/report/summary.json]}
-    params: [report, branches]
+    params: [report, branches, search.variants]
     metrics: [results/report/summary.json]
     outs: [results/report/index.html, results/report/plots]
     deps:
@@ -566,6 +863,7 @@ stages:
       - paddleline/deploy/bundle.py
       - paddleline/deploy/runtime.py
       - paddleline/errors.py
+      - paddleline/measure/evidence.py
       - paddleline/measure/report
       - paddleline/measure/summary.py
       - paddleline/measure/verdict.py

@@ -33,11 +33,26 @@ preprocess:
   std: [0.229, 0.224, 0.225]
   jpeg_quality: 95  # of cached training photos; null stores raw pixels
 
+# Chooses base's network and image size, in place of train.model. `--recipe search` turns it on.
+search:
+  variants: []  # [base] turns it on
+  networks: []  # the candidates; see `paddleline models`
+  finalists: []  # names for further variants to train beside base
+  rivals: 1  # how many of those are other networks within the budget; the rest are ever faster
+  plan: data/none  # results/search/base while it is on, which makes train wait for the choice
+  sizes: [96, 128, 160, 192]  # the images' sides to try, up to preprocess.size
+  images: 1000  # on which the candidates are ranked
+  teacher: convnext_tiny  # whose features the finalists learn; null: none
+  unlabelled: data/none  # a folder or archive of more images of the same classes, for the teacher
+  speedup: 1.5  # with no budget, candidates are this much faster than MobileNetV3-large; null: any
+  minutes: null  # a rough time for the whole run, which sets the epochs; null: train.epochs
+
 train:
   model: ResNet8  # see `paddleline models`; or your own, as module:Layer
   model_options: {}  # further arguments for it
   code: data/none  # the file or folder of your own model
-  pretrained: null  # a Hugging Face name such as timm/resnet18.a1_in1k; true: PaddleClas's weights
+  # A Hugging Face name such as timm/resnet18.a1_in1k; true: the network's own; false: none.
+  pretrained: null  # null: a network with timm's name has its own, and others none
   use_ssld: false  # PaddleClas's distilled weights
   weights: data/none  # or local ones: .pdparams, safetensors, or the folder of an earlier run
   teacher:  # to distil from; an earlier run needs only its weights
@@ -76,6 +91,7 @@ train:
   losses: {}  # none: the task's own, and distillation if there is a teacher
   label_smoothing: 0.1
   auxiliary_weight: 0.3  # of auxiliary heads, such as GoogLeNet's
+  hint_weight: 10  # of learning the features of search.teacher
 
   optimizer: adamw  # adam, momentum, rmsprop or muon
   momentum: 0.9  # momentum, rmsprop, muon
@@ -84,6 +100,7 @@ train:
   rho: 0.95  # rmsprop
   epsilon: 1e-8
   lr: 6e-3  # the peak, reached after the warm-up
+  relative_lr: false  # lr suits filters whose weights are about 0.1; scale it to this network's
   head_lr: null  # the head's own peak
   warmup: 0.15  # share of all steps
   schedule:  # its rates are shares of the peak
@@ -98,7 +115,7 @@ train:
   weight_decay: 0.05
   regularizer: l2  # or l1
   no_decay: [norm, bias, pos_embed, cls_token]  # norm, bias, or parts of names
-  freeze: []  # layers, as in [conv1, "layer[12]"]; or backbone, for all but the head
+  freeze: []  # layers, as in [conv1, "layer[12]"]; backbone: all but the head; front: to stride 4
   clip: {norm: null, per_tensor: false}  # of the gradient
   ema: 0  # the decay of a moving average of the weights, which is then the result
 
@@ -162,6 +179,9 @@ scaling:
 
 report:
   goal: fastest  # within max_drop; or most_accurate
-  max_drop: 0.01  # against base, on val
+  max_drop: 0.01  # as estimated on val
+  against: base  # what max_drop is counted from; or best, the most accurate variant
   max_latency_ms: null  # limits for either goal
   max_size_mb: null
+  min_accuracy: null  # of the task's metric, on val
+  min_recall: {}  # by class, as in {crack: 0.95}

@@ -1,10 +1,11 @@
 """One module per benchmark. Its docstring is its method, and `measure` yields its table's rows."""
 
 CHAPTERS = {
+    "The search": ("against_scripts", "budgets"),
     "The pipeline": ("default_pipeline", "overhead", "finetune", "examples"),
     "Training": (
-        "training_speed", "kernels", "train_stage", "time_to_accuracy", "precision",
-        "from_scratch", "distillation",
+        "training_speed", "every_processor", "kernels", "train_stage", "time_to_accuracy",
+        "precision", "from_scratch", "distillation",
     ),
     "Compression": ("compression", "torch_pruning", "pruning_search", "int8"),
     "Data": ("loader", "data_scale"),

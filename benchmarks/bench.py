@@ -86,7 +86,7 @@ def dataset(name: str) -> Path:
 
 
 def flowers_finetune(seed: int, reuse: bool) -> Workspace:
-    settings = HELD_OUT | {"train.seed": seed}
+    settings = HELD_OUT | {"train.seed": seed, "prune.macs": 0.46, "prune.size_mb": 7.3}
     return workspace(f"flowers-{seed}", dataset("flowers"), "finetune", settings, reuse)
 
 
@@ -120,9 +120,10 @@ def seconds_of(*command: object, cwd: Path | None = None, **variables: str) -> f
     return perf_counter() - started
 
 
-def json_of(*command: object) -> Any:
+def json_of(*command: object, **variables: str) -> Any:
     """What the command prints, and its `peak_bytes` of memory."""
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE) as process:
+    words, environment = list(map(str, command)), os.environ | variables
+    with subprocess.Popen(words, env=environment, stdout=subprocess.PIPE) as process:
         assert process.stdout
         printed = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)

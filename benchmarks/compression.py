@@ -1,8 +1,8 @@
 """The recommended variant
 
-The `finetune` recipe on flowers, with its val as the test split. Each row sets a variant against
-`base`, in ONNX Runtime on one thread: first the one that the report recommends, then `pruned-int8`.
-The report chooses on 334 images, where the difference of two models is uncertain by about a point.
+The `finetune` recipe on flowers, with its val as the test split, pruned to 46% of the MACs and
+7.3 MB. Each row sets a variant against `base`, in ONNX Runtime on one thread: first the one that
+the report recommends, then `pruned-int8`. The report chooses on 334 images.
 """
 
 from collections.abc import Iterator

@@ -5,7 +5,6 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
@@ -17,18 +16,21 @@ INTRODUCTION = """\
 # Benchmarks
 
 This page is generated. One command measures everything again, one benchmark at a time, and
-rewrites it; on two cores that takes about three hours:
+rewrites it; on two cores that takes most of a day:
 
 ```bash
 uv run snakemake --snakefile benchmarks/Snakefile --cores 1 --forceall
 ```
 
-In place of `--forceall`, `--forcerun NAME` repeats one. It needs uv, wrk and a C++ compiler, and
-installs the peers in an environment of their own. `PADDLELINE_TEST_DATA` names a folder with these
-in `data/`:
+In place of `--forceall`, `--forcerun NAME` repeats one. The comparisons with the scripts take most
+of the time: `PADDLELINE_SEEDS=1` shortens them, and their finished runs are reused until you delete
+`.paddleline/benchmarks/scripts`. It needs uv, wrk and a C++ compiler, and installs the peers in an
+environment of their own. `PADDLELINE_TEST_DATA` names a folder with these in `data/`:
 
 - `flowers.tar.gz`: `flowers/{train,val}/<class>/`, 2,442 and 736 photos with a short side of at
   most 240 px, from TensorFlow's `flower_photos` (CC-BY 2.0).
+- `caltech30.tar.gz`: `caltech30/<class>/`, 30 photos of each class of Caltech-101 (Fei-Fei, Fergus
+  and Perona), with a long side of at most 256 px.
 - `cifar10.tar.gz`: `cifar10/{train,test}/<class>/`, as JPEG (Krizhevsky, 2009).
 - `imagenet500.tar.gz`: `imagenet500/`, a label list with a photo for every second ImageNet class,
   from EliSchwartz/imagenet-sample-images.
@@ -55,9 +57,11 @@ def _section(name: str, benchmark: ModuleType, docs: Path) -> Iterator[str]:
         return
     result = read_json(file)
     yield _table(result["rows"], benchmark)
-    if columns := getattr(benchmark, "PLOTTED", None):
-        _plot(result["rows"], columns, docs / f"{name}.svg")
-        yield f"![{', '.join(columns)}]({name}.svg)"
+    if draw := getattr(benchmark, "draw", None):
+        figure = Figure(layout="constrained")
+        yield f"![{draw(result['rows'], figure)}]({name}.svg)"
+        with rc_context({"svg.hashsalt": "", "svg.fonttype": "none"}):
+            figure.savefig(docs / f"{name}.svg", metadata={"Date": None, "Creator": None})
     cpu = result["hardware"]
     yield f"`{name}`, on {cpu['cpus']} cores of {cpu['processor']} ({', '.join(cpu['features'])})."
 
@@ -75,22 +79,6 @@ def _table(rows: list[Row], benchmark: ModuleType) -> str:
     rule = ["---:" if key in formats else "---" for key in headings]
     lines = [headings, rule, *([cell(row, key) for key in headings] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def _plot(rows: list[Row], columns: tuple[str, ...], file: Path) -> None:
-    """Ratios, as bars that start from parity."""
-    figure = Figure(figsize=(8, 1 + len(rows) / 2), layout="constrained")
-    axes, places, height = figure.subplots(), np.arange(len(rows)), 0.8 / len(columns)
-    for number, column in enumerate(columns):
-        gains = [row[column] - 1 for row in rows]
-        axes.barh(places + number * height, gains, height, left=1, label=column)
-    axes.set_yticks(places + 0.4 - height / 2, [next(iter(row.values())) for row in rows])
-    axes.axvline(1, color="black")
-    axes.invert_yaxis()
-    axes.set_xlabel("our speed, as a multiple of theirs")
-    figure.legend(loc="outside upper right", ncols=len(columns), frameon=False)
-    with rc_context({"svg.hashsalt": "", "svg.fonttype": "none"}):
-        figure.savefig(file, metadata={"Date": None, "Creator": None})
 
 
 if __name__ == "__main__":

@@ -9,6 +9,9 @@ Memory is the peak resident size of the process.
 from collections.abc import Iterator
 from statistics import geometric_mean, mean
 
+import numpy as np
+from matplotlib.figure import Figure
+
 from benchmarks.bench import Row, json_of, peer
 
 FORMATS = {
@@ -20,7 +23,6 @@ LOSES = {
     "Against compiled": lambda ratio: ratio < 1,
     "Memory against eager": lambda ratio: ratio > 1,
 }
-PLOTTED = ("Against eager", "Against compiled")
 CASES = [
     ("ResNet18", 64, 64),
     ("ResNet18", 224, 32),
@@ -31,9 +33,9 @@ CASES = [
 ROUNDS, PRECISIONS = 2, ("fp32", "bf16")
 
 
-def our_speed(model: str, size: int, batch: int, kernels: str = "auto") -> Row:
+def our_speed(model: str, size: int, batch: int, kernels: str = "auto", **variables: str) -> Row:
     options = "--model", model, "--size", size, "--batch", batch, "--kernels", kernels
-    return json_of("paddleline", "speed", "--json", "--seconds", 4, *options)
+    return json_of("paddleline", "speed", "--json", "--seconds", 4, *options, **variables)
 
 
 def compare(model: str, size: int, batch: int) -> Row:
@@ -66,3 +68,19 @@ def measure() -> Iterator[Row]:
         rows.append(compare(*case))
         yield rows[-1]
     yield {"Model": "geometric mean"} | {k: geometric_mean(row[k] for row in rows) for k in LOSES}
+
+
+def draw(rows: list[Row], figure: Figure) -> str:
+    """Ratios, as bars that start from parity."""
+    columns = "Against eager", "Against compiled"
+    figure.set_size_inches(8, 1 + len(rows) / 2)
+    axes, places, height = figure.subplots(), np.arange(len(rows)), 0.8 / len(columns)
+    for number, column in enumerate(columns):
+        gains = [row[column] - 1 for row in rows]
+        axes.barh(places + number * height, gains, height, left=1, label=column)
+    axes.set_yticks(places + 0.4 - height / 2, [row["Model"] for row in rows])
+    axes.axvline(1, color="black")
+    axes.invert_yaxis()
+    axes.set_xlabel("our speed, as a multiple of theirs")
+    figure.legend(loc="outside upper right", ncols=len(columns), frameon=False)
+    return ", ".join(columns)

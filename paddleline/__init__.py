@@ -1,4 +1,4 @@
-"""From a folder of labelled images to the smallest, fastest classifier that keeps its accuracy."""
+"""From a folder of labelled images to the most accurate classifier that fits a budget."""
 
 import os
 from typing import TYPE_CHECKING

@@ -20,5 +20,8 @@ def run(bundle: Path, originals: Path, out: Path, out_outputs: Path) -> None:
         outputs[name] = logits = predictor.logits(map(split.file, range(len(split))))
         result[name] = task.evaluate(logits, split.labels, predictor.info)
         result[name]["images"] = task.image_scores(logits, split.labels).tolist()
+        if name == "val":  # for the verdict
+            soft_scores = task.soft_scores(logits, split.labels, predictor.info)
+            result |= {"soft_scores": soft_scores.tolist(), "guessing": task.guessing(split.labels)}
     write_json(out, result)
     save_file(outputs, out_outputs)

@@ -14,6 +14,7 @@ from paddleline.stored import write_json
 def run(
     params: ReportParams,
     branches: BranchParams,
+    searched: list[str],
     out_summary: Path,
     out_page: Path,
     out_plots: Path,
@@ -22,6 +23,7 @@ def run(
     results = Results(**folders)
     summary = summarize({name: results.variant(name) for name in branches.export}, params)
     write_json(out_summary, summary)
-    write_report(results, summary, branches, params, out_page, out_plots)
+    search = results.search() if searched else None
+    write_report(results, summary, branches, params, out_page, out_plots, search)
     console.print(as_table(summary), soft_wrap=False)
     console.print(*conclusions(summary), f"The evidence: {out_page}", sep="\n")

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+from paddleline.config.section import given
 from paddleline.config.train import TrainParams
-from paddleline.data.cache import open_cache
+from paddleline.data.cache import Cache, open_cache
 from paddleline.models.lineage import Step, write_lineage
 from paddleline.models.storage import save_model
+from paddleline.search.plan import HINTS_FOLDER, PLAN_FILE, Plan
 from paddleline.tasks.registry import TASKS
 from paddleline.training.checkpoints import checkpoints_for
 from paddleline.training.curves import curves
@@ -16,9 +18,18 @@ from paddleline.training.recipe import write_recipe
 from paddleline.training.start import starting_model, starting_teacher
 
 
-def run(params: TrainParams, cache_dir: Path, out: Path, out_curves: Path, step: Step) -> None:
+def run(
+    params: TrainParams, plan: Path, cache_dir: Path, out: Path, out_curves: Path, step: Step
+) -> None:
+    """`plan` is the search's folder for base, if there is a search."""
+    data = open_cache(cache_dir, given(plan) and plan / HINTS_FOLDER)
+    if given(plan):
+        params, data = Plan.read(plan / PLAN_FILE).applied(params, data)
+    train(params, data, out, out_curves, step)
+
+
+def train(params: TrainParams, data: Cache, out: Path, out_curves: Path, step: Step) -> None:
     use_device(params.device)
-    data = open_cache(cache_dir)
     model = starting_model(params, data.info)
     if params.solve_head and not model.inherits_head:
         solve_head(model, data.train, params.solve_head, params)

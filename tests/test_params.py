@@ -82,6 +82,10 @@ def test_params_read_the_same_however_they_were_saved(tmp_path, saved):
         ("train.schedule.kind=piecewise", "must have milestones"),
         ("prune.latency_ms=2", "set profile.models"),
         ("export.formats=[nccn]", "Did you mean ncnn?"),
+        ("search.variants=[base]", "needs networks"),
+        ("search.networks=[VGG11]", "has no weights on the Hugging Face hub"),
+        ("search.finalists=[fast]", "so it is off"),
+        ("report.min_recall={cat: 95}", "report.min_recall"),
         ("format_version=2", "upgrade"),
     ],
 )

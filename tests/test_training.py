@@ -14,6 +14,7 @@ from paddleline.tasks.registry import TASKS
 from paddleline.training.devices import use_device
 from paddleline.training.fit import fit
 from paddleline.training.head import RIDGES, ridge_classifier, solve_head
+from paddleline.training.layers import frozen
 from paddleline.training.loop import Run, predict, train
 
 PLAIN_SGD = {"optimizer": "momentum", "lr": 0.01, "kernels": "fp32"}
@@ -112,6 +113,25 @@ def test_frozen_layers_and_their_statistics_do_not_move(colours, patterns, learn
     assert not model.network.conv1.weight.stop_gradient
     with pytest.raises(UserError, match=r"no layer is called stem\. There are conv1, bn1"):
         fitted(colours, freeze=["stem"])
+
+
+def test_the_front_is_all_that_comes_before_the_maps_shrink_past_stride_four(colours):
+    model = model_for(colours, architecture="mobilenetv3_small_050")
+    with frozen(model, ["front"]):
+        learning = [key for key, p in model.network.named_parameters() if not p.stop_gradient]
+    assert learning[0] == "blocks.1.0.conv_dw.weight"  # which has stride 2, after two others
+
+
+def test_a_relative_rate_follows_the_size_of_the_filters_and_spares_the_head(colours):
+    def first_steps(scale):
+        model = model_for(colours)
+        before = {k: v * scale if v.ndim == 4 else v for k, v in model.weights().items()}
+        model.set_weights(before)
+        whole = {"epochs": 1, "batch_size": 99, "warmup": 0, "weight_decay": 0}
+        after = fitted(colours, model, relative_lr=True, **whole).weights()
+        return np.array([np.abs(after[k] - before[k]).max() for k in ("conv1.weight", "fc.weight")])
+
+    assert first_steps(3) / first_steps(1) == pytest.approx([3, 1], rel=0.01)
 
 
 def test_the_solved_head_is_scikit_learns_ridge_regression_at_some_scale():

@@ -1,10 +1,17 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit, ndtr
 
 from paddleline.config.report import ReportParams
-from paddleline.measure.verdict import Standing, paired_interval, verdict
+from paddleline.measure.evidence import share
+from paddleline.measure.latency import latency_figures
+from paddleline.measure.summary import Variant, summarize
+from paddleline.measure.verdict import Evidence, Standing, paired_interval, verdict
+from paddleline.tasks.classification import Classification
 
 STANDINGS = {
     "base": Standing(0.92, 1, 40),
@@ -48,3 +55,82 @@ def test_the_interval_covers_the_true_change_about_as_often_as_it_says(images):
     samples = np.random.default_rng(0).choice([-1, 0, 1], (1000, images), p=[0.06, 0.9, 0.04])
     intervals = np.array([paired_interval(changes, np.zeros(images)) for changes in samples])
     assert 0.93 < ((intervals[:, 0] < -0.02) & (intervals[:, 1] > -0.02)).mean() < 0.98
+
+
+def two_models(random, images, gap):
+    """Their top-1 and their verdict. Margins of the right class are normal, and calibrated."""
+    means = np.array([[5], [5 - gap]])
+    margins = means + random.normal(0, 3, images) + random.normal(0, 1, (2, images))
+    top1, soft_scores = (margins > 0).mean(1), expit(margins * 2 * means / 10)
+    standings = {"base": Standing(top1[0], 1, 1), "small": Standing(top1[1], 2, 1)}
+    evidence = dict(zip(standings, map(Evidence, soft_scores), strict=True))
+    return top1, verdict(standings, 1, ReportParams(), evidence=evidence)
+
+
+def true_drop(gap):
+    return ndtr((gap - 5) / 10**0.5) - ndtr(-5 / 10**0.5)
+
+
+@pytest.mark.parametrize("gap", [0, 0.6])
+def test_soft_scores_estimate_a_drop_without_bias_and_with_far_less_noise(gap):
+    random = np.random.default_rng(0)
+    runs = [two_models(random, 300, gap) for _ in range(300)]
+    estimated = [result["estimated_drops"]["small"] for _, result in runs]
+    assert np.mean(estimated) == pytest.approx(true_drop(gap), abs=0.004)
+    assert np.std(estimated) < np.std([base - small for (base, small), _ in runs]) / 2
+
+
+def test_the_stated_risk_is_about_how_often_the_goal_is_really_missed():
+    random, risks, misses = np.random.default_rng(0), [], []
+    for gap in random.uniform(-0.2, 0.8, 1500):
+        _, result = two_models(random, 300, gap)
+        if result["recommended"] == "small":
+            risks.append(result["risk"])
+            misses.append(true_drop(gap) > 0.01)
+    assert 0.05 < np.mean(misses) == pytest.approx(np.mean(risks), abs=0.06)
+
+
+def test_against_the_best_a_variant_that_beats_base_sets_the_bar():
+    result = verdict(STANDINGS, 12, ReportParams(against="best"))
+    assert (result["recommended"], result["reference"]) == ("slow", "slow")
+    assert "3.00 points against slow" in result["ruled_out"]["base"]
+
+
+def test_floors_on_accuracy_and_on_a_class_rule_variants_out():
+    recalls = {"base": 0.99, "int8": 0.8, "half": 0.96, "tiny": 0.99, "slow": 0.99}
+    evidence = {name: Evidence(recalls={"7": share(own, 50)}) for name, own in recalls.items()}
+    goal = ReportParams(max_drop=1, min_accuracy=0.9, min_recall={7: 0.95})
+    result = verdict(STANDINGS, 12, goal, evidence=evidence)
+    assert result["recommended"] == "half"
+    assert result["ruled_out"]["int8"] == "recalls only 80.0% of 7 on val"
+    assert result["ruled_out"]["tiny"] == "reaches only 85.0% on val"
+    assert 0.3 < result["risk"] < 0.5
+
+
+def test_a_model_that_only_matches_the_commonest_class_is_never_shipped():
+    guessing = Classification().guessing(np.array([[1]] * 19 + [[0]]))
+    result = verdict(STANDINGS, 12, ReportParams(), guessing)
+    assert (guessing, result["recommended"], result["training_failed"]) == (0.95, None, True)
+
+
+def test_a_variant_is_shown_with_the_latency_that_it_is_judged_by():
+    def variant(own_median, speedup):
+        timing = latency_figures(np.full((5, 3), own_median * speedup), np.full((5, 3), own_median))
+        benchmark = timing | {
+            "runtime": "r",
+            "runtimes": {"r": timing},
+            "base_latency_ms": own_median * speedup,
+            "threads": 1,
+            "hardware": 0,
+        }
+        scores = {"val": {"top1": 0.9, "images": [1] * 9 + [0]}, "soft_scores": [0.9] * 10}
+        bundle = Path(__file__).parent / "stored/v1/bundle"
+        return Variant(bundle, scores | {"metric": "top1", "guessing": 0.5}, benchmark)
+
+    # The machine had slowed down by the time that small was timed.
+    result = summarize(
+        {"base": variant(13, 1), "small": variant(8.5, 2)}, ReportParams(max_latency_ms=8)
+    )
+    row = result["variants"]["small"]
+    assert result["recommended"] == "small"
+    assert {row["latency_ms"], row["runtimes"]["r"]["latency_ms"]} == {7.5}

@@ -1,7 +1,8 @@
 import json
 import shutil
-from functools import partial
+from functools import partial, reduce
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from operator import getitem
 from threading import Thread
 
 import pytest
@@ -9,10 +10,11 @@ from imports import ROOT
 from samples import colour_dataset, run, write
 from workspaces import contents, init, ran, set_params
 
+from paddleline.config.budget import budget_settings
 from paddleline.config.params import load_params, read_document
 from paddleline.config.recipes import recipe
 from paddleline.workspace.advice import suggest_recipe
-from paddleline.workspace.create import create_workspace
+from paddleline.workspace.create import create_workspace, default_params_with
 
 COUNTS = {"blue": 20, "green": 20, "red": 20}
 
@@ -74,7 +76,11 @@ def test_a_url_is_imported_by_dvc(tmp_path):
     [
         (["--set", "train.epoch=3"], "Did you mean train.epochs?"),
         (["--set", "train.epochs"], "write KEY=VALUE"),
-        (["--recipe", "best"], "Choose from default, few, scratch, finetune"),
+        (["--recipe", "best"], "Choose from default, few, scratch, search, finetune"),
+        (["--min-accuracy", "high"], "write it as 0.9 or 90%"),
+        (["--max-latency-ms", "0"], "report.max_latency_ms is 0"),
+        (["--minutes", "5"], "only the search keeps to"),
+        (["--recipe", "search", "--set", "train.model=VGG11"], "the search chooses that"),
         (["--data", "nowhere"], "nowhere does not exist"),
         (["--data", "."], "lies inside prepare.source"),
     ],
@@ -85,13 +91,56 @@ def test_a_refused_init_leaves_nothing_behind(tmp_path, options, message):
 
 
 @pytest.mark.parametrize(
-    ("side", "name", "model"), [(32, "few", "ResNet8"), (120, "finetune", "ResNet18")]
+    ("side", "name", "model"), [(32, "few", "ResNet8"), (120, "search", "ResNet8")]
 )
 def test_init_says_which_recipe_suits_the_data_and_why(tmp_path, side, name, model):
     data = colour_dataset(tmp_path / "data", 4, (200, side))
     said = run("paddleline", "init", tmp_path / "work", "--data", data).text
     assert f"Recipe: {name}. There are 12 images, about {side} px" in said
     assert load_params(tmp_path / "work/params.yaml")["train"].model == model
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, {"report.goal": "fastest", "report.against": "best", "report.max_drop": 0.01}),
+        ({"max_latency_ms": 3}, {"report.goal": "most_accurate", "report.max_latency_ms": 3}),
+        ({"min_accuracy": "92.5%"}, {"report.min_accuracy": 0.925, "report.max_drop": 1}),
+        ({"min_accuracy": "90", "minutes": 9}, {"report.min_accuracy": 0.9, "search.minutes": 9}),
+    ],
+)
+def test_a_budget_becomes_the_goal(options, expected):
+    params = default_params_with(recipe("search") | budget_settings(**options))
+    assert {key: reduce(getitem, key.split("."), params) for key in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("settings", "model", "weights"),
+    [
+        ({"train.model": "resnet50"}, "ResNet50", "timm/resnet50.a1_in1k"),
+        ({"train.model": "efficientnet_b0"}, "efficientnet_b0", "timm/efficientnet_b0.ra_in1k"),
+        ({"train.pretrained": "timm/lcnet_050.x"}, "lcnet_050", "timm/lcnet_050.x"),
+        ({"prune.macs": 0.3}, "ResNet18", "timm/resnet18.a1_in1k"),
+    ],
+)
+def test_settings_that_fix_the_network_get_it_with_its_weights(tmp_path, settings, model, weights):
+    data = colour_dataset(tmp_path / "data", 1, (100, 100))
+    create_workspace(tmp_path / "work", str(data), settings, "auto")
+    params = load_params(tmp_path / "work/params.yaml")
+    assert (params["train"].model, params["train"].pretrained) == (model, weights)
+    assert not params["search"].variants
+
+
+def test_sync_brings_the_first_releases_params_forward_and_keeps_their_text(tmp_path):
+    workspace = init(tmp_path / "work", colour_dataset(tmp_path / "data"))
+    released = (ROOT / "tests/stored/v1/params.yaml").read_text()
+    write(workspace / "params.yaml", released)
+    before = load_params(workspace / "params.yaml")
+    assert "`paddleline sync` adds it" in run("snakemake", "-n", cwd=workspace, status=None).text
+    run("paddleline", "sync", workspace)
+    assert (workspace / "params.yaml").read_text().startswith(released)
+    assert load_params(workspace / "params.yaml") == before
+    assert "train" in run("dvc", "stage", "list", "--name-only", cwd=workspace).stdout.split()
 
 
 def test_doctor_names_the_cpu_path_and_what_to_fix(tmp_path):
@@ -105,7 +154,7 @@ def test_doctor_names_the_cpu_path_and_what_to_fix(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("side", "copies", "expected"), [(96, 1, "finetune"), (32, 1, "few"), (32, 700, "default")]
+    ("side", "copies", "expected"), [(96, 1, "search"), (32, 1, "few"), (32, 700, "default")]
 )
 def test_the_size_and_number_of_images_choose_the_recipe(tmp_path, side, copies, expected):
     for image in list(colour_dataset(tmp_path, per_class=1, size=(side, side)).rglob("*.jpg")):

@@ -23,6 +23,7 @@ from paddleline.errors import UserError
 from paddleline.threads import available_cpus
 from paddleline.workspace.code import require_current
 from paddleline.workspace.locks import claim
+from paddleline.workspace.migration import require_migrated
 from paddleline.workspace.torn import set_aside_torn_files
 
 STAMPS = Path(".snakemake/stamps")
@@ -61,6 +62,7 @@ def plan(config: Mapping[str, Any], refresh: bool) -> list[Job]:
     if refresh and not claim("snakemake"):
         raise UserError("Another Snakemake is running in this workspace. Let it end, or stop it.")
     require_current(Path.cwd())
+    require_migrated(Path("params.yaml"))
     train = load_params(Path("params.yaml"))["train"]
     assert isinstance(train, FitParams)
     gpus = 0 if train.device == "cpu" else 1 if train.processes == "auto" else train.processes

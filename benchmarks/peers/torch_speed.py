@@ -9,7 +9,6 @@ import timm
 import torch
 
 NAMES = {
-    "ResNet18": "resnet18",
     "ResNet50_vd": "resnet50d",
     "MobileNetV1": "mobilenetv1_100",
     "MobileNetV3_large_x1_0": "mobilenetv3_large_100",
@@ -18,7 +17,7 @@ CLASSES, WARMUP_STEPS, MIN_STEPS, SECONDS = 10, 2, 3, 4
 
 
 def main(name: str, size: int, batch: int, precision: str, compiled: bool) -> None:
-    model = timm.create_model(NAMES[name], num_classes=CLASSES)
+    model = timm.create_model(NAMES.get(name, name.lower()), num_classes=CLASSES)
     model = model.to(memory_format=torch.channels_last)
     optimizer = torch.optim.AdamW(model.parameters(), 1e-4, fused=True)
     forward = torch.compile(model) if compiled else model

@@ -15,20 +15,30 @@ def init(
     ] = None,
     recipe: Annotated[
         str,
-        Option(
-            help="default, few, scratch, finetune, quick or a YAML file. auto looks at the data."
-        ),
+        Option(help="search, finetune, quick, default, few, scratch or a YAML file. auto chooses."),
     ] = "auto",
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a key of params.yaml.")
     ] = None,
     git: Annotated[bool, Option(help="Make it a git repository, if git is installed.")] = True,
+    max_latency_ms: Annotated[
+        float | None, Option(help="For one image, on one thread of this machine.")
+    ] = None,
+    max_size_mb: Annotated[float | None, Option(help="Of the model's file.")] = None,
+    min_accuracy: Annotated[
+        str | None, Option(metavar="SHARE", help="On val, as 0.9 or 90%.")
+    ] = None,
+    minutes: Annotated[
+        float | None, Option(help="Roughly how long a search's whole run may take.")
+    ] = None,
 ) -> None:
     """Make a workspace in which `snakemake --cores 8` and `dvc repro` run."""
+    from paddleline.config.budget import budget_settings
     from paddleline.config.recipes import parse_settings
     from paddleline.workspace.create import create_workspace
 
-    create_workspace(folder, data, parse_settings(settings or []), recipe, git)
+    budget = budget_settings(max_latency_ms, max_size_mb, min_accuracy, minutes)
+    create_workspace(folder, data, budget | parse_settings(settings or []), recipe, git)
     console.print(f"Ready. Next: cd {shlex.quote(str(folder))} && snakemake --cores 8")
 
 

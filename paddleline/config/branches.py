@@ -1,6 +1,6 @@
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
 from paddleline.config.section import Section
 
@@ -20,8 +20,8 @@ class BranchParams(Section):
     scaling: list[Name]
 
     @model_validator(mode="after")
-    def _lists_agree(self) -> Self:
-        floats = [BASE, *self.prune]
+    def _lists_agree(self, info: ValidationInfo) -> Self:
+        floats = [BASE, *(info.context or {}).get("finalists", ()), *self.prune]
         made = [*floats, *(name + INT8_SUFFIX for name in self.quantize)]
         for names in (made, self.export, self.scaling):
             if repeated := [name for name in names if names.count(name) > 1]:

@@ -52,6 +52,7 @@ class FitParams(Section):
     losses: LossParams = LossParams()
     label_smoothing: Decay = 0.1
     auxiliary_weight: NonNegativeFloat = 0.3
+    hint_weight: NonNegativeFloat = 10
 
     optimizer: Literal["adamw", "adam", "momentum", "rmsprop", "muon"] = "adamw"
     momentum: Decay = 0.9
@@ -60,6 +61,7 @@ class FitParams(Section):
     rho: Decay = 0.95
     epsilon: PositiveFloat = 1e-8
     lr: PositiveFloat = 6e-3
+    relative_lr: bool = False
     head_lr: PositiveFloat | None = None
     warmup: Share = 0.15
     schedule: ScheduleParams = ScheduleParams()

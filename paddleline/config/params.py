@@ -20,6 +20,7 @@ from paddleline.config.profile import ProfileParams
 from paddleline.config.prune import PruneParams
 from paddleline.config.quantize import QuantizeParams
 from paddleline.config.report import ReportParams
+from paddleline.config.search import SearchParams
 from paddleline.config.section import Section
 from paddleline.config.train import TrainParams
 from paddleline.errors import UserError
@@ -34,6 +35,7 @@ SECTIONS: dict[str, type[Section]] = {
     "branches": BranchParams,
     "prepare": PrepareParams,
     "preprocess": PreprocessParams,
+    "search": SearchParams,
     "train": TrainParams,
     "profile": ProfileParams,
     "prune": PruneParams,
@@ -43,10 +45,12 @@ SECTIONS: dict[str, type[Section]] = {
     "scaling": ScalingParams,
     "report": ReportParams,
 }
+ADDED_SECTIONS = ("search",)  # since the first release, whose files lack them
 # DVC reads these itself, and knows nothing of our defaults.
 _READ_BY_DVC = {
     "prepare": ("source", "labels"),
     "preprocess": ("size",),
+    "search": ("variants", "networks", "finalists", "plan", "unlabelled"),
     "train": ("weights", "code", "teacher.weights"),
     "quantize": ("calibration",),
 }
@@ -100,13 +104,18 @@ def parse_params(document: Any, filename: str = "params.yaml") -> dict[str, Sect
     sections: dict[str, Section] = {}
 
     def parse(name: str, schema: type[Section]) -> None:
+        if name in ADDED_SECTIONS and name not in document:
+            sections[name] = schema()
+            return
         if not isinstance(values := document.get(name), Mapping):
             faults.append(([name], "must be present, as a section of settings"))
             return
         needed = (dotted.split(".") for dotted in _READ_BY_DVC.get(name, ()))
         faults.extend(([name, *keys], "is missing") for keys in needed if not _has(values, keys))
         try:
-            sections[name] = schema.model_validate(values)
+            sections[name] = schema.model_validate(
+                values, context={"finalists": _finalists(document)}
+            )
             faults.extend(
                 ([name, *keys], "needs another name: DVC would not notice when it changes")
                 for keys in _key_paths(values)
@@ -139,6 +148,7 @@ def parse_params(document: Any, filename: str = "params.yaml") -> dict[str, Sect
         timed = (name for name, section in sections.items() if getattr(section, "latency_ms", None))
         cause = f"needs measurements: set profile.models to {MIN_PROFILED} or more"
         faults += [([name, "latency_ms"], cause) for name in timed]
+    faults += _search_faults(sections)
 
     if faults:
         raise UserError(
@@ -147,6 +157,26 @@ def parse_params(document: Any, filename: str = "params.yaml") -> dict[str, Sect
             )
         )
     return sections
+
+
+def _finalists(document: Mapping[str, Any]) -> list[str]:
+    """`branches` may name them, and is checked before `search` is."""
+    search = document.get("search")
+    names = search.get("finalists") if isinstance(search, Mapping) else None
+    return list(map(str, names)) if isinstance(names, list) else []
+
+
+def _search_faults(sections: Mapping[str, Section]) -> Iterator[tuple[Keys, str]]:
+    search, train, rules = (sections.get(name) for name in ("search", "train", "preprocess"))
+    if not isinstance(search, SearchParams) or not search.variants:
+        return
+    if isinstance(rules, PreprocessParams) and max(search.sizes) > rules.size:
+        yield ("search", "sizes"), f"may not exceed preprocess.size ({rules.size})"
+    if isinstance(train, TrainParams):
+        usual = TrainParams()
+        for key in ("model", "model_options", "pretrained", "weights", "code", "task"):
+            if getattr(train, key) != getattr(usual, key):
+                yield ("train", key), "is set, but the search chooses that. Use another recipe"
 
 
 def _has(document: Any, keys: Sequence[str]) -> bool:

@@ -1,15 +1,18 @@
 """Named starting points: each is a few changes to the default params.yaml."""
 
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, CommentedMap, CommentedSeq, YAMLError
 
 from paddleline.config.params import read_document
+from paddleline.config.search import PLAN
 from paddleline.config.section import NO_INPUT
 from paddleline.console import warn
 from paddleline.errors import UserError
+from paddleline.models.catalog import CATALOG, HUB_WEIGHTS, TIMM_WEIGHTS, canonical_name
 
 _PRETRAINED = {
     "preprocess.size": 160,
@@ -22,13 +25,43 @@ _PRETRAINED = {
     "train.start_size": 0.6,
     "train.batch_size": 32,
     "train.augment.crop": "random_resized",
-    "prune.macs": 0.46,
-    "prune.size_mb": 7.3,
     "prune.search": "anneal",
     "prune.trials": 20,
     "prune.images": 256,
     "prune.lr": 1.5e-3,
     "prune.mimicry": 10,
+}
+# What suits any pretrained network.
+_GENTLY = {"train.lr": 1e-3, "train.relative_lr": True, "train.freeze": ["front"]}
+_SEARCH = _GENTLY | {
+    "branches.prune": {},
+    "branches.quantize": ["base", "rival", "fast"],
+    "branches.export": ["base", "base-int8", "rival", "rival-int8", "fast", "fast-int8"],
+    "preprocess.size": 192,
+    "preprocess.resize": 212,
+    "preprocess.interpolation": "bicubic",
+    "search.variants": ["base"],
+    "search.networks": [
+        "mobilenetv3_small_100",
+        "mobilenetv4_conv_small",
+        "mobilenetv2_100",
+        "efficientnet_lite0",
+        "mobilenetv3_large_100",
+        "efficientnet_b0",
+    ],
+    "search.finalists": ["rival", "fast"],
+    "search.plan": PLAN.as_posix(),
+    "train.solve_head": 2000,
+    "train.epochs": 8,
+    "train.batch_size": 32,
+    "train.augment.crop": "random_resized",
+    "train.augment.area": [0.5, 1.0],
+    "train.label_smoothing": 0,
+    "train.warmup": 0.1,
+    "train.evaluate_every": 4,
+    "quantize.calibration_images": 128,
+    "quantize.method": "minmax",  # as it was probed. Where that fails, INT8 is seldom faster.
+    "report.against": "best",
 }
 RECIPES: dict[str, dict[str, Any]] = {
     # A small network from scratch, for small images.
@@ -52,7 +85,9 @@ RECIPES: dict[str, dict[str, Any]] = {
         "train.schedule.kind": "linear",
         "train.label_smoothing": 0.2,
     },
-    # Pretrained ResNet18, for photos.
+    # For photos: the pretrained network, image size and precision that suit them and the budget.
+    "search": _SEARCH,
+    # Pretrained ResNet18, pruned and quantized.
     "finetune": _PRETRAINED | {"train.epochs": 8, "train.lr": 4e-3, "prune.epochs": 5},
     # The same in half the time.
     "quick": _PRETRAINED | {"train.epochs": 4, "train.lr": 3e-3, "prune.epochs": 1},
@@ -65,8 +100,10 @@ INPUT_KEYS = (
     "train.weights",
     "train.teacher.weights",
     "quantize.calibration",
+    "search.unlabelled",
 )
 
+_TIMM_CROP = 0.875
 _WEIGHT_KEYS = {"train.pretrained", "train.weights"}
 _MERGED = ("prepare.splits", "train.augment", "train.schedule", "train.teacher")
 
@@ -85,14 +122,42 @@ def recipe(name: str) -> dict[str, Any]:
 
 def overridden(base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
     """A recipe with a user's changes. What suits only its own network does not outlive that."""
-    stale = set()
-    if settings.get("train.model", base.get("train.model")) != base.get("train.model"):
+    stale, implied = set(), {}
+    model = _network_named_in(settings)
+    if model and model != base.get("train.model"):
         stale = {"train.model_options", "train.pretrained", "train.freeze", "train.start_size"}
-        if "train.pretrained" in base and not settings.keys() & _WEIGHT_KEYS:
-            warn(f"{settings['train.model']} will start at random. See train.pretrained.")
+        implied = {"train.model": model} | _settings_for(model, base, settings)
     elif not settings.get("train.pretrained", True):
         stale = {"train.freeze"}
-    return {key: value for key, value in base.items() if key not in stale} | settings
+    return {key: value for key, value in base.items() if key not in stale} | implied | settings
+
+
+def _network_named_in(settings: dict[str, Any]) -> str | None:
+    """timm's weights name their network."""
+    if "train.model" in settings:
+        with suppress(ValueError):  # checking the params will say so
+            return canonical_name(str(settings["train.model"]))
+        return str(settings["train.model"])
+    network = str(settings.get("train.pretrained")).removeprefix("timm/").partition(".")[0]
+    return network if network in TIMM_WEIGHTS else None
+
+
+def _settings_for(model: str, base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+    """A network brings its usual weights, and what those need."""
+    if settings.get("train.pretrained") is False:
+        return {}
+    own: dict[str, Any] = {}
+    if model in TIMM_WEIGHTS:
+        own = _GENTLY | {"preprocess.interpolation": "bicubic"}
+        if "preprocess.size" not in base | settings:
+            size = CATALOG[model].size
+            own |= {"preprocess.size": size, "preprocess.resize": round(size / _TIMM_CROP)}
+    if settings.keys() & _WEIGHT_KEYS or not (own or "train.pretrained" in base):
+        return own
+    if model in HUB_WEIGHTS:
+        return own | {"train.pretrained": HUB_WEIGHTS[model]}
+    warn(f"{model} will start at random. See train.pretrained.")
+    return own
 
 
 def _flattened(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

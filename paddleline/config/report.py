@@ -1,15 +1,20 @@
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from paddleline.config.section import Section, Share
+
+ClassName = Annotated[str, Field(coerce_numbers_to_str=True)]  # YAML reads a class 7 as a number
 
 
 class ReportParams(Section):
     goal: Literal["fastest", "most_accurate"] = "fastest"
     max_drop: Share = 0.01
+    against: Literal["base", "best"] = "base"
     max_latency_ms: PositiveFloat | None = None
     max_size_mb: PositiveFloat | None = None
+    min_accuracy: Share | None = None
+    min_recall: dict[ClassName, Share] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _has_a_limit(self) -> Self:

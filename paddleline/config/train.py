@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from paddleline.config.fit import FitParams
 from paddleline.config.section import NO_INPUT, InputPath, Section, given
-from paddleline.models.catalog import CATALOG, canonical_name
+from paddleline.models.catalog import canonical_name, has_published_weights
 from paddleline.models.own_code import module_file
 
 ModelName = Annotated[str, AfterValidator(canonical_name)]
@@ -61,7 +61,7 @@ class TrainParams(FitParams, WeightParams):
     def _inputs_are_declared(self) -> Self:
         if self.code == NO_INPUT and (file := module_file(self.model, Path())):
             raise ValueError(f"has a model of your own, so it needs `code: {file}` to track it")
-        if self.pretrained is True and self.model not in CATALOG.keys() - {"ResNet8", "SprintNet"}:
+        if self.pretrained is True and not has_published_weights(self.model):
             raise ValueError(f"has `pretrained: true`, but {self.model} has no published weights")
         if "distillation" in self.losses.terms and not self.teacher.has_weights:
             raise ValueError("has a distillation loss, so it needs a teacher")

@@ -52,6 +52,8 @@ class TrainingLoader:
                 image = self.data.image(rows[i])
                 images[i] = training_view(image, self.rules, self.params.augment, Random(seed))
             targets = self.to_targets(self.data.labels[rows])
+            if self.data.hints is not None:  # as further columns, so that they are mixed alike
+                targets = np.concatenate([targets, self.data.hints[rows]], axis=1)
             return mix_batch(images, targets, self.params.augment, random)
 
         return _prefetch(make, enumerate(self._sample(epoch)), self.workers)

@@ -36,7 +36,7 @@ def build_cache(
         memo = Memo(memo_dir / split, f"{rules!r} {quality}")
         rows = _start_split(manifest, split, source, out)
         new = (_read(sample, source) for _, sample in rows if sample.digest not in memo)
-        fresh = map_files(partial(_store, rules, quality), new)
+        fresh = map_files(partial(cached_form, rules, quality), new)
         with (
             PackWriter(out / split, len(rows)) as pack,
             progress(f"packing {split}", len(rows)) as advance,
@@ -86,7 +86,7 @@ def _finish(results: Iterator[Record]) -> None:
     assert next(results, None) is None
 
 
-def _store(rules: Preprocessing, jpeg_quality: int | None, data: bytes) -> Record:
+def cached_form(rules: Preprocessing, jpeg_quality: int | None, data: bytes) -> Record:
     image = shrink(decode(data), rules)
     height, width = image.shape[:2]
     if jpeg_quality is None or height * width <= RAW_PIXELS:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from rich import box
@@ -10,8 +11,18 @@ from rich.table import Table
 from paddleline.config.branches import BASE
 from paddleline.config.report import ReportParams
 from paddleline.deploy.bundle import open_bundle
-from paddleline.measure.verdict import CONFIDENCE, Standing, paired_interval, verdict
+from paddleline.errors import UserError
+from paddleline.measure.evidence import share
+from paddleline.measure.verdict import CONFIDENCE, Evidence, Standing, paired_interval, verdict
 from paddleline.models.info import ONNX_FILE
+
+FAILED_TRAINING = (
+    "Training failed: no variant does better than giving every image the same answer. Check the "
+    "labels with `paddleline check`. If they are right, try a lower train.lr, more train.epochs, "
+    "or pretrained weights."
+)
+_SPREAD = ("latency_low_ms", "latency_high_ms", "p90_ms", "p99_ms")
+_ERRORS_IN_INTERVAL = 3.92  # standard errors across a 95% interval
 
 
 @dataclass(frozen=True)
@@ -25,22 +36,26 @@ def summarize(variants: dict[str, Variant], goal: ReportParams) -> dict[str, Any
     base = variants[BASE]
     metric = base.evaluation["metric"]
     split = "test" if "test" in base.evaluation else "val"
-    rows = {name: _row(variant, base, split, metric) for name, variant in variants.items()}
+    # Base was timed beside every variant, so one slow minute does not set the scale for all.
+    base_latency_ms = median(each.benchmark["base_latency_ms"] for each in variants.values())
+    rows = {name: _row(variant, base, split, base_latency_ms) for name, variant in variants.items()}
     standings = {
         name: Standing(row[f"val_{metric}"], row["speedup"], row["size_bytes"] / 1e6)
         for name, row in rows.items()
     }
+    evidence = {name: _evidence(variants[name], row, goal) for name, row in rows.items()}
     return {
         "split": split,
         "metric": metric,
-        **verdict(standings, rows[BASE]["latency_ms"], goal),
+        **verdict(standings, base_latency_ms, goal, base.evaluation["guessing"], evidence),
         "variants": rows,
         "threads": base.benchmark["threads"],
         "hardware": base.benchmark["hardware"],
     }
 
 
-def _row(variant: Variant, base: Variant, split: str, metric: str) -> dict[str, Any]:
+def _row(variant: Variant, base: Variant, split: str, base_latency_ms: float) -> dict[str, Any]:
+    metric = base.evaluation["metric"]
     model = open_bundle(variant.bundle).model
     scores, base_scores = variant.evaluation[split], base.evaluation[split]
     low, high = paired_interval(scores["images"], base_scores["images"])
@@ -53,13 +68,53 @@ def _row(variant: Variant, base: Variant, split: str, metric: str) -> dict[str, 
         **{key: value for key, value in scores.items() if isinstance(value, float)},
         **({} if variant is base else change),
         f"val_{metric}": variant.evaluation["val"][metric],
+        "network": model.architecture,
         "macs": model.macs,
         "params": model.params,
         "image_size": model.preprocessing.size,
         "size_bytes": (variant.bundle / ONNX_FILE).stat().st_size,
-        **{key: variant.benchmark[key] for key in ("latency_ms", "speedup", "runtime", "runtimes")},
+        **_speed(variant.benchmark, base_latency_ms),
         "bundle": variant.bundle.as_posix(),
     }
+
+
+def _speed(benchmark: dict[str, Any], base_latency_ms: float) -> dict[str, Any]:
+    """A variant has one latency: base's, over the speed-up that was measured in turns with it.
+
+    Its own clock readings are from another minute, when the machine may have had another speed.
+    """
+    runtimes = {}
+    for name, timing in benchmark["runtimes"].items():
+        latency = base_latency_ms / timing["speedup"]
+        drift = latency / timing["latency_ms"]
+        runtimes[name] = timing | {key: timing[key] * drift for key in _SPREAD}
+        runtimes[name]["latency_ms"] = latency
+    usual = runtimes[benchmark["runtime"]]
+    fastest = max(runtimes, key=lambda name: runtimes[name]["speedup"])
+    is_clearly_faster = runtimes[fastest]["speedup_low"] > usual["speedup_high"]
+    return {
+        "latency_ms": usual["latency_ms"],
+        "speedup": usual["speedup"],
+        "runtime": benchmark["runtime"],
+        "fastest_runtime": fastest if is_clearly_faster else benchmark["runtime"],
+        "runtimes": runtimes,
+    }
+
+
+def _evidence(variant: Variant, row: dict[str, Any], goal: ReportParams) -> Evidence:
+    val, timing = variant.evaluation["val"], row["runtimes"][row["runtime"]]
+    classes = val.get("classes", {})
+    for name in goal.min_recall:
+        if not classes.get(name, {}).get("images"):
+            known = ", ".join(name for name, figures in classes.items() if figures["images"])
+            raise UserError(
+                f"report.min_recall: val has no class {name} to measure. It has {known or 'none'}."
+            )
+    return Evidence(
+        soft_scores=variant.evaluation["soft_scores"],
+        recalls={n: share(classes[n]["recall"], classes[n]["images"]) for n in goal.min_recall},
+        speedup_error=(timing["speedup_high"] - timing["speedup_low"]) / _ERRORS_IN_INTERVAL,
+    )
 
 
 def as_table(summary: dict[str, Any]) -> Table:
@@ -80,6 +135,10 @@ def as_table(summary: dict[str, Any]) -> Table:
     return table
 
 
+def as_risk(chance: float) -> str:
+    return "under 1%" if chance < 0.01 else f"about {chance:.0%}"
+
+
 def conclusions(summary: dict[str, Any]) -> list[str]:
     lines = ["* On the Pareto front of val accuracy, speed and size."]
     if best := summary["recommended"]:
@@ -91,8 +150,14 @@ def conclusions(summary: dict[str, Any]) -> list[str]:
                 f"Its {summary['metric']} differs from base's by {change:+.1f} points "
                 f"({CONFIDENCE:.0%} interval: {low:+.1f} to {high:+.1f})."
             )
-    if nearest := summary["nearest"]:
-        lacking = "No compressed variant" if best else "No variant"
+        lines.append(f"The risk that it is really outside the goal is {as_risk(summary['risk'])}.")
+        if (runtime := row["fastest_runtime"]) != row["runtime"]:
+            latency = row["runtimes"][runtime]["latency_ms"]
+            lines.append(f"With `--runtime {runtime}` it takes {latency:.2f} ms.")
+    if summary["training_failed"]:
+        lines.append(FAILED_TRAINING)
+    elif nearest := summary["nearest"]:
+        lacking = "No other variant" if best else "No variant"
         cause = summary["ruled_out"][nearest]
         lines.append(f"{lacking} does better within the goal. Nearest is {nearest}, which {cause}.")
     if summary["split"] == "val":

@@ -1,13 +1,15 @@
 """Which variant to ship. It is chosen on val, so that test stays an honest check."""
 
-from collections.abc import Mapping
-from statistics import NormalDist
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import NormalDist, fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from paddleline.config.branches import BASE
 from paddleline.config.report import ReportParams
+from paddleline.measure.evidence import Estimate, drops, share
 from paddleline.tasks.task import within_drop
 
 CONFIDENCE = 0.95
@@ -19,22 +21,67 @@ class Standing(NamedTuple):
     size_mb: float
 
 
+class Evidence(NamedTuple):
+    """What says how sure a standing is."""
+
+    soft_scores: Sequence[float] = ()  # by val image
+    recalls: Mapping[str, Estimate] = {}  # of the classes that have a floor
+    speedup_error: float = 0
+
+
+class Check(NamedTuple):
+    """One part of the goal, for one variant."""
+
+    fault: str  # what to say if it fails
+    passes: bool
+    excess: float  # by what share it fails
+    risk: float  # the chance that it would fail on far more images, or far more timings
+
+
 def verdict(
-    standings: Mapping[str, Standing], base_latency_ms: float, goal: ReportParams
+    standings: Mapping[str, Standing],
+    base_latency_ms: float,
+    goal: ReportParams,
+    guessing: float = -math.inf,
+    evidence: Mapping[str, Evidence] | None = None,
 ) -> dict[str, Any]:
-    faults = {name: _faults(name, standings, base_latency_ms, goal) for name in standings}
+    """`guessing` is the val metric of a model that gives every image the same answer."""
+    known = evidence or dict.fromkeys(standings, Evidence())
+    soft_scores = {name: known[name].soft_scores for name in standings}
+    checks = {
+        name: list(_checks(standing, known[name], base_latency_ms, goal, guessing))
+        for name, standing in standings.items()
+    }
+
+    def qualified() -> list[str]:
+        return [name for name in standings if all(check.passes for check in checks[name])]
+
+    def accuracy(name: str) -> float:
+        return fmean(soft_scores[name]) if len(soft_scores[name]) else standings[name].val
+
+    reference = BASE if goal.against == "base" else max(qualified() or standings, key=accuracy)
+    lost = drops(reference, {name: own.val for name, own in standings.items()}, soft_scores)
+    if goal.goal == "fastest":
+        for name in standings:
+            checks[name].append(_drop_check(lost[name], reference, goal.max_drop))
 
     def merit(name: str) -> tuple[float, float]:
-        val, speedup, _ = standings[name]
-        return (speedup, val) if goal.goal == "fastest" else (val, speedup)
+        speedup = standings[name].speedup
+        return (speedup, accuracy(name)) if goal.goal == "fastest" else (accuracy(name), speedup)
 
-    recommended = max((name for name in standings if not faults[name]), key=merit, default=None)
-    # Where base wins or nothing does, the user wants to know what came closest.
-    others = [name for name in standings if faults[name]] if recommended in (None, BASE) else []
+    recommended = max(qualified(), key=merit, default=None)
+    failures = {name: [check for check in checks[name] if not check.passes] for name in standings}
+    faulty = [name for name in standings if failures[name]]
+    # Where nothing beats base or nothing qualifies, the user wants to know what came closest.
+    others = faulty if recommended in (None, BASE) else []
     return {
         "recommended": recommended,
-        "nearest": min(others, key=lambda name: sum(faults[name].values()), default=None),
-        "ruled_out": {name: ", ".join(found) for name, found in faults.items() if found},
+        "risk": _risk(checks[recommended]) if recommended else None,
+        "training_failed": all(standing.val <= guessing for standing in standings.values()),
+        "nearest": min(others, key=lambda n: sum(c.excess for c in failures[n]), default=None),
+        "ruled_out": {name: ", ".join(check.fault for check in failures[name]) for name in faulty},
+        "reference": reference,
+        "estimated_drops": {name: lost[name].value for name in standings},
         "pareto": pareto_front(standings),
     }
 
@@ -64,18 +111,46 @@ def paired_interval(ours: list[float], base: list[float]) -> tuple[float, float]
     return max(float(mean - reach), -1), min(float(mean + reach), 1)
 
 
-def _faults(
-    name: str, standings: Mapping[str, Standing], base_latency_ms: float, goal: ReportParams
-) -> dict[str, float]:
-    """Each limit that the variant breaks, and by what share."""
-    own, faults = standings[name], {}
-    drop, latency = standings[BASE].val - own.val, base_latency_ms / own.speedup
-    if goal.goal == "fastest" and not within_drop(drop, goal.max_drop):
-        faults[f"loses {drop:.1%} on val"] = (drop - goal.max_drop) / max(goal.max_drop, 0.01)
-    if goal.max_latency_ms and latency > goal.max_latency_ms:
-        faults[f"takes {latency:.2f} ms"] = latency / goal.max_latency_ms - 1
-    if goal.max_size_mb and own.size_mb > goal.max_size_mb:
-        faults[f"takes {own.size_mb:.2f} MB"] = own.size_mb / goal.max_size_mb - 1
-    if own.speedup < 1:
-        faults["is slower than base"] = 1 / own.speedup - 1
-    return faults
+def _checks(
+    own: Standing, evidence: Evidence, base_latency_ms: float, goal: ReportParams, guessing: float
+) -> Iterator[Check]:
+    """Those that need no other variant's accuracy."""
+    if own.val <= guessing:
+        yield Check("is no better than giving every image the same answer", False, 1, 1)
+    if goal.max_latency_ms:
+        latency = base_latency_ms / own.speedup
+        measured = Estimate(latency, latency * evidence.speedup_error / own.speedup)
+        yield _ceiling(f"takes {latency:.2f} ms", measured, goal.max_latency_ms)
+    if goal.max_size_mb:
+        yield _ceiling(f"takes {own.size_mb:.2f} MB", Estimate(own.size_mb), goal.max_size_mb)
+    if goal.min_accuracy:
+        measured = share(own.val, len(evidence.soft_scores))
+        yield _floor(f"reaches only {own.val:.1%} on val", measured, goal.min_accuracy)
+    for name, least in goal.min_recall.items():
+        recall = evidence.recalls[name]
+        yield _floor(f"recalls only {recall.value:.1%} of {name} on val", recall, least)
+    if goal.against == "base" and own.speedup < 1:
+        yield Check("is slower than base", False, 1 / own.speedup - 1, 1)
+
+
+def _ceiling(fault: str, measured: Estimate, most: float) -> Check:
+    excess = measured.value / most - 1
+    return Check(fault, excess <= 0, excess, measured.chance_above(most))
+
+
+def _floor(fault: str, measured: Estimate, least: float) -> Check:
+    lack = least - measured.value
+    return Check(fault, within_drop(lack, 0), lack / 0.01, measured.chance_below(least))
+
+
+def _drop_check(drop: Estimate, reference: str, max_drop: float) -> Check:
+    return Check(
+        f"loses an estimated {100 * drop.value:.2f} points against {reference}",
+        within_drop(drop.value, max_drop),
+        (drop.value - max_drop) / max(max_drop, 0.01),
+        drop.chance_above(max_drop),
+    )
+
+
+def _risk(checks: list[Check]) -> float:
+    return 1 - math.prod(1 - check.risk for check in checks)

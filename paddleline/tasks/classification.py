@@ -49,6 +49,13 @@ class Classification(Task):
     def image_scores(self, logits: Floats, labels: Labels) -> np.ndarray:
         return np.equal(logits.argmax(1), labels[:, 0]).astype(int)
 
+    def soft_scores(self, logits: Floats, labels: Labels, info: ModelInfo) -> np.ndarray:
+        """The calibrated chance of the right class against its strongest rival."""
+        is_right = labels[:, :1] == np.arange(logits.shape[1])
+        margins = logits[is_right] - np.where(is_right, -np.inf, logits).max(1)
+        scores: np.ndarray = np.exp(-np.logaddexp(0, -margins / info.temperature))
+        return scores
+
     def evaluate(self, logits: Floats, labels: Labels, info: ModelInfo) -> dict[str, Any]:
         ids = np.arange(len(info.classes))
         return {

@@ -7,6 +7,7 @@ import numpy as np
 from paddleline.models.info import ModelInfo
 from paddleline.tasks.task import (
     NEVER,
+    NO_LABEL,
     Answer,
     Floats,
     Label,
@@ -56,6 +57,10 @@ class MultiLabel(Task):
             )
             parts[has] += hits / found / len(own)
         return parts * len(logits) / max(1, len(occurring))
+
+    def guessing(self, labels: Labels) -> float:
+        counts = np.bincount(labels[labels != NO_LABEL])
+        return float(counts[counts > 0].mean() / len(labels)) if counts.any() else 0
 
     def evaluate(self, logits: Floats, labels: Labels, info: ModelInfo) -> dict[str, Any]:
         truth, predicted = self.targets(labels, len(info.classes)) > 0, applies(logits, info)

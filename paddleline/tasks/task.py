@@ -55,6 +55,14 @@ class Task(ABC):
     def image_scores(self, logits: Floats, labels: Labels) -> np.ndarray:
         """Figures whose mean is `metric`, by which two models are compared image by image."""
 
+    def soft_scores(self, logits: Floats, labels: Labels, info: ModelInfo) -> np.ndarray:
+        """Like `image_scores`, but a near miss counts for something, so their mean is steadier."""
+        return self.image_scores(logits, labels)
+
+    def guessing(self, labels: Labels) -> float:
+        """`metric` for a model that always answers the commonest class."""
+        return float(np.bincount(labels[:, 0]).max() / len(labels))
+
     def measure(self, logits: Floats, labels: Labels) -> float:
         return float(self.image_scores(logits, labels).mean())
 

@@ -26,6 +26,7 @@ WORKER_DIED = (
 class JobSpec(BaseModel):
     params: FitParams
     cache: Path
+    hints: Path | None = None
     checkpoint: Path | None
     processes: int  # on each host
     master: str  # address:port of the first host's launcher

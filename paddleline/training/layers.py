@@ -11,7 +11,8 @@ from paddle import Tensor, nn
 from paddleline.errors import UserError
 from paddleline.models.classifier import Classifier, layer_of
 
-BACKBONE = "backbone"
+BACKBONE, FRONT = "backbone", "front"
+FRONT_STRIDE = 4
 
 
 @contextmanager
@@ -92,7 +93,29 @@ def head_inputs(model: Classifier) -> Iterator[list[Tensor]]:
 def _matching(model: Classifier, keys: Collection[str], pattern: str) -> set[str]:
     if pattern == BACKBONE:
         return {key for key in keys if layer_of(key) not in model.heads}
-    return {key for key in keys if fnmatchcase(key, pattern) or fnmatchcase(key, f"{pattern}.*")}
+    named = {key for key in keys if fnmatchcase(key, pattern) or fnmatchcase(key, f"{pattern}.*")}
+    if pattern == FRONT and not named:
+        front = _front(model)
+        return {key for key in keys if layer_of(key) in front}
+    return named
+
+
+def _front(model: Classifier) -> set[str]:
+    """The layers before the maps shrink past `FRONT_STRIDE`. They cost most and adapt least."""
+    layers, sides = model.layers(), {}
+
+    def note(name: str, _: nn.Layer, inputs: object, output: object) -> None:
+        if isinstance(output, Tensor) and output.ndim == 4:
+            sides[name] = output.shape[2]
+
+    hooks = [layer.register_forward_post_hook(partial(note, n)) for n, layer in layers.items()]
+    model.probe()
+    for hook in hooks:
+        hook.remove()
+    least = model.info.preprocessing.size // FRONT_STRIDE
+    order = list(sides)  # in which they finished
+    ends = [place for place, name in enumerate(order, 1) if sides[name] >= least]
+    return set(order[: max(ends, default=0)])
 
 
 def _blocks(layer: nn.Layer) -> Iterator[nn.Layer]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+from paddle import nn
 
 from paddleline.config.fit import FitParams
 from paddleline.config.preprocess import Preprocessing
@@ -20,6 +21,7 @@ from paddleline.tasks.registry import TASKS
 from paddleline.tasks.task import NO_LABEL, Floats
 from paddleline.threads import thread_limit
 from paddleline.training.checkpoints import Checkpoint, Epoch, read_checkpoint, write_checkpoint
+from paddleline.training.hints import solved_projection
 from paddleline.training.layers import frozen, recomputed
 from paddleline.training.mimicry import Mimicry
 from paddleline.training.objective import Objective
@@ -90,6 +92,13 @@ def _mimicry(run: Run) -> Mimicry | None:
     return Mimicry(run.model, run.teacher, images)
 
 
+def _projection(run: Run) -> nn.Linear | None:
+    images = run.data.train
+    if images.hints is None or not run.params.hint_weight:
+        return None
+    return solved_projection(run.model, images, images.hints, run.params.kernels)
+
+
 class _Loop:
     def __init__(self, run: Run, team: Team, changes: ExitStack) -> None:
         self.run, self.team = run, team
@@ -105,7 +114,7 @@ class _Loop:
         )
         self.start_training = changes.enter_context(frozen(model, params.freeze))
         counts = np.bincount(labels[labels != NO_LABEL], minlength=classes)
-        objective = Objective(model, params, counts, run.teacher, _mimicry(run))
+        objective = Objective(model, params, counts, run.teacher, _mimicry(run), _projection(run))
         self.learn = TrainingStep(model, objective, params, team)
         self.history: list[Epoch] = []
         self.best: Weights = {}

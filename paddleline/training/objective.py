@@ -14,6 +14,7 @@ from paddleline.config.fit import FitParams
 from paddleline.errors import UserError
 from paddleline.models.classifier import Classifier
 from paddleline.training import losses
+from paddleline.training.hints import hint_loss
 from paddleline.training.layers import head_inputs
 from paddleline.training.mimicry import Mimicry
 from paddleline.training.tasks import ON_FEATURES, ON_LOGITS, TRAINING, loss_terms
@@ -29,13 +30,17 @@ class Objective:
         class_counts: np.ndarray,
         teacher: Classifier | None = None,
         mimicry: Mimicry | None = None,
+        projection: nn.Linear | None = None,
     ) -> None:
+        """`projection` maps the features to a teacher's hints, the targets' last columns."""
         self._model, self._teacher, self._params = model, teacher, params
         self._mimicry = mimicry
         self._task = TRAINING[model.info.task]
         self._terms: dict[str, Any] = loss_terms(model.info.task, params.losses, bool(teacher))
         self._class_weights = self._weigh_classes(class_counts)
-        self._reads_head_input = self._task.outputs_are_classes and self._uses(ON_FEATURES)
+        self._reads_head_input = self._task.outputs_are_classes and (
+            self._uses(ON_FEATURES) or projection is not None
+        )
 
         # A vector per class, for each loss that compares features with their class.
         self.own = nn.LayerDict()
@@ -50,8 +55,12 @@ class Objective:
             for name in names:
                 bias = None if name == "classifier" else False
                 self.own[name] = nn.Linear(width, len(class_counts), bias_attr=bias)
+        if projection is not None:
+            self.own["hints"] = projection
 
     def __call__(self, images: np.ndarray, targets: Tensor) -> Tensor:
+        classes = len(self._model.info.classes)
+        targets, hints = targets[:, :classes], targets[:, classes:]
         own = _resized(images, min(images.shape[1], self._model.info.preprocessing.size))
         with self._mimicry.watching() if self._mimicry else nullcontext():
             taught = self._ask_teacher(images)
@@ -74,6 +83,9 @@ class Objective:
                         aside = self._on_logits(name, extra, targets, taught)
                         loss = loss + self._params.auxiliary_weight * aside
                 total = total + term.weight * loss
+            if "hints" in self.own:
+                loss = hint_loss(self.own["hints"](features), hints)
+                total = total + self._params.hint_weight * loss
         return total
 
     def _on_logits(

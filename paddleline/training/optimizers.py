@@ -1,6 +1,7 @@
 """Paddle's optimizers, set up from params, and their state."""
 
 from collections.abc import Collection, Mapping
+from statistics import median
 
 import paddle
 from paddle import Tensor, nn, optimizer, regularizer
@@ -9,6 +10,8 @@ from paddleline.config.fit import FitParams
 from paddleline.kernels import adam
 from paddleline.kernels.accelerate import kernels_for, matrix_product
 from paddleline.training.muon import Muon
+
+USUAL_WEIGHT = 0.1  # root mean square, of a filter
 
 
 def make_optimizer(
@@ -20,10 +23,11 @@ def make_optimizer(
     """`heads` names the tensors that learn at `head_lr`, and `spared` those that do not decay."""
     decaying = {p.name for key, p in learned.items() if key not in spared}
     penalty = regularizer.L1Decay if params.regularizer == "l1" else regularizer.L2Decay
+    body_lr = params.lr * (_filter_scale(learned) if params.relative_lr else 1)
     for key, parameter in learned.items():
         coupled = parameter.name in decaying and not params.decouples_decay
         parameter.regularizer = penalty(params.weight_decay) if coupled else None
-        rate = params.head_lr if key in heads and params.head_lr else params.lr
+        rate = (params.head_lr or params.lr) if key in heads else body_lr
         parameter.optimize_attr["learning_rate"] = rate / params.lr
 
     clip = nn.ClipGradByNorm if params.clip.per_tensor else nn.ClipGradByGlobalNorm
@@ -46,6 +50,12 @@ def make_optimizer(
         product = matrix_product(kernels)
         return Muon(params.momentum, product, lr, *params.betas, epsilon, **decay, **common)
     return adams.AdamW(lr, *params.betas, epsilon, **decay, **common)
+
+
+def _filter_scale(learned: Mapping[str, Tensor]) -> float:
+    """Adam's steps have one size, but pretraining leaves weights anywhere from 0.03 to 0.25."""
+    sizes = [float(p.square().mean().sqrt()) for p in learned.values() if p.ndim == 4]
+    return median(sizes) / USUAL_WEIGHT if sizes else 1
 
 
 def optimizer_state(

@@ -1,10 +1,12 @@
 """The model and the teacher that a run starts from."""
 
+from paddleline.config.preprocess import Preprocessing
 from paddleline.config.section import given
 from paddleline.config.train import TeacherParams, TrainParams, WeightParams
+from paddleline.console import warn
 from paddleline.data.cache import CacheInfo
 from paddleline.errors import UserError
-from paddleline.models.catalog import CATALOG
+from paddleline.models.catalog import CATALOG, HUB_WEIGHTS, TIMM_WEIGHTS, has_published_weights
 from paddleline.models.classifier import Classifier
 from paddleline.models.info import ModelInfo
 from paddleline.models.own_code import OwnCode
@@ -25,12 +27,23 @@ def starting_model(params: TrainParams, data: CacheInfo) -> Classifier:
     path = given(params.code)
     code = OwnCode.find(params.model, path) if path and params.model not in CATALOG else None
     file = _weights(params, params.model)
+    if not file and params.pretrained is None and has_published_weights(params.model):
+        warn(
+            f"{params.model} starts at random. Set train.pretrained to "
+            f"{HUB_WEIGHTS.get(params.model, 'true')} for its usual weights, or to false."
+        )
     need_head = not params.epochs and not params.solve_head
-    model = _build(info, params, file, code, params.seed, need_head)
+    model = _build(_own_preprocessing(info, file), params, file, code, params.seed, need_head)
     size = info.preprocessing.size
     if (first := image_size(params, size, 1)) < size and not takes_size(model, first):
         raise UserError(f"{params.model} cannot take images of {first} px. See train.start_size.")
     return model
+
+
+def pretrained_model(network: str, data: CacheInfo, size: int) -> Classifier:
+    """With its usual weights from the hub, and a new head."""
+    params = TrainParams(model=network, pretrained=HUB_WEIGHTS[network])
+    return starting_model(params, data.at_size(size))
 
 
 def starting_teacher(params: TrainParams, student: Classifier) -> Classifier | None:
@@ -56,7 +69,19 @@ def _weights(params: WeightParams, architecture: str) -> WeightFile | None:
         return read_weights(path)
     if params.pretrained:
         return download_weights(architecture, params.pretrained, params.use_ssld)
+    if params.pretrained is None and architecture in TIMM_WEIGHTS:
+        return download_weights(architecture, True, ssld=False)
     return None
+
+
+def _own_preprocessing(info: ModelInfo, file: WeightFile | None) -> ModelInfo:
+    """timm's networks take their weights' mean and std, unless the user has set others."""
+    rules, usual = info.preprocessing, Preprocessing()
+    is_usual = (rules.mean, rules.std) == (usual.mean, usual.std)
+    if not file or info.architecture not in TIMM_WEIGHTS or not is_usual:
+        return info
+    own = {key: file.normalization[key] for key in file.normalization.keys() & {"mean", "std"}}
+    return info.model_copy(update={"preprocessing": Preprocessing(**dict(rules) | own)})
 
 
 def _build(

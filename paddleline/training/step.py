@@ -30,7 +30,8 @@ class TrainingStep:
         self._learned = {key: parameter for key, parameter in named if not parameter.stop_gradient}
         if not self._learned:
             raise UserError("train.freeze leaves nothing to learn.")
-        head_layers = {f"model.{name}" for name in model.heads} if params.head_lr else set()
+        has_own_rate = params.head_lr or params.relative_lr
+        head_layers = {f"model.{name}" for name in model.heads} if has_own_rate else set()
         heads = {k for k in self._learned if layer_of(k) in head_layers or k.startswith("loss.")}
         spared = without_decay(self._layers, params.no_decay)
         self._optimizer = make_optimizer(self._learned, heads, spared, params)

@@ -33,7 +33,7 @@ def work(job: Path) -> None:
     if spec.params.sync_batch_norm and on_gpu:
         model.network = nn.SyncBatchNorm.convert_sync_batchnorm(model.network)
 
-    run = Run(model, open_cache(spec.cache), spec.params, teacher, spec.checkpoint)
+    run = Run(model, open_cache(spec.cache, spec.hints), spec.params, teacher, spec.checkpoint)
     for event in train(run, team):
         if team.rank == 0:
             with (job / jobs.EVENTS_FILE).open("ab") as events:

@@ -1,5 +1,6 @@
 """Chooses a recipe from a look at the data."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from statistics import median
@@ -11,10 +12,15 @@ from paddleline.data.sources import open_source
 SAMPLES = 32
 PHOTO_SIDE = 96  # pixels; below this, weights from ImageNet help little
 FEW_IMAGES, MANY_IMAGES = 2_000, 20_000
+_FIXES_THE_NETWORK = (
+    "branches", "preprocess.size", "preprocess.resize", "profile", "prune", "train.code",
+    "train.freeze", "train.model", "train.pretrained", "train.task", "train.teacher",
+    "train.weights",
+)  # fmt: skip
 
 
-def suggest_recipe(data: Path) -> tuple[str, str]:
-    """Its name, and the reason."""
+def suggest_recipe(data: Path, settings: Iterable[str] = ()) -> tuple[str, str]:
+    """Its name, and the reason. `settings` are the dotted keys that the user has set."""
     source, sides = open_source(data), []
     names = [name for name in source.names if not name.endswith("/") and may_be_image(name)]
     for name in sorted(names[:: max(1, len(names) // SAMPLES)], key=source.position):
@@ -24,7 +30,9 @@ def suggest_recipe(data: Path) -> tuple[str, str]:
         return "default", "No image could be read. `paddleline check` says why"
     seen = f"There are {len(names):,} images, about {median(sides):.0f} px on the short side"
     if median(sides) >= PHOTO_SIDE:
-        return "finetune", f"{seen}, so pretrained weights will help"
+        if fixed := [key for key in settings if key.startswith(_FIXES_THE_NETWORK)]:
+            return "finetune", f"{seen}, so pretrained weights help; {fixed[0]} rules out a search"
+        return "search", f"{seen}, so it will look for the pretrained network that suits them"
     if len(names) >= MANY_IMAGES:
         return "scratch", f"{seen}: small, and enough to train a wider network from scratch"
     if len(names) < FEW_IMAGES:

@@ -15,6 +15,7 @@ from pathlib import Path
 from paddleline.data.filenames import is_litter
 from paddleline.errors import UserError
 from paddleline.stored import Stored
+from paddleline.workspace.migration import migrate
 
 RECORD_FILE, REQUIREMENTS_FILE = "paddleline.lock", "workflow/requirements.txt"
 _GRAPH = ("Snakefile", "dvc.yaml", "stages", "workflow")
@@ -71,6 +72,9 @@ def sync(workspace: Path, force: bool = False) -> list[str]:
     if not (profiles := workspace / "profiles").exists():
         profiles.symlink_to("workflow/profiles")  # Snakemake looks beside the Snakefile
     (workspace / REQUIREMENTS_FILE).write_text("".join(f"{line}\n" for line in _requirements()))
+    params, template = workspace / "params.yaml", template_of(installed_library(workspace))
+    if params.exists() and migrate(params, template / "params.yaml"):
+        changes.append(params.name)
     _Record(files=wanted).write(workspace / RECORD_FILE)
     return changes
 

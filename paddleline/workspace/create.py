@@ -90,7 +90,7 @@ def _with_located_inputs(folder: Path, settings: dict[str, Any]) -> dict[str, An
 
 
 def _with_suggested_recipe(source: Path, settings: dict[str, Any]) -> dict[str, Any]:
-    name, reason = suggest_recipe(source)
+    name, reason = suggest_recipe(source, settings)
     console.print(f"Recipe: {name}. {reason}. --recipe names another.")
     return overridden(recipe(name), settings)
 

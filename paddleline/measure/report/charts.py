@@ -6,6 +6,7 @@ from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -13,6 +14,7 @@ from paddleline.data.thumbnails import data_uri
 from paddleline.measure.report.errors import Bin
 
 BLUE, GREEN, GREY = "#2458b3", "#15803d", "#8a94a3"
+WIDEST_SPAN = 0.15  # of accuracy. One ruined variant must not flatten the rest.
 
 
 def trade_off(summary: dict[str, Any], costs: dict[str, float], unit: str) -> str:
@@ -33,7 +35,33 @@ def trade_off(summary: dict[str, Any], costs: dict[str, float], unit: str) -> st
     axes.figure.legend(loc="outside upper right", ncols=2, frameon=False, fontsize="small")
     scores = [score for _, score in points.values()]
     axes.set_xlim(0, reach)
-    axes.set_ylim(max(min(scores) - 0.015, -0.001), min(max(scores) + 0.015, 1.001))
+    lowest = max(min(scores), max(scores) - WIDEST_SPAN)
+    axes.set_ylim(max(lowest - 0.015, -0.001), min(max(scores) + 0.015, 1.001))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 1))
+    return _svg(axes)
+
+
+def candidates(search: dict[str, Any]) -> str:
+    """A line through each network's sizes: solid in INT8, dotted in float."""
+    axes = _axes("latency (ms)", f"{search['metric']} with a frozen backbone")
+    axes.figure.set_size_inches(7, 3.6)  # type: ignore[union-attr]
+    lines: dict[tuple[str, str], list[tuple[float, float]]] = {}
+    for row in sorted(search["candidates"], key=lambda row: (row["network"], row["size"])):
+        point = row["latency_ms"], row["metric"]
+        lines.setdefault((row["network"], row["precision"]), []).append(point)
+        if row["variant"]:
+            axes.plot(*point, "o", color="black", mfc="none", markersize=11)
+            axes.annotate(row["variant"], point, (-8, 8), textcoords="offset points", ha="right")
+    colours = dict(zip(sorted({network for network, _ in lines}), cycle(TABLEAU_COLORS)))
+    for (network, precision), points in lines.items():
+        style, label = (".-", network) if precision == "int8" else (".:", None)
+        axes.plot(*zip(*points, strict=True), style, color=colours[network], lw=1, label=label)
+    if limit := search["latency_limit_ms"]:
+        axes.axvline(limit, color=GREY, lw=1)
+    axes.figure.legend(loc="outside right upper", frameon=False, fontsize="small")
+    axes.set_xlim(left=0)
+    metrics = [row["metric"] for row in search["candidates"]]
+    axes.set_ylim(max(min(metrics), max(metrics) - WIDEST_SPAN) - 0.01, max(metrics) + 0.02)
     axes.yaxis.set_major_formatter(PercentFormatter(1, 1))
     return _svg(axes)
 

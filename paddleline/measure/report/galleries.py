@@ -29,11 +29,12 @@ class Card(NamedTuple):
 
 
 class Galleries:
-    """Of one variant. Activation maps are base's: an INT8 graph no longer has its layers."""
+    """Of one variant. An INT8 graph no longer has its layers, so activation maps are `mapped`'s."""
 
-    def __init__(self, results: Results, variant: str, split: str) -> None:
+    def __init__(self, results: Results, variant: str, split: str, mapped: str = BASE) -> None:
         self._results, self._split, self._variant = results, split, variant
-        self._info = results.bundle(BASE).model
+        self._mapped = mapped
+        self._info = results.bundle(mapped).model
         self.outcomes = self._outcomes(variant, split)
 
     def mistakes(self) -> list[Card]:
@@ -67,7 +68,7 @@ class Galleries:
 
     def _explained(self, cases: list[tuple[str, Outcomes, int]]) -> list[Card]:
         views = np.array([self._view(split, outcomes.rows[i]) for split, outcomes, i in cases])
-        model = self._results.bundles / BASE / ONNX_FILE
+        model = self._results.bundles / self._mapped / ONNX_FILE
         maps = class_maps(model, views) if self.outcomes.neighbours is None else None
         cards = []
         for place, (split, outcomes, i) in enumerate(cases):

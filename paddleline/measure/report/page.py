@@ -13,6 +13,7 @@ from paddleline.measure.report import charts, errors
 from paddleline.measure.report.galleries import Galleries, augmented_samples
 from paddleline.measure.report.plots import write_plots
 from paddleline.measure.report.results import Results
+from paddleline.measure.summary import FAILED_TRAINING, as_risk
 from paddleline.stored import read_json
 from paddleline.tasks.task import per_class
 
@@ -26,10 +27,13 @@ def write_report(
     goal: ReportParams,
     page: Path,
     plots: Path,
+    search: dict[str, Any] | None = None,
 ) -> None:
     """Its details are of the recommended variant or, failing that, the nearest."""
     subject = summary["recommended"] or summary["nearest"]
-    bundle, galleries = results.bundle(subject), Galleries(results, subject, summary["split"])
+    bundle, in_float = results.bundle(subject), subject.removesuffix(INT8_SUFFIX)
+    mapped = in_float if in_float in branches.export else BASE
+    galleries = Galleries(results, subject, summary["split"], mapped)
     outcomes, names = galleries.outcomes, bundle.model.classes
     classes = per_class(outcomes.truth, outcomes.answers, names)
     confusions, bins = errors.confusions(outcomes), errors.reliability(*outcomes.claims)
@@ -42,6 +46,9 @@ def write_report(
         "summary": summary,
         "goal": goal,
         "subject": subject,
+        "failed_training": FAILED_TRAINING,
+        "search": search,
+        "search_chart": search and charts.candidates(search),
         "bundle": bundle,
         "bundle_path": shlex.quote(summary["variants"][subject]["bundle"]),
         "images": len(outcomes.rows),
@@ -71,8 +78,7 @@ def write_report(
 def _trade_offs(summary: dict[str, Any]) -> dict[str, str]:
     rows = summary["variants"]
     costs = {
-        # From the ratios, as times that were taken apart cannot be compared.
-        "latency (ms)": {n: rows[BASE]["latency_ms"] / row["speedup"] for n, row in rows.items()},
+        "latency (ms)": {name: row["latency_ms"] for name, row in rows.items()},
         "size (MB)": {name: row["size_bytes"] / 1e6 for name, row in rows.items()},
     }
     return {unit: charts.trade_off(summary, values, unit) for unit, values in costs.items()}
@@ -97,6 +103,7 @@ def _render(evidence: dict[str, Any]) -> str:
         "times": "{:.1f}\N{MULTIPLICATION SIGN}".format,
         "ms": "{:,.2f}".format,
         "mega": _millions,
+        "risk": as_risk,
     }
     return templates.get_template("page.html").render(evidence)
 

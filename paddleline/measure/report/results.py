@@ -43,6 +43,9 @@ class Results:
     def scaling(self, name: str) -> list[dict[str, Any]]:
         return list(read_json(self.benchmarks / f"{name}.scaling.json")["runs"])
 
+    def search(self) -> dict[str, Any]:
+        return dict(read_json(self.benchmarks / "base.search.json"))
+
     def training_curves(self) -> dict[str, list[list[float]]]:
         """By name, the epochs and their values."""
         folder, curves = self.curves / "plots/metrics", {}

@@ -1,0 +1,154 @@
+"""Against the plain script
+
+The script fine-tunes timm's weights for 8 epochs at 160 px (AdamW at 1e-3, one-cycle, batch 32,
+random crops and flips, label smoothing, a zeroed head), and exports the last epoch. Ours is `init`
+and `snakemake --cores 8` with no settings. Both learn from one train split, and are scored on one
+test split: flowers' val (736 photos), and 470 of caltech30. All files are timed in turns, in ONNX
+Runtime on one thread, and set against the MobileNetV3-large script.
+"""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from statistics import mean
+from time import perf_counter
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MultipleLocator, PercentFormatter
+
+from benchmarks.bench import (
+    HELD_OUT,
+    SCRATCH,
+    SEEDS,
+    Row,
+    Workspace,
+    dataset,
+    json_of,
+    peer,
+    workspace,
+)
+from paddleline.deploy.runtime import cpu_session
+from paddleline.measure.latency import Turn, speedup, take_turn, time_in_turns
+from paddleline.measure.report.charts import BLUE, GREEN, GREY
+from paddleline.stored import read_json, write_json
+
+FORMATS = {
+    "Seeds": "{}",
+    "Top-1": "{:.1%}",
+    "ms": "{:.2f}",
+    "MB": "{:.1f}",
+    "Minutes": "{:.1f}",
+    "Points above the script": "{:+.1f}",
+    "Speed against it": "{:.2f}x",
+}
+DATA = {"flowers": HELD_OUT, "caltech30": {}}
+SCRIPTS = {
+    "MobileNetV3-large": "mobilenetv3_large_100.ra_in1k",
+    "MobileNetV3-small": "mobilenetv3_small_100.lamb_in1k",
+    "MobileNetV4-conv-small": "mobilenetv4_conv_small.e2400_r224_in1k",
+    "ResNet18": "resnet18.a1_in1k",
+}
+RUNS = SCRATCH / "scripts"  # a run takes many minutes, so each is kept
+
+
+def seeds() -> tuple[int, ...]:
+    return SEEDS[: int(os.environ.get("PADDLELINE_SEEDS", len(SEEDS)))]
+
+
+def searched(data: str, seed: int) -> tuple[Workspace, float]:
+    """A finished workspace with no settings, and the minutes that its first run took."""
+    name = f"search-{data}-{seed}"
+    record = RUNS / f"{name}.json"
+    work = workspace(
+        name, dataset(data), "auto", DATA[data] | {"train.seed": seed}, record.exists()
+    )
+    seconds = work.run(engine="snakemake")
+    if not record.exists():
+        write_json(record, {"minutes": seconds / 60})
+    return work, read_json(record)["minutes"]
+
+
+def scripted(data: str, weights: str, seed: int, work: Workspace) -> Row:
+    """On the workspace's splits."""
+    record, model = (RUNS / f"{data}-{weights}-{seed}.{end}" for end in ("json", "onnx"))
+    if not record.exists():
+        manifest, started = work.folder / "results/prepare/manifest.jsonl", perf_counter()
+        result = json_of(*peer("timm_script.py", weights, dataset(data), manifest, seed, model))
+        write_json(record, {"top1": result["top1"], "minutes": (perf_counter() - started) / 60})
+    return read_json(record) | {"file": model}
+
+
+def shipped(work: Workspace, variant: str) -> Row:
+    row = work.read("report/summary.json")["variants"][variant]
+    network = f"{row['network']}, {row['image_size']} px"
+    return {"top1": row["top1"], "file": work.folder / row["bundle"] / "model.onnx", "is": network}
+
+
+def timed(files: list[Path]) -> np.ndarray:
+    def turn_of(file: Path) -> Turn:
+        session = cpu_session(file, 1)
+        (images,) = session.get_inputs()
+        dtype = np.uint8 if "uint8" in images.type else np.float32
+        pixels = np.random.default_rng(0).integers(3, size=[1, *images.shape[1:]]).astype(dtype)
+        return lambda _: take_turn(partial(session.run, None, {images.name: pixels}))
+
+    return time_in_turns(list(map(turn_of, files)), 15)
+
+
+def one_seed(data: str, seed: int) -> dict[str, Row]:
+    work, minutes = searched(data, seed)
+    summary = work.read("report/summary.json")
+    runs = {f"script, {name}": scripted(data, own, seed, work) for name, own in SCRIPTS.items()}
+    runs |= {f"ours, {name}": shipped(work, name) for name in summary["variants"]}
+    runs["ours, recommended"] = shipped(work, summary["recommended"]) | {"minutes": minutes}
+    times, usual = timed([run["file"] for run in runs.values()]), next(iter(runs.values()))
+    return {
+        name: {
+            "Network": run.get("is", ""),
+            "Top-1": run["top1"],
+            "ms": float(np.median(times[0])) / speedup(times[0], own),
+            "MB": run["file"].stat().st_size / 1e6,
+            **({"Minutes": run["minutes"]} if "minutes" in run else {}),
+            "Points above the script": 100 * (run["top1"] - usual["top1"]),
+            "Speed against it": speedup(times[0], own),
+        }
+        for (name, run), own in zip(runs.items(), times, strict=True)
+    }
+
+
+def averaged(rows: list[Row]) -> Row:
+    networks = "; ".join(dict.fromkeys(row["Network"] for row in rows))
+    figures = {key: mean(row[key] for row in rows) for key in rows[0] if key != "Network"}
+    return {"Network": networks, "Seeds": len(rows), **figures}
+
+
+def measure() -> Iterator[Row]:
+    for data in DATA:
+        runs = [one_seed(data, seed) for seed in seeds()]
+        for name in runs[0]:
+            yield {"Data": data, "Model": name, **averaged([run[name] for run in runs])}
+
+
+def draw(rows: list[Row], figure: Figure) -> str:
+    figure.set_size_inches(8, 3.4)
+    for axes, data in zip(figure.subplots(1, len(DATA)), DATA, strict=True):
+        points = {row["Model"]: (row["ms"], row["Top-1"]) for row in rows if row["Data"] == data}
+        ours = sorted(point for name, point in points.items() if name.startswith("ours"))
+        front = [own for own in ours if not any(o[0] < own[0] and o[1] >= own[1] for o in ours)]
+        axes.plot(*zip(*ours, strict=True), "o", color=BLUE, mfc="white")
+        axes.plot(*zip(*front, strict=True), "o-", color=BLUE, label="our front")
+        axes.plot(*points["ours, recommended"], "*", color=GREEN, ms=16, label="recommended")
+        scripts = [points[f"script, {name}"] for name in SCRIPTS]
+        axes.plot(*zip(*scripts, strict=True), "s", color=GREY, label="timm scripts")
+        for name, point in zip(SCRIPTS, scripts, strict=True):
+            label = name.replace("MobileNet", "")
+            axes.annotate(label, point, (5, -3), textcoords="offset points", fontsize="small")
+        axes.set(title=data, xlabel="latency (ms)", xlim=(0, 1.25 * max(scripts)[0]))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+        axes.yaxis.set_major_locator(MultipleLocator(0.02))
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.axes[0].set_ylabel("test top-1")
+    figure.axes[0].legend(frameon=False, loc="lower right")
+    return "Accuracy against latency: our front, and the scripts"

@@ -1,0 +1,55 @@
+"""A script's latency as the budget
+
+Each script's model is timed, and that time is given to the workspace above as
+`report.max_latency_ms`. The recommended model is then timed in turns with the script's.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchmarks.against_scripts import (
+    DATA,
+    SCRIPTS,
+    averaged,
+    scripted,
+    searched,
+    seeds,
+    shipped,
+    timed,
+)
+from benchmarks.bench import Row
+from paddleline.config.budget import budget_settings
+from paddleline.measure.latency import speedup
+
+FORMATS = {
+    "Seeds": "{}",
+    "The script": "{:.1%}",
+    "Ours": "{:.1%}",
+    "Points above it": "{:+.1f}",
+    "Share of the budget": "{:.0%}",
+}
+LOSES = {"Points above it": lambda gain: gain < 1, "Share of the budget": lambda share: share > 1}
+
+
+def one_seed(data: str, weights: str, seed: int) -> Row:
+    work, _ = searched(data, seed)
+    script = scripted(data, weights, seed, work)
+    budget = round(float(np.median(timed([script["file"]]))), 2)
+    work.set(budget_settings(max_latency_ms=budget)).run(engine="snakemake")
+    summary = work.read("report/summary.json")
+    ours = shipped(work, summary["recommended"] or summary["nearest"])
+    return {
+        "Network": ours["is"],
+        "The script": script["top1"],
+        "Ours": ours["top1"],
+        "Points above it": 100 * (ours["top1"] - script["top1"]),
+        "Share of the budget": 1 / speedup(*timed([script["file"], ours["file"]])),
+    }
+
+
+def measure() -> Iterator[Row]:
+    for data in DATA:
+        for name, weights in SCRIPTS.items():
+            rows = [one_seed(data, weights, seed) for seed in seeds()]
+            yield {"Data": data, "Budget of": name, **averaged(rows)}

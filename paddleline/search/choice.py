@@ -1,0 +1,147 @@
+"""Which candidates to train, and why each of the others lost. It reads measurements, no clock."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from paddleline.config.branches import BASE, INT8_SUFFIX
+from paddleline.config.report import ReportParams
+from paddleline.config.search import SearchParams
+from paddleline.console import warn
+from paddleline.search.plan import Plan
+
+YARDSTICK = ("mobilenetv3_large_100", 160, "fp32")  # what most people would train
+HEADROOM = 0.92  # of a latency limit: the bundle is timed again later, and machines drift
+STEP = 1.5  # how much faster a finalist that is no rival is than all before it
+OVERHEAD_MINUTES = 5  # of all stages that do not train, on two cores
+LEAST_EPOCHS, MOST_STRETCH = 3, 4  # what `minutes` may make of train.epochs
+
+
+@dataclass(frozen=True)
+class Candidate:
+    network: str
+    size: int
+    precision: str
+    latency_ms: float
+    size_mb: float
+    metric: float  # of a head on frozen features
+    score: float  # the mean of that head's soft scores, which ranks more steadily
+    epoch_minutes: float
+
+    @property
+    def trained_as(self) -> tuple[str, int]:
+        """Both precisions come from one training run."""
+        return self.network, self.size
+
+
+def choose(
+    candidates: list[Candidate], params: SearchParams, goal: ReportParams, epochs: int
+) -> tuple[dict[str, Plan], dict[str, Any]]:
+    """A plan for base and for each finalist, and an account of all candidates."""
+    limit, rule = _latency_limit(candidates, params, goal)
+    minutes = params.minutes and max(params.minutes - OVERHEAD_MINUTES, params.minutes / 4)
+    faults = {each: _faults(each, limit, goal.max_size_mb, minutes) for each in candidates}
+    fitting = [each for each in candidates if not faults[each]]
+    if not fitting:
+        fitting = [
+            min(candidates, key=lambda each: (len(faults[each]), sum(faults[each].values())))
+        ]
+        warn(f"No candidate fits the budget. The nearest {', '.join(faults[fitting[0]])}.")
+
+    chosen = {BASE: max(fitting, key=_merit)}
+    for place, name in enumerate(params.finalists):
+        taken = list(chosen.values())
+        wanted = _rival(fitting, taken) if place < params.rivals else _faster(fitting, taken, goal)
+        chosen[name] = wanted or _fastest_left(fitting, candidates, taken)
+    if minutes:
+        affordable = minutes / sum(each.epoch_minutes for each in chosen.values())
+        epochs = min(max(1, math.floor(affordable)), MOST_STRETCH * epochs)
+    plans = {
+        name: Plan(network=each.network, size=each.size, epochs=epochs)
+        for name, each in chosen.items()
+    }
+    rows = [
+        asdict(each) | _outcome(each, chosen, faults[each])
+        for each in sorted(candidates, key=_merit, reverse=True)
+    ]
+    return plans, {"rule": rule, "latency_limit_ms": limit, "candidates": rows}
+
+
+def _merit(candidate: Candidate) -> tuple[float, float]:
+    return candidate.score, -candidate.latency_ms
+
+
+def _latency_limit(
+    candidates: list[Candidate], params: SearchParams, goal: ReportParams
+) -> tuple[float | None, str]:
+    if goal.max_latency_ms:
+        limit = HEADROOM * goal.max_latency_ms
+        return limit, f"To stay within {goal.max_latency_ms:g} ms, they may take {limit:.2f} ms."
+    usual = [each for each in candidates if (*each.trained_as, each.precision) == YARDSTICK]
+    if goal.max_size_mb or goal.min_accuracy or not (params.speedup and usual):
+        return None, "There is no limit on latency."
+    limit = HEADROOM * usual[0].latency_ms / params.speedup
+    return limit, (
+        f"No budget is given, so they must be {params.speedup:g} times as fast as "
+        f"MobileNetV3-large at 160 px: they may take {limit:.2f} ms."
+    )
+
+
+def _faults(
+    candidate: Candidate, most_ms: float | None, most_mb: float | None, minutes: float | None
+) -> dict[str, float]:
+    """Each limit that it breaks, and by what factor."""
+    limits = {
+        "is too slow": (candidate.latency_ms, most_ms),
+        "is too large": (candidate.size_mb, most_mb),
+        "takes too long to train": (LEAST_EPOCHS * candidate.epoch_minutes, minutes),
+    }
+    return {fault: cost / most for fault, (cost, most) in limits.items() if most and cost > most}
+
+
+def _rival(fitting: list[Candidate], taken: list[Candidate]) -> Candidate | None:
+    """Networks gain unequally from fine-tuning, which frozen features cannot show."""
+    others = [each for each in fitting if each.network not in {own.network for own in taken}]
+    return max(others, key=_merit, default=None)
+
+
+def _faster(
+    fitting: list[Candidate], taken: list[Candidate], goal: ReportParams
+) -> Candidate | None:
+    """A further point of the front, which also stands in if the others turn out over the budget."""
+    fastest = min(each.latency_ms for each in taken)
+    faster = [each for each in _untrained(fitting, taken) if STEP * each.latency_ms <= fastest]
+    enough = [each for each in faster if goal.min_accuracy and each.metric >= goal.min_accuracy]
+    if enough and goal.goal == "fastest":
+        return min(enough, key=lambda each: each.latency_ms)
+    return max(faster, key=_merit, default=None)
+
+
+def _fastest_left(
+    fitting: list[Candidate], everyone: list[Candidate], taken: list[Candidate]
+) -> Candidate:
+    left = _untrained(fitting, taken) or _untrained(everyone, taken) or everyone
+    return min(left, key=lambda each: each.latency_ms)
+
+
+def _untrained(candidates: list[Candidate], taken: list[Candidate]) -> list[Candidate]:
+    trained = {each.trained_as for each in taken}
+    return [each for each in candidates if each.trained_as not in trained]
+
+
+def _outcome(
+    candidate: Candidate, chosen: dict[str, Candidate], faults: dict[str, float]
+) -> dict[str, Any]:
+    for name, finalist in chosen.items():
+        if finalist.trained_as == candidate.trained_as:
+            variant = name + INT8_SUFFIX * (candidate.precision == "int8")
+            return {
+                "variant": variant if finalist == candidate else None,
+                "outcome": f"became {variant}",
+            }
+    if faults:
+        return {"variant": None, "outcome": ", ".join(faults)}
+    ahead = [name for name, finalist in chosen.items() if finalist.score >= candidate.score]
+    nearest = min(ahead, key=lambda name: chosen[name].score)
+    behind = 100 * (chosen[nearest].score - candidate.score)
+    return {"variant": None, "outcome": f"scores {behind:.1f} points below {nearest}"}

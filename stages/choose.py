@@ -1,0 +1,31 @@
+"""Choose the candidates to train: the best within the budget, and faster ones beside it."""
+
+from pathlib import Path
+
+from paddleline.config.report import ReportParams
+from paddleline.config.search import SearchParams
+from paddleline.console import console
+from paddleline.search.choice import choose
+from paddleline.search.measurements import read_measurements
+from paddleline.stored import write_json
+
+
+def run(
+    params: SearchParams,
+    goal: ReportParams,
+    epochs: int,
+    networks_dir: Path,
+    survey: Path,
+    hints: Path,
+    out_base: Path,
+    out_finalists: Path,
+    out_account: Path,
+) -> None:
+    candidates, about = read_measurements(networks_dir, survey, hints)
+    plans, account = choose(candidates, params, goal, epochs)
+    console.print(f"{len(candidates)} candidates. {account['rule']}")
+    out_finalists.mkdir(parents=True, exist_ok=True)
+    for name, plan in plans.items():
+        console.print(f"{name}: {plan.network} at {plan.size} px, for {plan.epochs} epochs")
+        plan.write(out_finalists / f"{name}.json" if name in params.finalists else out_base)
+    write_json(out_account, about | account)

@@ -1,0 +1,188 @@
+"""The search: its measurements, its choice, the teacher's hints, and the whole graph."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from networks import model_for, photos_for, random_model
+from samples import COLOURS, colour_dataset, encoded, picture, relative_error, run, write
+from sklearn import linear_model
+from workspaces import contents, ran, set_params, summary
+
+from paddleline.config.fit import FitParams
+from paddleline.config.report import ReportParams
+from paddleline.config.search import SearchParams
+from paddleline.data.cache import HINTS_FILE, open_cache
+from paddleline.data.pack import digest_of
+from paddleline.deploy.runtime import Runtime
+from paddleline.models.export import export_model
+from paddleline.search import teacher
+from paddleline.search.choice import Candidate, choose
+from paddleline.search.graphs import at_size
+from paddleline.search.scoring import sample_rows
+from paddleline.training.fit import fit
+from paddleline.training.head import features_of
+from paddleline.training.ridge import Ridge
+
+CANDIDATES = [
+    Candidate(network, size, precision, latency, megabytes, score, score, minutes)
+    for network, size, precision, latency, megabytes, score, minutes in [
+        ("efficientnet_b0", 192, "fp32", 12, 16, 0.95, 3),
+        ("mobilenetv3_large_100", 160, "fp32", 5, 17, 0.92, 1),
+        ("mobilenetv3_large_100", 160, "int8", 4, 4.5, 0.91, 1),
+        ("mobilenetv4_conv_small", 160, "fp32", 3.5, 10, 0.90, 0.5),
+        ("mobilenetv4_conv_small", 160, "int8", 2, 2.7, 0.89, 0.5),
+        ("mobilenetv2_100", 128, "int8", 1.9, 2.5, 0.87, 0.5),
+        ("mobilenetv4_conv_small", 96, "int8", 1, 2.7, 0.84, 0.2),
+        ("mobilenetv3_small_100", 96, "int8", 0.9, 1.8, 0.80, 0.1),
+    ]
+]
+
+
+def chosen(goal=None, **search):
+    params = SearchParams().model_copy(update={"finalists": ["fast"], "rivals": 0, **search})
+    return choose(CANDIDATES, params, ReportParams(**goal or {}), 10)
+
+
+@pytest.mark.parametrize(
+    ("goal", "base", "fast"),
+    [
+        ({}, "mobilenetv4_conv_small 160", "mobilenetv4_conv_small 96"),
+        ({"max_latency_ms": 20}, "efficientnet_b0 192", "mobilenetv3_large_100 160"),
+        ({"max_latency_ms": 4.5}, "mobilenetv3_large_100 160", "mobilenetv4_conv_small 160"),
+        ({"max_latency_ms": 4.1}, "mobilenetv4_conv_small 160", "mobilenetv2_100 128"),
+        ({"max_size_mb": 2.6}, "mobilenetv2_100 128", "mobilenetv3_small_100 96"),
+        ({"min_accuracy": 0.86}, "efficientnet_b0 192", "mobilenetv2_100 128"),
+    ],
+)
+def test_the_budget_decides_what_is_trained(goal, base, fast):
+    plans, _ = chosen(goal)
+    assert [f"{plan.network} {plan.size}" for plan in plans.values()] == [base, fast]
+
+
+def test_a_rival_is_the_best_of_another_network_within_the_budget():
+    plans, _ = chosen(finalists=["rival", "fast"], rivals=1)
+    assert [(plan.network, plan.size) for plan in plans.values()] == [
+        ("mobilenetv4_conv_small", 160),
+        ("mobilenetv2_100", 128),
+        ("mobilenetv4_conv_small", 96),
+    ]
+
+
+def test_every_candidate_is_told_why_it_lost():
+    outcomes = [row["outcome"] for row in chosen()[1]["candidates"]]
+    assert outcomes == [
+        *["is too slow"] * 3,
+        "became base",
+        "became base-int8",
+        "scores 2.0 points below base",
+        "became fast-int8",
+        "scores 4.0 points below fast",
+    ]
+
+
+def test_a_budget_that_nothing_fits_gets_the_nearest_and_a_warning(capsys):
+    plans, account = chosen({"max_latency_ms": 0.1})
+    assert plans["base"].network == "mobilenetv3_small_100"
+    assert len(account["candidates"]) == len(CANDIDATES)
+    assert "No candidate fits the budget" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("minutes", "network", "epochs"),
+    [(9, "mobilenetv3_large_100", 2), (45, "efficientnet_b0", 10), (9999, "efficientnet_b0", 40)],
+)
+def test_minutes_set_the_epochs_and_rule_out_what_trains_too_slowly(minutes, network, epochs):
+    base = chosen(minutes=minutes, speedup=None)[0]["base"]
+    assert (base.network, base.epochs) == (network, epochs)
+
+
+@pytest.mark.parametrize("columns", [5, 50])
+def test_held_out_predictions_are_those_of_fits_that_left_the_row_out(columns):
+    random = np.random.default_rng(0)
+    features = random.normal(size=(20, columns))
+    targets = features[:, :3] + random.normal(size=(20, 3))
+    ours = Ridge(features).regression(targets)
+    ridges = np.logspace(-2, 2, 9) * features.var(0).sum()
+    best = linear_model.RidgeCV(ridges).fit(features, targets)
+    assert relative_error(ours.weight, best.coef_.T) < 1e-8
+    without_first = linear_model.Ridge(best.alpha_).fit(features[1:], targets[1:])
+    assert relative_error(ours.held_out[:1], without_first.predict(features[:1])) < 1e-8
+
+
+def test_of_a_thousand_classes_the_probe_takes_some_with_enough_images_each():
+    labels = np.arange(30_000)[:, None] % 1000
+    counts = np.unique(labels[sample_rows(labels, 1000)], return_counts=True)[1]
+    assert (len(counts), counts.sum()) == (125, 1000)
+
+
+def test_one_export_serves_for_another_image_size(tmp_path):
+    model = random_model(size=32)
+    larger = model.with_weights(model.weights(), preprocessing=model.info.preprocessing.at_size(48))
+    images = photos_for(larger)
+    graph = at_size(export_model(model, tmp_path), 48).SerializeToString()
+    assert relative_error(Runtime(graph, 1)(images), larger.infer(images)) < 1e-4
+
+
+def test_a_student_learns_what_only_the_hints_say(colours, tmp_path):
+    hints = np.random.default_rng(0).normal(size=(len(colours.train), 8))
+    np.save(tmp_path / HINTS_FILE, hints.astype(np.float16))
+    data = open_cache(colours.folder, tmp_path)
+
+    def unexplained(weight):
+        model, still = model_for(data), {"crop": "center", "flip": 0}
+        fit(
+            model,
+            data,
+            FitParams(
+                epochs=25, batch_size=8, hint_weight=weight, augment=still, evaluate_every=99
+            ),
+        )
+        features = features_of(model, data.train, range(len(hints)), data.info.preprocessing)
+        return np.square(Ridge(features).regression(hints).held_out - hints).mean()
+
+    assert unexplained(10) < 0.7 * unexplained(0)
+
+
+def test_the_teacher_labels_new_images_and_leaves_out_held_out_ones(colours, tmp_path, monkeypatch):
+    monkeypatch.setattr(teacher, "pretrained_model", lambda *_: model_for(colours))
+    files = {name: encoded(picture(("new", name), tint=tint)) for name, tint in COLOURS.items()}
+    for name, file in (files | {"of test": encoded(picture(0)), "broken": b"?"}).items():
+        write(tmp_path / "more" / f"{name}.jpg", file)
+    held_out = {digest_of(encoded(picture(0)))}
+    teacher.write_hints("any", colours, tmp_path / "more", held_out, tmp_path / "hints")
+    taught, known = open_cache(colours.folder, tmp_path / "hints"), len(colours.train)
+    assert taught.train.labels[known:, 0].tolist() == [0, 1, 2]
+    assert [taught.train.image(known + i).mean((0, 1)).argmax() for i in range(3)] == [2, 1, 0]
+    assert taught.identity() != replace(taught, train=colours.train).identity()
+
+
+@pytest.mark.slow
+def test_a_search_ships_a_model_and_a_new_budget_measures_nothing_again(tmp_path):
+    data, work = colour_dataset(tmp_path / "photos", 20, (120, 100)), tmp_path / "work"
+    settings = {
+        "search.networks": "[mobilenetv3_small_100, mobilenetv4_conv_small]",
+        "search.sizes": "[64, 96]",
+        "search.teacher": "convnext_atto",
+        "search.unlabelled": colour_dataset(tmp_path / "more", 3, (100, 100)),
+        "train.epochs": 2,
+        "benchmark.runtimes": "[]",
+    }
+    options = [f"--set={key}={value}" for key, value in settings.items()]
+    said = run("paddleline", "init", work, "--data", data, "--max-size-mb=2", *options).text
+    assert "Recipe: search" in said
+    ran(work, "snakemake")
+    best = summary(work)["variants"][summary(work)["recommended"]]
+    assert (best["network"], best["size_bytes"] < 2e6) == ("mobilenetv3_small_100", True)
+    answer = run("paddleline", "predict", work / best["bundle"], data / "red/0.jpg", "--json")
+    assert json.loads(answer.stdout)["labels"][0]["name"] == "red"
+    assert "is too large" in (work / "results/report/index.html").read_text()
+
+    measured = contents(work / "results/search/networks")
+    set_params(work, **{"report.max_size_mb": 1.99})
+    assert ran(work, "dvc") == {"choose@base", "report"}
+    set_params(work, **{"report.max_size_mb": 0.1})
+    assert not {stage for stage in ran(work, "dvc") if stage.startswith(("probe", "teach", "surv"))}
+    assert contents(work / "results/search/networks") == measured
+    assert summary(work)["recommended"] is None
