@@ -18,14 +18,11 @@ def require_migrated(params: Path) -> None:
 
 def migrate(params: Path, defaults: Path) -> bool:
     """Append the missing sections as `defaults` has them, and leave the user's text as it is."""
+    if not (missing := missing_sections(params)):
+        return False
+    headings = {f"{name}:".encode() for name in missing}
     paragraphs = defaults.read_bytes().split(b"\n\n")
-    added = [
-        paragraph
-        for name in missing_sections(params)
-        for paragraph in paragraphs
-        if f"{name}:".encode() in paragraph.splitlines()
-    ]
-    if added:
-        text = read_limited(params).rstrip().removesuffix(b"\n...")  # YAML's end marker
-        params.write_bytes(b"\n\n".join([text, *added]) + b"\n")
-    return bool(added)
+    added = [paragraph for paragraph in paragraphs if headings & set(paragraph.splitlines())]
+    text = read_limited(params).rstrip().removesuffix(b"\n...")  # YAML's end marker
+    params.write_bytes(b"\n\n".join([text, *added]) + b"\n")
+    return True
