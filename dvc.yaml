@@ -738,6 +738,7 @@ stages:
         - paddleline/deploy/runtime.py
         - paddleline/deploy/runtimes.py
         - paddleline/errors.py
+        - paddleline/measure/affinity.py
         - paddleline/measure/contender.py
         - paddleline/measure/hardware.py
         - paddleline/measure/inference.py

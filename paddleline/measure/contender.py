@@ -3,6 +3,7 @@
 So its load time and its memory are its alone, and a runtime that crashes takes nothing with it.
 """
 
+import os
 import resource
 import sys
 from collections.abc import Sequence
@@ -27,7 +28,7 @@ class Contender:
     def __init__(self, bundle: Path, runtime: str, threads: int, files: list[bytes]) -> None:
         setup = bundle, runtime, threads, files
         self._pool = ProcessPoolExecutor(1, get_context("spawn"), _start, setup)
-        self.started = self._pool.submit(int)
+        self.started = self._pool.submit(os.getpid)
 
     def __enter__(self) -> Self:
         return self

@@ -13,6 +13,7 @@ from paddleline.console import warn
 from paddleline.deploy.bundle import open_bundle
 from paddleline.deploy.runtime import RUNTIME, RUNTIME_VERSION
 from paddleline.deploy.runtimes import RUNTIMES, present_runtimes
+from paddleline.measure.affinity import sharing_cores
 from paddleline.measure.contender import Contender
 from paddleline.measure.hardware import hardware
 from paddleline.measure.latency import latency_figures, time_in_turns
@@ -35,7 +36,8 @@ def measure_bundle(
         wait(contender.started for contender in contenders.values())
         load_times = _load(contenders)
         turns = [partial(contenders[key].ask, "turn") for key in load_times]
-        times = dict(zip(load_times, time_in_turns(turns, params.seconds), strict=True))
+        with sharing_cores([contenders[key].started.result() for key in load_times], threads):
+            times = dict(zip(load_times, time_in_turns(turns, params.seconds), strict=True))
         names = [name for path, name in load_times if path == bundle]
         by_runtime = {
             name: {
