@@ -140,14 +140,15 @@ def draw(rows: list[Row], figure: Figure) -> str:
         axes.plot(*zip(*ours, strict=True), "o", color=BLUE, mfc="white")
         axes.plot(*zip(*front, strict=True), "o-", color=BLUE, label="our front")
         axes.plot(*points["ours, recommended"], "*", color=GREEN, ms=16, label="recommended")
-        scripts = [points[f"script, {name}"] for name in SCRIPTS]
-        axes.plot(*zip(*scripts, strict=True), "s", color=GREY, label="timm scripts")
-        for name, point in zip(SCRIPTS, scripts, strict=True):
-            label = name.replace("MobileNet", "")
+        scripts = {name: point for name, point in points.items() if name.startswith("script")}
+        axes.plot(*zip(*scripts.values(), strict=True), "s", color=GREY, label="timm scripts")
+        for name, point in scripts.items():
+            label = name.removeprefix("script, ").removeprefix("MobileNet")
             axes.annotate(label, point, (5, -3), textcoords="offset points", fontsize="small")
-        axes.set(title=data, xlabel="latency (ms)", xlim=(0, 1.25 * max(scripts)[0]))
+        axes.set(title=data, xlabel="latency (ms)", xlim=(0, 1.25 * max(points.values())[0]))
         axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
         axes.yaxis.set_major_locator(MultipleLocator(0.02))
+        axes.set_ylim(bottom=min(top1 for _, top1 in scripts.values()) - 0.02)
         axes.spines[["top", "right"]].set_visible(False)
     figure.axes[0].set_ylabel("test top-1")
     figure.axes[0].legend(frameon=False, loc="lower right")

@@ -45,13 +45,13 @@ def candidates(search: dict[str, Any]) -> str:
     """A line through each network's sizes: solid in INT8, dotted in float."""
     axes = _axes("latency (ms)", f"{search['metric']} with a frozen backbone")
     axes.figure.set_size_inches(7, 3.6)  # type: ignore[union-attr]
+    rings = cycle("osD^v")
     lines: dict[tuple[str, str], list[tuple[float, float]]] = {}
     for row in sorted(search["candidates"], key=lambda row: (row["network"], row["size"])):
         point = row["latency_ms"], row["metric"]
         lines.setdefault((row["network"], row["precision"]), []).append(point)
         if row["variant"]:
-            axes.plot(*point, "o", color="black", mfc="none", markersize=11)
-            axes.annotate(row["variant"], point, (-8, 8), textcoords="offset points", ha="right")
+            axes.plot(*point, next(rings), color="black", mfc="none", ms=11, label=row["variant"])
     colours = dict(zip(sorted({network for network, _ in lines}), cycle(TABLEAU_COLORS)))
     for (network, precision), points in lines.items():
         style, label = (".-", network) if precision == "int8" else (".:", None)
