@@ -8,6 +8,7 @@ Runtime on one thread, and set against the MobileNetV3-large script.
 """
 
 import os
+import shutil
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -23,7 +24,6 @@ from benchmarks.bench import (
     SCRATCH,
     SEEDS,
     Row,
-    Workspace,
     dataset,
     json_of,
     peer,
@@ -57,33 +57,34 @@ def seeds() -> tuple[int, ...]:
     return SEEDS[: int(os.environ.get("PADDLELINE_SEEDS", len(SEEDS)))]
 
 
-def searched(data: str, seed: int) -> tuple[Workspace, float]:
-    """A finished workspace with no settings, and the minutes that its first run took."""
-    name = f"search-{data}-{seed}"
-    record = RUNS / f"{name}.json"
-    work = workspace(
-        name, dataset(data), "auto", DATA[data] | {"train.seed": seed}, record.exists()
-    )
-    seconds = work.run(engine="snakemake")
-    if not record.exists():
-        write_json(record, {"minutes": seconds / 60})
-    return work, read_json(record)["minutes"]
+def searched(data: str, seed: int, name: str = "default", settings: Row | None = None) -> Path:
+    """A folder with the run's results. Runs share a workspace, so only the first is timed."""
+    kept = RUNS / f"search-{data}-{seed}-{name}"
+    if not kept.exists():
+        work = workspace(f"search-{data}", dataset(data), "auto", DATA[data], reuse=True)
+        is_first = not (work.folder / "results").exists()
+        seconds = work.set({"train.seed": seed} | (settings or {})).run(engine="snakemake")
+        for stage in ("prepare", "export", "report"):
+            shutil.copytree(work.folder / "results" / stage, kept / stage)
+        write_json(kept / "time.json", {"minutes": seconds / 60} if is_first else {})
+    return kept
 
 
-def scripted(data: str, weights: str, seed: int, work: Workspace) -> Row:
-    """On the workspace's splits."""
+def scripted(data: str, weights: str, seed: int) -> Row:
+    """On our splits."""
     record, model = (RUNS / f"{data}-{weights}-{seed}.{end}" for end in ("json", "onnx"))
     if not record.exists():
-        manifest, started = work.folder / "results/prepare/manifest.jsonl", perf_counter()
+        manifest = searched(data, SEEDS[0]) / "prepare/manifest.jsonl"
+        started = perf_counter()
         result = json_of(*peer("timm_script.py", weights, dataset(data), manifest, seed, model))
         write_json(record, {"top1": result["top1"], "minutes": (perf_counter() - started) / 60})
     return read_json(record) | {"file": model}
 
 
-def shipped(work: Workspace, variant: str) -> Row:
-    row = work.read("report/summary.json")["variants"][variant]
+def shipped(results: Path, variant: str) -> Row:
+    row = read_json(results / "report/summary.json")["variants"][variant]
     network = f"{row['network']}, {row['image_size']} px"
-    return {"top1": row["top1"], "file": work.folder / row["bundle"] / "model.onnx", "is": network}
+    return {"top1": row["top1"], "file": results / "export" / variant / "model.onnx", "is": network}
 
 
 def timed(files: list[Path]) -> np.ndarray:
@@ -98,11 +99,12 @@ def timed(files: list[Path]) -> np.ndarray:
 
 
 def one_seed(data: str, seed: int) -> dict[str, Row]:
-    work, minutes = searched(data, seed)
-    summary = work.read("report/summary.json")
-    runs = {f"script, {name}": scripted(data, own, seed, work) for name, own in SCRIPTS.items()}
-    runs |= {f"ours, {name}": shipped(work, name) for name in summary["variants"]}
-    runs["ours, recommended"] = shipped(work, summary["recommended"]) | {"minutes": minutes}
+    ours = searched(data, seed)
+    summary = read_json(ours / "report/summary.json")
+    runs = {f"script, {name}": scripted(data, own, seed) for name, own in SCRIPTS.items()}
+    runs |= {f"ours, {name}": shipped(ours, name) for name in summary["variants"]}
+    runs["ours, recommended"] = shipped(ours, summary["recommended"])
+    runs["ours, recommended"] |= read_json(ours / "time.json")
     times, usual = timed([run["file"] for run in runs.values()]), next(iter(runs.values()))
     return {
         name: {
@@ -120,7 +122,8 @@ def one_seed(data: str, seed: int) -> dict[str, Row]:
 
 def averaged(rows: list[Row]) -> Row:
     networks = "; ".join(dict.fromkeys(row["Network"] for row in rows))
-    figures = {key: mean(row[key] for row in rows) for key in rows[0] if key != "Network"}
+    keys = [key for key in rows[0] if key != "Network"]
+    figures = {key: mean(row[key] for row in rows if key in row) for key in keys}
     return {"Network": networks, "Seeds": len(rows), **figures}
 
 

@@ -21,6 +21,7 @@ from benchmarks.against_scripts import (
 from benchmarks.bench import Row
 from paddleline.config.budget import budget_settings
 from paddleline.measure.latency import speedup
+from paddleline.stored import read_json
 
 FORMATS = {
     "Seeds": "{}",
@@ -33,12 +34,11 @@ LOSES = {"Points above it": lambda gain: gain < 1, "Share of the budget": lambda
 
 
 def one_seed(data: str, weights: str, seed: int) -> Row:
-    work, _ = searched(data, seed)
-    script = scripted(data, weights, seed, work)
+    script = scripted(data, weights, seed)
     budget = round(float(np.median(timed([script["file"]]))), 2)
-    work.set(budget_settings(max_latency_ms=budget)).run(engine="snakemake")
-    summary = work.read("report/summary.json")
-    ours = shipped(work, summary["recommended"] or summary["nearest"])
+    results = searched(data, seed, weights, budget_settings(max_latency_ms=budget))
+    summary = read_json(results / "report/summary.json")
+    ours = shipped(results, summary["recommended"] or summary["nearest"])
     return {
         "Network": ours["is"],
         "The script": script["top1"],

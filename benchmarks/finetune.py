@@ -1,7 +1,8 @@
 """From photos to four bundles
 
-One run of the `finetune` recipe on flowers (3,178 photos), under Snakemake. Its 736 val photos are
-the test split, which no choice sees. Latency is on one thread.
+One run of the `finetune` recipe on flowers (3,178 photos), under Snakemake, pruned to 46% of the
+MACs and 7.3 MB. Its 736 val photos are the test split, which no choice sees. Latency is on one
+thread.
 """
 
 from collections.abc import Iterator
