@@ -17,17 +17,17 @@ stages:
       - stages/prepare.py
       - paddleline/config/prepare.py
       - paddleline/config/preprocess.py
+      - paddleline/config/reading.py
       - paddleline/config/section.py
       - paddleline/console.py
+      - paddleline/data/archives.py
       - paddleline/data/audit.py
-      - paddleline/data/class_folders.py
-      - paddleline/data/class_names.py
       - paddleline/data/decode.py
       - paddleline/data/duplicates.py
       - paddleline/data/filenames.py
+      - paddleline/data/images.py
       - paddleline/data/inspection.py
-      - paddleline/data/label_files.py
-      - paddleline/data/label_table.py
+      - paddleline/data/layouts
       - paddleline/data/listing.py
       - paddleline/data/locate.py
       - paddleline/data/manifest.py
@@ -36,12 +36,14 @@ stages:
       - paddleline/data/parallel.py
       - paddleline/data/sources.py
       - paddleline/data/splits.py
+      - paddleline/data/tables
       - paddleline/data/text.py
       - paddleline/data/thumbnails.py
       - paddleline/errors.py
       - paddleline/models/info.py
       - paddleline/stored.py
       - paddleline/tasks
+      - paddleline/terminal.py
       - paddleline/threads.py
 
   preprocess:
@@ -60,6 +62,7 @@ stages:
       - paddleline/config/preprocess.py
       - paddleline/config/section.py
       - paddleline/console.py
+      - paddleline/data/archives.py
       - paddleline/data/cache.py
       - paddleline/data/decode.py
       - paddleline/data/filenames.py
@@ -75,6 +78,7 @@ stages:
       - paddleline/models/info.py
       - paddleline/stored.py
       - paddleline/tasks/task.py
+      - paddleline/terminal.py
       - paddleline/threads.py
 
   probe:
@@ -129,6 +133,7 @@ stages:
         - paddleline/search/scoring.py
         - paddleline/stored.py
         - paddleline/tasks
+        - paddleline/terminal.py
         - paddleline/threads.py
         - paddleline/training/devices.py
         - paddleline/training/ridge.py
@@ -160,6 +165,7 @@ stages:
         - paddleline/config/section.py
         - paddleline/config/train.py
         - paddleline/console.py
+        - paddleline/data/archives.py
         - paddleline/data/cache.py
         - paddleline/data/decode.py
         - paddleline/data/filenames.py
@@ -198,6 +204,7 @@ stages:
         - paddleline/search/teacher.py
         - paddleline/stored.py
         - paddleline/tasks
+        - paddleline/terminal.py
         - paddleline/threads.py
         - paddleline/training/devices.py
         - paddleline/training/head.py
@@ -248,6 +255,7 @@ stages:
         - paddleline/tasks/multi_label.py
         - paddleline/tasks/retrieval.py
         - paddleline/tasks/task.py
+        - paddleline/terminal.py
         - paddleline/threads.py
         - paddleline/training/devices.py
         - paddleline/training/head.py
@@ -307,6 +315,7 @@ stages:
         - paddleline/search/plan.py
         - paddleline/stored.py
         - paddleline/tasks/task.py
+        - paddleline/terminal.py
 
   finalist:
     foreach: ${search.finalists}
@@ -357,9 +366,47 @@ stages:
         - paddleline/search/plan.py
         - paddleline/stored.py
         - paddleline/tasks
+        - paddleline/terminal.py
         - paddleline/threads.py
         - paddleline/training
         - stages/train.py
+        - paddleline/config/augment.py
+        - paddleline/config/fit.py
+        - paddleline/config/losses.py
+        - paddleline/config/preprocess.py
+        - paddleline/config/section.py
+        - paddleline/config/train.py
+        - paddleline/console.py
+        - paddleline/data/cache.py
+        - paddleline/data/decode.py
+        - paddleline/data/loader.py
+        - paddleline/data/mixing.py
+        - paddleline/data/pack.py
+        - paddleline/data/policies.py
+        - paddleline/data/resize.py
+        - paddleline/data/samplers.py
+        - paddleline/data/transforms.py
+        - paddleline/errors.py
+        - paddleline/kernels
+        - paddleline/models/catalog.py
+        - paddleline/models/classifier.py
+        - paddleline/models/cost.py
+        - paddleline/models/families
+        - paddleline/models/info.py
+        - paddleline/models/lineage.py
+        - paddleline/models/networks.py
+        - paddleline/models/own_code.py
+        - paddleline/models/pretrained.py
+        - paddleline/models/sizing.py
+        - paddleline/models/storage.py
+        - paddleline/models/translate.py
+        - paddleline/models/weight_files.py
+        - paddleline/search/plan.py
+        - paddleline/stored.py
+        - paddleline/tasks
+        - paddleline/terminal.py
+        - paddleline/threads.py
+        - paddleline/training
 
   train:
     cmd: >-
@@ -409,6 +456,7 @@ stages:
       - paddleline/search/plan.py
       - paddleline/stored.py
       - paddleline/tasks
+      - paddleline/terminal.py
       - paddleline/threads.py
       - paddleline/training
 
@@ -467,6 +515,7 @@ stages:
       - paddleline/models/tracing.py
       - paddleline/quiet.py
       - paddleline/stored.py
+      - paddleline/terminal.py
       - paddleline/threads.py
 
   prune:
@@ -524,6 +573,7 @@ stages:
         - paddleline/models/tracing.py
         - paddleline/stored.py
         - paddleline/tasks
+        - paddleline/terminal.py
         - paddleline/threads.py
         - paddleline/training/checkpoints.py
         - paddleline/training/devices.py
@@ -577,6 +627,7 @@ stages:
         - paddleline/config/quantize.py
         - paddleline/config/section.py
         - paddleline/console.py
+        - paddleline/data/archives.py
         - paddleline/data/cache.py
         - paddleline/data/decode.py
         - paddleline/data/filenames.py
@@ -605,6 +656,7 @@ stages:
         - paddleline/models/tracing.py
         - paddleline/stored.py
         - paddleline/tasks
+        - paddleline/terminal.py
         - paddleline/threads.py
         - paddleline/training/checkpoints.py
         - paddleline/training/devices.py
@@ -672,6 +724,7 @@ stages:
         - paddleline/quiet.py
         - paddleline/stored.py
         - paddleline/tasks
+        - paddleline/terminal.py
         - paddleline/threads.py
 
   evaluate:
@@ -706,6 +759,7 @@ stages:
         - paddleline/quiet.py
         - paddleline/stored.py
         - paddleline/tasks
+        - paddleline/terminal.py
         - paddleline/threads.py
 
   benchmark:
@@ -748,6 +802,7 @@ stages:
         - paddleline/quiet.py
         - paddleline/stored.py
         - paddleline/tasks
+        - paddleline/terminal.py
         - paddleline/threads.py
 
   scaling:
@@ -794,6 +849,7 @@ stages:
         - paddleline/models/storage.py
         - paddleline/stored.py
         - paddleline/tasks
+        - paddleline/terminal.py
         - paddleline/threads.py
         - paddleline/training/checkpoints.py
         - paddleline/training/devices.py
@@ -846,6 +902,7 @@ stages:
       - paddleline/config/report.py
       - paddleline/config/section.py
       - paddleline/console.py
+      - paddleline/data/archives.py
       - paddleline/data/cache.py
       - paddleline/data/decode.py
       - paddleline/data/filenames.py
@@ -873,6 +930,7 @@ stages:
       - paddleline/spreadsheet.py
       - paddleline/stored.py
       - paddleline/tasks
+      - paddleline/terminal.py
       - paddleline/threads.py
       - paddleline/training/recipe.py
 

@@ -14,6 +14,22 @@ prepare:
   source: data/fashion-mnist.tar.gz  # a folder or an archive
   labels: data/none  # a label file, or a folder of them; without, they are found in the source
   lists: {}  # label files that their names do not explain, as {train: a.txt, val: b.txt}
+  # How to read the labels. What is null is inferred, and `paddleline check` shows the outcome.
+  layout: auto  # folders, names (labels in the files' names) or table
+  class_level: null  # which folder is the class, counted from 1 without split folders
+  split_names: {}  # your own names for splits, as {learn: train, exam: test}
+  label_file: null  # within the source
+  class_names: null  # the file of class names, within the source
+  encoding: null  # of label files, as cp1251 or shift_jis
+  name_encoding: null  # of file names that are not UTF-8; null: as encoding
+  delimiter: null  # between a table's columns: a character, tab or space
+  sheet: null  # of an xlsx file
+  image_column: null  # a heading, or a number from 1
+  label_column: null  # several are written [2, 3] or ash:oak
+  split_column: null  # none: do not look for one
+  group_column: null  # a group's images stay in one split
+  label_separator: null  # between the labels in one cell: a character, space or none
+  multi_label: null  # true also merges an image's rows
   max_unusable: 0.05  # stop if a larger share of the images is missing or unreadable
   splits:
     draw: true  # given splits are honoured, and missing ones drawn; false only scores a lone split

@@ -5,14 +5,24 @@ from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
 from time import monotonic
+from typing import Any
 
 from rich.console import Console
+from rich.text import Text
+
+from paddleline.terminal import escaped
 
 SECONDS_BETWEEN_LOG_LINES = 10
 BAR_WIDTH = 20
 
+
+class _EscapingConsole(Console):
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str(escaped(text), **options)
+
+
 # Messages quote users' file and class names, which must not be read as markup.
-_plain = partial(Console, markup=False, emoji=False, highlight=False, soft_wrap=True)
+_plain = partial(_EscapingConsole, markup=False, emoji=False, highlight=False, soft_wrap=True)
 console, output = _plain(stderr=True), _plain()
 
 

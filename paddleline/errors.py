@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from paddleline.terminal import escaped
+
 
 class UserError(Exception):
     """Its message names the place, the cause and the fix, so it needs no traceback."""
@@ -20,4 +22,4 @@ def exit_on_user_error() -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        sys.exit(f"error: {error}")
+        sys.exit(escaped(f"error: {error}"))

@@ -18,12 +18,13 @@ MEMO = Path(".paddleline/prepare")
 
 def run(params: PrepareParams, out_audit: Path, out_manifest: Path, out_pictures: Path) -> None:
     labels = given(params.labels)
-    source, label_files = open_dataset(params.source, labels, params.lists)
-    audit = audit_dataset(source, label_files, params.splits, params.max_unusable, MEMO)
+    source, listing = open_dataset(params.source, labels, params.lists, params)
+    audit = audit_dataset(source, listing, params.splits, params.max_unusable, MEMO)
     write_json(out_audit, audit.as_json())
     console.print("\n".join(audit.summary()))
     if audit.blockers:
         raise UserError(f"{audit.blockers[0]} The whole audit is in {out_audit}.")
-    require_tracked(source, label_files, labels, [image.entry for image in audit.images])
-    write_manifest(out_manifest, task_for(audit.multi_label), audit.classes, audit.samples())
+    require_tracked(source, listing, labels)
+    task = task_for(audit.multi_label)
+    write_manifest(out_manifest, task, audit.classes, audit.samples(), source.name_encoding)
     write_json(out_pictures, illustrated(audit.problems, source))

@@ -13,6 +13,7 @@ MEMO = Path(".paddleline/preprocess")
 def run(
     params: PreprocessParams, source: Path, manifest: Path, out_cache: Path, out_originals: Path
 ) -> None:
-    images, listed = open_source(source), read_manifest(manifest)
+    listed = read_manifest(manifest)
+    images = open_source(source, listed.name_encoding)
     build_cache(listed, images, params.preprocessing, params.jpeg_quality, out_cache, MEMO)
     pack_originals(listed, images, out_originals)

@@ -12,6 +12,7 @@ from PIL import Image
 
 from paddleline.config.prepare import SplitParams
 from paddleline.config.preprocess import Preprocessing
+from paddleline.config.reading import ReadingParams
 from paddleline.data.audit import audit_dataset
 from paddleline.data.cache import open_cache
 from paddleline.data.locate import open_dataset, source_and_labels
@@ -25,7 +26,7 @@ COLOURS = {"blue": (0, 0, 120), "green": (0, 120, 0), "red": (120, 0, 0)}
 
 def picture(seed, size=(40, 32), tint=(60, 60, 60)):
     """Smooth like a photo, and different for each seed."""
-    random = np.random.default_rng(zlib.crc32(str(seed).encode()))
+    random = np.random.default_rng(zlib.crc32(str(seed).encode(errors="surrogateescape")))
     coarse = (random.integers(135, size=(5, 5, 3)) + tint).astype(np.uint8)
     return Image.fromarray(coarse).resize(size, Image.Resampling.BICUBIC)
 
@@ -56,8 +57,8 @@ def colour_dataset(folder, per_class=20, size=(40, 32)):
     return folder
 
 
-def audit(path, root=None, max_unusable=0.05, memo=None, **splits):
-    dataset = open_dataset(*source_and_labels(path, root))
+def audit(path, root=None, max_unusable=0.05, memo=None, reading=None, **splits):
+    dataset = open_dataset(*source_and_labels(path, root), params=ReadingParams(**reading or {}))
     return audit_dataset(*dataset, SplitParams(**splits), max_unusable, memo)
 
 

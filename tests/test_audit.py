@@ -24,7 +24,7 @@ def test_check_names_unusable_files_leaves_them_out_and_changes_nothing(tmp_path
     result = json.loads(run("paddleline", "check", tmp_path, "--json").stdout)
     assert result["counts"] == {"blue": 20, "green": 20, "red": 20}
     causes = {
-        "blue/phone.HEIC": "HEIC is not",
+        "blue/phone.HEIC": "truncated",
         "red/half.jpg": "truncated",
         "red/zero.jpg": "empty",
     }
@@ -51,6 +51,7 @@ def test_too_many_unusable_images_stop_the_run(tmp_path):
     [
         ([], "No images were found"),
         (["1.jpg", "2.jpg"], "No labelled images were found"),
+        ([f"{camera}{i}.jpg" for camera in ("IMG_", "DSC") for i in range(9)], "No labelled"),
         ([f"cat/{i}.jpg" for i in range(9)], "only one class (cat)"),
         (["train/cat/1.jpg", "val/cat/2.jpg"], "only one class (cat)"),
     ],

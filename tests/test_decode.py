@@ -1,9 +1,12 @@
+import io
 import struct
 import zlib
 
+import cv2
 import numpy as np
+import pillow_heif
 import pytest
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageCms
 from samples import encoded, picture
 
 from paddleline.data.decode import ImageError, decode
@@ -29,6 +32,25 @@ def palette_with_a_hole():
     return encoded(image, "PNG", transparency=0), shown
 
 
+def heic(image):
+    pillow_heif.from_pillow(image).save(file := io.BytesIO(), quality=95, chroma=444)
+    return file.getvalue()
+
+
+def in_adobe_rgb(format):
+    """The photo, converted by hand, with a profile of Adobe's primaries and sRGB's curve."""
+    adobe = np.array([[0.6097, 0.3111, 0.0195], [0.2053, 0.6257, 0.0609], [0.1492, 0.0632, 0.7446]])
+    srgb = np.array([[0.4360, 0.2225, 0.0139], [0.3851, 0.7169, 0.0971], [0.1431, 0.0606, 0.7141]])
+    profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
+    for tag, primary in zip((b"rXYZ", b"gXYZ", b"bXYZ"), adobe, strict=True):
+        (offset,) = struct.unpack_from(">I", profile, profile.index(tag) + 4)
+        struct.pack_into(">3i", profile, offset + 8, *(primary * 65536).astype(int))
+    profile = bytes(profile).replace("sRGB".encode("utf-16-be"), "Wide".encode("utf-16-be"))
+    light = ((RGB / 255 + 0.055) / 1.055) ** 2.4 @ srgb @ np.linalg.inv(adobe)
+    stored = ((1.055 * light ** (1 / 2.4) - 0.055) * 255).round().astype(np.uint8)
+    return encoded(Image.fromarray(stored), format, icc_profile=profile, quality=98, subsampling=0)
+
+
 ALPHA = np.tile(np.linspace(0, 255, 64).astype(np.uint8), (48, 1))[..., None]
 SHOWN = {
     "exif 6": (turned(6, np.rot90(RGB), "JPEG"), RGB),
@@ -43,6 +65,12 @@ SHOWN = {
     "grey": (encoded(PHOTO.convert("L"), quality=98), GREY[..., None]),
     "16-bit PNG": (encoded(Image.fromarray(GREY.astype("u2") * 257), "PNG"), GREY[..., None]),
     "16-bit TIFF": (encoded(Image.fromarray(GREY.astype("u2") * 257), "TIFF"), GREY[..., None]),
+    "12 bits in 16": (encoded(Image.fromarray(GREY.astype("u2") * 16), "TIFF"), GREY[..., None]),
+    "12-bit colour": (cv2.imencode(".tif", RGB[..., ::-1].astype("u2") * 16)[1].tobytes(), RGB),
+    "Adobe RGB": (in_adobe_rgb("PNG"), RGB),
+    "Adobe RGB JPEG": (in_adobe_rgb("JPEG"), RGB),
+    "a damaged profile": (encoded(PHOTO, "PNG", icc_profile=b"noise"), RGB),
+    "HEIC": (heic(PHOTO), RGB),
     "palette": (encoded(PHOTO.quantize(), "PNG"), np.asarray(PHOTO.quantize().convert("RGB"))),
     "palette with transparency": palette_with_a_hole(),
     "alpha": (encoded(Image.fromarray(np.dstack([RGB, ALPHA])), "PNG"), on_white(RGB, ALPHA)),
@@ -75,7 +103,7 @@ def test_a_truncated_image_is_refused(format, share):
     [
         (b"", "empty"),
         (b"<html>404</html>", "not an image"),
-        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "HEIC"),
+        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "truncated"),
         (encoded(PHOTO)[:30], "truncated"),
     ],
     ids=["empty", "html", "heic", "header"],

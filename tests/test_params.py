@@ -5,6 +5,7 @@ from imports import ROOT
 from pydantic import BaseModel
 from samples import write
 
+from paddleline.config.paddleclas.importer import import_settings
 from paddleline.config.params import SECTIONS, load_params, parse_params, read_document
 from paddleline.config.recipes import RECIPES, apply_settings, parse_settings
 from paddleline.errors import UserError
@@ -110,3 +111,23 @@ def test_a_fault_names_its_key_and_the_way_out(setting, message):
 def test_a_broken_file_gets_a_message_with_the_place(tmp_path, text, message):
     with pytest.raises(UserError, match=message):
         load_params(write(tmp_path / "params.yaml", text))
+
+
+LAUGHS = "".join(f"a{i}: &a{i} [{', '.join([f'*a{i - 1}'] * 10)}]\n" for i in range(1, 10))
+
+
+@pytest.mark.parametrize("read", [load_params, lambda file: import_settings(file, 1)])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a: 1\nseed: 2024-13-45", "2: 2024-13-45 is not a valid date"),
+        ("a: 1\nseed: " + "9" * 5000, "2: 9+ is not a valid int"),
+        ("a: 1\nb: " + "[" * 1000 + "]" * 1000, "2: the values are nested over 50 deep"),
+        ("a0: &a0 1\n" + LAUGHS, "6: with its aliases written out"),
+        ("a: 1\nb: &b [*b]", "2: an alias refers to the value that holds it"),
+    ],
+    ids=range(5),
+)
+def test_yaml_that_cannot_be_built_names_its_line(tmp_path, read, text, message):
+    with pytest.raises(UserError, match=message):
+        read(write(tmp_path / "params.yaml", text))

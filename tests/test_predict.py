@@ -54,6 +54,17 @@ def test_the_command_reports_a_bad_file_and_goes_on(bundle, tmp_path):
     assert list(map(json.loads, done.stdout.splitlines())) == paddleline.load(bundle).predict(good)
 
 
+def test_the_command_follows_linked_folders_and_names_a_broken_link(bundle, tmp_path):
+    folder = write_images(tmp_path / "in", [".22/a.jpg"])
+    (folder / "linked").symlink_to(write_images(tmp_path / "elsewhere", ["b.jpg"]))
+    (folder / "loop").symlink_to(folder)
+    (folder / "gone").symlink_to(tmp_path / "unmounted")
+    done = run("paddleline", "predict", bundle, "in", "--json", cwd=tmp_path, status=1)
+    files = [json.loads(line)["file"] for line in done.stdout.splitlines()]
+    assert files == ["in/.22/a.jpg", "in/linked/b.jpg"]
+    assert "in/gone: No such file" in done.stderr
+
+
 def test_names_stay_text_in_the_csv_the_table_and_the_card(bundle, tmp_path):
     write_images(tmp_path, ["@a,b.jpg"])
     done = run("paddleline", "predict", bundle, "@a,b.jpg", "--csv", cwd=tmp_path)

@@ -13,6 +13,7 @@ from typer import Argument, Exit, Option
 from paddleline.console import console, output, progress
 from paddleline.errors import UserError
 from paddleline.spreadsheet import as_text
+from paddleline.terminal import escaped
 
 if TYPE_CHECKING:
     from paddleline.deploy.predictor import Prediction
@@ -118,11 +119,13 @@ class _Run:
 
 
 def _csv_rows(prediction: "Prediction") -> list[list[object]]:
-    file, unsure = as_text(prediction["file"] or ""), prediction.get("unsure", "")
+    file, unsure = _cell(prediction["file"] or ""), prediction.get("unsure", "")
     if "embedding" in prediction:
         return [[file, json.dumps(prediction["embedding"])]]
     ranked = enumerate(prediction["labels"], 1)
-    rows: list[list[object]] = [
-        [file, n, as_text(x["name"]), x["score"], unsure] for n, x in ranked
-    ]
+    rows: list[list[object]] = [[file, n, _cell(x["name"]), x["score"], unsure] for n, x in ranked]
     return rows or [[file, "", "", "", unsure]]
+
+
+def _cell(text: str) -> str:
+    return as_text(escaped(text) if sys.stdout.isatty() else text)

@@ -1,13 +1,15 @@
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from paddleline.cli.reading import with_reading_flags
 from paddleline.console import console
 from paddleline.errors import UserError
 
 
+@with_reading_flags
 def init(
     folder: Annotated[Path, Argument(help="The workspace to make.")],
     data: Annotated[
@@ -31,14 +33,21 @@ def init(
     minutes: Annotated[
         float | None, Option(help="Roughly how long a search's whole run may take.")
     ] = None,
+    root: Annotated[
+        Path | None, Option(help="Where a label file's image paths start. By default, its folder.")
+    ] = None,
+    reading: dict[str, Any] | None = None,
 ) -> None:
     """Make a workspace in which `snakemake --cores 8` and `dvc repro` run."""
     from paddleline.config.budget import budget_settings
+    from paddleline.config.reading import parse_reading
     from paddleline.config.recipes import parse_settings
     from paddleline.workspace.create import create_workspace
 
     budget = budget_settings(max_latency_ms, max_size_mb, min_accuracy, minutes)
-    create_workspace(folder, data, budget | parse_settings(settings or []), recipe, git)
+    parse_reading(reading := reading or {})  # so that a fault is named by its flag
+    flags = budget | {f"prepare.{key}": value for key, value in reading.items()}
+    create_workspace(folder, data, flags | parse_settings(settings or []), recipe, git, root)
     console.print(f"Ready. Next: cd {shlex.quote(str(folder))} && snakemake --cores 8")
 
 

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 
 from paddleline.config.benchmark import BenchmarkParams, ScalingParams
 from paddleline.config.branches import BranchParams
@@ -23,6 +23,7 @@ from paddleline.config.report import ReportParams
 from paddleline.config.search import SearchParams
 from paddleline.config.section import Section
 from paddleline.config.train import TrainParams
+from paddleline.config.yaml_limits import YamlFault, load_yaml
 from paddleline.errors import UserError
 
 FORMAT_VERSION = 1
@@ -81,14 +82,10 @@ def write_document(document: Any, target: Path | BinaryIO) -> None:
 
 
 def read_document(path: Path) -> Any:
-    """The YAML 1.2 document with its comments and line numbers. In 1.2, `1e-3` is a number."""
     try:
-        return YAML().load(read_limited(path))
-    except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f"{path.name}:{mark.line + 1}" if mark else path.name
-        cause = getattr(error, "problem", error)
-        raise UserError(f"{place}: not valid UTF-8 YAML: {cause}.") from None
+        return load_yaml(read_limited(path))
+    except YamlFault as fault:
+        raise UserError(fault.at(path.name)) from None
 
 
 def parse_params(document: Any, filename: str = "params.yaml") -> dict[str, Section]:

@@ -2,6 +2,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from paddleline.config.reading import ReadingParams
 from paddleline.config.section import NO_INPUT, InputPath, Section, Share
 from paddleline.data.filenames import Split
 
@@ -15,7 +16,7 @@ class SplitParams(Section):
     seed: int = 0
 
 
-class PrepareParams(Section):
+class PrepareParams(ReadingParams):
     source: InputPath = Path("data/fashion-mnist.tar.gz")
     labels: InputPath = NO_INPUT
     lists: dict[Split, str] = Field(default_factory=dict)

@@ -5,11 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, CommentedMap, CommentedSeq, YAMLError
+from ruamel.yaml import CommentedMap, CommentedSeq
 
 from paddleline.config.params import read_document
 from paddleline.config.search import PLAN
 from paddleline.config.section import NO_INPUT
+from paddleline.config.yaml_limits import YamlFault, load_yaml
 from paddleline.console import warn
 from paddleline.errors import UserError
 from paddleline.models.catalog import CATALOG, HUB_WEIGHTS, TIMM_WEIGHTS, canonical_name
@@ -182,9 +183,9 @@ def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:
             settings[key] = str(NO_INPUT) if text in ("", "null") else text
             continue
         try:
-            settings[key] = YAML().load(text)
-        except YAMLError:
-            raise UserError(f"--set {assignment}: the value is not valid YAML.") from None
+            settings[key] = load_yaml(text)
+        except YamlFault as fault:
+            raise UserError(f"--set {assignment[:80]}: {fault}.") from None
     return settings
 
 

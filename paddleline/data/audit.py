@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from paddleline.config.prepare import SplitParams
-from paddleline.data.class_folders import read_class_folders
 from paddleline.data.inspection import Inspected, inspect_images
-from paddleline.data.label_files import LabelFiles, read_label_files
 from paddleline.data.listing import Listing, Problem
 from paddleline.data.manifest import Sample
 from paddleline.data.sources import Source
@@ -28,6 +26,8 @@ class Audit:
     images: list[Inspected] = field(default_factory=list)  # the usable ones, each with its split
     problems: list[Problem] = field(default_factory=list)
     multi_label: bool = False
+    layout: str | None = None
+    reading: list[str] = field(default_factory=list)  # how the labels were understood
 
     @classmethod
     def refused(cls, error: UserError) -> Self:
@@ -50,6 +50,9 @@ class Audit:
     def as_json(self) -> dict[str, Any]:
         counts = _count_labels(self.images)
         return {
+            "task": "classification",
+            "layout": self.layout,
+            "reading": self.reading,
             "classes": self.classes,
             "counts": {name: counts[name] for name in self.classes},
             "splits": dict(sorted(Counter(image.entry.split for image in self.images).items())),
@@ -59,29 +62,31 @@ class Audit:
     def summary(self) -> Iterator[str]:
         splits = Counter(image.entry.split for image in self.images)
         sizes = ", ".join(f"{splits[split]:,} {split}" for split in ("train", "val", "test"))
+        yield from self.reading
         yield f"{len(self.images):,} usable images in {len(self.classes):,} classes: {sizes}"
-        by_kind = defaultdict(list)
-        for problem in self.problems:
-            if problem.kind != UNTRAINABLE:
-                by_kind[problem.kind].append(problem.message)
-        for kind, messages in by_kind.items():
-            yield f"{kind.replace('_', ' ')}: {len(messages):,}"
-            yield from (f"  {message}" for message in messages[:_EXAMPLES_PER_KIND])
-            if more := messages[_EXAMPLES_PER_KIND:]:
-                yield f"  and {len(more):,} more"
+        yield from problem_summary(self.problems)
+
+
+def problem_summary(problems: list[Problem]) -> Iterator[str]:
+    by_kind = defaultdict(list)
+    for problem in problems:
+        if problem.kind != UNTRAINABLE:
+            by_kind[problem.kind].append(problem.message)
+    for kind, messages in by_kind.items():
+        yield f"{kind.replace('_', ' ')}: {len(messages):,}"
+        yield from (f"  {message}" for message in messages[:_EXAMPLES_PER_KIND])
+        if more := messages[_EXAMPLES_PER_KIND:]:
+            yield f"  and {len(more):,} more"
 
 
 def audit_dataset(
     source: Source,
-    label_files: LabelFiles | None,
+    listing: Listing,
     splits: SplitParams,
     max_unusable: float,
     memo_dir: Path | None = None,
 ) -> Audit:
-    listing = (
-        read_label_files(label_files, source) if label_files else read_class_folders(source.names)
-    )
-    listing.entries.sort(key=lambda entry: entry.file)
+    reading = list(listing.description())  # before the missing splits are drawn
     images, unreadable = inspect_images(listing.entries, source, memo_dir)
     assign_splits(images, splits)
     unusable = listing.unusable + unreadable
@@ -96,7 +101,7 @@ def audit_dataset(
         *_copy_problems(images),
         *_class_problems(images, classes, listing.empty_folders),
     ]
-    return Audit(classes, images, problems, listing.multi_label)
+    return Audit(classes, images, problems, listing.multi_label, listing.layout, reading)
 
 
 def _count_labels(images: list[Inspected], split: str | None = None) -> Counter[str]:

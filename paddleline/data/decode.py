@@ -2,10 +2,13 @@
 
 import io
 import warnings
-from typing import Self
+from contextlib import suppress
+from functools import lru_cache
+from typing import IO, Self
 
 import cv2
 import numpy as np
+import pi_heif
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
@@ -13,10 +16,17 @@ from paddleline.errors import UserError
 
 Pixels = NDArray[np.uint8]  # height, width, RGB
 
+GIGABYTE = 10**9
+MAX_FILE_BYTES = 2 * GIGABYTE
 MAX_PIXELS = 200_000_000
-FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM", "AVIF", "JPEG2000")
-_HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
+FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM", "AVIF", "JPEG2000", "HEIF")
+_SCREENED_PAST_BYTES = 16_000_000
+_HEADER_BYTES = 1_000_000
+_WHITE_IN_12_BITS, _WHITE_IN_16_BITS = 4095, 65535
+_HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc")
+_MAGIC = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"GIF8")
 
+pi_heif.register_heif_opener(thumbnails=False)
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit is below today's largest camera sensors
 # Pillow warns of odd metadata, which does not stop an image from showing.
 warnings.filterwarnings("ignore", module=r"PIL\.")
@@ -32,9 +42,30 @@ class TooManyPixels(ImageError):
         return cls(f"the image is past the limit of {limit / 10**6:g} megapixels")
 
 
+class NotAnImage(ImageError):
+    def __init__(self, cause: str = "the file is not an image in a supported format") -> None:
+        super().__init__(cause)
+
+
 def require_within(image: Image.Image, max_pixels: int) -> None:
     if image.width * image.height > max_pixels:
         raise TooManyPixels.past(max_pixels)
+
+
+def read_image(file: IO[bytes], size: int) -> bytes:
+    """Return the next `size` bytes. A large file is read only if its header shows an image."""
+    if size <= _SCREENED_PAST_BYTES:
+        return file.read(size)
+    if size > MAX_FILE_BYTES:
+        raise ImageError(f"the file is past the limit of {MAX_FILE_BYTES // GIGABYTE} GB")
+    header = file.read(_HEADER_BYTES)
+    try:
+        require_within(_open(header, MAX_PIXELS), MAX_PIXELS)
+    except (TooManyPixels, NotAnImage):
+        raise
+    except ImageError:
+        pass  # some formats describe the image at the file's end
+    return header + file.read(size - len(header))
 
 
 def decode(data: bytes, max_pixels: int = MAX_PIXELS) -> Pixels:
@@ -43,7 +74,14 @@ def decode(data: bytes, max_pixels: int = MAX_PIXELS) -> Pixels:
         # OpenCV is faster, but refuses a damaged file without saying why.
         if _is_plain_jpeg(image) and (pixels := decode_plain(data)) is not None:
             return pixels
-        return to_pixels(image)
+        pixels = to_pixels(image)
+        if image.format in ("PNG", "TIFF") and pixels.max() <= _WHITE_IN_12_BITS >> 8:
+            # Pillow keeps only the high byte of 16-bit colour.
+            flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
+            deep = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+            if deep is not None and deep.dtype == np.uint16:
+                return _in_8_bits(deep)
+        return pixels
     except Exception as error:  # Pillow's decoders raise many types on bad data
         raise _damaged(error) from None
 
@@ -56,20 +94,43 @@ def decode_plain(data: bytes | NDArray[np.uint8]) -> Pixels:
 
 
 def to_pixels(image: Image.Image) -> Pixels:
-    """Turn an image upright, into 8-bit RGB, with transparency on white."""
+    """Turn an image upright, into 8-bit sRGB, with transparency on white."""
     image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I") or image.mode == "F":
-        white = 1 if image.mode == "F" else 65535
-        grey = np.clip(np.asarray(image) * (255 / white), 0, 255).round()
-        image = Image.fromarray(grey.astype(np.uint8))
-    elif image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
-        srgb = ImageCms.createProfile("sRGB")
-        image = (
-            ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
-        )
-    elif image.has_transparency_data:
+        image = Image.fromarray(_in_8_bits(np.asarray(image)))
+    elif transform := _to_srgb(image):
+        image = transform.point(image.convert(transform.input_mode))
+    if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return np.asarray(image.convert("RGB"))
+
+
+def _in_8_bits(values: np.ndarray) -> Pixels:
+    """Cameras and scanners store 12 bits in a 16-bit file, and seldom say so."""
+    if values.dtype.kind == "f":
+        white = 1
+    else:
+        white = _WHITE_IN_12_BITS if values.max() <= _WHITE_IN_12_BITS else _WHITE_IN_16_BITS
+    return np.clip(values * (255 / white), 0, 255).round().astype(np.uint8)
+
+
+def _to_srgb(image: Image.Image) -> ImageCms.ImageCmsTransform | None:
+    profile = image.info.get("icc_profile")
+    if not profile or image.mode not in ("RGB", "RGBA", "P", "CMYK"):
+        return None
+    if image.mode == "CMYK":
+        return _transform(profile, "CMYK", "RGB")
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    return _transform(profile, mode, mode)
+
+
+@lru_cache(maxsize=16)
+def _transform(profile: bytes, mode: str, to_mode: str) -> ImageCms.ImageCmsTransform | None:
+    with suppress(OSError, ImageCms.PyCMSError):  # a viewer ignores a damaged profile too
+        own = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        if not ImageCms.getProfileDescription(own).startswith("sRGB"):
+            return ImageCms.buildTransform(own, ImageCms.createProfile("sRGB"), mode, to_mode)
+    return None
 
 
 def _open(data: bytes, max_pixels: int) -> Image.Image:
@@ -80,11 +141,9 @@ def _open(data: bytes, max_pixels: int) -> Image.Image:
     except Image.DecompressionBombError:
         raise TooManyPixels.past(max_pixels) from None
     except Image.UnidentifiedImageError:
-        if data[4:12] in _HEIC_BRANDS:
-            raise ImageError("HEIC is not supported; convert the photo to JPEG") from None
-        if data.startswith((b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"GIF8")):
+        if data.startswith(_MAGIC) or data[4:12] in _HEIC_BRANDS:
             raise _damaged("its header is incomplete") from None
-        raise ImageError("the file is not an image in a supported format") from None
+        raise NotAnImage from None
     except Exception as error:
         raise _damaged(error) from None
 
@@ -94,6 +153,7 @@ def _is_plain_jpeg(image: Image.Image) -> bool:
         image.format == "JPEG"
         and image.mode in ("RGB", "L")
         and image.getexif().get(ExifTags.Base.Orientation, 1) == 1
+        and not _to_srgb(image)
     )
 
 

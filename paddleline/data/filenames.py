@@ -1,5 +1,6 @@
 """What a file's name says about it."""
 
+import re
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -11,27 +12,32 @@ IMAGE_SUFFIXES = tuple(
     .heic .heif""".split()
 )
 _SIDECAR_SUFFIXES = tuple(
-    """.txt .md .rst .csv .tsv .json .jsonl .xml .xmp .aae .yaml .yml .toml .ini .db .log .html .pdf
-    .doc .docx .xls .xlsx .py .ipynb .sh .mat .npy .cache .dvc .lnk .url .zip .tar .gz
-    .tgz""".split()
+    """.txt .md .rst .csv .tsv .json .jsonl .ndjson .manifest .xml .xmp .aae .yaml .yml .toml .ini
+    .db .log .html .pdf .doc .docx .xls .xlsx .ods .parquet .pkl .py .ipynb .sh .mat .npy .cls .lst
+    .names .cache .dvc .lnk .url .zip .tar .gz .tgz""".split()
 )
 _LITTER = {"__macosx", "__pycache__", "@eadir", "$recycle.bin", "icon\r"}
+_HIDDEN_BY_TOOLS = tuple(
+    ".git .dvc .ipynb .thumb .trash .cache .venv .apple .picasa .@ ._ .comments .snakemake".split()
+)
 _NOTICES = {"license", "licence", "readme", "copying", "notice", "authors"}
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+")
 
 _SPLITS: dict[str, Split] = {
-    "train": "train",
-    "training": "train",
-    "val": "val",
-    "valid": "val",
-    "validation": "val",
-    "test": "test",
-    "testing": "test",
+    **dict.fromkeys(("train", "training", "trainval"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
+    **dict.fromkeys(("test", "testing", "eval", "evaluation"), "test"),
 }
 
 
 def is_litter(name: str) -> bool:
-    """Whether a file or folder was left by an operating system or a tool."""
-    return name.startswith(".") or name.lower() in _LITTER
+    """Whether a file or folder was left by an operating system or a tool. `.22` is a calibre."""
+    return (name.startswith(".") and not name[1:2].isdigit()) or name.lower() in _LITTER
+
+
+def may_be_hidden_class(folder: str) -> bool:
+    """Whether a folder that is passed over may be the user's own, as `.NET` is."""
+    return folder.startswith(".") and not folder.lower().startswith(_HIDDEN_BY_TOOLS)
 
 
 def has_image_suffix(path: str) -> bool:
@@ -41,7 +47,17 @@ def has_image_suffix(path: str) -> bool:
 def may_be_image(path: str) -> bool:
     """Unknown suffixes count, so that an image is never passed over without a word."""
     name = path.rpartition("/")[2].lower()
-    return not name.endswith(_SIDECAR_SUFFIXES) and name not in _NOTICES
+    return bool(name) and not name.endswith(_SIDECAR_SUFFIXES) and name not in _NOTICES
+
+
+def stem_of(path: str) -> str:
+    name = path.rpartition("/")[2]
+    return name.rpartition(".")[0] or name
+
+
+def words_of(name: str) -> list[str]:
+    """`ISIC_TrainSet2` is isic, train, set and 2."""
+    return [word.lower() for word in _WORD.findall(name)]
 
 
 def split_named(word: str) -> Split | None:

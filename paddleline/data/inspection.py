@@ -45,6 +45,9 @@ def inspect_images(
                     kind = "missing" if isinstance(error, FileNotFoundError) else "unreadable"
                     unread[file] = kind, f"cannot be read ({error.strerror or error})"
                     continue
+                except ImageError as error:
+                    unread[file] = "unreadable", str(error)
+                    continue
                 digest = digests[file] = digest_of(data)
                 if memo and digest in memo:
                     findings[digest] = memo[digest]

@@ -1,19 +1,26 @@
-"""From the paths that a user gives to a source of images and its label files."""
+"""From the paths that a user gives to a source of images and the reading of its labels."""
 
 import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from paddleline.config.reading import ReadingParams
 from paddleline.console import warn
+from paddleline.data.archives import is_archive
 from paddleline.data.filenames import Split
-from paddleline.data.label_files import (
-    LabelFiles,
+from paddleline.data.images import Images
+from paddleline.data.layouts.choose import add_listed_splits, choose_reading
+from paddleline.data.layouts.class_names import name_labels, read_class_names
+from paddleline.data.layouts.label_files import (
     label_files_at,
     label_files_in,
     label_files_named,
+    named_file,
 )
-from paddleline.data.listing import Entry
-from paddleline.data.sources import Folder, Source, is_archive, open_source
+from paddleline.data.layouts.leftovers import leftovers
+from paddleline.data.layouts.masks import named_masks
+from paddleline.data.listing import Listing
+from paddleline.data.sources import Folder, Source, open_source
 from paddleline.errors import LineError, UserError
 
 
@@ -27,21 +34,45 @@ def source_and_labels(path: Path, root: Path | None = None) -> tuple[Path, Path 
 
 
 def open_dataset(
-    source_path: Path, labels_path: Path | None, lists: Mapping[Split, str] | None = None
-) -> tuple[Source, LabelFiles | None]:
+    source_path: Path,
+    labels_path: Path | None,
+    lists: Mapping[Split, str] | None = None,
+    params: ReadingParams = ReadingParams(),  # noqa: B008 (frozen)
+) -> tuple[Source, Listing]:
     """`lists` names each split's label file, in the labels' folder or else in the source."""
-    source = open_source(source_path)
+    source = open_source(source_path, params.name_encoding or params.encoding)
+    images = Images(source)
+    if masks := named_masks(images):
+        images = Images(source, [file for file in images.files if file not in masks])
     if lists:
-        return source, label_files_named(open_source(labels_path) if labels_path else source, lists)
-    return source, label_files_at(labels_path) if labels_path else label_files_in(source)
+        holder = open_source(labels_path) if labels_path else source
+        files = label_files_named(holder, lists, images, params)
+    elif labels_path:
+        files = label_files_at(labels_path, images, params)
+    else:
+        files = label_files_in(images, params)
+    listing = choose_reading(images, masks, files, params)
+    if params.class_names and not listing.declared_classes:
+        _name_classes(
+            listing, source, named_file(params.class_names, source, "class_names"), params
+        )
+    listing.multi_label |= bool(params.multi_label)
+    add_listed_splits(listing, files, images, params)
+    listing.remarks += leftovers(listing, images, masks, files)
+    listing.entries.sort(key=lambda entry: entry.file)
+    return source, listing
 
 
-def require_tracked(
-    source: Source, files: LabelFiles | None, labels: Path | None, entries: list[Entry]
-) -> None:
+def _name_classes(listing: Listing, source: Source, file: str, params: ReadingParams) -> None:
+    names = read_class_names(source, file, set(listing.classes()), listing, params)
+    name_labels(listing.entries, names)
+    listing.declared_classes = list(names.values())
+
+
+def require_tracked(source: Source, listing: Listing, labels: Path | None) -> None:
     """Refuse inputs whose changes would go unnoticed, as they lie outside the declared paths."""
     declared = [os.path.abspath(path) for path in (source.path, labels) if path]
-    for path in files.paths if files else ():
+    for path in listing.label_files:
         if not any(map(Path(os.path.abspath(path)).is_relative_to, declared)):
             raise UserError(
                 f"{path} belongs with {labels}, but changes to it would go unnoticed. "
@@ -52,7 +83,7 @@ def require_tracked(
             f"{links[0]} is a link to a folder, and DVC does not see changes inside those. "
             "After one, run `dvc repro --force prepare`."
         )
-    if entry := next((entry for entry in entries if entry.file.startswith("../")), None):
+    if entry := next((entry for entry in listing.entries if entry.file.startswith("../")), None):
         raise LineError(
             entry.listed_in,
             entry.line,

@@ -21,12 +21,22 @@ class Manifest:
     task: str
     classes: list[str]
     samples: list[Sample]
+    name_encoding: str | None = None  # as the user set it, to find the files by
 
 
-def write_manifest(path: Path, task: str, classes: list[str], samples: Iterable[Sample]) -> None:
+def write_manifest(
+    path: Path,
+    task: str,
+    classes: list[str],
+    samples: Iterable[Sample],
+    name_encoding: str | None = None,
+) -> None:
     """JSON lines: a heading, then one line per image."""
+    heading = {"task": task, "classes": classes}
+    if name_encoding:
+        heading["name_encoding"] = name_encoding
     with path.open("w") as file:
-        print(json.dumps({"task": task, "classes": classes}), file=file)
+        print(json.dumps(heading), file=file)
         for name, digest, split, labels in samples:
             print(json.dumps([name, digest.hex(), split, labels]), file=file)
 
@@ -38,4 +48,4 @@ def read_manifest(path: Path) -> Manifest:
         samples = [
             Sample(f, bytes.fromhex(d), split, tuple(labels)) for f, d, split, labels in rows
         ]
-    return Manifest(heading["task"], heading["classes"], samples)
+    return Manifest(heading["task"], heading["classes"], samples, heading.get("name_encoding"))

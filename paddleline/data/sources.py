@@ -1,35 +1,43 @@
 """Folders and archives behind one interface. An archive is read in place, never unpacked."""
 
-import lzma
 import os
 import posixpath
-import tarfile
-import zipfile
-import zlib
+import re
+import stat
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
+from typing import IO
 
-from paddleline.data.filenames import is_litter
-from paddleline.data.text import decode_text, tidy
+from paddleline.data.archives import FAULTS, Member, is_archive, open_archive
+from paddleline.data.decode import GIGABYTE, read_image
+from paddleline.data.filenames import has_image_suffix, is_litter, may_be_hidden_class
+from paddleline.data.text import guess_encoding, tidy
 from paddleline.errors import UserError
 
-GIGABYTE = 10**9
-MAX_FILE_BYTES = 2 * GIGABYTE
 MAX_UNPACKED_BYTES = 1000 * GIGABYTE
 MAX_EXPANSION = 100  # times the archive's own size; applies past the first gigabyte
 MAX_MEMBERS = 20_000_000
+FREE_MEMBERS = 50_000
+BYTES_PER_MEMBER = 40  # past the free members; the smallest image compresses to more
 
-_ZIP_UTF8_FLAG = 0x800
-_ARCHIVE_FAULTS = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError)
+_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+_HIDDEN = "the folder is hidden, so its images are left out. Rename it to use them"
 
 
 class Source(ABC):
-    """Files by their relative POSIX names. A folder's name ends in a slash."""
+    """Files by their relative POSIX names. A folder's name ends in a slash.
 
-    def __init__(self, path: Path) -> None:
+    `skipped` and `guessed` are known once `names` has been read.
+    """
+
+    def __init__(self, path: Path, name_encoding: str | None = None) -> None:
         self.path = path
+        self.name_encoding = name_encoding
+        self.skipped: dict[str, str] = {}  # name: cause
+        self.guessed: tuple[str, str] | None = None  # a name, and the encoding guessed for it
 
     @property
     @abstractmethod
@@ -39,8 +47,22 @@ class Source(ABC):
     def has(self, name: str) -> bool: ...
 
     @abstractmethod
-    def read(self, name: str) -> bytes:
-        """Raises OSError for a fault of this one file."""
+    def size(self, name: str) -> int: ...
+
+    @abstractmethod
+    def _open(self, name: str) -> AbstractContextManager[IO[bytes]]: ...
+
+    def read(self, name: str, limit: int | None = None) -> bytes:
+        """Return an image's bytes or, with `limit`, the first bytes of any file.
+
+        Raises OSError or ImageError for a fault of this one file.
+        """
+        size = self.size(name)
+        try:
+            with self._open(name) as file:
+                return read_image(file, size) if limit is None else file.read(min(size, limit))
+        except (*FAULTS, RuntimeError) as error:  # RuntimeError: a zip's password
+            raise OSError(str(error)) from None
 
     def position(self, name: str) -> int:
         """Read files in this order: a compressed archive is slow to go back in."""
@@ -58,17 +80,30 @@ class Source(ABC):
             folded[key] = None if key in folded else name  # None: ambiguous
         return folded
 
+    def _respell(self, names: Collection[str]) -> dict[str, str]:
+        """Return a readable form of each name that is not UTF-8."""
+        odd = sorted(name for name in names if not name.isascii() and _ESCAPED_BYTE.search(name))
+        if not odd:
+            return {}
+        parts = {part for name in odd for part in name.split("/") if _ESCAPED_BYTE.search(part)}
+        encoding = self.name_encoding or guess_encoding(_stored("\n".join(odd)))
+        readable = {part: _stored(part).decode(encoding, "surrogateescape") for part in parts}
+        respelled = {name: "/".join(readable.get(p, p) for p in name.split("/")) for name in odd}
+        if not self.name_encoding:
+            self.guessed = respelled[odd[0]], encoding
+        return {old: new for old, new in respelled.items() if new not in names}
+
 
 class Folder(Source):
     """Its paths are bytes, so names are UTF-8 in any locale."""
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
+    def __init__(self, path: Path, name_encoding: str | None = None) -> None:
+        super().__init__(path, name_encoding)
         self._root = os.fsencode(path)
 
     @cached_property
     def names(self) -> list[str]:
-        return sorted(self._walk("", frozenset()))
+        return sorted(self._on_disk)
 
     @property
     def linked_folders(self) -> list[str]:
@@ -78,64 +113,72 @@ class Folder(Source):
     def has(self, name: str) -> bool:
         return os.path.isfile(self._locate(name))
 
-    def read(self, name: str) -> bytes:
-        with open(self._locate(name), "rb") as file:
-            _refuse_huge(os.fstat(file.fileno()).st_size)
-            return file.read()
+    def size(self, name: str) -> int:
+        status = os.stat(self._locate(name))
+        if not stat.S_ISREG(status.st_mode):  # reading a pipe would never end
+            raise OSError("it is not a regular file")
+        return status.st_size
+
+    def _open(self, name: str) -> IO[bytes]:
+        return open(self._locate(name), "rb")
 
     def _locate(self, name: str) -> bytes:
-        return os.path.join(self._root, name.encode(errors="surrogateescape"))
+        on_disk = name if name.isascii() else self._on_disk.get(name, name)
+        return os.path.join(self._root, _stored(on_disk))
 
-    def _walk(self, prefix: str, ancestors: frozenset[bytes]) -> Iterator[str]:
-        folder = os.path.realpath(self._locate(prefix))
-        if folder in ancestors:  # a link back up the tree
-            return
-        try:
-            entries = list(os.scandir(folder))
-        except OSError as error:
-            raise UserError(f"{self.path / prefix}: {error.strerror}.") from None
-        for entry in entries:
-            if is_litter(name := entry.name.decode(errors="surrogateescape")):
+    @cached_property
+    def _on_disk(self) -> dict[str, str]:
+        found = set(self._walk())
+        respelled = self._respell(found)
+        return {respelled.get(name, name): name for name in found}
+
+    def _walk(self) -> Iterator[str]:
+        pending: list[tuple[str, frozenset[bytes]]] = [("", frozenset())]
+        while pending:
+            prefix, ancestors = pending.pop()
+            folder = os.path.realpath(os.path.join(self._root, _stored(prefix)))
+            if folder in ancestors:  # a link back up the tree
                 continue
-            if entry.is_dir():
-                yield f"{prefix}{name}/"
-                yield from self._walk(f"{prefix}{name}/", ancestors | {folder})
-            elif entry.is_file() or entry.is_symlink():
-                yield prefix + name
+            for entry in self._entries(folder, prefix):
+                name = entry.name.decode(errors="surrogateescape")
+                if is_litter(name):
+                    if may_be_hidden_class(name) and _holds_images(entry.path):
+                        self.skipped[f"{prefix}{name}/"] = _HIDDEN
+                elif entry.is_file(follow_symlinks=False) or os.path.isfile(entry.path):
+                    yield prefix + name
+                elif os.path.isdir(entry.path):
+                    yield f"{prefix}{name}/"
+                    pending.append((f"{prefix}{name}/", ancestors | {folder}))
+                elif has_image_suffix(name):
+                    yield prefix + name  # to be counted among the unusable images
+                else:
+                    self.skipped[prefix + name] = "it leads to no file or folder"
 
-
-class _Archive(Source):
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self._members: dict[str, tuple[int, int]] = {}  # name: position, size
-        self._limit = min(MAX_UNPACKED_BYTES, max(GIGABYTE, MAX_EXPANSION * path.stat().st_size))
-        self._unpacked = self._count = 0
+    def _entries(self, folder: bytes, prefix: str) -> list[os.DirEntry[bytes]]:
         try:
-            self._index()
-        except (*_ARCHIVE_FAULTS, OSError) as error:
+            return list(os.scandir(folder))
+        except OSError as error:
+            if not prefix:
+                raise UserError(f"{self.path}: {error.strerror}.") from None
+            self.skipped[prefix] = f"the folder cannot be read ({error.strerror})"
+            return []
+
+
+class Archive(Source):
+    def __init__(self, path: Path, name_encoding: str | None = None) -> None:
+        super().__init__(path, name_encoding)
+        self._members: dict[str, Member] = {}
+        try:
+            self._reader = open_archive(path)
+            members = list(self._within_limits(self._reader.members()))
+        except (*FAULTS, OSError) as error:
             raise UserError(f"{path} is truncated or damaged ({error}). Copy it again.") from None
-
-    @abstractmethod
-    def _index(self) -> None: ...
-
-    @abstractmethod
-    def _read(self, position: int, size: int) -> bytes: ...
-
-    def _add(self, raw_name: str, is_folder: bool, position: int, size: int) -> None:
-        name = raw_name.replace("\\", "/")
-        if name.startswith("/") or name[1:3] == ":/" or ".." in name.split("/"):
-            raise UserError(f"{self.path}: the member {raw_name} points outside the archive.")
-        self._unpacked += size
-        self._count += 1
-        if self._unpacked > self._limit or self._count > MAX_MEMBERS:
-            raise UserError(
-                f"{self.path} unpacks past the limit for an archive of its size "
-                f"({self._limit / GIGABYTE:.0f} GB, {MAX_MEMBERS:,} files). "
-                "If you trust it, unpack it and give the folder."
-            )
-        name = posixpath.normpath(name)
-        if not any(map(is_litter, name.split("/"))):
-            self._members[f"{name}/" if is_folder else name] = position, size
+        respelled = self._respell({member.name for member in members})
+        for member in members:
+            self._add(respelled.get(member.name, member.name), member)
+        for name, member in list(self._members.items()):
+            if member.link:
+                self._follow(name, posixpath.normpath(respelled.get(member.link, member.link)))
 
     @cached_property
     def names(self) -> list[str]:
@@ -144,63 +187,53 @@ class _Archive(Source):
     def has(self, name: str) -> bool:
         return name in self._members
 
+    def size(self, name: str) -> int:
+        return self._members[name].size
+
     def position(self, name: str) -> int:
-        return self._members[name][0]
+        return self._members[name].position
 
-    def read(self, name: str) -> bytes:
-        position, size = self._members[name]
-        _refuse_huge(size)
-        try:
-            return self._read(position, size)
-        except (*_ARCHIVE_FAULTS, RuntimeError) as error:  # RuntimeError: a zip's password
-            raise OSError(str(error)) from None
+    def _open(self, name: str) -> AbstractContextManager[IO[bytes]]:
+        return self._reader.open(self.position(name))
 
+    def _within_limits(self, members: Iterator[Member]) -> Iterator[Member]:
+        packed, unpacked = self.path.stat().st_size, 0
+        most_bytes = min(MAX_UNPACKED_BYTES, max(GIGABYTE, MAX_EXPANSION * packed))
+        most_members = min(MAX_MEMBERS, max(FREE_MEMBERS, packed // BYTES_PER_MEMBER))
+        for count, member in enumerate(members, 1):
+            unpacked += member.size
+            if unpacked > most_bytes or count > most_members:
+                raise UserError(
+                    f"{self.path} unpacks past the limit for an archive of its size "
+                    f"({most_bytes / GIGABYTE:.0f} GB, {most_members:,} files). "
+                    "If you trust it, unpack it and give the folder."
+                )
+            yield member
 
-class Zip(_Archive):
-    def _index(self) -> None:
-        self._zip = zipfile.ZipFile(self.path)
-        members = self._zip.infolist()
-        # Many archivers write names in the system's encoding; Python reads those as cp437.
-        unmarked = [member for member in members if not member.flag_bits & _ZIP_UTF8_FLAG]
-        names = decode_text("\n".join(member.filename for member in unmarked).encode("cp437"))
-        respelled = dict(zip(unmarked, names.split("\n"), strict=False))
-        for position, member in enumerate(members):
-            name = respelled.get(member, member.filename)
-            self._add(name, name.endswith(("/", "\\")), position, member.file_size)
+    def _add(self, written: str, member: Member) -> None:
+        name = written.replace("\\", "/")
+        if name.startswith("/") or name[1:3] == ":/" or ".." in name.split("/"):
+            raise UserError(f"{self.path}: the member {written} points outside the archive.")
+        parts = [part for part in name.split("/") if part not in ("", ".")]
+        if parts and not any(map(is_litter, parts)):
+            self._members["/".join(parts) + "/" * name.endswith("/")] = member
+        elif has_image_suffix(name):
+            hidden = [part for part in parts if is_litter(part)]
+            if hidden == parts[-2:-1] and may_be_hidden_class(hidden[0]):
+                self.skipped["/".join([*parts[:-1], ""])] = _HIDDEN
 
-    def _read(self, position: int, size: int) -> bytes:
-        return self._zip.read(self._zip.infolist()[position])
-
-
-class Tar(_Archive):
-    def _index(self) -> None:
-        self._tar = tarfile.open(self.path, encoding="utf-8")  # noqa: SIM115 (open for `read`)
-        links = {}
-        while member := self._tar.next():
-            self._tar.members.clear()  # type: ignore[attr-defined]  # tarfile hoards every header
-            self._add(member.name, member.isdir(), member.offset_data, member.size)
-            if member.islnk() or member.issym():
-                base = posixpath.dirname(member.name) if member.issym() else ""
-                links[member.name] = posixpath.join(base, member.linkname)
-        for link, target in links.items():
-            name, target = posixpath.normpath(link), posixpath.normpath(target)
-            if name in self._members:  # a link that leaves the archive reads as an empty file
-                self._members[name] = self._members.get(target, (0, 0))
-
-    def _read(self, position: int, size: int) -> bytes:
-        assert self._tar.fileobj
-        self._tar.fileobj.seek(position)
-        return self._tar.fileobj.read(size)
+    def _follow(self, link: str, target: str) -> None:
+        """A link that leads to no member stays an empty file."""
+        if target in self._members:
+            self._members[link] = self._members[target]
+        elif not has_image_suffix(link):
+            del self._members[link]
+            self.skipped[link] = "it is a link that leads to no file in the archive"
 
 
-def is_archive(path: Path) -> bool:
-    suffixes = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
-    return path.is_file() and (path.name.lower().endswith(suffixes) or tarfile.is_tarfile(path))
-
-
-def open_source(path: Path) -> Source:
+def open_source(path: Path, name_encoding: str | None = None) -> Source:
     if path.is_dir():
-        return Folder(path)
+        return Folder(path, name_encoding)
     if not path.exists():
         raise UserError(f"{path} does not exist.")
     if not is_archive(path):
@@ -208,9 +241,13 @@ def open_source(path: Path) -> Source:
             f"{path} is not a folder, a zip or a tar archive. "
             "A label file goes in prepare.labels, with its images' folder in prepare.source."
         )
-    return Zip(path) if path.suffix.lower() == ".zip" else Tar(path)
+    return Archive(path, name_encoding)
 
 
-def _refuse_huge(size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise OSError(f"the file is past the limit of {MAX_FILE_BYTES // GIGABYTE} GB")
+def _stored(name: str) -> bytes:
+    return name.encode(errors="surrogateescape")
+
+
+def _holds_images(folder: bytes) -> bool:
+    _, _, files = next(os.walk(folder), (b"", [], []))
+    return any(has_image_suffix(os.fsdecode(file)) for file in files)

@@ -4,14 +4,26 @@ import unicodedata
 
 from charset_normalizer import from_bytes
 
+# Short names say too little to tell more code pages apart. Others are set by the user.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "gb18030"]
 
 
-def decode_text(data: bytes) -> str:
+def guess_encoding(data: bytes) -> str:
     # File names look like noise to the library, so its plausibility threshold is lifted.
-    return str(from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best() or "")
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
+    # It may rank a code page above UTF-8 for a few short names. Valid UTF-8 is no accident.
+    best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    return best.encoding.replace("_", "-") if best else "latin-1"
 
 
 def tidy(name: str) -> str:
     """One spelling for names that look the same: macOS stores accents as separate characters."""
-    return unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode()).strip()
+    if not name.isascii():
+        name = unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
+    return name.strip()
+
+
+def some(names: list[str], most: int = 6) -> str:
+    """The first few names, for a message."""
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most:,} more" if names[most:] else shown

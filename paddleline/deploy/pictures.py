@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from paddleline.data.decode import ImageError, Pixels, decode, require_within, to_pixels
+from paddleline.data.decode import ImageError, Pixels, decode, read_image, require_within, to_pixels
 from paddleline.data.filenames import is_litter, may_be_image
 from paddleline.errors import UserError
 
@@ -38,11 +38,16 @@ def pixels_of(image: Picture, max_pixels: int) -> Pixels:
         require_within(image, max_pixels)
         return to_pixels(image)
     try:
-        return decode(Path(image).read_bytes(), max_pixels)
+        return decode(_read(Path(image)), max_pixels)
     except OSError as error:
         raise ImageError(f"{os.fspath(image)}: {error.strerror}") from None
     except ImageError as error:
         raise ImageError(f"{os.fspath(image)}: {error}") from None
+
+
+def _read(path: Path) -> bytes:
+    with path.open("rb") as file:  # a pipe, such as /dev/stdin, has no size
+        return read_image(file, path.stat().st_size) if path.is_file() else file.read()
 
 
 def image_files(paths: list[Path]) -> list[Path]:
@@ -54,8 +59,18 @@ def image_files(paths: list[Path]) -> list[Path]:
     raise UserError(f"There are no images in {', '.join(map(str, paths))}.")
 
 
-def _images_in(folder: Path) -> Iterator[Path]:
-    for file in sorted(folder.rglob("*")):
-        littered = any(map(is_litter, file.relative_to(folder).parts))
-        if file.is_file() and may_be_image(file.name) and not littered:
-            yield file
+def _images_in(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    if (real := folder.resolve()) in ancestors:  # a link back up the tree
+        return
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError:
+        yield folder  # whose reading will report the cause
+        return
+    for entry in entries:
+        if is_litter(entry.name):
+            continue
+        if entry.is_dir():
+            yield from _images_in(entry, ancestors | {real})
+        elif may_be_image(entry.name) and (entry.is_file() or not entry.exists()):
+            yield entry

@@ -60,7 +60,7 @@ def write_hints(
 
 def _pack_unlabelled(folder: Path, rules: Preprocessing, known: set[bytes], stem: Path) -> None:
     source, records = open_source(folder), {}
-    names = [name for name in source.names if not name.endswith("/") and may_be_image(name)]
+    names = [name for name in source.names if may_be_image(name)]
     for name in sorted(names, key=source.position):
         try:
             file = source.read(name)

@@ -7,7 +7,7 @@ from statistics import median
 
 from paddleline.data.decode import ImageError, decode
 from paddleline.data.filenames import may_be_image
-from paddleline.data.sources import open_source
+from paddleline.data.sources import Source, open_source
 
 SAMPLES = 32
 PHOTO_SIDE = 96  # pixels; below this, weights from ImageNet help little
@@ -19,10 +19,11 @@ _FIXES_THE_NETWORK = (
 )  # fmt: skip
 
 
-def suggest_recipe(data: Path, settings: Iterable[str] = ()) -> tuple[str, str]:
+def suggest_recipe(data: Path | Source, settings: Iterable[str] = ()) -> tuple[str, str]:
     """Its name, and the reason. `settings` are the dotted keys that the user has set."""
-    source, sides = open_source(data), []
-    names = [name for name in source.names if not name.endswith("/") and may_be_image(name)]
+    source = data if isinstance(data, Source) else open_source(data)
+    sides = []
+    names = [name for name in source.names if may_be_image(name)]
     for name in sorted(names[:: max(1, len(names) // SAMPLES)], key=source.position):
         with suppress(ImageError, OSError):  # the audit will name it
             sides.append(min(decode(source.read(name)).shape[:2]))

@@ -11,9 +11,11 @@ from urllib.parse import urlsplit
 from paddleline.config.params import parse_params, read_document, write_document
 from paddleline.config.prepare import PrepareParams
 from paddleline.config.recipes import INPUT_KEYS, apply_settings, overridden, recipe
-from paddleline.config.section import NO_INPUT
-from paddleline.console import console
-from paddleline.data.locate import source_and_labels
+from paddleline.config.section import NO_INPUT, given
+from paddleline.console import console, warn
+from paddleline.data.audit import problem_summary
+from paddleline.data.locate import open_dataset, source_and_labels
+from paddleline.data.sources import open_source
 from paddleline.errors import UserError
 from paddleline.models.own_code import module_file
 from paddleline.workspace.advice import suggest_recipe
@@ -38,10 +40,11 @@ def create_workspace(
     settings: dict[str, Any],
     recipe_name: str = "default",
     git: bool = True,
+    root: Path | None = None,
 ) -> None:
     """`data` is a path or a URL; without it, the workspace gets the embedded sample."""
     if data and "://" not in data:
-        settings = settings | _data_settings(Path(data).expanduser())
+        settings = settings | _data_settings(Path(data).expanduser(), root)
     if recipe_name != AUTO:
         settings = overridden(recipe(recipe_name), settings)
     url = data if data and "://" in data else None
@@ -51,10 +54,10 @@ def create_workspace(
     if url:
         settings["prepare.source"] = f"data/{_file_name(url)}"
     source = settings.get("prepare.source")
-    if recipe_name == AUTO and source and not url:
-        settings = _with_suggested_recipe((folder / source).resolve(), settings)
-    default_params_with(settings)  # so that a refusal leaves nothing behind
-    _require_room(folder, settings)
+    _require_room(folder, settings)  # these come first, so that a refusal leaves nothing behind
+    if source and not url:
+        settings = _after_a_look(folder, settings, recipe_name)
+    default_params_with(settings)
 
     _lay_out(folder, with_sample=not source)
     if git and shutil.which("git"):
@@ -63,8 +66,7 @@ def create_workspace(
         _run(folder, *_DVC, "config", "--local", "core.no_scm", "true")
     if url:
         _run(folder, *_DVC, "import-url", "--", url, settings["prepare.source"])
-        if recipe_name == AUTO:
-            settings = _with_suggested_recipe(folder / settings["prepare.source"], settings)
+        settings = _after_a_look(folder, settings, recipe_name, is_downloaded=True)
     sync(folder)
     write_document(default_params_with(settings), folder / "params.yaml")
 
@@ -89,7 +91,26 @@ def _with_located_inputs(folder: Path, settings: dict[str, Any]) -> dict[str, An
     return located
 
 
-def _with_suggested_recipe(source: Path, settings: dict[str, Any]) -> dict[str, Any]:
+def _after_a_look(
+    folder: Path, settings: dict[str, Any], recipe_name: str, is_downloaded: bool = False
+) -> dict[str, Any]:
+    """Say how the labels are read. Return the settings, with a recipe if none was named."""
+    own = {key: value for key, value in settings.items() if key.partition(".")[0] == "prepare"}
+    params = PrepareParams.model_validate(default_params_with(own)["prepare"])
+    path, labels = (given(p) and (folder / p).resolve() for p in (params.source, params.labels))
+    assert path
+    try:
+        source, listing = open_dataset(path, labels, params.lists, params)
+        console.print(*listing.description(), sep="\n")
+        for line in problem_summary([*listing.unusable, *listing.remarks]):
+            console.print(line)
+    except UserError as error:
+        if not is_downloaded:
+            raise
+        warn(f"{error}\nThe download is kept. Mend this in params.yaml before the first run.")
+        source = open_source(path)
+    if recipe_name != AUTO:
+        return settings
     name, reason = suggest_recipe(source, settings)
     console.print(f"Recipe: {name}. {reason}. --recipe names another.")
     return overridden(recipe(name), settings)
@@ -111,8 +132,8 @@ def _file_name(url: str) -> str:
     return posixpath.basename(urlsplit(url).path.rstrip("/")) or "download"
 
 
-def _data_settings(path: Path) -> dict[str, Any]:
-    source, labels = source_and_labels(path)
+def _data_settings(path: Path, root: Path | None) -> dict[str, Any]:
+    source, labels = source_and_labels(path, root)
     return {"prepare.source": source} | ({"prepare.labels": labels} if labels else {})
 
 

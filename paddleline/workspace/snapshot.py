@@ -21,4 +21,4 @@ def _state(path: str) -> int:
         return hash((path, status.st_size, status.st_mtime_ns))
     except OSError:
         return 0
-    return sum(_state(e.path) for e in kept if not (e.is_symlink() and e.is_dir()))
+    return sum(_state(e.path) for e in kept if not (e.is_symlink() and os.path.isdir(e.path)))

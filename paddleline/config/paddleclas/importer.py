@@ -3,13 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from paddleline.config.paddleclas.arch import import_arch, weights_path
 from paddleline.config.paddleclas.data import import_data
 from paddleline.config.paddleclas.node import Findings, Node, Settings
 from paddleline.config.paddleclas.optimizer import import_optimizer
 from paddleline.config.params import read_limited
+from paddleline.config.yaml_limits import YamlFault, load_yaml_1_1
 from paddleline.errors import UserError
 
 _OPERATIONAL = {
@@ -39,9 +38,9 @@ def import_settings(path: Path, devices: int) -> tuple[Settings, list[str]]:
 
 def _read(path: Path) -> Any:
     try:
-        return yaml.safe_load(read_limited(path))  # YAML 1.1, as PaddleClas reads it
-    except (yaml.YAMLError, RecursionError) as error:
-        raise UserError(f"not valid YAML: {' '.join(str(error).split())}") from None
+        return load_yaml_1_1(read_limited(path))  # as PaddleClas reads it
+    except YamlFault as fault:
+        raise UserError(f"line {fault.line}: {fault}." if fault.line else f"{fault}.") from None
 
 
 def _import(config: Node, devices: int) -> Settings:

@@ -1,0 +1,77 @@
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
+
+from paddleline.config.section import Section
+from paddleline.data.filenames import Split, split_named
+from paddleline.errors import UserError
+
+NONE = "none"  # for a column or a separator: there is none, so do not look for one
+_CHARACTERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError("is not an encoding, such as utf-8, cp1251 or shift_jis") from None
+    return name
+
+
+def _character(word: str) -> str:
+    character = _CHARACTERS.get(word.lower(), word.lower())
+    if (len(character) != 1 and character != NONE) or character in '"\r\n':
+        raise ValueError("must be one character, or comma, semicolon, tab, bar or space")
+    return character
+
+
+def _as_text(value: Any) -> Any:
+    """YAML reads a column's number as a number, and several columns as a list."""
+    if isinstance(value, list):
+        return ",".join(map(str, value))
+    return str(value) if isinstance(value, int) else value
+
+
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
+Character = Annotated[str, AfterValidator(_character)]
+Name = Annotated[str, BeforeValidator(_as_text)]
+SplitWord = Annotated[Split, BeforeValidator(lambda word: split_named(str(word)) or word)]
+
+
+class ReadingParams(Section):
+    """How to read the labels. What is left unset is inferred."""
+
+    layout: Literal["auto", "folders", "names", "table"] = "auto"
+    class_level: int | None = Field(None, ge=1)
+    split_names: dict[Name, SplitWord] = Field(default_factory=dict)
+    label_file: str | None = None
+    class_names: str | None = None
+    encoding: Encoding | None = None
+    name_encoding: Encoding | None = None
+    delimiter: Character | None = None
+    sheet: Name | None = None
+    image_column: Name | None = None
+    label_column: Name | None = None
+    split_column: Name | None = None
+    group_column: Name | None = None
+    label_separator: Character | None = None
+    multi_label: bool | None = None
+
+    def split_named(self, word: str) -> Split | None:
+        own = (split for name, split in self.split_names.items() if name.lower() == word.lower())
+        return next(own, None) or split_named(word)
+
+
+def parse_reading(flags: dict[str, Any]) -> ReadingParams:
+    try:
+        return ReadingParams(**flags)
+    except ValidationError as error:
+        detail = error.errors()[0]
+        cause = detail["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        raise UserError(f"{setting(str(detail['loc'][0]), detail['input'])} {cause}.") from None
+
+
+def setting(key: str, value: object = None) -> str:
+    """Name a setting in a message, for the command line and for params.yaml."""
+    flag = f"--{key.replace('_', '-')}"
+    return f"{flag} (prepare.{key})" if value is None else f"{flag} {value} (prepare.{key})"

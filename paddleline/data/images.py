@@ -1,0 +1,77 @@
+"""A source's images, and what a label file may call them."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+from urllib.parse import unquote, urlsplit
+
+from paddleline.data.filenames import has_image_suffix, may_be_image, stem_of
+from paddleline.data.listing import unpadded
+from paddleline.data.sources import Source
+from paddleline.data.text import tidy
+
+Folders = tuple[str, ...]
+
+# Label Studio puts a random prefix before an uploaded file's name.
+_UPLOAD = re.compile(r"^/data/upload/(?:\d+/)?(?:[0-9a-f]{8}-)?")
+_LOCAL_FILE = "/data/local-files/?d="
+
+
+class Images:
+    def __init__(self, source: Source, files: list[str] | None = None) -> None:
+        self.source = source
+        self.files = list(filter(may_be_image, source.names)) if files is None else files
+
+    @cached_property
+    def by_folder(self) -> dict[Folders, list[str]]:
+        files = defaultdict(list)
+        for file in self.files:
+            files[file.rpartition("/")[0]].append(file)
+        return {tuple(filter(None, folder.split("/"))): own for folder, own in files.items()}
+
+    def with_stem_of(self, written: str) -> dict[str, list[str]]:
+        """The images that go by this name with any suffix, by the name of their folder."""
+        name = plain_path(written).rpartition("/")[2]
+        bare = None if has_image_suffix(name) else self._by_stem.get(_key(name))
+        has_suffix = has_image_suffix(name) or name.rpartition(".")[2].isalpha()
+        is_of_image = has_suffix and may_be_image(name)
+        return bare or (self._by_stem.get(_key(stem_of(name)), {}) if is_of_image else {})
+
+    def has_stem_of(self, written: str) -> bool:
+        return bool(self.with_stem_of(written))
+
+    def has_path(self, written: str) -> bool:
+        """Whether this is the whole of an image's path, or the end of it."""
+        ending = folded(f"/{plain_path(written).removeprefix('./')}")
+        files = (folded(f"/{file}") for own in self.with_stem_of(written).values() for file in own)
+        return any(f.endswith(ending) or f.rpartition(".")[0].endswith(ending) for f in files)
+
+    def is_named_by(self, cell: str) -> bool:
+        return has_image_suffix(plain_path(cell)) or self.has_stem_of(cell)
+
+    @cached_property
+    def _by_stem(self) -> dict[str, dict[str, list[str]]]:
+        index: dict[str, dict[str, list[str]]] = {}
+        for folder, files in self.by_folder.items():
+            parent = folded("".join(folder[-1:]))
+            for file in files:
+                index.setdefault(_key(stem_of(file)), {}).setdefault(parent, []).append(file)
+        return index
+
+
+def plain_path(written: str) -> str:
+    """The path in a URL, or in a path from Windows."""
+    if written.startswith(_LOCAL_FILE):
+        return unquote(written.removeprefix(_LOCAL_FILE)).replace("\\", "/")
+    if re.match(r"\w+://[\w.:@-]*/", written):
+        written = unquote(urlsplit(written).path)
+    return _UPLOAD.sub("", written.replace("\\", "/"))
+
+
+def folded(name: str) -> str:
+    return tidy(name).casefold()
+
+
+def _key(stem: str) -> str:
+    """Uploads turn spaces into underscores, and spreadsheets drop an id's leading zeros."""
+    return unpadded(folded(stem).replace(" ", "_"))

@@ -1,0 +1,56 @@
+"""Recognises the files in which labelling tools keep boxes and outlines."""
+
+import re
+from collections import defaultdict
+from contextlib import suppress
+from typing import NamedTuple
+
+from paddleline.data.listing import Listing
+from paddleline.data.sources import Source
+
+_SAMPLES = 60
+_HEAD_BYTES = 100_000
+_FORMS = {
+    "Pascal VOC": re.compile(rb"<name>([^<]*)</name>(?=[\s\S]{0,500}<bndbox)"),
+    "YOLO": re.compile(rb"^(\d+)(?:[ \t]+[01](?:\.\d+)?){4,}\s*$", re.MULTILINE),
+    "COCO": re.compile(rb'"(bbox|segmentation)"\s*:\s*[\[{]\s*[\d\["]'),
+    "Label Studio": re.compile(rb'"((?:rectangle|polygon|brush|keypoint|ellipse)labels)"'),
+    "LabelMe": re.compile(rb'"(shapes)"\s*:\s*\[\s*\{'),
+    "CVAT": re.compile(rb"<(box|polygon) label="),
+    "JSON": re.compile(rb'"(coordinates|regions|box2d|bounding_?[bB]ox\w*|exterior)"\s*:\s*[\[{]'),
+}
+
+
+class Shapes(NamedTuple):
+    file: str
+    form: str
+    classes: frozenset[bytes]
+
+
+def shapes_in(file: str, data: bytes) -> Shapes | None:
+    for form, pattern in _FORMS.items():
+        is_yolo_file = file.lower().endswith(".txt")
+        if (form == "YOLO") == is_yolo_file and pattern.search(data):
+            return Shapes(file, form, frozenset(pattern.findall(data[:_HEAD_BYTES])))
+    return None
+
+
+def shapes_beside(sidecars: dict[str, str], source: Source) -> dict[str, Shapes]:
+    """Given each image's own annotation file, return the shapes of a sample of the images."""
+    sample = sorted(sidecars)[:: max(1, len(sidecars) // _SAMPLES)]
+    found = {}
+    for image in sorted(sample, key=lambda image: source.position(sidecars[image])):
+        with suppress(OSError):
+            if shapes := shapes_in(sidecars[image], source.read(sidecars[image], _HEAD_BYTES)):
+                found[image] = shapes
+    return found
+
+
+def match_classes(shapes: dict[str, Shapes], listing: Listing) -> bool:
+    """Whether the boxes only say where in its image each class is, as ImageNet's do."""
+    boxed = defaultdict(set)
+    for entry in listing.entries:
+        if entry.file in shapes:
+            boxed[entry.labels].add(shapes[entry.file].classes)
+    kinds = [kind for own in boxed.values() for kind in own]
+    return len(boxed) > 1 and len(set(kinds)) == len(kinds) == len(boxed)

@@ -1,0 +1,257 @@
+"""Finds a data set's label files, and which of them belong together."""
+
+import os
+import posixpath
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from paddleline.config.reading import ReadingParams, setting
+from paddleline.data.filenames import (
+    Split,
+    has_image_suffix,
+    may_be_image,
+    split_named,
+    split_of_list,
+    stem_of,
+    words_of,
+)
+from paddleline.data.images import Images
+from paddleline.data.layouts.boxes import Shapes, shapes_in
+from paddleline.data.layouts.folder_names import other_words, split_in, split_of_folder
+from paddleline.data.listing import Unclear
+from paddleline.data.sources import Folder, Source
+from paddleline.data.tables.table import (
+    SUFFIXES,
+    TEXT_SUFFIXES,
+    Table,
+    parse_table,
+    read_label_file,
+)
+from paddleline.errors import UserError
+
+_WHOLE_SET_FILES = ("labels.csv", "labels.tsv", "metadata.csv")
+_CLASS_FILE_ENDINGS = (
+    "classes.txt",
+    "class_names.txt",
+    "classnames.txt",
+    "label_list.txt",
+    "labels.txt",
+    "synsets.txt",
+)
+_LABEL_WORDS = set("label labels imagelabels annotation annotations annos truth gt".split())
+_NOT_LABEL_WORDS = set(
+    """license licence licenses readme credits attribution attributions sources urls checksums md
+    sha submission submissions predictions log requirements""".split()
+)
+_LEAST_SIDECARS = 3
+
+
+@dataclass
+class LabelFiles:
+    """The files that may hold labels, each sorted by what it turned out to be."""
+
+    holder: Source
+    names: list[str]  # of all that lie beside them
+    is_given: bool  # by the user
+    splits: Mapping[str, Split] = field(default_factory=dict)  # where the names do not tell
+    tables: dict[str, Table] = field(default_factory=dict)
+    faults: dict[str, UserError] = field(default_factory=dict)
+    shapes: list[Shapes] = field(default_factory=list)  # files of boxes or outlines
+    others: list[str] = field(default_factory=list)  # named like label files, but not read
+    sidecars: dict[str, str] = field(default_factory=dict)  # image: its own annotation file
+
+    def split_of(self, name: str) -> Split | None:
+        folders = map(split_of_folder, reversed(name.split("/")[:-1]))
+        return self.splits.get(name) or split_in(stem_of(name)) or next(filter(None, folders), None)
+
+    def class_file(self, table: str) -> str | None:
+        folder = posixpath.dirname(table)
+        beside = [name for name in self._class_files if posixpath.dirname(name) == folder]
+        at_top = [name for name in self._class_files if "/" not in name and self.is_given]
+        return next(iter(beside or at_top), None)
+
+    @cached_property
+    def _class_files(self) -> list[str]:
+        return [name for name in _like_class_files(self.names) if name not in self.tables]
+
+    def bases(self, name: str, source: Source) -> list[str]:
+        """The folders that a table's paths may start from, the likeliest first."""
+        if self.holder is source:
+            return [posixpath.dirname(name), ""]
+        return ["", os.path.relpath(self.holder.path, source.path)]
+
+    def read(self, names: list[str], images: Images, params: ReadingParams) -> "LabelFiles":
+        for name in sorted(names, key=self.holder.position):
+            try:
+                self._read(name, images, params)
+            except UserError as error:
+                if self.is_given:
+                    raise
+                self.faults[name] = error
+        self.tables = dict(sorted(self.tables.items()))
+        return self
+
+    def _read(self, name: str, images: Images, params: ReadingParams) -> None:
+        data = read_label_file(self.holder, name)
+        if name.lower().endswith((".json", ".xml")) and (shapes := shapes_in(name, data)):
+            self.shapes.append(shapes)
+            return
+        is_table = name.lower().endswith(SUFFIXES) or self.is_given
+        table = parse_table(data, name, images, params) if is_table else None
+        if table and table.rows and (self.is_given or not _is_class_file(table)):
+            self.tables[name] = table
+        elif self.is_given:
+            raise UserError(f"{name}: no line holds an image path and a label, like `cat/1.jpg 0`.")
+        elif is_named_like_labels(name) and not _like_class_files([name]):
+            self.others.append(name)
+
+
+def label_files_in(images: Images, params: ReadingParams) -> LabelFiles:
+    """Every file of the source that may say something about its images."""
+    source = images.source
+    names = [name for name in source.names if not name.endswith("/") and not may_be_image(name)]
+    if params.label_file:
+        chosen = named_file(params.label_file, source, "label_file")
+        return LabelFiles(source, names, True).read(_with_family(chosen, names), images, params)
+    files = LabelFiles(source, names, False, sidecars=_sidecars(names, images))
+    stems = {stem_of(image) for image in files.sidecars}
+    lone = [
+        name
+        for name in names
+        if _NOT_LABEL_WORDS.isdisjoint(words_of(stem_of(name)))
+        if stem_of(name) not in stems and not has_image_suffix(stem_of(name))
+    ]
+    readable = [name for name in lone if name.lower().endswith((*SUFFIXES, ".xml"))]
+    files.others = [name for name in lone if name not in readable and is_named_like_labels(name)]
+    return files.read(readable, images, params)
+
+
+def label_files_at(path: Path, images: Images, params: ReadingParams) -> LabelFiles:
+    """The label files in a folder, or one label file with those that belong beside it."""
+    if not path.exists():
+        raise UserError(f"{path} does not exist.")
+    folder = path if path.is_dir() else path.parent
+    beside = sorted(file.name for file in folder.iterdir() if file.suffix.lower() in SUFFIXES)
+    if not path.is_dir():
+        chosen = _with_family(path.name, beside)
+    elif params.label_file:
+        chosen = _with_family(named_file(params.label_file, Folder(path), "label_file"), beside)
+    else:
+        others = [name for name in beside if name not in _like_class_files(beside)[:1]]
+        chosen = conventional(beside) or (others if len(families(others)) == 1 else [])
+        if not chosen:
+            raise UserError(f"{path} holds no label file such as train_list.txt or labels.csv.")
+    return LabelFiles(Folder(folder), beside, True).read(chosen, images, params)
+
+
+def label_files_named(
+    holder: Source, lists: Mapping[Split, str], images: Images, params: ReadingParams
+) -> LabelFiles:
+    for split, name in lists.items():
+        if not holder.has(name):
+            raise UserError(f"prepare.lists.{split}: there is no {name} in {holder.path}.")
+    if len(set(lists.values())) < len(lists):
+        raise UserError("prepare.lists names one file for two splits. Leave one out to draw it.")
+    files = LabelFiles(holder, holder.names, True, {name: split for split, name in lists.items()})
+    return files.read(list(lists.values()), images, params)
+
+
+def named_file(written: str, source: Source, key: str) -> str:
+    """The file of the source that a setting names, by its whole path or the end of it."""
+    for name in (posixpath.normpath(written), os.path.relpath(written, source.path)):
+        if source.has(name) and not name.startswith(("/", "../")):
+            return name
+    found = [name for name in source.names if name.endswith(f"/{written}")]
+    if len(found) == 1:
+        return found[0]
+    cause = f"could be {found[0]} or {found[1]}" if found else f"is not in {source.path}"
+    raise UserError(f"{setting(key)}: {written} {cause}.")
+
+
+def conventional(names: list[str]) -> list[str]:
+    """The files with PaddleClas's names or the usual ones, nearest the top."""
+    by_folder = defaultdict(list)
+    for name in names:
+        if name.lower().endswith(TEXT_SUFFIXES) and name.count("/") <= 2:
+            by_folder[posixpath.dirname(name)].append(name)
+    for folder in sorted(by_folder, key=lambda folder: (len(folder), folder)):
+        if split_named(posixpath.basename(folder)):
+            continue
+        by_split = [name for name in by_folder[folder] if split_of_list(name)]
+        training = [name for name in _without_unions(by_split) if split_of_list(name) == "train"]
+        if len(training) > 1:
+            raise Unclear(
+                f"Both {training[0]} and {training[1]} could be the training list. "
+                f"Name one with {setting('label_file')}."
+            )
+        if training:
+            return _with_family(training[0], by_split)
+        whole = [n for n in by_folder[folder] if posixpath.basename(n).lower() in _WHOLE_SET_FILES]
+        if whole or by_split:
+            return whole[:1] or by_split
+    return []
+
+
+def families(names: list[str]) -> list[list[str]]:
+    """Group the files whose names differ only in their split."""
+    groups = defaultdict(list)
+    for name in names:
+        groups[other_words(name)].append(name)
+    return [_without_unions(group) for group in groups.values()]
+
+
+def is_named_like_labels(name: str) -> bool:
+    return bool(split_of_list(name)) or not _LABEL_WORDS.isdisjoint(words_of(stem_of(name)))
+
+
+def _with_family(name: str, beside: list[str]) -> list[str]:
+    """`val_list.txt` goes with `train_list.txt`, and `val.csv` does not."""
+    if split_in(name) != "train":
+        return [name]
+    same = (other for other in beside if other_words(other) == other_words(name))
+    held_out = [other for other in same if split_in(other) in ("val", "test")]
+    is_union = _is_union(name)
+    return [name, *(other for other in held_out if not (is_union and split_in(other) == "val"))]
+
+
+def _is_union(name: str) -> bool:
+    words = words_of(stem_of(name))
+    return "trainval" in words or {"train", "val"} <= set(words)
+
+
+def _without_unions(names: list[str]) -> list[str]:
+    """`trainval.txt` only repeats `train.txt` and `val.txt`."""
+    parts = [name for name in names if not _is_union(name)]
+    return parts if any(split_in(stem_of(name)) == "train" for name in parts) else names
+
+
+def _like_class_files(names: list[str]) -> list[str]:
+    others = [name for name in names if name.endswith((".txt", ".TXT")) and not split_of_list(name)]
+    return [name for end in _CLASS_FILE_ENDINGS for name in others if name.lower().endswith(end)]
+
+
+def _is_class_file(table: Table) -> bool:
+    """`0 cat` also reads as the label of an image called 0.jpg."""
+    has_paths = any(map(has_image_suffix, table.values[table.image]))
+    all_differ = all(len(values) == values.total() for values in table.values)
+    may_be_labels = table.name.lower().endswith("labels.txt") and not all_differ
+    return bool(_like_class_files([table.name])) and not has_paths and not may_be_labels
+
+
+def _sidecars(names: list[str], images: Images) -> dict[str, str]:
+    """`1.xml` and `1.jpg.json` both belong to `1.jpg`."""
+    if len(names) < _LEAST_SIDECARS:
+        return {}
+    by_stem = defaultdict(list)
+    for name in names:
+        if name.lower().endswith((".txt", ".xml", ".json", ".cls")):
+            stem = stem_of(name)
+            by_stem[stem_of(stem) if has_image_suffix(stem) else stem].append(name)
+    found = {}
+    for image in images.files:
+        if own := by_stem.get(stem_of(image)):
+            found[image] = max(own, key=lambda name: posixpath.commonpath([name, image]))
+    return found if len(set(found.values())) >= _LEAST_SIDECARS else {}

@@ -1,0 +1,42 @@
+"""Names everything in a source that its reading did not use."""
+
+from collections.abc import Iterator
+
+from paddleline.config.reading import setting
+from paddleline.data.images import Images
+from paddleline.data.layouts import listed
+from paddleline.data.layouts.label_files import LabelFiles
+from paddleline.data.listing import Listing, Problem
+
+_CAUSES = {
+    "folders": "it is not in a class folder",
+    "names": "its name holds no label",
+    "table": "no label file lists it",
+}
+
+
+def leftovers(
+    listing: Listing, images: Images, masks: set[str], files: LabelFiles
+) -> Iterator[Problem]:
+    source = images.source
+    if source.guessed:
+        name, encoding = source.guessed
+        yield Problem.of_encoding(name, encoding, "its name", setting("name_encoding"))
+    for name, cause in sorted(source.skipped.items()):
+        yield Problem.of_file(name, "skipped", cause)
+
+    unused = [*files.tables, *files.faults, *files.others, *(own.file for own in files.shapes)]
+    for name in sorted(unused):
+        if files.holder.path / name not in listing.label_files:
+            yield Problem.of_file(name, "unused", "no labels or splits were taken from it")
+
+    used = {entry.file for entry in listing.entries} | {p.file for p in listing.unusable}
+    kind = "unlisted" if listing.layout == listed.LAYOUT else "unlabelled"
+    cause = _CAUSES[listing.layout]
+    if listing.layout != listed.LAYOUT and any(entry.split for entry in listing.entries):
+        cause = cause.replace("a class folder", "a split and class folder")
+    for file in images.files:
+        if file not in used:
+            yield Problem.of_file(file, kind, f"left out, as {cause}")
+    for file in sorted(masks - used):
+        yield Problem.of_file(file, "mask", "left out, as it is another image's mask")

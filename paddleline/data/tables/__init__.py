@@ -1,0 +1,1 @@
+"""Label files of every format, read as one kind of table."""

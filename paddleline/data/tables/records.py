@@ -1,0 +1,140 @@
+"""JSON and JSON Lines: lists of records, maps from image to label, and tools' exports."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from paddleline.data.filenames import has_image_suffix
+from paddleline.data.images import Images
+from paddleline.data.tables.delimited import numbered_lines
+from paddleline.data.tables.grid import LIST_MARK, MAX_COLUMNS, Grid, Row, row_of
+from paddleline.errors import LineError, UserError
+
+Record = dict[str, Any]
+
+
+def read_json_lines(text: str, filename: str) -> Grid:
+    lines = list(numbered_lines(text, filename))
+    records = [(number, _parsed(line, filename, number)) for number, line in lines]
+    return Grid(_rows(records, filename), "JSON Lines")
+
+
+def read_json(text: str, filename: str, images: Images) -> Grid:
+    """A row's line is its place among the records."""
+    text = text.lstrip("\ufeff")
+    first, _, rest = text.strip().partition("\n")
+    if first.rstrip().endswith("}") and rest.lstrip().startswith("{") and first.startswith("{"):
+        return read_json_lines(text, filename)
+    document = _parsed(text, filename, 1)
+    records = _records_in(document, images)
+    names = _class_names(document) if isinstance(document, dict) else None
+    return Grid(_rows(list(enumerate(records, 1)), filename), "JSON", names)
+
+
+def _parsed(text: str, filename: str, first_line: int) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise LineError(filename, line, f"not valid JSON: {error.msg}.") from None
+    except (RecursionError, ValueError):
+        cause = "the JSON is nested too deeply, or holds too long a number."
+        raise LineError(filename, first_line, cause) from None
+
+
+def _records_in(document: Any, images: Images, depth: int = 0) -> list[Any]:
+    if isinstance(document, list):
+        return document
+    if not isinstance(document, dict):
+        return []
+    if isinstance(document.get("images"), list) and isinstance(document.get("annotations"), list):
+        return _coco_records(document)
+    if sum(map(images.is_named_by, document)) > len(document) / 2 and not _lists_images(document):
+        return [
+            {"image": image} | (value if isinstance(value, dict) else {"label": value})
+            for image, value in document.items()
+        ]
+    if _lists_images(document):
+        return [{"image": i, "label": key} for key, images in document.items() for i in images]
+    inner = [_records_in(value, images, 1) for value in document.values()] if not depth else []
+    tables = {key: own for key, own in zip(document, inner, strict=False) if own}
+    tables = {key: own for key, own in tables.items() if isinstance(own[0], dict | list)}
+    if len(tables) > 1:  # such as a list for each split
+        return [_fields(record) | {"split": key} for key, own in tables.items() for record in own]
+    return next(iter(tables.values()), [])
+
+
+def _lists_images(document: Record) -> bool:
+    return all(
+        isinstance(value, list) and all(has_image_suffix(str(item)) for item in value)
+        for value in document.values()
+    ) and any(document.values())
+
+
+def _coco_records(document: Record) -> list[Record]:
+    """Camera-trap and species data sets use COCO's form for whole images."""
+    labels: dict[str, list[Any]] = {}
+    for annotation in map(_fields, document["annotations"]):
+        labels.setdefault(str(annotation.get("image_id")), []).append(annotation.get("category_id"))
+    return [
+        {"image": image.get("file_name"), "label": labels.get(str(image.get("id")))}
+        for image in map(_fields, document["images"])
+    ]
+
+
+def _class_names(document: Record) -> dict[int, str] | None:
+    declared = document.get("classes") or document.get("categories")
+    if not isinstance(declared, list):
+        return None
+    fields = [item if isinstance(item, dict) else {"name": item} for item in declared]
+    names = {own.get("id", index): str(own.get("name")) for index, own in enumerate(fields)}
+    return names if all(isinstance(id_, int) for id_ in names) else None
+
+
+def _rows(numbered: list[tuple[int, Any]], filename: str) -> list[Row]:
+    records = [(line, own) for line, record in numbered for own in _flattened(_fields(record))]
+    header = list(dict.fromkeys(key for _, record in records for key in record))
+    if len(header) > MAX_COLUMNS:
+        raise UserError(f"{filename}: its records have over {MAX_COLUMNS:,} different keys.")
+    rows = [
+        row_of([_text(record.get(key)) for key in header], filename, line)
+        for line, record in records
+    ]
+    return [Row(0, header), *(row for row in rows if row.cells)]
+
+
+def _fields(record: Any) -> Record:
+    if isinstance(record, dict):
+        return record
+    values = record if isinstance(record, list) else [record]
+    return dict(zip(("image", "label"), values, strict=False))
+
+
+def _flattened(record: Record) -> Iterator[Record]:
+    """A task of Label Studio gives a record for each distinct answer."""
+    annotations = record.get("annotations") or record.get("completions") or []
+    if not isinstance(record.get("data"), dict) or not isinstance(annotations, list):
+        yield record
+        return
+    data = {key: value for key, value in record["data"].items() if has_image_suffix(str(value))}
+    answers: list[Record] = []
+    for annotation in map(_fields, annotations):
+        answer = {}
+        for result in map(_fields, annotation.get("result") or []):
+            value = _fields(result.get("value"))
+            if chosen := value.get("choices") or value.get("taxonomy"):
+                answer[f"label {result.get('from_name')}"] = chosen
+        if answer and not annotation.get("was_cancelled") and answer not in answers:
+            answers.append(answer)
+    for answer in answers or [{}]:
+        yield (data or record["data"]) | answer
+
+
+def _text(value: Any, depth: int = 0) -> str:
+    if isinstance(value, dict) and len(value) == 1 and not depth:  # as {"choices": ["a", "b"]}
+        (value,) = value.values()
+    if isinstance(value, list) and depth < 2:  # a taxonomy's choice is a path, so a list itself
+        return (LIST_MARK, "/")[depth].join(_text(item, depth + 1) for item in value)
+    if isinstance(value, dict | list):
+        return str(value.get("label") or value.get("name") or "") if isinstance(value, dict) else ""
+    return "" if value is None else str(value).replace("\n", " ")

@@ -1,0 +1,186 @@
+"""A file's rows with their header and their column of images, which is known by its content."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from paddleline.config.reading import ReadingParams, setting
+from paddleline.data.filenames import has_image_suffix
+from paddleline.data.images import Images, plain_path
+from paddleline.data.listing import Unclear
+from paddleline.data.sources import Source
+from paddleline.data.tables.delimited import MAX_LINE, read_delimited
+from paddleline.data.tables.grid import Grid, Row, heading_key
+from paddleline.data.tables.records import read_json, read_json_lines
+from paddleline.data.tables.workbook import read_workbook
+from paddleline.data.text import guess_encoding, some
+from paddleline.errors import LineError, UserError
+
+MAX_BYTES = 10**9
+TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
+_LINES_OF_JSON = (".jsonl", ".ndjson", ".manifest")
+SUFFIXES = (*TEXT_SUFFIXES, ".xlsx", ".json", *_LINES_OF_JSON)
+
+_IMAGE_HEADING = re.compile("im(g|age)|file|path|photo|picture")
+_ID_HEADING = re.compile("^id|id$|name")
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    header: list[str]  # empty where there is none
+    rows: list[Row]
+    image: int
+    grid: Grid
+
+    @cached_property
+    def values(self) -> list[Counter[str]]:
+        """By column: how often each value occurs."""
+        return _count_values(self.rows)
+
+    def heading(self, column: int) -> str:
+        """For a message."""
+        return (self.header[column : column + 1] or [""])[0] or f"column {column + 1}"
+
+    def key(self, column: int) -> str:
+        return heading_key(self.header[column]) if column < len(self.header) else ""
+
+    def column(self, name: str) -> int:
+        """The column with this heading or, counted from 1, this number."""
+        return _column_named(name, self.header, len(self.values), self.name)
+
+
+def read_label_file(holder: Source, name: str) -> bytes:
+    try:
+        if (size := holder.size(name)) > MAX_BYTES:
+            raise UserError(f"{name} is past a label file's limit of {MAX_BYTES // 10**9} GB.")
+        if size > MAX_BYTES // 20 and not name.lower().endswith((".json", ".xlsx")):
+            head = holder.read(name, 4 * MAX_LINE)  # a character takes up to 4 bytes
+            if b"\n" not in head and b"\r" not in head:
+                raise LineError(name, 1, f"the line is over {MAX_LINE:,} characters long.")
+        return holder.read(name, size)
+    except OSError as error:
+        raise UserError(f"{holder.path / name}: {error.strerror or error}.") from None
+
+
+def decoded(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
+    """Return the text and its encoding."""
+    encoding = encoding or guess_encoding(data)
+    try:
+        return data.decode(encoding), encoding
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        cause = f"the text is not {encoding}. Name its encoding with {setting('encoding')}."
+        raise LineError(name, line, cause) from None
+
+
+def parse_table(data: bytes, name: str, images: Images, params: ReadingParams) -> Table | None:
+    """Return None for a file that names no images."""
+    grid = _grid(data, name, images, params)
+    if params.image_column:
+        first = next((row.cells for row in grid.rows if len(row.cells) > 1), [])
+        named = (row.cells for row in grid.rows if params.image_column in row.cells)
+        width = max((len(row.cells) for row in grid.rows), default=0)
+        return _table(
+            grid, name, _column_named(params.image_column, next(named, first), width, name), images
+        )
+    values = _count_values(grid.rows)
+    found = [sum(map(images.has_stem_of, column)) for column in values]
+    suffixed = [sum(has_image_suffix(plain_path(cell)) for cell in column) for column in values]
+
+    def finds_most(column: int) -> bool:
+        return found[column] > min(len(values[column]) - 1, len(images.files)) / 2
+
+    paths = [column for column, count in enumerate(suffixed) if count]
+    ids = [column for column, count in enumerate(found) if count and column not in paths]
+    tables = [
+        table
+        for column in filter(finds_most, ids)
+        if found[column] >= max(found) / 2 and _has_ids(table := _table(grid, name, column, images))
+    ]
+    if paths and (any(map(finds_most, paths)) or not any(table.header for table in tables)):
+        return _table(grid, name, max(paths, key=lambda c: (found[c], suffixed[c])), images)
+    return _likeliest(tables)
+
+
+def _grid(data: bytes, name: str, images: Images, params: ReadingParams) -> Grid:
+    if name.lower().endswith(".xlsx"):
+        return read_workbook(data, name, images, params.sheet)
+    text, encoding = decoded(data, name, params.encoding)
+    if name.lower().endswith(".json"):
+        grid = read_json(text, name, images)
+    elif name.lower().endswith(_LINES_OF_JSON):
+        grid = read_json_lines(text, name)
+    else:
+        grid = read_delimited(text, name, images, params.delimiter)
+    is_guess = not (params.encoding or encoding.startswith("utf") or text.isascii())
+    form = f"{encoding if params.encoding or not data.isascii() else 'utf-8'}, {grid.form}"
+    return replace(grid, form=form, guessed_encoding=encoding if is_guess else None)
+
+
+def _count_values(rows: list[Row]) -> list[Counter[str]]:
+    width = max((len(row.cells) for row in rows), default=0)
+    values: list[Counter[str]] = [Counter() for _ in range(width)]
+    for row in rows:
+        for column, cell in zip(values, row.cells, strict=False):
+            if cell:
+                column[cell] += 1
+    return values
+
+
+def _table(grid: Grid, name: str, image: int, images: Images) -> Table:
+    rows = grid.rows
+    start = _first_record(rows, image, images)
+    headers = (row.cells for row in reversed(rows[:start]) if sum(map(bool, row.cells)) > 1)
+    header = next(headers, [])
+    rows = [row for row in rows[start:] if row.cells != header]
+    # R and CelebA give the column of row names no heading.
+    is_one_short = all(len(row.cells) == len(header) + 1 for row in rows)
+    if header and is_one_short and not _IMAGE_HEADING.search(heading_key(header[0])):
+        header = ["", *header]
+    return Table(name, header, rows, image, grid)
+
+
+def _first_record(rows: list[Row], image: int, images: Images) -> int:
+    start = next(
+        (i for i, row in enumerate(rows) if images.is_named_by(row.cell(image))), len(rows)
+    )
+    if start == len(rows) or has_image_suffix(rows[start].cell(image)):
+        return start
+    # Above the first id that is found, there may be ids of missing images.
+    seen = {(column, cell) for row in rows[start:] for column, cell in enumerate(row.cells) if cell}
+    while start and len((above := rows[start - 1]).cells) > 1:
+        if not re.search(r"\d\d", above.cell(image)) and seen.isdisjoint(enumerate(above.cells)):
+            break
+        start -= 1
+    return start
+
+
+def _has_ids(table: Table) -> bool:
+    """Any column of numbers matches images called 1.jpg and 2.jpg, so a heading has to agree."""
+    key, ids = table.key(table.image), table.values[table.image]
+    is_named = _IMAGE_HEADING.search(key) or _ID_HEADING.search(key)
+    return bool(not table.header or is_named or not all(map(str.isdecimal, ids)))
+
+
+def _likeliest(tables: list[Table]) -> Table | None:
+    for heading in (_IMAGE_HEADING, re.compile("^id$")):
+        tables = [table for table in tables if heading.search(table.key(table.image))] or tables
+    if len(tables) > 1 and tables[0].header:
+        names = some([table.heading(table.image) for table in tables])
+        raise Unclear(
+            f"{tables[0].name}: {names} could each name the images. "
+            f"Choose one with {setting('image_column')}."
+        )
+    return tables[0] if tables else None
+
+
+def _column_named(name: str, header: list[str], width: int, filename: str) -> int:
+    for matches in (str.__eq__, lambda a, b: heading_key(a) == heading_key(b)):
+        if found := [i for i, heading in enumerate(header) if matches(heading, name.strip())]:
+            return found[0]
+    if name.strip() in map(str, range(1, width + 1)):
+        return int(name) - 1
+    known = some(list(filter(None, header)), 12) or f"1 to {width}"
+    raise UserError(f"{filename} has no column {name}. Its columns are {known}.")

@@ -1,0 +1,77 @@
+"""Excel's xlsx."""
+
+import io
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from paddleline.config.reading import setting
+from paddleline.data.filenames import has_image_suffix
+from paddleline.data.images import Images
+from paddleline.data.listing import Unclear
+from paddleline.data.tables.grid import Grid, Row, row_of
+from paddleline.data.text import some
+from paddleline.errors import UserError
+
+MAX_UNPACKED_BYTES = 200_000_000
+
+
+def read_workbook(data: bytes, filename: str, images: Images, sheet: str | None) -> Grid:
+    """The sheet that is named, or else the only one that names images."""
+    sheets = _sheets(data, filename)
+    if sheet:
+        titles = [title for title in sheets if title.casefold() == sheet.casefold()]
+        if not titles:
+            raise UserError(f"{filename} has no sheet {sheet}. It has {some(list(sheets))}.")
+    else:
+        titles = _naming_images(sheets, has_image_suffix) or _naming_images(
+            sheets, images.is_named_by
+        )
+    if len(titles) > 1:
+        raise Unclear(
+            f"{filename}: the sheets {some(titles)} all name images. "
+            f"Choose one with {setting('sheet')}."
+        )
+    return Grid(sheets[titles[0]], f"sheet {titles[0]}") if titles else Grid([], "xlsx")
+
+
+def _naming_images(sheets: dict[str, list[Row]], names_image: Callable[[str], bool]) -> list[str]:
+    return [
+        title
+        for title, rows in sheets.items()
+        if any(names_image(cell) for row in rows for cell in row.cells)
+    ]
+
+
+def _sheets(data: bytes, filename: str) -> dict[str, list[Row]]:
+    import openpyxl  # slow to import
+
+    try:
+        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+        cells = [member for member in members if "/media/" not in member.filename]
+        if sum(member.file_size for member in cells) > MAX_UNPACKED_BYTES:
+            limit = MAX_UNPACKED_BYTES // 10**6
+            raise UserError(f"{filename} unpacks past the limit of {limit} MB. Save it as CSV.")
+        with warnings.catch_warnings(action="ignore"):  # of styles and validation rules
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            return {sheet.title: list(_rows(sheet, filename)) for sheet in book.worksheets}
+    except UserError:
+        raise
+    except Exception as error:  # openpyxl raises many types on bad data
+        raise UserError(f"{filename} is damaged, or has a password ({error}).") from None
+
+
+def _rows(sheet: Any, filename: str) -> Iterator[Row]:
+    sheet.reset_dimensions()  # some writers declare too few rows, and some a million
+    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        if any(value is not None for value in values):
+            row = row_of([_text(value) for value in values], filename, line)
+            if row.cells:
+                yield row
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value).replace("\n", " ")

@@ -1,0 +1,34 @@
+import shutil
+
+import pytest
+from layouts import CASES
+
+from paddleline.config.reading import ReadingParams
+from paddleline.data.listing import Unclear
+from paddleline.data.locate import open_dataset
+
+
+def read(path, **settings):
+    return open_dataset(path, None, params=ReadingParams(**settings))[1]
+
+
+def labelled(listing, wrapper=""):
+    return {e.file.removeprefix(wrapper): (sorted(e.labels), e.split) for e in listing.entries}
+
+
+@pytest.mark.parametrize("packed", [False, True], ids=["folder", "zip"])
+@pytest.mark.parametrize("name", CASES)
+def test_a_layout_is_read_right_or_refused_with_its_cause(tmp_path, name, packed):
+    case = CASES[name]()
+    path = case.build(tmp_path / "in/download")
+    if packed:
+        path = tmp_path / shutil.make_archive(tmp_path / "a", "zip", path.parent)
+    if case.refusal:
+        with pytest.raises(Unclear, match=case.refusal):
+            read(path)
+        if not case.settled_by:
+            return
+    listing = read(path, **case.settled_by or {})
+    assert labelled(listing, "download/") == case.expected
+    assert not listing.unusable
+    assert {problem.kind for problem in listing.remarks} >= set(case.reported)
