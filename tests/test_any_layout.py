@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from layouts import studio_task, workbook
+from layouts.parts import studio_task, workbook
 from samples import audit, encoded, picture, write
 
 NAMES = [

@@ -1,11 +1,12 @@
 import shutil
 
 import pytest
-from layouts import CASES
+from layouts import folders, shapes, tables  # noqa: F401 (they fill CASES)
+from layouts.parts import CASES
 
 from paddleline.config.reading import ReadingParams
-from paddleline.data.listing import Unclear
 from paddleline.data.locate import open_dataset
+from paddleline.errors import UserError
 
 
 def read(path, **settings):
@@ -24,7 +25,7 @@ def test_a_layout_is_read_right_or_refused_with_its_cause(tmp_path, name, packed
     if packed:
         path = tmp_path / shutil.make_archive(tmp_path / "a", "zip", path.parent)
     if case.refusal:
-        with pytest.raises(Unclear, match=case.refusal):
+        with pytest.raises(UserError, match=case.refusal):
             read(path)
         if not case.settled_by:
             return

@@ -10,7 +10,7 @@ import tracemalloc
 import zipfile
 
 import pytest
-from layouts import workbook
+from layouts.parts import workbook
 from samples import audit, encoded, picture, problems, run, write, write_images
 
 from paddleline.data import sources

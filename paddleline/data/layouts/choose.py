@@ -25,7 +25,7 @@ from paddleline.data.layouts.listed import files_of, listed_splits, read_tables
 from paddleline.data.layouts.masks import unnamed_masks
 from paddleline.data.listing import Listing, Unclear, unpadded
 from paddleline.data.tables.columns import has_label_heading, is_categorical, label_candidates
-from paddleline.data.tables.table import Table
+from paddleline.data.tables.table import SUFFIXES, Table
 from paddleline.data.text import some
 from paddleline.errors import LineError, UserError
 
@@ -153,10 +153,11 @@ def _agrees(table: Table, folders: Listing, files: LabelFiles, images: Images) -
     rows = [(row, filed.get(file)) for row, file in zip(table.rows, found, strict=True) if file]
     if not rows or not all(labels for _, labels in rows):
         return False
+    class_count = len(folders.classes())
     return any(
         _is_one_to_one((labels, row.cell(column)) for row, labels in rows)
         for column, values in enumerate(table.values)
-        if 0 < len(values) <= len(folders.classes())
+        if column != table.image and 0 < len(values) <= class_count and is_categorical(values)
     )
 
 
@@ -235,11 +236,11 @@ def _unread(files: LabelFiles, params: ReadingParams) -> Iterator[str]:
         elif files.is_given or not files.split_of(name):
             yield f"{name}: no line holds an image path and a label, like `cat/1.jpg 0`."
     yield from map(str, files.faults.values())
-    if files.others:
-        yield (
-            f"{some(files.others)}: no image's name was found there. "
-            "Labels are read from CSV, text, xlsx and JSON files that name the images."
-        )
+    for name in files.others:
+        if name.lower().endswith(SUFFIXES):
+            yield f"{name} names none of the images. Each of its rows needs an image's file name."
+        else:
+            yield f"{name} is in a format that is not read. Save it as CSV, xlsx or JSON."
     if files.sidecars:
         yield (
             f"Each image has a file of its own, such as {min(files.sidecars.values())}. "

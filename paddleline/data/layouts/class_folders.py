@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from paddleline.config.reading import ReadingParams, setting
@@ -15,7 +14,6 @@ from paddleline.data.layouts.folder_names import (
     is_plain_folder,
     split_above,
     split_folders,
-    split_in,
     split_of_folder,
     splits_among,
 )
@@ -25,7 +23,7 @@ from paddleline.data.text import some, tidy
 LAYOUT = "folders"
 _NO_CLASS = {"nolabel", "unlabeled", "unlabelled", "unsorted"}
 _PIXELS = re.compile(r"\D{0,8}\d{2,4} ?(x ?\d{2,4}|px)|32|64|128|224|256|512|1024", re.IGNORECASE)
-_NOT_CLASSES = {"photos", "pics"}  # plain names, which may yet stand beside `drawings`
+_MAY_BE_CLASS = {"photos", "pics"}  # plain names, which may yet stand beside `drawings`
 
 Children = dict[Folders, set[str]]
 
@@ -57,8 +55,10 @@ def read_class_folders(images: Images, params: ReadingParams) -> Listing:
         example = listing.entries[0]
         listing.facts = [f"Layout: class folders, so {example.file} is {example.labels[0]}"]
     if not params.class_level:
-        listing.doubts = [*_name_doubts(listing.classes()), *_depth_doubts(images, places, params)]
-        listing.remarks += _nesting_remarks(places)
+        within = _within_classes(places, params)
+        doubts = _name_doubt(listing.classes()), _depth_doubt(images, places, within)
+        listing.doubts = list(filter(None, doubts))
+        listing.remarks += _nesting_remarks(within)
     return listing
 
 
@@ -79,12 +79,12 @@ def _are_splits(names: set[str], params: ReadingParams) -> bool:
 
 
 def _at_level(images: Images, top: Folders, params: ReadingParams) -> dict[Folders, _Place]:
-    """Levels are counted below the wrapping folders, and split folders do not count."""
+    """Levels are counted below the wrapping folders, without splits and such as `images`."""
     assert params.class_level
     splits, places = split_folders(images.by_folder, params), {}
     for folder in images.by_folder:
         above = [folder[:depth] for depth in range(len(top) + 1, len(folder) + 1)]
-        levels = [own for own in above if own not in splits]
+        levels = [own for own in above if own not in splits and not is_plain_folder(own[-1])]
         if len(levels) >= params.class_level:
             places[folder] = _Place(levels[params.class_level - 1], split_above(folder, splits))
     return places
@@ -142,67 +142,85 @@ def _empty_folders(images: Images, places: dict[Folders, _Place]) -> list[str]:
     return empty
 
 
-def _name_doubts(classes: list[str]) -> Iterator[str]:
-    splits = {name: split for name in classes if (split := split_of_folder(name))}
+def _name_doubt(classes: list[str]) -> str | None:
+    """A sign that the folders are something other than classes."""
+    splits = splits_among(classes, ReadingParams())
     held_out = [name for name in splits if splits[name] != "train" and name.lower() != "valid"]
-    paired = splits_among(classes, ReadingParams())
-    plain = [name for name in classes if is_plain_folder(name) and name.lower() not in _NOT_CLASSES]
+    plain = [
+        name for name in classes if is_plain_folder(name) and name.lower() not in _MAY_BE_CLASS
+    ]
     parts = [name for name in classes if is_part(name)]
-    if len(set(paired.values())) > 1 or (held_out and len(classes) > 2):
-        yield f"{some(list(paired))} look like splits, not classes"
-    elif plain or len(parts) > max(1, len(classes) / 2):
-        yield f"{some(plain or parts)} look like places to keep files, not classes"
-    elif len(classes) > 1 and all(map(_PIXELS.fullmatch, classes)):
-        yield f"{some(classes)} look like numbers of pixels, not classes"
+    if len(set(splits.values())) > 1 or (held_out and len(classes) > 2):
+        return f"the classes would be {some(classes)}, which look like splits"
+    if plain or len(parts) > max(1, len(classes) / 2):
+        return f"the classes would include {some(plain or parts)}, where files are only stored"
+    if len(classes) > 1 and all(map(_PIXELS.fullmatch, classes)):
+        return f"the classes would be {some(classes)}, which look like numbers of pixels"
+    return None
 
 
-def _depth_doubts(
-    images: Images, places: dict[Folders, _Place], params: ReadingParams
-) -> Iterator[str]:
-    """Signs that the classes are a level further in."""
-    inner: dict[str, set[str]] = defaultdict(set)  # class: the folders within it
+def _within_classes(places: dict[Folders, _Place], params: ReadingParams) -> dict[Folders, Folders]:
+    """For each folder, the names between its class and itself that may mean something."""
+    return {
+        folder: tuple(
+            name
+            for name in folder[len(class_folder) :]
+            if not (is_plain_folder(name) or is_part(name) or is_dated(name))
+            if not (split and params.split_named(name))
+        )
+        for folder, (class_folder, split) in places.items()
+    }
+
+
+def _depth_doubt(
+    images: Images, places: dict[Folders, _Place], within: dict[Folders, Folders]
+) -> str | None:
+    """A sign that the classes are further in."""
+    inner: dict[str, set[str]] = defaultdict(set)  # by class
     sizes: Counter[str] = Counter()
-    is_flat = set()
-    for folder, (class_folder, split) in places.items():
-        name, rest = class_folder[-1], folder[len(class_folder) :]
+    levels, flat = {}, set()
+    for folder, names in within.items():
+        name = places[folder].class_folder[-1]
         sizes[name] += len(images.by_folder[folder])
-        rest = tuple(own for own in rest if not (split and params.split_named(own)))
-        inner[name] |= {own for own in rest[:1] if not _only_stores(own)}
-        is_flat |= set() if rest else {name}
+        inner[name].update(names)
+        levels |= {own: level for level, own in enumerate(names, 2)}
+        if not names:
+            flat.add(name)
     if len(sizes) < 2:
-        return
-    levels = f"{setting('class_level', 2)} takes the inner ones for classes, and 1 the outer"
+        return None
+
+    def choice(names: list[str]) -> str:
+        level = setting("class_level", levels[names[0]])
+        return f"{level} takes the inner ones for classes, and 1 the outer"
+
+    outer = sorted(sizes)
     uses = Counter(own for names in inner.values() for own in names)
-    repeated = sorted(own for own, count in uses.items() if count > len(sizes) / 2 and count > 1)
+    splits = sorted(filter(split_of_folder, uses))
+    repeated = sorted(n for n, count in uses.items() if count > max(1, len(sizes) / 2))
+    repeated = [name for name in repeated if name not in splits]
     ((largest, size),) = sizes.most_common(1)
-    copy = next((name for name in sizes if len(inner[name] & sizes.keys()) > 1), None)
-    if splits := sorted(own for own in uses if split_in(own) and split_of_folder(own)):
-        if len(splits) > 1 or repeated:
-            yield f"there are splits ({some(splits)}) within {some(sorted(sizes))}. {levels}"
-    elif len(repeated) > 1:
-        outer = sorted(sizes)
+    if len(splits) > 1:
+        return f"there are splits ({some(splits)}) within {some(outer)}. {choice(splits)}"
+    if len(repeated) > 1:
         as_splits = setting("split_names", f"{outer[0]}=train,{outer[1]}=test")
-        yield (
-            f"{some(repeated)} recur within {some(outer)}. {levels}. "
+        return (
+            f"{some(repeated)} recur within {some(outer)}. {choice(repeated)}. "
             f"If the outer ones are splits, say so, as in {as_splits}"
         )
-    elif copy:
-        yield f"{copy} holds the other classes' folders again. Move it, or name it as the data"
-    elif len(inner[largest]) > 1 and largest not in is_flat and size > 0.9 * sizes.total():
-        yield f"nearly all images are in folders within {largest}. Name that folder as the data"
+    if copy := next((name for name in outer if len(inner[name] & sizes.keys()) > 1), None):
+        return f"{copy} holds the other classes' folders again. Move it, or name it as the data"
+    if len(inner[largest]) > 1 and largest not in flat and size > 0.9 * sizes.total():
+        return f"nearly all images are in folders within {largest}. Name that folder as the data"
+    # Numbered folders are patients, clips or visits.
+    words = sorted(name for name in uses if not re.search(r"\d", name))
+    if not flat and len(words) >= max(len(sizes), len(uses) / 2):
+        return f"every image is in a folder such as {some(words, 3)}. {choice(words)}"
+    return None
 
 
-def _only_stores(name: str) -> bool:
-    return is_plain_folder(name) or is_part(name) or is_dated(name)
-
-
-def _nesting_remarks(places: dict[Folders, _Place]) -> list[Problem]:
-    inner = {
-        folder: [name for name in folder[len(place.class_folder) :] if not split_named(name)]
-        for folder, place in places.items()
-    }
-    if not inner or not all(own and not _only_stores(own[0]) for own in inner.values()):
+def _nesting_remarks(within: dict[Folders, Folders]) -> list[Problem]:
+    if not within or not all(within.values()):
         return []
     level = setting("class_level", 2)
     cause = f"the folders within a class are merged. If they are the classes, set {level}"
-    return [Problem.of_file("/".join([*min(inner), ""]), "nested", cause)]
+    return [Problem.of_file("/".join([*min(within), ""]), "nested", cause)]

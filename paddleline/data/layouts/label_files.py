@@ -235,10 +235,14 @@ def _like_class_files(names: list[str]) -> list[str]:
 
 def _is_class_file(table: Table) -> bool:
     """`0 cat` also reads as the label of an image called 0.jpg."""
-    has_paths = any(map(has_image_suffix, table.values[table.image]))
+    ids = table.values[table.image]
+    if any(map(has_image_suffix, ids)):
+        return False
     all_differ = all(len(values) == values.total() for values in table.values)
-    may_be_labels = table.name.lower().endswith("labels.txt") and not all_differ
-    return bool(_like_class_files([table.name])) and not has_paths and not may_be_labels
+    if _like_class_files([table.name]):
+        return all_differ or not table.name.lower().endswith("labels.txt")
+    is_pairs = len(table.values) > 1 and not split_in(stem_of(table.name))
+    return is_pairs and all_differ and all(map(str.isdecimal, ids))
 
 
 def _sidecars(names: list[str], images: Images) -> dict[str, str]:

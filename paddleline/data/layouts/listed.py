@@ -24,6 +24,7 @@ _LEAST_REPEATS = 3
 def read_tables(
     tables: list[Table], files: LabelFiles, images: Images, params: ReadingParams
 ) -> Listing:
+    tables = _labelled_alike(tables, files, params)
     listing = Listing(LAYOUT, label_files=[files.holder.path / table.name for table in tables])
     rows: list[tuple[Entry, str | None]] = []  # each as it is written, with the file that it means
     flag_names = None
@@ -57,6 +58,20 @@ def read_tables(
     _name_classes(listing, everything, tables[0], flag_names, files, images, params)
     _splits_from_folders(listing.entries, params)
     return listing
+
+
+def _labelled_alike(tables: list[Table], files: LabelFiles, params: ReadingParams) -> list[Table]:
+    """Put the training table first. A contest's test table has its other columns, and no labels."""
+    first, *others = sorted(tables, key=lambda table: files.split_of(table.name) != "train")
+    column = find_columns(first, params).labels[0]
+
+    def has_labels(table: Table) -> bool:
+        if not (first.header and table.header) or first.heading(column) in table.header:
+            return True
+        known = first.values[column].keys()
+        return any(values.keys() <= known for values in table.values if values)
+
+    return [first, *filter(has_labels, others)]
 
 
 def files_of(table: Table, files: LabelFiles, images: Images) -> list[str | None]:

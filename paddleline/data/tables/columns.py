@@ -51,6 +51,7 @@ def find_columns(table: Table, params: ReadingParams) -> Columns:
     if params.label_column:
         return Columns(_named_columns(table, params.label_column), split, group)
     _refuse_boxes(table)
+    _refuse_absent_labels(table)
     others = label_candidates(table, params)
     if table.header:
         return Columns(_by_heading(table, others), split, group)
@@ -144,8 +145,10 @@ def _named_columns(table: Table, names: str) -> list[int]:
 def _is_bookkeeping(table: Table, column: int) -> bool:
     if _is_label_heading(table, column):
         return False
-    is_size = table.key(column) == "size" and all(v[0].isdecimal() for v in table.values[column])
-    return is_size or not _BOOKKEEPING.isdisjoint(words_of(table.heading(column)))
+    key, values = table.key(column), table.values[column]
+    is_size = key == "size" and all(value[0].isdecimal() for value in values)
+    is_row_id = key == "id" and len(values) == values.total()
+    return is_size or is_row_id or not _BOOKKEEPING.isdisjoint(words_of(table.heading(column)))
 
 
 def _is_label_heading(table: Table, column: int) -> bool:
@@ -181,7 +184,7 @@ def _by_content(table: Table, others: list[int]) -> list[int]:
         return [1]
     after = [column for column in others if column > table.image]
     if not after:
-        return _the_one(table, others)
+        return _the_one(table, [c for c in others if is_categorical(values[c])] or others)
     first, last = values[after[0]], values[after[-1]]
     is_ragged = last.total() < first.total()
     numeric = [column for column in after if all(map(_NUMBER.fullmatch, values[column]))]
@@ -202,6 +205,12 @@ def _ends_in_image_ids(table: Table, last: Counter[str]) -> bool:
 def _the_one(table: Table, columns: list[int]) -> list[int]:
     if len(columns) == 1:
         return columns
+    # Where columns say the same, as an id and a name do, the name is the one to keep.
+    names = [c for c in columns if not all(map(_NUMBER.fullmatch, table.values[c]))]
+    if len(names) == 1 and is_categorical(table.values[names[0]]):
+        combinations = {tuple(map(row.cell, columns)) for row in table.rows}
+        if all(len(table.values[column]) == len(combinations) for column in columns):
+            return names
     choices = some([table.heading(column) for column in columns], 12)
     several = ",".join(str(column + 1) for column in columns[:2])
     raise Unclear(
@@ -225,3 +234,13 @@ def _refuse_boxes(table: Table) -> None:
             f"{table.name} holds boxes or outlines, not a class for each image. To classify whole "
             f"images all the same, name the labels' column with {setting('label_column')}."
         )
+
+
+def _refuse_absent_labels(table: Table) -> None:
+    """Open Images also lists the labels that an image does not have."""
+    for column, values in enumerate(table.values):
+        if table.key(column) == "confidence" and not FALSE.isdisjoint(values):
+            raise Unclear(
+                f"{table.name}: a row with a {table.heading(column)} of 0 may mean that the image "
+                f"lacks its label. Remove those rows, or keep them with {setting('label_column')}."
+            )

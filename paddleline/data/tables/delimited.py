@@ -124,6 +124,8 @@ def _split_on_spaces(line: str, images: Images) -> list[str]:
         path, rest = line[: path_end.end()], line[path_end.end() :].strip()
     else:
         path, rest = [*line.split(maxsplit=1), "", ""][:2]
+    if " " in path and rest and not images.has_path(path) and images.has_path(path.split()[-1]):
+        return line.split()  # the path is in the middle
     if path_end and not rest:  # the path comes last
         quoted = csv.reader([line], delimiter=" ", skipinitialspace=True)
         return next(quoted) if line.endswith('"') else _label_then_path(line)

@@ -83,7 +83,8 @@ def _coco_records(document: Record) -> list[Record]:
 
 
 def _class_names(document: Record) -> dict[int, str] | None:
-    declared = document.get("classes") or document.get("categories")
+    about = document | _fields(document.get("metainfo"))
+    declared = about.get("classes") or about.get("categories")
     if not isinstance(declared, list):
         return None
     fields = [item if isinstance(item, dict) else {"name": item} for item in declared]
@@ -136,5 +137,6 @@ def _text(value: Any, depth: int = 0) -> str:
     if isinstance(value, list) and depth < 2:  # a taxonomy's choice is a path, so a list itself
         return (LIST_MARK, "/")[depth].join(_text(item, depth + 1) for item in value)
     if isinstance(value, dict | list):
-        return str(value.get("label") or value.get("name") or "") if isinstance(value, dict) else ""
+        named = (_fields(value).get(key) for key in ("class-name", "label", "name"))
+        return str(next(filter(None, named), ""))
     return "" if value is None else str(value).replace("\n", " ")

@@ -20,7 +20,7 @@ from paddleline.errors import LineError, UserError
 MAX_BYTES = 10**9
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
 _LINES_OF_JSON = (".jsonl", ".ndjson", ".manifest")
-SUFFIXES = (*TEXT_SUFFIXES, ".xlsx", ".json", *_LINES_OF_JSON)
+SUFFIXES = (*TEXT_SUFFIXES, ".lst", ".xlsx", ".json", *_LINES_OF_JSON)
 
 _IMAGE_HEADING = re.compile("im(g|age)|file|path|photo|picture")
 _ID_HEADING = re.compile("^id|id$|name")

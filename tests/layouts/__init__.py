@@ -1,0 +1,1 @@
+"""Layouts of public data sets and labelling tools, rebuilt small."""
