@@ -59,6 +59,8 @@ SAVED_AS = {
     "backslashes": lines("{} {}").replace("/", "\\"),
     "dot slash": lines("./{} {}"),
     "spreadsheet numbers": lines("{};{}.0"),
+    "NumPy's numbers": lines("{} {}.000000000000000000e+00"),
+    "units and a total": "path;label\n-;(id)\n" + lines("{};{}") + "Total;3\n",
     "decimal comma": lines("{};{},0"),
     "other letter case": lines("{} {}").upper(),
     "decomposed accents": unicodedata.normalize("NFD", lines("{} {}")),
@@ -151,6 +153,14 @@ def test_names_with_spaces_are_labels(root):
     rows = [(path, ["tabby cat", "guide dog"][int(label)]) for path, label in ROWS]
     result = audit(write(root / "list.txt", lines("{} {}", rows)))
     assert result.as_json()["counts"] == {"guide dog": 3, "tabby cat": 3}
+
+
+def test_spellings_of_one_label_are_merged_and_named(root):
+    spellings = ["cat", "Cat.", "\uff43at", "guide dog", "guide dog", "guide\xa0 dog"]
+    rows = [(path, name) for (path, _), name in zip(ROWS, spellings, strict=True)]
+    result = audit(write(root / "list.txt", lines("{};{}", rows)))
+    assert sorted(result.as_json()["counts"].values()) == [3, 3]
+    assert len(problems(result, "spelling")) == 3
 
 
 def test_a_split_column_is_honoured(root):

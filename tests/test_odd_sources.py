@@ -202,6 +202,10 @@ def test_label_files_past_their_limits_are_refused_unread(tmp_path):
         file.truncate(table.MAX_BYTES + 1)
     with pytest.raises(UserError, match="limit of 1 GB"):
         audit(tmp_path)
+    with write(tmp_path / "labels.csv", "\n".join(ROWS)).open("ab") as file:
+        file.truncate(table.MAX_BYTES)
+    with pytest.raises(UserError, match=r"labels\.csv:20: the line is over"):
+        audit(tmp_path)
     with zipfile.ZipFile(book := io.BytesIO(workbook(Pets=[PETS])), "a") as archive:
         archive.writestr("xl/big.xml", b"")
         archive.getinfo("xl/big.xml").file_size = workbooks.MAX_UNPACKED_BYTES + 1

@@ -7,7 +7,7 @@ from ruamel.yaml import YAML, RoundTripConstructor, YAMLError
 from ruamel.yaml.composer import Composer
 
 MAX_DEPTH = 50
-MAX_VALUES = 100_000  # once every alias is written out
+MAX_VALUES = 50_000  # once every alias is written out
 
 
 class YamlFault(Exception):
@@ -38,7 +38,7 @@ class _Limits:
             items = node.value if isinstance(node.value, list) else []
             inner = (own for item in items for own in (item if type(item) is tuple else [item]))
             sizes[id(node)] = 1 + sum(sizes[id(own)] for own in inner)
-        if sizes[id(node)] > MAX_VALUES:
+        if max(len(sizes), sizes[id(node)]) > MAX_VALUES:
             raise YamlFault(
                 f"with its aliases written out, it has over {MAX_VALUES:,} values", mark
             )

@@ -74,4 +74,4 @@ def folded(name: str) -> str:
 
 def _key(stem: str) -> str:
     """Uploads turn spaces into underscores, and spreadsheets drop an id's leading zeros."""
-    return unpadded(folded(stem).replace(" ", "_"))
+    return unpadded("_".join(folded(stem).split()))

@@ -1,5 +1,6 @@
 """A data set as its owner describes it, before any image is opened."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -79,7 +80,7 @@ class Listing:
         yield f"Splits given: {', '.join(given) or 'none'}"
 
     def merge_spellings(self) -> None:
-        """`Cat` and `cat` are one class. Single letters are not: they are what OCR tells apart."""
+        """`Cat`, `cat.` and `cat` are one class. `A` and `a` are not: OCR tells them apart."""
         counts = Counter(name for entry in self.entries for name in entry.labels)
         in_training = {n for e in self.entries if e.split == "train" for n in e.labels}
         usual: dict[str, str] = {}
@@ -94,7 +95,9 @@ class Listing:
 
 
 def _essence(name: str) -> str:
-    return name.casefold() if len(name) > 1 else name
+    if len(name) == 1:
+        return name
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
 
 
 def unpadded(name: str) -> str:

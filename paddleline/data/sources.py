@@ -50,7 +50,8 @@ class Source(ABC):
     def size(self, name: str) -> int: ...
 
     @abstractmethod
-    def _open(self, name: str) -> AbstractContextManager[IO[bytes]]: ...
+    def open(self, name: str) -> AbstractContextManager[IO[bytes]]:
+        """Read at most `size` bytes: a tar goes on with its next member."""
 
     def read(self, name: str, limit: int | None = None) -> bytes:
         """Return an image's bytes or, with `limit`, the first bytes of any file.
@@ -59,7 +60,7 @@ class Source(ABC):
         """
         size = self.size(name)
         try:
-            with self._open(name) as file:
+            with self.open(name) as file:
                 return read_image(file, size) if limit is None else file.read(min(size, limit))
         except (*FAULTS, RuntimeError) as error:  # RuntimeError: a zip's password
             raise OSError(str(error)) from None
@@ -119,7 +120,7 @@ class Folder(Source):
             raise OSError("it is not a regular file")
         return status.st_size
 
-    def _open(self, name: str) -> IO[bytes]:
+    def open(self, name: str) -> IO[bytes]:
         return open(self._locate(name), "rb")
 
     def _locate(self, name: str) -> bytes:
@@ -193,7 +194,7 @@ class Archive(Source):
     def position(self, name: str) -> int:
         return self._members[name].position
 
-    def _open(self, name: str) -> AbstractContextManager[IO[bytes]]:
+    def open(self, name: str) -> AbstractContextManager[IO[bytes]]:
         return self._reader.open(self.position(name))
 
     def _within_limits(self, members: Iterator[Member]) -> Iterator[Member]:

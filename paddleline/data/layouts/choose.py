@@ -24,7 +24,12 @@ from paddleline.data.layouts.label_files import (
 from paddleline.data.layouts.listed import files_of, listed_splits, read_tables
 from paddleline.data.layouts.masks import unnamed_masks
 from paddleline.data.listing import Listing, Unclear, unpadded
-from paddleline.data.tables.columns import has_label_heading, is_categorical, label_candidates
+from paddleline.data.tables.columns import (
+    has_label_heading,
+    is_categorical,
+    label_candidates,
+    no_labels,
+)
 from paddleline.data.tables.table import SUFFIXES, Table
 from paddleline.data.text import some
 from paddleline.errors import LineError, UserError
@@ -229,10 +234,7 @@ def _unread(files: LabelFiles, params: ReadingParams) -> Iterator[str]:
         if params.label_column:
             label_candidates(table, params)  # names the columns that it does have
         if table.header:
-            yield (
-                f"{name} has no column of labels, only {some(list(filter(None, table.header)))}. "
-                f"If one of those holds them, name it with {setting('label_column')}."
-            )
+            yield str(no_labels(table))
         elif files.is_given or not files.split_of(name):
             yield f"{name}: no line holds an image path and a label, like `cat/1.jpg 0`."
     yield from map(str, files.faults.values())

@@ -4,7 +4,7 @@ import os
 import posixpath
 from collections import Counter
 
-from paddleline.data.filenames import Split, split_named, stem_of
+from paddleline.data.filenames import Split, has_image_suffix, split_named, stem_of
 from paddleline.data.images import Images, folded, plain_path
 from paddleline.data.layouts.folder_names import is_plain_folder, split_of_folder
 from paddleline.data.listing import Unclear
@@ -32,7 +32,7 @@ def find_files(
                 return found
             # A few namesakes in another folder are other images.
             return [
-                own or _with_other_suffix(p, base, images)
+                own or _by_name_in_its_folder(p, base, images)
                 for own, p in zip(found, written, strict=True)
             ]
     return max(by_path(bases[0], written), _by_name(table, bases[0], split, images), key=_count)
@@ -48,11 +48,12 @@ def _name_in(source: Source, base: str, written: str) -> str:
     return posixpath.normpath(posixpath.join(base, written))
 
 
-def _with_other_suffix(written: str, base: str, images: Images) -> str | None:
+def _by_name_in_its_folder(written: str, base: str, images: Images) -> str | None:
     folder = posixpath.dirname(_name_in(images.source, base, written))
     namesakes = images.with_stem_of(written).get(folded(posixpath.basename(folder)), [])
     same = [file for file in namesakes if posixpath.dirname(file) == folder]
-    return same[0] if len(same) == 1 and stem_of(same[0]) == posixpath.basename(written) else None
+    suffix = posixpath.splitext(written)[1].lower() if has_image_suffix(written) else ""
+    return same[0] if len(same) == 1 and same[0].lower().endswith(suffix) else None
 
 
 def _by_name(table: Table, base: str, split: Split | None, images: Images) -> list[str | None]:

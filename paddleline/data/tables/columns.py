@@ -75,6 +75,14 @@ def label_candidates(table: Table, params: ReadingParams) -> list[int]:
     return [c for c in named if not _is_bookkeeping(table, c) or (c in flags and flags[1:])]
 
 
+def no_labels(table: Table) -> Unclear:
+    filled = some([table.heading(column) for column, values in enumerate(table.values) if values])
+    return Unclear(
+        f"{table.name} has no labels: the only columns that hold anything are {filled}. "
+        f"If the labels are in one of those, name it with {setting('label_column')}."
+    )
+
+
 def has_label_heading(table: Table) -> bool:
     return any(_is_label_heading(table, column) for column in range(len(table.header)))
 
@@ -161,15 +169,15 @@ def _by_heading(table: Table, others: list[int]) -> list[int]:
     if (label := _headed(table, others, _LABEL_HEADINGS)) is not None:
         return [label]
     if not others:
-        columns = some([heading for heading in table.header if heading])
-        raise Unclear(
-            f"{table.name} has no column of labels, only {columns}. "
-            f"If one of those holds them, name it with {setting('label_column')}."
-        )
+        raise no_labels(table)
     if len(others) > 1 and len(table.rows) >= FEW_ROWS:
         others = [column for column in others if is_categorical(table.values[column])] or others
+    if len(table.rows) >= FEW_ROWS:
+        varied = [c for c in others if len(table.values[c]) > 1 or are_flags(table, [c])]
+        others = varied or others
     if are_flags(table, others):
         return others
+    _refuse_stray_flag(table, others)
     if len(table.rows) >= FEW_ROWS:
         others = [column for column in others if len(table.values[column]) > 1] or others
     likely = [column for column in others if _is_label_heading(table, column)]
@@ -217,6 +225,21 @@ def _the_one(table: Table, columns: list[int]) -> list[int]:
         f"{table.name}: cannot tell which column holds the label: {choices}. Name it with "
         f"{setting('label_column')}, or name several, as in {several}, for several labels."
     )
+
+
+def _refuse_stray_flag(table: Table, columns: list[int]) -> None:
+    """Name the odd cell of a table that is otherwise all flags."""
+    marks = TRUE | FALSE
+    odd = [
+        (column, value, count)
+        for column in columns
+        for value, count in table.values[column].items()
+        if value.lower() not in marks
+    ]
+    if len(columns) > 1 and 0 < sum(count for *_, count in odd) <= len(table.rows) / 10:
+        column, value, _ = odd[0]
+        line = next(row.line for row in table.rows if row.cell(column) == value)
+        raise LineError(table.name, line, f"{table.heading(column)} is {value}, not 1 or 0.")
 
 
 def _refuse_boxes(table: Table) -> None:

@@ -23,7 +23,7 @@ _STRAY_QUOTE = 'a quote (") is not closed where its field ends. Close it, or wri
 # A spreadsheet saves an empty row as a run of separators.
 _CONTENT = re.compile(r"[^\s,;|\x1a\ufeff\0]")
 _PATH_END = re.compile(rf"""(?:{"|".join(map(re.escape, IMAGE_SUFFIXES))})["']?(?=\s|$)""", re.I)
-_NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
+_NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:[eE][+-]\d+)?")
 
 Line = tuple[int, str]
 

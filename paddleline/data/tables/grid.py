@@ -8,6 +8,7 @@ from paddleline.errors import LineError
 
 MAX_COLUMNS = 10_000
 LIST_MARK = "\x1f"  # joins the items of a cell that the format itself holds as a list
+_SCIENTIFIC = re.compile(r"-?\d(\.\d+)?[eE]\+0\d")  # as NumPy saves whole numbers too
 
 
 class Row(NamedTuple):
@@ -27,12 +28,19 @@ class Grid:
 
 
 def row_of(cells: list[str], filename: str, line: int) -> Row:
-    cells = [cell.strip() for cell in cells]
+    cells = [_plain(cell) for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
     if len(cells) > MAX_COLUMNS:
         raise LineError(filename, line, f"the row has over {MAX_COLUMNS:,} columns.")
     return Row(line, cells)
+
+
+def _plain(cell: str) -> str:
+    cell = cell.strip("\0").strip()
+    if "+" in cell and _SCIENTIFIC.fullmatch(cell) and float(cell).is_integer():
+        return str(int(float(cell)))
+    return cell
 
 
 def heading_key(heading: str) -> str:

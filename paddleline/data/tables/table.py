@@ -22,6 +22,7 @@ TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
 _LINES_OF_JSON = (".jsonl", ".ndjson", ".manifest")
 SUFFIXES = (*TEXT_SUFFIXES, ".lst", ".xlsx", ".json", *_LINES_OF_JSON)
 
+_SCREENED_PAST_BYTES = 20_000_000
 _IMAGE_HEADING = re.compile("im(g|age)|file|path|photo|picture")
 _ID_HEADING = re.compile("^id|id$|name")
 
@@ -55,13 +56,22 @@ def read_label_file(holder: Source, name: str) -> bytes:
     try:
         if (size := holder.size(name)) > MAX_BYTES:
             raise UserError(f"{name} is past a label file's limit of {MAX_BYTES // 10**9} GB.")
-        if size > MAX_BYTES // 20 and not name.lower().endswith((".json", ".xlsx")):
-            head = holder.read(name, 4 * MAX_LINE)  # a character takes up to 4 bytes
-            if b"\n" not in head and b"\r" not in head:
-                raise LineError(name, 1, f"the line is over {MAX_LINE:,} characters long.")
+        if size > _SCREENED_PAST_BYTES and not name.lower().endswith((".json", ".xlsx")):
+            _refuse_endless_line(holder, name, size)
         return holder.read(name, size)
     except OSError as error:
         raise UserError(f"{holder.path / name}: {error.strerror or error}.") from None
+
+
+def _refuse_endless_line(holder: Source, name: str, size: int) -> None:
+    """Look before a large file is held in memory."""
+    line, block_bytes = 1, 4 * MAX_LINE  # a character takes up to 4 bytes
+    with holder.open(name) as file:
+        for _ in range(size // block_bytes):
+            block = file.read(block_bytes)
+            if not (breaks := block.count(b"\n") or block.count(b"\r")):
+                raise LineError(name, line, f"the line is over {MAX_LINE:,} characters long.")
+            line += breaks
 
 
 def decoded(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
@@ -108,9 +118,10 @@ def _grid(data: bytes, name: str, images: Images, params: ReadingParams) -> Grid
     if name.lower().endswith(".xlsx"):
         return read_workbook(data, name, images, params.sheet)
     text, encoding = decoded(data, name, params.encoding)
-    if name.lower().endswith(".json"):
+    is_json = name.lower().endswith((".json", *_LINES_OF_JSON))
+    if is_json and (name.lower().endswith(".json") or text.lstrip("\ufeff \r\n").startswith("[")):
         grid = read_json(text, name, images)
-    elif name.lower().endswith(_LINES_OF_JSON):
+    elif is_json:
         grid = read_json_lines(text, name)
     else:
         grid = read_delimited(text, name, images, params.delimiter)
@@ -132,14 +143,20 @@ def _count_values(rows: list[Row]) -> list[Counter[str]]:
 def _table(grid: Grid, name: str, image: int, images: Images) -> Table:
     rows = grid.rows
     start = _first_record(rows, image, images)
-    headers = (row.cells for row in reversed(rows[:start]) if sum(map(bool, row.cells)) > 1)
-    header = next(headers, [])
+    above = [row.cells for row in reversed(rows[:start]) if sum(map(bool, row.cells)) > 1]
+    header = min(above, key=_is_row_of_units, default=[])
     rows = [row for row in rows[start:] if row.cells != header]
+    if header and rows and heading_key(rows[-1].cells[0]) in ("total", "sum"):
+        rows = rows if images.is_named_by(rows[-1].cell(image)) else rows[:-1]
     # R and CelebA give the column of row names no heading.
     is_one_short = all(len(row.cells) == len(header) + 1 for row in rows)
     if header and is_one_short and not _IMAGE_HEADING.search(heading_key(header[0])):
         header = ["", *header]
     return Table(name, header, rows, image, grid)
+
+
+def _is_row_of_units(cells: list[str]) -> bool:
+    return all(not cell[:1].isalnum() for cell in cells)
 
 
 def _first_record(rows: list[Row], image: int, images: Images) -> int:
