@@ -4,7 +4,8 @@ The script fine-tunes timm's weights for 8 epochs at 160 px (AdamW at 1e-3, one-
 random crops and flips, label smoothing, a zeroed head), and exports the last epoch. Ours is `init`
 and `snakemake --cores 8` with no settings. Both learn from one train split, and are scored on one
 test split: flowers' val (736 photos), and 470 of caltech30. All files are timed in turns, in ONNX
-Runtime on one thread, and set against the MobileNetV3-large script.
+Runtime on one thread, and set against the MobileNetV3-large script. Minutes are the processor's, for
+a whole run from nothing.
 """
 
 import os
@@ -13,7 +14,6 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from statistics import mean
-from time import perf_counter
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -57,16 +57,24 @@ def seeds() -> tuple[int, ...]:
     return SEEDS[: int(os.environ.get("PADDLELINE_SEEDS", len(SEEDS)))]
 
 
+def processor_minutes() -> float:
+    """Of the commands that have ended. Unlike the clock, other work on the machine leaves it be."""
+    times = os.times()
+    return (times.children_user + times.children_system) / 60
+
+
 def searched(data: str, seed: int, name: str = "default", settings: Row | None = None) -> Path:
     """A folder with the run's results. Runs share a workspace, so only the first is timed."""
     kept = RUNS / f"search-{data}-{seed}-{name}"
     if not kept.exists():
         work = workspace(f"search-{data}", dataset(data), "auto", DATA[data], reuse=True)
         is_first = not (work.folder / "results").exists()
-        seconds = work.set({"train.seed": seed} | (settings or {})).run(engine="snakemake")
+        started = processor_minutes()
+        work.set({"train.seed": seed} | (settings or {})).run(engine="snakemake")
+        minutes = processor_minutes() - started
         for stage in ("prepare", "export", "report"):
             shutil.copytree(work.folder / "results" / stage, kept / stage)
-        write_json(kept / "time.json", {"minutes": seconds / 60} if is_first else {})
+        write_json(kept / "time.json", {"minutes": minutes} if is_first else {})
     return kept
 
 
@@ -75,9 +83,9 @@ def scripted(data: str, weights: str, seed: int) -> Row:
     record, model = (RUNS / f"{data}-{weights}-{seed}.{end}" for end in ("json", "onnx"))
     if not record.exists():
         manifest = searched(data, SEEDS[0]) / "prepare/manifest.jsonl"
-        started = perf_counter()
+        started = processor_minutes()
         result = json_of(*peer("timm_script.py", weights, dataset(data), manifest, seed, model))
-        write_json(record, {"top1": result["top1"], "minutes": (perf_counter() - started) / 60})
+        write_json(record, {"top1": result["top1"], "minutes": processor_minutes() - started})
     return read_json(record) | {"file": model}
 
 

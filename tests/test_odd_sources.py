@@ -160,6 +160,8 @@ def test_links_to_themselves_and_pipes_are_named(tmp_path):
         ("unreadable", "cat/self.jpg", None),
         ("skipped", "cat/self", None),
     ]
+    refused = run("paddleline", "init", tmp_path / "work", "--data", folder, status=1)
+    assert "cat/pipe.jpg is a pipe" in refused.stderr
 
 
 def test_a_video_among_the_photos_is_rejected_by_its_header(tmp_path):

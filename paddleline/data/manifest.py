@@ -38,7 +38,7 @@ def write_manifest(
     with path.open("w") as file:
         print(json.dumps(heading), file=file)
         for name, digest, split, labels in samples:
-            print(json.dumps([name, digest.hex(), split, labels]), file=file)
+            file.write(f"{json.dumps([name, digest.hex(), split, labels])}\n")
 
 
 def read_manifest(path: Path) -> Manifest:

@@ -7,7 +7,7 @@ import stat
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import IO
 
@@ -110,6 +110,12 @@ class Folder(Source):
     def linked_folders(self) -> list[str]:
         folders = (name[:-1] for name in self.names if name.endswith("/"))
         return [name for name in folders if os.path.islink(self._locate(name))]
+
+    @property
+    def pipes(self) -> list[str]:
+        """And devices, which have no end to read to either."""
+        odd = (n for n in [*self.names, *self.skipped] if not n.endswith("/") and not self.has(n))
+        return [name for name in odd if os.path.exists(self._locate(name))]
 
     def has(self, name: str) -> bool:
         return os.path.isfile(self._locate(name))
@@ -215,13 +221,12 @@ class Archive(Source):
         name = written.replace("\\", "/")
         if name.startswith("/") or name[1:3] == ":/" or ".." in name.split("/"):
             raise UserError(f"{self.path}: the member {written} points outside the archive.")
-        parts = [part for part in name.split("/") if part not in ("", ".")]
-        if parts and not any(map(is_litter, parts)):
-            self._members["/".join(parts) + "/" * name.endswith("/")] = member
-        elif has_image_suffix(name):
-            hidden = [part for part in parts if is_litter(part)]
-            if hidden == parts[-2:-1] and may_be_hidden_class(hidden[0]):
-                self.skipped["/".join([*parts[:-1], ""])] = _HIDDEN
+        folder, _, file = name.rpartition("/")
+        prefix, litter = _tidied(folder)
+        if not litter and not is_litter(file) and (prefix or file):
+            self._members[prefix + file] = member
+        elif has_image_suffix(file) and len(litter) == 1 and may_be_hidden_class(litter[0]):
+            self.skipped[prefix] = _HIDDEN
 
     def _follow(self, link: str, target: str) -> None:
         """A link that leads to no member stays an empty file."""
@@ -243,6 +248,13 @@ def open_source(path: Path, name_encoding: str | None = None) -> Source:
             "A label file goes in prepare.labels, with its images' folder in prepare.source."
         )
     return Archive(path, name_encoding)
+
+
+@lru_cache
+def _tidied(folder: str) -> tuple[str, list[str]]:
+    """Return a folder's plain form, to put before a file's name, and the litter in it."""
+    parts = [part for part in folder.split("/") if part not in ("", ".")]
+    return "".join(f"{part}/" for part in parts), list(filter(is_litter, parts))
 
 
 def _stored(name: str) -> bytes:

@@ -76,6 +76,8 @@ def _bind(images: list[Inspected], seed: int, near: bool) -> list[_Unit]:
 
 
 def _identity(images: list[Inspected]) -> bytes:
+    if len(images) == 1 and not images[0].entry.group:  # as nearly all are
+        return images[0].digest
     if groups := [image.entry.group for image in images if image.entry.group]:
         return min(groups).encode()
     # A copy that arrives later is seldom larger than its original.

@@ -15,7 +15,7 @@ from paddleline.config.section import NO_INPUT, given
 from paddleline.console import console, warn
 from paddleline.data.audit import problem_summary
 from paddleline.data.locate import open_dataset, source_and_labels
-from paddleline.data.sources import open_source
+from paddleline.data.sources import Folder, open_source
 from paddleline.errors import UserError
 from paddleline.models.own_code import module_file
 from paddleline.workspace.advice import suggest_recipe
@@ -109,6 +109,8 @@ def _after_a_look(
             raise
         warn(f"{error}\nThe download is kept. Mend this in params.yaml before the first run.")
         source = open_source(path)
+    if isinstance(source, Folder) and (pipes := source.pipes):
+        raise UserError(f"{path / pipes[0]} is a pipe, which DVC would wait on. Remove it.")
     if recipe_name != AUTO:
         return settings
     name, reason = suggest_recipe(source, settings)
