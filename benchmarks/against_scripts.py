@@ -4,8 +4,8 @@ The script fine-tunes timm's weights for 8 epochs at 160 px (AdamW at 1e-3, one-
 random crops and flips, label smoothing, a zeroed head), and exports the last epoch. Ours is `init`
 and `snakemake --cores 8` with no settings. Both learn from one train split, and are scored on one
 test split: flowers' val (736 photos), and 470 of caltech30. All files are timed in turns, in ONNX
-Runtime on one thread, and set against the MobileNetV3-large script. Minutes are the processor's, for
-a whole run from nothing.
+Runtime on one thread, and set against the MobileNetV3-large script. Minutes are the processor's,
+for a whole run from nothing.
 """
 
 import os

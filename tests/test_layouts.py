@@ -31,5 +31,6 @@ def test_a_layout_is_read_right_or_refused_with_its_cause(tmp_path, name, packed
             return
     listing = read(path, **case.settled_by or {})
     assert labelled(listing, "download/") == case.expected
-    assert not listing.unusable
+    assert (len(listing.entries), listing.unusable) == (len(case.expected), [])
+    assert {name for entry in listing.entries for name in entry.labels} <= {*listing.classes()}
     assert {problem.kind for problem in listing.remarks} >= set(case.reported)

@@ -32,7 +32,8 @@ _SPLITS: dict[str, Split] = {
 
 def is_litter(name: str) -> bool:
     """Whether a file or folder was left by an operating system or a tool. `.22` is a calibre."""
-    return (name.startswith(".") and not name[1:2].isdigit()) or name.lower() in _LITTER
+    is_hidden = name.startswith(".") and not name[1:2].isdigit()
+    return is_hidden or name.startswith("~$") or name.lower() in _LITTER  # ~$: Excel's lock
 
 
 def may_be_hidden_class(folder: str) -> bool:

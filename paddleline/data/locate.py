@@ -9,7 +9,7 @@ from paddleline.console import warn
 from paddleline.data.archives import is_archive
 from paddleline.data.filenames import Split
 from paddleline.data.images import Images
-from paddleline.data.layouts.choose import add_listed_splits, choose_reading
+from paddleline.data.layouts.choose import choose_reading
 from paddleline.data.layouts.class_names import name_labels, read_class_names
 from paddleline.data.layouts.label_files import (
     label_files_at,
@@ -19,6 +19,7 @@ from paddleline.data.layouts.label_files import (
 )
 from paddleline.data.layouts.leftovers import leftovers
 from paddleline.data.layouts.masks import named_masks
+from paddleline.data.layouts.split_lists import add_listed_splits
 from paddleline.data.listing import Listing
 from paddleline.data.sources import Folder, Source, open_source
 from paddleline.errors import LineError, UserError

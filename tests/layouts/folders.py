@@ -1,5 +1,9 @@
 """Labels in folders and in file names."""
 
+import numpy as np
+from PIL import Image
+from samples import encoded
+
 from layouts.parts import (
     ITEMS,
     MASK,
@@ -200,3 +204,16 @@ def ilsvrc():
 def malaria():
     files = images("cell_images/{c}/{i}.png")
     return Case(files | dict.fromkeys(f"cell_images/{f}" for f in files), refusal="again")
+
+
+@case
+def a_class_called_train_with_folders_of_its_own():
+    files = {f"{c}/{2020 + i % 2}/{i}.jpg": c for c in ("bus", "train") for i in range(8)}
+    return Case(files, refusal="--class-level", settled_by={"class_level": 1})
+
+
+@case
+def drawings_numbered_like_the_photos():
+    drawing = encoded(Image.fromarray(255 * np.tri(32, 40, dtype=np.uint8)), "PNG")
+    files = {f"{c}/{i}.png": c for c in ("photo", "sketch") for i in range(8)}
+    return Case(files, {f"sketch/{i}.png": drawing for i in range(8)})

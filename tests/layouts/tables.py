@@ -653,3 +653,59 @@ def domain_net():
         for i, c in ITEMS
     }
     return Case(files, tables)
+
+
+@case
+def playing_cards():
+    names = ["joker"] + [f"{n} of {suit}" for n in ("ace", "two", "ten") for suit in "♠♥♦♣"]
+    files = {f"{i}.jpg": names[i % 13] for i in range(39)}
+    return Case(files, {"cards.csv": text("filepaths,labels", map(",".join, files.items()))})
+
+
+@case
+def a_name_made_of_two_others():
+    names = ["orange", "juice", "orange juice", "ice cream"]
+    files = {f"{i}.jpg": names[i % 4] for i, _ in ITEMS}
+    table = {"labels.csv": text("file,labels", map(",".join, files.items()))}
+    return Case(files, table, "orange juice", {"label_separator": "none"})
+
+
+@case
+def lists_in_a_folder_named_for_a_split():
+    tables = {
+        f"test_run/{s}.txt": rows("", "{i}.jpg {c}", part(s)) for s in ("train", "val", "test")
+    }
+    return Case(in_splits("test_run/{i}.jpg"), tables)
+
+
+@case
+def a_heading_that_names_an_image():
+    table = text("0,1", (f"{i}.jpg,{c}" for i, c in ITEMS))
+    return Case(images("{i}.jpg"), {"labels.csv": table})
+
+
+@case
+def flags_that_a_split_lacks():
+    files = {f"train/{i}.jpg": (c, "train") for i, c in part("train")}
+    files |= {f"test/{i}.jpg": (TREES[i % 2], "test") for i, _ in part("test")}
+    lines = (f"{i}.jpg,{flags([c])}" for i, c in part("train"))
+    others = (f"{i}.jpg,{1 - i % 2},{i % 2}" for i, _ in part("test"))
+    tables = {
+        "train/_classes.csv": text("filename,ash,birch,oak", lines),
+        "test/_classes.csv": text("filename,ash,birch", others),
+    }
+    return Case(files, tables)
+
+
+@case
+def folders_and_a_list_of_the_held_out():
+    table = rows("", "{c}/{i}.jpg {n}", part("test", two_way))
+    return Case(in_splits("{c}/{i}.jpg", two_way), {"test.txt": table})
+
+
+@case
+def folders_and_a_test_table_of_other_labels():
+    files = {f"train/{c}/{i}.jpg": (c, "train") for i, c in part("train")}
+    files |= dict.fromkeys(f"test/{i}.jpg" for i, _ in part("test"))
+    table = {"test.csv": rows("file,label", "{i}.jpg,{n}", part("test"))}
+    return Case(files, table, "test.csv gives 0, 1, 2", {"layout": "folders"})

@@ -56,7 +56,11 @@ def read_class_folders(images: Images, params: ReadingParams) -> Listing:
         listing.facts = [f"Layout: class folders, so {example.file} is {example.labels[0]}"]
     if not params.class_level:
         within = _within_classes(places, params)
-        doubts = _name_doubt(listing.classes()), _depth_doubt(images, places, within)
+        doubts = (
+            _name_doubt(listing.classes()),
+            _depth_doubt(images, places, within),
+            _lone_split_doubt(children, top, places),
+        )
         listing.doubts = list(filter(None, doubts))
         listing.remarks += _nesting_remarks(within)
     return listing
@@ -159,6 +163,23 @@ def _name_doubt(classes: list[str]) -> str | None:
     return None
 
 
+def _lone_split_doubt(
+    children: Children, top: Folders, places: dict[Folders, _Place]
+) -> str | None:
+    """`train` may be a class like `bus` beside it, or the other may be a split."""
+    used = {folder[len(top)] for folder in places}
+    classes = {place.class_folder[-1] for place in places.values()}
+    others = sorted(children.get(top, set()) - used)
+    alike = [name for name in others if classes & children.get((*top, name), set())]
+    if len(used) != 1 or not alike:
+        return None
+    as_split = setting("split_names", f"{alike[0]}=test")
+    return (
+        f"{some(alike)} would be left out beside {min(used)}. If that is a split too, set "
+        f"{as_split}. If they are classes, set {setting('class_level', 1)}"
+    )
+
+
 def _within_classes(places: dict[Folders, _Place], params: ReadingParams) -> dict[Folders, Folders]:
     """For each folder, the names between its class and itself that may mean something."""
     return {
@@ -178,7 +199,8 @@ def _depth_doubt(
     """A sign that the classes are further in."""
     inner: dict[str, set[str]] = defaultdict(set)  # by class
     sizes: Counter[str] = Counter()
-    levels, flat = {}, set()
+    levels: dict[str, int] = {}
+    flat = set()
     for folder, names in within.items():
         name = places[folder].class_folder[-1]
         sizes[name] += len(images.by_folder[folder])

@@ -64,8 +64,7 @@ class LabelFiles:
     sidecars: dict[str, str] = field(default_factory=dict)  # image: its own annotation file
 
     def split_of(self, name: str) -> Split | None:
-        folders = map(split_of_folder, reversed(name.split("/")[:-1]))
-        return self.splits.get(name) or split_in(stem_of(name)) or next(filter(None, folders), None)
+        return self.splits.get(name) or _split_in_path(name)
 
     def class_file(self, table: str) -> str | None:
         folder = posixpath.dirname(table)
@@ -209,12 +208,18 @@ def is_named_like_labels(name: str) -> bool:
 
 def _with_family(name: str, beside: list[str]) -> list[str]:
     """`val_list.txt` goes with `train_list.txt`, and `val.csv` does not."""
-    if split_in(name) != "train":
+    if _split_in_path(name) != "train":
         return [name]
     same = (other for other in beside if other_words(other) == other_words(name))
-    held_out = [other for other in same if split_in(other) in ("val", "test")]
-    is_union = _is_union(name)
-    return [name, *(other for other in held_out if not (is_union and split_in(other) == "val"))]
+    held_out = [other for other in same if _split_in_path(other) in ("val", "test")]
+    if _is_union(name):
+        held_out = [other for other in held_out if _split_in_path(other) == "test"]
+    return [name, *held_out]
+
+
+def _split_in_path(name: str) -> Split | None:
+    folders = map(split_of_folder, reversed(name.split("/")[:-1]))
+    return split_in(stem_of(name)) or next(filter(None, folders), None)
 
 
 def _is_union(name: str) -> bool:

@@ -28,7 +28,8 @@ def leftovers(
     unused = [*files.tables, *files.faults, *files.others, *(own.file for own in files.shapes)]
     for name in sorted(unused):
         if files.holder.path / name not in listing.label_files:
-            yield Problem.of_file(name, "unused", "no labels or splits were taken from it")
+            why = f" ({files.faults[name]})" if name in files.faults else ""
+            yield Problem.of_file(name, "unused", f"no labels or splits were taken from it{why}")
 
     used = {entry.file for entry in listing.entries} | {p.file for p in listing.unusable}
     kind = "unlisted" if listing.layout == listed.LAYOUT else "unlabelled"

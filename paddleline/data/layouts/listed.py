@@ -11,7 +11,7 @@ from paddleline.data.layouts.folder_names import split_above, split_folders
 from paddleline.data.layouts.label_files import LabelFiles, named_file
 from paddleline.data.layouts.lookup import find_files
 from paddleline.data.listing import Entry, Listing, Problem, Unclear
-from paddleline.data.tables.columns import Columns, find_columns, split_column, split_of
+from paddleline.data.tables.columns import Columns, find_columns, split_of
 from paddleline.data.tables.labels import read_labels, same_numbers
 from paddleline.data.tables.table import Table
 from paddleline.data.text import some
@@ -27,12 +27,12 @@ def read_tables(
     tables = _labelled_alike(tables, files, params)
     listing = Listing(LAYOUT, label_files=[files.holder.path / table.name for table in tables])
     rows: list[tuple[Entry, str | None]] = []  # each as it is written, with the file that it means
-    flag_names = None
+    flag_names: list[str] = []
     for table in tables:
         columns = find_columns(table, params)
         _refuse_stray_cells(table)
         labels = read_labels(table, columns.labels, params)
-        flag_names = labels.flag_names or flag_names
+        flag_names += [name for name in labels.flag_names or () if name not in flag_names]
         entries = _entries(table, columns, labels.by_row, files.split_of(table.name), params)
         rows += zip(entries, files_of(table, files, images), strict=True)
         listing.remarks += _encoding_remarks(table)
@@ -78,18 +78,6 @@ def files_of(table: Table, files: LabelFiles, images: Images) -> list[str | None
     """The image that each row names."""
     bases = files.bases(table.name, images.source)
     return find_files(table, bases, files.split_of(table.name), images)
-
-
-def listed_splits(
-    table: Table, files: LabelFiles, images: Images, params: ReadingParams
-) -> dict[str, Split]:
-    """Each image's split, from the table's name or from a column."""
-    column, own = split_column(table, params), files.split_of(table.name)
-    if column is None and own is None:
-        return {}
-    rows = zip(table.rows, files_of(table, files, images), strict=True)
-    splits = {file: split_of(table, row, column, params) or own for row, file in rows if file}
-    return {file: split for file, split in splits.items() if split}
 
 
 def _entries(
@@ -152,7 +140,7 @@ def _name_classes(
     listing: Listing,
     entries: list[Entry],
     table: Table,
-    flag_names: list[str] | None,
+    flag_names: list[str],
     files: LabelFiles,
     images: Images,
     params: ReadingParams,

@@ -17,6 +17,7 @@ _MASK_FOLDER = re.compile(rf"(?<![a-z])(?:train|val|test|ped)?(?:{_WORDS})(?![a-
 _MASK_ENDING = re.compile(rf"[-_. ](?:{_WORDS}|L)(?:[-_][a-z]*\d?)?$", re.I)
 _PHOTO_ENDING = re.compile(r"[-_](?:leftImg8bit|sat|image|img|rgb)$")
 _FLAT = 0.85  # the share of pixels that equal their neighbour
+_MOST_IDS = 64
 _FEW_FOLDERS = 8
 _SAMPLES = 3
 
@@ -48,8 +49,10 @@ def unnamed_masks(images: Images) -> str | None:
         for folder, files in images.by_folder.items()
     }
     for (folder, own), (_, theirs) in permutations(by_stem.items(), 2):
-        is_paired = own.keys() == theirs.keys() and _is_lossless(min(own.values()))
-        if is_paired and _are_masks([(own[stem], theirs[stem]) for stem in own], images.source):
+        if own.keys() != theirs.keys():
+            continue
+        pairs = [(own[stem], theirs[stem]) for stem in own]
+        if _may_be_mask(*pairs[0], images.source) and _are_masks(pairs, images.source):
             return "/".join([*folder, ""])
     return None
 
@@ -59,8 +62,14 @@ def _tells(name: str, images: Images) -> bool:
     return not all(name in folder for folder in images.by_folder)
 
 
-def _is_lossless(file: str) -> bool:
-    return not file.lower().endswith((".jpg", ".jpeg"))
+def _may_be_mask(file: str, photo: str, source: Source) -> bool:
+    """A drawing is flat too. A mask is in a format of its own, or holds small class ids."""
+    suffix, photos_suffix = (name.rpartition(".")[2].lower() for name in (file, photo))
+    if suffix in ("jpg", "jpeg"):
+        return False
+    with suppress(ImageError, OSError):
+        return suffix != photos_suffix or 0 < decode(source.read(file)).max() < _MOST_IDS
+    return False
 
 
 def _bare(file: str) -> str:

@@ -20,7 +20,7 @@ _CAPTION_WORDS = 5
 _PLURAL_HEADING = re.compile("(labels|tags|classes|categories|genres|attributes|ids)$")
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0+)?")
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d+(?:[eE][+-]?\d+)?")
-_NOT_A_VALUE = {"nan", "#n/a", "#ref!", "#value!", "#name?", "null", "<na>"}
+_NOT_A_VALUE = {"nan", "#n/a", "#ref!", "#value!", "#name?", "<na>"}
 _ANNOTATION_SUFFIXES = (".xml", ".json", ".txt")
 
 Labels = tuple[str, ...]
@@ -87,27 +87,26 @@ def _separators(table: Table, column: int, values: Counter[str], params: Reading
     if any(mark in value for mark in separators + LIST_MARK for value in values):
         return separators
     for mark, name in ((" ", "space"), ("+", "+"), ("/", "/")):
-        if example := _joined_by(mark, values):
-            if is_plural:
-                return separators + mark
-            raise Unclear(
-                f"{table.name}: `{example}` could be one class or several labels. Say which with "
-                f"{setting('label_separator', NONE)} or --label-separator {name}."
-            )
+        if not (joined := _joined_by(mark, values)):
+            continue
+        if is_plural and len(joined) == sum(mark in value for value in values):
+            return separators + mark
+        raise Unclear(
+            f"{table.name}: `{joined[0]}` could be one class or several labels. Say which with "
+            f"{setting('label_separator', NONE)} or --label-separator {name}."
+        )
     return separators
 
 
-def _joined_by(mark: str, values: Counter[str]) -> str | None:
-    """A value that looks like several labels: its parts occur alone, or in many mixtures."""
-    parts = {
-        value: [part.strip() for part in value.split(mark) if part.strip()] for value in values
-    }
+def _joined_by(mark: str, values: Counter[str]) -> list[str]:
+    """The values that look like several labels: their parts occur alone, or in many mixtures."""
+    parts = {value: list(filter(None, map(str.strip, value.split(mark)))) for value in values}
     joined = [value for value in values if len(parts[value]) > 1]
-    if example := next((v for v in joined if all(part in values for part in parts[v])), None):
-        return example
     vocabulary = {part for own in parts.values() for part in own}
-    vary_in_length = len({len(own) for own in parts.values()}) > 1
-    return joined[0] if vary_in_length and len(vocabulary) < len(values) else None
+    lengths = {len(own) for own in parts.values()}
+    if len(lengths) > 2 and len(vocabulary) < len(values):
+        return joined
+    return [value for value in joined if all(part in values for part in parts[value])]
 
 
 def _from_columns(table: Table, columns: list[int]) -> LabelReading:

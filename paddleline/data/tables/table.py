@@ -22,6 +22,7 @@ TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
 _LINES_OF_JSON = (".jsonl", ".ndjson", ".manifest")
 SUFFIXES = (*TEXT_SUFFIXES, ".lst", ".xlsx", ".json", *_LINES_OF_JSON)
 
+_TOP_ROWS = 100
 _SCREENED_PAST_BYTES = 20_000_000
 _IMAGE_HEADING = re.compile("im(g|age)|file|path|photo|picture")
 _ID_HEADING = re.compile("^id|id$|name")
@@ -160,9 +161,12 @@ def _is_row_of_units(cells: list[str]) -> bool:
 
 
 def _first_record(rows: list[Row], image: int, images: Images) -> int:
-    start = next(
-        (i for i, row in enumerate(rows) if images.is_named_by(row.cell(image))), len(rows)
-    )
+    cells = [plain_path(row.cell(image)) for row in rows[:_TOP_ROWS]]
+    paths = [index for index, cell in enumerate(cells) if has_image_suffix(cell)]
+    if len(paths) >= len(cells) / 2 and paths:
+        return paths[0]
+    named = (index for index, row in enumerate(rows) if images.is_named_by(row.cell(image)))
+    start = next(named, len(rows))
     if start == len(rows) or has_image_suffix(rows[start].cell(image)):
         return start
     # Above the first id that is found, there may be ids of missing images.

@@ -1,0 +1,67 @@
+"""Why a source has no clear reading, and what would give it one."""
+
+from collections.abc import Iterator
+
+from paddleline.config.reading import ReadingParams, setting
+from paddleline.data.images import Images
+from paddleline.data.layouts import class_folders
+from paddleline.data.layouts.boxes import match_classes, shapes_beside
+from paddleline.data.layouts.label_files import (
+    LabelFiles,
+)
+from paddleline.data.layouts.masks import unnamed_masks
+from paddleline.data.listing import Listing, Unclear
+from paddleline.data.tables.columns import (
+    label_candidates,
+    no_labels,
+)
+from paddleline.data.tables.table import SUFFIXES
+from paddleline.data.text import some
+
+AS_FOLDERS = setting("layout", class_folders.LAYOUT)
+_ONLY_CLASSES = "Paddleline learns classes of whole images, and cannot learn those yet."
+
+
+def folders_or(folders: Listing, other: str) -> Unclear:
+    return undecided(
+        [f"The folders give {some(folders.classes())}. For those, set {AS_FOLDERS}.", other]
+    )
+
+
+def undecided(reasons: list[str]) -> Unclear:
+    return Unclear("\n  ".join(["It is not clear how the images are labelled.", *reasons]))
+
+
+def refuse_shapes(images: Images, masks: set[str], files: LabelFiles, folders: Listing) -> None:
+    anyway = f" To take the folders for classes, set {AS_FOLDERS}." if folders.is_plausible else ""
+    beside = shapes_beside(files.sidecars, images.source)
+    shapes = [*files.shapes, *beside.values()]
+    if shapes and not (folders.is_plausible and match_classes(beside, folders)):
+        file, form, _ = shapes[0]
+        raise Unclear(
+            f"The labels are boxes or outlines ({form}, as in {file}). {_ONLY_CLASSES}{anyway}"
+        )
+    example = min(masks) if masks and not folders.is_plausible else unnamed_masks(images)
+    if example:
+        raise Unclear(f"The labels are masks (as in {example}). {_ONLY_CLASSES}{anyway}")
+
+
+def why_unread(files: LabelFiles, params: ReadingParams) -> Iterator[str]:
+    for name, table in files.tables.items():
+        if params.label_column:
+            label_candidates(table, params)  # names the columns that it does have
+        if table.header:
+            yield str(no_labels(table))
+        elif files.is_given or not files.split_of(name):
+            yield f"{name}: no line holds an image path and a label, like `cat/1.jpg 0`."
+    yield from map(str, files.faults.values())
+    for name in files.others:
+        if name.lower().endswith(SUFFIXES):
+            yield f"{name} names none of the images. Each of its rows needs an image's file name."
+        else:
+            yield f"{name} is in a format that is not read. Save it as CSV, xlsx or JSON."
+    if files.sidecars:
+        yield (
+            f"Each image has a file of its own, such as {min(files.sidecars.values())}. "
+            "Gather their labels into one table."
+        )

@@ -1,0 +1,52 @@
+"""Splits from lists that name images without labelling them."""
+
+from contextlib import suppress
+
+from paddleline.config.reading import ReadingParams
+from paddleline.data.filenames import Split
+from paddleline.data.images import Images
+from paddleline.data.layouts.label_files import (
+    LabelFiles,
+    families,
+)
+from paddleline.data.layouts.listed import files_of
+from paddleline.data.listing import Listing
+from paddleline.data.tables.columns import split_column, split_of
+from paddleline.data.tables.table import Table
+from paddleline.data.text import some
+from paddleline.errors import UserError
+
+
+def add_listed_splits(
+    listing: Listing, files: LabelFiles, images: Images, params: ReadingParams
+) -> None:
+    """Take the splits from lists of images, where the reading has none of its own."""
+    if any(entry.split for entry in listing.entries):
+        return
+    unused = [n for n in files.tables if files.holder.path / n not in listing.label_files]
+    found: dict[tuple[str, ...], dict[str, Split]] = {}
+    for family in families(unused) if not files.splits else [unused]:
+        with suppress(UserError):
+            own = [_splits_in(files.tables[name], files, images, params) for name in family]
+            found[tuple(family)] = {file: split for part in own for file, split in part.items()}
+    offers = {family: splits for family, splits in found.items() if splits}
+    if len({frozenset(splits.items()) for splits in offers.values()}) != 1:
+        return
+    names, splits = next(iter(offers.items()))
+    if len({splits.get(entry.file, "train") for entry in listing.entries}) > 1:
+        for entry in listing.entries:
+            entry.split = splits.get(entry.file, "train")
+        listing.facts.append(f"Splits: from {some(list(names))}")
+        listing.label_files += [files.holder.path / name for name in names]
+
+
+def _splits_in(
+    table: Table, files: LabelFiles, images: Images, params: ReadingParams
+) -> dict[str, Split]:
+    """Each image's split, from the table's name or from a column."""
+    column, own = split_column(table, params), files.split_of(table.name)
+    if column is None and own is None:
+        return {}
+    rows = zip(table.rows, files_of(table, files, images), strict=True)
+    splits = {file: split_of(table, row, column, params) or own for row, file in rows if file}
+    return {file: split for file, split in splits.items() if split}
