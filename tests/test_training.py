@@ -170,17 +170,20 @@ def test_accumulation_gives_the_weights_of_the_whole_batch(colours):
 
 @pytest.mark.parametrize("name", ["ResNet8", "MobileNetV3_small_x0_35"])
 def test_recompute_changes_no_weight_and_no_statistic(colours, name):
-    def weights(recompute):
+    def one_step(recompute):
         model, calls = model_for(colours, architecture=name), []
+        before = model.weights()
         deep = [layer for layer in model.sublayers() if isinstance(layer, paddle.nn.Conv2D)][3]
         deep.register_forward_pre_hook(lambda layer, _: calls.append(layer.training))
-        return fitted(colours, model, epochs=1, recompute=recompute, **PLAIN_SGD).weights(), sum(
-            calls
-        )
+        fitted(colours, model, epochs=1, batch_size=99, warmup=0, recompute=recompute, **PLAIN_SGD)
+        return {key: after - before[key] for key, after in model.weights().items()}, sum(calls)
 
-    (plain, calls), (recomputed, more_calls) = weights(False), weights(True)
-    assert more_calls == 2 * calls
-    assert same_weights(recomputed, plain)
+    (plain, calls), (recomputed, more_calls) = one_step(False), one_step(True)
+    assert (calls, more_calls) == (1, 2)
+    # A pass that keeps nothing fuses other kernels, so it rounds differently.
+    for key, change in plain.items():
+        np.testing.assert_allclose(recomputed[key], change, rtol=1e-3, atol=1e-5, err_msg=key)
+    assert max(np.abs(change).max() for change in plain.values() if change.ndim == 4) > 1e-3
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_with_advice(colours):
