@@ -53,8 +53,9 @@ def prepared(origin, tmp_path):
 
 
 ON_A_SMALL_DISK = """
-mount -t tmpfs -o size=40m small disk && cp -a copy/. disk && cd disk && dvc status --quiet
-head -c 1m /dev/zero >spare; cat /dev/zero >filler; truncate -s 500k spare
+mount -t tmpfs -o size=40m small disk && cp -a copy/. disk && cd disk || exit
+dvc status --quiet
+head -c 1m /dev/zero >spare; head -c 40m /dev/zero >filler; truncate -s 500k spare
 dvc repro train
 rm filler && cp -a . ../freed
 """
