@@ -5,8 +5,9 @@ from layouts import folders, shapes, tables  # noqa: F401 (they fill CASES)
 from layouts.parts import CASES
 
 from paddleline.config.reading import ReadingParams
+from paddleline.data.listing import Unclear
 from paddleline.data.locate import open_dataset
-from paddleline.errors import UserError
+from paddleline.errors import LineError
 
 
 def read(path, **settings):
@@ -25,7 +26,7 @@ def test_a_layout_is_read_right_or_refused_with_its_cause(tmp_path, name, packed
     if packed:
         path = tmp_path / shutil.make_archive(tmp_path / "a", "zip", path.parent)
     if case.refusal:
-        with pytest.raises(UserError, match=case.refusal):
+        with pytest.raises((Unclear, LineError), match=case.refusal):
             read(path)
         if not case.settled_by:
             return

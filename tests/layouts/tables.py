@@ -85,10 +85,8 @@ def numbers_as_ids_beside_an_index():
 @case
 def ten_of_many_listed():
     files = images("{i}.jpg", ITEMS[:10]) | unlabelled("{i}.jpg", 30)
-    return Case(
-        files, {"labels.csv": rows("file,label", "{i}.jpg,{c}", ITEMS[:10])}, None, None,
-        ("unlisted",),
-    )  # fmt: skip
+    table = rows("file,label", "{i}.jpg,{c}", ITEMS[:10])
+    return Case(files, {"labels.csv": table}, reported=("unlisted",))
 
 
 @case
@@ -266,12 +264,8 @@ def oxford_pets():
 def aircraft():
     tables = {
         f"data/images_{level}_{s}.txt": rows("", form, part(s))
-        for level, form in (("variant", "{i:07} {c}"), ("manufacturer", "{i:07} maker {i}"))
+        for level, form in (("variant", "{i:07} {c}"), ("manufacturer", "{i:07} maker {n}"))
         for s in ("train", "val", "test")
-    }
-    tables = {
-        name: content if "variant" in name else "".join(f"{x[:15]}\n" for x in content.splitlines())
-        for name, content in tables.items()
     }
     settings = {"label_file": "data/images_variant_train.txt"}
     return Case(in_splits("data/images/{i:07}.jpg"), tables, "--label-file", settings)
@@ -353,13 +347,12 @@ def kaggle_sports():
 
 @case
 def cassava():
-    files = {f"train_images/{i + 50}.jpg": (c, "train") for i, c in ITEMS}
+    files = {f"train_images/{i + 50}.jpg": (str(i % 3), "train") for i, _ in ITEMS}
     tables = {
         "train.csv": text("image_id,label", (f"{i + 50}.jpg,{i % 3}" for i, _ in ITEMS)),
         "label_num_to_disease_map.json": dict(enumerate(TREES)),
     }
-    numbers = {file: (str(TREES.index(c)), split) for file, (c, split) in files.items()}
-    return Case(numbers | unlabelled("test_images/{i}.jpg"), tables, reported=("unlisted",))
+    return Case(files | unlabelled("test_images/{i}.jpg"), tables, reported=("unlisted",))
 
 
 @case

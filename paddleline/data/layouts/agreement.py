@@ -3,14 +3,10 @@
 from collections.abc import Hashable, Iterable
 
 from paddleline.data.images import Images
-from paddleline.data.layouts.label_files import (
-    LabelFiles,
-)
+from paddleline.data.layouts.label_files import LabelFiles
 from paddleline.data.layouts.listed import files_of
 from paddleline.data.listing import Listing, Unclear, unpadded
-from paddleline.data.tables.columns import (
-    is_categorical,
-)
+from paddleline.data.tables.columns import is_categorical
 from paddleline.data.tables.table import Table
 
 

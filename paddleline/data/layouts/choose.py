@@ -27,11 +27,7 @@ from paddleline.data.layouts.refusals import (
     why_unread,
 )
 from paddleline.data.listing import Listing, Unclear
-from paddleline.data.tables.columns import (
-    has_label_heading,
-    is_categorical,
-    label_candidates,
-)
+from paddleline.data.tables.columns import has_label_heading, is_categorical, label_candidates
 from paddleline.data.tables.table import Table
 from paddleline.data.text import some
 from paddleline.errors import LineError, UserError
@@ -48,15 +44,16 @@ def choose_reading(
     may_be_folders = folders.is_plausible and not (files.is_given or _wants_table(params))
     tables = _label_tables(files, may_be_folders, params)
     usual = conventional([*tables, *files.faults])
-    for name in files.faults.keys() & usual:
-        raise files.faults[name]
+    for name in usual:
+        if name in files.faults:
+            raise files.faults[name]
     if not tables or not (usual or files.is_given or _wants_table(params)):
         refuse_shapes(images, masks, files, folders)
     if not tables:
         return _without_tables(images, files, folders, params)
     if may_be_folders:
-        return _folders_or_tables(folders, tables, files, images, params)
-    return read_tables(_chosen(tables, files, images, params), files, images, params)
+        return _folders_or_tables(folders, tables, usual, files, images, params)
+    return read_tables(_chosen(tables, usual, files, images, params), files, images, params)
 
 
 def _wants_table(params: ReadingParams) -> bool:
@@ -66,16 +63,16 @@ def _wants_table(params: ReadingParams) -> bool:
 def _folders_or_tables(
     folders: Listing,
     tables: dict[str, Table],
+    usual: list[str],
     files: LabelFiles,
     images: Images,
     params: ReadingParams,
 ) -> Listing:
     """The folders make sense, and so may the tables. Conventional names give those more weight."""
-    usual = conventional(list(tables))
     if not usual and all(repeats_folders(t, folders, files, images) for t in tables.values()):
         return folders
     try:
-        chosen = _chosen(tables, files, images, params)
+        chosen = _chosen(tables, usual, files, images, params)
         reading = read_tables(chosen, files, images, params)
     except UserError as error:
         if usual and isinstance(error, LineError):
@@ -123,10 +120,14 @@ def _label_tables(files: LabelFiles, is_strict: bool, params: ReadingParams) -> 
 
 
 def _chosen(
-    tables: dict[str, Table], files: LabelFiles, images: Images, params: ReadingParams
+    tables: dict[str, Table],
+    usual: list[str],
+    files: LabelFiles,
+    images: Images,
+    params: ReadingParams,
 ) -> list[Table]:
     """The tables to read. Unusual ones must divide the images among them, or say the same."""
-    if names := list(tables) if files.is_given else conventional(list(tables)):
+    if names := list(tables) if files.is_given else usual:
         return [tables[name] for name in names]
     groups = [[tables[name] for name in family] for family in families(list(tables))]
     if len(groups) == 1:

@@ -6,15 +6,10 @@ from paddleline.config.reading import ReadingParams, setting
 from paddleline.data.images import Images
 from paddleline.data.layouts import class_folders
 from paddleline.data.layouts.boxes import match_classes, shapes_beside
-from paddleline.data.layouts.label_files import (
-    LabelFiles,
-)
+from paddleline.data.layouts.label_files import LabelFiles
 from paddleline.data.layouts.masks import unnamed_masks
 from paddleline.data.listing import Listing, Unclear
-from paddleline.data.tables.columns import (
-    label_candidates,
-    no_labels,
-)
+from paddleline.data.tables.columns import label_candidates, no_labels
 from paddleline.data.tables.table import SUFFIXES
 from paddleline.data.text import some
 

@@ -5,10 +5,7 @@ from contextlib import suppress
 from paddleline.config.reading import ReadingParams
 from paddleline.data.filenames import Split
 from paddleline.data.images import Images
-from paddleline.data.layouts.label_files import (
-    LabelFiles,
-    families,
-)
+from paddleline.data.layouts.label_files import LabelFiles, families
 from paddleline.data.layouts.listed import files_of
 from paddleline.data.listing import Listing
 from paddleline.data.tables.columns import split_column, split_of

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from paddleline.config.reading import NONE, ReadingParams, setting
@@ -170,18 +171,22 @@ def _by_heading(table: Table, others: list[int]) -> list[int]:
         return [label]
     if not others:
         raise no_labels(table)
-    if len(others) > 1 and len(table.rows) >= FEW_ROWS:
-        others = [column for column in others if is_categorical(table.values[column])] or others
-    if len(table.rows) >= FEW_ROWS:
-        varied = [c for c in others if len(table.values[c]) > 1 or are_flags(table, [c])]
-        others = varied or others
+    values = table.values
+    others = _preferring(table, others, lambda c: is_categorical(values[c]))
+    others = _preferring(table, others, lambda c: len(values[c]) > 1 or are_flags(table, [c]))
     if are_flags(table, others):
         return others
     _refuse_stray_flag(table, others)
-    if len(table.rows) >= FEW_ROWS:
-        others = [column for column in others if len(table.values[column]) > 1] or others
+    others = _preferring(table, others, lambda c: len(values[c]) > 1)
     likely = [column for column in others if _is_label_heading(table, column)]
     return _the_one(table, likely or others)
+
+
+def _preferring(table: Table, columns: list[int], suits: Callable[[int], bool]) -> list[int]:
+    """The columns whose values suit labels. All stay if none does, or with too few rows to tell."""
+    if len(table.rows) < FEW_ROWS:
+        return columns
+    return list(filter(suits, columns)) or columns
 
 
 def _by_content(table: Table, others: list[int]) -> list[int]:
