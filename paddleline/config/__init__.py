@@ -1,1 +1,1 @@
-"""Typed params, a module per section of params.yaml."""
+"""What every stage stands on: sections of params, stored files, and how a task is found."""

@@ -1,1 +1,1 @@
-"""From the user's files to batches."""
+"""From packed samples to batches."""

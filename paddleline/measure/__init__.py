@@ -1,1 +1,1 @@
-"""Accuracy, latency and the report."""
+"""Latency, throughput and memory."""

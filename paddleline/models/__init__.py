@@ -1,1 +1,1 @@
-"""Networks, their weights and their stored form."""
+"""What every model is: its description, weights, cost and ONNX form."""

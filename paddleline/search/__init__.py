@@ -1,1 +1,1 @@
-"""Chooses the network, image size and precision that suit the data and the budget."""
+"""Chooses the network, input size and precision that suit the data and the budget."""

@@ -1,0 +1,1 @@
+"""INT8, within a drop in accuracy."""

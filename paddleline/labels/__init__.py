@@ -1,0 +1,1 @@
+"""What a data set's owner says of it: entries, problems and splits."""

@@ -1,1 +1,0 @@
-"""The page that sets out a run's evidence."""

@@ -1,0 +1,1 @@
+"""The verdict, and the page that sets out its evidence."""

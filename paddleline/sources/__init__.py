@@ -1,0 +1,1 @@
+"""From the user's folders and archives to packed samples."""

@@ -1,0 +1,1 @@
+"""The commands that only this task has."""

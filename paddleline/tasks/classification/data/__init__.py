@@ -1,0 +1,1 @@
+"""Packs images with their class ids, and makes batches of them."""

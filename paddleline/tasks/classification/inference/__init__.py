@@ -1,0 +1,1 @@
+"""From an image to labels, or to an embedding."""

@@ -1,0 +1,1 @@
+"""Reads and audits labelled images."""

@@ -1,0 +1,1 @@
+"""The classifier, its first weights and its losses."""

@@ -1,0 +1,1 @@
+"""Classes, confusions and mistakes."""

@@ -1,0 +1,1 @@
+"""Ranks pretrained networks by their frozen features."""

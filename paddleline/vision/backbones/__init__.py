@@ -1,0 +1,1 @@
+"""The networks for images, and their pretrained weights."""

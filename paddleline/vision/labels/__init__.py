@@ -1,0 +1,1 @@
+"""Label files that name images, and the inspection of those images."""
