@@ -11,6 +11,7 @@ branches:
   scaling: []  # float variants whose training to time on 1 to N devices
 
 prepare:
+  task: classification  # a folder of paddleline/tasks. `init` recognises it.
   source: data/fashion-mnist.tar.gz  # a folder or an archive
   labels: data/none  # a label file, or a folder of them; without, they are found in the source
   lists: {}  # label files that their names do not explain, as {train: a.txt, val: b.txt}
@@ -40,9 +41,9 @@ prepare:
     seed: 0
 
 preprocess:
-  size: 28  # the side of the model's square input
+  size: 28  # the side of the model's square input, or [height, width]
   resize: null  # the short side before the centre crop; null: as size
-  fit: crop  # or stretch, which resizes both sides
+  fit: crop  # stretch, which resizes both sides; or letterbox, which adds bars and loses nothing
   backend: pil  # whose resizing: pil for timm's weights, opencv for PaddleClas's
   interpolation: bilinear  # nearest, bilinear, bicubic, lanczos or area
   mean: [0.485, 0.456, 0.406]

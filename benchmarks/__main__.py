@@ -4,9 +4,9 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from paddleline.config.stored import write_json
 from paddleline.measure.hardware import hardware
 from paddleline.quiet import quiet_imports
-from paddleline.stored import write_json
 from paddleline.threads import available_cpus, limit_threads
 
 

@@ -29,10 +29,10 @@ from benchmarks.bench import (
     peer,
     workspace,
 )
-from paddleline.deploy.runtime import cpu_session
+from paddleline.config.stored import read_json, write_json
 from paddleline.measure.latency import Turn, speedup, take_turn, time_in_turns
-from paddleline.measure.report.charts import BLUE, GREEN, GREY
-from paddleline.stored import read_json, write_json
+from paddleline.models.runtime import cpu_session
+from paddleline.report.charts import BLUE, GREEN, GREY
 
 FORMATS = {
     "Seeds": "{}",

@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Any
 from urllib.request import urlopen
 
+from paddleline.deploy.pictures import image_files
 from PIL import ExifTags, Image
 
 import paddleline
 from benchmarks.bench import Row, dataset, emptied, example, finished_flowers, seconds_of
 from benchmarks.serving import started
-from paddleline.deploy.pictures import image_files
 from paddleline.deploy.runtimes import present_runtimes
 
 FORMATS = {"Same top-1": "{:.1%}", "Largest score gap": "{:.0e}"}

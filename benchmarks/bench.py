@@ -13,11 +13,11 @@ from statistics import mean
 from time import perf_counter
 from typing import Any
 
-from paddleline.config.params import read_document, write_document
-from paddleline.config.recipes import apply_settings
-from paddleline.stored import read_json
+from paddleline.config.stored import read_json
 from paddleline.workspace.code import sync
 from paddleline.workspace.create import create_workspace
+from paddleline.workspace.documents import read_document, write_document
+from paddleline.workspace.recipes import apply_settings
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent

@@ -19,9 +19,9 @@ from benchmarks.against_scripts import (
     timed,
 )
 from benchmarks.bench import Row
-from paddleline.config.budget import budget_settings
+from paddleline.config.stored import read_json
 from paddleline.measure.latency import speedup
-from paddleline.stored import read_json
+from paddleline.workspace.budget import budget_settings
 
 FORMATS = {
     "Seeds": "{}",

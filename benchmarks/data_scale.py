@@ -18,7 +18,7 @@ import numpy as np
 import psutil
 
 from benchmarks.bench import Row, dataset, emptied, workspace
-from paddleline.config.params import read_document
+from paddleline.workspace.documents import read_document
 
 FORMATS = {"prepare, s": "{:.1f}", "preprocess, s": "{:.1f}", "Memory, GB": "{:.2f}"}
 CLASSES, COUNTS = 10, (60_000, 600_000)

@@ -6,7 +6,7 @@ from math import isclose, nan
 
 from benchmarks.bench import HERE, ROOT, Row
 from benchmarks.default_pipeline import variant_rows
-from paddleline.stored import read_json
+from paddleline.config.stored import read_json
 
 # Processors round differently, which moves accuracy as another seed would.
 TOLERANCES = {"Top-1": {"abs_tol": 0.02}, "MACs, M": {"rel_tol": 0.02}, "kB": {"rel_tol": 0.05}}

@@ -11,13 +11,14 @@ from functools import partial
 from statistics import median
 from time import perf_counter
 
+from paddleline.tasks.registry import TASKS
+
 from benchmarks.bench import Row, dataset, peer, workspace
-from paddleline.config.augment import AugmentParams
-from paddleline.config.fit import FitParams
 from paddleline.data.cache import Cache, open_cache
 from paddleline.data.loader import TrainingLoader
-from paddleline.tasks.registry import TASKS
+from paddleline.tasks.classification.model.params import FitParams
 from paddleline.threads import available_cpus
+from paddleline.vision.images.augment_params import AugmentParams
 
 FORMATS = {"Images/s": "{:,.0f}", "Ours against it": "{:.1f}x"}
 SIZE, BATCH, ROUNDS = 224, 64, 5

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from benchmarks import CHAPTERS
 from benchmarks.bench import HERE, ROOT, Row
-from paddleline.stored import read_json
+from paddleline.config.stored import read_json
 
 INTRODUCTION = """\
 # Benchmarks

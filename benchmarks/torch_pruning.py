@@ -10,8 +10,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from benchmarks.bench import SEED_FORMATS, SEEDS, Row, by_seed, flowers_finetune, timm_flowers
-from paddleline.config.params import read_document
 from paddleline.models.info import WEIGHTS_FILE
+from paddleline.workspace.documents import read_document
 
 FORMATS = SEED_FORMATS
 MACS, EPOCHS = 0.5, 3

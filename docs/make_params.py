@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from paddleline.config.params import load_params
+from paddleline.workspace.params import load_params
 
 PARAMS = Path(__file__).parents[1] / "params.yaml"
 INTRODUCTION = """\

@@ -1,4 +1,4 @@
-"""From a folder of labelled images to the most accurate classifier that fits a budget."""
+"""From labelled data to the most accurate model that fits a latency or size budget."""
 
 import os
 from typing import TYPE_CHECKING

@@ -23,7 +23,8 @@ class _EscapingConsole(Console):
 
 # Messages quote users' file and class names, which must not be read as markup.
 _plain = partial(_EscapingConsole, markup=False, emoji=False, highlight=False, soft_wrap=True)
-console, output = _plain(stderr=True), _plain()
+console = _plain(stderr=True)
+output = _plain()
 
 
 def warn(message: str) -> None:
@@ -53,8 +54,10 @@ def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
 
     def advance(skipped: int = 0) -> None:
         nonlocal done, first, printed
-        done, first = done + (skipped or 1), first + skipped
-        if (now := monotonic()) - printed >= SECONDS_BETWEEN_LOG_LINES and not skipped:
+        done += skipped or 1
+        first += skipped
+        now = monotonic()
+        if now - printed >= SECONDS_BETWEEN_LOG_LINES and not skipped:
             printed = now
             left = timedelta(seconds=round((now - started) / (done - first) * (total - done)))
             filled = "#" * (BAR_WIDTH * done // total)

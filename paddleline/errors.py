@@ -11,10 +11,19 @@ class UserError(Exception):
     """Its message names the place, the cause and the fix, so it needs no traceback."""
 
 
+class BadInput(UserError):
+    """One sample that cannot be used, which need not stop the others. The message is the cause."""
+
+
+class InputTooLarge(BadInput):
+    pass
+
+
 class LineError(UserError):
     def __init__(self, file: str | None, line: int | None, cause: str) -> None:
         super().__init__(f"{file}:{line}: {cause}")
-        self.file, self.line = file, line
+        self.file = file
+        self.line = line
 
 
 @contextmanager

@@ -8,25 +8,29 @@ that takes `step` is also given the hashes of its params and its code.
 import hashlib
 import inspect
 import json
+import re
 import sys
 from functools import reduce
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from paddleline.config.params import load_params, read_document
-from paddleline.data.filenames import is_litter
+from paddleline.config.section import Section
 from paddleline.errors import UserError, exit_on_user_error
 from paddleline.models.lineage import Step
 from paddleline.quiet import quiet_imports
 from paddleline.threads import available_cpus, limit_threads
 from paddleline.workspace.code import require_current
+from paddleline.workspace.code_hash import code_hash
+from paddleline.workspace.documents import read_document
 from paddleline.workspace.integrity import RESULTS, require_intact
+from paddleline.workspace.interruptions import explained
 from paddleline.workspace.locks import claim
-from paddleline.workspace.mishaps import explained
+from paddleline.workspace.params import load_params
 from paddleline.workspace.snapshot import snapshot
 
 PARAMS_FILE = Path("params.yaml")
+_PARAM = re.compile(r"\$\{([\w.]+)\}")
 _CODE = ("paddleline", "stages")
 
 
@@ -36,44 +40,40 @@ def main(name: str, *words: str) -> None:
     stage = stage.get("do", stage)
     limit_threads(min(stage["meta"]["cpus"], available_cpus()))
 
-    arguments = _bind(words)
-    inputs = _inputs(stage["deps"], words)
+    params = load_params(PARAMS_FILE)
+    arguments = _bind(words, params)
+    inputs = _inputs(stage["deps"], words, params)
     if not claim(" ".join(words)):
         raise UserError(f"{name} is still running in another process. Let that end, or stop it.")
     require_intact(path for path in inputs if path.is_relative_to(RESULTS))
     before = snapshot(inputs)
     with quiet_imports():
         module = import_module(f"stages.{name}")
-    wants_step = "step" in inspect.signature(module.run).parameters
-    module.run(**arguments, **({"step": _step(name, arguments, inputs)} if wants_step else {}))
+    if "step" in inspect.signature(module.run).parameters:
+        module.run(**arguments, step=_step(name, arguments["params"], inputs))
+    else:
+        module.run(**arguments)
 
     # DVC hashes the inputs after the stage, and would file this result under the new ones.
     changed = [path for path, _ in before.items() ^ snapshot(inputs).items()]
-    if changed or _bind(words) != arguments:
+    if changed or _bind(words, load_params(PARAMS_FILE)) != arguments:
         culprit = min(changed, default=PARAMS_FILE)
         raise UserError(f"{culprit} changed while {name} ran, so its result is void. Run again.")
 
 
-def _bind(words: tuple[str, ...]) -> dict[str, Any]:
+def _bind(words: tuple[str, ...], params: dict[str, Section]) -> dict[str, Any]:
     pairs = dict(word.split("=", 1) for word in words)
-    params = load_params(PARAMS_FILE)
     return {
         key: _look_up(params, value[1:]) if value.startswith("@") else Path(value)
         for key, value in pairs.items()
     }
 
 
-def _step(name: str, arguments: dict[str, Any], inputs: set[Path]) -> Step:
+def _step(name: str, params: Section, inputs: set[Path]) -> Step:
     """For a model's lineage. Paths are left out of the params: they differ between machines."""
-    settings = json.dumps(arguments["params"].model_dump(), default=lambda path: None)
-    code = [file for path in inputs if path.parts[0] in _CODE for file in (path, *path.rglob("*"))]
-    text = b"".join(file.read_bytes() for file in sorted(code) if _is_source(file))
-    params, code_hash = (hashlib.sha256(data).hexdigest() for data in (settings.encode(), text))
-    return Step(stage=name, params=params, code=code_hash)
-
-
-def _is_source(file: Path) -> bool:
-    return file.suffix == ".py" and not any(map(is_litter, file.parts))
+    settings = json.dumps(params.model_dump(), default=lambda path: None)
+    code = code_hash(path for path in inputs if path.parts[0] in _CODE)
+    return Step(stage=name, params=hashlib.sha256(settings.encode()).hexdigest(), code=code)
 
 
 def _look_up(params: dict[str, Any], dotted: str) -> Any:
@@ -81,13 +81,13 @@ def _look_up(params: dict[str, Any], dotted: str) -> Any:
     return reduce(getattr, keys, params[section])
 
 
-def _inputs(deps: list[str], words: tuple[str, ...]) -> set[Path]:
+def _inputs(deps: list[str], words: tuple[str, ...], params: dict[str, Section]) -> set[Path]:
     """The stage's dependencies. Those that vary with the branch also stand in its command."""
-    params = load_params(PARAMS_FILE)
-    inputs = {Path(dep) for dep in deps if "${" not in dep}
-    inputs |= {_look_up(params, dep[2:-1]) for dep in deps if dep.startswith("${")}
+    fixed = [dep for dep in deps if "${item}" not in dep]
+    filled = [_PARAM.sub(lambda key: str(_look_up(params, key[1])), dep) for dep in fixed]
     pairs = (word.split("=", 1) for word in words)
-    return inputs | {Path(v) for key, v in pairs if not key.startswith("out") and v[0] != "@"}
+    in_command = [value for key, value in pairs if not key.startswith("out") and value[0] != "@"]
+    return set(map(Path, filled + in_command))
 
 
 if __name__ == "__main__":

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from paddleline.config.report import ReportParams
-from paddleline.config.search import SearchParams
+from paddleline.config.stored import write_json
 from paddleline.console import console
 from paddleline.search.choice import choose
+from paddleline.search.goal import ReportParams
 from paddleline.search.measurements import read_measurements
-from paddleline.stored import write_json
+from paddleline.search.params import BaseSearchParams
 
 
 def run(
-    params: SearchParams,
+    params: BaseSearchParams,
     goal: ReportParams,
     epochs: int,
     networks_dir: Path,
@@ -26,6 +26,6 @@ def run(
     console.print(f"{len(candidates)} candidates. {account['rule']}")
     out_finalists.mkdir(parents=True, exist_ok=True)
     for name, plan in plans.items():
-        console.print(f"{name}: {plan.network} at {plan.size} px, for {plan.epochs} epochs")
+        console.print(f"{name}: {plan.network} at size {plan.size}, for {plan.epochs} epochs")
         plan.write(out_finalists / f"{name}.json" if name in params.finalists else out_base)
     write_json(out_account, about | account)

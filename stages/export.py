@@ -3,16 +3,17 @@
 import shutil
 from pathlib import Path
 
-from paddleline.config.export import ExportParams
 from paddleline.data.cache import open_cache
 from paddleline.deploy.packing import pack_bundle
+from paddleline.deploy.params import ExportParams
 from paddleline.models.info import ONNX_FILE, read_info
 from paddleline.models.lineage import Step, read_lineage
 from paddleline.quiet import quiet_imports
 
 
 def run(params: ExportParams, model_dir: Path, cache_dir: Path, out: Path, step: Step) -> None:
-    info, data = read_info(model_dir), open_cache(cache_dir)
+    info = read_info(model_dir)
+    data = open_cache(cache_dir)
     out.mkdir(parents=True, exist_ok=True)
     if info.precision == "int8":  # already ONNX, so it is spared the import of Paddle
         shutil.copyfile(model_dir / ONNX_FILE, out / ONNX_FILE)

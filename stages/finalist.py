@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from paddleline.config.train import TrainParams
 from paddleline.data.cache import open_cache
 from paddleline.models.lineage import Step
-from paddleline.search.plan import Plan
-from stages.train import train
+from paddleline.training.params import BaseTrainParams
+from paddleline.training.plan import Plan
+from paddleline.training.whole_run import train_and_save
 
 
 def run(
-    params: TrainParams,
+    params: BaseTrainParams,
     plan: Path,
     hints: Path,
     cache_dir: Path,
@@ -18,4 +18,5 @@ def run(
     out_curves: Path,
     step: Step,
 ) -> None:
-    train(*Plan.read(plan).applied(params, open_cache(cache_dir, hints)), out, out_curves, step)
+    params, data = Plan.read(plan).applied(params, open_cache(cache_dir, hints))
+    train_and_save(params, data, out, out_curves, step)

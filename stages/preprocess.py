@@ -1,19 +1,20 @@
-"""Decode each image once, into a few memory-mapped files."""
+"""Decode each sample once, into a few memory-mapped files."""
 
 from pathlib import Path
 
-from paddleline.config.preprocess import PreprocessParams
-from paddleline.data.manifest import read_manifest
-from paddleline.data.packing import build_cache, pack_originals
-from paddleline.data.sources import open_source
+from paddleline.data.cache import data_part
+from paddleline.data.params import BasePreprocessing
+from paddleline.sources.manifest import read_manifest
+from paddleline.sources.packing import pack_cache, pack_originals
+from paddleline.sources.source import open_source
 
 MEMO = Path(".paddleline/preprocess")
 
 
 def run(
-    params: PreprocessParams, source: Path, manifest: Path, out_cache: Path, out_originals: Path
+    params: BasePreprocessing, source: Path, manifest: Path, out_cache: Path, out_originals: Path
 ) -> None:
     listed = read_manifest(manifest)
-    images = open_source(source, listed.name_encoding)
-    build_cache(listed, images, params.preprocessing, params.jpeg_quality, out_cache, MEMO)
-    pack_originals(listed, images, out_originals)
+    files = open_source(source, listed.name_encoding, data_part(listed.task).files)
+    pack_cache(listed, files, params, out_cache, MEMO)
+    pack_originals(listed, files, out_originals)

@@ -1,14 +1,21 @@
-"""Score one pretrained network on the data, frozen, at each image size and precision."""
+"""Score one network cheaply on the data, at each input size and precision."""
 
 from pathlib import Path
 
+from paddleline.config.stored import write_json
 from paddleline.data.cache import open_cache
+from paddleline.errors import UserError
+from paddleline.models.metric import metric_of
 from paddleline.search.measurements import PROBE_FILE
-from paddleline.search.probe import probe_network
-from paddleline.stored import write_json
+from paddleline.search.part import search_part
 from paddleline.training.devices import use_device
 
 
-def run(sizes: list[int], images: int, cache_dir: Path, out: Path) -> None:
+def run(sizes: list[int], samples: int, cache_dir: Path, out: Path) -> None:
+    data = open_cache(cache_dir)
+    if len(data.train) < 2:
+        noun = data.info.preprocessing.noun
+        raise UserError(f"The search needs training {noun}s. See prepare.splits.")
     use_device("cpu")  # Paddle only exports here
-    write_json(out / PROBE_FILE, probe_network(out.name, open_cache(cache_dir), sizes, images, out))
+    scores = search_part(data.info.task).probe(out.name, data, sizes, samples, out)
+    write_json(out / PROBE_FILE, {"metric": metric_of(data.info.task).name, "scores": scores})

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from paddleline.compress.profile import Profile
-from paddleline.config.profile import ProfileParams
+from paddleline.compress.prune.params import ProfileParams
+from paddleline.compress.prune.profile import Profile
 from paddleline.quiet import quiet_imports
 from paddleline.threads import available_cpus
 
@@ -13,7 +13,7 @@ def run(params: ProfileParams, model_dir: Path, out: Path) -> None:
         Profile().write(out)
         return
     with quiet_imports():
-        from paddleline.compress.profiling import measure_profile
+        from paddleline.compress.prune.profiling import measure_profile
         from paddleline.models.storage import load_model
 
     threads = min(params.threads, available_cpus())

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from paddleline.compress.profile import Profile
-from paddleline.compress.pruning import prune
-from paddleline.config.prune import PruneParams
+from paddleline.compress.prune.params import PruneParams
+from paddleline.compress.prune.profile import Profile
+from paddleline.compress.prune.pruning import prune
+from paddleline.config.stored import write_json
 from paddleline.data.cache import open_cache
 from paddleline.models.lineage import Step, write_lineage
 from paddleline.models.storage import load_model, save_model
-from paddleline.stored import write_json
 from paddleline.training.checkpoints import checkpoints_for
 from paddleline.training.devices import use_device
 from paddleline.training.recipe import read_recipe, write_recipe
@@ -19,7 +19,8 @@ def run(
 ) -> None:
     recipe = read_recipe(model_dir)
     use_device(recipe.device)
-    model, data = load_model(model_dir), open_cache(cache_dir)
+    model = load_model(model_dir)
+    data = open_cache(cache_dir)
     with checkpoints_for(out) as folder:
         smaller, account = prune(model, data, params, recipe, Profile.read(profile), folder)
         save_model(smaller, out)

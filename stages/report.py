@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from paddleline.config.branches import BranchParams
-from paddleline.config.report import ReportParams
+from paddleline.config.stored import write_json
 from paddleline.console import console
-from paddleline.measure.report.page import write_report
-from paddleline.measure.report.results import Results
-from paddleline.measure.summary import as_table, conclusions, summarize
-from paddleline.stored import write_json
+from paddleline.report.page import write_report
+from paddleline.report.results import Results
+from paddleline.report.summary import as_table, conclusions, summarize
+from paddleline.search.goal import ReportParams
 
 
 def run(

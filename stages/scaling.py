@@ -2,18 +2,19 @@
 
 from pathlib import Path
 
-from paddleline.compress.recovery import recovery_recipe
-from paddleline.config.benchmark import ScalingParams
+from paddleline.config.stored import write_json
 from paddleline.data.cache import open_cache
 from paddleline.measure.hardware import hardware
-from paddleline.measure.scaling import measure_scaling
+from paddleline.measure.params import ScalingParams
 from paddleline.models.storage import load_model
-from paddleline.stored import write_json
-from paddleline.training.recipe import read_recipe
+from paddleline.training.recipe import read_recipe, recovery_recipe
+from paddleline.training.scaling import measure_scaling
 
 
 def run(params: ScalingParams, model_dir: Path, cache_dir: Path, out: Path) -> None:
-    model, data, trained = load_model(model_dir), open_cache(cache_dir), read_recipe(model_dir)
+    model = load_model(model_dir)
+    data = open_cache(cache_dir)
+    trained = read_recipe(model_dir)
     recipe = recovery_recipe(trained, model.info.task, trained.epochs, trained.lr, distillation=0)
     runs = measure_scaling(model, data, recipe, params.devices, params.seconds)
     write_json(out, {"runs": list(runs), "hardware": hardware()})

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Literal
 
-from paddleline.search.survey import survey, training_rates
-from paddleline.stored import write_json
+from paddleline.config.stored import write_json
+from paddleline.data.cache import open_cache
+from paddleline.search.survey import survey
 from paddleline.threads import available_cpus
 from paddleline.training.devices import use_device
 
@@ -15,8 +16,10 @@ def run(
     threads: int,
     device: Literal["auto", "cpu", "gpu"],
     networks_dir: Path,
+    cache_dir: Path,
     out: Path,
 ) -> None:
     use_device(device)
-    candidates = survey(networks_dir, networks, sizes, min(threads, available_cpus()))
-    write_json(out, {"candidates": candidates, "pixels_per_second": training_rates(networks)})
+    threads = min(threads, available_cpus())
+    candidates = survey(networks_dir, networks, sizes, threads, open_cache(cache_dir).info)
+    write_json(out, {"candidates": candidates})

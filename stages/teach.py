@@ -1,11 +1,13 @@
-"""Cache a strong teacher's features of the training images, and of any unlabelled ones."""
+"""Cache a strong teacher's hints on the training samples, and of any unlabelled ones."""
 
 from pathlib import Path
 from typing import Literal
 
 from paddleline.config.section import given
+from paddleline.config.stored import write_json
 from paddleline.data.cache import open_cache, open_originals
-from paddleline.search.teacher import write_hints
+from paddleline.search.measurements import TEACHER_FILE
+from paddleline.search.part import search_part
 from paddleline.training.devices import use_device
 
 
@@ -17,6 +19,11 @@ def run(
     originals: Path,
     out: Path,
 ) -> None:
-    use_device(device)
-    held_out = set().union(*(split.digests() for split in open_originals(originals).values()))
-    write_hints(teacher, open_cache(cache_dir), given(unlabelled), held_out, out)
+    data = open_cache(cache_dir)
+    account = {"samples": len(data.train)}
+    if teacher:
+        use_device(device)
+        splits = open_originals(originals, data.info.task).values()
+        held_out = {digest for split in splits for digest in split.digests()}
+        account = search_part(data.info.task).teach(teacher, data, given(unlabelled), held_out, out)
+    write_json(out / TEACHER_FILE, {"teacher": teacher, **account})

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from samples import environment
 
-from paddleline.config.export import ExportParams
 from paddleline.deploy.packing import pack_bundle
+from paddleline.deploy.params import ExportParams
 from paddleline.models.export import export_model
 from paddleline.models.storage import save_model
 

@@ -45,7 +45,7 @@ def bundle(colours, tmp_path_factory):
     from bundles import bundle_of
     from networks import model_for
 
-    from paddleline.config.fit import FitParams
+    from paddleline.tasks.classification.model.params import FitParams
     from paddleline.training.fit import fit
 
     model = model_for(colours, classes=["=1+1", "<script>alert(1)</script>", "[red]猫"])

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from paddle import nn
 
-from paddleline.config.train import TrainParams
 from paddleline.data.cache import open_cache
 from paddleline.errors import exit_on_user_error
 from paddleline.models.storage import save_model
+from paddleline.tasks.classification.model.params import TrainParams
+from paddleline.tasks.classification.model.start import starting_model
 from paddleline.training.fit import fit
-from paddleline.training.start import starting_model
 
 
 def without_batch_norm(classes):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from samples import picture
 
-from paddleline.compress.recovery import recalibrate
-from paddleline.config.preprocess import Preprocessing
-from paddleline.models.classifier import Classifier
-from paddleline.models.info import ModelInfo
+from paddleline.compress.prune.recovery import recalibrate
+from paddleline.tasks.classification.data.info import ModelInfo
+from paddleline.tasks.classification.model.classifier import Classifier
+from paddleline.vision.images.params import Preprocessing
 
 # One of each kind of block, at about the smallest size that it takes.
 FAMILIES = {

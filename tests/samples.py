@@ -8,18 +8,19 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+from paddleline.data.packing import build_cache
+from paddleline.tasks.registry import task_for
 from PIL import Image
 
-from paddleline.config.prepare import SplitParams
-from paddleline.config.preprocess import Preprocessing
-from paddleline.config.reading import ReadingParams
-from paddleline.data.audit import audit_dataset
 from paddleline.data.cache import open_cache
-from paddleline.data.locate import open_dataset, source_and_labels
-from paddleline.data.manifest import Manifest
-from paddleline.data.packing import build_cache
-from paddleline.data.sources import open_source
-from paddleline.tasks.registry import task_for
+from paddleline.labels.params import SplitParams
+from paddleline.sources.manifest import Manifest
+from paddleline.sources.source import source_and_labels
+from paddleline.tasks.classification.labels.audit import audit_dataset
+from paddleline.tasks.classification.labels.locate import open_dataset
+from paddleline.vision.images.params import Preprocessing
+from paddleline.vision.labels.params import ReadingParams
+from paddleline.vision.labels.source import open_source
 
 COLOURS = {"blue": (0, 0, 120), "green": (0, 120, 0), "red": (120, 0, 0)}
 

@@ -9,7 +9,7 @@ import pytest
 from PIL import ExifTags, Image, ImageCms
 from samples import encoded, picture
 
-from paddleline.data.decode import ImageError, decode
+from paddleline.vision.images.decode import ImageError, decode
 
 PHOTO = picture(0, (64, 48))
 RGB, GREY = np.asarray(PHOTO), np.asarray(PHOTO.convert("L"))

@@ -15,13 +15,13 @@ from PIL import ExifTags, Image
 from samples import cached, colour_dataset, encoded, picture, relative_error, run, write
 
 import paddleline
-from paddleline.config.preprocess import Preprocessing
-from paddleline.data.resize import evaluation_view
 from paddleline.deploy.formats import mobile
-from paddleline.deploy.formats.resize_graph import resize_graph
-from paddleline.deploy.runtime import Runtime
 from paddleline.deploy.runtimes import present_runtimes
 from paddleline.errors import UserError
+from paddleline.models.runtime import Runtime
+from paddleline.vision.images.params import Preprocessing
+from paddleline.vision.images.resize import evaluation_view
+from paddleline.vision.images.resize_graph import resize_graph
 
 PHOTOS = [np.asarray(picture(i, (50 + 7 * i, 90 - 5 * i), (20 * i, 60, 0))) for i in range(6)]
 

@@ -6,7 +6,9 @@ import re
 import pytest
 from imports import ROOT, imported_files, source_closure
 
-from paddleline.config.params import _UNSEEN_BY_DVC, SECTIONS, read_document
+from paddleline.tasks.classification.params import SECTIONS
+from paddleline.workspace.documents import read_document
+from paddleline.workspace.params import _UNSEEN_BY_DVC
 
 STAGES = {n: s.get("do", s) for n, s in read_document(ROOT / "dvc.yaml")["stages"].items()}
 

@@ -6,16 +6,16 @@ import yaml
 from ruamel.yaml import YAML
 from samples import cached, colour_dataset, run, write
 
-from paddleline.config.paddleclas.importer import import_settings
-from paddleline.config.params import parse_params
-from paddleline.config.train import TeacherParams
-from paddleline.data.audit import audit_dataset
-from paddleline.data.locate import open_dataset
 from paddleline.errors import UserError
 from paddleline.models.storage import save_model
+from paddleline.tasks.classification.labels.audit import audit_dataset
+from paddleline.tasks.classification.labels.locate import open_dataset
+from paddleline.tasks.classification.model.params import TeacherParams
+from paddleline.tasks.classification.model.start import starting_model, starting_teacher
+from paddleline.tasks.classification.paddleclas.importer import import_settings
 from paddleline.training.fit import fit
-from paddleline.training.start import starting_model, starting_teacher
 from paddleline.workspace.create import default_params_with
+from paddleline.workspace.params import parse_params
 
 CONFIG = yaml.safe_load("""
 Global: {epochs: 20, output_dir: ./output/, use_dali: False, update_freq: 2}

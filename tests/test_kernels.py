@@ -12,15 +12,15 @@ from networks import every_family, lively_model, photos_for, random_images, rand
 from paddle import nn
 from samples import relative_error, run
 
-from paddleline.config.fit import FitParams
 from paddleline.kernels import accelerate, onednn
 from paddleline.kernels.accelerate import accelerated, choose_kernels
 from paddleline.kernels.layouts import F32, channels_last
 from paddleline.kernels.operations.convolution import Convolution
 from paddleline.kernels.program import Program
-from paddleline.models.families.blocks import Skip, conv_bn
-from paddleline.training.layers import head_inputs
+from paddleline.tasks.classification.model.classifier import head_inputs
+from paddleline.tasks.classification.model.params import FitParams
 from paddleline.training.optimizers import make_optimizer
+from paddleline.vision.backbones.families.blocks import Skip, conv_bn
 
 needs_onednn = pytest.mark.skipif(onednn.library() is None, reason="this wheel has no oneDNN")
 

@@ -4,10 +4,10 @@ import pytest
 from layouts import folders, shapes, tables  # noqa: F401 (they fill CASES)
 from layouts.parts import CASES
 
-from paddleline.config.reading import ReadingParams
-from paddleline.data.listing import Unclear
-from paddleline.data.locate import open_dataset
 from paddleline.errors import LineError
+from paddleline.labels.listing import Unclear
+from paddleline.tasks.classification.labels.locate import open_dataset
+from paddleline.vision.labels.params import ReadingParams
 
 
 def read(path, **settings):

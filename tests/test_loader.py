@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from samples import audit, cached, colour_dataset, write, write_images
 
-from paddleline.config.fit import FitParams
-from paddleline.data import packing, samplers
-from paddleline.data.decode import decode
+from paddleline.data import samplers
 from paddleline.data.loader import TrainingLoader
-from paddleline.data.resize import evaluation_view
+from paddleline.sources import packing
 from paddleline.tasks.classification import Classification
+from paddleline.tasks.classification.model.params import FitParams
+from paddleline.vision.images.decode import decode
+from paddleline.vision.images.resize import evaluation_view
 
 EVERYTHING = {
     "crop": "random_resized",

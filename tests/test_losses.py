@@ -7,10 +7,10 @@ from networks import fresh_model, photos_for, random_model
 from paddle import nn
 from samples import relative_error
 
-from paddleline.config.fit import FitParams
 from paddleline.errors import UserError
-from paddleline.training import losses
-from paddleline.training.objective import Objective
+from paddleline.tasks.classification.model import losses
+from paddleline.tasks.classification.model.objective import Objective
+from paddleline.tasks.classification.model.params import FitParams
 from paddleline.training.optimizers import make_optimizer, without_decay
 from paddleline.training.precision import FIRST_SCALE, STEPS_BEFORE_GROWTH, LossScaler
 from paddleline.training.schedules import rate_share

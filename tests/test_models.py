@@ -14,19 +14,18 @@ from networks import (
 from paddle import inference
 from samples import relative_error, run, write
 
-from paddleline.config.fit import FitParams
-from paddleline.config.preprocess import Preprocessing
-from paddleline.config.train import TrainParams
-from paddleline.deploy.runtime import Runtime
 from paddleline.errors import UserError
 from paddleline.kernels.accelerate import accelerated
-from paddleline.models.catalog import CATALOG
 from paddleline.models.export import export_model
-from paddleline.models.figures import count_figures, stored_figures
+from paddleline.models.runtime import Runtime
 from paddleline.models.storage import load_model, save_model
-from paddleline.training.objective import Objective
-from paddleline.training.start import starting_model
+from paddleline.tasks.classification.commands.figures import count_figures, stored_figures
+from paddleline.tasks.classification.model.objective import Objective
+from paddleline.tasks.classification.model.params import FitParams, TrainParams
+from paddleline.tasks.classification.model.start import starting_model
 from paddleline.training.step import TrainingStep
+from paddleline.vision.backbones.catalog import CATALOG
+from paddleline.vision.images.params import Preprocessing
 
 # Millions of parameters and of MACs, as torchvision, timm and PaddleClas list them.
 PUBLISHED = {

@@ -13,11 +13,11 @@ import pytest
 from layouts.parts import workbook
 from samples import audit, encoded, picture, problems, run, write, write_images
 
-from paddleline.data import sources
-from paddleline.data.manifest import read_manifest
-from paddleline.data.tables import table
-from paddleline.data.tables import workbook as workbooks
 from paddleline.errors import UserError
+from paddleline.sources import source as sources
+from paddleline.sources.manifest import read_manifest
+from paddleline.vision.labels.tables import table
+from paddleline.vision.labels.tables import workbook as workbooks
 
 PETS = [f"{name}/{i}.jpg" for name in ("cat", "dog") for i in range(10)]
 ROWS = [f"{name},{name[:3]}" for name in PETS]
@@ -81,9 +81,9 @@ def test_file_names_guessed_encoding_is_named_and_can_be_set(tmp_path, encoding,
 
 
 def test_preprocess_finds_the_files_by_the_encoding_that_prepare_was_given(tmp_path, monkeypatch):
-    from paddleline.config.prepare import PrepareParams
-    from paddleline.config.preprocess import PreprocessParams
     from paddleline.data.cache import open_cache
+    from paddleline.tasks.classification.labels.params import PrepareParams
+    from paddleline.vision.images.params import PreprocessParams
     from stages import prepare, preprocess
 
     monkeypatch.chdir(tmp_path)
@@ -252,6 +252,6 @@ def test_check_and_init_show_the_reading_and_take_each_setting(tmp_path):
 
 def test_every_reading_param_has_a_flag():
     from paddleline.cli.reading import _FLAGS
-    from paddleline.config.reading import ReadingParams
+    from paddleline.vision.labels.params import ReadingParams
 
     assert _FLAGS.keys() == ReadingParams.model_fields.keys()

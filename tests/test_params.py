@@ -5,10 +5,13 @@ from imports import ROOT
 from pydantic import BaseModel
 from samples import write
 
-from paddleline.config.paddleclas.importer import import_settings
-from paddleline.config.params import SECTIONS, load_params, parse_params, read_document
-from paddleline.config.recipes import RECIPES, apply_settings, parse_settings
 from paddleline.errors import UserError
+from paddleline.tasks.classification.paddleclas.importer import import_settings
+from paddleline.tasks.classification.params import SECTIONS
+from paddleline.tasks.classification.recipes import RECIPES
+from paddleline.workspace.documents import read_document
+from paddleline.workspace.params import load_params, parse_params
+from paddleline.workspace.recipes import apply_settings, parse_settings
 
 FILE = ROOT / "params.yaml"
 TEXT = FILE.read_text()

@@ -13,10 +13,10 @@ from samples import encoded, picture, run, write, write_images
 from scipy.special import softmax
 
 import paddleline
-from paddleline.data.resize import evaluation_view
-from paddleline.deploy.gallery import Gallery
 from paddleline.errors import UserError
 from paddleline.models.storage import load_model
+from paddleline.tasks.classification.commands.gallery import Gallery
+from paddleline.vision.images.resize import evaluation_view
 
 
 def test_every_form_of_an_image_gives_the_models_calibrated_scores(bundle, tmp_path):

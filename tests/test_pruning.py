@@ -3,27 +3,28 @@ import paddle
 import pytest
 from networks import every_family, lively_model, model_for, photos_for, random_model
 from paddle import nn
+from paddleline.compress.surgery import Surgeon, other_sizes
+from paddleline.tasks.registry import TASKS
+from paddleline.training.mimicry import Mimicry
 from samples import relative_error
 
-from paddleline.compress.channels import Group, find_channels
-from paddleline.compress.importance import by_weights
-from paddleline.compress.int8 import Quantizer
-from paddleline.compress.profile import Measurement, Profile
-from paddleline.compress.profiling import measure_profile
-from paddleline.compress.pruning import prune
-from paddleline.compress.recovery import recalibrate
-from paddleline.compress.surgery import Plan, Surgeon, other_sizes, removable_blocks
-from paddleline.config.fit import FitParams
-from paddleline.config.prune import PruneParams
-from paddleline.deploy.runtime import Runtime
+from paddleline.cli.predict import predict
+from paddleline.compress.prune.channels import Group, find_channels
+from paddleline.compress.prune.importance import by_weights
+from paddleline.compress.prune.params import PruneParams
+from paddleline.compress.prune.profile import Measurement, Profile
+from paddleline.compress.prune.profiling import measure_profile
+from paddleline.compress.prune.pruner import Plan, removable_blocks
+from paddleline.compress.prune.pruning import prune
+from paddleline.compress.prune.recovery import recalibrate
+from paddleline.compress.quantize.int8 import Quantizer
 from paddleline.errors import UserError
 from paddleline.models.cost import count_params, macs_by_weight
 from paddleline.models.export import export_model
+from paddleline.models.runtime import Runtime
 from paddleline.models.storage import load_model, save_model
-from paddleline.tasks.registry import TASKS
+from paddleline.tasks.classification.model.params import FitParams
 from paddleline.training.fit import fit
-from paddleline.training.loop import predict
-from paddleline.training.mimicry import Mimicry
 
 RECIPE = FitParams(epochs=5, batch_size=8)
 

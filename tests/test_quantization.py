@@ -5,17 +5,18 @@ import onnx
 import paddle
 import pytest
 from networks import every_family, lively_model, model_for, photos_for
+from paddleline.compress.calibration import calibration_batches
 from samples import colour_dataset, relative_error, write
 
-from paddleline.compress import int8, pact, quantization
-from paddleline.compress.calibration import calibration_batches
-from paddleline.compress.int8 import Quantizer, grids_of
-from paddleline.compress.onnx_rewrites import activations, constants, set_constants
-from paddleline.config.fit import FitParams
-from paddleline.config.quantize import QuantizeParams
-from paddleline.deploy.runtime import Runtime
+from paddleline.compress.quantize import guard as quantization
+from paddleline.compress.quantize import int8, pact
+from paddleline.compress.quantize.int8 import Quantizer, grids_of
+from paddleline.compress.quantize.onnx_rewrites import activations, constants, set_constants
+from paddleline.compress.quantize.params import QuantizeParams
 from paddleline.errors import UserError
 from paddleline.models.export import export_model
+from paddleline.models.runtime import Runtime
+from paddleline.tasks.classification.model.params import FitParams
 from paddleline.training.fit import fit
 
 RECIPE = FitParams(epochs=5, batch_size=8)

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from samples import COLOURS, colour_dataset, encoded, picture, relative_error, write
 from workspaces import TWO_VARIANTS, init, ran, summary
 
-from paddleline.measure.report.activation_maps import class_maps
+from paddleline.tasks.classification.report.activation_maps import class_maps
 
 needs_chromium = pytest.mark.skipif(
     not shutil.which("chromium"), reason="chromium is not installed"

@@ -9,8 +9,8 @@ import pytest
 from networks import model_for, same_weights
 from samples import cached, colour_dataset, environment, run, write
 
-from paddleline.config.fit import FitParams
 from paddleline.errors import UserError
+from paddleline.tasks.classification.model.params import FitParams
 from paddleline.training import checkpoints
 from paddleline.training.fit import fit
 

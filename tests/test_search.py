@@ -10,20 +10,21 @@ from samples import COLOURS, colour_dataset, encoded, picture, relative_error, r
 from sklearn import linear_model
 from workspaces import contents, ran, set_params, summary
 
-from paddleline.config.fit import FitParams
-from paddleline.config.report import ReportParams
-from paddleline.config.search import SearchParams
-from paddleline.data.cache import HINTS_FILE, open_cache
+from paddleline.data.cache import open_cache
 from paddleline.data.pack import digest_of
-from paddleline.deploy.runtime import Runtime
 from paddleline.models.export import export_model
-from paddleline.search import teacher
+from paddleline.models.runtime import Runtime
 from paddleline.search.choice import Candidate, choose
+from paddleline.search.goal import ReportParams
 from paddleline.search.graphs import at_size
-from paddleline.search.scoring import sample_rows
+from paddleline.tasks.classification.data.split import HINTS_FILE
+from paddleline.tasks.classification.model.head import features_of
+from paddleline.tasks.classification.model.params import FitParams
+from paddleline.tasks.classification.model.ridge import Ridge
+from paddleline.tasks.classification.search import teacher
+from paddleline.tasks.classification.search.params import SearchParams
+from paddleline.tasks.classification.search.scoring import sample_rows
 from paddleline.training.fit import fit
-from paddleline.training.head import features_of
-from paddleline.training.ridge import Ridge
 
 CANDIDATES = [
     Candidate(network, size, precision, latency, megabytes, score, score, minutes)

@@ -6,8 +6,8 @@ import zipfile
 import pytest
 from samples import audit, encoded, picture, problems, write, write_images
 
-from paddleline.data import sources
 from paddleline.errors import UserError
+from paddleline.sources import source as sources
 
 PETS = [f"{name}/{i}.jpg" for name in ("cat", "dog") for i in range(6)]
 COUNTS = {"cat": 6, "dog": 6}

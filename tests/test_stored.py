@@ -13,11 +13,12 @@ from networks import model_for
 from samples import relative_error
 
 import paddleline
-from paddleline.config.params import load_params, read_document
 from paddleline.deploy.runtimes import present_runtimes
 from paddleline.models.storage import load_model
 from paddleline.training.checkpoints import checkpoint_name, read_checkpoint
 from paddleline.training.fit import fit
+from paddleline.workspace.documents import read_document
+from paddleline.workspace.params import load_params
 
 every_version = pytest.mark.parametrize(
     "stored", sorted(Path(__file__).with_name("stored").iterdir()), ids=lambda folder: folder.name

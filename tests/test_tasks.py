@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from paddleline.tasks.registry import TASKS
 from sklearn import metrics, neighbors
 
-from paddleline.config.preprocess import Preprocessing
-from paddleline.models.info import ModelInfo
 from paddleline.tasks import retrieval
-from paddleline.tasks.multi_label import sigmoid
-from paddleline.tasks.registry import TASKS
+from paddleline.tasks.classification.data.info import ModelInfo
+from paddleline.tasks.classification.data.scores import sigmoid
+from paddleline.vision.images.params import Preprocessing
 
 RANDOM = np.random.default_rng(0)
 TRUTH = RANDOM.integers(8, size=60, dtype=np.int32)

@@ -7,11 +7,16 @@ from PIL import Image
 from samples import picture
 from scipy.stats import ks_2samp
 
-from paddleline.config.augment import AugmentParams, EraseParams, JitterParams, RandAugment
-from paddleline.config.preprocess import Preprocessing
-from paddleline.data import policies, transforms
-from paddleline.data.mixing import cutmix_mask, fmix_mask, mix_batch
-from paddleline.data.resize import evaluation_view, shrink
+from paddleline.vision.images import policies, transforms
+from paddleline.vision.images.augment_params import (
+    AugmentParams,
+    EraseParams,
+    JitterParams,
+    RandAugment,
+)
+from paddleline.vision.images.mixing import cutmix_mask, fmix_mask, mix_batch
+from paddleline.vision.images.params import Preprocessing
+from paddleline.vision.images.resize import evaluation_view, shrink
 
 pytestmark = pytest.mark.xdist_group("reference")
 

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, ndtr
 
-from paddleline.config.report import ReportParams
-from paddleline.measure.evidence import share
 from paddleline.measure.latency import latency_figures
-from paddleline.measure.summary import Variant, summarize
-from paddleline.measure.verdict import Evidence, Standing, paired_interval, verdict
+from paddleline.report.evidence import paired_interval, share
+from paddleline.report.summary import Variant, summarize
+from paddleline.report.verdict import Evidence, Standing, verdict
+from paddleline.search.goal import ReportParams
 from paddleline.tasks.classification import Classification
 
 STANDINGS = {

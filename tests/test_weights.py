@@ -11,21 +11,22 @@ import numpy as np
 import paddle
 import pytest
 from networks import fresh_model, photos_for, random_images, random_model, same_weights
+from paddleline.compress.surgery import Surgeon
 from safetensors.numpy import save
 from samples import relative_error, write
 
-from paddleline.compress.surgery import Plan, Surgeon
-from paddleline.config.preprocess import Preprocessing
-from paddleline.config.train import TrainParams
-from paddleline.data.cache import CacheInfo
-from paddleline.deploy.runtime import Runtime
+from paddleline.compress.prune.pruner import Plan
 from paddleline.errors import UserError
-from paddleline.models.catalog import HUB_WEIGHTS, TIMM_WEIGHTS
 from paddleline.models.export import export_model
-from paddleline.models.feature_maps import feature_maps
+from paddleline.models.runtime import Runtime
 from paddleline.models.storage import save_model
-from paddleline.models.weight_files import PADDLECLAS_URL, paddleclas_url
-from paddleline.training.start import starting_model, starting_teacher
+from paddleline.tasks.classification.data.info import CacheInfo
+from paddleline.tasks.classification.model.params import TrainParams
+from paddleline.tasks.classification.model.start import starting_model, starting_teacher
+from paddleline.vision.backbones.catalog import HUB_WEIGHTS, TIMM_WEIGHTS
+from paddleline.vision.backbones.feature_maps import feature_maps
+from paddleline.vision.backbones.weight_files import PADDLECLAS_URL, paddleclas_url
+from paddleline.vision.images.params import Preprocessing
 
 pytestmark = pytest.mark.xdist_group("reference")
 slow = pytest.mark.slow

@@ -10,11 +10,12 @@ from imports import ROOT
 from samples import colour_dataset, run, write
 from workspaces import contents, init, ran, set_params
 
-from paddleline.config.budget import budget_settings
-from paddleline.config.params import load_params, read_document
-from paddleline.config.recipes import recipe
-from paddleline.workspace.advice import suggest_recipe
+from paddleline.tasks.classification.advice import suggest_recipe
+from paddleline.workspace.budget import budget_settings
 from paddleline.workspace.create import create_workspace, default_params_with
+from paddleline.workspace.documents import read_document
+from paddleline.workspace.params import load_params
+from paddleline.workspace.recipes import recipe
 
 COUNTS = {"blue": 20, "green": 20, "red": 20}
 

@@ -12,8 +12,8 @@ import psutil
 from ruamel.yaml import YAML
 from samples import environment, run
 
-from paddleline.config.params import read_document
-from paddleline.config.recipes import apply_settings
+from paddleline.workspace.documents import read_document
+from paddleline.workspace.recipes import apply_settings
 
 TINY = {
     "preprocess.size": 16,

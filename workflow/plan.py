@@ -17,13 +17,13 @@ import networkx
 from dvc.exceptions import DvcException
 from dvc.repo import Repo
 
-from paddleline.config.fit import FitParams
-from paddleline.config.params import load_params
 from paddleline.errors import UserError
 from paddleline.threads import available_cpus
+from paddleline.training.params import BaseFitParams
 from paddleline.workspace.code import require_current
 from paddleline.workspace.locks import claim
 from paddleline.workspace.migration import require_migrated
+from paddleline.workspace.params import load_params
 from paddleline.workspace.torn import set_aside_torn_files
 
 STAMPS = Path(".snakemake/stamps")
@@ -64,7 +64,7 @@ def plan(config: Mapping[str, Any], refresh: bool) -> list[Job]:
     require_current(Path.cwd())
     require_migrated(Path("params.yaml"))
     train = load_params(Path("params.yaml"))["train"]
-    assert isinstance(train, FitParams)
+    assert isinstance(train, BaseFitParams)
     gpus = 0 if train.device == "cpu" else 1 if train.processes == "auto" else train.processes
     try:
         try:

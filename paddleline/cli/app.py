@@ -5,40 +5,30 @@ from io import TextIOWrapper
 
 import typer
 
-from paddleline.cli import (
-    check,
-    doctor,
-    import_config,
-    join,
-    models,
-    predict,
-    serve,
-    speed,
-    workspace,
-)
+from paddleline.cli import check, doctor, join, predict, serve, workspace
+from paddleline.config.tasks import has_module, load_part, task_folders
 from paddleline.errors import exit_on_user_error
 
 app = typer.Typer(
-    help="From labelled images to the smallest, fastest classifier that keeps its accuracy.",
+    help="From labelled data to the most accurate model that fits a latency or size budget.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (
+_COMMANDS = (
     workspace.init,
     workspace.sync,
     doctor.doctor,
     check.check,
-    models.models,
-    import_config.import_config,
     join.join,
     predict.predict,
-    predict.index,
-    predict.search,
     serve.serve,
-    speed.speed,
-):
+)
+for command in _COMMANDS:
     app.command()(command)
+for task in task_folders():
+    for command in load_part(task, "commands") if has_module(task, "commands") else ():
+        app.command()(command)
 
 
 def main() -> None:

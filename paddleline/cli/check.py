@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from paddleline.cli.reading import with_reading_flags
+from paddleline.cli.reading import parse_flags, with_reading_flags
+from paddleline.config.tasks import DEFAULT_TASK
 from paddleline.console import output
 from paddleline.errors import UserError
 
@@ -13,29 +14,35 @@ from paddleline.errors import UserError
 def check(
     path: Annotated[Path, Argument(help="A folder, an archive or a label file.")],
     root: Annotated[
-        Path | None, Option(help="Where a label file's image paths start. By default, its folder.")
+        Path | None, Option(help="Where a label file's paths start. By default, its folder.")
     ] = None,
     max_unusable: Annotated[
-        float, Option(min=0, max=1, help="The share of images that may be unusable.")
+        float, Option(min=0, max=1, help="The share of samples that may be unusable.")
     ] = 0.05,
     as_json: Annotated[bool, Option("--json", help="Print every problem, as JSON.")] = False,
     reading: dict[str, Any] | None = None,
 ) -> None:
     """Audit a data set. Exits 0 if it can be trained on, else 1."""
-    from paddleline.config.prepare import SplitParams
-    from paddleline.config.reading import parse_reading
-    from paddleline.data.audit import Audit, audit_dataset
-    from paddleline.data.locate import open_dataset, source_and_labels
+    from paddleline.labels.part import labels_part, recognised_task
+    from paddleline.sources.source import source_and_labels
 
-    params = parse_reading(reading or {})
+    task = DEFAULT_TASK
     try:
-        source, listing = open_dataset(*source_and_labels(path, root), params=params)
-        audit = audit_dataset(source, listing, SplitParams(), max_unusable)
+        source, labels = source_and_labels(path, root)
+        task = recognised_task(source, labels)
     except UserError as error:
-        audit = Audit.refused(error)
+        audit = labels_part(task).refused(error)
+    else:
+        paths = {"source": source} | ({"labels": labels} if labels else {})
+        params = parse_flags(task, (reading or {}) | paths | {"max_unusable": max_unusable})
+        try:
+            audit = labels_part(task).audit(params)
+        except UserError as error:
+            audit = labels_part(task).refused(error)
+    document = audit.as_json()
     if as_json:
-        print(json.dumps(audit.as_json(), indent=2))
-    elif audit.classes:
+        print(json.dumps(document, indent=2))
+    elif document["classes"]:
         output.print("\n".join(audit.summary()))
     if audit.blockers:
         raise UserError(audit.blockers[0])

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from paddleline.config.tasks import task_module
 from paddleline.errors import UserError
 
 _COLUMN = "A heading, or a number from 1."
@@ -45,6 +46,13 @@ def with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:
     with_flags.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
     with_flags.__annotations__ = {p.name: p.annotation for p in parameters}
     return with_flags
+
+
+def parse_flags(task: str, flags: dict[str, Any]) -> Any:
+    """The task's `prepare` section. A fault is named by its flag."""
+    from paddleline.labels.params import from_flags
+
+    return from_flags(task_module(task, "params").SECTIONS["prepare"], flags)
 
 
 def _flag(key: str, kind: Any, help: str) -> Parameter:

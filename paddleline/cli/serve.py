@@ -20,18 +20,19 @@ def serve(
         int | None, Option(min=1, max=256, help="By default one per core, or per GPU.")
     ] = None,
     gpu: Annotated[list[int] | None, Option(min=0, help="For a GPU runtime; may repeat.")] = None,
-    batch: Annotated[int, Option(min=1, max=64, help="The most images in one model run.")] = 8,
+    batch: Annotated[int, Option(min=1, max=64, help="The most samples in one model run.")] = 8,
     queue: Annotated[int, Option(min=1, help="Requests held at once; more get 503.")] = 128,
     max_body_mb: Annotated[float, Option(min=0.001, help="Of one request.")] = 20,
     max_megapixels: Annotated[float, Option(min=0.001, max=200, help="Of one image.")] = 50,
 ) -> None:
     """Serve a bundle over HTTP, with a page to try it at / and its API's docs at /docs."""
     from paddleline.deploy.predictor import Predictor
-    from paddleline.deploy.server.app import create_app, run_server
-    from paddleline.deploy.server.batching import Batcher
-    from paddleline.deploy.server.gate import Limits
+    from paddleline.server.app import create_app, run_server
+    from paddleline.server.batching import Batcher
+    from paddleline.server.gate import Limits
 
-    count, gpus = workers or len(gpu or ()) or min(available_cpus(), MOST_WORKERS), gpu or [0]
+    count = workers or len(gpu or ()) or min(available_cpus(), MOST_WORKERS)
+    gpus = gpu or [0]
     threads = max(1, available_cpus() // count)
     predictors = [Predictor(bundle, threads, runtime, gpus[i % len(gpus)]) for i in range(count)]
     batcher = Batcher(predictors, batch, int(max_megapixels * 1e6))

@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from paddleline.cli.reading import with_reading_flags
+from paddleline.cli.reading import parse_flags, with_reading_flags
+from paddleline.config.tasks import DEFAULT_TASK
 from paddleline.console import console
 from paddleline.errors import UserError
 
@@ -24,7 +25,7 @@ def init(
     ] = None,
     git: Annotated[bool, Option(help="Make it a git repository, if git is installed.")] = True,
     max_latency_ms: Annotated[
-        float | None, Option(help="For one image, on one thread of this machine.")
+        float | None, Option(help="For one sample, on one thread of this machine.")
     ] = None,
     max_size_mb: Annotated[float | None, Option(help="Of the model's file.")] = None,
     min_accuracy: Annotated[
@@ -34,20 +35,22 @@ def init(
         float | None, Option(help="Roughly how long a search's whole run may take.")
     ] = None,
     root: Annotated[
-        Path | None, Option(help="Where a label file's image paths start. By default, its folder.")
+        Path | None, Option(help="Where a label file's paths start. By default, its folder.")
     ] = None,
     reading: dict[str, Any] | None = None,
 ) -> None:
     """Make a workspace in which `snakemake --cores 8` and `dvc repro` run."""
-    from paddleline.config.budget import budget_settings
-    from paddleline.config.reading import parse_reading
-    from paddleline.config.recipes import parse_settings
+    from paddleline.workspace.budget import budget_settings
     from paddleline.workspace.create import create_workspace
+    from paddleline.workspace.recipes import parse_settings
 
     budget = budget_settings(max_latency_ms, max_size_mb, min_accuracy, minutes)
-    parse_reading(reading := reading or {})  # so that a fault is named by its flag
+    chosen = parse_settings(settings or [])
+    reading = reading or {}
+    if reading:  # so that a fault is named by its flag
+        parse_flags(str(chosen.get("prepare.task", DEFAULT_TASK)), reading)
     flags = budget | {f"prepare.{key}": value for key, value in reading.items()}
-    create_workspace(folder, data, flags | parse_settings(settings or []), recipe, git, root)
+    create_workspace(folder, data, flags | chosen, recipe, git, root)
     console.print(f"Ready. Next: cd {shlex.quote(str(folder))} && snakemake --cores 8")
 
 

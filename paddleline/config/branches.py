@@ -24,14 +24,16 @@ class BranchParams(Section):
         floats = [BASE, *(info.context or {}).get("finalists", ()), *self.prune]
         made = [*floats, *(name + INT8_SUFFIX for name in self.quantize)]
         for names in (made, self.export, self.scaling):
-            if repeated := [name for name in names if names.count(name) > 1]:
+            repeated = [name for name in names if names.count(name) > 1]
+            if repeated:
                 raise ValueError(f"has the variant {repeated[0]} twice")
         for key, names, known in (
             ("quantize", self.quantize, floats),
             ("export", self.export, made),
             ("scaling", self.scaling, floats),
         ):
-            if unknown := [name for name in names if name not in known]:
+            unknown = [name for name in names if name not in known]
+            if unknown:
                 raise ValueError(
                     f"lists {unknown[0]} under {key}, but no branch makes it. "
                     f"Remove it, or choose from {', '.join(known)}"

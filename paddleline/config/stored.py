@@ -39,7 +39,8 @@ class Stored(BaseModel):
         newest = cls.model_fields["format_version"].default
         try:
             document = json.loads(text)
-            if (version := Stored.model_validate(document).format_version) > newest:
+            version = Stored.model_validate(document).format_version
+            if version > newest:
                 raise UserError(
                     f"{path} has format version {version}, and this Paddleline reads up to "
                     f"{newest}. Upgrade Paddleline."

@@ -2,113 +2,138 @@
 
 import hashlib
 import json
+import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from random import Random
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from paddleline.config.preprocess import Preprocessing
-from paddleline.data.decode import Pixels, decode_plain
-from paddleline.data.pack import Pack, digest_of
-from paddleline.data.resize import evaluation_view
-from paddleline.tasks.task import NO_LABEL, Labels
+from paddleline.config.stored import read_json
+from paddleline.config.tasks import DEFAULT_TASK, load_part
+from paddleline.data.files import ANY_FILES, SampleFiles
+from paddleline.data.pack import Pack, Record, digest_of, pack_files
+from paddleline.data.samplers import Rows, shuffled
+from paddleline.data.tensors import Tensors, concatenate, stack
 
 INFO_FILE = "cache.json"
-HINTS_FILE, UNLABELLED = "hints.npy", "unlabelled"  # in a teacher's folder
 
 
-class CacheInfo(BaseModel):
+class BaseCacheInfo(BaseModel):
     task: str
     classes: list[str]
-    preprocessing: Preprocessing
+
+    if TYPE_CHECKING:
+        preprocessing: Any  # each task declares its own `BasePreprocessing`
 
     def at_size(self, size: int) -> Self:
         return self.model_copy(update={"preprocessing": self.preprocessing.at_size(size)})
 
 
-def labels_file(stem: Path) -> Path:
-    return stem.with_suffix(".labels.npy")
+class Batch(NamedTuple):
+    inputs: Tensors
+    targets: Tensors
 
 
-class PackedSplit:
-    hints: np.ndarray | None = None  # a teacher's features, by row
+class BaseSplit(ABC):
+    """A split's samples and their targets, by row. `rules` are the task's preprocessing."""
 
     def __init__(self, stem: Path) -> None:
         self._pack = Pack(stem)
-        self.labels: Labels = np.load(labels_file(stem))
 
     def __len__(self) -> int:
         return len(self._pack)
 
-    def identity(self) -> bytes:
-        """Differs whenever an image, its stored pixels or its labels do."""
-        return digest_of(self._pack.index.tobytes() + self.labels.tobytes())
+    @abstractmethod
+    def example(self, row: int, rules: Any) -> Tensors:
+        """The model's inputs for one sample, as prediction would make them."""
 
-    def digests(self) -> set[bytes]:
-        """Of the images' files."""
-        return set(self._pack.index["digest"].tolist())
+    @abstractmethod
+    def targets(self, rows: Sequence[int]) -> Tensors:
+        """What the metric compares the outputs with."""
 
-    def image(self, row: int) -> Pixels:
-        data, shape = self._pack[row]
-        return np.frombuffer(data, np.uint8).reshape(*shape, 3) if shape[0] else decode_plain(data)
+    def training_example(self, row: int, rules: Any, params: Any, random: Random) -> Any:
+        """Input and target together, so that augmentation can change both. `collate` reads it."""
+        return Batch(self.example(row, rules), self.targets([row]))
 
-    def evaluation_batches(
-        self, rules: Preprocessing, batch_size: int, rows: Sequence[int] | None = None
-    ) -> Iterator[NDArray[np.uint8]]:
+    def collate(self, examples: list[Any], params: Any, random: np.random.Generator) -> Batch:
+        inputs, targets = zip(*examples, strict=True)
+        return Batch(stack(inputs), concatenate(targets))
+
+    def epoch_rows(self, params: Any, random: np.random.Generator) -> list[Rows]:
+        """The rows of each batch of an epoch."""
+        return shuffled(len(self), params.batch_size, random)
+
+    def evaluation_inputs(
+        self, rules: Any, batch_size: int, rows: Sequence[int] | None = None
+    ) -> Iterator[Tensors]:
         rows = range(len(self)) if rows is None else rows
         for start in range(0, len(rows), batch_size):
-            batch = rows[start : start + batch_size]
-            yield np.stack([evaluation_view(self.image(row), rules) for row in batch])
+            yield stack([self.example(row, rules) for row in rows[start : start + batch_size]])
 
-    def sample_views(
-        self, rules: Preprocessing, count: int, batch_size: int
-    ) -> list[NDArray[np.uint8]]:
-        """The same random images on every call, in batches of nearly equal size."""
-        rows = np.random.default_rng(0).permutation(len(self))[:count].tolist()
-        views = next(self.evaluation_batches(rules, len(rows), rows))
-        return np.array_split(views, -(-len(rows) // batch_size))
+    def sample_inputs(self, rules: Any, count: int, batch_size: int) -> list[Tensors]:
+        """The same random samples on every call, in batches of nearly equal size."""
+        rows = np.random.default_rng(0).permutation(len(self))[:count]
+        batches = np.array_split(rows, math.ceil(len(rows) / batch_size))
+        return [stack([self.example(row, rules) for row in batch.tolist()]) for batch in batches]
+
+    def identity(self) -> bytes:
+        """Differs whenever a sample, its stored form or its target does."""
+        targets = self.targets(range(len(self))).values()
+        return digest_of(self._pack.index.tobytes() + b"".join(t.tobytes() for t in targets))
+
+    def digests(self) -> set[bytes]:
+        """Of the samples' files."""
+        return set(self._pack.index["digest"].tolist())
 
     def file(self, row: int) -> bytes:
-        """The user's file as it came, in a pack of originals."""
+        """The stored bytes. In a pack of originals, they are the user's file as it came."""
         return self._pack[row].data
 
 
-class TaughtSplit(PackedSplit):
-    """With a teacher's hints. Any images that the teacher labelled follow the user's."""
+class DataPart(ABC):
+    """A task's answer to how samples are stored, and opened again. It needs no Paddle."""
 
-    def __init__(self, stem: Path, teacher: Path) -> None:
-        super().__init__(stem)
-        self.hints: np.ndarray = np.load(teacher / HINTS_FILE, mmap_mode="r")
-        has_more = len(self.hints) > len(self._pack)
-        self._more = PackedSplit(teacher / UNLABELLED) if has_more else None
-        if self._more:
-            own, more = self.labels, self._more.labels
-            self.labels = np.full((len(self), max(own.shape[1], more.shape[1])), NO_LABEL, np.int32)
-            self.labels[: len(own), : own.shape[1]] = own
-            self.labels[len(own) :, : more.shape[1]] = more
+    files: SampleFiles = ANY_FILES
+    cache_info: type[BaseCacheInfo]
+    model_info: Any  # its `BaseModelInfo`, which every other part reads
 
-    def __len__(self) -> int:
-        return len(self.hints)
+    def pack(self, params: Any, split: str, data: bytes) -> Record:
+        """A file's stored form, from which examples are quick to make."""
+        return Record(data)
 
-    def identity(self) -> bytes:
-        return digest_of(super().identity() + hashlib.sha256(self.hints.data).digest())
+    def pack_settings(self, params: Any, split: str) -> str:
+        """All that `pack` depends on besides the code, such as its libraries' versions."""
+        return repr(params)
 
-    def image(self, row: int) -> Pixels:
-        if self._more and row >= len(self._pack):
-            return self._more.image(row - len(self._pack))
-        return super().image(row)
+    @abstractmethod
+    def write_targets(self, targets: list[Any], stem: Path) -> None:
+        """Store the manifest's targets beside a split's pack."""
+
+    @abstractmethod
+    def open_split(self, stem: Path, classes: list[str], hints: Path | None = None) -> BaseSplit:
+        """`hints` is the folder that the search's teacher wrote."""
+
+    @abstractmethod
+    def example_of(self, data: bytes, rules: Any) -> Tensors:
+        """The model's inputs for a file that has no label. Raises `BadInput`."""
+
+
+def data_part(task: str) -> DataPart:
+    part: DataPart = load_part(task, "data")
+    return part
 
 
 @dataclass(frozen=True)
 class Cache:
     folder: Path
-    info: CacheInfo
-    train: PackedSplit
-    val: PackedSplit
+    info: Any  # the task's `BaseCacheInfo`
+    train: Any  # and its `BaseSplit`
+    val: Any
     hints_folder: Path | None = None
 
     def identity(self) -> str:
@@ -117,15 +142,16 @@ class Cache:
 
 
 def open_cache(folder: Path, hints_folder: Path | None = None) -> Cache:
-    info = CacheInfo.model_validate_json((folder / INFO_FILE).read_bytes())
-    if hints_folder and (hints_folder / HINTS_FILE).exists():
-        train: PackedSplit = TaughtSplit(folder / "train", hints_folder)
-    else:
-        train = PackedSplit(folder / "train")
-    return Cache(folder, info, train, PackedSplit(folder / "val"), hints_folder)
+    document = read_json(folder / INFO_FILE)
+    part = data_part(document["task"])
+    info = part.cache_info.model_validate(document)
+    train = part.open_split(folder / "train", info.classes, hints_folder)
+    val = part.open_split(folder / "val", info.classes)
+    return Cache(folder, info, train, val, hints_folder)
 
 
-def open_originals(folder: Path) -> dict[str, PackedSplit]:
-    """The held-out splits' image files: val, and test where there is one."""
-    stems = (folder / "val", folder / "test")
-    return {stem.name: PackedSplit(stem) for stem in stems if labels_file(stem).exists()}
+def open_originals(folder: Path, task: str = DEFAULT_TASK) -> dict[str, Any]:
+    """The held-out splits' own files: val, and test where there is one."""
+    stems = [folder / name for name in ("val", "test")]
+    present = [stem for stem in stems if all(file.exists() for file in pack_files(stem))]
+    return {stem.name: data_part(task).open_split(stem, []) for stem in present}

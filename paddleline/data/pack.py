@@ -18,7 +18,7 @@ def digest_of(data: bytes) -> bytes:
 
 class Record(NamedTuple):
     data: bytes
-    shape: tuple[int, int] = (0, 0)  # height and width, where the bytes do not say
+    shape: tuple[int, int] = (0, 0)  # of a raw array, whose bytes do not say
 
 
 def pack_files(stem: Path) -> tuple[Path, Path]:
@@ -61,8 +61,8 @@ class Pack:
         return len(self.index)
 
     def __getitem__(self, row: int) -> Record:
-        _, offset, size, _, (height, width) = self.index[row].item()
-        return Record(self._data[offset : offset + size].tobytes(), (int(height), int(width)))
+        _, offset, size, _, shape = self.index[row].item()
+        return Record(self._data[offset : offset + size].tobytes(), (int(shape[0]), int(shape[1])))
 
     def is_intact(self, row: int) -> bool:
         return bool(zlib.crc32(self[row].data) == self.index["crc"][row])

@@ -1,4 +1,6 @@
-"""Which images make up each batch of an epoch."""
+"""Which samples make up each batch of an epoch."""
+
+import math
 
 import numpy as np
 from numpy.random import Generator
@@ -7,9 +9,9 @@ from numpy.typing import NDArray
 Rows = NDArray[np.intp]
 
 
-def steps_per_epoch(images: int, batch_size: int) -> int:
-    """Only whole batches count, as a last batch of a few images would upset batch norm."""
-    return max(1, images // batch_size)
+def steps_per_epoch(samples: int, batch_size: int) -> int:
+    """Only whole batches count, as a last batch of a few samples would upset batch norm."""
+    return max(1, samples // batch_size)
 
 
 def shuffled(count: int, batch_size: int, random: Generator) -> list[Rows]:
@@ -17,15 +19,15 @@ def shuffled(count: int, batch_size: int, random: Generator) -> list[Rows]:
 
 
 def class_balanced(classes: NDArray[np.int32], batch_size: int, random: Generator) -> list[Rows]:
-    """Every class equally often, each going through all its images before it repeats one."""
+    """Every class equally often, each going through all its samples before it repeats one."""
     members = _members(classes)
-    each = -(-len(classes) // len(members))
+    each = math.ceil(len(classes) / len(members))
     rows = np.concatenate([np.resize(random.permutation(rows), each) for rows in members])
     return _in_batches(random.permutation(rows)[: len(classes)], batch_size)
 
 
 def p_by_k(classes: NDArray[np.int32], batch_size: int, k: int, random: Generator) -> list[Rows]:
-    """K images from each of P classes, as losses over pairs and triplets need."""
+    """K samples from each of P classes, as losses over pairs and triplets need."""
     members = _members(classes)
     batches = []
     for _ in range(steps_per_epoch(len(classes), batch_size)):

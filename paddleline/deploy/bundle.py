@@ -5,17 +5,19 @@ from pathlib import Path
 
 from pydantic import Field
 
+from paddleline.config.stored import Stored
 from paddleline.errors import UserError
-from paddleline.models.info import ONNX_FILE, ModelInfo
+from paddleline.models.info import ONNX_FILE, AnyModelInfo
 from paddleline.models.lineage import Step
-from paddleline.stored import Stored
 
-BUNDLE_FILE, RESIZE_FILE = "bundle.json", "resize.onnx"
+BUNDLE_FILE = "bundle.json"
 
 
 class Bundle(Stored):
-    model: ModelInfo
-    val: dict[str, float] = Field(default_factory=dict)  # the task's metrics, and `images`
+    model: AnyModelInfo
+    val: dict[str, float] = Field(
+        default_factory=dict
+    )  # the task's metrics, and the samples' number
     lineage: list[Step] = Field(default_factory=list)
     checksums: dict[str, str] = Field(default_factory=dict)  # SHA-256, by path within the bundle
 
@@ -29,7 +31,8 @@ class Bundle(Stored):
         """One of its files. Each is checked when used, so a deployment may leave others behind."""
         if name not in self.checksums:
             raise UserError(f"{folder} was exported without {name}.")
-        if not (file := folder / name).is_file() or _checksum(file) != self.checksums[name]:
+        file = folder / name
+        if not file.is_file() or _checksum(file) != self.checksums[name]:
             raise UserError(
                 f"{file} is missing or damaged: its checksum differs. Copy it again or, in its "
                 "workspace, run `paddleline doctor`."

@@ -1,3 +1,5 @@
+"""The `export` section."""
+
 from typing import Literal
 
 from pydantic import Field

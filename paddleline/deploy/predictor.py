@@ -1,31 +1,30 @@
-"""Classifies images with a bundle."""
+"""Runs a bundle on samples as users have them."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from paddleline.data.decode import MAX_PIXELS, ImageError, Pixels
-from paddleline.data.resize import evaluation_view
+from paddleline.data.tensors import Tensors, concatenate, first_of, named, stack
 from paddleline.deploy.bundle import open_bundle
-from paddleline.deploy.pictures import Picture, as_list, file_of, pixels_of
-from paddleline.deploy.runtime import RUNTIME
+from paddleline.deploy.part import Answer, Encoded, inference_part
 from paddleline.deploy.runtimes import open_runtime
-from paddleline.tasks.registry import TASKS
-from paddleline.tasks.task import Answer, Floats
+from paddleline.errors import BadInput
+from paddleline.models.runtime import RUNTIME
 from paddleline.threads import available_cpus
 
 BATCH_SIZE = 16
 
-
-class Prediction(Answer):
-    file: str | None  # None where the image did not come as a path
+Prediction = dict[str, Any]  # the task's answer, and `file`: None unless the sample was a path
 
 
 class Predictor:
+    """What a sample may be is the task's matter. A path and a file's bytes always are one."""
+
     def __init__(
         self,
         bundle: str | os.PathLike[str],
@@ -33,59 +32,79 @@ class Predictor:
         runtime: str = RUNTIME,
         gpu: int = 0,
     ) -> None:
-        self.bundle, self.threads = open_bundle(Path(bundle)), threads or available_cpus()
-        self.info = self.bundle.model
+        self.bundle = open_bundle(Path(bundle))
+        self.info: Any = self.bundle.model
+        self.part = inference_part(self.info.task)
+        self.threads = threads or available_cpus()
         self.runtime = open_runtime(runtime, Path(bundle), self.bundle, self.threads, gpu)
 
-    def predict(self, images: Picture | Iterable[Picture], top: int = 5) -> list[Prediction]:
-        """A prediction for each image: a path, a file's bytes, a uint8 RGB array or a PIL image."""
+    def predict(self, images: Any, top: int = 5) -> list[Prediction]:
+        """A prediction for one sample, or for each of several."""
         predictions = []
-        for result in self.stream(as_list(images), top):
-            if isinstance(result, ImageError):
+        for result in self.stream(self.part.as_samples(images), top):
+            if isinstance(result, BadInput):
                 raise result
             predictions.append(result)
         return predictions
 
-    def stream(self, images: Iterable[Picture], top: int = 5) -> Iterator[Prediction | ImageError]:
-        """Like `predict`, for any number of images. A bad one yields its error in its place."""
-        for batch, views in self._batches(images):
-            good = [view for view in views if not isinstance(view, ImageError)]
-            answers = iter(self.answers(self.runtime(np.stack(good)), top) if good else ())
-            for image, view in zip(batch, views, strict=True):
-                yield (
-                    view
-                    if isinstance(view, ImageError)
-                    else {"file": file_of(image), **next(answers)}
-                )
+    def stream(self, images: Iterable[Any], top: int = 5) -> Iterator[Prediction | BadInput]:
+        """Like `predict`, for any number of samples. A bad one yields its error in its place."""
+        for batch, outcomes in self._batches(images):
+            good = [outcome for outcome in outcomes if isinstance(outcome, Encoded)]
+            answers = iter(self.answers(self.run(good), top, good) if good else ())
+            for sample, outcome in zip(batch, outcomes, strict=True):
+                if isinstance(outcome, BadInput):
+                    yield outcome
+                else:
+                    file = os.fspath(sample) if isinstance(sample, str | os.PathLike) else None
+                    yield {"file": file, **next(answers)}
 
-    def logits(self, images: Iterable[Picture]) -> Floats:
-        """The model's raw outputs, for one image or more."""
-        outputs = []
-        for _, views in self._batches(images):
-            for error in (view for view in views if isinstance(view, ImageError)):
-                raise error
-            outputs.append(self.runtime(np.stack(views)))  # type: ignore[arg-type]
-        return np.concatenate(outputs)
+    def outputs(self, samples: Iterable[Any]) -> Tensors:
+        """The model's raw outputs, for one sample or more."""
+        batches = []
+        for _, outcomes in self._batches(samples):
+            good = []
+            for outcome in outcomes:
+                if isinstance(outcome, BadInput):
+                    raise outcome
+                good.append(outcome)
+            batches.append(self.run(good))
+        return concatenate(batches)
 
-    def answers(self, logits: Floats, top: int = 5) -> list[Answer]:
-        return TASKS[self.info.task].answers(logits, self.info, top)
+    def logits(self, images: Iterable[Any]) -> np.ndarray:
+        """The first raw output alone."""
+        return first_of(self.outputs(images))
 
-    def view(self, image: Picture, max_pixels: int = MAX_PIXELS) -> Pixels:
-        """The pixels that the model is given."""
-        return evaluation_view(pixels_of(image, max_pixels), self.info.preprocessing)
+    def encode(self, sample: Any, limit: int | None = None) -> Encoded:
+        return self.part.encode(sample, self.info, limit)
+
+    def view(self, image: Any, max_pixels: int | None = None) -> np.ndarray:
+        """The first input that the model is given for a sample."""
+        return first_of(self.encode(image, max_pixels).inputs)
+
+    def run(self, samples: Sequence[Encoded]) -> Tensors:
+        return self.runtime.run(stack([sample.inputs for sample in samples]))
+
+    def answers(
+        self, logits: Tensors | np.ndarray, top: int = 5, samples: Sequence[Encoded] = ()
+    ) -> list[Answer]:
+        """From raw outputs. A task that maps answers back to the originals needs `samples`."""
+        contexts = [sample.context for sample in samples]
+        return self.part.decode(named(logits, self.info.outputs), contexts, self.info, top)
 
     def _batches(
-        self, images: Iterable[Picture]
-    ) -> Iterator[tuple[list[Picture], list[Pixels | ImageError]]]:
-        def view(image: Picture) -> Pixels | ImageError:
+        self, samples: Iterable[Any]
+    ) -> Iterator[tuple[list[Any], list[Encoded | BadInput]]]:
+        def encode(sample: Any) -> Encoded | BadInput:
             try:
-                return self.view(image)
-            except ImageError as error:
+                return self.encode(sample)
+            except BadInput as error:
                 return error
 
-        remaining = iter(images)
+        remaining = iter(samples)
         with ThreadPoolExecutor(self.threads) as pool:
             while batch := list(islice(remaining, BATCH_SIZE)):
-                # One PIL image may stand twice in a batch, and two threads must not load it.
+                # One lazy object may stand twice in a batch, and two threads must not load it.
                 is_shared = len(set(map(id, batch))) < len(batch)
-                yield batch, list((map if is_shared or len(batch) == 1 else pool.map)(view, batch))
+                each = map if is_shared or len(batch) == 1 else pool.map
+                yield batch, list(each(encode, batch))

@@ -1,6 +1,6 @@
 """Every runtime that can run a bundle, behind one interface."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from importlib.metadata import distributions
 from importlib.util import find_spec
@@ -11,16 +11,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import onnxruntime
 
+from paddleline.data.tensors import Tensors, TensorSpec, stack, unstack
 from paddleline.deploy.bundle import Bundle
-from paddleline.deploy.runtime import RUNTIME, Runtime
 from paddleline.errors import UserError
 from paddleline.models.info import ONNX_FILE, PADDLE_FILES
+from paddleline.models.runtime import RUNTIME, Runner, Runtime, SessionRunner
 from paddleline.quiet import quiet_imports
 
-ORT_FILE, NCNN_FILES = "mobile/model.ort", ("mobile/model.ncnn.param", "mobile/model.ncnn.bin")
+ORT_FILE = "mobile/model.ort"
+NCNN_FILES = ("mobile/model.ncnn.param", "mobile/model.ncnn.bin")
 MAX_TENSORRT_BATCH = 64
-
-Run = Callable[[np.ndarray], np.ndarray]  # from uint8 images to float32 outputs; for one thread
+_TENSORRT_BATCHES = {"min": 1, "opt": 8, "max": MAX_TENSORRT_BATCH}
 
 
 class Request(NamedTuple):
@@ -31,13 +32,25 @@ class Request(NamedTuple):
 
 
 class Kind(NamedTuple):
-    open: Callable[[Request], Run]
+    open: Callable[[Request], Runner]
     files: tuple[str, ...]
     is_installed: Callable[[], object]
     needs: str
 
 
-def open_runtime(name: str, folder: Path, bundle: Bundle, threads: int, gpu: int = 0) -> Run:
+class _InOrder(Runner):
+    """For a runtime that gives its outputs as a list, without the model's names for them."""
+
+    def __init__(self, request: Request, call: Callable[[Tensors], Iterable[np.ndarray]]) -> None:
+        self.input_names = list(request.bundle.model.preprocessing.inputs())
+        self._output_names = request.bundle.model.outputs
+        self._call = call
+
+    def run(self, inputs: Tensors) -> Tensors:
+        return dict(zip(self._output_names, self._call(inputs), strict=True))
+
+
+def open_runtime(name: str, folder: Path, bundle: Bundle, threads: int, gpu: int = 0) -> Runner:
     if name not in RUNTIMES:
         raise UserError(f"There is no runtime {name}. Choose from {', '.join(RUNTIMES)}.")
     kind = RUNTIMES[name]
@@ -53,40 +66,45 @@ def present_runtimes(bundle: Bundle) -> list[str]:
     return [name for name in has_files if RUNTIMES[name].is_installed()]
 
 
-def _onnxruntime(request: Request) -> Run:
+def _onnxruntime(request: Request) -> Runner:
     return Runtime(request.files[0], request.threads)
 
 
-def _onnxruntime_on_gpu(provider: str, request: Request) -> Run:
+def _onnxruntime_on_gpu(provider: str, request: Request) -> Runner:
     device = {"device_id": request.gpu}
     providers: list[tuple[str, dict[str, Any]]] = [
         ("CUDAExecutionProvider", device | {"use_tf32": 0})
     ]
     if provider.startswith("Tensorrt"):
-        size = request.bundle.model.preprocessing.size
-        batches = {"min": 1, "opt": 8, "max": MAX_TENSORRT_BATCH}
+        inputs = request.bundle.model.preprocessing.inputs()
         shapes = {
-            f"trt_profile_{k}_shapes": f"images:{n}x{size}x{size}x3" for k, n in batches.items()
+            f"trt_profile_{bound}_shapes": _tensorrt_shapes(inputs, batch)
+            for bound, batch in _TENSORRT_BATCHES.items()
         }
         is_int8 = request.bundle.model.precision == "int8"
         providers.insert(0, (provider, {**device, **shapes, "trt_int8_enable": is_int8}))
     session = onnxruntime.InferenceSession(request.files[0], providers=providers)
     if provider not in session.get_providers():  # it would fall back to the CPU without a word
         raise UserError(f"ONNX Runtime could not start {provider} on GPU {request.gpu}.")
-    return lambda images: session.run(None, {"images": images})[0]
+    return SessionRunner(session)
 
 
-def _openvino(request: Request) -> Run:
+def _tensorrt_shapes(inputs: Mapping[str, TensorSpec], batch: int) -> str:
+    shapes = {name: "x".join(map(str, (batch, *spec.shape))) for name, spec in inputs.items()}
+    return ",".join(f"{name}:{shape}" for name, shape in shapes.items())
+
+
+def _openvino(request: Request) -> Runner:
     import openvino
 
     # Left to itself it would compute in bf16 where it can, and answer differently.
     settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": request.threads}
     settings["ENABLE_CPU_PINNING"] = False  # several workers would all pin to the first core
     model = openvino.Core().compile_model(request.files[0], "CPU", settings)
-    return lambda images: model([images])[0]
+    return _InOrder(request, lambda inputs: model(inputs).to_tuple())
 
 
-def _paddle(device: str, request: Request) -> Run:
+def _paddle(device: str, request: Request) -> Runner:
     with quiet_imports():
         from paddle import inference
 
@@ -99,52 +117,53 @@ def _paddle(device: str, request: Request) -> Run:
         config.enable_use_gpu(256, request.gpu)  # megabytes to start with
     predictor = inference.create_predictor(config)
 
-    def run(images: np.ndarray) -> np.ndarray:
-        predictor.get_input_handle("images").copy_from_cpu(np.ascontiguousarray(images))
+    def run(inputs: Tensors) -> list[np.ndarray]:
+        for name, values in inputs.items():
+            predictor.get_input_handle(name).copy_from_cpu(np.ascontiguousarray(values))
         predictor.run()
-        outputs: np.ndarray = predictor.get_output_handle(
-            predictor.get_output_names()[0]
-        ).copy_to_cpu()
-        return outputs
+        names = predictor.get_output_names()
+        return [predictor.get_output_handle(name).copy_to_cpu() for name in names]
 
-    return run
+    return _InOrder(request, run)
 
 
-def _paddle_tensorrt(request: Request) -> Run:
+def _paddle_tensorrt(request: Request) -> Runner:
     """Paddle 3 converts the model ahead of time, and then runs the result like any other."""
     with quiet_imports():
         from paddle.tensorrt import export
 
-    size = request.bundle.model.preprocessing.size
-    shapes = [(batch, size, size, 3) for batch in (1, 8, MAX_TENSORRT_BATCH)]
-    samples = tuple(np.zeros(shape, np.uint8) for shape in shapes)
+    rules = request.bundle.model.preprocessing
+    batches = [rules.example_inputs(count) for count in _TENSORRT_BATCHES.values()]
+    inputs = [
+        export.Input(warmup_data=tuple(batch[name] for batch in batches)) for name in rules.inputs()
+    ]
     with TemporaryDirectory() as scratch:
         stem = Path(scratch, "converted")
-        config = export.TensorRTConfig(
-            [export.Input(warmup_data=samples)], save_model_dir=str(stem)
-        )
+        config = export.TensorRTConfig(inputs, save_model_dir=str(stem))
         export.convert(str(request.files[0].with_suffix("")), config)
         files = [stem.with_suffix(file.suffix) for file in request.files]
         return _paddle("gpu", request._replace(files=files))
 
 
-def _ncnn(request: Request) -> Run:
+def _ncnn(request: Request) -> Runner:
     import ncnn
 
-    net, rules = ncnn.Net(), request.bundle.model.preprocessing
+    info = request.bundle.model
+    net = ncnn.Net()
     net.opt.num_threads = request.threads
     for option in ("fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_storage"):
         setattr(net.opt, f"use_{option}", False)
     if net.load_param(str(request.files[0])) or net.load_model(str(request.files[1])):
         raise UserError(f"ncnn cannot load {request.files[0]}: it lacks one of its layers.")
 
-    def run_one(image: np.ndarray) -> np.ndarray:
-        pixels = ((image / 255 - rules.mean) / rules.std).transpose(2, 0, 1).astype(np.float32, "C")
+    def run_one(sample: Tensors) -> Tensors:
         extractor = net.create_extractor()
-        extractor.input("in0", ncnn.Mat(pixels).clone())
-        return np.array(extractor.extract("out0")[1]).ravel()
+        for place, values in enumerate(info.preprocessing.normalized(sample).values()):
+            extractor.input(f"in{place}", ncnn.Mat(values).clone())
+        outputs = {name: extractor.extract(f"out{n}")[1] for n, name in enumerate(info.outputs)}
+        return {name: np.atleast_1d(np.array(mat).squeeze()) for name, mat in outputs.items()}
 
-    return lambda images: np.stack([run_one(image) for image in images])
+    return _InOrder(request, lambda inputs: stack(list(map(run_one, unstack(inputs)))).values())
 
 
 def _on_gpu(provider: str) -> Kind:

@@ -1,6 +1,7 @@
 """Switches a model to the oneDNN kernels for a while. The model itself stays plain Paddle."""
 
 import ctypes
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -12,19 +13,19 @@ import numpy as np
 import paddle
 from paddle import nn
 
-from paddleline.config.fit import Kernels
 from paddleline.console import warn
 from paddleline.kernels import onednn
 from paddleline.kernels.graph import UnsupportedError, trace
 from paddleline.kernels.layouts import BF16, F32
 from paddleline.kernels.operations.product import multiply
+from paddleline.kernels.params import Kernels
 from paddleline.kernels.program import Program
 from paddleline.kernels.tensors import as_array, as_tensor
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 # A user's own `forward` may decide in Python, at each call, what a trace would freeze.
-# A class that does not can say so, with `traceable = True`.
-_TRACEABLE = ("paddle.nn.", "paddle.vision.", "paddleline.models.families.")
+# A class that does not can say so with `traceable = True`, and a package with `TRACEABLE = True`.
+_TRACEABLE = ("paddle.nn.", "paddle.vision.")
 
 
 @cache
@@ -114,9 +115,14 @@ class _Forward:
 def _is_worth_tracing(layer: nn.Layer) -> bool:
     parts = layer.sublayers(include_self=True)
     vouched = [getattr(part, "traceable", False) for part in parts]
-    known = [type(part).__module__.startswith(_TRACEABLE) for part in parts]
+    known = [_is_from_traceable_package(type(part).__module__) for part in parts]
     is_heavy = layer.parameters() or any(vouched) or isinstance(layer, nn.MaxPool2D)
     return bool(is_heavy) and all(map(or_, vouched, known)) and "forward" not in vars(layer)
+
+
+def _is_from_traceable_package(module: str) -> bool:
+    package = sys.modules.get(module.rpartition(".")[0])
+    return module.startswith(_TRACEABLE) or getattr(package, "TRACEABLE", False)
 
 
 def _holds_watched(layer: nn.Layer) -> bool:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from paddleline.data.filenames import Split
-from paddleline.data.text import some
 from paddleline.errors import UserError
+from paddleline.sources.filenames import Split
+from paddleline.sources.text import some
 
 
 class Unclear(UserError):

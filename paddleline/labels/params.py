@@ -1,10 +1,14 @@
+"""What every task reads of `prepare`."""
+
 from pathlib import Path
+from typing import Any
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
-from paddleline.config.reading import ReadingParams
 from paddleline.config.section import NO_INPUT, InputPath, Section, Share
-from paddleline.data.filenames import Split
+from paddleline.config.tasks import DEFAULT_TASK
+from paddleline.errors import UserError
+from paddleline.sources.filenames import Split
 
 
 class SplitParams(Section):
@@ -16,9 +20,26 @@ class SplitParams(Section):
     seed: int = 0
 
 
-class PrepareParams(ReadingParams):
+class BasePrepareParams(Section):
+    task: str = DEFAULT_TASK
     source: InputPath = Path("data/fashion-mnist.tar.gz")
     labels: InputPath = NO_INPUT
-    lists: dict[Split, str] = Field(default_factory=dict)
     max_unusable: Share = 0.05
     splits: SplitParams = SplitParams()
+
+
+def setting(key: str, value: object = None) -> str:
+    """Name a setting in a message, for the command line and for params.yaml."""
+    flag = f"--{key.replace('_', '-')}"
+    return f"{flag} (prepare.{key})" if value is None else f"{flag} {value} (prepare.{key})"
+
+
+def from_flags(schema: type[Section], flags: dict[str, Any]) -> Any:
+    try:
+        return schema(**flags)
+    except ValidationError as error:
+        detail = error.errors()[0]
+        cause = detail["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        if detail["type"] == "extra_forbidden":
+            cause = "does not apply to this task's data"
+        raise UserError(f"{setting(str(detail['loc'][0]), detail['input'])} {cause}.") from None

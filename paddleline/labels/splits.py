@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from paddleline.config.prepare import SplitParams
-from paddleline.data.filenames import Split
-from paddleline.data.inspection import Inspected
+from paddleline.labels.inspected import Inspected
+from paddleline.labels.params import SplitParams
+from paddleline.sources.filenames import Split
 
 
 @dataclass(slots=True)

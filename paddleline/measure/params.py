@@ -1,3 +1,5 @@
+"""The sections `benchmark` and `scaling`."""
+
 from typing import Annotated
 
 from pydantic import Field

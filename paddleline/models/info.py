@@ -1,36 +1,50 @@
 """The description that is stored beside a model's weights. It needs no Paddle."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, SerializeAsAny
 
-from paddleline.config.preprocess import Preprocessing
-from paddleline.stored import Stored
+from paddleline.config.stored import Stored
+from paddleline.data.cache import data_part
+from paddleline.data.params import BasePreprocessing
 
-INFO_FILE, WEIGHTS_FILE, ONNX_FILE = "model.json", "model.safetensors", "model.onnx"
-PADDLE_FILES = "paddle/inference.json", "paddle/inference.pdiparams"
+INFO_FILE = "model.json"
+WEIGHTS_FILE = "model.safetensors"
+ONNX_FILE = "model.onnx"
+PADDLE_FILES = ("paddle/inference.json", "paddle/inference.pdiparams")
 
 
-class ModelInfo(Stored):
+class BaseModelInfo(Stored):
+    """Each task adds its `preprocessing`, and whatever gives its outputs their meaning."""
+
+    outputs: ClassVar[tuple[str, ...]]  # their names, in the order in which the model gives them
+
     architecture: str
     options: dict[str, Any] = Field(default_factory=dict)
     removed: list[str] = Field(default_factory=list)  # blocks that pruning took out
     task: str
-    classes: list[str]
-    embedding: int | None = None  # outputs that are not classes; 0: the backbone's own features
-    thresholds: list[float] | None = None  # multi-label: the score at which each class applies
-    temperature: float = 1  # single-label: what the logits are divided by
-    unsure_below: float | None = None  # single-label: a best score under this is not to be trusted
-    preprocessing: Preprocessing
     precision: Literal["fp32", "int8"] = "fp32"
     macs: int = 0
     params: int = 0
 
+    if TYPE_CHECKING:
+        preprocessing: BasePreprocessing
 
-def read_info(folder: Path) -> ModelInfo:
-    return ModelInfo.read(folder / INFO_FILE)
+
+def _as_its_tasks(value: Any) -> Any:
+    if isinstance(value, BaseModelInfo):
+        return value
+    return data_part(BaseModelInfo.model_validate(value).task).model_info.model_validate(value)
 
 
-def write_info(info: ModelInfo, folder: Path) -> None:
+AnyModelInfo = Annotated[SerializeAsAny[BaseModelInfo], BeforeValidator(_as_its_tasks)]
+
+
+def read_info(folder: Path) -> Any:
+    task = BaseModelInfo.read(folder / INFO_FILE).task
+    return data_part(task).model_info.read(folder / INFO_FILE)
+
+
+def write_info(info: BaseModelInfo, folder: Path) -> None:
     info.write(folder / INFO_FILE)

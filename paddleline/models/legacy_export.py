@@ -5,11 +5,16 @@ from pathlib import Path
 
 import paddle
 
+from paddleline.data.tensors import unstack
 from paddleline.models.storage import load_model
 
 if __name__ == "__main__":
     model = load_model(Path(sys.argv[1]))
     model.eval()
-    size = model.info.preprocessing.size
-    planes = paddle.static.InputSpec([1, 3, size, size], "float32", "planes")
-    paddle.jit.save(paddle.jit.to_static(model.network, [planes], full_graph=True), sys.argv[2])
+    rules = model.info.preprocessing
+    (sample,) = unstack(rules.example_inputs(1))
+    specs = [
+        paddle.static.InputSpec([1, *values.shape], values.dtype.name, name)
+        for name, values in rules.normalized(sample).items()
+    ]
+    paddle.jit.save(paddle.jit.to_static(model.network, specs, full_graph=True), sys.argv[2])

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from paddleline.stored import Stored
+from paddleline.config.stored import Stored
 
 _FILE = "lineage.json"
 

@@ -1,82 +1,128 @@
-"""A network together with its normalization and its description."""
+"""A network together with its normalization and its description. Each task has its own kind."""
 
-from collections.abc import Iterable, Mapping
+import inspect
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import paddle
-from paddle import nn
+from paddle import Tensor, nn
 
-from paddleline.models.info import ModelInfo
-from paddleline.models.networks import build_network
-from paddleline.models.own_code import OwnCode
+from paddleline.data.tensors import Tensors, first_of, named
+from paddleline.errors import UserError
+from paddleline.models.onnx_graph import output_nodes
+from paddleline.models.own_code import OwnCode, import_factory, import_path
 
 Weights = dict[str, np.ndarray]
 
 
-class Classifier(nn.Layer):
-    """From RGB pixels (N, H, W, 3), 0 to 255, to one logit per class, or to an embedding."""
+class Model(nn.Layer):
+    """From the inputs that `info.preprocessing` names to the outputs that `info` names."""
 
-    def __init__(self, info: ModelInfo, seed: int = 0, code: OwnCode | None = None) -> None:
+    def __init__(self, info: Any, seed: int = 0, code: OwnCode | None = None) -> None:
         super().__init__()
         paddle.seed(seed)
-        self.info, self.code = info, code
-        self.inherits_head = False  # from the weights that it was started with
-        self._outputs = info.embedding or len(info.classes)
-        self.network = build_network(info, self._outputs, code)
+        self.info = info
+        self.code = code
+        self.network = self._build(self.head_width())
         # Each tensor's shape as built: before any pruning, and with the head.
         self.layout = {key: tuple(t.shape) for key, t in self.network.state_dict().items()}
-        for name in (*info.removed, *(self.heads[:1] if info.embedding == 0 else ())):
-            parent, _, own_name = name.rpartition(".")
-            setattr(self.layers()[parent], own_name, nn.Identity())
-        rules = info.preprocessing
-        for name, values in (("mean", rules.mean), ("std", rules.std)):
-            # A whole row of pixels: runtimes are slow to broadcast three numbers.
-            row = np.tile(255 * np.array(values, np.float32), (rules.size, 1))
-            self.register_buffer(name, paddle.to_tensor(row))
+        for name in info.removed:
+            self.remove_layer(name)
 
-    def forward(self, images: paddle.Tensor) -> paddle.Tensor:
-        return self.all_outputs(images)[0]
+    def head_width(self) -> int:
+        """The first argument of every network's factory, such as the number of classes."""
+        raise NotImplementedError
 
-    def all_outputs(self, images: paddle.Tensor) -> list[paddle.Tensor]:
-        """The main output, then those of any auxiliary heads."""
-        mean, std = self.mean, self.std
-        if (side := images.shape[2]) < self.info.preprocessing.size:  # early in training
-            mean, std = mean[:side], std[:side]
-        pixels = (images.astype("float32") - mean) / std
-        outputs = self.network(pixels.transpose([0, 3, 1, 2]))
+    def network_factory(self, architecture: str) -> Callable[..., nn.Layer]:
+        """For one of the task's own architectures."""
+        raise NotImplementedError
+
+    def divergence(self, outputs: Sequence[Tensor], teacher: Sequence[Tensor]) -> Tensor:
+        """How far the outputs lie from a teacher's, as a mean over the batch."""
+        raise NotImplementedError
+
+    def normalized(self, *inputs: Tensor) -> list[Tensor]:
+        """What the network is given."""
+        return list(inputs)
+
+    def unprunable_layers(self) -> Collection[str]:
+        """Those whose channels pruning must leave whole, besides the ones that make outputs."""
+        return ()
+
+    def float_nodes(self, graph: Any) -> list[str]:
+        """The nodes of its ONNX graph that INT8 must leave in float."""
+        return output_nodes(graph)
+
+    def smaller_sizes(self, shares: Iterable[float]) -> list[int]:
+        """Nominal input sizes near these shares of its own, which it takes with its weights."""
+        return []
+
+    def layer_group(self, name: str) -> set[str]:
+        """The layers that a word in `train.freeze` stands for, where it names no layer."""
+        return set()
+
+    def with_network(self, architecture: str, options: dict[str, Any]) -> Self:
+        """A model for the same inputs and outputs, around another network."""
+        changes = {"architecture": architecture, "options": options, "removed": []}
+        return type(self)(self.info.model_copy(update=changes))
+
+    def forward(self, *inputs: Tensor) -> Tensor | list[Tensor]:
+        outputs = self.all_outputs(*inputs)[: len(self.info.outputs)]
+        return outputs[0] if len(outputs) == 1 else outputs
+
+    def all_outputs(self, *inputs: Tensor) -> list[Tensor]:
+        """The named outputs, and then any that only training reads."""
+        outputs = self.network(*self.normalized(*inputs))
         return list(outputs) if isinstance(outputs, tuple | list) else [outputs]
+
+    def outputs_for(self, inputs: Tensors | np.ndarray) -> list[Tensor]:
+        """The named outputs, in whichever mode the layers are."""
+        names = self.info.preprocessing.inputs()
+        arrays = named(inputs, names)
+        return list(paddle.utils.flatten(self(*(paddle.to_tensor(arrays[name]) for name in names))))
+
+    def run(self, inputs: Tensors | np.ndarray) -> Tensors:
+        """Inference, from arrays to arrays."""
+        self.eval()
+        with paddle.no_grad():
+            outputs = [output.numpy() for output in self.outputs_for(inputs)]
+        return dict(zip(self.info.outputs, outputs, strict=True))
+
+    def infer(self, inputs: Tensors | np.ndarray) -> np.ndarray:
+        """The first output alone."""
+        return first_of(self.run(inputs))
+
+    def probe(self) -> np.ndarray:
+        """Run one example, for the sake of shapes and hooks."""
+        return self.infer(self.info.preprocessing.example_inputs(1))
+
+    def input_specs(self, batch: int | None = None) -> list[paddle.static.InputSpec]:
+        return [
+            paddle.static.InputSpec([batch, *spec.shape], spec.dtype, name)
+            for name, spec in self.info.preprocessing.inputs().items()
+        ]
 
     @cached_property
     def heads(self) -> list[str]:
-        """The layers whose shape depends on the number of classes, the main one first."""
-        other = build_network(self.info, self._outputs + 1, self.code).state_dict()
+        """The layers whose shape depends on `head_width`, the main one first."""
+        other = self._build(self.head_width() + 1).state_dict()
         changed = (key for key, shape in self.layout.items() if tuple(other[key].shape) != shape)
         return list(dict.fromkeys(map(layer_of, changed)))
 
     def layers(self) -> dict[str, nn.Layer]:
         return dict(self.network.named_sublayers(include_self=True))
 
-    def input_spec(self, batch: int | None = None) -> paddle.static.InputSpec:
-        size = self.info.preprocessing.size
-        return paddle.static.InputSpec([batch, size, size, 3], "uint8", "images")
-
-    def infer(self, images: np.ndarray) -> np.ndarray:
-        self.eval()
-        with paddle.no_grad():
-            logits: np.ndarray = self(paddle.to_tensor(images)).numpy()
-        return logits
-
-    def probe(self) -> np.ndarray:
-        """The output for one black image."""
-        return self.infer(np.zeros(self.input_spec(1).shape, np.uint8))
+    def remove_layer(self, name: str) -> None:
+        parent, _, own_name = name.rpartition(".")
+        setattr(self.layers()[parent], own_name, nn.Identity())
 
     def weights(self) -> Weights:
         return {key: tensor.numpy() for key, tensor in self.network.state_dict().items()}
 
     def set_weights(self, weights: Mapping[str, np.ndarray]) -> None:
-        """Take these values and their shapes, which differ from the catalog's after pruning."""
+        """Take these values and their shapes, which differ from the factory's after pruning."""
         assign(self.network.state_dict(), weights)
         for layer in self.network.sublayers():
             if isinstance(layer, nn.Conv2D) and 1 < layer._groups == layer._in_channels:
@@ -91,6 +137,27 @@ class Classifier(nn.Layer):
         other.set_weights(weights)
         return other
 
+    def _build(self, width: int) -> nn.Layer:
+        name = self.info.architecture
+        is_own_code = import_path(name) is not None
+        factory = import_factory(name, self.code) if is_own_code else self.network_factory(name)
+        return call_factory(name, factory, width, self.info.options)
+
+
+def call_factory(
+    name: str, factory: Callable[..., Any], width: int, options: Mapping[str, Any]
+) -> nn.Layer:
+    try:
+        inspect.signature(factory).bind(width, **options)
+    except TypeError as error:
+        raise UserError(
+            f"{name} cannot be made from the number of classes and its model_options: {error}."
+        ) from None
+    network = factory(width, **options)
+    if not isinstance(network, nn.Layer):
+        raise UserError(f"{name} gives a {type(network).__name__}, not a paddle.nn.Layer.")
+    return network
+
 
 def layer_of(key: str) -> str:
     return key.rpartition(".")[0]
@@ -100,7 +167,7 @@ def is_within(key: str, layers: Iterable[str]) -> bool:
     return key.startswith(tuple(f"{layer}." for layer in layers))
 
 
-def assign(tensors: Mapping[str, paddle.Tensor], values: Mapping[str, np.ndarray]) -> None:
+def assign(tensors: Mapping[str, Tensor], values: Mapping[str, np.ndarray]) -> None:
     with paddle.no_grad():
         for key, array in values.items():
             paddle.assign(paddle.to_tensor(np.array(array, order="C", copy=None)), tensors[key])

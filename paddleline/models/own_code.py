@@ -1,5 +1,6 @@
 """A user's own network. Its code is stored with the model, so later stages see every edit."""
 
+import re
 import shutil
 import sys
 from collections.abc import Callable
@@ -9,7 +10,6 @@ from pathlib import Path
 from typing import Any, Self
 
 from paddleline.errors import UserError
-from paddleline.models.catalog import import_path
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,8 @@ class OwnCode:
     def find(cls, name: str, path: Path) -> Self:
         path = path.resolve()
         for root in (path, *path.parents):
-            if (file := module_file(name, root)) and file.is_relative_to(path):
+            file = module_file(name, root)
+            if file and file.is_relative_to(path):
                 return cls(root, path)
         raise UserError(f"train.code is {path.name}, which does not hold the module of {name}.")
 
@@ -35,9 +36,16 @@ class OwnCode:
             shutil.copyfile(file, folder / name)
 
 
+def import_path(name: str) -> tuple[str, str] | None:
+    """The module and the attribute, if a name is written as `module:Layer` or `module.Layer`."""
+    found = re.fullmatch(r"((?:[^\W\d]\w*\.)*[^\W\d]\w*)[.:]([^\W\d]\w*)", name)
+    return (found[1], found[2]) if found else None
+
+
 def module_file(name: str, root: Path) -> Path | None:
     """The file under `root` that a model's import path names, if there is one."""
-    if not (parts := import_path(name)):
+    parts = import_path(name)
+    if not parts:
         return None
     stem = root.joinpath(*parts[0].split("."))
     return next((f for f in (stem.with_suffix(".py"), stem / "__init__.py") if f.is_file()), None)
@@ -46,7 +54,8 @@ def module_file(name: str, root: Path) -> Path | None:
 def import_factory(name: str, code: OwnCode | None) -> Callable[..., Any]:
     """Without `code`, the module must be an installed one."""
     module, attribute = import_path(name) or (name, "")
-    before, search_path = set(sys.modules), sys.path[:]
+    before = set(sys.modules)
+    search_path = sys.path[:]
     sys.path[:0] = [str(code.root)] if code else []
     try:
         factory: Callable[..., Any] = getattr(import_module(module), attribute)

@@ -1,11 +1,13 @@
 """Runs an ONNX model. Calibration, evaluation, benchmarks and prediction all come here."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
 
+from paddleline.data.tensors import Tensors, first_of, named
 from paddleline.threads import thread_limit
 
 RUNTIME = "onnxruntime"
@@ -27,11 +29,29 @@ def cpu_session(
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
-class Runtime:
-    def __init__(self, model: Path | bytes, threads: int) -> None:
-        self._session = cpu_session(model, threads)
-        self._input = self._session.get_inputs()[0].name
+class Runner(ABC):
+    """A model that is loaded in some runtime. It serves one thread."""
 
-    def __call__(self, images: NDArray[np.uint8]) -> NDArray[np.float32]:
-        logits: NDArray[np.float32] = self._session.run(None, {self._input: images})[0]
-        return logits
+    input_names: Sequence[str]
+
+    @abstractmethod
+    def run(self, inputs: Tensors) -> Tensors: ...
+
+    def __call__(self, inputs: Tensors | np.ndarray) -> np.ndarray:
+        """The first output alone."""
+        return first_of(self.run(named(inputs, self.input_names)))
+
+
+class SessionRunner(Runner):
+    def __init__(self, session: onnxruntime.InferenceSession) -> None:
+        self._session = session
+        self.input_names = [tensor.name for tensor in session.get_inputs()]
+        self._output_names = [tensor.name for tensor in session.get_outputs()]
+
+    def run(self, inputs: Tensors) -> Tensors:
+        return dict(zip(self._output_names, self._session.run(None, inputs), strict=True))
+
+
+class Runtime(SessionRunner):
+    def __init__(self, model: Path | bytes, threads: int) -> None:
+        super().__init__(cpu_session(model, threads))

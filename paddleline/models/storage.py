@@ -4,15 +4,16 @@ from pathlib import Path
 
 from safetensors.numpy import load_file, save
 
-from paddleline.models.classifier import Classifier
+from paddleline.config.tasks import load_part
 from paddleline.models.cost import count_params, macs_by_weight
 from paddleline.models.info import WEIGHTS_FILE, read_info, write_info
+from paddleline.models.model import Model
 from paddleline.models.own_code import OwnCode
 
 _CODE_FOLDER = "code"
 
 
-def save_model(model: Classifier, folder: Path) -> None:
+def save_model(model: Model, folder: Path) -> None:
     cost = {"macs": sum(macs_by_weight(model).values()), "params": count_params(model)}
     write_info(model.info.model_copy(update=cost), folder)
     (folder / WEIGHTS_FILE).write_bytes(save(model.weights()))
@@ -20,9 +21,11 @@ def save_model(model: Classifier, folder: Path) -> None:
         model.code.copy_to(folder / _CODE_FOLDER)
 
 
-def load_model(folder: Path) -> Classifier:
+def load_model(folder: Path) -> Model:
     """For our own results only: it runs any code that is stored with the model."""
     code = (folder / _CODE_FOLDER).resolve()
-    model = Classifier(read_info(folder), code=OwnCode(code, code) if code.exists() else None)
+    info = read_info(folder)
+    model_class: type[Model] = load_part(info.task, "model").model_class
+    model = model_class(info, code=OwnCode(code, code) if code.exists() else None)
     model.set_weights(load_file(folder / WEIGHTS_FILE))
     return model

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import paddle
 
-from paddleline.models.classifier import Classifier
+from paddleline.models.model import Model
 
 warnings.filterwarnings("ignore", "Tensor do not have 'place' interface")
 
@@ -18,18 +18,18 @@ class Graph(NamedTuple):
     owner: object  # the operations live only as long as this does
 
 
-def inference_layer(model: Classifier) -> paddle.nn.Layer:
+def inference_layer(model: Model) -> paddle.nn.Layer:
     twin = deepcopy(model)  # tracing rewrites the layers that it passes through
     twin.eval()
-    return paddle.jit.to_static(twin, [model.input_spec()], full_graph=True)
+    return paddle.jit.to_static(twin, model.input_specs(), full_graph=True)
 
 
-def training_graph(model: Classifier) -> Graph:
+def training_graph(model: Model) -> Graph:
     """With the auxiliary heads, which inference leaves out."""
     twin = deepcopy(model)
     twin.train()
     keys = {tensor.name: key for key, tensor in twin.network.state_dict().items()}
-    traced = paddle.jit.to_static(twin.all_outputs, [model.input_spec(2)], full_graph=True)
+    traced = paddle.jit.to_static(twin.all_outputs, model.input_specs(2), full_graph=True)
     program = traced.concrete_program
     return Graph(
         program.main_program.global_block().ops,

@@ -1,6 +1,8 @@
 """The report's charts, as SVG. Class names stay out of them, in the page's own text and fonts."""
 
+import base64
 import io
+from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
 
@@ -10,16 +12,16 @@ from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from paddleline.data.thumbnails import data_uri
-from paddleline.measure.report.errors import Bin
-
-BLUE, GREEN, GREY = "#2458b3", "#15803d", "#8a94a3"
+BLUE = "#2458b3"
+GREEN = "#15803d"
+GREY = "#8a94a3"
 WIDEST_SPAN = 0.15  # of accuracy. One ruined variant must not flatten the rest.
 
 
 def trade_off(summary: dict[str, Any], costs: dict[str, float], unit: str) -> str:
     """On val, where the choice was made. The line joins those that nothing cheaper beats."""
-    axes, metric = _axes(unit, f"val {summary['metric']}"), f"val_{summary['metric']}"
+    axes = _axes(unit, f"val {summary['metric']}")
+    metric = f"val_{summary['metric']}"
     points = {name: (cost, summary["variants"][name][metric]) for name, cost in costs.items()}
     front: list[tuple[float, float]] = []
     for cost, score in sorted(points.values(), key=lambda point: (point[0], -point[1])):
@@ -75,7 +77,8 @@ def curve(name: str, epochs: list[float], values: list[float]) -> str:
     return _svg(axes)
 
 
-def calibration(bins: list[Bin], score: str) -> str:
+def calibration(bins: Sequence[tuple[float, float, float]], score: str) -> str:
+    """Each bin is a mean score, the share of it that was right, and its share of all answers."""
     axes = _axes(score, "share that is right")
     scores, right, shares = zip(*bins, strict=True)
     axes.plot((0, 1), (0, 1), color=GREY, lw=1)
@@ -98,4 +101,4 @@ def _svg(axes: Axes) -> str:
     file = io.BytesIO()
     with rc_context({"svg.hashsalt": "paddleline"}):
         axes.figure.savefig(file, format="svg", metadata={"Date": None})  # type: ignore[union-attr]
-    return data_uri("image/svg+xml", file.getvalue())
+    return f"data:image/svg+xml;base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -1,4 +1,4 @@
-"""What a few hundred val images can say about a variant, and how surely."""
+"""What a few hundred val samples can say about a variant, and how surely."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,6 +6,9 @@ from statistics import NormalDist, fmean
 from typing import NamedTuple
 
 import numpy as np
+
+CONFIDENCE = 0.95
+_ERRORS_TO_EACH_SIDE = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
 
 class Estimate(NamedTuple):
@@ -21,30 +24,67 @@ class Estimate(NamedTuple):
         return Estimate(-self.value, self.error).chance_above(-limit)
 
 
-def share(value: float, images: int) -> Estimate:
-    """An accuracy or a recall. Two imagined images keep 0% and 100% from claiming certainty."""
-    shrunk = (value * images + 1) / (images + 2)
-    return Estimate(value, math.sqrt(shrunk * (1 - shrunk) / (images + 2)) if images else 0)
+def share(value: float, samples: int) -> Estimate:
+    """An accuracy or a recall. Two imagined samples keep 0% and 100% from claiming certainty."""
+    shrunk = (value * samples + 1) / (samples + 2)
+    return Estimate(value, math.sqrt(shrunk * (1 - shrunk) / (samples + 2)) if samples else 0)
+
+
+def paired_interval(ours: Sequence[float], base: Sequence[float]) -> tuple[float, float]:
+    """For the mean change over the same samples.
+
+    One imagined sample is added on each side (after Agresti and Min, 2005), so that a small split
+    on which no answer changed does not claim certainty.
+    """
+    changes = np.subtract(ours, base)
+    count = len(changes) + 2
+    mean = changes.sum() / count
+    spread = np.sqrt(((np.square(changes).sum() + 1) / count - mean**2) / count)
+    reach = _ERRORS_TO_EACH_SIDE * spread
+    return max(float(mean - reach), -1), min(float(mean + reach), 1)
+
+
+def bootstrap_interval(
+    change: float, ours: Sequence[float], base: Sequence[float], samples: int
+) -> tuple[float, float]:
+    """For a score that is no mean, from two models' scores on the same resamples.
+
+    It is at least as wide as `paired_interval` is where no answer changed.
+    """
+    tails = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
+    low, high = np.quantile(np.subtract(ours, base), tails).tolist() if len(ours) else (-1, 1)
+    least = _ERRORS_TO_EACH_SIDE / (samples + 2)
+    return max(min(low, change - least), -1), min(max(high, change + least), 1)
+
+
+def resampled_drops(
+    reference: str, metrics: Mapping[str, float], resampled: Mapping[str, Sequence[float]]
+) -> dict[str, Estimate]:
+    """Like `drops`, for a metric that cannot score one sample."""
+    found = {}
+    for name, metric in metrics.items():
+        changes = np.subtract(resampled[reference], resampled[name])
+        error = float(changes.std()) if len(changes) else 0
+        found[name] = Estimate(metrics[reference] - metric, error)
+    return found
 
 
 def drops(
     reference: str, metrics: Mapping[str, float], soft_scores: Mapping[str, Sequence[float]]
 ) -> dict[str, Estimate]:
-    """How much of the metric each variant loses against `reference`, on images like val's.
+    """How much of the metric each variant loses against `reference`, on samples like val's.
 
-    A hit or a miss says little of an image near the boundary, and those decide a comparison. Soft
+    A hit or a miss says little of a sample near the boundary, and those decide a comparison. Soft
     scores also count how near it was. They overstate every model's errors by a like factor, which
     is measured over all variants together and taken out.
     """
-    if not all(map(len, soft_scores.values())):
-        return {name: Estimate(metrics[reference] - metric) for name, metric in metrics.items()}
-    images = len(soft_scores[reference])
-    one_image = 1 / images  # keeps the ratio defined where there are no mistakes
-    errors = 1 - fmean(metrics.values()) + one_image
-    soft_errors = 1 - np.mean(list(soft_scores.values())) + one_image
+    samples = len(soft_scores[reference])
+    one_sample = 1 / samples  # keeps the ratio defined where there are no mistakes
+    errors = 1 - fmean(metrics.values()) + one_sample
+    soft_errors = 1 - np.mean(list(soft_scores.values())) + one_sample
     found = {reference: Estimate(0)}
     for name in metrics.keys() - {reference}:
         changes = np.subtract(soft_scores[reference], soft_scores[name]) * errors / soft_errors
-        error = math.sqrt(changes.var() / images + (one_image / 2) ** 2)
+        error = math.sqrt(changes.var() / samples + (one_sample / 2) ** 2)
         found[name] = Estimate(float(changes.mean()), error)
     return found

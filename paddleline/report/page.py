@@ -8,14 +8,15 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from paddleline.config.branches import BASE, INT8_SUFFIX, BranchParams
-from paddleline.config.report import ReportParams
-from paddleline.measure.report import charts, errors
-from paddleline.measure.report.galleries import Galleries, augmented_samples
-from paddleline.measure.report.plots import write_plots
-from paddleline.measure.report.results import Results
-from paddleline.measure.summary import FAILED_TRAINING, as_risk
-from paddleline.stored import read_json
-from paddleline.tasks.task import per_class
+from paddleline.config.stored import read_json
+from paddleline.deploy.part import inference_part
+from paddleline.models.metric import metric_of
+from paddleline.report import charts
+from paddleline.report.part import Subject, report_part
+from paddleline.report.plots import write_variants
+from paddleline.report.results import Results
+from paddleline.report.summary import FAILED_TRAINING, as_risk
+from paddleline.search.goal import ReportParams
 
 _LIBRARIES = ("paddle2onnx", "onnxruntime", "paddlepaddle", "paddlepaddle-gpu", "paddleline")
 
@@ -29,50 +30,48 @@ def write_report(
     plots: Path,
     search: dict[str, Any] | None = None,
 ) -> None:
-    """Its details are of the recommended variant or, failing that, the nearest."""
-    subject = summary["recommended"] or summary["nearest"]
-    bundle, in_float = results.bundle(subject), subject.removesuffix(INT8_SUFFIX)
-    mapped = in_float if in_float in branches.export else BASE
-    galleries = Galleries(results, subject, summary["split"], mapped)
-    outcomes, names = galleries.outcomes, bundle.model.classes
-    classes = per_class(outcomes.truth, outcomes.answers, names)
-    confusions, bins = errors.confusions(outcomes), errors.reliability(*outcomes.claims)
-    write_plots(plots, summary, classes, confusions, bins)
-
-    compressed = summary["nearest"] if subject == BASE else subject
-    compressed = compressed or next((name for name in branches.export if name != BASE), None)
-    score = "cosine to the nearest image" if bundle.model.embedding is not None else "score"
+    subject = _subject(summary, branches)
+    bundle = results.bundle(subject.variant)
+    task = bundle.model.task
+    part = report_part(task)
+    write_variants(plots, summary)
+    rules = {name: results.bundle(name).model.preprocessing for name in branches.export}
     evidence = {
         "summary": summary,
         "goal": goal,
-        "subject": subject,
-        "failed_training": FAILED_TRAINING,
+        "subject": subject.variant,
+        "compressed": subject.compressed,
+        "metric": metric_of(task).title,
+        "noun": summary["noun"],
+        "sizes": {name: own.size_in_words() for name, own in rules.items()},
+        "samples": results.variant(subject.variant).evaluation[subject.split]["samples"],
+        "example_file": inference_part(task).example_file,
+        "task_sections": part.sections,
+        "failed_training": FAILED_TRAINING.format(noun=summary["noun"]),
         "search": search,
         "search_chart": search and charts.candidates(search),
         "bundle": bundle,
-        "bundle_path": shlex.quote(summary["variants"][subject]["bundle"]),
-        "images": len(outcomes.rows),
+        "bundle_path": shlex.quote(summary["variants"][subject.variant]["bundle"]),
         "trade_offs": _trade_offs(summary),
         "curves": {n: charts.curve(n, *xy) for n, xy in results.training_curves().items()},
-        "classes": classes,
-        "matrix": errors.matrix(confusions, len(names)),
-        "pairs": errors.worst_pairs(confusions),
-        "calibration": charts.calibration(bins, score),
-        "calibration_error": errors.calibration_error(bins),
-        "mistakes": galleries.mistakes(),
-        "wrong": int(outcomes.wrong.sum()),
-        "doubted": galleries.doubted_labels(),
-        "compressed": compressed,
-        "changes": compressed and galleries.changes(compressed),
         "pruning": results.accounts(list(branches.prune), "pruning"),
         "int8": results.accounts([n + INT8_SUFFIX for n in branches.quantize], "quantization"),
         "scaling": {name: results.scaling(name) for name in branches.scaling},
         "audit": read_json(results.prepared / "audit.json"),
         "problems": read_json(results.prepared / "pictures.json"),
-        "samples": augmented_samples(results),
         "versions": _versions(),
     }
-    page.write_text(_render(evidence), encoding="utf-8", errors="backslashreplace")
+    text = _render(evidence | part.evidence(results, subject, plots), part.templates)
+    page.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def _subject(summary: dict[str, Any], branches: BranchParams) -> Subject:
+    variant = summary["recommended"] or summary["nearest"]
+    in_float = variant.removesuffix(INT8_SUFFIX)
+    compressed = summary["nearest"] if variant == BASE else variant
+    compressed = compressed or next((name for name in branches.export if name != BASE), None)
+    exported = in_float if in_float in branches.export else BASE
+    return Subject(variant, exported, compressed, summary["split"])
 
 
 def _trade_offs(summary: dict[str, Any]) -> dict[str, str]:
@@ -88,9 +87,10 @@ def _versions() -> dict[str, str]:
     return {name: found.version for name in _LIBRARIES for found in distributions(name=name)}
 
 
-def _render(evidence: dict[str, Any]) -> str:
+def _render(evidence: dict[str, Any], task_templates: Path | None) -> str:
+    folders = [task_templates, Path(__file__).with_name("templates")]
     templates = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=FileSystemLoader(list(filter(None, folders))),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -6,14 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from safetensors.numpy import load_file
 
-from paddleline.data.cache import PackedSplit, open_originals
-from paddleline.data.manifest import read_manifest
+from paddleline.config.branches import BASE
+from paddleline.config.stored import read_json
+from paddleline.data.cache import open_originals
 from paddleline.deploy.bundle import Bundle, open_bundle
-from paddleline.measure.summary import Variant
-from paddleline.stored import read_json
-from paddleline.tasks.task import Floats
+from paddleline.report.summary import Variant
+from paddleline.sources.manifest import read_manifest
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,16 @@ class Results:
     benchmarks: Path
 
     def variant(self, name: str) -> Variant:
-        folders = self.evaluations, self.benchmarks
-        return Variant(self.bundles / name, *(read_json(f / f"{name}.json") for f in folders))
+        evaluation = read_json(self.evaluations / f"{name}.json")
+        return Variant(self.bundles / name, evaluation, read_json(self.benchmarks / f"{name}.json"))
 
     def bundle(self, name: str) -> Bundle:
         return open_bundle(self.bundles / name)
 
-    def outputs(self, name: str, split: str) -> Floats:
-        return load_file(self.evaluations / f"{name}.safetensors")[split]
+    def outputs(self, name: str, split: str, output: str | None = None) -> np.ndarray:
+        """A variant's raw output on a split: the first, unless a later one is named."""
+        stored = load_file(self.evaluations / f"{name}.safetensors")
+        return stored[f"{split}/{output}" if output else split]
 
     def accounts(self, names: list[str], kind: str) -> dict[str, Any]:
         """What `pruning` or `quantization` did to each of the variants."""
@@ -48,7 +51,8 @@ class Results:
 
     def training_curves(self) -> dict[str, list[list[float]]]:
         """By name, the epochs and their values."""
-        folder, curves = self.curves / "plots/metrics", {}
+        folder = self.curves / "plots/metrics"
+        curves = {}
         for file in sorted(folder.rglob("*.tsv")):
             _, *rows = csv.reader(file.read_text().splitlines(), delimiter="\t")
             name = " ".join(file.relative_to(folder).with_suffix("").parts)
@@ -56,8 +60,8 @@ class Results:
         return curves
 
     @cached_property
-    def held_out(self) -> dict[str, PackedSplit]:
-        return open_originals(self.preprocessed / "originals")
+    def held_out(self) -> dict[str, Any]:
+        return open_originals(self.preprocessed / "originals", self.bundle(BASE).model.task)
 
     @cached_property
     def file_names(self) -> dict[str, list[str]]:

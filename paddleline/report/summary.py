@@ -9,15 +9,15 @@ from rich import box
 from rich.table import Table
 
 from paddleline.config.branches import BASE
-from paddleline.config.report import ReportParams
 from paddleline.deploy.bundle import open_bundle
 from paddleline.errors import UserError
-from paddleline.measure.evidence import share
-from paddleline.measure.verdict import CONFIDENCE, Evidence, Standing, paired_interval, verdict
 from paddleline.models.info import ONNX_FILE
+from paddleline.report.evidence import CONFIDENCE, bootstrap_interval, paired_interval, share
+from paddleline.report.verdict import Evidence, Standing, verdict
+from paddleline.search.goal import ReportParams
 
 FAILED_TRAINING = (
-    "Training failed: no variant does better than giving every image the same answer. Check the "
+    "Training failed: no variant does better than giving every {noun} the same answer. Check the "
     "labels with `paddleline check`. If they are right, try a lower train.lr, more train.epochs, "
     "or pretrained weights."
 )
@@ -44,10 +44,12 @@ def summarize(variants: dict[str, Variant], goal: ReportParams) -> dict[str, Any
         for name, row in rows.items()
     }
     evidence = {name: _evidence(variants[name], row, goal) for name, row in rows.items()}
+    noun = open_bundle(base.bundle).model.preprocessing.noun
     return {
         "split": split,
         "metric": metric,
-        **verdict(standings, base_latency_ms, goal, base.evaluation["guessing"], evidence),
+        "noun": noun,
+        **verdict(standings, base_latency_ms, goal, base.evaluation["guessing"], evidence, noun),
         "variants": rows,
         "threads": base.benchmark["threads"],
         "hardware": base.benchmark["hardware"],
@@ -57,25 +59,31 @@ def summarize(variants: dict[str, Variant], goal: ReportParams) -> dict[str, Any
 def _row(variant: Variant, base: Variant, split: str, base_latency_ms: float) -> dict[str, Any]:
     metric = base.evaluation["metric"]
     model = open_bundle(variant.bundle).model
-    scores, base_scores = variant.evaluation[split], base.evaluation[split]
-    low, high = paired_interval(scores["images"], base_scores["images"])
-    change = {
-        "change": scores[metric] - base_scores[metric],
-        "change_low": low,
-        "change_high": high,
-    }
+    scores = variant.evaluation[split]
+    change = {} if variant is base else _change(scores, base.evaluation[split], metric)
     return {
         **{key: value for key, value in scores.items() if isinstance(value, float)},
-        **({} if variant is base else change),
+        **change,
         f"val_{metric}": variant.evaluation["val"][metric],
         "network": model.architecture,
         "macs": model.macs,
         "params": model.params,
-        "image_size": model.preprocessing.size,
+        f"{model.preprocessing.noun}_size": model.preprocessing.size,
         "size_bytes": (variant.bundle / ONNX_FILE).stat().st_size,
         **_speed(variant.benchmark, base_latency_ms),
         "bundle": variant.bundle.as_posix(),
     }
+
+
+def _change(ours: dict[str, Any], base: dict[str, Any], metric: str) -> dict[str, float]:
+    change = ours[metric] - base[metric]
+    if "resampled" in ours:
+        low, high = bootstrap_interval(
+            change, ours["resampled"], base["resampled"], ours["samples"]
+        )
+    else:
+        low, high = paired_interval(ours["images"], base["images"])
+    return {"change": change, "change_low": low, "change_high": high}
 
 
 def _speed(benchmark: dict[str, Any], base_latency_ms: float) -> dict[str, Any]:
@@ -102,7 +110,8 @@ def _speed(benchmark: dict[str, Any], base_latency_ms: float) -> dict[str, Any]:
 
 
 def _evidence(variant: Variant, row: dict[str, Any], goal: ReportParams) -> Evidence:
-    val, timing = variant.evaluation["val"], row["runtimes"][row["runtime"]]
+    val = variant.evaluation["val"]
+    timing = row["runtimes"][row["runtime"]]
     classes = val.get("classes", {})
     for name in goal.min_recall:
         if not classes.get(name, {}).get("images"):
@@ -114,11 +123,13 @@ def _evidence(variant: Variant, row: dict[str, Any], goal: ReportParams) -> Evid
         soft_scores=variant.evaluation["soft_scores"],
         recalls={n: share(classes[n]["recall"], classes[n]["images"]) for n in goal.min_recall},
         speedup_error=(timing["speedup_high"] - timing["speedup_low"]) / _ERRORS_IN_INTERVAL,
+        resampled=val.get("resampled", ()),
     )
 
 
 def as_table(summary: dict[str, Any]) -> Table:
-    split, metric = summary["split"], summary["metric"]
+    split = summary["split"]
+    metric = summary["metric"]
     table = Table("variant", box=box.SIMPLE_HEAD, pad_edge=False)
     for heading in (f"{split} {metric}", "MACs", "size", "latency", "speed-up"):
         table.add_column(heading, justify="right")
@@ -141,7 +152,9 @@ def as_risk(chance: float) -> str:
 
 def conclusions(summary: dict[str, Any]) -> list[str]:
     lines = ["* On the Pareto front of val accuracy, speed and size."]
-    if best := summary["recommended"]:
+    best = summary["recommended"]
+    nearest = summary["nearest"]
+    if best:
         row = summary["variants"][best]
         lines.append(f"Recommended: {row['bundle']}")
         if "change" in row:
@@ -151,12 +164,13 @@ def conclusions(summary: dict[str, Any]) -> list[str]:
                 f"({CONFIDENCE:.0%} interval: {low:+.1f} to {high:+.1f})."
             )
         lines.append(f"The risk that it is really outside the goal is {as_risk(summary['risk'])}.")
-        if (runtime := row["fastest_runtime"]) != row["runtime"]:
+        runtime = row["fastest_runtime"]
+        if runtime != row["runtime"]:
             latency = row["runtimes"][runtime]["latency_ms"]
             lines.append(f"With `--runtime {runtime}` it takes {latency:.2f} ms.")
     if summary["training_failed"]:
-        lines.append(FAILED_TRAINING)
-    elif nearest := summary["nearest"]:
+        lines.append(FAILED_TRAINING.format(noun=summary["noun"]))
+    elif nearest:
         lacking = "No other variant" if best else "No variant"
         cause = summary["ruled_out"][nearest]
         lines.append(f"{lacking} does better within the goal. Nearest is {nearest}, which {cause}.")

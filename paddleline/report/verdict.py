@@ -2,17 +2,15 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import NormalDist, fmean
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from paddleline.config.branches import BASE
-from paddleline.config.report import ReportParams
-from paddleline.measure.evidence import Estimate, drops, share
-from paddleline.tasks.task import within_drop
-
-CONFIDENCE = 0.95
+from paddleline.models.metric import within_drop
+from paddleline.report.evidence import Estimate, drops, resampled_drops, share
+from paddleline.search.goal import ReportParams
 
 
 class Standing(NamedTuple):
@@ -24,9 +22,10 @@ class Standing(NamedTuple):
 class Evidence(NamedTuple):
     """What says how sure a standing is."""
 
-    soft_scores: Sequence[float] = ()  # by val image
+    soft_scores: Sequence[float] = ()  # by val sample
     recalls: Mapping[str, Estimate] = {}  # of the classes that have a floor
     speedup_error: float = 0
+    resampled: Sequence[float] = ()  # the bootstrap's val scores, where the metric is no mean
 
 
 class Check(NamedTuple):
@@ -35,7 +34,7 @@ class Check(NamedTuple):
     fault: str  # what to say if it fails
     passes: bool
     excess: float  # by what share it fails
-    risk: float  # the chance that it would fail on far more images, or far more timings
+    risk: float  # the chance that it would fail on far more samples, or far more timings
 
 
 def verdict(
@@ -44,14 +43,19 @@ def verdict(
     goal: ReportParams,
     guessing: float = -math.inf,
     evidence: Mapping[str, Evidence] | None = None,
+    noun: str = "sample",
 ) -> dict[str, Any]:
-    """`guessing` is the val metric of a model that gives every image the same answer."""
+    """`guessing` is the val metric of a model that gives every sample the same answer."""
     known = evidence or dict.fromkeys(standings, Evidence())
     soft_scores = {name: known[name].soft_scores for name in standings}
     checks = {
-        name: list(_checks(standing, known[name], base_latency_ms, goal, guessing))
+        name: list(_checks(standing, known[name], base_latency_ms, goal))
         for name, standing in standings.items()
     }
+    for name, standing in standings.items():
+        if standing.val <= guessing:
+            fault = f"is no better than giving every {noun} the same answer"
+            checks[name].insert(0, Check(fault, passes=False, excess=1, risk=1))
 
     def qualified() -> list[str]:
         return [name for name in standings if all(check.passes for check in checks[name])]
@@ -60,7 +64,11 @@ def verdict(
         return fmean(soft_scores[name]) if len(soft_scores[name]) else standings[name].val
 
     reference = BASE if goal.against == "base" else max(qualified() or standings, key=accuracy)
-    lost = drops(reference, {name: own.val for name, own in standings.items()}, soft_scores)
+    metrics = {name: standing.val for name, standing in standings.items()}
+    if all(map(len, soft_scores.values())):
+        lost = drops(reference, metrics, soft_scores)
+    else:
+        lost = resampled_drops(reference, metrics, {n: known[n].resampled for n in standings})
     if goal.goal == "fastest":
         for name in standings:
             checks[name].append(_drop_check(lost[name], reference, goal.max_drop))
@@ -97,26 +105,10 @@ def pareto_front(standings: Mapping[str, Standing]) -> list[str]:
     return sorted(front, key=lambda name: standings[name].speedup)
 
 
-def paired_interval(ours: list[float], base: list[float]) -> tuple[float, float]:
-    """For the mean change over the same images.
-
-    One imagined image is added on each side (after Agresti and Min, 2005), so that a small split
-    on which no answer changed does not claim certainty.
-    """
-    changes = np.subtract(ours, base)
-    count = len(changes) + 2
-    mean = changes.sum() / count
-    spread = np.sqrt(((np.square(changes).sum() + 1) / count - mean**2) / count)
-    reach = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) * spread
-    return max(float(mean - reach), -1), min(float(mean + reach), 1)
-
-
 def _checks(
-    own: Standing, evidence: Evidence, base_latency_ms: float, goal: ReportParams, guessing: float
+    own: Standing, evidence: Evidence, base_latency_ms: float, goal: ReportParams
 ) -> Iterator[Check]:
     """Those that need no other variant's accuracy."""
-    if own.val <= guessing:
-        yield Check("is no better than giving every image the same answer", False, 1, 1)
     if goal.max_latency_ms:
         latency = base_latency_ms / own.speedup
         measured = Estimate(latency, latency * evidence.speedup_error / own.speedup)
@@ -125,6 +117,8 @@ def _checks(
         yield _ceiling(f"takes {own.size_mb:.2f} MB", Estimate(own.size_mb), goal.max_size_mb)
     if goal.min_accuracy:
         measured = share(own.val, len(evidence.soft_scores))
+        if len(evidence.resampled):
+            measured = Estimate(own.val, float(np.std(evidence.resampled)))
         yield _floor(f"reaches only {own.val:.1%} on val", measured, goal.min_accuracy)
     for name, least in goal.min_recall.items():
         recall = evidence.recalls[name]

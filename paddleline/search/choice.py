@@ -5,16 +5,16 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from paddleline.config.branches import BASE, INT8_SUFFIX
-from paddleline.config.report import ReportParams
-from paddleline.config.search import SearchParams
 from paddleline.console import warn
-from paddleline.search.plan import Plan
+from paddleline.search.goal import ReportParams
+from paddleline.search.params import BaseSearchParams
+from paddleline.training.plan import Plan
 
-YARDSTICK = ("mobilenetv3_large_100", 160, "fp32")  # what most people would train
 HEADROOM = 0.92  # of a latency limit: the bundle is timed again later, and machines drift
 STEP = 1.5  # how much faster a finalist that is no rival is than all before it
 OVERHEAD_MINUTES = 5  # of all stages that do not train, on two cores
-LEAST_EPOCHS, MOST_STRETCH = 3, 4  # what `minutes` may make of train.epochs
+LEAST_EPOCHS = 3  # that `minutes` must allow a candidate
+MOST_STRETCH = 4  # of train.epochs, where `minutes` allows more
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Candidate:
 
 
 def choose(
-    candidates: list[Candidate], params: SearchParams, goal: ReportParams, epochs: int
+    candidates: list[Candidate], params: BaseSearchParams, goal: ReportParams, epochs: int
 ) -> tuple[dict[str, Plan], dict[str, Any]]:
     """A plan for base and for each finalist, and an account of all candidates."""
     limit, rule = _latency_limit(candidates, params, goal)
@@ -72,18 +72,20 @@ def _merit(candidate: Candidate) -> tuple[float, float]:
 
 
 def _latency_limit(
-    candidates: list[Candidate], params: SearchParams, goal: ReportParams
+    candidates: list[Candidate], params: BaseSearchParams, goal: ReportParams
 ) -> tuple[float | None, str]:
     if goal.max_latency_ms:
         limit = HEADROOM * goal.max_latency_ms
         return limit, f"To stay within {goal.max_latency_ms:g} ms, they may take {limit:.2f} ms."
-    usual = [each for each in candidates if (*each.trained_as, each.precision) == YARDSTICK]
-    if goal.max_size_mb or goal.min_accuracy or not (params.speedup and usual):
+    yardstick = params.yardstick
+    in_float = {each.trained_as: each for each in candidates if each.precision == "fp32"}
+    usual = in_float.get((yardstick.network, yardstick.size)) if yardstick else None
+    if goal.max_size_mb or goal.min_accuracy or not (params.speedup and yardstick and usual):
         return None, "There is no limit on latency."
-    limit = HEADROOM * usual[0].latency_ms / params.speedup
+    limit = HEADROOM * usual.latency_ms / params.speedup
     return limit, (
         f"No budget is given, so they must be {params.speedup:g} times as fast as "
-        f"MobileNetV3-large at 160 px: they may take {limit:.2f} ms."
+        f"{yardstick.title}: they may take {limit:.2f} ms."
     )
 
 

@@ -1,3 +1,5 @@
+"""The `report` section: the goal that the search aims at, and that the verdict holds to."""
+
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator

@@ -1,10 +1,14 @@
-"""A candidate network's ONNX files, which serve for every image size."""
+"""A candidate network's ONNX files."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import numpy as np
 import onnx
-from onnx import numpy_helper
+
+from paddleline.compress.quantize.int8 import Quantizer
+from paddleline.data.tensors import Tensors
+from paddleline.models.export import export_model
+from paddleline.models.model import Model
 
 PRECISIONS = ("fp32", "int8")
 
@@ -13,28 +17,10 @@ def graph_file(network_dir: Path, precision: str) -> Path:
     return network_dir / f"{precision}.onnx"
 
 
-def at_size(file: Path, size: int) -> onnx.ModelProto:
-    """Convolutions take any size. Only the input, and the rows of mean and std, name one."""
-    model = onnx.load(file)
-    graph = model.graph
-    _, height, width, _ = graph.input[0].type.tensor_type.shape.dim
-    rows = {node.input[1] for node in _normalization(graph)}
-    tensors = {tensor.name: tensor for tensor in graph.initializer}
-    tensors |= {n.output[0]: n.attribute[0].t for n in graph.node if n.op_type == "Constant"}
-    for name in rows:
-        pixel = numpy_helper.to_array(tensors[name])[:1]
-        row = numpy_helper.from_array(np.tile(pixel, (size, 1)), tensors[name].name)
-        tensors[name].CopyFrom(row)
-    height.dim_value = width.dim_value = size
-    del graph.value_info[:]
-    return model
-
-
-def head_input(model: onnx.ModelProto) -> str:
-    """The name of the features."""
-    products = [node for node in model.graph.node if node.op_type in ("MatMul", "Gemm")]
-    return str(products[-1].input[0])
-
-
-def _normalization(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
-    return [next(node for node in graph.node if node.op_type == kind) for kind in ("Sub", "Div")]
+def write_graphs(model: Model, calibration: list[Tensors], network_dir: Path) -> None:
+    network_dir.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory() as scratch:
+        exported = export_model(model, Path(scratch))
+        quantizer = Quantizer(exported, calibration, Path(scratch), float_nodes=model.float_nodes)
+        onnx.save(quantizer.quantize("minmax"), graph_file(network_dir, "int8"))
+        onnx.save(onnx.load(exported), graph_file(network_dir, "fp32"))

@@ -3,30 +3,24 @@
 from pathlib import Path
 from typing import Any
 
+from paddleline.config.stored import read_json
 from paddleline.search.choice import Candidate
-from paddleline.stored import read_json
 
-PROBE_FILE, TEACHER_FILE = "probe.json", "teacher.json"
+PROBE_FILE = "probe.json"
+TEACHER_FILE = "teacher.json"
 
 
 def read_measurements(
     networks_dir: Path, survey_file: Path, hints: Path
 ) -> tuple[list[Candidate], dict[str, Any]]:
     """The candidates, and what holds for all of them."""
-    survey, teacher = read_json(survey_file), read_json(hints / TEACHER_FILE)
-    rates = survey["pixels_per_second"]
-    probes = {network: read_json(networks_dir / network / PROBE_FILE) for network in rates}
-    scores = {
-        (network, row["size"], row["precision"]): row
-        for network, probe in probes.items()
-        for row in probe["scores"]
-    }
-    candidates = [
-        Candidate(
-            **row | scores[row["network"], row["size"], row["precision"]],
-            epoch_minutes=teacher["images"] * row["size"] ** 2 / rates[row["network"]] / 60,
-        )
-        for row in survey["candidates"]
-    ]
-    probe = next(iter(probes.values()))
-    return candidates, {"metric": probe["metric"], "images": probe["images"], "teacher": teacher}
+    teacher = read_json(hints / TEACHER_FILE)
+    candidates = []
+    for costs in read_json(survey_file)["candidates"]:
+        probe = read_json(networks_dir / costs["network"] / PROBE_FILE)
+        by_form = {(row["size"], row["precision"]): row for row in probe["scores"]}
+        scores = by_form[costs["size"], costs["precision"]]
+        minutes = teacher["samples"] / costs.pop("samples_per_second") / 60
+        quality = {"metric": scores["metric"], "score": scores["score"]}
+        candidates.append(Candidate(**costs, **quality, epoch_minutes=minutes))
+    return candidates, {"metric": probe["metric"], "samples": scores["samples"], "teacher": teacher}

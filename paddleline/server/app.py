@@ -16,11 +16,10 @@ from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 
 from paddleline.console import console
-from paddleline.data.decode import ImageError, TooManyPixels
-from paddleline.deploy.server import inference_protocol
-from paddleline.deploy.server.batching import Batcher
-from paddleline.deploy.server.gate import Gate, Limits, Refusal
-from paddleline.errors import UserError
+from paddleline.errors import BadInput, InputTooLarge, UserError
+from paddleline.server import inference_protocol
+from paddleline.server.batching import Batcher
+from paddleline.server.gate import Gate, Limits, Refusal
 
 _FILE = {"type": "string", "format": "binary"}
 _FORM = {"type": "object", "properties": {"file": _FILE}}
@@ -40,9 +39,9 @@ def create_app(batcher: Batcher, limits: Limits, name: str) -> FastAPI:
 
     @app.post("/predict", openapi_extra={"requestBody": {"required": True, "content": _BODIES}})
     async def predict(request: Request, top: Annotated[int, Query(ge=1)] = 5) -> JSONResponse:
-        """Send one image, as the body or as a form's file. Gives `labels`, the best first."""
-        logits = await batcher.logits([await _image_in(request)])
-        return JSONResponse(batcher.predictor.answers(logits, top)[0])
+        """Send one file, as the body or in a form. Gives the answer that `predict --json` does."""
+        outputs, samples = await batcher.infer([await _file_in(request)])
+        return JSONResponse(batcher.predictor.answers(outputs, top, samples)[0])
 
     @app.get("/", include_in_schema=False)
     async def try_it() -> HTMLResponse:
@@ -55,7 +54,7 @@ def create_app(batcher: Batcher, limits: Limits, name: str) -> FastAPI:
         return Response(text, media_type=prometheus_client.CONTENT_TYPE_LATEST)
 
     app.include_router(inference_protocol.router(batcher, name))
-    for kind in (ImageError, HTTPException, RequestValidationError):
+    for kind in (BadInput, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(Gate, limits=limits)
     return app
@@ -74,7 +73,7 @@ def run_server(app: FastAPI, host: str, port: int) -> None:
     uvicorn.Server(config).run([listener])
 
 
-async def _image_in(request: Request) -> bytes:
+async def _file_in(request: Request) -> bytes:
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         return await request.body()
     async with request.form(max_files=1, max_fields=10) as form:
@@ -90,4 +89,4 @@ async def _explain(_: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         return Refusal(400, f"{first['loc'][-1]}: {first['msg']}").response()
-    return Refusal(413 if isinstance(error, TooManyPixels) else 400, str(error)).response()
+    return Refusal(413 if isinstance(error, InputTooLarge) else 400, str(error)).response()

@@ -12,29 +12,38 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paddleline.data.decode import ImageError
+from paddleline.data.tensors import Tensors, concatenate, first_of, take
+from paddleline.deploy.part import Encoded
 from paddleline.deploy.predictor import Predictor
-from paddleline.deploy.server.metrics import BATCH_IMAGES
-from paddleline.tasks.task import Floats
+from paddleline.errors import BadInput
+from paddleline.server.metrics import BATCH_IMAGES
 
-Images = Sequence[bytes | np.ndarray]  # never a path: a request must not name a file to open
+Samples = Sequence[bytes | np.ndarray]  # never a path: a request must not name a file to open
+
+
+class Inferred(NamedTuple):
+    """For the samples of one request."""
+
+    outputs: Tensors
+    samples: list[Encoded]
 
 
 class _Job(NamedTuple):
-    images: Images
-    result: asyncio.Future[Floats]
+    samples: Samples
+    result: asyncio.Future[Inferred]
 
 
 class Batcher:
     def __init__(self, predictors: list[Predictor], batch: int, max_pixels: int) -> None:
+        """`max_pixels` is the limit on one sample's size, which the task counts in its own unit."""
         self.predictor = predictors[0]
-        self._predictors, self._batch, self._max_pixels = predictors, batch, max_pixels
+        self._predictors = predictors
+        self._batch = batch
+        self._sample_limit = max_pixels
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()  # the gate bounds its length
-        size = self.predictor.info.preprocessing.size
-        warmed = [
-            predictor.runtime(np.zeros((1, size, size, 3), np.uint8)) for predictor in predictors
-        ]
-        self.outputs: int = warmed[0].shape[1]
+        example = self.predictor.info.preprocessing.example_inputs(1)
+        warmed = [predictor.runtime.run(example) for predictor in predictors]
+        self.example_outputs = warmed[0]
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -46,9 +55,14 @@ class Batcher:
         for thread in threads:
             thread.join()
 
-    async def logits(self, images: Images) -> Floats:
-        self._jobs.put(job := _Job(images, asyncio.get_running_loop().create_future()))
+    async def infer(self, samples: Samples) -> Inferred:
+        job = _Job(samples, asyncio.get_running_loop().create_future())
+        self._jobs.put(job)
         return await job.result
+
+    async def logits(self, images: Samples) -> np.ndarray:
+        """The first raw output alone."""
+        return first_of((await self.infer(images)).outputs)
 
     def _work(self, predictor: Predictor) -> None:
         while jobs := self._take():
@@ -68,24 +82,28 @@ class Batcher:
             self._jobs.put(None)
         return [job for job in taken if job]
 
-    def _run(self, predictor: Predictor, jobs: list[_Job]) -> list[Floats | Exception]:
-        views: list[np.ndarray] = []
+    def _run(self, predictor: Predictor, jobs: list[_Job]) -> list[Inferred | Exception]:
+        encoded: list[Encoded] = []
         places: list[slice | Exception] = []
         for job in jobs:
             try:
-                views += [predictor.view(image, self._max_pixels) for image in job.images]
-                places.append(slice(len(views) - len(job.images), len(views)))
-            except ImageError as error:
+                encoded += [predictor.encode(sample, self._sample_limit) for sample in job.samples]
+                places.append(slice(len(encoded) - len(job.samples), len(encoded)))
+            except BadInput as error:
                 places.append(error)
-        outputs = [np.empty((0, self.outputs), np.float32)]
-        for start in range(0, len(views), self._batch):
-            outputs.append(predictor.runtime(np.stack(views[start : start + self._batch])))
-            BATCH_IMAGES.observe(len(outputs[-1]))
-        logits = np.concatenate(outputs)
-        return [logits[place] if isinstance(place, slice) else place for place in places]
+        batches = []
+        for start in range(0, len(encoded), self._batch):
+            batch = encoded[start : start + self._batch]
+            batches.append(predictor.run(batch))
+            BATCH_IMAGES.observe(len(batch))
+        outputs = concatenate(batches) if batches else {}
+        return [
+            Inferred(take(outputs, place), encoded[place]) if isinstance(place, slice) else place
+            for place in places
+        ]
 
 
-def _settle(jobs: list[_Job], outcomes: list[Floats | Exception]) -> None:
+def _settle(jobs: list[_Job], outcomes: list[Inferred | Exception]) -> None:
     for (_, result), outcome in zip(jobs, outcomes, strict=True):
         if result.cancelled():
             continue

@@ -9,7 +9,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from paddleline.deploy.server import metrics
+from paddleline.server import metrics
 
 BODY_SECONDS = 30  # or a caller that stalls would hold its place for ever
 _OPEN_PATHS = {"/", "/docs", "/openapi.json", "/v2/health/live", "/v2/health/ready"}

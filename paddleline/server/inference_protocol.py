@@ -4,6 +4,7 @@ import base64
 import json
 import math
 import struct
+from collections.abc import Collection
 from importlib.metadata import version
 from typing import Any, Literal
 
@@ -11,11 +12,13 @@ import numpy as np
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError
 
-from paddleline.deploy.server.batching import Batcher, Images
-from paddleline.deploy.server.gate import Refusal
-from paddleline.tasks.registry import TASKS
+from paddleline.data.tensors import Tensors, TensorSpec
+from paddleline.deploy.datatypes import datatype_of
+from paddleline.deploy.part import Encoded
+from paddleline.server.batching import Batcher, Samples
+from paddleline.server.gate import Refusal
 
-MAX_IMAGES = 256
+MAX_SAMPLES = 256
 JSON_LENGTH = "Inference-Header-Content-Length"
 VERSION = "1"
 
@@ -28,14 +31,14 @@ class _Parameters(BaseModel):
 
 
 class _Output(BaseModel):
-    name: Literal["logits", "scores", "labels"]
+    name: str
     parameters: _Parameters = _Parameters()
 
 
 class _Input(BaseModel):
-    name: Literal["images"]
-    datatype: Literal["UINT8", "BYTES"]
-    shape: list[PositiveInt] = Field(min_length=1, max_length=4)
+    name: str
+    datatype: str
+    shape: list[PositiveInt] = Field(min_length=1, max_length=8)
     data: list[Any] = Field(default_factory=list)
     parameters: _Parameters = _Parameters()
 
@@ -43,19 +46,27 @@ class _Input(BaseModel):
 class _Inference(BaseModel):
     id: str | None = None
     inputs: tuple[_Input]
-    outputs: list[_Output] = Field(default_factory=list, max_length=3)
+    outputs: list[_Output] = Field(default_factory=list, max_length=16)
     parameters: _Parameters = _Parameters()
 
 
 def router(batcher: Batcher, name: str) -> APIRouter:
-    info = batcher.predictor.info
+    predictor = batcher.predictor
+    rules = predictor.info.preprocessing
+    # A request gives whole samples under the first input's name, and the task makes any others.
+    input_name, spec = next(iter(rules.inputs().items()))
+
+    def served(outputs: Tensors, samples: list[Encoded]) -> Tensors:
+        answers = predictor.answers(outputs, 1, samples)
+        return outputs | predictor.part.served_outputs(outputs, answers, predictor.info)
 
     async def is_ours(request: Request) -> None:
         asked = {"version": VERSION, **request.path_params}
         if asked["model"] not in (name, "model") or asked["version"] != VERSION:
             raise Refusal(404, f"This server has only the model {name}, in version {VERSION}.")
 
-    api, model = APIRouter(prefix="/v2"), APIRouter(dependencies=[Depends(is_ours)])
+    api = APIRouter(prefix="/v2")
+    model = APIRouter(dependencies=[Depends(is_ours)])
 
     @api.get("")
     async def server_metadata() -> dict[str, Any]:
@@ -80,28 +91,25 @@ def router(batcher: Batcher, name: str) -> APIRouter:
 
     @model.get("")
     async def model_metadata() -> dict[str, Any]:
-        size, floats = info.preprocessing.size, {"datatype": "FP32", "shape": [-1, batcher.outputs]}
-        labels = {"name": "labels", "datatype": "BYTES", "shape": [-1]}
+        example = rules.example_inputs(1)[input_name]
+        outputs = served(batcher.example_outputs, [predictor.encode(example[0])])
         return {
             "name": name,
             "versions": [VERSION],
             "platform": "paddleline",
-            "inputs": [{"name": "images", "datatype": "UINT8", "shape": [-1, size, size, 3]}],
-            "outputs": [{"name": "logits", **floats}, {"name": "scores", **floats}, labels],
+            "inputs": [_metadata(input_name, example)],
+            "outputs": [_metadata(key, values) for key, values in outputs.items()],
         }
 
     @model.post("/infer")
     async def infer(request: Request) -> Response:
-        """`images` is UINT8 pixels of any size, or BYTES: image files, in base64 within JSON."""
+        """The input is a tensor of samples of any size, or BYTES: files, in base64 within JSON."""
         inference, binary = _parse(await request.body(), request.headers.get(JSON_LENGTH))
-        logits = await batcher.logits(_images(inference.inputs[0], binary))
-        answers = batcher.predictor.answers(logits, 1)
-        values = {
-            "logits": logits,
-            "scores": TASKS[info.task].scores(logits, info),
-            "labels": ["|".join(label["name"] for label in a["labels"]) for a in answers],
-        }
-        return _respond(inference, values, name)
+        (tensor,) = inference.inputs
+        _require_one_of("inputs.0.name", tensor.name, [input_name])
+        _require_one_of("inputs.0.datatype", tensor.datatype, [datatype_of(spec.dtype), "BYTES"])
+        inferred = await batcher.infer(_samples(tensor, binary, spec, rules.noun))
+        return _respond(inference, served(*inferred), name)
 
     api.include_router(model, prefix="/models/{model}")
     api.include_router(model, prefix="/models/{model}/versions/{version}", include_in_schema=False)
@@ -121,54 +129,79 @@ def _parse(body: bytes, json_length: str | None) -> tuple[_Inference, bytes]:
         ) from None
 
 
-def _images(tensor: _Input, binary: bytes) -> Images:
-    shape, size = tensor.shape, tensor.parameters.binary_data_size
+def _metadata(name: str, example: np.ndarray) -> dict[str, Any]:
+    return {"name": name, "datatype": datatype_of(example.dtype), "shape": [-1, *example.shape[1:]]}
+
+
+def _require_one_of(place: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise Refusal(400, f"{place}: Input should be {' or '.join(map(repr, choices))}")
+
+
+def _samples(tensor: _Input, binary: bytes, spec: TensorSpec, noun: str) -> Samples:
+    size = tensor.parameters.binary_data_size
     if (size or 0) != len(binary):
         raise Refusal(400, f"binary_data_size is {size}, but {len(binary)} bytes follow the JSON.")
-    if (shape[0] if tensor.datatype == "UINT8" else math.prod(shape)) > MAX_IMAGES:
-        raise Refusal(413, f"A request may hold up to {MAX_IMAGES} images.")
+    are_files = tensor.datatype == "BYTES"
+    if (math.prod(tensor.shape) if are_files else tensor.shape[0]) > MAX_SAMPLES:
+        raise Refusal(413, f"A request may hold up to {MAX_SAMPLES} {noun}s.")
     try:
-        if tensor.datatype == "BYTES":
-            listed = (base64.b64decode(text, validate=True) for text in tensor.data)
-            files = list(listed) if size is None else _unpack(binary)
-            if len(files) != math.prod(shape):
-                raise ValueError("their number differs")
-            return files
-        pixels = np.array(tensor.data) if size is None else np.frombuffer(binary, np.uint8)
-        if (
-            len(shape) != 4
-            or pixels.dtype.kind not in "iu"
-            or (pixels.astype(np.uint8) != pixels).any()
-        ):
-            raise ValueError("pixels are whole numbers from 0 to 255, shaped [N, height, width, 3]")
-        return list(pixels.astype(np.uint8).reshape(shape))
+        return _files(tensor, binary) if are_files else _arrays(tensor, binary, spec)
     except (ValueError, TypeError, OverflowError, struct.error) as error:
-        raise Refusal(400, f"The images do not fit their shape and datatype: {error}.") from None
+        raise Refusal(400, f"The {noun}s do not fit their shape and datatype: {error}.") from None
+
+
+def _files(tensor: _Input, binary: bytes) -> list[bytes]:
+    if tensor.parameters.binary_data_size is None:
+        files = [base64.b64decode(text, validate=True) for text in tensor.data]
+    else:
+        files = _unpack(binary)
+    if len(files) != math.prod(tensor.shape):
+        raise ValueError("their number differs")
+    return files
+
+
+def _arrays(tensor: _Input, binary: bytes, spec: TensorSpec) -> list[np.ndarray]:
+    dtype = np.dtype(spec.dtype)
+    if len(tensor.shape) != 1 + len(spec.shape):
+        raise ValueError(f"the shape must have {1 + len(spec.shape)} axes, as [N, ...]")
+    is_binary = tensor.parameters.binary_data_size is not None
+    values = np.frombuffer(binary, dtype) if is_binary else np.array(tensor.data)
+    if dtype.kind in "iu":
+        if values.dtype.kind not in "iu" or (values.astype(dtype) != values).any():
+            bounds = np.iinfo(dtype)
+            raise ValueError(f"values are whole numbers from {bounds.min} to {bounds.max}")
+    elif values.dtype.kind not in "iuf" or not np.isfinite(values).all():
+        raise ValueError("values are finite numbers")
+    return list(values.astype(dtype).reshape(tensor.shape))
 
 
 def _unpack(binary: bytes) -> list[bytes]:
     """Each element follows its length."""
     files: list[bytes] = []
     at = 0
-    while at < len(binary) and len(files) <= MAX_IMAGES:
+    while at < len(binary) and len(files) <= MAX_SAMPLES:
         (size,) = struct.unpack_from("<I", binary, at)
-        files.append(binary[at + 4 : (at := at + 4 + size)])
+        files.append(binary[at + 4 : at + 4 + size])
+        at += 4 + size
     return files
 
 
-def _respond(inference: _Inference, values: dict[str, Any], name: str) -> Response:
-    outputs, binary = [], b""
-    for wanted in inference.outputs or [_Output.model_validate({"name": key}) for key in values]:
-        value, as_binary = values[wanted.name], wanted.parameters.binary_data
-        is_text = isinstance(value, list)
-        output = {"name": wanted.name, "datatype": "BYTES" if is_text else "FP32"}
+def _respond(inference: _Inference, tensors: Tensors, name: str) -> Response:
+    outputs = []
+    binary = b""
+    for place, wanted in enumerate(inference.outputs or [_Output(name=key) for key in tensors]):
+        _require_one_of(f"outputs.{place}.name", wanted.name, tensors)
+        values = tensors[wanted.name]
+        output = _metadata(wanted.name, values) | {"shape": list(values.shape)}
+        as_binary = wanted.parameters.binary_data
         if inference.parameters.binary_data_output if as_binary is None else as_binary:
-            data = _pack(value) if is_text else value.astype("<f4").tobytes()
+            data = _pack(values.tolist()) if values.dtype == object else values.tobytes()
             binary += data
-            details: dict[str, Any] = {"parameters": {"binary_data_size": len(data)}}
+            output["parameters"] = {"binary_data_size": len(data)}
         else:
-            details = {"data": value if is_text else value.ravel().tolist()}
-        outputs.append({**output, "shape": list(np.shape(value)), **details})
+            output["data"] = values.ravel().tolist()
+        outputs.append(output)
     reply = {"model_name": name, "model_version": VERSION, "outputs": outputs}
     text = json.dumps(reply | ({"id": inference.id} if inference.id else {})).encode()
     if not binary:

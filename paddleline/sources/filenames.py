@@ -6,21 +6,10 @@ from typing import Literal
 
 Split = Literal["train", "val", "test"]
 
-
-IMAGE_SUFFIXES = tuple(
-    """.jpg .jpeg .jpe .jfif .png .webp .bmp .tif .tiff .gif .ppm .pgm .pbm .avif .jp2
-    .heic .heif""".split()
-)
-_SIDECAR_SUFFIXES = tuple(
-    """.txt .md .rst .csv .tsv .json .jsonl .ndjson .manifest .xml .xmp .aae .yaml .yml .toml .ini
-    .db .log .html .pdf .doc .docx .xls .xlsx .ods .parquet .pkl .py .ipynb .sh .mat .npy .cls .lst
-    .names .cache .dvc .lnk .url .zip .tar .gz .tgz""".split()
-)
 _LITTER = {"__macosx", "__pycache__", "@eadir", "$recycle.bin", "icon\r"}
 _HIDDEN_BY_TOOLS = tuple(
     ".git .dvc .ipynb .thumb .trash .cache .venv .apple .picasa .@ ._ .comments .snakemake".split()
 )
-_NOTICES = {"license", "licence", "readme", "copying", "notice", "authors"}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+")
 
 _SPLITS: dict[str, Split] = {
@@ -39,16 +28,6 @@ def is_litter(name: str) -> bool:
 def may_be_hidden_class(folder: str) -> bool:
     """Whether a folder that is passed over may be the user's own, as `.NET` is."""
     return folder.startswith(".") and not folder.lower().startswith(_HIDDEN_BY_TOOLS)
-
-
-def has_image_suffix(path: str) -> bool:
-    return path.lower().endswith(IMAGE_SUFFIXES)
-
-
-def may_be_image(path: str) -> bool:
-    """Unknown suffixes count, so that an image is never passed over without a word."""
-    name = path.rpartition("/")[2].lower()
-    return bool(name) and not name.endswith(_SIDECAR_SUFFIXES) and name not in _NOTICES
 
 
 def stem_of(path: str) -> str:

@@ -1,19 +1,19 @@
-"""The prepared data set: its classes, and each usable image with its labels and split."""
+"""The prepared data set: its classes, and each usable sample with its target and split."""
 
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from paddleline.data.filenames import Split
+from paddleline.sources.filenames import Split
 
 
 class Sample(NamedTuple):
     file: str
     digest: bytes
     split: Split
-    labels: tuple[int, ...]
+    labels: Any  # the task's target, as JSON holds it. A list is read back as a tuple.
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def write_manifest(
     samples: Iterable[Sample],
     name_encoding: str | None = None,
 ) -> None:
-    """JSON lines: a heading, then one line per image."""
+    """JSON lines: a heading, then one line per sample."""
     heading = {"task": task, "classes": classes}
     if name_encoding:
         heading["name_encoding"] = name_encoding
@@ -44,8 +44,10 @@ def write_manifest(
 def read_manifest(path: Path) -> Manifest:
     with path.open() as file:
         heading = json.loads(next(file))
-        rows = map(json.loads, file)
-        samples = [
-            Sample(f, bytes.fromhex(d), split, tuple(labels)) for f, d, split, labels in rows
-        ]
+        samples = [_sample(*json.loads(line)) for line in file]
     return Manifest(heading["task"], heading["classes"], samples, heading.get("name_encoding"))
+
+
+def _sample(file: str, digest: str, split: Split, labels: Any) -> Sample:
+    target = tuple(labels) if isinstance(labels, list) else labels
+    return Sample(file, bytes.fromhex(digest), split, target)

@@ -1,24 +1,22 @@
-"""Remembers the last run's work on each image, so that adding a few costs only those few.
+"""Remembers the last run's work on each sample, so that adding a few costs only those few.
 
-It lies outside the stages' outputs and never changes a result: records are found by the image's
+It lies outside the stages' outputs and never changes a result: records are found by the sample's
 content, under a key that covers the code, the libraries and the settings that made them.
 """
 
 import shutil
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-
-import cv2
-import PIL
 
 from paddleline.data.pack import Pack, Record, digest_of, pack_files
 
 
 class Memo:
     def __init__(self, folder: Path, settings: str = "") -> None:
-        code = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
-        key = digest_of(code + f"{cv2.__version__} {PIL.__version__} {settings}".encode())
+        """`settings` must name the versions of any libraries that decode."""
+        key = digest_of(_loaded_code() + settings.encode())
         self._folder = folder / key.hex()
         self._rows: dict[bytes, tuple[Pack, int]] = {}
         for data in self._folder.glob("*.bin"):
@@ -43,3 +41,10 @@ class Memo:
             for stem in stems:
                 for file in pack_files(stem):
                     (self._folder / file.name).hardlink_to(file)
+
+
+def _loaded_code() -> bytes:
+    """All of ours that this process has imported, so it holds the decoder wherever that lies."""
+    ours = [module for name, module in sys.modules.items() if name.startswith("paddleline.")]
+    files = {vars(module).get("__file__") for module in ours}
+    return b"".join(Path(file).read_bytes() for file in sorted(filter(None, files)))

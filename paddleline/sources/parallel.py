@@ -1,4 +1,4 @@
-"""Per-image work spread over processes. Small images spend their time in Python, not in OpenCV."""
+"""Work on each file, spread over processes: small files spend their time in Python, not in C."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice

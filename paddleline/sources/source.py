@@ -11,20 +11,21 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import IO
 
-from paddleline.data.archives import FAULTS, Member, is_archive, open_archive
-from paddleline.data.decode import GIGABYTE, read_image
-from paddleline.data.filenames import has_image_suffix, is_litter, may_be_hidden_class
-from paddleline.data.text import guess_encoding, tidy
+from paddleline.data.files import ANY_FILES, SampleFiles
 from paddleline.errors import UserError
+from paddleline.sources.archives import FAULTS, Member, is_archive, open_archive
+from paddleline.sources.filenames import is_litter, may_be_hidden_class
+from paddleline.sources.text import guess_encoding, tidy
 
+GIGABYTE = 10**9
 MAX_UNPACKED_BYTES = 1000 * GIGABYTE
 MAX_EXPANSION = 100  # times the archive's own size; applies past the first gigabyte
 MAX_MEMBERS = 20_000_000
 FREE_MEMBERS = 50_000
-BYTES_PER_MEMBER = 40  # past the free members; the smallest image compresses to more
+BYTES_PER_MEMBER = 40  # past the free members; the smallest real sample compresses to more
 
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
-_HIDDEN = "the folder is hidden, so its images are left out. Rename it to use them"
+_HIDDEN = "the folder is hidden, so its {}s are left out. Rename it to use them"
 
 
 class Source(ABC):
@@ -33,8 +34,11 @@ class Source(ABC):
     `skipped` and `guessed` are known once `names` has been read.
     """
 
-    def __init__(self, path: Path, name_encoding: str | None = None) -> None:
+    def __init__(
+        self, path: Path, name_encoding: str | None = None, samples: SampleFiles = ANY_FILES
+    ) -> None:
         self.path = path
+        self.samples = samples
         self.name_encoding = name_encoding
         self.skipped: dict[str, str] = {}  # name: cause
         self.guessed: tuple[str, str] | None = None  # a name, and the encoding guessed for it
@@ -54,14 +58,16 @@ class Source(ABC):
         """Read at most `size` bytes: a tar goes on with its next member."""
 
     def read(self, name: str, limit: int | None = None) -> bytes:
-        """Return an image's bytes or, with `limit`, the first bytes of any file.
+        """Return a sample's bytes or, with `limit`, the first bytes of any file.
 
-        Raises OSError or ImageError for a fault of this one file.
+        Raises OSError or BadInput for a fault of this one file.
         """
         size = self.size(name)
         try:
             with self.open(name) as file:
-                return read_image(file, size) if limit is None else file.read(min(size, limit))
+                if limit is None:
+                    return self.samples.read(file, size)
+                return file.read(min(size, limit))
         except (*FAULTS, RuntimeError) as error:  # RuntimeError: a zip's password
             raise OSError(str(error)) from None
 
@@ -98,8 +104,10 @@ class Source(ABC):
 class Folder(Source):
     """Its paths are bytes, so names are UTF-8 in any locale."""
 
-    def __init__(self, path: Path, name_encoding: str | None = None) -> None:
-        super().__init__(path, name_encoding)
+    def __init__(
+        self, path: Path, name_encoding: str | None = None, samples: SampleFiles = ANY_FILES
+    ) -> None:
+        super().__init__(path, name_encoding, samples)
         self._root = os.fsencode(path)
 
     @cached_property
@@ -149,17 +157,21 @@ class Folder(Source):
             for entry in self._entries(folder, prefix):
                 name = entry.name.decode(errors="surrogateescape")
                 if is_litter(name):
-                    if may_be_hidden_class(name) and _holds_images(entry.path):
-                        self.skipped[f"{prefix}{name}/"] = _HIDDEN
+                    if may_be_hidden_class(name) and self._holds_samples(entry.path):
+                        self.skipped[f"{prefix}{name}/"] = _HIDDEN.format(self.samples.noun)
                 elif entry.is_file(follow_symlinks=False) or os.path.isfile(entry.path):
                     yield prefix + name
                 elif os.path.isdir(entry.path):
                     yield f"{prefix}{name}/"
                     pending.append((f"{prefix}{name}/", ancestors | {folder}))
-                elif has_image_suffix(name):
-                    yield prefix + name  # to be counted among the unusable images
+                elif self.samples.has_suffix(name):
+                    yield prefix + name  # to be counted among the unusable samples
                 else:
                     self.skipped[prefix + name] = "it leads to no file or folder"
+
+    def _holds_samples(self, folder: bytes) -> bool:
+        _, _, files = next(os.walk(folder), (b"", [], []))
+        return any(self.samples.has_suffix(os.fsdecode(file)) for file in files)
 
     def _entries(self, folder: bytes, prefix: str) -> list[os.DirEntry[bytes]]:
         try:
@@ -172,8 +184,10 @@ class Folder(Source):
 
 
 class Archive(Source):
-    def __init__(self, path: Path, name_encoding: str | None = None) -> None:
-        super().__init__(path, name_encoding)
+    def __init__(
+        self, path: Path, name_encoding: str | None = None, samples: SampleFiles = ANY_FILES
+    ) -> None:
+        super().__init__(path, name_encoding, samples)
         self._members: dict[str, Member] = {}
         try:
             self._reader = open_archive(path)
@@ -204,7 +218,8 @@ class Archive(Source):
         return self._reader.open(self.position(name))
 
     def _within_limits(self, members: Iterator[Member]) -> Iterator[Member]:
-        packed, unpacked = self.path.stat().st_size, 0
+        packed = self.path.stat().st_size
+        unpacked = 0
         most_bytes = min(MAX_UNPACKED_BYTES, max(GIGABYTE, MAX_EXPANSION * packed))
         most_members = min(MAX_MEMBERS, max(FREE_MEMBERS, packed // BYTES_PER_MEMBER))
         for count, member in enumerate(members, 1):
@@ -225,29 +240,41 @@ class Archive(Source):
         prefix, litter = _tidied(folder)
         if not litter and not is_litter(file) and (prefix or file):
             self._members[prefix + file] = member
-        elif has_image_suffix(file) and len(litter) == 1 and may_be_hidden_class(litter[0]):
-            self.skipped[prefix] = _HIDDEN
+        elif self.samples.has_suffix(file) and len(litter) == 1 and may_be_hidden_class(litter[0]):
+            self.skipped[prefix] = _HIDDEN.format(self.samples.noun)
 
     def _follow(self, link: str, target: str) -> None:
         """A link that leads to no member stays an empty file."""
         if target in self._members:
             self._members[link] = self._members[target]
-        elif not has_image_suffix(link):
+        elif not self.samples.has_suffix(link):
             del self._members[link]
             self.skipped[link] = "it is a link that leads to no file in the archive"
 
 
-def open_source(path: Path, name_encoding: str | None = None) -> Source:
+def source_and_labels(path: Path, root: Path | None = None) -> tuple[Path, Path | None]:
+    """Read one path as a source, or as a label file whose samples' paths start at `root`."""
+    if not path.exists():
+        raise UserError(f"{path} does not exist.")
+    if root is None and (path.is_dir() or is_archive(path)):
+        return path, None
+    return root or path.parent, path
+
+
+def open_source(
+    path: Path, name_encoding: str | None = None, samples: SampleFiles = ANY_FILES
+) -> Source:
     if path.is_dir():
-        return Folder(path, name_encoding)
+        return Folder(path, name_encoding, samples)
     if not path.exists():
         raise UserError(f"{path} does not exist.")
     if not is_archive(path):
         raise UserError(
             f"{path} is not a folder, a zip or a tar archive. "
-            "A label file goes in prepare.labels, with its images' folder in prepare.source."
+            f"A label file goes in prepare.labels, with its {samples.noun}s' folder in "
+            "prepare.source."
         )
-    return Archive(path, name_encoding)
+    return Archive(path, name_encoding, samples)
 
 
 @lru_cache
@@ -259,8 +286,3 @@ def _tidied(folder: str) -> tuple[str, list[str]]:
 
 def _stored(name: str) -> bytes:
     return name.encode(errors="surrogateescape")
-
-
-def _holds_images(folder: bytes) -> bool:
-    _, _, files = next(os.walk(folder), (b"", [], []))
-    return any(has_image_suffix(os.fsdecode(file)) for file in files)

@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, Field
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 
-from paddleline.config.fit import FitParams
+from paddleline.config.stored import Stored
 from paddleline.console import warn
 from paddleline.data.cache import Cache
 from paddleline.errors import UserError
-from paddleline.models.classifier import Classifier, Weights
-from paddleline.stored import Stored
+from paddleline.models.model import Model, Weights
+from paddleline.training.params import BaseFitParams
 
 CHECKPOINTS = Path(".paddleline/checkpoints")  # not among a stage's outputs, which DVC clears
 
@@ -48,7 +48,7 @@ def checkpoints_for(out: Path) -> Iterator[Path]:
 
 
 def checkpoint_name(
-    params: FitParams, data: Cache, processes: int, *models: Classifier | None
+    params: BaseFitParams, data: Cache, processes: int, *models: Model | None
 ) -> str:
     # Without defaults, so that a setting added later does not orphan older checkpoints.
     settings = params.model_dump_json(exclude_defaults=True, exclude={"save_every"})
@@ -84,7 +84,7 @@ def read_checkpoint(file: Path) -> Checkpoint | None:
     try:
         with safe_open(file, "numpy") as stored:
             header = _Header.parse(stored.metadata()["paddleline"], file)
-            return Checkpoint(header.history, {k: stored.get_tensor(k) for k in stored.keys()})  # noqa: SIM118
+        return Checkpoint(header.history, load_file(file))
     except SafetensorError as error:
         warn(f"{file} is damaged ({error}), so training starts afresh.")
         return None

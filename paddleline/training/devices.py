@@ -5,9 +5,9 @@ from typing import Literal
 
 import paddle
 
-from paddleline.config.fit import FitParams
 from paddleline.console import warn
 from paddleline.errors import UserError
+from paddleline.training.params import BaseFitParams
 
 
 def use_device(wanted: Literal["auto", "cpu", "gpu"]) -> str:
@@ -25,7 +25,7 @@ def use_device(wanted: Literal["auto", "cpu", "gpu"]) -> str:
     return device
 
 
-def processes_per_host(params: FitParams) -> int:
+def processes_per_host(params: BaseFitParams) -> int:
     gpus = gpu_count(params.device)
     if params.processes == "auto":
         return max(1, gpus)

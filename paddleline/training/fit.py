@@ -4,27 +4,27 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 
-from paddleline.config.fit import FitParams
 from paddleline.console import console, progress
 from paddleline.data.cache import Cache
 from paddleline.data.samplers import steps_per_epoch
 from paddleline.errors import UserError
-from paddleline.models.classifier import Classifier
-from paddleline.tasks.registry import TASKS
+from paddleline.models.metric import metric_of
+from paddleline.models.model import Model
 from paddleline.training.checkpoints import Epoch, checkpoint_name
 from paddleline.training.devices import processes_per_host
 from paddleline.training.launch import train_in_workers
 from paddleline.training.loop import Resumed, Run, train
+from paddleline.training.params import BaseFitParams
 
 Callback = Callable[[Epoch], None]
 
 
 def fit(
-    model: Classifier,
+    model: Model,
     data: Cache,
-    params: FitParams,
+    params: BaseFitParams,
     callbacks: Iterable[Callback] = (),
-    teacher: Classifier | None = None,
+    teacher: Model | None = None,
     checkpoints: Path | None = None,
 ) -> None:
     """Leave the model at its best epoch on val.
@@ -32,17 +32,19 @@ def fit(
     With a folder for `checkpoints`, a call that was cut short carries on when it is made again.
     Callbacks run in the calling process and see every epoch, those before a resume too.
     """
-    if params.epochs:
-        processes = params.hosts * processes_per_host(params)
-        _require_enough_images(len(data.train), params.batch_size, processes)
-        file = checkpoints and checkpoints / checkpoint_name(
-            params, data, processes, model, teacher
-        )
-        _follow(Run(model, data, params, teacher, file), processes, list(callbacks))
+    if not params.epochs:
+        return
+    processes = params.hosts * processes_per_host(params)
+    _require_enough_samples(data, params.batch_size, processes)
+    file = None
+    if checkpoints:
+        file = checkpoints / checkpoint_name(params, data, processes, model, teacher)
+    _follow(Run(model, data, params, teacher, file), processes, list(callbacks))
 
 
 def _follow(run: Run, processes: int, callbacks: list[Callback]) -> None:
-    epochs, metric = run.params.epochs, TASKS[run.model.info.task].metric
+    epochs = run.params.epochs
+    metric = metric_of(run.model.info.task).name
     steps = steps_per_epoch(len(run.data.train), run.params.batch_size)
     events = train(run) if processes == 1 else train_in_workers(run)
     with closing(events), progress("training", epochs * steps) as advance:
@@ -63,8 +65,10 @@ def _follow(run: Run, processes: int, callbacks: list[Callback]) -> None:
                     callback(epoch)
 
 
-def _require_enough_images(images: int, batch_size: int, processes: int) -> None:
-    if not images:
-        raise UserError("There are no training images. To score a model, set train.epochs to 0.")
-    if (batch := min(images, batch_size)) < processes:
-        raise UserError(f"A batch of {batch} images cannot be split over {processes} processes.")
+def _require_enough_samples(data: Cache, batch_size: int, processes: int) -> None:
+    noun = data.info.preprocessing.noun
+    if not len(data.train):
+        raise UserError(f"There are no training {noun}s. To score a model, set train.epochs to 0.")
+    batch = min(len(data.train), batch_size)
+    if batch < processes:
+        raise UserError(f"A batch of {batch} {noun}s cannot be split over {processes} processes.")

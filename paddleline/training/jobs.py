@@ -10,10 +10,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, SerializeAsAny, ValidationInfo, field_validator
 
-from paddleline.config.fit import FitParams
+from paddleline.config.tasks import DEFAULT_TASK
+from paddleline.training.params import BaseFitParams, fit_params_class
 
 JOBS = Path(".paddleline/jobs")
 SPEC_FILE, EVENTS_FILE, ERROR_FILE, LOCK_FILE = "job.json", "events.jsonl", "error.txt", "lock"
@@ -24,12 +26,18 @@ WORKER_DIED = (
 
 
 class JobSpec(BaseModel):
-    params: FitParams
+    task: str = DEFAULT_TASK
+    params: SerializeAsAny[BaseFitParams]
     cache: Path
     hints: Path | None = None
     checkpoint: Path | None
     processes: int  # on each host
     master: str  # address:port of the first host's launcher
+
+    @field_validator("params", mode="before")
+    @classmethod
+    def _as_the_tasks(cls, params: Any, info: ValidationInfo) -> BaseFitParams:
+        return fit_params_class(info.data["task"]).model_validate(params)
 
 
 @contextmanager

@@ -29,12 +29,13 @@ def train_in_workers(run: Run) -> Generator[Event, None, None]:
     """Like `train`: the events are the first worker's, and the model ends with its weights."""
     params = run.params
     if params.sync_batch_norm and not gpu_count(params.device):
-        warn("train.sync_batch_norm needs GPUs. On a CPU, each process normalizes its own images.")
+        warn("train.sync_batch_norm needs GPUs. On a CPU, each process normalizes its own samples.")
     with jobs.new_job() as job:
         save_model(run.model, job / worker.MODEL)
         if run.teacher:
             save_model(run.teacher, job / worker.TEACHER)
         spec = jobs.JobSpec(
+            task=run.model.info.task,
             params=params,
             cache=run.data.folder.resolve(),
             hints=run.data.hints_folder and run.data.hints_folder.resolve(),

@@ -9,19 +9,19 @@ from itertools import count
 from paddle import Tensor, nn
 
 from paddleline.errors import UserError
-from paddleline.models.classifier import Classifier, layer_of
+from paddleline.models.model import Model, layer_of
 
-BACKBONE, FRONT = "backbone", "front"
-FRONT_STRIDE = 4
+BACKBONE = "backbone"  # in train.freeze
 
 
 @contextmanager
-def frozen(model: Classifier, patterns: Collection[str]) -> Iterator[Callable[[], None]]:
+def frozen(model: Model, patterns: Collection[str]) -> Iterator[Callable[[], None]]:
     """Keep the named layers as they are. Yields what puts the others in training mode."""
     parameters = dict(model.network.named_parameters())
     keys: set[str] = set()
     for pattern in patterns:
-        if not (found := _matching(model, parameters, pattern)):
+        found = _matching(model, parameters, pattern)
+        if not found:
             parts = ", ".join(dict.fromkeys(key.partition(".")[0] for key in parameters))
             raise UserError(f"train.freeze: no layer is called {pattern}. There are {parts}.")
         keys |= found
@@ -44,7 +44,7 @@ def frozen(model: Classifier, patterns: Collection[str]) -> Iterator[Callable[[]
 
 
 @contextmanager
-def recomputed(model: Classifier) -> Iterator[None]:
+def recomputed(model: Model) -> Iterator[None]:
     """Forget each block's inner activations, and compute them again in the backward pass."""
     from paddle.distributed.fleet.utils import recompute  # slow to import
 
@@ -78,44 +78,14 @@ def recomputed(model: Classifier) -> Iterator[None]:
                 block.forward = forward
 
 
-@contextmanager
-def head_inputs(model: Classifier) -> Iterator[list[Tensor]]:
-    """Collects a classifier's features, which are what its head is given."""
-    seen: list[Tensor] = []
-    head = model.layers()[model.heads[0]]
-    hook = head.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
-    try:
-        yield seen
-    finally:
-        hook.remove()
-
-
-def _matching(model: Classifier, keys: Collection[str], pattern: str) -> set[str]:
+def _matching(model: Model, keys: Collection[str], pattern: str) -> set[str]:
     if pattern == BACKBONE:
         return {key for key in keys if layer_of(key) not in model.heads}
-    named = {key for key in keys if fnmatchcase(key, pattern) or fnmatchcase(key, f"{pattern}.*")}
-    if pattern == FRONT and not named:
-        front = _front(model)
-        return {key for key in keys if layer_of(key) in front}
-    return named
-
-
-def _front(model: Classifier) -> set[str]:
-    """The layers before the maps shrink past `FRONT_STRIDE`. They cost most and adapt least."""
-    layers, sides = model.layers(), {}
-
-    def note(name: str, _: nn.Layer, inputs: object, output: object) -> None:
-        if isinstance(output, Tensor) and output.ndim == 4:
-            sides[name] = output.shape[2]
-
-    hooks = [layer.register_forward_post_hook(partial(note, n)) for n, layer in layers.items()]
-    model.probe()
-    for hook in hooks:
-        hook.remove()
-    least = model.info.preprocessing.size // FRONT_STRIDE
-    order = list(sides)  # in which they finished
-    ends = [place for place, name in enumerate(order, 1) if sides[name] >= least]
-    return set(order[: max(ends, default=0)])
+    found = {key for key in keys if fnmatchcase(key, pattern) or fnmatchcase(key, f"{pattern}.*")}
+    if found:
+        return found
+    group = model.layer_group(pattern)
+    return {key for key in keys if layer_of(key) in group}
 
 
 def _blocks(layer: nn.Layer) -> Iterator[nn.Layer]:

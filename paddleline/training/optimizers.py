@@ -6,10 +6,10 @@ from statistics import median
 import paddle
 from paddle import Tensor, nn, optimizer, regularizer
 
-from paddleline.config.fit import FitParams
 from paddleline.kernels import adam
 from paddleline.kernels.accelerate import kernels_for, matrix_product
 from paddleline.training.muon import Muon
+from paddleline.training.params import BaseFitParams
 
 USUAL_WEIGHT = 0.1  # root mean square, of a filter
 
@@ -18,7 +18,7 @@ def make_optimizer(
     learned: Mapping[str, Tensor],
     heads: Collection[str],
     spared: Collection[str],
-    params: FitParams,
+    params: BaseFitParams,
 ) -> optimizer.Optimizer:
     """`heads` names the tensors that learn at `head_lr`, and `spared` those that do not decay."""
     decaying = {p.name for key, p in learned.items() if key not in spared}

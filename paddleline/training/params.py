@@ -1,12 +1,16 @@
-from typing import Annotated, Literal, Self
+"""What every task reads of `train`. It needs no Paddle."""
+
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from paddleline.config.augment import AugmentParams
-from paddleline.config.losses import LossParams
-from paddleline.config.section import Section, Share
+from paddleline.config.section import NO_INPUT, InputPath, Section, Share
+from paddleline.config.tasks import task_module
+from paddleline.data.params import BatchParams
+from paddleline.kernels.params import Kernels
+from paddleline.models.own_code import module_file
 
-Kernels = Literal["auto", "fp32", "stock"]
 Decay = Annotated[float, Field(ge=0, lt=1)]
 
 
@@ -38,22 +42,7 @@ class ClipParams(Section):
     per_tensor: bool = False
 
 
-class FitParams(Section):
-    """How to fit a model. Stored with it, so that fine-tuning after pruning can follow suit."""
-
-    epochs: int = Field(8, ge=0, le=100_000)
-    seed: int = Field(0, ge=0, lt=2**31)
-    batch_size: int = Field(64, ge=2, le=1_000_000)
-    sampler: Literal["shuffle", "balanced", "pk"] = "shuffle"
-    images_per_class: int = Field(4, ge=1)
-    augment: AugmentParams = AugmentParams()
-    start_size: float = Field(1, ge=0.25, le=1)
-
-    losses: LossParams = LossParams()
-    label_smoothing: Decay = 0.1
-    auxiliary_weight: NonNegativeFloat = 0.3
-    hint_weight: NonNegativeFloat = 10
-
+class OptimizerParams(Section):
     optimizer: Literal["adamw", "adam", "momentum", "rmsprop", "muon"] = "adamw"
     momentum: Decay = 0.9
     nesterov: bool = False
@@ -72,6 +61,25 @@ class FitParams(Section):
     clip: ClipParams = ClipParams()
     ema: Decay = 0
 
+    @property
+    def decouples_decay(self) -> bool:
+        return self.optimizer in ("adamw", "muon")
+
+    @model_validator(mode="after")
+    def _has_the_regularizer(self) -> Self:
+        if self.decouples_decay and self.regularizer == "l1":
+            raise ValueError(f"has regularizer l1, which {self.optimizer} lacks. Use adam")
+        return self
+
+
+class BaseFitParams(OptimizerParams, BatchParams):
+    """How to fit a model. Stored with it, so that fine-tuning after pruning can follow suit."""
+
+    # What quantization-aware training takes over from the model's own training.
+    kept_for_int8: ClassVar[set[str]] = {
+        "seed", "batch_size", "device", "processes", "hosts", "accumulate"
+    }  # fmt: skip
+
     patience: int | None = Field(None, ge=1)
     evaluate_every: int = Field(1, ge=1)
     save_every: int = Field(1, ge=1)
@@ -85,17 +93,59 @@ class FitParams(Section):
     amp: Literal["none", "fp16", "bf16"] = "none"
     kernels: Kernels = "auto"
 
-    @property
-    def decouples_decay(self) -> bool:
-        return self.optimizer in ("adamw", "muon")
-
     @model_validator(mode="after")
-    def _settings_agree(self) -> Self:
-        if self.sampler == "pk" and self.batch_size % self.images_per_class:
-            raise ValueError("has sampler pk, so batch_size must be a multiple of images_per_class")
-        if self.decouples_decay and self.regularizer == "l1":
-            raise ValueError(f"has regularizer l1, which {self.optimizer} lacks. Use adam")
+    def _batch_can_be_shared(self) -> Self:
         parts = self.accumulate * self.hosts * (1 if self.processes == "auto" else self.processes)
         if self.batch_size < parts:
             raise ValueError(f"splits each batch {parts} ways, so batch_size must be at least that")
         return self
+
+    def rules_for_epoch(self, rules: Any, epoch: int) -> Any:
+        """The preprocessing that an epoch trains with. Epochs count from 1."""
+        return rules
+
+    def for_recovery(self, task: str, distillation: float, feature_distillation: float) -> Self:
+        """With the task's own settings as they suit a pruned model, given its teacher's weights."""
+        return self
+
+    def for_int8(self, **settings: Any) -> Self:
+        """For quantization-aware training, in which the float model teaches."""
+        return type(self)(**self.model_dump(include=self.kept_for_int8), **settings)
+
+
+class BaseTeacherParams(Section):
+    weights: InputPath = NO_INPUT
+
+
+class BaseTrainParams(Section):
+    """Where training starts. dvc.yaml reads these paths. A task's section adds its `FitParams`."""
+
+    model: str
+    model_options: dict[str, Any] = Field(default_factory=dict)
+    code: InputPath = NO_INPUT
+    weights: InputPath = NO_INPUT
+    teacher: BaseTeacherParams = BaseTeacherParams()
+
+    chosen_by_search: ClassVar[tuple[str, ...]] = ("model", "model_options", "weights", "code")
+
+    def with_network(self, network: str) -> Self:
+        """To start from a network that the search chose."""
+        return self.model_copy(update={"model": network})
+
+    @model_validator(mode="after")
+    def _own_code_is_declared(self) -> Self:
+        file = module_file(self.model, Path())
+        if file and self.code == NO_INPUT:
+            raise ValueError(f"has a model of your own, so it needs `code: {file}` to track it")
+        return self
+
+
+def fit_params_class(task: str) -> type[BaseFitParams]:
+    found: type[BaseFitParams] = task_module(task, "model.params").FitParams
+    return found
+
+
+def fit_params_of(params: Section, task: str) -> BaseFitParams:
+    """The part of the `train` section that is stored with a model."""
+    own = fit_params_class(task)
+    return own(**params.model_dump(include=set(own.model_fields)))

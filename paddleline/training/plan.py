@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from paddleline.config.train import TrainParams
+from paddleline.config.stored import Stored
 from paddleline.data.cache import Cache
-from paddleline.models.catalog import HUB_WEIGHTS
-from paddleline.stored import Stored
+from paddleline.training.params import BaseTrainParams
 
-PLAN_FILE, HINTS_FOLDER = "plan.json", "hints"
+PLAN_FILE = "plan.json"
+HINTS_FOLDER = "hints"
 
 
 class Plan(Stored):
@@ -15,10 +15,6 @@ class Plan(Stored):
     size: int
     epochs: int
 
-    def applied(self, params: TrainParams, data: Cache) -> tuple[TrainParams, Cache]:
-        own = {
-            "model": self.network,
-            "pretrained": HUB_WEIGHTS[self.network],
-            "epochs": self.epochs,
-        }
-        return params.model_copy(update=own), replace(data, info=data.info.at_size(self.size))
+    def applied(self, params: BaseTrainParams, data: Cache) -> tuple[BaseTrainParams, Cache]:
+        planned = params.with_network(self.network).model_copy(update={"epochs": self.epochs})
+        return planned, replace(data, info=data.info.at_size(self.size))

@@ -6,26 +6,27 @@ from itertools import product
 from time import perf_counter
 from typing import Any
 
-from paddleline.config.fit import FitParams
 from paddleline.data.cache import Cache
 from paddleline.errors import UserError
 from paddleline.kernels.accelerate import choose_kernels
-from paddleline.models.classifier import Classifier
+from paddleline.models.model import Model
 from paddleline.threads import available_cpus, limit_threads
 from paddleline.training.devices import gpu_count
 from paddleline.training.launch import train_in_workers
 from paddleline.training.loop import Event, Run
+from paddleline.training.params import BaseFitParams
 
 WARMUP_STEPS = 3
-ENDLESS = {"epochs": 100_000, "evaluate_every": 100_000, "start_size": 1, "hosts": 1}
+ENDLESS = {"epochs": 100_000, "evaluate_every": 100_000, "hosts": 1}
 
 
 def measure_scaling(
-    model: Classifier, data: Cache, recipe: FitParams, devices: int | None, seconds: float
+    model: Model, data: Cache, recipe: BaseFitParams, devices: int | None, seconds: float
 ) -> Iterator[dict[str, Any]]:
     """Each device gets a whole batch. Without a GPU, a device is one core."""
     if not len(data.train):
-        raise UserError("There are no training images to time. Empty branches.scaling.")
+        noun = data.info.preprocessing.noun
+        raise UserError(f"There are no training {noun}s to time. Empty branches.scaling.")
     gpus = gpu_count(recipe.device)
     alone: dict[str, float] = {}
     most = min(filter(None, (devices, gpus or available_cpus())))

@@ -9,25 +9,34 @@ import numpy as np
 import paddle
 from paddle import Tensor, nn
 
-from paddleline.config.fit import FitParams
+from paddleline.data.cache import Batch
+from paddleline.data.tensors import sample_count, take
 from paddleline.errors import UserError
-from paddleline.models.classifier import Classifier, layer_of
-from paddleline.training.objective import Objective
+from paddleline.models.model import Model, layer_of
+from paddleline.training.objective import BaseObjective
 from paddleline.training.optimizers import make_optimizer, optimizer_state, without_decay
+from paddleline.training.params import BaseFitParams
 from paddleline.training.precision import LossScaler, mixed_precision
-from paddleline.training.team import ALONE, Team
+from paddleline.training.process_group import ALONE, ProcessGroup
 
 warnings.filterwarnings("ignore", "When training, we now always track global mean and variance")
 
 
 class TrainingStep:
     def __init__(
-        self, model: Classifier, objective: Objective, params: FitParams, team: Team = ALONE
+        self,
+        model: Model,
+        objective: BaseObjective,
+        params: BaseFitParams,
+        group: ProcessGroup = ALONE,
     ) -> None:
-        self._model, self._objective, self._params, self._team = model, objective, params, team
+        self._model = model
+        self._objective = objective
+        self._params = params
+        self._group = group
         self._layers = nn.LayerDict({"model": model.network, "loss": objective.own})
-        named = self._layers.named_parameters()
-        self._learned = {key: parameter for key, parameter in named if not parameter.stop_gradient}
+        parameters = self._layers.named_parameters()
+        self._learned = {key: tensor for key, tensor in parameters if not tensor.stop_gradient}
         if not self._learned:
             raise UserError("train.freeze leaves nothing to learn.")
         has_own_rate = params.head_lr or params.relative_lr
@@ -39,21 +48,22 @@ class TrainingStep:
         weights = model.network.state_dict() if params.ema else {}
         self._averages = {key: tensor.detach().clone() for key, tensor in weights.items()}
 
-    def __call__(
-        self, images: np.ndarray, targets: np.ndarray, lr: float, step: int, batch_size: int
-    ) -> float:
+    def learn(self, batch: Batch, lr: float, step: int, batch_size: int) -> float:
         """Learn from this process's part of a batch of `batch_size`, and return the mean loss."""
         # So dropout needs no state in a checkpoint.
-        entropy = np.random.SeedSequence([self._params.seed, step, self._team.rank])
+        entropy = np.random.SeedSequence([self._params.seed, step, self._group.rank])
         paddle.seed(int(entropy.generate_state(1)[0]) // 2)
         own_loss = np.zeros(1, np.float32)
-        for rows in np.array_split(range(len(images)), min(self._params.accumulate, len(images))):
+        count = sample_count(batch.inputs)
+        for rows in np.array_split(range(count), min(self._params.accumulate, count)):
+            part = Batch(take(batch.inputs, rows), take(batch.targets, rows))
             with mixed_precision(self._params.amp):
-                loss = self._objective(images[rows], paddle.to_tensor(targets[rows]))
-            loss = loss * (len(rows) / batch_size)
+                losses = self._objective.losses(part)
+            loss: Tensor = sum(losses.values()) * (len(rows) / batch_size)
             own_loss += float(loss)
-            (loss * self._team.size * (self._scaler.scale if self._scaler else 1)).backward()
-        if not math.isfinite(value := self._team.total(own_loss).item()):
+            (loss * self._group.size * (self._scaler.scale if self._scaler else 1)).backward()
+        value: float = self._group.total(own_loss).item()
+        if not math.isfinite(value):
             raise UserError(
                 f"The loss became {value} at a learning rate of {lr:.2g}. Lower `lr`, lengthen "
                 "`warmup` or set `clip.norm`."
@@ -73,9 +83,9 @@ class TrainingStep:
         return {f"{part}/{key}": t for part, state in parts.items() for key, t in state.items()}
 
     def share_statistics(self) -> None:
-        """Each process has seen other images, so its batch-norm statistics differ."""
-        named = [*self._layers.state_dict().items(), *self._averages.items()]
-        self._team.average(t for key, t in named if key.endswith(("._mean", "._variance")))
+        """Each process has seen other samples, so its batch-norm statistics differ."""
+        tensors = [*self._layers.state_dict().items(), *self._averages.items()]
+        self._group.average(t for key, t in tensors if key.endswith(("._mean", "._variance")))
 
     @contextmanager
     def averaged(self) -> Iterator[None]:
@@ -87,7 +97,7 @@ class TrainingStep:
 
     def _update(self, lr: float, step: int) -> None:
         learned = list(self._learned.values())
-        self._team.average_gradients(learned)
+        self._group.average_gradients(learned)
         if not self._scaler or self._scaler.unscale(learned):
             self._optimizer.set_lr(lr)
             self._optimizer.step()

@@ -15,10 +15,13 @@ from paddleline.models.storage import load_model, save_model
 from paddleline.training import jobs
 from paddleline.training.devices import use_device
 from paddleline.training.loop import Event, Run, train
-from paddleline.training.team import Team
+from paddleline.training.process_group import ProcessGroup
 
 EVENT: TypeAdapter[Event] = TypeAdapter(Event)
-MODEL, TEACHER, RESULT = "model", "teacher", "result"
+# Folders of a job.
+MODEL = "model"
+TEACHER = "teacher"
+RESULT = "result"
 
 
 def work(job: Path) -> None:
@@ -27,18 +30,18 @@ def work(job: Path) -> None:
     spec = jobs.read_spec(job)
     on_gpu = use_device(spec.params.device) == "gpu"
     fleet.init(is_collective=True)
-    team = Team(fleet.worker_index(), fleet.worker_num())
+    group = ProcessGroup(fleet.worker_index(), fleet.worker_num())
     model = load_model(job / MODEL)
     teacher = load_model(job / TEACHER) if (job / TEACHER).exists() else None
     if spec.params.sync_batch_norm and on_gpu:
         model.network = nn.SyncBatchNorm.convert_sync_batchnorm(model.network)
 
     run = Run(model, open_cache(spec.cache, spec.hints), spec.params, teacher, spec.checkpoint)
-    for event in train(run, team):
-        if team.rank == 0:
+    for event in train(run, group):
+        if group.rank == 0:
             with (job / jobs.EVENTS_FILE).open("ab") as events:
                 events.write(EVENT.dump_json(event) + b"\n")
-    if team.rank == 0:
+    if group.rank == 0:
         save_model(model, job / RESULT)
 
 

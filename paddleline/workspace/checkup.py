@@ -56,9 +56,9 @@ def _devices() -> Iterator[Finding]:
 
 
 def _workspace() -> Iterator[Finding]:
-    from paddleline.config.params import load_params
     from paddleline.workspace.code import require_current
     from paddleline.workspace.integrity import RESULTS, require_intact
+    from paddleline.workspace.params import load_params
 
     checks: list[tuple[str, Callable[[], object], str]] = [
         ("params", lambda: load_params(Path("params.yaml")), "valid"),

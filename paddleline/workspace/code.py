@@ -12,12 +12,14 @@ from importlib.machinery import PathFinder
 from importlib.metadata import requires
 from pathlib import Path
 
-from paddleline.data.filenames import is_litter
+from paddleline.config.stored import Stored
+from paddleline.config.tasks import own_task_folders
 from paddleline.errors import UserError
-from paddleline.stored import Stored
+from paddleline.sources.filenames import is_litter
 from paddleline.workspace.migration import migrate
 
-RECORD_FILE, REQUIREMENTS_FILE = "paddleline.lock", "workflow/requirements.txt"
+RECORD_FILE = "paddleline.lock"
+REQUIREMENTS_FILE = "workflow/requirements.txt"
 _GRAPH = ("Snakefile", "dvc.yaml", "stages", "workflow")
 
 
@@ -51,13 +53,15 @@ def require_current(workspace: Path) -> None:
 
 def sync(workspace: Path, force: bool = False) -> list[str]:
     """Bring the copy up to date, and return the names of the files that this changed."""
-    sources, recorded = _sources(workspace), _recorded(workspace)
+    sources = _sources(workspace)
+    recorded = _recorded(workspace)
     wanted = _hashes(sources)
     present = _hashes({name: workspace / name for name in wanted | recorded})
     changes = [name for name in wanted | recorded if present.get(name) != wanted.get(name)]
     edited = [name for name in changes if name in present and present[name] != recorded.get(name)]
     if not force:
-        if clashes := [name for name in edited if wanted.get(name) != recorded.get(name)]:
+        clashes = [name for name in edited if wanted.get(name) != recorded.get(name)]
+        if clashes:
             raise UserError(
                 f"Your own version of {', '.join(clashes)} would be overwritten. "
                 "Keep a copy, then run `paddleline sync --force`."
@@ -69,14 +73,24 @@ def sync(workspace: Path, force: bool = False) -> list[str]:
         if name in sources:
             (workspace / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(sources[name], workspace / name)
-    if not (profiles := workspace / "profiles").exists():
+    _remove_emptied_folders(workspace, [name for name in changes if name not in sources])
+    profiles = workspace / "profiles"
+    if not profiles.exists():
         profiles.symlink_to("workflow/profiles")  # Snakemake looks beside the Snakefile
     (workspace / REQUIREMENTS_FILE).write_text("".join(f"{line}\n" for line in _requirements()))
-    params, template = workspace / "params.yaml", template_of(installed_library(workspace))
+    params = workspace / "params.yaml"
+    template = template_of(installed_library(workspace))
     if params.exists() and migrate(params, template / "params.yaml"):
         changes.append(params.name)
     _Record(files=wanted).write(workspace / RECORD_FILE)
     return changes
+
+
+def _remove_emptied_folders(workspace: Path, removed: list[str]) -> None:
+    folders = {workspace / parent for name in removed for parent in Path(name).parents[:-1]}
+    for folder in sorted(folders, reverse=True):  # the innermost first
+        if folder.is_dir() and {entry.name for entry in folder.iterdir()} <= {"__pycache__"}:
+            shutil.rmtree(folder)
 
 
 def _requirements() -> Iterator[str]:
@@ -94,12 +108,14 @@ def _recorded(workspace: Path) -> dict[str, str]:
 
 def _sources(workspace: Path) -> dict[str, Path]:
     library = installed_library(workspace)
+    tops = {"paddleline": library} | {name: template_of(library) / name for name in _GRAPH}
+    tops |= {f"paddleline/tasks/{name}": folder for name, folder in own_task_folders().items()}
     sources = {}
-    for top in (library, *(template_of(library) / name for name in _GRAPH)):
+    for top_name, top in tops.items():
         for file in sorted([top, *top.rglob("*")]):
-            name = file.relative_to(top.parent)
-            if file.is_file() and not any(map(is_litter, name.parts)):
-                sources[name.as_posix()] = file
+            name_there = Path(top_name, file.relative_to(top))
+            if file.is_file() and not any(map(is_litter, name_there.parts)):
+                sources[name_there.as_posix()] = file
     return sources
 
 

@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from paddleline.config.params import parse_params, read_document, write_document
-from paddleline.config.prepare import PrepareParams
-from paddleline.config.recipes import INPUT_KEYS, apply_settings, overridden, recipe
 from paddleline.config.section import NO_INPUT, given
+from paddleline.config.tasks import DEFAULT_TASK, task_folders
 from paddleline.console import console, warn
-from paddleline.data.audit import problem_summary
-from paddleline.data.locate import open_dataset, source_and_labels
-from paddleline.data.sources import Folder, open_source
 from paddleline.errors import UserError
+from paddleline.labels.params import BasePrepareParams
+from paddleline.labels.part import labels_part, recognised_task
 from paddleline.models.own_code import module_file
-from paddleline.workspace.advice import suggest_recipe
+from paddleline.sources.source import Folder, source_and_labels
 from paddleline.workspace.code import installed_library, sync, template_of
+from paddleline.workspace.documents import read_document, write_document
+from paddleline.workspace.params import parse_params
+from paddleline.workspace.recipes import INPUT_KEYS, apply_settings, recipe, recipes_of
 
 AUTO = "auto"
 _COPIED = {
@@ -43,11 +43,11 @@ def create_workspace(
     root: Path | None = None,
 ) -> None:
     """`data` is a path or a URL; without it, the workspace gets the embedded sample."""
-    if data and "://" not in data:
+    url = data if data and "://" in data else None
+    if data and not url:
         settings = settings | _data_settings(Path(data).expanduser(), root)
     if recipe_name != AUTO:
-        settings = overridden(recipe(recipe_name), settings)
-    url = data if data and "://" in data else None
+        settings = _with_recipe(recipe_name, settings)
     if url:
         settings = {key: value for key, value in settings.items() if key != "prepare.source"}
     settings = _with_located_inputs(folder, settings)
@@ -72,11 +72,37 @@ def create_workspace(
 
 
 def default_params_with(settings: dict[str, Any], name: str = "params.yaml") -> Any:
-    """The commented default document, changed and checked."""
+    """The commented default document, with any sections that the task has its own form of."""
     params = read_document(template_of(installed_library(Path.cwd())) / "params.yaml")
+    task_folder = task_folders().get(str(_task_of(settings)))
+    if task_folder and (task_folder / "params.yaml").exists():
+        params.update(read_document(task_folder / "params.yaml"))
     apply_settings(params, settings)
     parse_params(params, name)
     return params
+
+
+def _task_of(settings: dict[str, Any]) -> str:
+    return str(settings.get("prepare.task", DEFAULT_TASK))
+
+
+def _with_task(settings: dict[str, Any], folder: Path = Path()) -> dict[str, Any]:
+    """With the task that the data is for, unless one is set. Paths start at `folder`."""
+    if "prepare.task" in settings or "prepare.source" not in settings:
+        return settings
+    source = folder / Path(settings["prepare.source"]).expanduser()
+    labels = given(Path(settings.get("prepare.labels", NO_INPUT)).expanduser())
+    if not source.exists():  # which a later check will say
+        return settings
+    return settings | {"prepare.task": recognised_task(source, labels and folder / labels)}
+
+
+def _with_recipe(name: str, settings: dict[str, Any]) -> dict[str, Any]:
+    if Path(name).is_file() and "prepare.task" in recipe(name):
+        settings = {"prepare.task": recipe(name)["prepare.task"]} | settings
+    settings = _with_task(settings)
+    task = _task_of(settings)
+    return recipes_of(task).overridden(recipe(name, task), settings)
 
 
 def _with_located_inputs(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:
@@ -84,7 +110,7 @@ def _with_located_inputs(folder: Path, settings: dict[str, Any]) -> dict[str, An
     code = module_file(str(settings.get("train.model")), Path())
     if code and settings.get("train.code", str(NO_INPUT)) == str(NO_INPUT):
         located["train.code"] = code
-    if settings.get("prepare.source") == str(PrepareParams().source):  # the sample, named in full
+    if settings.get("prepare.source") == str(BasePrepareParams().source):  # the sample's name
         del located["prepare.source"]
     for key in located.keys() & INPUT_KEYS:
         located[key] = _as_seen_from(folder, Path(located[key]).expanduser(), key)
@@ -95,27 +121,36 @@ def _after_a_look(
     folder: Path, settings: dict[str, Any], recipe_name: str, is_downloaded: bool = False
 ) -> dict[str, Any]:
     """Say how the labels are read. Return the settings, with a recipe if none was named."""
-    own = {key: value for key, value in settings.items() if key.partition(".")[0] == "prepare"}
-    params = PrepareParams.model_validate(default_params_with(own)["prepare"])
-    path, labels = (given(p) and (folder / p).resolve() for p in (params.source, params.labels))
-    assert path
+    settings = _with_task(settings, folder)
+    task = _task_of(settings)
+    params = _prepare_params(folder, settings)
     try:
-        source, listing = open_dataset(path, labels, params.lists, params)
-        console.print(*listing.description(), sep="\n")
-        for line in problem_summary([*listing.unusable, *listing.remarks]):
+        for line in labels_part(task).preview(params):
             console.print(line)
     except UserError as error:
         if not is_downloaded:
             raise
         warn(f"{error}\nThe download is kept. Mend this in params.yaml before the first run.")
-        source = open_source(path)
-    if isinstance(source, Folder) and (pipes := source.pipes):
-        raise UserError(f"{path / pipes[0]} is a pipe, which DVC would wait on. Remove it.")
+    pipes = Folder(params.source).pipes if params.source.is_dir() else []
+    if pipes:
+        raise UserError(
+            f"{params.source / pipes[0]} is a pipe, which DVC would wait on. Remove it."
+        )
     if recipe_name != AUTO:
         return settings
-    name, reason = suggest_recipe(source, settings)
+    name, reason = recipes_of(task).suggest(params.source, settings)
     console.print(f"Recipe: {name}. {reason}. --recipe names another.")
-    return overridden(recipe(name), settings)
+    return _with_recipe(name, settings)
+
+
+def _prepare_params(folder: Path, settings: dict[str, Any]) -> BasePrepareParams:
+    """With paths that hold outside the workspace."""
+    own = {key: value for key, value in settings.items() if key.partition(".")[0] == "prepare"}
+    params = parse_params(default_params_with(own))["prepare"]
+    assert isinstance(params, BasePrepareParams)
+    paths = {"source": params.source, "labels": params.labels}
+    located = {key: (folder / path).resolve() for key, path in paths.items() if given(path)}
+    return params.model_copy(update=located)
 
 
 def _lay_out(folder: Path, with_sample: bool) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from paddleline.data.filenames import is_litter
 from paddleline.errors import UserError
+from paddleline.sources.filenames import is_litter
 
 RESULTS = Path("results")
 _VERIFIED = Path(".paddleline/verified")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from paddleline.data.filenames import is_litter
+from paddleline.sources.filenames import is_litter
 
 
 def snapshot(paths: Iterable[Path]) -> dict[str, int]:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from paddleline.compress.channels import Channels
-from paddleline.compress.surgery import Plan
-from paddleline.models.classifier import Classifier, is_within
+from paddleline.compress.prune.channels import Channels
+from paddleline.compress.prune.pruner import Plan
 from paddleline.models.cost import costs_by_weight
+from paddleline.models.model import Model, is_within
 
 _EXTREME = 30.0  # log-odds at which every group is whole, or at its narrowest
 
@@ -27,9 +27,11 @@ class Limit(NamedTuple):
 
 class Budget:
     def __init__(
-        self, model: Classifier, channels: Channels, limits: list[Limit], multiple: int
+        self, model: Model, channels: Channels, limits: list[Limit], multiple: int
     ) -> None:
-        self.limits, self._groups, self._multiple = limits, channels.groups, multiple
+        self.limits = limits
+        self._groups = channels.groups
+        self._multiple = multiple
         self._keys = list(model.weights())
         # Each span's length, as a share of the whole, is linear in the groups' widths.
         self._shares = np.zeros((len(channels.spans), len(channels.groups)))
@@ -44,7 +46,7 @@ class Budget:
         def costs_at(size: int) -> np.ndarray:
             rules = model.info.preprocessing
             resized = model
-            if size != rules.size:
+            if size != rules.nominal_size:
                 resized = model.with_weights(model.weights(), preprocessing=rules.at_size(size))
             return np.array(list(costs_by_weight(resized).values()), float)
 
@@ -65,18 +67,22 @@ class Budget:
         costs = self.costs(plan)
         return max(float(costs @ limit.rates) / limit.most for limit in self.limits)
 
-    def widest(self, plan: Plan, leanings: np.ndarray) -> Plan | None:
-        """The plan with widths that fit, if any do. A group's leaning adds to its log-odds of
-        keeping a channel. Widths are multiples of `multiple`, unless the budget needs less."""
+    def widest(self, plan: Plan, log_odds: np.ndarray) -> Plan | None:
+        """The plan with widths that fit, if any do.
+
+        Each group keeps a channel at its `log_odds`, plus one level for all that meets the budget.
+        Widths are multiples of `multiple`, unless the budget needs less.
+        """
         # Groups that are alike must not all step down at once.
-        leanings = leanings - 1e-3 * np.arange(len(leanings)) / len(leanings)
+        log_odds = log_odds - 1e-3 * np.arange(len(log_odds)) / len(log_odds)
         multiple = self._multiple
 
         def at(level: float) -> Plan:
-            return replace(plan, widths=self.rounded(expit(leanings + level), multiple))
+            return replace(plan, widths=self.rounded(expit(log_odds + level), multiple))
 
         while not self._fits(at(-_EXTREME)):
-            if not (multiple := multiple // 2):
+            multiple //= 2
+            if not multiple:
                 return None
         low, high = -_EXTREME, _EXTREME
         for _ in range(30):
@@ -87,7 +93,8 @@ class Budget:
     def rounded(self, shares: np.ndarray, multiple: int) -> tuple[int, ...]:
         widths = []
         for group, share in zip(self._groups, shares.tolist(), strict=True):
-            step, wanted = math.lcm(multiple, group.blocks), share * group.width
+            step = math.lcm(multiple, group.blocks)
+            wanted = share * group.width
             below = max(step, int(wanted // step) * step)
             nearest = min(below, min(below + step, group.width), key=lambda w: abs(w - wanted))
             widths.append(group.width if group.locked_by else min(nearest, group.width))

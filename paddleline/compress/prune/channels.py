@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from paddleline.models.classifier import Classifier, layer_of
+from paddleline.models.model import Model, layer_of
 from paddleline.models.tracing import training_graph
 
 _ELEMENTWISE = set(
@@ -56,7 +56,7 @@ class Channels:
     spans: list[Span]
 
 
-def find_channels(model: Classifier) -> Channels:
+def find_channels(model: Model) -> Channels:
     graph = training_graph(model)
     finder = _Finder(model, graph.keys)
     for op in graph.ops:
@@ -66,7 +66,7 @@ def find_channels(model: Classifier) -> Channels:
 
 
 class _Finder:
-    def __init__(self, model: Classifier, keys: dict[str, str]) -> None:
+    def __init__(self, model: Model, keys: dict[str, str]) -> None:
         self._layers, self._keys = model.layers(), keys
         self._groups: list[Group] = []
         self._merged = DisjointSet()

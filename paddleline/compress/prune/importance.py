@@ -8,9 +8,9 @@ import paddle
 from paddle import nn
 from scipy.spatial.distance import pdist, squareform
 
-from paddleline.compress.channels import Channels, Group, Span
-from paddleline.config.prune import Criterion
-from paddleline.models.classifier import Classifier, Weights, layer_of
+from paddleline.compress.prune.channels import Channels, Group, Span
+from paddleline.compress.prune.params import Criterion
+from paddleline.models.model import Model, Weights, layer_of
 
 Moments = dict[str, np.ndarray]  # by weight: the mean of x xT over the channels x of its input
 
@@ -19,7 +19,7 @@ _POSITIONS = 4096  # per batch and layer
 _ROUNDS = 64
 
 
-def input_moments(model: Classifier, channels: Channels, batches: Iterable[np.ndarray]) -> Moments:
+def input_moments(model: Model, channels: Channels, batches: Iterable[np.ndarray]) -> Moments:
     """Layers after a flatten, and grouped convolutions, get only the diagonal."""
     sums: Moments = {}
 

@@ -1,3 +1,5 @@
+"""The sections `prune` and `profile`."""
+
 from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
@@ -26,4 +28,9 @@ class PruneParams(Section):
     epochs: int = Field(3, ge=0, le=100_000)
     lr: PositiveFloat = 3e-3
     distillation: NonNegativeFloat = 1
-    mimicry: NonNegativeFloat = 0
+    mimicry: NonNegativeFloat = 0  # the weight of feature distillation
+
+
+class ProfileParams(Section):
+    models: int = Field(0, ge=0, le=1000)
+    threads: int = Field(1, ge=1, le=1024)

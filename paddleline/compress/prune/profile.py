@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field
 
-from paddleline.config.prune import Precision
-from paddleline.stored import Stored
+from paddleline.compress.prune.params import Precision
+from paddleline.config.stored import Stored
 
 
 class Measurement(BaseModel):

@@ -1,4 +1,4 @@
-"""Cuts a model down to a plan: narrower, with fewer blocks, for smaller images."""
+"""Cuts a model down to a plan: narrower, with fewer blocks, for smaller inputs."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,36 +7,38 @@ import numpy as np
 import paddle
 from paddle import nn
 
-from paddleline.compress.channels import Channels, Span, find_channels
-from paddleline.compress.importance import Moments, damped, input_moments, worth
-from paddleline.compress.refit import refit
-from paddleline.config.fit import Kernels
-from paddleline.config.prune import Criterion
+from paddleline.compress.prune.channels import Channels, Span, find_channels
+from paddleline.compress.prune.importance import Moments, damped, input_moments, worth
+from paddleline.compress.prune.params import Criterion
+from paddleline.compress.prune.refit import refit
+from paddleline.data.tensors import Tensors
 from paddleline.kernels.accelerate import accelerated
-from paddleline.models.classifier import Classifier, Weights, is_within, layer_of
-from paddleline.models.sizing import takes_size
+from paddleline.kernels.params import Kernels
+from paddleline.models.model import Model, Weights, is_within, layer_of
 
 
 @dataclass(frozen=True)
 class Plan:
     widths: tuple[int, ...]  # by group
-    size: int
+    size: int  # of the inputs, nominal
     removed: frozenset[str] = frozenset()  # residual blocks
 
 
-class Surgeon:
+class Pruner:
     """Studies a model once, and can then make any number of smaller copies."""
 
     def __init__(
         self,
-        model: Classifier,
-        batches: Iterable[np.ndarray],
+        model: Model,
+        batches: Iterable[Tensors],
         criterion: Criterion,
         reconstruct: bool = True,
         kernels: Kernels = "auto",
     ) -> None:
-        self.model, self.channels = model, find_channels(model)
-        self._weights, self._kernels = model.weights(), kernels
+        self.model = model
+        self.channels = find_channels(model)
+        self._weights = model.weights()
+        self._kernels = kernels
         with accelerated(model, kernels):
             moments = input_moments(model, self.channels, batches)
         self.reconstructs = reconstruct
@@ -47,7 +49,7 @@ class Surgeon:
             if not group.locked_by
         }
 
-    def cut(self, plan: Plan) -> Classifier:
+    def cut(self, plan: Plan) -> Model:
         kept = self._kept(plan)
         weights = {k: v for k, v in self._weights.items() if not is_within(k, plan.removed)}
         for span in self.channels.spans:
@@ -60,7 +62,7 @@ class Surgeon:
             preprocessing=info.preprocessing.at_size(plan.size),
         )
 
-    def refit(self, smaller: Classifier, plan: Plan, batches: Sequence[np.ndarray]) -> None:
+    def refit(self, smaller: Model, plan: Plan, batches: Sequence[Tensors]) -> None:
         """Bring the layers of `cut(plan)` closer to the model's. It is too slow for a search."""
         kept = self._kept(plan)
         outputs = {
@@ -85,7 +87,8 @@ class Surgeon:
         return chosen
 
     def _narrow(self, weight: np.ndarray, span: Span, kept: list[np.ndarray]) -> np.ndarray:
-        if (keep := _along(span, kept)).all():
+        keep = _along(span, kept)
+        if keep.all():
             return weight
         if span.blocks > 1:
             pairs = zip(np.split(weight, span.blocks), np.split(keep, span.blocks), strict=True)
@@ -103,11 +106,12 @@ class Surgeon:
         return result
 
 
-def whole_plan(model: Classifier, channels: Channels) -> Plan:
-    return Plan(tuple(group.width for group in channels.groups), model.info.preprocessing.size)
+def whole_plan(model: Model, channels: Channels) -> Plan:
+    widths = tuple(group.width for group in channels.groups)
+    return Plan(widths, model.info.preprocessing.nominal_size)
 
 
-def removable_blocks(model: Classifier) -> list[str]:
+def removable_blocks(model: Model) -> list[str]:
     """The innermost layers that pass their input on unchanged once their weights are zero."""
     blank = model.with_weights(_zeroed(model.weights()))
     inputs: dict[str, paddle.Tensor] = {}
@@ -130,14 +134,6 @@ def removable_blocks(model: Classifier) -> list[str]:
             if layers[name].parameters() and layers[name](x).equal_all(x)
         ]
     return [name for name in found if not any(is_within(other, [name]) for other in found)]
-
-
-def other_sizes(model: Classifier, shares: Iterable[float]) -> list[int]:
-    """Smaller image sizes that the model takes with the same weights."""
-    size = model.info.preprocessing.size
-    step = 16 if size >= 96 else 4
-    sizes = sorted({max(8, step * round(size * share / step)) for share in shares} - {size})
-    return [smaller for smaller in sizes if takes_size(model, smaller)]
 
 
 def _along(span: Span, kept: list[np.ndarray]) -> np.ndarray:

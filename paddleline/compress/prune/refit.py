@@ -14,7 +14,7 @@ from paddle import Tensor, nn
 from scipy.linalg import cho_factor, cho_solve
 
 from paddleline.console import progress
-from paddleline.models.classifier import Classifier
+from paddleline.models.model import Model
 
 RIDGE = 0.1  # of the inputs' mean square; it pulls towards the inherited weights
 MOST_INPUTS = 5000  # of one output. The cost grows with the cube.
@@ -22,8 +22,8 @@ _POSITIONS = 4096  # per batch and layer
 
 
 def refit(
-    pruned: Classifier,
-    whole: Classifier,
+    pruned: Model,
+    whole: Model,
     kept_outputs: Mapping[str, np.ndarray],
     batches: Sequence[np.ndarray],
 ) -> None:
@@ -97,7 +97,7 @@ def _can_fit(layer: nn.Layer) -> bool:
 
 
 def _run_with_hooks(
-    model: Classifier, images: np.ndarray, hooks: Mapping[str, Callable[..., Any]]
+    model: Model, images: np.ndarray, hooks: Mapping[str, Callable[..., Any]]
 ) -> None:
     layers = model.layers()
     handles = [layers[name].register_forward_post_hook(hook) for name, hook in hooks.items()]

@@ -12,7 +12,7 @@ import numpy as np
 import onnx
 from scipy.cluster.hierarchy import DisjointSet
 
-from paddleline.compress.onnx_rewrites import (
+from paddleline.compress.quantize.onnx_rewrites import (
     activations,
     attributes,
     constants,

@@ -6,23 +6,25 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from paddleline.compress.int8 import Grid
-from paddleline.compress.onnx_rewrites import readers, replace_nodes
-from paddleline.deploy.runtime import cpu_session
+from paddleline.compress.quantize.int8 import Grid
+from paddleline.compress.quantize.onnx_rewrites import input_names, readers, replace_nodes
+from paddleline.data.tensors import Tensors, named
+from paddleline.models.runtime import cpu_session
 
 _SAME_GRID = ("MaxPool", "AveragePool", "Reshape", "Transpose", "Split")  # as their input's
 
 
 def harm_by_activation(
-    model: onnx.ModelProto, grids: Mapping[str, Grid], images: np.ndarray
+    model: onnx.ModelProto, grids: Mapping[str, Grid], inputs: Tensors | np.ndarray
 ) -> dict[str, float]:
     """How far the outputs move when each activation alone is put on its grid. The worst first."""
     session = cpu_session(_switchable(model, grids).SerializeToString())
 
+    feed = named(inputs, input_names(model.graph))
+
     def outputs(rounded: str | None) -> np.ndarray:
         switches = {f"{name}.switch": np.array(name == rounded) for name in grids}
-        result: np.ndarray = session.run(None, {"images": images, **switches})[0]
-        return result
+        return np.concatenate([output.ravel() for output in session.run(None, feed | switches)])
 
     exact = outputs(None)
     harm = {name: float(np.square(outputs(name) - exact).mean()) for name in grids}
@@ -32,8 +34,10 @@ def harm_by_activation(
 def nodes_around(graph: onnx.GraphProto, activations: Iterable[str]) -> list[str]:
     """The nodes that must stay in float for these activations to."""
     makers = {name: node for node in graph.node for name in node.output}
-    read_by, chosen = readers(graph), set()
-    for name in (names := list(activations)):  # which grows as it is walked
+    read_by = readers(graph)
+    chosen = set()
+    names = list(activations)
+    for name in names:  # which grows as it is walked
         chosen |= {node.name for node in (makers[name], *read_by[name])}
         names += [y for node in read_by[name] if node.op_type in _SAME_GRID for y in node.output]
         if makers[name].op_type in ("Relu", "Clip"):  # fused with the node before it
@@ -42,8 +46,9 @@ def nodes_around(graph: onnx.GraphProto, activations: Iterable[str]) -> list[str
 
 
 def _switchable(model: onnx.ModelProto, grids: Mapping[str, Grid]) -> onnx.ModelProto:
-    copy, nodes = onnx.ModelProto.FromString(model.SerializeToString()), []
+    copy = onnx.ModelProto.FromString(model.SerializeToString())
     graph = copy.graph
+    nodes = []
     for node in graph.node:
         nodes.append(node)
         for place, name in enumerate(list(node.output)):

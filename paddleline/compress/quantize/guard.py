@@ -6,32 +6,29 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import onnx
 
-from paddleline.compress import pact
-from paddleline.compress.fragility import harm_by_activation, nodes_around
-from paddleline.compress.int8 import CALIBRATIONS, WEIGHTED_OPS, Quantizer, grids_of
-from paddleline.config.fit import FitParams
-from paddleline.config.losses import Distillation, LossParams
-from paddleline.config.quantize import QuantizeParams
+from paddleline.compress.quantize import pact
+from paddleline.compress.quantize.fragility import harm_by_activation, nodes_around
+from paddleline.compress.quantize.int8 import CALIBRATIONS, WEIGHTED_OPS, Quantizer, grids_of
+from paddleline.compress.quantize.params import QuantizeParams
 from paddleline.console import console, warn
 from paddleline.data.cache import Cache
-from paddleline.deploy.runtime import Runtime
+from paddleline.data.tensors import Tensors, concatenate
 from paddleline.errors import UserError
 from paddleline.kernels.accelerate import accelerated
-from paddleline.models.classifier import Classifier, layer_of
 from paddleline.models.cost import macs_by_weight
 from paddleline.models.export import export_model
-from paddleline.tasks.registry import TASKS
-from paddleline.tasks.task import within_drop
+from paddleline.models.metric import score_split, within_drop
+from paddleline.models.model import Model, layer_of
+from paddleline.models.runtime import Runtime
 from paddleline.threads import thread_limit
 from paddleline.training.fit import fit
-from paddleline.training.loop import predict
+from paddleline.training.loop import validate
+from paddleline.training.params import BaseFitParams
 
 BATCH_SIZE = 8
 MOST_IN_FLOAT = 0.5  # share of the layers; with more, INT8 is hardly worth having
-_DEVICE_SETTINGS = {"seed", "batch_size", "augment", "device", "processes", "hosts", "accumulate"}
 
 
 @dataclass(frozen=True)
@@ -44,11 +41,11 @@ class Attempt:
 
 
 def quantize_within_drop(
-    model: Classifier,
+    model: Model,
     data: Cache,
-    calibration: list[np.ndarray],
+    calibration: list[Tensors],
     params: QuantizeParams,
-    recipe: FitParams,
+    recipe: BaseFitParams,
     checkpoints: Path | None = None,
 ) -> tuple[bytes, dict[str, Any]]:
     """The first attempt that loses at most `max_drop` on val, or else the best; and an account."""
@@ -68,22 +65,26 @@ def quantize_within_drop(
 class _Guard:
     def __init__(
         self,
-        model: Classifier,
+        model: Model,
         data: Cache,
-        calibration: list[np.ndarray],
+        calibration: list[Tensors],
         params: QuantizeParams,
         scratch: Path,
     ) -> None:
-        self.model, self.data, self.params = model, data, params
+        self.model = model
+        self.data = data
+        self.params = params
         self.tried: list[Attempt] = []
         float_model = export_model(model, scratch)
         self.reference = self._measure(float_model)
         weights = model.weights()
         names = [layer_of(key) for key in macs_by_weight(model) if weights[key].ndim == 4]
-        self.quantizer = Quantizer(float_model, calibration, scratch, params.weight_bits, names)
+        self.quantizer = Quantizer(
+            float_model, calibration, scratch, params.weight_bits, names, model.float_nodes
+        )
         self.layers = [n.name for n in self.quantizer.model.graph.node if n.op_type in WEIGHTED_OPS]
 
-    def attempts(self, recipe: FitParams, checkpoints: Path) -> Iterator[Attempt]:
+    def attempts(self, recipe: BaseFitParams, checkpoints: Path) -> Iterator[Attempt]:
         method = self.params.method
         for name in {"auto": list(CALIBRATIONS), "qat": []}.get(method, [method]):
             yield self._judge(self.quantizer.quantize(name), name, [])
@@ -110,27 +111,32 @@ class _Guard:
                 "ONNX Runtime would run every layer in float, so INT8 would not be faster. "
                 "Remove this variant from branches.quantize."
             )
-        if (unwanted := in_float - len(self._layer_names(chosen.in_float))) > 0:
+        unwanted = in_float - len(self._layer_names(chosen.in_float))
+        if unwanted > 0:
             warn(f"ONNX Runtime has no integer kernel for {unwanted} of the convolutions.")
         kernels = {"integer_kernels": on_integers, "float_convolutions": in_float}
         return {**entry(chosen), **kernels, "attempts": list(map(entry, self.tried))}
 
     def _spare_fragile_layers(self) -> Iterator[Attempt]:
-        start, graph = self.best(), self.quantizer.model.graph
-        images = np.concatenate(self.quantizer.batches[:2])
-        ranked = list(harm_by_activation(self.quantizer.model, grids_of(start.int8), images))
+        start = self.best()
+        graph = self.quantizer.model.graph
+        inputs = concatenate(self.quantizer.batches[:2])
+        ranked = list(harm_by_activation(self.quantizer.model, grids_of(start.int8), inputs))
         for count in (2**power for power in range(len(ranked).bit_length())):
             nodes = nodes_around(graph, ranked[:count])
             if count > 1 and len(self._layer_names(nodes)) > MOST_IN_FLOAT * len(self.layers):
                 return
             yield self._judge(self.quantizer.quantize(start.method, nodes), start.method, nodes)
 
-    def _train(self, recipe: FitParams, checkpoints: Path) -> Iterator[Attempt]:
+    def _train(self, recipe: BaseFitParams, checkpoints: Path) -> Iterator[Attempt]:
         obstacle = None
-        if ops := pact.unsupported_ops(self.quantizer.model):
+        rules = self.model.info.preprocessing
+        folded = self.quantizer.model
+        ops = pact.unsupported_ops(folded, rules.network_inputs(folded.graph))
+        if ops:
             obstacle = f"the model has {', '.join(ops)}"
         elif not len(self.data.train) or not self.params.epochs:
-            obstacle = "it needs training images, and quantize.epochs above 0"
+            obstacle = f"it needs training {rules.noun}s, and quantize.epochs above 0"
         if obstacle:
             if not self.tried:
                 raise UserError(f"quantize.method cannot be qat: {obstacle}.")
@@ -140,17 +146,15 @@ class _Guard:
         nodes = self.best().in_float if self.tried else []
         graph_file = checkpoints / "folded.onnx"
         student = pact.as_trainable(self.model, self.quantizer, grids_of(start), nodes, graph_file)
-        schedule = FitParams(
-            **recipe.model_dump(include=_DEVICE_SETTINGS),
+        schedule = recipe.for_int8(
             epochs=self.params.epochs,
             lr=self.params.lr,
             weight_decay=0,
-            losses=LossParams(distillation=Distillation()),
             kernels="stock" if recipe.kernels == "stock" else "fp32",  # bf16 would round again
         )
         fit(student, self.data, schedule, teacher=self.model, checkpoints=checkpoints)
         with accelerated(student, schedule.kernels):
-            simulated = self._score(predict(student, self.data.val))
+            simulated = validate(student, self.data.val)
         deployed = pact.deploy(student, self.quantizer, nodes)
         yield self._judge(deployed, "qat", nodes, val_drop_in_training=self.reference - simulated)
 
@@ -163,11 +167,7 @@ class _Guard:
 
     def _measure(self, model: Path | bytes) -> float:
         runtime = Runtime(model, thread_limit())
-        batches = self.data.val.evaluation_batches(self.model.info.preprocessing, BATCH_SIZE)
-        return self._score(np.concatenate([runtime(images) for images in batches]))
-
-    def _score(self, outputs: np.ndarray) -> float:
-        return TASKS[self.model.info.task].measure(outputs, self.data.val.labels)
+        return score_split(runtime.run, self.data.val, self.model.info, BATCH_SIZE)
 
     def _layer_names(self, nodes: list[str]) -> list[str]:
-        return [name.partition("#")[0] for name in self.layers if name in nodes]
+        return [self.quantizer.layer_name(node) for node in self.layers if node in nodes]

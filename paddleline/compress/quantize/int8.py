@@ -1,7 +1,7 @@
 """Post-training INT8, in the one form that ONNX Runtime turns into fast integer kernels."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,15 +10,18 @@ import numpy as np
 import onnx
 from onnxruntime import quantization as ort
 
-from paddleline.compress.equalization import equalize
-from paddleline.compress.onnx_rewrites import (
+from paddleline.compress.quantize.equalization import equalize
+from paddleline.compress.quantize.onnx_rewrites import (
     clip_before_hard_swishes,
     constants,
     fold_gate_slopes,
+    input_names,
     spell_out_hard_sigmoids,
 )
-from paddleline.compress.rounding import feedback_by_weight, round_again
-from paddleline.deploy.runtime import cpu_session
+from paddleline.compress.quantize.rounding import feedback_by_weight, round_again
+from paddleline.data.tensors import Tensors, named
+from paddleline.models.onnx_graph import output_nodes
+from paddleline.models.runtime import cpu_session
 
 # Percentiles and entropy give up rare large activations for finer steps among the rest.
 CALIBRATIONS: dict[str, tuple[ort.CalibrationMethod, dict[str, Any]]] = {
@@ -28,7 +31,7 @@ CALIBRATIONS: dict[str, tuple[ort.CalibrationMethod, dict[str, Any]]] = {
 }
 WEIGHTED_OPS = ("Conv", "MatMul", "Gemm")
 _OTHER_OPS = """Add Mul Relu Clip Sigmoid MaxPool AveragePool GlobalAveragePool Concat Split Reshape
-    Transpose""".split()
+    Transpose Resize Gather""".split()  # ConvTranspose has no integer kernel, so it stays in float
 _BATCHES_FOR_ROUNDING = 16
 _INTEGER_KERNELS = {"QLinearConv", "QLinearMatMul", "MatMulIntegerToFloat", "QGemm"}
 _FLOAT_CONVOLUTIONS = {"Conv", "FusedConv", "NhwcFusedConv"}
@@ -45,27 +48,34 @@ class Quantizer:
     def __init__(
         self,
         float_model: Path,
-        batches: list[np.ndarray],
+        batches: Sequence[Tensors | np.ndarray],
         scratch: Path,
         weight_bits: int = 7,
         convolutions: Sequence[str] = (),
+        float_nodes: Callable[[onnx.GraphProto], list[str]] = output_nodes,
     ) -> None:
         """`convolutions` are their layers' names, in the order in which they run."""
-        self.batches, self.weight_bits, self._scratch = batches, weight_bits, scratch
+        self.weight_bits = weight_bits
+        self._scratch = scratch
+        self._convolutions = convolutions
+        self._float_nodes = float_nodes
         # This folds batch norm into the convolutions; without it INT8 is hardly faster.
         ort.quant_pre_process(float_model, scratch / "folded.onnx", skip_symbolic_shape=True)
         self.model = onnx.load(scratch / "folded.onnx")
+        self.batches = [named(batch, input_names(self.model.graph)) for batch in batches]
         for node in self.model.graph.node:
             node.name = node.name or node.output[0]
         clip_before_hard_swishes(self.model.graph)
         spell_out_hard_sigmoids(self.model.graph)
-        equalize(self.model, batches)
-        self._feedback = feedback_by_weight(self.model, batches[:_BATCHES_FOR_ROUNDING])
-        for node in self.model.graph.node:
-            if (found := re.fullmatch(r"Conv\.(\d+)", node.name)) and int(found[1]) < len(
-                convolutions
-            ):
-                node.name = convolutions[int(found[1])] + f"#{found[1]}"
+        equalize(self.model, self.batches)
+        self._feedback = feedback_by_weight(self.model, self.batches[:_BATCHES_FOR_ROUNDING])
+
+    def layer_name(self, node: str) -> str:
+        """The model's own name for a node, where that is known. The exporter only numbers them."""
+        numbered = re.fullmatch(r"Conv\.(\d+)", node)
+        if numbered and int(numbered[1]) < len(self._convolutions):
+            return self._convolutions[int(numbered[1])]
+        return node
 
     def quantize(
         self,
@@ -76,7 +86,8 @@ class Quantizer:
         """`in_float` names nodes to leave alone. With `grids` from training, those replace the
         calibration, and weights are rounded as they were there, each to its nearest."""
         method, options = CALIBRATIONS[calibration]
-        source, target = self._scratch / "source.onnx", self._scratch / "target.onnx"
+        source = self._scratch / "source.onnx"
+        target = self._scratch / "target.onnx"
         onnx.save(self.model, source)
         # A transformer's residual stream has outliers, so only its matrix products are quantized.
         is_transformer = any(n.op_type == "LayerNormalization" for n in self.model.graph.node)
@@ -112,17 +123,16 @@ class Quantizer:
         return quantized
 
     def head(self) -> list[str]:
-        """It stays in float: it costs little, and 8-bit logits tie."""
-        outputs = {output.name for output in self.model.graph.output}
-        return [node.name for node in self.model.graph.node if outputs & set(node.output)]
+        """The nodes that always stay in float. A head costs little, and 8-bit logits tie."""
+        return self._float_nodes(self.model.graph)
 
     def kernels(self, quantized: onnx.ModelProto) -> tuple[int, int]:
         """How many layers the runtime really runs on integers, and how many convolutions not."""
         cpu_session(quantized.SerializeToString(), optimized_copy=self._scratch / "run.onnx")
         kinds = [node.op_type for node in onnx.load(self._scratch / "run.onnx").graph.node]
-        return sum(k in _INTEGER_KERNELS for k in kinds), sum(
-            k in _FLOAT_CONVOLUTIONS for k in kinds
-        )
+        on_integers = sum(kind in _INTEGER_KERNELS for kind in kinds)
+        in_float = sum(kind in _FLOAT_CONVOLUTIONS for kind in kinds)
+        return on_integers, in_float
 
 
 def grids_of(quantized: onnx.ModelProto) -> dict[str, Grid]:
@@ -138,7 +148,7 @@ def grids_of(quantized: onnx.ModelProto) -> dict[str, Grid]:
 class _Reader(ort.CalibrationDataReader):
     """Hands over one batch at a time, so that the calibrator never holds all activations."""
 
-    def __init__(self, batches: list[np.ndarray]) -> None:
+    def __init__(self, batches: list[Tensors]) -> None:
         self._batches = batches
         self.set_range(0, len(batches))
 
@@ -146,7 +156,7 @@ class _Reader(ort.CalibrationDataReader):
         return len(self._batches)
 
     def set_range(self, start_index: int, end_index: int) -> None:
-        self._feeds = ({"images": batch} for batch in self._batches[start_index:end_index])
+        self._feeds = iter(self._batches[start_index:end_index])
 
     def get_next(self) -> dict[str, np.ndarray] | None:
         return next(self._feeds, None)

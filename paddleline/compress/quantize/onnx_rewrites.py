@@ -7,7 +7,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from paddleline.deploy.runtime import cpu_session
+from paddleline.data.tensors import Tensors, named
+from paddleline.models.runtime import cpu_session
 
 _HARD_SIGMOID = {"alpha": 0.2, "beta": 0.5}  # ONNX's defaults
 _NO_CEILING = 1e30
@@ -28,6 +29,10 @@ def attributes(node: onnx.NodeProto) -> dict:
     return {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
 
 
+def input_names(graph: onnx.GraphProto) -> list[str]:
+    return [tensor.name for tensor in graph.input]
+
+
 def readers(graph: onnx.GraphProto) -> dict[str, list[onnx.NodeProto]]:
     found = defaultdict(list)
     for node in graph.node:
@@ -43,18 +48,20 @@ def replace_nodes(graph: onnx.GraphProto, nodes: list[onnx.NodeProto]) -> None:
 
 
 def activations(
-    model: onnx.ModelProto, names: Collection[str], batches: Iterable[np.ndarray]
+    model: onnx.ModelProto, names: Collection[str], batches: Iterable[Tensors | np.ndarray]
 ) -> Iterator[dict[str, np.ndarray]]:
     watched = onnx.ModelProto.FromString(model.SerializeToString())
     watched.graph.output.extend(onnx.ValueInfoProto(name=name) for name in sorted(names))
     session = cpu_session(watched.SerializeToString())
-    for images in batches:
-        yield dict(zip(names, session.run(list(names), {"images": images}), strict=False))
+    for batch in batches:
+        inputs = named(batch, input_names(model.graph))
+        yield dict(zip(names, session.run(list(names), inputs), strict=False))
 
 
 def clip_before_hard_swishes(graph: onnx.GraphProto) -> None:
     """Hard swish is zero below -3, so its input need not spend any of its 256 values there."""
-    read_by, nodes = readers(graph), []
+    read_by = readers(graph)
+    nodes = []
     for node in graph.node:
         nodes.append(node)
         x = node.output[0]
@@ -73,7 +80,8 @@ def clip_before_hard_swishes(graph: onnx.GraphProto) -> None:
 
 def fold_gate_slopes(quantized: onnx.GraphProto) -> None:
     """Multiplying integers by a hard sigmoid's slope only changes their scale, which is free."""
-    values, read_by = constants(quantized), readers(quantized)
+    values = constants(quantized)
+    read_by = readers(quantized)
     makers = {name: node for node in quantized.node for name in node.output}
     gone = set()
     for product in quantized.node:
@@ -102,7 +110,8 @@ def spell_out_hard_sigmoids(graph: onnx.GraphProto) -> None:
         if node.op_type != "HardSigmoid":
             nodes.append(node)
             continue
-        (x,), (y,), given = node.input, node.output, _HARD_SIGMOID | attributes(node)
+        x, y = node.input[0], node.output[0]
+        given = _HARD_SIGMOID | attributes(node)
         values = {"alpha": given["alpha"], "beta": given["beta"], "low": 0, "high": 1}
         set_constants(graph, {f"{y}.{key}": np.array(value) for key, value in values.items()})
         nodes += [

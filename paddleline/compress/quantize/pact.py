@@ -13,10 +13,11 @@ import paddle
 from paddle import Tensor, nn
 from paddle.nn import functional
 
-from paddleline.compress.int8 import WEIGHTED_OPS, Grid, Quantizer
-from paddleline.compress.onnx_rewrites import attributes, constants, set_constants
-from paddleline.compress.rounding import LARGEST_WEIGHT
-from paddleline.models.classifier import Classifier
+from paddleline.compress.quantize.int8 import WEIGHTED_OPS, Grid, Quantizer
+from paddleline.compress.quantize.onnx_rewrites import attributes, constants, set_constants
+from paddleline.compress.quantize.rounding import LARGEST_WEIGHT
+from paddleline.models.model import Model
+from paddleline.models.onnx_graph import nodes_between
 
 CLIP_PACE = 50  # a clip must move by tens of percent while the weights barely do
 
@@ -31,6 +32,37 @@ def _reshape(x: Tensor, shape: Tensor, **_: Any) -> Tensor:
     return x.reshape(shape.tolist())
 
 
+def _resize(x: Tensor, _roi: None, scales: Tensor, sizes: Any = None, **given: Any) -> Tensor:
+    if sizes is None:
+        shape = [int(side * scale) for side, scale in zip(x.shape, scales.tolist(), strict=True)]
+    else:
+        shape = sizes.tolist()
+    if given.get("mode", b"nearest") == b"nearest":
+        return functional.interpolate(x, shape[2:], mode="nearest")
+    aligned = given.get("coordinate_transformation_mode") == b"align_corners"
+    return functional.interpolate(x, shape[2:], mode="bilinear", align_corners=aligned)
+
+
+def _conv_transpose(x: Tensor, weight: Tensor, bias: Tensor | None = None, **given: Any) -> Tensor:
+    top, left, bottom, right = given.get("pads", [0] * 4)
+    return functional.conv2d_transpose(
+        x,
+        weight,
+        bias,
+        stride=given.get("strides", 1),
+        padding=[top, bottom, left, right],
+        output_padding=given.get("output_padding", 0),
+        dilation=given.get("dilations", 1),
+        groups=given.get("group", 1),
+    )
+
+
+def _gather(x: Tensor, indices: Tensor, axis: int = 0) -> Tensor:
+    axis %= x.ndim
+    picked = x.index_select(indices.flatten() % x.shape[axis], axis)
+    return picked.reshape([*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :]])
+
+
 _OPS: dict[str, Callable[..., Any]] = {
     "Add": lambda a, b: a + b,
     "Sub": lambda a, b: a - b,
@@ -38,6 +70,12 @@ _OPS: dict[str, Callable[..., Any]] = {
     "Div": lambda a, b: a / b,
     "MatMul": paddle.matmul,
     "Gemm": lambda x, w, b=0, transB=0, **_: paddle.matmul(x, w, transpose_y=bool(transB)) + b,
+    "ConvTranspose": _conv_transpose,
+    "Resize": _resize,
+    "Gather": _gather,
+    "Cast": lambda x, to: x.astype(onnx.helper.tensor_dtype_to_np_dtype(to).name),
+    "ReduceMean": lambda x, axes=None, keepdims=1: x.mean(axes, bool(keepdims)),
+    "Unsqueeze": lambda x, axes: x.unsqueeze(axes.tolist()),
     "Relu": functional.relu,
     "Clip": lambda x, low, high: x.clip(float(low), float(high)),
     "Sigmoid": functional.sigmoid,
@@ -65,19 +103,29 @@ _OPS: dict[str, Callable[..., Any]] = {
 
 
 class FakeQuantized(nn.Layer):
-    """A network in the sense of `build_network`, so that it trains in the usual loop."""
+    """It is made as a user's own network is, so that it trains in the usual loop."""
 
     def __init__(
-        self, outputs: int, graph: str, grids: dict[str, list], in_float: list[str], bits: int
+        self,
+        outputs: int,
+        graph: str,
+        inputs: list[str],
+        grids: dict[str, list],
+        in_float: list[str],
+        bits: int,
     ) -> None:
+        """`inputs` are the graph's tensors at which the model's own normalization is done."""
         super().__init__()
         whole = onnx.load(graph).graph
-        self._input, self._nodes = _after_normalization(whole)
-        self._output, self._most = whole.output[0].name, LARGEST_WEIGHT[bits]
+        self._inputs = inputs
+        self._outputs = [output.name for output in whole.output]
+        self._nodes = nodes_between(whole, inputs, self._outputs)
+        self._most = LARGEST_WEIGHT[bits]
         self._in_float = set(in_float)
         self._grids = {name: (place, Grid(*grids[name])) for place, name in enumerate(grids)}
         self.clips = self.create_parameter([len(grids)], is_bias=True)  # starts at zero
-        self.convs, self.tensors = nn.LayerDict(), nn.ParameterList()
+        self.convs = nn.LayerDict()
+        self.tensors = nn.ParameterList()
         values = constants(whole)
         self.learned: dict[str, Tensor] = {}
         for place, node in enumerate(self._nodes):
@@ -91,9 +139,15 @@ class FakeQuantized(nn.Layer):
             parameter.set_value(values[name])
         self._fixed = {n: paddle.to_tensor(v) for n, v in values.items() if n not in self.learned}
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, *given: Tensor) -> list[Tensor]:
         gains = (CLIP_PACE * self.clips).exp().unbind()
-        values = {**self._fixed, **self.learned, self._input: self._round(self._input, x, gains)}
+        values: dict[str, Any] = {
+            "": None,
+            **self._fixed,
+            **self.learned,
+        }  # ONNX names an omitted input ""
+        for name, x in zip(self._inputs, given, strict=True):
+            values[name] = self._round(name, x, gains)
         for place, node in enumerate(self._nodes):
             inputs = [values[name] for name in node.input]
             rounds = node.op_type in WEIGHTED_OPS and node.name not in self._in_float
@@ -107,7 +161,7 @@ class FakeQuantized(nn.Layer):
             results = results if isinstance(results, tuple) else (results,)
             for name, result in zip(node.output, results, strict=False):
                 values[name] = self._round(name, result, gains)
-        return values[self._output]
+        return [values[name] for name in self._outputs]
 
     def learned_grids(self) -> dict[str, Grid]:
         gains = (CLIP_PACE * self.clips).exp().tolist()
@@ -126,43 +180,36 @@ class FakeQuantized(nn.Layer):
         return _straight_through(weight / step) * step
 
 
-def unsupported_ops(model: onnx.ModelProto) -> list[str]:
-    nodes = _after_normalization(model.graph)[1]
+def unsupported_ops(model: onnx.ModelProto, inputs: Collection[str] = ()) -> list[str]:
+    """Among the nodes that follow `inputs`."""
+    nodes = nodes_between(model.graph, inputs, [output.name for output in model.graph.output])
     return sorted({node.op_type for node in nodes} - {*_OPS, "Conv"})
 
 
 def as_trainable(
-    model: Classifier,
+    model: Model,
     quantizer: Quantizer,
     grids: Mapping[str, Grid],
     in_float: Collection[str],
     graph_file: Path,
-) -> Classifier:
+) -> Model:
     graph_file.parent.mkdir(parents=True, exist_ok=True)
     onnx.save(quantizer.model, graph_file)
     options = {
         "graph": str(graph_file.resolve()),
+        "inputs": model.info.preprocessing.network_inputs(quantizer.model.graph),
         "grids": {name: list(grid) for name, grid in grids.items()},
         "in_float": [*in_float, *quantizer.head()],
         "bits": quantizer.weight_bits,
     }
-    changes = {"architecture": f"{__name__}:FakeQuantized", "options": options, "removed": []}
-    if model.info.embedding == 0:  # the graph has no head left to remove
-        changes["embedding"] = model.probe().shape[1]
-    return Classifier(model.info.model_copy(update=changes))
+    return model.with_network(f"{__name__}:FakeQuantized", options)
 
 
-def deploy(trained: Classifier, quantizer: Quantizer, in_float: Collection[str]) -> onnx.ModelProto:
+def deploy(trained: Model, quantizer: Quantizer, in_float: Collection[str]) -> onnx.ModelProto:
     """The learned weights replace the quantizer's, and the learned clips become the scales."""
     network = trained.network
     set_constants(quantizer.model.graph, {n: p.numpy() for n, p in network.learned.items()})
     return quantizer.quantize("minmax", in_float, network.learned_grids())
-
-
-def _after_normalization(graph: onnx.GraphProto) -> tuple[str, list[onnx.NodeProto]]:
-    """`Classifier` does the part up to the change of layout itself."""
-    start = next(i for i, node in enumerate(graph.node) if node.op_type == "Transpose")
-    return graph.node[start].output[0], list(graph.node[start + 1 :])
 
 
 class _Convolution(nn.Layer):

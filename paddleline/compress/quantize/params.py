@@ -1,3 +1,5 @@
+"""The `quantize` section."""
+
 from typing import Literal
 
 from pydantic import Field, PositiveFloat

@@ -13,7 +13,7 @@ import onnx
 from numpy.lib.stride_tricks import sliding_window_view
 from onnx import numpy_helper
 
-from paddleline.compress.onnx_rewrites import activations, attributes, constants
+from paddleline.compress.quantize.onnx_rewrites import activations, attributes, constants
 
 LARGEST_WEIGHT = {7: 64, 8: 127}  # by bits, as in ONNX Runtime's quantizer
 _DAMPING = 0.03  # of the mean square, as the images do not show every direction

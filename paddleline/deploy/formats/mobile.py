@@ -13,11 +13,13 @@ import onnx
 import onnxruntime
 from onnx.utils import Extractor
 
+from paddleline.data.tensors import unstack
 from paddleline.deploy.runtimes import NCNN_FILES, ORT_FILE
 from paddleline.errors import UserError
-from paddleline.models.info import ONNX_FILE, ModelInfo
+from paddleline.models.info import ONNX_FILE, BaseModelInfo
 
-LITE_FILE, LITE_PYTHON = "mobile/model.nb", "PADDLELINE_LITE_PYTHON"
+LITE_FILE = "mobile/model.nb"
+LITE_PYTHON = "PADDLELINE_LITE_PYTHON"
 
 _TO_LITE = """
 import sys
@@ -40,27 +42,29 @@ def write_ort(bundle: Path) -> None:
     onnxruntime.InferenceSession(bundle / ONNX_FILE, options, ["CPUExecutionProvider"])
 
 
-def write_ncnn(bundle: Path, info: ModelInfo) -> None:
-    """It takes normalized planes, which ncnn's own `Mat` functions make from pixels."""
-    if not (package := find_spec("pnnx")) or not package.origin:
+def write_ncnn(bundle: Path, info: BaseModelInfo) -> None:
+    """It holds only the network: ncnn's own `Mat` functions normalize."""
+    package = find_spec("pnnx")
+    if not package or not package.origin:
         raise UserError("export.formats has ncnn, which needs paddleline[ncnn].")
-    model, size = onnx.load(bundle / ONNX_FILE), info.preprocessing.size
-    planes = next(node for node in model.graph.node if node.op_type == "Transpose").output[0]
-    shapes = onnx.shape_inference.infer_shapes(model)
+    model = onnx.shape_inference.infer_shapes(onnx.load(bundle / ONNX_FILE))
+    rules = info.preprocessing
+    (example,) = unstack(rules.example_inputs(1))
+    shapes = [str([1, *values.shape]) for values in rules.normalized(example).values()]
     with TemporaryDirectory() as scratch:
-        body = Extractor(shapes).extract_model([planes], [model.graph.output[0].name])
+        body = Extractor(model).extract_model(rules.network_inputs(model.graph), list(info.outputs))
         onnx.save(body, Path(scratch, "model.onnx"))
         # The program beside the package, whose Python half would import PyTorch.
         converter = Path(package.origin).with_name("pnnx")
-        _convert(
-            "pnnx", [converter, "model.onnx", f"inputshape=[1,3,{size},{size}]", "fp16=0"], scratch
-        )
+        input_shapes = "inputshape=" + ",".join(shapes).replace(" ", "")
+        _convert("pnnx", [converter, "model.onnx", input_shapes, "fp16=0"], scratch)
         for name in NCNN_FILES:
             shutil.move(Path(scratch, Path(name).name), _place(bundle, name))
 
 
 def write_paddle_lite(bundle: Path, model_dir: Path) -> None:
-    if not (python := os.environ.get(LITE_PYTHON)):
+    python = os.environ.get(LITE_PYTHON)
+    if not python:
         raise UserError(
             f"export.formats has paddle_lite, so {LITE_PYTHON} must name a Python 3.10 that has "
             "paddlelite. See docs/deployment.md."

@@ -5,26 +5,37 @@ from pathlib import Path
 
 import onnx
 
-from paddleline.models.info import ONNX_FILE, ModelInfo
+from paddleline.deploy.datatypes import datatype_of
+from paddleline.deploy.part import inference_part
+from paddleline.models.info import ONNX_FILE, BaseModelInfo
 
 MAX_BATCH = 64
 
 
-def write_repository(bundle: Path, info: ModelInfo) -> None:
-    folder, size = bundle / "triton" / "model", info.preprocessing.size
+def write_repository(bundle: Path, info: BaseModelInfo) -> None:
+    folder = bundle / "triton" / "model"
     (folder / "1").mkdir(parents=True)
     shutil.copyfile(bundle / ONNX_FILE, folder / "1" / ONNX_FILE)
-    (output,) = onnx.load(bundle / ONNX_FILE).graph.output
-    width, labels = output.type.tensor_type.shape.dim[1].dim_value, ""
-    if info.embedding is None:
-        labels = ' label_filename: "labels.txt"'
-        lines = (" ".join(name.splitlines()) + "\n" for name in info.classes)
-        (folder / "labels.txt").write_text("".join(lines), encoding="utf-8")
-    (folder / "config.pbtxt").write_text(
-        f'name: "{folder.name}"\n'
-        'backend: "onnxruntime"\n'
-        f"max_batch_size: {MAX_BATCH}\n"
-        f'input {{ name: "images" data_type: TYPE_UINT8 dims: [{size}, {size}, 3] }}\n'
-        f'output {{ name: "{output.name}" data_type: TYPE_FP32 dims: [{width}]{labels} }}\n'
-        "dynamic_batching {}\n"
-    )
+    graph = onnx.load(bundle / ONNX_FILE).graph
+    outputs = [_described(tensor) for tensor in graph.output]
+    labels = inference_part(info.task).output_labels(info)
+    if labels:
+        outputs[0] += ' label_filename: "labels.txt"'
+        text = "".join(" ".join(name.splitlines()) + "\n" for name in labels)
+        (folder / "labels.txt").write_text(text, encoding="utf-8")
+    lines = [
+        f'name: "{folder.name}"',
+        'backend: "onnxruntime"',
+        f"max_batch_size: {MAX_BATCH}",
+        *(f"input {{ {_described(tensor)} }}" for tensor in graph.input),
+        *(f"output {{ {output} }}" for output in outputs),
+        "dynamic_batching {}",
+    ]
+    (folder / "config.pbtxt").write_text("\n".join(lines) + "\n")
+
+
+def _described(tensor: onnx.ValueInfoProto) -> str:
+    kind = tensor.type.tensor_type
+    datatype = datatype_of(onnx.helper.tensor_dtype_to_np_dtype(kind.elem_type))
+    dims = [dimension.dim_value or -1 for dimension in kind.shape.dim[1:]]
+    return f'name: "{tensor.name}" data_type: TYPE_{datatype} dims: {dims}'

@@ -5,13 +5,15 @@ from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
-from paddleline.data.decode import ImageError, decode
-from paddleline.data.filenames import may_be_image
-from paddleline.data.sources import Source, open_source
+from paddleline.sources.source import Source
+from paddleline.vision.images.decode import ImageError, decode
+from paddleline.vision.images.files import may_be_image
+from paddleline.vision.labels.source import open_source
 
 SAMPLES = 32
 PHOTO_SIDE = 96  # pixels; below this, weights from ImageNet help little
-FEW_IMAGES, MANY_IMAGES = 2_000, 20_000
+FEW_IMAGES = 2_000
+MANY_IMAGES = 20_000
 _FIXES_THE_NETWORK = (
     "branches", "preprocess.size", "preprocess.resize", "profile", "prune", "train.code",
     "train.freeze", "train.model", "train.pretrained", "train.task", "train.teacher",
@@ -31,7 +33,8 @@ def suggest_recipe(data: Path | Source, settings: Iterable[str] = ()) -> tuple[s
         return "default", "No image could be read. `paddleline check` says why"
     seen = f"There are {len(names):,} images, about {median(sides):.0f} px on the short side"
     if median(sides) >= PHOTO_SIDE:
-        if fixed := [key for key in settings if key.startswith(_FIXES_THE_NETWORK)]:
+        fixed = [key for key in settings if key.startswith(_FIXES_THE_NETWORK)]
+        if fixed:
             return "finetune", f"{seen}, so pretrained weights help; {fixed[0]} rules out a search"
         return "search", f"{seen}, so it will look for the pretrained network that suits them"
     if len(names) >= MANY_IMAGES:

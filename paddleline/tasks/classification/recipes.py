@@ -1,19 +1,14 @@
 """Named starting points: each is a few changes to the default params.yaml."""
 
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import CommentedMap, CommentedSeq
-
-from paddleline.config.params import read_document
-from paddleline.config.search import PLAN
-from paddleline.config.section import NO_INPUT
-from paddleline.config.yaml_limits import YamlFault, load_yaml
 from paddleline.console import warn
-from paddleline.errors import UserError
-from paddleline.models.catalog import CATALOG, HUB_WEIGHTS, TIMM_WEIGHTS, canonical_name
+from paddleline.search.params import PLAN
+from paddleline.tasks.classification.advice import suggest_recipe
+from paddleline.vision.backbones.catalog import CATALOG, HUB_WEIGHTS, TIMM_WEIGHTS, canonical_name
+from paddleline.workspace.recipes import Recipes
 
 _PRETRAINED = {
     "preprocess.size": 160,
@@ -94,43 +89,44 @@ RECIPES: dict[str, dict[str, Any]] = {
     "quick": _PRETRAINED | {"train.epochs": 4, "train.lr": 3e-3, "prune.epochs": 1},
 }
 
-INPUT_KEYS = (
-    "prepare.source",
-    "prepare.labels",
-    "train.code",
-    "train.weights",
-    "train.teacher.weights",
-    "quantize.calibration",
-    "search.unlabelled",
-)
-
 _TIMM_CROP = 0.875
 _WEIGHT_KEYS = {"train.pretrained", "train.weights"}
-_MERGED = ("prepare.splits", "train.augment", "train.schedule", "train.teacher")
 
 
-def recipe(name: str) -> dict[str, Any]:
-    """A named one, or a YAML file with all or some of params.yaml's settings."""
-    if name in RECIPES:
-        return dict(RECIPES[name])
-    if not Path(name).is_file():
-        choices = ", ".join(RECIPES)
-        raise UserError(f"There is no recipe {name!r}. Choose from {choices}, or name a file.")
-    if not isinstance(document := read_document(Path(name)), Mapping):
-        raise UserError(f"{name} must hold sections of params.yaml.")
-    return dict(_flattened(document))
+class ClassificationRecipes(Recipes):
+    named = RECIPES
+
+    def suggest(self, source: Path, settings: dict[str, Any]) -> tuple[str, str]:
+        return suggest_recipe(source, settings)
+
+    def overridden(self, base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+        return overridden(base, settings)
 
 
 def overridden(base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
     """A recipe with a user's changes. What suits only its own network does not outlive that."""
-    stale, implied = set(), {}
+    stale = set()
+    implied = {}
     model = _network_named_in(settings)
     if model and model != base.get("train.model"):
         stale = {"train.model_options", "train.pretrained", "train.freeze", "train.start_size"}
         implied = {"train.model": model} | _settings_for(model, base, settings)
     elif not settings.get("train.pretrained", True):
         stale = {"train.freeze"}
-    return {key: value for key, value in base.items() if key not in stale} | implied | settings
+    kept = {key: value for key, value in base.items() if key not in stale} | implied
+    return kept | _margin_for(kept, settings) | settings
+
+
+def _margin_for(base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+    """A recipe's `resize` is meant for a crop of its own square."""
+    if not base.get("preprocess.resize"):
+        return {}
+    if str(settings.get("preprocess.fit")).lower() == "letterbox":
+        return {"preprocess.resize": None}
+    match settings.get("preprocess.size"), base.get("preprocess.size"):
+        case [int(height), int(width)], int(square):
+            return {"preprocess.resize": min(height, width) * base["preprocess.resize"] // square}
+    return {}
 
 
 def _network_named_in(settings: dict[str, Any]) -> str | None:
@@ -161,50 +157,4 @@ def _settings_for(model: str, base: dict[str, Any], settings: dict[str, Any]) ->
     return own
 
 
-def _flattened(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in section.items():
-        dotted = f"{prefix}{key}"
-        # Deeper down, a key may be a class's name, with a dot in it.
-        if isinstance(value, Mapping) and (not prefix or dotted in _MERGED):
-            yield from _flattened(value, f"{dotted}.")
-        else:
-            yield dotted, value
-
-
-def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:
-    """Read `KEY=VALUE` words, with each value in YAML."""
-    settings = {}
-    for assignment in assignments:
-        key, equals, text = assignment.partition("=")
-        if not equals:
-            raise UserError(f"--set {assignment}: write KEY=VALUE, as in train.epochs=3.")
-        key = key.strip()
-        if key in INPUT_KEYS:  # a path is text, whatever it looks like
-            settings[key] = str(NO_INPUT) if text in ("", "null") else text
-            continue
-        try:
-            settings[key] = load_yaml(text)
-        except YamlFault as fault:
-            raise UserError(f"--set {assignment[:80]}: {fault}.") from None
-    return settings
-
-
-def apply_settings(document: MutableMapping[str, Any], settings: dict[str, Any]) -> None:
-    """Set dotted keys in place, which keeps the document's comments."""
-    for dotted, value in settings.items():
-        *parents, key = dotted.split(".")
-        section = document
-        for parent in parents:
-            section = section.setdefault(parent, {})
-            if not isinstance(section, MutableMapping):
-                raise UserError(f"{dotted}: {parent} is a single value, not a section.")
-        section[key] = _on_one_line(value)
-
-
-def _on_one_line(value: Any) -> Any:
-    """As the default file writes lists and small sections."""
-    if not isinstance(value, dict | list):
-        return value
-    flat = CommentedMap(value) if isinstance(value, dict) else CommentedSeq(value)
-    flat.fa.set_flow_style()
-    return flat
+PART = ClassificationRecipes()

@@ -1,9 +1,10 @@
 """The architectures under PaddleClas's and timm's names. No Paddle, so params check quickly."""
 
-import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any, NamedTuple
+
+from paddleline.models.own_code import import_path
 
 
 class Architecture(NamedTuple):
@@ -132,12 +133,6 @@ CATALOG: dict[str, Architecture] = {
 
 def has_published_weights(name: str) -> bool:
     return name in CATALOG and name not in ("ResNet8", "SprintNet")
-
-
-def import_path(name: str) -> tuple[str, str] | None:
-    """The module and the attribute, if a name is written as `module:Layer` or `module.Layer`."""
-    found = re.fullmatch(r"((?:[^\W\d]\w*\.)*[^\W\d]\w*)[.:]([^\W\d]\w*)", name)
-    return (found[1], found[2]) if found else None
 
 
 def canonical_name(name: str) -> str:

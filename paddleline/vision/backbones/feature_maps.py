@@ -14,7 +14,8 @@ def feature_maps(network: nn.Layer, images: Tensor) -> dict[int, Tensor]:
     """The last NCHW map at each stride, for normalized NCHW images. Gradients flow through them."""
     if type(network) is not nn.Sequential or "pool" not in dict(network.named_children()):
         raise UserError(f"{type(network).__name__} is not a chain of stages that ends in pooling.")
-    maps, x = {}, images
+    maps = {}
+    x = images
     for name, child in network.named_children():
         if name in _START_OF_HEAD:
             break

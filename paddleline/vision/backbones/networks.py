@@ -1,14 +1,13 @@
-"""Builds a network from the catalog, or from a user's own code."""
+"""The function that builds each architecture of the catalog."""
 
-import inspect
 from collections.abc import Callable
 from functools import partial
 
 from paddle import nn
 
 from paddleline.errors import UserError
-from paddleline.models.catalog import CATALOG
-from paddleline.models.families import (
+from paddleline.vision.backbones.catalog import CATALOG
+from paddleline.vision.backbones.families import (
     convnext,
     efficient,
     inception,
@@ -18,8 +17,7 @@ from paddleline.models.families import (
     vgg,
     vit,
 )
-from paddleline.models.info import ModelInfo
-from paddleline.models.own_code import OwnCode, import_factory
+from paddleline.vision.images.params import Preprocessing
 
 _FAMILIES: dict[str, Callable[..., nn.Layer]] = {
     "convnext": convnext.convnext,
@@ -42,22 +40,15 @@ _FAMILIES: dict[str, Callable[..., nn.Layer]] = {
     "vgg": vgg.vgg,
     "vit": vit.VisionTransformer,
 }
+_SQUARE_ONLY = ("vgg", "vit")  # their weights' shapes follow from one side
 
 
-def build_network(info: ModelInfo, outputs: int, code: OwnCode | None) -> nn.Layer:
-    """It takes normalized NCHW images. In training it may return auxiliary logits after its own."""
-    name = info.architecture
-    if name in CATALOG:
-        entry = CATALOG[name]
-        factory = partial(_FAMILIES[entry.family], size=info.preprocessing.size, **entry.options)
-    else:
-        factory = partial(import_factory(name, code))
-    try:
-        inspect.signature(factory).bind(outputs, **info.options)
-    except TypeError as error:
-        raise UserError(
-            f"{name} cannot be made from the number of classes and its model_options: {error}."
-        ) from None
-    if not isinstance(network := factory(outputs, **info.options), nn.Layer):
-        raise UserError(f"{name} gives a {type(network).__name__}, not a paddle.nn.Layer.")
-    return network
+def catalog_factory(name: str, rules: Preprocessing) -> Callable[..., nn.Layer]:
+    """Its networks take normalized NCHW images. In training, auxiliary logits may follow theirs."""
+    if name not in CATALOG:
+        raise UserError(f"This Paddleline has no model {name}. See `paddleline models`.")
+    entry = CATALOG[name]
+    height, width = rules.shape
+    if entry.family in _SQUARE_ONLY and height != width:
+        raise UserError(f"{name} takes only square images. See preprocess.size.")
+    return partial(_FAMILIES[entry.family], size=height, **entry.options)

@@ -7,7 +7,7 @@ from collections import defaultdict
 import numpy as np
 import paddle
 
-from paddleline.models.classifier import Weights, layer_of
+from paddleline.models.model import Weights, layer_of
 
 Layout = dict[str, tuple[int, ...]]
 

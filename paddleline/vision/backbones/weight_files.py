@@ -12,10 +12,10 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
+from paddleline.config.stored import read_json
 from paddleline.errors import UserError
-from paddleline.models.catalog import HUB_WEIGHTS, TIMM_WEIGHTS
-from paddleline.models.info import INFO_FILE, WEIGHTS_FILE, ModelInfo, read_info
-from paddleline.stored import read_json
+from paddleline.models.info import INFO_FILE, WEIGHTS_FILE, read_info
+from paddleline.vision.backbones.catalog import HUB_WEIGHTS, TIMM_WEIGHTS
 
 PADDLECLAS_URL = "https://paddle-imagenet-models-name.bj.bcebos.com/dygraph"
 _LEGENDARY = re.compile(r"ResNet\d+(_vd)?|MobileNetV[13].*|PPLCNet.*|VGG.*|InceptionV3")
@@ -32,7 +32,7 @@ class WeightFile:
     name: str  # as the user gave it
     origin: Literal["paddleline", "pytorch", "paddleclas"]
     tensors: dict[str, np.ndarray]
-    info: ModelInfo | None = None  # of an earlier run
+    info: Any = None  # the description of an earlier run
     normalization: dict[str, Any] = field(default_factory=dict)  # mean and std, where known
 
 

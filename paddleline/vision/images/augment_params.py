@@ -1,3 +1,5 @@
+"""`train.augment`, for images."""
+
 import re
 from typing import Annotated, Literal, NamedTuple, Self
 

@@ -12,7 +12,7 @@ import pi_heif
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
-from paddleline.errors import UserError
+from paddleline.errors import BadInput, InputTooLarge
 
 Pixels = NDArray[np.uint8]  # height, width, RGB
 
@@ -32,11 +32,11 @@ Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit is below today's large
 warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
-class ImageError(UserError):
+class ImageError(BadInput):
     """An image that cannot be used. The message is the cause."""
 
 
-class TooManyPixels(ImageError):
+class TooManyPixels(ImageError, InputTooLarge):
     @classmethod
     def past(cls, limit: int) -> Self:
         return cls(f"the image is past the limit of {limit / 10**6:g} megapixels")

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from paddleline.config.augment import AugmentParams
-from paddleline.tasks.task import Floats
+from paddleline.data.tensors import Floats
+from paddleline.vision.images.augment_params import AugmentParams
 
 FMIX_DECAY = 3  # how fast the mask's spectrum falls off; the paper's value
 
@@ -17,7 +17,8 @@ def mix_batch(
     choice = random.random()
     mixers = (params.mixup, mixup_mask), (params.cutmix, cutmix_mask), (params.fmix, fmix_mask)
     for mixer, make_mask in mixers:
-        if (choice := choice - mixer.chance) < 0:
+        choice -= mixer.chance
+        if choice < 0:
             mask = make_mask(images.shape[1:3], random.beta(mixer.alpha, mixer.alpha), random)
             partner = random.permutation(len(images))
             kept = mask.mean()  # not the share that was drawn: a box may hang over the edge

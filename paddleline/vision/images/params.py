@@ -1,40 +1,117 @@
-from typing import Literal, Self
+"""The `preprocess` section, for images."""
 
-from pydantic import Field, PositiveFloat, ValidationInfo, field_validator
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from paddleline.config.section import Section
+import numpy as np
+from pydantic import (
+    Field,
+    PositiveFloat,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
+from paddleline.data.params import BasePreprocessing
+from paddleline.data.tensors import Tensors, TensorSpec
+
+MIN_SIDE = 8
 MAX_SIDE = 4096
 
 Interpolation = Literal["nearest", "bilinear", "bicubic", "lanczos", "area"]
+Side = Annotated[int, Field(ge=MIN_SIDE, le=MAX_SIDE)]
+Shape = tuple[int, int]  # height, width
 
 
-class Preprocessing(Section):
+class Preprocessing(BasePreprocessing):
     """How an image becomes a model's input. It travels with the model, into every bundle."""
 
-    size: int = Field(28, ge=8, le=MAX_SIDE)
+    noun: ClassVar[str] = "image"
+
+    size: Side | tuple[Side, Side] = 28
     resize: int | None = Field(None, le=MAX_SIDE)
-    fit: Literal["crop", "stretch"] = "crop"
+    fit: Literal["crop", "stretch", "letterbox"] = "crop"
     backend: Literal["pil", "opencv"] = "pil"
     interpolation: Interpolation = "bilinear"
     mean: tuple[float, float, float] = (0.485, 0.456, 0.406)
     std: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (0.229, 0.224, 0.225)
 
     @property
+    def shape(self) -> Shape:
+        """Of the model's input."""
+        return _as_shape(self.size)
+
+    @property
+    def nominal_size(self) -> int:
+        return min(self.shape)
+
+    @property
     def short_side(self) -> int:
-        return self.resize or self.size
+        return self.resize or self.nominal_size
+
+    @property
+    def frame(self) -> Shape:
+        """What an image is resized to cover, fill or fit within, before any centre crop."""
+        return _with_short_side(self.shape, self.short_side)
+
+    @property
+    def mean_colour(self) -> tuple[int, ...]:
+        return tuple(min(255, max(0, round(255 * channel))) for channel in self.mean)
 
     def at_size(self, size: int) -> Self:
-        """The same view of an image, in more or fewer pixels."""
-        resize = self.resize and round(self.resize * size / self.size)
-        return self.model_copy(update={"size": size, "resize": resize})
+        """The same view of an image, with `size` pixels on its shorter side."""
+        resize = self.resize and round(self.resize * size / self.nominal_size)
+        scaled = size if isinstance(self.size, int) else _with_short_side(self.size, size)
+        return self.model_copy(update={"size": scaled, "resize": resize})
+
+    def size_in_words(self) -> str:
+        sides = [self.size] if isinstance(self.size, int) else self.size
+        return "\N{MULTIPLICATION SIGN}".join(map(str, sides)) + " px"
+
+    def inputs(self) -> dict[str, TensorSpec]:
+        return {"images": TensorSpec((*self.shape, 3), "uint8")}
+
+    def example_inputs(self, count: int) -> Tensors:
+        import cv2  # checking params must stay quick
+
+        # Smooth, like photos. Pixel noise drives a deep network far out of its range.
+        coarse = np.random.default_rng(0).integers(40, 216, size=(count, 5, 5, 3), dtype=np.uint8)
+        return {"images": np.stack([cv2.resize(image, self.shape[::-1]) for image in coarse])}
+
+    def network_inputs(self, graph: Any) -> list[str]:
+        """Normalization ends with the change from pixels to planes."""
+        return [next(node for node in graph.node if node.op_type == "Transpose").output[0]]
+
+    def normalized(self, sample: Tensors) -> Tensors:
+        pixels = (sample["images"] / 255 - self.mean) / self.std
+        return {"planes": pixels.transpose(2, 0, 1).astype(np.float32, "C")}
+
+    @field_validator("size", mode="wrap")
+    @classmethod
+    def _is_a_side_or_two(cls, size: Any, validate: Callable[[Any], Any]) -> Any:
+        try:
+            return validate(size)
+        except ValidationError:
+            if isinstance(size, bool):
+                raise
+            raise ValueError(
+                f"must be a whole number from {MIN_SIDE} to {MAX_SIDE}, or two as [height, width]"
+            ) from None
 
     @field_validator("resize")
     @classmethod
     def _covers_the_crop(cls, resize: int | None, info: ValidationInfo) -> int | None:
-        if resize is not None and resize < info.data.get("size", 0):
-            raise ValueError(f"must be at least preprocess.size ({info.data['size']})")
+        short_side = min(_as_shape(info.data.get("size", 0)))
+        if resize is not None and resize < short_side:
+            raise ValueError(f"must be at least preprocess.size ({short_side})")
         return resize
+
+    @model_validator(mode="after")
+    def _letterbox_keeps_everything(self) -> Self:
+        if self.fit == "letterbox" and self.short_side != self.nominal_size:
+            raise ValueError("has fit letterbox, which crops nothing, so resize must be null")
+        return self
 
 
 class PreprocessParams(Preprocessing):
@@ -43,3 +120,12 @@ class PreprocessParams(Preprocessing):
     @property
     def preprocessing(self) -> Preprocessing:
         return Preprocessing(**self.model_dump(include=set(Preprocessing.model_fields)))
+
+
+def _as_shape(size: int | Shape) -> Shape:
+    return (size, size) if isinstance(size, int) else size
+
+
+def _with_short_side(shape: Shape, side: int) -> Shape:
+    height, width = shape
+    return round(height * side / min(shape)), round(width * side / min(shape))

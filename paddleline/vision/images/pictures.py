@@ -1,15 +1,20 @@
 """The forms in which a caller may give an image."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from paddleline.data.decode import ImageError, Pixels, decode, read_image, require_within, to_pixels
-from paddleline.data.filenames import is_litter, may_be_image
-from paddleline.errors import UserError
+from paddleline.vision.images.decode import (
+    ImageError,
+    Pixels,
+    decode,
+    read_image,
+    require_within,
+    to_pixels,
+)
 
 Picture = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
 
@@ -18,10 +23,6 @@ def as_list(images: Picture | Iterable[Picture]) -> list[Picture]:
     if isinstance(images, np.ndarray):
         return list(images) if images.ndim == 4 else [images]
     return [images] if isinstance(images, str | os.PathLike | bytes | Image.Image) else list(images)
-
-
-def file_of(image: Picture) -> str | None:
-    return os.fspath(image) if isinstance(image, str | os.PathLike) else None
 
 
 def pixels_of(image: Picture, max_pixels: int) -> Pixels:
@@ -48,29 +49,3 @@ def pixels_of(image: Picture, max_pixels: int) -> Pixels:
 def _read(path: Path) -> bytes:
     with path.open("rb") as file:  # a pipe, such as /dev/stdin, has no size
         return read_image(file, path.stat().st_size) if path.is_file() else file.read()
-
-
-def image_files(paths: list[Path]) -> list[Path]:
-    """The files as they are, and the images in the folders."""
-    if files := [
-        file for path in paths for file in (_images_in(path) if path.is_dir() else [path])
-    ]:
-        return files
-    raise UserError(f"There are no images in {', '.join(map(str, paths))}.")
-
-
-def _images_in(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    if (real := folder.resolve()) in ancestors:  # a link back up the tree
-        return
-    try:
-        entries = sorted(folder.iterdir())
-    except OSError:
-        yield folder  # whose reading will report the cause
-        return
-    for entry in entries:
-        if is_litter(entry.name):
-            continue
-        if entry.is_dir():
-            yield from _images_in(entry, ancestors | {real})
-        elif may_be_image(entry.name) and (entry.is_file() or not entry.exists()):
-            yield entry

@@ -6,8 +6,8 @@ from random import Random
 import numpy as np
 from PIL import Image, ImageEnhance, ImageOps
 
-from paddleline.config.augment import AUTOAUGMENT, RandAugment
-from paddleline.data.decode import Pixels
+from paddleline.vision.images.augment_params import AUTOAUGMENT, RandAugment
+from paddleline.vision.images.decode import Pixels
 
 FULL_MAGNITUDE = 10
 

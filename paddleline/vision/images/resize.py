@@ -1,11 +1,14 @@
 """The one definition of how an image is sized for evaluation, calibration and prediction."""
 
+import math
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 from PIL import Image
 
-from paddleline.config.preprocess import Preprocessing
-from paddleline.data.decode import Pixels
+from paddleline.vision.images.decode import Pixels
+from paddleline.vision.images.params import Preprocessing, Shape
 
 # Longer strips lose their ends first: the centre crop would drop them anyway, and enlarging
 # a 1 x 50,000 image whole would take gigabytes.
@@ -20,32 +23,101 @@ _FILTERS = {
 }
 
 
+class Placement(NamedTuple):
+    """Where an original lies in its evaluation view: view = original * scale + offset."""
+
+    scale: np.ndarray  # x, y
+    offset: np.ndarray
+
+    def to_view(self, points: np.ndarray) -> np.ndarray:
+        """For (x, y) points, with (0, 0) at the outer corner of the first pixel."""
+        moved: np.ndarray = points * self.scale + self.offset
+        return moved
+
+    def to_original(self, points: np.ndarray) -> np.ndarray:
+        moved: np.ndarray = (points - self.offset) / self.scale
+        return moved
+
+
 def evaluation_view(image: Pixels, rules: Preprocessing) -> Pixels:
-    return _center_crop(resize_short_side(image, rules), rules.size, rules.size, rules)
+    resized = resize_short_side(image, rules)
+    if rules.fit == "letterbox":
+        return _letterboxed(resized, rules)
+    return _center_crop(resized, rules.shape, rules)
+
+
+def placement(shape: Shape, rules: Preprocessing) -> Placement:
+    """The way between an image of this shape and its evaluation view."""
+    kept = _kept_shape(shape, rules)
+    resized = _resized_shape(kept, rules)
+    scale = np.divide(resized, kept)
+    offset = -scale * _margins(shape, kept, rules)
+    if rules.fit == "letterbox":
+        offset += _margins(rules.shape, resized, rules)
+    else:
+        offset -= _margins(resized, rules.shape, rules)
+    return Placement(scale[::-1], offset[::-1])
 
 
 def shrink(image: Pixels, rules: Preprocessing) -> Pixels:
     """The smallest form of an image that still has the same evaluation view."""
-    return resize_short_side(image, rules) if min(image.shape[:2]) > rules.short_side else image
+    larger = [side > wanted for side, wanted in zip(image.shape, rules.frame, strict=False)]
+    is_large = any(larger) if rules.fit == "letterbox" else all(larger)
+    return resize_short_side(image, rules) if is_large else image
 
 
 def resize_short_side(image: Pixels, rules: Preprocessing) -> Pixels:
-    height = width = float(rules.short_side)
-    if rules.fit == "crop":
-        short = min(image.shape[:2])
-        image = _center_crop(image, short * MAX_ASPECT, short * MAX_ASPECT, rules)
-        height, width = (side * rules.short_side / short for side in image.shape[:2])
+    """Resize to cover the rules' frame, to fill it or to fit within it, as `fit` says."""
+    image = _center_crop(image, _kept_shape(image.shape[:2], rules), rules)
+    height, width = _resized_shape(image.shape[:2], rules)
     if (height, width) == image.shape[:2]:
         return image
     pil_filter, opencv_filter = _FILTERS[rules.interpolation]
-    # timm and torchvision round the long side down and antialias; PaddleClas does neither.
     if rules.backend == "pil":
-        return np.asarray(Image.fromarray(image).resize((int(width), int(height)), pil_filter))
-    resized: Pixels = cv2.resize(image, (round(width), round(height)), interpolation=opencv_filter)
+        return np.asarray(Image.fromarray(image).resize((width, height), pil_filter))
+    resized: Pixels = cv2.resize(image, (width, height), interpolation=opencv_filter)
     return resized
 
 
-def _center_crop(image: Pixels, height: int, width: int, rules: Preprocessing) -> Pixels:
-    spare = max(image.shape[0] - height, 0), max(image.shape[1] - width, 0)
-    top, left = (round(n / 2) if rules.backend == "pil" else n // 2 for n in spare)
-    return image[top : top + height, left : left + width]
+def _kept_shape(shape: Shape, rules: Preprocessing) -> Shape:
+    if rules.fit != "crop":
+        return shape
+    height, width = shape
+    frame_height, frame_width = rules.frame
+    tallest = math.ceil(MAX_ASPECT * width * frame_height / frame_width)
+    widest = math.ceil(MAX_ASPECT * height * frame_width / frame_height)
+    return min(height, tallest), min(width, widest)
+
+
+def _resized_shape(shape: Shape, rules: Preprocessing) -> Shape:
+    if rules.fit == "stretch":
+        return rules.frame
+    height, width = shape
+    frame_height, frame_width = rules.frame
+    # timm and torchvision round the free side down and antialias; PaddleClas does neither.
+    whole = math.floor if rules.backend == "pil" else round
+    is_wider = width * frame_height > height * frame_width
+    if is_wider == (rules.fit == "crop"):
+        return frame_height, max(1, whole(width * frame_height / height))
+    return max(1, whole(height * frame_width / width)), frame_width
+
+
+def _margins(outer: Shape, inner: Shape, rules: Preprocessing) -> Shape:
+    """Above and to the left of a centred rectangle."""
+    whole = round if rules.backend == "pil" else math.floor
+    return whole((outer[0] - inner[0]) / 2), whole((outer[1] - inner[1]) / 2)
+
+
+def _center_crop(image: Pixels, shape: Shape, rules: Preprocessing) -> Pixels:
+    top, left = _margins(image.shape[:2], shape, rules)
+    return image[top : top + shape[0], left : left + shape[1]]
+
+
+def _letterboxed(image: Pixels, rules: Preprocessing) -> Pixels:
+    """The bars have the mean colour, which normalization turns into zeros."""
+    height, width = image.shape[:2]
+    top, left = _margins(rules.shape, (height, width), rules)
+    canvas = np.empty((*rules.shape, 3), np.uint8)
+    canvas[:] = rules.mean_colour
+    canvas[top : top + height, left : left + width] = image
+    return canvas

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from PIL import Image, ImageEnhance
 
-from paddleline.config.augment import AugmentParams, EraseParams, JitterParams
-from paddleline.config.preprocess import Preprocessing
-from paddleline.data.decode import Pixels
-from paddleline.data.policies import apply_policy
-from paddleline.data.resize import evaluation_view
+from paddleline.vision.images.augment_params import AugmentParams, EraseParams, JitterParams
+from paddleline.vision.images.decode import Pixels
+from paddleline.vision.images.params import Preprocessing
+from paddleline.vision.images.policies import apply_policy
+from paddleline.vision.images.resize import evaluation_view
 
 Bounds = tuple[float, float]
 Box = tuple[int, int, int, int]  # top, left, height, width
@@ -24,7 +24,9 @@ def training_view(
     image: Pixels, rules: Preprocessing, params: AugmentParams, random: Random
 ) -> Pixels:
     if params.crop == "random_resized":
-        image = random_resized_crop(image, rules.size, params.area, params.ratio, random)
+        if rules.fit == "letterbox":  # training must see the bars that prediction will
+            image = evaluation_view(image, rules)
+        image = random_resized_crop(image, rules.shape, params.area, params.ratio, random)
     else:
         image = evaluation_view(image, rules)
         if params.crop in _BORDERS:
@@ -32,7 +34,7 @@ def training_view(
     if random.random() < params.flip:
         image = cv2.flip(image, 1)
     if params.policy:
-        image = apply_policy(image, params.policy, _mean_colour(rules), random)
+        image = apply_policy(image, params.policy, rules.mean_colour, random)
     image = color_jitter(image, params.jitter, random)
     if random.random() < params.erase.chance:
         image = erase(image, params.erase, rules, random)
@@ -44,7 +46,8 @@ def random_box(shape: tuple[int, ...], area: Bounds, ratio: Bounds, random: Rand
     for _ in range(_ATTEMPTS):
         pixels = shape[0] * shape[1] * random.uniform(*area)
         aspect = math.exp(random.uniform(math.log(ratio[0]), math.log(ratio[1])))
-        height, width = round(math.sqrt(pixels / aspect)), round(math.sqrt(pixels * aspect))
+        height = round(math.sqrt(pixels / aspect))
+        width = round(math.sqrt(pixels * aspect))
         if 0 < height <= shape[0] and 0 < width <= shape[1]:
             return (
                 random.randint(0, shape[0] - height),
@@ -56,16 +59,22 @@ def random_box(shape: tuple[int, ...], area: Bounds, ratio: Bounds, random: Rand
 
 
 def random_resized_crop(
-    image: Pixels, size: int, area: Bounds, ratio: Bounds, random: Random
+    image: Pixels, size: int | tuple[int, int], area: Bounds, ratio: Bounds, random: Random
 ) -> Pixels:
-    if not (box := random_box(image.shape, area, ratio, random)):
+    """`ratio` bounds the distortion, so it counts from the result's own width / height."""
+    new_height, new_width = (size, size) if isinstance(size, int) else size
+    aspect = new_width / new_height
+    ratio = (ratio[0] * aspect, ratio[1] * aspect)
+    box = random_box(image.shape, area, ratio, random)
+    if not box:
         rows, columns = image.shape[:2]  # the largest central box of an allowed shape
         height = max(1, min(rows, round(columns / ratio[0])))
         width = max(1, min(columns, round(rows * ratio[1])))
         box = (rows - height) // 2, (columns - width) // 2, height, width
     top, left, height, width = box
     # The cache is already near `size`, so there is nothing to antialias.
-    resized: Pixels = cv2.resize(image[top : top + height, left : left + width], (size, size))
+    crop = image[top : top + height, left : left + width]
+    resized: Pixels = cv2.resize(crop, (new_width, new_height))
     return resized
 
 
@@ -102,7 +111,8 @@ def shift_hue(image: Pixels, turns: float) -> Pixels:
 
 def erase(image: Pixels, params: EraseParams, rules: Preprocessing, random: Random) -> Pixels:
     """Random erasing (Zhong et al., 2017), with the mean colour or with noise around it."""
-    if not (box := random_box(image.shape, params.area, params.ratio, random)):
+    box = random_box(image.shape, params.area, params.ratio, random)
+    if not box:
         return image
     top, left, height, width = box
     patch = np.array(rules.mean)
@@ -112,7 +122,3 @@ def erase(image: Pixels, params: EraseParams, rules: Preprocessing, random: Rand
     image = image.copy()
     image[top : top + height, left : left + width] = np.clip(patch * 255, 0, 255).round()
     return image
-
-
-def _mean_colour(rules: Preprocessing) -> tuple[int, ...]:
-    return tuple(min(255, max(0, round(255 * channel))) for channel in rules.mean)

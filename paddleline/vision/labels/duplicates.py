@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from paddleline.data.decode import Pixels
+from paddleline.vision.images.decode import Pixels
 
 _GREY_SIDE, _COLOUR_SIDE = 16, 4
 _GREY = _GREY_SIDE**2

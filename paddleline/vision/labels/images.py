@@ -5,10 +5,11 @@ from collections import defaultdict
 from functools import cached_property
 from urllib.parse import unquote, urlsplit
 
-from paddleline.data.filenames import has_image_suffix, may_be_image, stem_of
-from paddleline.data.listing import unpadded
-from paddleline.data.sources import Source
-from paddleline.data.text import tidy
+from paddleline.labels.listing import unpadded
+from paddleline.sources.filenames import stem_of
+from paddleline.sources.source import Source
+from paddleline.sources.text import tidy
+from paddleline.vision.images.files import has_image_suffix, may_be_image
 
 Folders = tuple[str, ...]
 

@@ -1,54 +1,80 @@
 """Opens every listed image once, to learn whether it is usable and which others it copies."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from paddleline.console import progress
-from paddleline.data.decode import ImageError, decode
-from paddleline.data.duplicates import THUMBNAIL_BYTES, find_copies, thumbnail
-from paddleline.data.listing import Entry, Problem
-from paddleline.data.memo import Memo
 from paddleline.data.pack import PackWriter, Record, digest_of
-from paddleline.data.parallel import map_files
-from paddleline.data.sources import Source
+from paddleline.labels.inspected import Inspected
+from paddleline.labels.listing import Entry, Problem
+from paddleline.sources.memo import Memo
+from paddleline.sources.parallel import map_files
+from paddleline.sources.source import Source
+from paddleline.vision.images.decode import ImageError, decode
+from paddleline.vision.images.stored_form import DECODER_VERSIONS
+from paddleline.vision.labels.duplicates import THUMBNAIL_BYTES, find_copies, thumbnail
 
 
-@dataclass(slots=True)
-class Inspected:
-    entry: Entry
-    digest: bytes
-    pixels: int
-    picture: int  # shared by exact and near duplicates
+class _Unread(NamedTuple):
+    kind: str
+    cause: str
 
 
 def inspect_images(
     entries: list[Entry], source: Source, memo_dir: Path | None = None
 ) -> tuple[list[Inspected], list[Problem]]:
     """The usable images and the problems of the others, both in the order of `entries`."""
-    memo = Memo(memo_dir / "memo") if memo_dir else None
-    digests: dict[str, bytes] = {}
-    unread: dict[str, tuple[str, str]] = {}  # file: kind and cause
+    memo = Memo(memo_dir / "memo", DECODER_VERSIONS) if memo_dir else None
+    files = sorted(dict.fromkeys(entry.file for entry in entries), key=source.position)
+    digests, findings = _open_each(files, source, memo)
+
+    thumbnails = {}
+    for digest in sorted(findings):  # so that the search does not depend on what was remembered
+        finding = findings[digest]
+        if isinstance(finding, Record):
+            thumbnails[digest] = finding
+    if memo and memo_dir:
+        _remember(thumbnails, memo, memo_dir / "thumbnails")
+    pictures = _picture_numbers(thumbnails)
+
+    usable = []
+    problems = []
+    for entry in entries:
+        digest_or_fault = digests[entry.file]
+        if isinstance(digest_or_fault, _Unread):
+            problems.append(Problem.of(entry, *digest_or_fault))
+            continue
+        digest = digest_or_fault
+        finding = findings[digest]
+        if isinstance(finding, str):
+            problems.append(Problem.of(entry, "unreadable", finding))
+        else:
+            usable.append(Inspected(entry, digest, math.prod(finding.shape), pictures[digest]))
+    return usable, problems
+
+
+def _open_each(
+    files: list[str], source: Source, memo: Memo | None
+) -> tuple[dict[str, bytes | _Unread], dict[bytes, Record | str]]:
+    """By file, the digest of its bytes. By digest, a thumbnail or why it cannot be decoded."""
+    digests: dict[str, bytes | _Unread] = {}
     findings: dict[bytes, Record | str] = {}
     queued: list[bytes] = []
 
     def new_files() -> Iterator[bytes]:
-        files = sorted(dict.fromkeys(entry.file for entry in entries), key=source.position)
         with progress("checking images", len(files)) as advance:
             for file in files:
                 advance()
-                try:
-                    data = source.read(file)
-                except OSError as error:
-                    kind = "missing" if isinstance(error, FileNotFoundError) else "unreadable"
-                    unread[file] = kind, f"cannot be read ({error.strerror or error})"
+                data = _read(source, file)
+                if isinstance(data, _Unread):
+                    digests[file] = data
                     continue
-                except ImageError as error:
-                    unread[file] = "unreadable", str(error)
-                    continue
-                digest = digests[file] = digest_of(data)
+                digest = digest_of(data)
+                digests[file] = digest
                 if memo and digest in memo:
                     findings[digest] = memo[digest]
                 else:
@@ -57,26 +83,17 @@ def inspect_images(
 
     for index, finding in enumerate(map_files(_inspect, new_files())):
         findings[queued[index]] = finding
+    return digests, findings
 
-    # Sorted, so that the search does not depend on what was remembered.
-    good = {d: finding for d in sorted(findings) if isinstance(finding := findings[d], Record)}
-    if memo and memo_dir:
-        _remember(good, memo, memo_dir / "thumbnails")
-    thumbnails = np.empty((len(good), THUMBNAIL_BYTES), np.uint8)
-    for row, record in enumerate(good.values()):
-        thumbnails[row] = np.frombuffer(record.data, np.uint8)
-    pictures = dict(zip(good, find_copies(thumbnails).tolist(), strict=True))
 
-    usable, problems = [], []
-    for entry in entries:
-        if entry.file in unread:
-            problems.append(Problem.of(entry, *unread[entry.file]))
-        elif isinstance(finding := findings[digest := digests[entry.file]], str):
-            problems.append(Problem.of(entry, "unreadable", finding))
-        else:
-            height, width = finding.shape
-            usable.append(Inspected(entry, digest, height * width, pictures[digest]))
-    return usable, problems
+def _read(source: Source, file: str) -> bytes | _Unread:
+    try:
+        return source.read(file)
+    except OSError as error:
+        kind = "missing" if isinstance(error, FileNotFoundError) else "unreadable"
+        return _Unread(kind, f"cannot be read ({error.strerror or error})")
+    except ImageError as error:
+        return _Unread("unreadable", str(error))
 
 
 def _inspect(data: bytes) -> Record | str:
@@ -85,6 +102,14 @@ def _inspect(data: bytes) -> Record | str:
     except ImageError as error:
         return str(error)
     return Record(thumbnail(image), image.shape[:2])
+
+
+def _picture_numbers(thumbnails: dict[bytes, Record]) -> dict[bytes, int]:
+    """By digest, a number that exact and near duplicates share."""
+    pixels = np.empty((len(thumbnails), THUMBNAIL_BYTES), np.uint8)
+    for row, record in enumerate(thumbnails.values()):
+        pixels[row] = np.frombuffer(record.data, np.uint8)
+    return dict(zip(thumbnails, find_copies(pixels).tolist(), strict=True))
 
 
 def _remember(records: dict[bytes, Record], memo: Memo, stem: Path) -> None:

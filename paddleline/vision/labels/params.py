@@ -1,10 +1,11 @@
+"""How to read the labels of images."""
+
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from paddleline.config.section import Section
-from paddleline.data.filenames import Split, split_named
-from paddleline.errors import UserError
+from paddleline.sources.filenames import Split, split_named
 
 NONE = "none"  # for a column or a separator: there is none, so do not look for one
 _CHARACTERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
@@ -60,18 +61,3 @@ class ReadingParams(Section):
     def split_named(self, word: str) -> Split | None:
         own = (split for name, split in self.split_names.items() if name.lower() == word.lower())
         return next(own, None) or split_named(word)
-
-
-def parse_reading(flags: dict[str, Any]) -> ReadingParams:
-    try:
-        return ReadingParams(**flags)
-    except ValidationError as error:
-        detail = error.errors()[0]
-        cause = detail["msg"].removeprefix("Value error, ").removeprefix("Input ")
-        raise UserError(f"{setting(str(detail['loc'][0]), detail['input'])} {cause}.") from None
-
-
-def setting(key: str, value: object = None) -> str:
-    """Name a setting in a message, for the command line and for params.yaml."""
-    flag = f"--{key.replace('_', '-')}"
-    return f"{flag} (prepare.{key})" if value is None else f"{flag} {value} (prepare.{key})"

@@ -1,12 +1,12 @@
 """Each model's cost, counted ahead because building them all takes minutes.
 
-`python -m paddleline.models.figures` counts again, and a slow test checks the file.
+Run as a module, it counts again. A slow test checks the file.
 """
 
 import csv
 from pathlib import Path
 
-from paddleline.models.catalog import CATALOG
+from paddleline.vision.backbones.catalog import CATALOG
 
 _FILE = Path(__file__).with_suffix(".csv")
 
@@ -20,16 +20,17 @@ def stored_figures() -> dict[str, dict[str, int]]:
 
 def count_figures(name: str) -> dict[str, int]:
     """For 1,000 classes, at the size that the model is published at."""
-    from paddleline.config.preprocess import Preprocessing
-    from paddleline.models.classifier import Classifier
     from paddleline.models.cost import count_params, macs_by_weight
-    from paddleline.models.info import ModelInfo
+    from paddleline.tasks.classification.data.info import ModelInfo
+    from paddleline.tasks.classification.model.classifier import Classifier
+    from paddleline.vision.images.params import Preprocessing
 
-    rules, classes = Preprocessing(size=CATALOG[name].size), list(map(str, range(1000)))
+    rules = Preprocessing(size=CATALOG[name].size)
+    classes = list(map(str, range(1000)))
     info = ModelInfo(architecture=name, task="classification", classes=classes, preprocessing=rules)
     model = Classifier(info)
     return {
-        "size": rules.size,
+        "size": CATALOG[name].size,
         "params": count_params(model),
         "macs": sum(macs_by_weight(model).values()),
     }

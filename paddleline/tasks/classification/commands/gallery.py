@@ -8,11 +8,11 @@ from typing import Self, TypedDict
 
 import numpy as np
 
+from paddleline.data.tensors import Floats
 from paddleline.deploy.predictor import Prediction, Predictor
 from paddleline.errors import UserError
 from paddleline.models.info import ONNX_FILE
-from paddleline.tasks.retrieval import Retrieval
-from paddleline.tasks.task import Floats
+from paddleline.tasks.classification import RETRIEVAL
 
 FORMAT_VERSION = 1
 
@@ -31,7 +31,9 @@ class Gallery:
     @classmethod
     def build(cls, predictor: Predictor, predictions: Iterable[Prediction]) -> Self:
         """Images that did not come as paths are named by their place."""
-        model, files, rows = _identity(predictor), [], []
+        model = _identity(predictor)
+        files = []
+        rows = []
         for place, prediction in enumerate(predictions):
             files.append(prediction["file"] or str(place))
             rows.append(np.array(prediction["embedding"], np.float32))
@@ -66,6 +68,6 @@ class Gallery:
 
 
 def _identity(predictor: Predictor) -> str:
-    if predictor.info.task != Retrieval.name:
+    if predictor.info.task != RETRIEVAL:
         raise UserError("A gallery needs a bundle that was trained with train.task: retrieval.")
     return predictor.bundle.checksums[ONNX_FILE]

@@ -14,9 +14,9 @@ def import_config(
     ] = 1,
 ) -> None:
     """Print the params.yaml for a PaddleClas config. Exits 1 if training would differ."""
-    from paddleline.config.paddleclas.importer import import_settings
-    from paddleline.config.params import write_document
+    from paddleline.tasks.classification.paddleclas.importer import import_settings
     from paddleline.workspace.create import default_params_with
+    from paddleline.workspace.documents import write_document
 
     settings, warnings = import_settings(file, devices)
     params = default_params_with(settings, f"{file.name}, once imported")

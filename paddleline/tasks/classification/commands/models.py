@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from paddleline.console import output
 from paddleline.errors import UserError
-from paddleline.models.figures import stored_figures
+from paddleline.tasks.classification.commands.figures import stored_figures
 
 
 def models(

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 from typer import Option
 
 from paddleline.errors import UserError
-from paddleline.models.catalog import canonical_name
 from paddleline.quiet import quiet_imports
 from paddleline.threads import limit_threads, thread_limit
+from paddleline.vision.backbones.catalog import canonical_name
 
 
 def speed(
@@ -24,16 +24,18 @@ def speed(
         model = canonical_name(model)
     except ValueError as error:
         raise UserError(f"{model} {error}") from None
-    limit_threads(threads := thread_limit())
+    threads = thread_limit()
+    limit_threads(threads)
 
     with quiet_imports():
-        from paddleline.config.preprocess import Preprocessing
-        from paddleline.config.train import TrainParams
         from paddleline.kernels.accelerate import choose_kernels
-        from paddleline.measure.training_speed import training_speed
+        from paddleline.tasks.classification.model.params import TrainParams
+        from paddleline.tasks.classification.model.training_speed import training_speed
         from paddleline.training.devices import use_device
+        from paddleline.vision.images.params import Preprocessing
 
-    used = choose_kernels(kernels) if (device := use_device("auto")) == "cpu" else "stock"
+    device = use_device("auto")
+    used = choose_kernels(kernels) if device == "cpu" else "stock"
     params = TrainParams(model=model, batch_size=batch, kernels=kernels)
     rate = training_speed(params, Preprocessing(size=size), seconds)
     result = {"images_per_second": rate, "device": device, "kernels": used, "threads": threads}

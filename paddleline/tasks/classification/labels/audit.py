@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from paddleline.config.prepare import SplitParams
-from paddleline.data.inspection import Inspected, inspect_images
-from paddleline.data.listing import Listing, Problem
-from paddleline.data.manifest import Sample
-from paddleline.data.sources import Source
-from paddleline.data.splits import assign_splits
 from paddleline.errors import LineError, UserError
+from paddleline.labels.inspected import Inspected
+from paddleline.labels.listing import Listing, Problem
+from paddleline.labels.params import SplitParams
+from paddleline.labels.part import BaseAudit
+from paddleline.labels.splits import assign_splits
+from paddleline.sources.manifest import Sample
+from paddleline.sources.source import Source
+from paddleline.vision.labels.inspection import inspect_images
 
 TINY_CLASS = 5  # images
 UNTRAINABLE = "untrainable"
@@ -21,7 +23,7 @@ _PUBLIC = ("kind", "file", "line", "message")
 
 
 @dataclass(frozen=True)
-class Audit:
+class Audit(BaseAudit):
     classes: list[str] = field(default_factory=list)
     images: list[Inspected] = field(default_factory=list)  # the usable ones, each with its split
     problems: list[Problem] = field(default_factory=list)
@@ -75,7 +77,8 @@ def problem_summary(problems: list[Problem]) -> Iterator[str]:
     for kind, messages in by_kind.items():
         yield f"{kind.replace('_', ' ')}: {len(messages):,}"
         yield from (f"  {message}" for message in messages[:_EXAMPLES_PER_KIND])
-        if more := messages[_EXAMPLES_PER_KIND:]:
+        more = messages[_EXAMPLES_PER_KIND:]
+        if more:
             yield f"  and {len(more):,} more"
 
 
@@ -117,13 +120,14 @@ def _blockers(
         found = "No labelled images" if listing.remarks else "No images"
         yield f"{found} were found. Put them in one folder per class, or give a label file."
         return
+    trained = _count_labels(images, "train") or _count_labels(images)
     if len(unusable) / total > max_unusable:
         yield (
             f"{len(unusable):,} of {total:,} images ({len(unusable) / total:.1%}) are unusable, "
             f"more than prepare.max_unusable allows ({max_unusable:.1%}). "
             f"The first is {unusable[0].message}."
         )
-    elif len(trained := _count_labels(images, "train") or _count_labels(images)) < 2:
+    elif len(trained) < 2:
         found = f"is only one class ({next(iter(trained))})" if trained else "are no images"
         yield f"There {found} to train on. A classifier needs at least two classes."
     elif all(image.entry.split != "val" for image in images):
@@ -162,7 +166,8 @@ def _class_problems(
         yield Problem(
             "empty_class", folder, None, f"{folder} holds no images, so it is not a class"
         )
-    counts, trained = _count_labels(images), _count_labels(images, "train")
+    counts = _count_labels(images)
+    trained = _count_labels(images, "train")
     if images and not trained:
         cause = "nothing is left to train on, so this data can only score a model (train.epochs: 0)"
         yield Problem("evaluation_only", None, None, cause)

@@ -4,34 +4,25 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from paddleline.config.reading import ReadingParams
 from paddleline.console import warn
-from paddleline.data.archives import is_archive
-from paddleline.data.filenames import Split
-from paddleline.data.images import Images
-from paddleline.data.layouts.choose import choose_reading
-from paddleline.data.layouts.class_names import name_labels, read_class_names
-from paddleline.data.layouts.label_files import (
+from paddleline.errors import LineError, UserError
+from paddleline.labels.listing import Listing
+from paddleline.sources.filenames import Split
+from paddleline.sources.source import Folder, Source
+from paddleline.tasks.classification.labels.layouts.choose import choose_reading
+from paddleline.tasks.classification.labels.layouts.class_names import name_labels, read_class_names
+from paddleline.tasks.classification.labels.layouts.label_files import (
     label_files_at,
     label_files_in,
     label_files_named,
     named_file,
 )
-from paddleline.data.layouts.leftovers import leftovers
-from paddleline.data.layouts.masks import named_masks
-from paddleline.data.layouts.split_lists import add_listed_splits
-from paddleline.data.listing import Listing
-from paddleline.data.sources import Folder, Source, open_source
-from paddleline.errors import LineError, UserError
-
-
-def source_and_labels(path: Path, root: Path | None = None) -> tuple[Path, Path | None]:
-    """Read one path as a source, or as a label file whose images start at `root`."""
-    if not path.exists():
-        raise UserError(f"{path} does not exist.")
-    if root is None and (path.is_dir() or is_archive(path)):
-        return path, None
-    return root or path.parent, path
+from paddleline.tasks.classification.labels.layouts.leftovers import leftovers
+from paddleline.tasks.classification.labels.layouts.masks import named_masks
+from paddleline.tasks.classification.labels.layouts.split_lists import add_listed_splits
+from paddleline.vision.labels.images import Images
+from paddleline.vision.labels.params import ReadingParams
+from paddleline.vision.labels.source import open_source
 
 
 def open_dataset(
@@ -43,7 +34,8 @@ def open_dataset(
     """`lists` names each split's label file, in the labels' folder or else in the source."""
     source = open_source(source_path, params.name_encoding or params.encoding)
     images = Images(source)
-    if masks := named_masks(images):
+    masks = named_masks(images)
+    if masks:
         images = Images(source, [file for file in images.files if file not in masks])
     if lists:
         holder = open_source(labels_path) if labels_path else source
@@ -79,12 +71,14 @@ def require_tracked(source: Source, listing: Listing, labels: Path | None) -> No
                 f"{path} belongs with {labels}, but changes to it would go unnoticed. "
                 "Point prepare.labels at the folder that holds both."
             )
-    if isinstance(source, Folder) and (links := source.linked_folders):
+    links = source.linked_folders if isinstance(source, Folder) else []
+    if links:
         warn(
             f"{links[0]} is a link to a folder, and DVC does not see changes inside those. "
             "After one, run `dvc repro --force prepare`."
         )
-    if entry := next((entry for entry in listing.entries if entry.file.startswith("../")), None):
+    entry = next((entry for entry in listing.entries if entry.file.startswith("../")), None)
+    if entry:
         raise LineError(
             entry.listed_in,
             entry.line,

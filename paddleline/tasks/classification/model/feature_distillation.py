@@ -9,18 +9,22 @@ import paddle
 from paddle import Tensor, nn
 
 from paddleline.errors import UserError
-from paddleline.models.classifier import Classifier
+from paddleline.tasks.classification.model.classifier import Classifier
+
+_MISMATCH = "Mimicry needs a teacher with images and a last map of the same size."
 
 
-class Mimicry:
+class FeatureDistillation:
     """Each channel follows the teacher's that is nearest to it at the start, on `images`."""
 
     def __init__(self, model: Classifier, teacher: Classifier, images: np.ndarray) -> None:
-        sizes = {each.info.preprocessing.size for each in (model, teacher)}
-        found = [_last_map(each, images) for each in (model, teacher) if len(sizes) == 1]
-        if len({len(rows) for _, rows in found}) != 1:
-            raise UserError("Mimicry needs a teacher with images and a last map of the same size.")
-        self._layers, (ours, theirs) = zip(*found, strict=True)
+        if model.info.preprocessing.shape != teacher.info.preprocessing.shape:
+            raise UserError(_MISMATCH)
+        our_layer, ours = _last_map(model, images)
+        their_layer, theirs = _last_map(teacher, images)
+        if len(ours) != len(theirs):
+            raise UserError(_MISMATCH)
+        self._layers = (our_layer, their_layer)
         partners = (np.square(theirs).sum(0) - 2 * ours.T @ theirs).argmin(1)
         self._partners = paddle.to_tensor(partners)
         self._variance = float(theirs[:, partners].var()) or 1
@@ -44,7 +48,8 @@ class Mimicry:
                 hook.remove()
 
     def loss(self) -> Tensor:
-        ours, theirs = (_by_position(self._maps.pop(place)) for place in (0, 1))
+        ours = _by_position(self._maps.pop(0))
+        theirs = _by_position(self._maps.pop(1))
         return (ours - theirs.index_select(self._partners, 1)).square().mean() / self._variance
 
 

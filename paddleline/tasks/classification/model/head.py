@@ -1,23 +1,23 @@
 """A start for a new head, in closed form: ridge regression on the backbone's features."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 import paddle
 
-from paddleline.config.fit import FitParams, Kernels
-from paddleline.config.preprocess import Preprocessing
 from paddleline.console import console, progress
-from paddleline.data.cache import PackedSplit
+from paddleline.data.tensors import Floats
 from paddleline.errors import UserError
 from paddleline.kernels.accelerate import accelerated
-from paddleline.models.classifier import Classifier
-from paddleline.tasks.classification import Classification
-from paddleline.tasks.task import Floats
-from paddleline.training.layers import head_inputs
-from paddleline.training.ridge import RIDGES as RIDGES
-from paddleline.training.ridge import Ridge
-from paddleline.training.schedules import image_size
+from paddleline.kernels.params import Kernels
+from paddleline.tasks.classification import SINGLE_LABEL
+from paddleline.tasks.classification.data.split import PackedSplit
+from paddleline.tasks.classification.data.targets import multi_hot
+from paddleline.tasks.classification.model.classifier import Classifier, head_inputs
+from paddleline.tasks.classification.model.params import FitParams
+from paddleline.tasks.classification.model.ridge import Ridge
+from paddleline.vision.images.params import Preprocessing
 
 BATCH_SIZE = 32
 
@@ -26,17 +26,16 @@ def solve_head(model: Classifier, images: PackedSplit, count: int, params: FitPa
     """Fit it to `count` of the images. A random head's first gradients would harm the backbone."""
     head = model.layers()[model.heads[0]]
     is_plain = isinstance(head, paddle.nn.Linear) and head.bias is not None
-    if model.info.task != Classification.name or not is_plain or len(images) < 2:
+    if model.info.task != SINGLE_LABEL or not is_plain or len(images) < 2:
         needs = "needs single-label training images, and a head that is linear with a bias"
         if not params.epochs:
             raise UserError(f"Nothing would train the new head: train.solve_head {needs}.")
         console.print(f"The head starts at random, as train.solve_head {needs}.")
         return
     rows = np.random.default_rng(params.seed).permutation(len(images))[:count].tolist()
-    rules = model.info.preprocessing
-    rules = rules.at_size(image_size(params, rules.size, 1))
+    rules = params.rules_for_epoch(model.info.preprocessing, 1)
     features = features_of(model, images, rows, rules, params.kernels)
-    targets = Classification().targets(images.labels[rows], len(model.info.classes))
+    targets = multi_hot(images.labels[rows], len(model.info.classes))
     weight, bias = ridge_classifier(features, targets)
     name = model.heads[0]
     solved = {f"{name}.weight": weight, f"{name}.bias": bias}
@@ -55,7 +54,7 @@ def features_of(
     with (
         accelerated(model, kernels),
         head_inputs(model) as seen,
-        progress("reading features", -(-len(rows) // BATCH_SIZE)) as advance,
+        progress("reading features", math.ceil(len(rows) / BATCH_SIZE)) as advance,
     ):
         for batch in images.evaluation_batches(rules, BATCH_SIZE, rows):
             model.infer(batch)

@@ -1,3 +1,5 @@
+"""`train.losses`."""
+
 from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
@@ -46,7 +48,7 @@ class LossParams(Section):
     focal: Focal | None = None
     js: Term | None = None
     distillation: Distillation | None = None
-    mimicry: Term | None = None
+    mimicry: Term | None = None  # feature distillation
     triplet: Triplet | None = None
     center: Term | None = None
     arcface: ArcFace | None = None

@@ -1,8 +1,8 @@
-"""The weighted sum of losses that training lowers, with the weights that only it needs."""
+"""A classifier's weighted losses, with the weights that only they need."""
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -10,88 +10,109 @@ import paddle
 from paddle import Tensor, nn
 from paddle.nn import functional
 
-from paddleline.config.fit import FitParams
+from paddleline.data.cache import Batch
 from paddleline.errors import UserError
-from paddleline.models.classifier import Classifier
-from paddleline.training import losses
-from paddleline.training.hints import hint_loss
-from paddleline.training.layers import head_inputs
-from paddleline.training.mimicry import Mimicry
-from paddleline.training.tasks import ON_FEATURES, ON_LOGITS, TRAINING, loss_terms
+from paddleline.tasks.classification import RETRIEVAL
+from paddleline.tasks.classification.model import losses
+from paddleline.tasks.classification.model.classifier import Classifier, head_inputs
+from paddleline.tasks.classification.model.feature_distillation import FeatureDistillation
+from paddleline.tasks.classification.model.hints import hint_loss
+from paddleline.tasks.classification.model.loss_terms import ON_FEATURES, ON_LOGITS, loss_terms
+from paddleline.tasks.classification.model.params import FitParams
+from paddleline.training.objective import BaseObjective
 
 _MARGINS = {"arcface": losses.arcface_logits, "circle": losses.circle_logits}
 
 
-class Objective:
+class _Forward(NamedTuple):
+    """What one pass gave."""
+
+    outputs: Tensor
+    auxiliary: list[Tensor]  # the logits of further heads
+    features: Tensor  # what the head was given, or the embedding
+    logits: Tensor  # the outputs or, for an embedding, those of a classifier on it
+    teacher: Tensor | None
+
+
+class Objective(BaseObjective):
     def __init__(
         self,
         model: Classifier,
         params: FitParams,
         class_counts: np.ndarray,
         teacher: Classifier | None = None,
-        mimicry: Mimicry | None = None,
+        mimicry: FeatureDistillation | None = None,
         projection: nn.Linear | None = None,
     ) -> None:
         """`projection` maps the features to a teacher's hints, the targets' last columns."""
-        self._model, self._teacher, self._params = model, teacher, params
-        self._mimicry = mimicry
-        self._task = TRAINING[model.info.task]
+        super().__init__()
+        self._model = model
+        self._params = params
+        self._teacher = teacher
+        self._feature_distillation = mimicry
         self._terms: dict[str, Any] = loss_terms(model.info.task, params.losses, bool(teacher))
         self._class_weights = self._weigh_classes(class_counts)
-        self._reads_head_input = self._task.outputs_are_classes and (
-            self._uses(ON_FEATURES) or projection is not None
-        )
-
-        # A vector per class, for each loss that compares features with their class.
-        self.own = nn.LayerDict()
-        names = [name for name in ("center", *_MARGINS) if name in self._terms]
-        if not self._task.outputs_are_classes and self._uses(ON_LOGITS):
-            names.append("classifier")
-        if names:
-            with self._recording_features() as features:
-                outputs = model.probe()
-            width = (features or [outputs])[-1].shape[1]
-            paddle.seed(params.seed)
-            for name in names:
-                bias = None if name == "classifier" else False
-                self.own[name] = nn.Linear(width, len(class_counts), bias_attr=bias)
+        self._gives_logits = model.info.task != RETRIEVAL
+        needs_features = self._uses(ON_FEATURES) or projection is not None
+        self._reads_head_input = self._gives_logits and needs_features
+        self._add_class_vectors(len(class_counts))
         if projection is not None:
             self.own["hints"] = projection
 
     def __call__(self, images: np.ndarray, targets: Tensor) -> Tensor:
+        """The total loss."""
+        return sum(self.losses(Batch({"images": images}, {"soft": targets})).values())
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
         classes = len(self._model.info.classes)
-        targets, hints = targets[:, :classes], targets[:, classes:]
-        own = _resized(images, min(images.shape[1], self._model.info.preprocessing.size))
-        with self._mimicry.watching() if self._mimicry else nullcontext():
-            taught = self._ask_teacher(images)
+        soft = paddle.to_tensor(batch.targets["soft"])
+        targets, hints = soft[:, :classes], soft[:, classes:]
+        forward = self._forward(batch.inputs["images"])
+        with paddle.amp.auto_cast(enable=False):
+            weighted = {
+                name: term.weight * self._loss(name, forward, targets)
+                for name, term in self._terms.items()
+            }
+            if "hints" in self.own:
+                projected = self.own["hints"](forward.features)
+                weighted["hints"] = self._params.hint_weight * hint_loss(projected, hints)
+        return weighted
+
+    def _forward(self, images: np.ndarray) -> _Forward:
+        # Images are smaller than the model's early in training, and larger for a larger teacher.
+        shape = min(images.shape[1:3], self._model.info.preprocessing.shape)
+        distillation = self._feature_distillation
+        with distillation.watching() if distillation else nullcontext():
+            teacher = self._ask_teacher(images)
             with self._recording_features() as recorded:
-                outputs, *auxiliary = (x.astype("float32") for x in self._model.all_outputs(own))
+                everything = self._model.all_outputs(_resized(images, shape))
+                outputs, *auxiliary = (output.astype("float32") for output in everything)
         with paddle.amp.auto_cast(enable=False):
             features = recorded[-1].astype("float32").flatten(1) if recorded else outputs
             logits = self.own["classifier"](outputs) if "classifier" in self.own else outputs
-            total = 0
-            for name, term in self._terms.items():
-                if name == "distillation":
-                    loss = self._task.distill(outputs, taught, term.temperature, term.symmetric)
-                elif name == "mimicry" and self._mimicry:
-                    loss = self._mimicry.loss()
-                elif name in ON_FEATURES:
-                    loss = self._on_features(name, features, targets)
-                else:
-                    loss = self._on_logits(name, logits, targets, taught)
-                    for extra in auxiliary if self._task.outputs_are_classes else ():
-                        aside = self._on_logits(name, extra, targets, taught)
-                        loss = loss + self._params.auxiliary_weight * aside
-                total = total + term.weight * loss
-            if "hints" in self.own:
-                loss = hint_loss(self.own["hints"](features), hints)
-                total = total + self._params.hint_weight * loss
-        return total
+        return _Forward(outputs, auxiliary if self._gives_logits else [], features, logits, teacher)
+
+    def _loss(self, name: str, forward: _Forward, targets: Tensor) -> Tensor:
+        term = self._terms[name]
+        if name == "distillation":
+            return self._model.distillation(
+                forward.outputs, forward.teacher, term.temperature, term.symmetric
+            )
+        if name == "mimicry" and self._feature_distillation:
+            return self._feature_distillation.loss()
+        if name in ON_FEATURES:
+            return self._on_features(name, forward.features, targets)
+        loss = self._on_logits(name, forward.logits, targets, forward.teacher)
+        for logits in forward.auxiliary:
+            auxiliary = self._on_logits(name, logits, targets, forward.teacher)
+            loss = loss + self._params.auxiliary_weight * auxiliary
+        return loss
 
     def _on_logits(
-        self, name: str, logits: Tensor, targets: Tensor, taught: Tensor | None
+        self, name: str, logits: Tensor, targets: Tensor, teacher: Tensor | None
     ) -> Tensor:
-        term, smoothing = self._terms[name], self._params.label_smoothing
+        term = self._terms[name]
+        smoothing = self._params.label_smoothing
         match name:
             case "cross_entropy":
                 return losses.cross_entropy(logits, targets, smoothing, self._class_weights)
@@ -99,20 +120,35 @@ class Objective:
                 return losses.binary_cross_entropy(logits, targets, smoothing)
             case "focal":
                 return losses.sigmoid_focal(logits, targets, term.alpha, term.gamma)
-        if taught is not None and self._task.outputs_are_classes:
-            return losses.jensen_shannon(logits, functional.softmax(taught))
+        if teacher is not None and self._gives_logits:
+            return losses.jensen_shannon(logits, functional.softmax(teacher))
         return losses.jensen_shannon(logits, losses.smoothed(targets, smoothing, targets.shape[1]))
 
     def _on_features(self, name: str, features: Tensor, targets: Tensor) -> Tensor:
         term = self._terms[name]
         if name == "triplet":
             return losses.triplet(features, targets.argmax(1), term.margin, term.normalize)
-        per_class = self.own[name].weight.T
+        class_vectors = self.own[name].weight.T
         if name == "center":
-            return losses.center(features, per_class, targets)
-        similarity = losses.cosines(features, per_class)
+            return losses.center(features, class_vectors, targets)
+        similarity = losses.cosines(features, class_vectors)
         logits = _MARGINS[name](similarity, targets, term.margin, term.scale)
         return losses.cross_entropy(logits, targets, self._params.label_smoothing)
+
+    def _add_class_vectors(self, classes: int) -> None:
+        """For each loss that compares features with their class."""
+        names = [name for name in ("center", *_MARGINS) if name in self._terms]
+        if not self._gives_logits and self._uses(ON_LOGITS):
+            names.append("classifier")
+        if not names:
+            return
+        with self._recording_features() as features:
+            outputs = self._model.probe()
+        width = (features or [outputs])[-1].shape[1]
+        paddle.seed(self._params.seed)
+        for name in names:
+            bias = None if name == "classifier" else False
+            self.own[name] = nn.Linear(width, classes, bias_attr=bias)
 
     def _uses(self, names: tuple[str, ...]) -> bool:
         return not self._terms.keys().isdisjoint(names)
@@ -122,27 +158,28 @@ class Objective:
             return None
         self._teacher.eval()
         with paddle.no_grad():
-            sized = _resized(images, self._teacher.info.preprocessing.size)
+            sized = _resized(images, self._teacher.info.preprocessing.shape)
             return self._teacher(sized).astype("float32")
 
     def _recording_features(self) -> AbstractContextManager[list[Tensor]]:
         return head_inputs(self._model) if self._reads_head_input else nullcontext([])
 
     def _weigh_classes(self, counts: np.ndarray) -> Tensor | None:
-        term, classes = self._terms.get("cross_entropy"), self._model.info.classes
+        term = self._terms.get("cross_entropy")
         if not term or not term.class_weights:
             return None
         if not isinstance(term.class_weights, Mapping):
             balanced = counts.sum() / np.count_nonzero(counts) / np.maximum(counts, 1)
             return paddle.to_tensor(balanced, "float32")
+        classes = self._model.info.classes
         weights = {str(name): weight for name, weight in term.class_weights.items()}
         for name in weights.keys() - set(classes):
             raise UserError(f"train.losses.cross_entropy.class_weights: there is no class {name}.")
         return paddle.to_tensor([weights.get(name, 1.0) for name in classes], "float32")
 
 
-def _resized(images: np.ndarray, size: int) -> Tensor:
-    if size != images.shape[1]:
-        method = cv2.INTER_AREA if size < images.shape[1] else cv2.INTER_CUBIC
-        images = np.stack([cv2.resize(x, (size, size), interpolation=method) for x in images])
+def _resized(images: np.ndarray, shape: tuple[int, ...]) -> Tensor:
+    if shape != images.shape[1:3]:
+        method = cv2.INTER_AREA if shape[0] < images.shape[1] else cv2.INTER_CUBIC
+        images = np.stack([cv2.resize(x, shape[::-1], interpolation=method) for x in images])
     return paddle.to_tensor(images)

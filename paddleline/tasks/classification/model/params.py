@@ -1,24 +1,73 @@
+"""The `train` section, for classifiers. It needs no Paddle."""
+
+import math
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, NonNegativeFloat, field_validator, model_validator
 
-from paddleline.config.fit import FitParams
-from paddleline.config.section import NO_INPUT, InputPath, Section, given
-from paddleline.models.catalog import canonical_name, has_published_weights
-from paddleline.models.own_code import module_file
+from paddleline.config.section import given
+from paddleline.tasks.classification import RETRIEVAL
+from paddleline.tasks.classification.data.params import SamplingParams
+from paddleline.tasks.classification.model.loss_params import Distillation, LossParams, Term
+from paddleline.tasks.classification.model.loss_terms import FROM_TEACHER, ON_LOGITS, loss_terms
+from paddleline.training.params import BaseFitParams, BaseTeacherParams, BaseTrainParams, Decay
+from paddleline.vision.backbones.catalog import HUB_WEIGHTS, canonical_name, has_published_weights
+from paddleline.vision.images.params import Preprocessing
+
+FULL_SIZE_SHARE = 1 / 3  # of the epochs, at the end
 
 ModelName = Annotated[str, AfterValidator(canonical_name)]
 
 
-class WeightParams(Section):
+class _ObjectiveParams(SamplingParams):
+    start_size: float = Field(1, ge=0.25, le=1)
+    losses: LossParams = LossParams()
+    label_smoothing: Decay = 0.1
+    auxiliary_weight: NonNegativeFloat = 0.3
+    hint_weight: NonNegativeFloat = 10
+
+
+# A checkpoint is named by a hash of these fields in their order, which the bases' order sets.
+class FitParams(BaseFitParams, _ObjectiveParams):
+    kept_for_int8: ClassVar[set[str]] = {*BaseFitParams.kept_for_int8, "augment"}
+
+    def rules_for_epoch(self, rules: Preprocessing, epoch: int) -> Preprocessing:
+        return rules.at_size(image_size(self, rules.nominal_size, epoch))
+
+    def for_recovery(self, task: str, distillation: float, feature_distillation: float) -> Self:
+        was_taught = not self.losses.terms.keys().isdisjoint(FROM_TEACHER)
+        terms = loss_terms(task, self.losses, was_taught)
+        # The others have weights of their own, which are not stored with a model.
+        usable = {"triplet"} if task == RETRIEVAL else {"triplet", *ON_LOGITS}
+        kept = {name: term for name, term in terms.items() if name in usable}
+        if distillation:
+            kept["distillation"] = Distillation(weight=distillation)
+        if feature_distillation:
+            kept["mimicry"] = Term(weight=feature_distillation)
+        return self.model_copy(update={"losses": LossParams.model_validate(kept), "start_size": 1})
+
+    def for_int8(self, **settings: Any) -> Self:
+        return super().for_int8(losses=LossParams(distillation=Distillation()), **settings)
+
+
+def image_size(params: FitParams, full: int, epoch: int) -> int:
+    """Small images are cheap to learn coarse shapes from. Epochs count from 1."""
+    growing = params.epochs - math.ceil(params.epochs * FULL_SIZE_SHARE)
+    if epoch > growing or params.start_size == 1:
+        return full
+    share = params.start_size + (1 - params.start_size) * (epoch - 1) / growing
+    step = 32 if full >= 128 else 4  # other sides waste work on padding
+    return min(full, max(8, step * round(full * share / step)))
+
+
+class WeightParams(BaseTeacherParams):
     """Where a model's first weights come from."""
 
     model_options: dict[str, Any] = Field(default_factory=dict)
     pretrained: bool | str | None = None
     use_ssld: bool = False
-    weights: InputPath = NO_INPUT
 
     @field_validator("pretrained")
     @classmethod
@@ -49,23 +98,29 @@ class TeacherParams(WeightParams):
         return self
 
 
-class TrainParams(FitParams, WeightParams):
+class TrainParams(FitParams, WeightParams, BaseTrainParams):
+    chosen_by_search: ClassVar[tuple[str, ...]] = (
+        *BaseTrainParams.chosen_by_search,
+        "pretrained",
+        "task",
+    )
+
     model: ModelName = "ResNet8"
-    code: InputPath = NO_INPUT
     task: Literal["auto", "retrieval"] = "auto"
     embedding: int = Field(128, ge=0, le=65_536)
     teacher: TeacherParams = TeacherParams()
     solve_head: int = Field(0, ge=0, le=100_000)
 
     @model_validator(mode="after")
-    def _inputs_are_declared(self) -> Self:
-        if self.code == NO_INPUT and (file := module_file(self.model, Path())):
-            raise ValueError(f"has a model of your own, so it needs `code: {file}` to track it")
+    def _weights_can_be_had(self) -> Self:
         if self.pretrained is True and not has_published_weights(self.model):
             raise ValueError(f"has `pretrained: true`, but {self.model} has no published weights")
         if "distillation" in self.losses.terms and not self.teacher.has_weights:
             raise ValueError("has a distillation loss, so it needs a teacher")
         return self
+
+    def with_network(self, network: str) -> Self:
+        return self.model_copy(update={"model": network, "pretrained": HUB_WEIGHTS[network]})
 
     @property
     def fit(self) -> FitParams:

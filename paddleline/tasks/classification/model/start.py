@@ -1,29 +1,36 @@
 """The model and the teacher that a run starts from."""
 
-from paddleline.config.preprocess import Preprocessing
 from paddleline.config.section import given
-from paddleline.config.train import TeacherParams, TrainParams, WeightParams
 from paddleline.console import warn
-from paddleline.data.cache import CacheInfo
 from paddleline.errors import UserError
-from paddleline.models.catalog import CATALOG, HUB_WEIGHTS, TIMM_WEIGHTS, has_published_weights
-from paddleline.models.classifier import Classifier
-from paddleline.models.info import ModelInfo
 from paddleline.models.own_code import OwnCode
-from paddleline.models.pretrained import implied_options, load_pretrained
-from paddleline.models.sizing import size_obstacle, takes_size
-from paddleline.models.weight_files import WeightFile, download_weights, read_weights
-from paddleline.tasks.multi_label import MultiLabel
-from paddleline.tasks.retrieval import Retrieval
-from paddleline.training.schedules import image_size
+from paddleline.tasks.classification import MULTI_LABEL, RETRIEVAL
+from paddleline.tasks.classification.data.info import CacheInfo, ModelInfo
+from paddleline.tasks.classification.model.classifier import Classifier
+from paddleline.tasks.classification.model.params import (
+    TeacherParams,
+    TrainParams,
+    WeightParams,
+    image_size,
+)
+from paddleline.tasks.classification.model.pretrained import implied_options, load_pretrained
+from paddleline.vision.backbones.catalog import (
+    CATALOG,
+    HUB_WEIGHTS,
+    TIMM_WEIGHTS,
+    has_published_weights,
+)
+from paddleline.vision.backbones.sizing import size_obstacle, takes_size
+from paddleline.vision.backbones.weight_files import WeightFile, download_weights, read_weights
+from paddleline.vision.images.params import Preprocessing
 
 
 def starting_model(params: TrainParams, data: CacheInfo) -> Classifier:
     info = ModelInfo(architecture=params.model, **dict(data))
-    if params.task == Retrieval.name:
-        if data.task == MultiLabel.name:
+    if params.task == RETRIEVAL:
+        if data.task == MULTI_LABEL:
             raise UserError("train.task is retrieval, which needs one label per image.")
-        info = info.model_copy(update={"task": Retrieval.name, "embedding": params.embedding})
+        info = info.model_copy(update={"task": RETRIEVAL, "embedding": params.embedding})
     path = given(params.code)
     code = OwnCode.find(params.model, path) if path and params.model not in CATALOG else None
     file = _weights(params, params.model)
@@ -34,8 +41,9 @@ def starting_model(params: TrainParams, data: CacheInfo) -> Classifier:
         )
     need_head = not params.epochs and not params.solve_head
     model = _build(_own_preprocessing(info, file), params, file, code, params.seed, need_head)
-    size = info.preprocessing.size
-    if (first := image_size(params, size, 1)) < size and not takes_size(model, first):
+    size = info.preprocessing.nominal_size
+    first = image_size(params, size, 1)
+    if first < size and not takes_size(model, first):
         raise UserError(f"{params.model} cannot take images of {first} px. See train.start_size.")
     return model
 
@@ -48,11 +56,13 @@ def pretrained_model(network: str, data: CacheInfo, size: int) -> Classifier:
 
 def starting_teacher(params: TrainParams, student: Classifier) -> Classifier | None:
     teacher: TeacherParams = params.teacher
-    if not (file := _weights(teacher, teacher.model or "")):
+    file = _weights(teacher, teacher.model or "")
+    if not file:
         return None
     # A weights folder never chooses code to run, so it may name only a model of the catalog.
     stored = file.info.architecture if file.info and file.info.architecture in CATALOG else None
-    if not (name := teacher.model or stored):
+    name = teacher.model or stored
+    if not name:
         raise UserError(f"train.teacher.model must say which model {file.name} belongs to.")
     changes: dict[str, object] = {"architecture": name}
     if file.info:
@@ -65,7 +75,8 @@ def starting_teacher(params: TrainParams, student: Classifier) -> Classifier | N
 
 
 def _weights(params: WeightParams, architecture: str) -> WeightFile | None:
-    if path := given(params.weights):
+    path = given(params.weights)
+    if path:
         return read_weights(path)
     if params.pretrained:
         return download_weights(architecture, params.pretrained, params.use_ssld)
@@ -76,7 +87,8 @@ def _weights(params: WeightParams, architecture: str) -> WeightFile | None:
 
 def _own_preprocessing(info: ModelInfo, file: WeightFile | None) -> ModelInfo:
     """timm's networks take their weights' mean and std, unless the user has set others."""
-    rules, usual = info.preprocessing, Preprocessing()
+    rules = info.preprocessing
+    usual = Preprocessing()
     is_usual = (rules.mean, rules.std) == (usual.mean, usual.std)
     if not file or info.architecture not in TIMM_WEIGHTS or not is_usual:
         return info
@@ -103,9 +115,11 @@ def _build(
 
 
 def _require_fit(model: Classifier) -> None:
-    name, size = model.info.architecture, model.info.preprocessing.size
-    if cause := size_obstacle(model):
-        raise UserError(f"{name} cannot take images of {size} px ({cause}). See preprocess.size.")
+    name = model.info.architecture
+    cause = size_obstacle(model)
+    if cause:
+        size = model.info.preprocessing.size_in_words()
+        raise UserError(f"{name} cannot take images of {size} ({cause}). See preprocess.size.")
     shape = model.probe().shape
     if len(shape) != 2 or (model.info.embedding is None and shape[1] != len(model.info.classes)):
         raise UserError(f"{name} must give one row of class logits per image, not {shape[1:]}.")

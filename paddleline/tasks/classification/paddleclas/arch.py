@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from paddleline.config.paddleclas.node import Node, Settings
-from paddleline.models.catalog import CATALOG
+from paddleline.tasks.classification.paddleclas.node import Node, Settings
+from paddleline.vision.backbones.catalog import CATALOG
 
 _EXPORT_KEYS = ("infer_add_softmax", "infer_output_key", "infer_model_name", "is_rec")
 _LAST_LAYERS = ("flatten", "avg_pool", "pool2d_avg")

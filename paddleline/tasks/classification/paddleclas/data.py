@@ -2,9 +2,9 @@
 
 import posixpath
 
-from paddleline.config.paddleclas.node import Node, Settings
-from paddleline.config.paddleclas.transforms import import_transforms
-from paddleline.data.filenames import split_of_list
+from paddleline.sources.filenames import split_of_list
+from paddleline.tasks.classification.paddleclas.node import Node, Settings
+from paddleline.tasks.classification.paddleclas.transforms import import_transforms
 
 # All of these read lines of a path and a label.
 _DATASETS = dict.fromkeys(

@@ -2,7 +2,7 @@
 
 import math
 
-from paddleline.config.paddleclas.node import Node, Settings
+from paddleline.tasks.classification.paddleclas.node import Node, Settings
 
 _KINDS = {
     "Cosine": "cosine",

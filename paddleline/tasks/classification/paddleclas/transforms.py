@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from paddleline.config.paddleclas.node import Node, Settings
+from paddleline.tasks.classification.paddleclas.node import Node, Settings
 
 Steps = Iterable[tuple[str, Node]]
 

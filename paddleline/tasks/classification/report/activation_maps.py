@@ -8,8 +8,9 @@ import onnx
 from matplotlib import colormaps
 from onnx import helper
 
-from paddleline.data.decode import Pixels
-from paddleline.deploy.runtime import cpu_session
+from paddleline.models.onnx_graph import nodes_between
+from paddleline.models.runtime import cpu_session
+from paddleline.vision.images.decode import Pixels
 
 
 def class_maps(model_file: Path, images: np.ndarray) -> np.ndarray | None:
@@ -28,7 +29,8 @@ def class_maps(model_file: Path, images: np.ndarray) -> np.ndarray | None:
     if pooled.shape[2:] != (1, 1) or features.shape[2:] == (1, 1):
         return None
     del model.graph.output[1:]
-    if not (head := _downstream(model, pool.output[0])):
+    head = _downstream(model, pool.output[0])
+    if not head:
         return None
     positions = features.transpose(0, 2, 3, 1)
     feed = {pool.output[0]: positions.reshape(-1, *pooled.shape[1:])}
@@ -45,15 +47,12 @@ def overlaid(image: Pixels, evidence: np.ndarray) -> Pixels:
 def _downstream(model: onnx.ModelProto, start: str) -> bytes | None:
     """The graph from `start` on, if it needs nothing else of the image."""
     graph = model.graph
-    needed, nodes = {graph.output[0].name}, []
-    for node in reversed(graph.node):
-        if (needed - {start}).intersection(node.output):
-            needed.update(node.input)
-            nodes.append(node)
+    nodes = nodes_between(graph, [start], [graph.output[0].name])
+    needed = {name for node in nodes for name in node.input}
     if "images" in needed:
         return None
     source = helper.make_tensor_value_info(start, onnx.TensorProto.FLOAT, None)
     weights = [tensor for tensor in graph.initializer if tensor.name in needed]
-    head = helper.make_graph(nodes[::-1], "head", [source], graph.output, weights)
+    head = helper.make_graph(nodes, "head", [source], graph.output, weights)
     versions = {"opset_imports": model.opset_import, "ir_version": model.ir_version}
     return bytes(helper.make_model(head, **versions).SerializeToString())

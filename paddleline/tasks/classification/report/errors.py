@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paddleline.measure.report.outcomes import Outcomes
+from paddleline.tasks.classification.report.outcomes import Outcomes
 
 MATRIX_CLASSES = 20
 BINS = 10

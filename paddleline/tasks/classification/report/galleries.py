@@ -1,25 +1,24 @@
 """The images worth looking at, each with what was said of it."""
 
-from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from paddleline.config.branches import BASE
 from paddleline.data.cache import open_cache
-from paddleline.data.decode import Pixels, decode
-from paddleline.data.loader import TrainingLoader
-from paddleline.data.resize import evaluation_view
-from paddleline.data.thumbnails import thumbnail
-from paddleline.measure.report.activation_maps import class_maps, overlaid
-from paddleline.measure.report.outcomes import Outcomes, outcomes_of
-from paddleline.measure.report.results import Results
+from paddleline.data.loader import Loader
 from paddleline.models.info import ONNX_FILE
-from paddleline.tasks.registry import TASKS
+from paddleline.report.results import Results
+from paddleline.tasks.classification.report.activation_maps import class_maps, overlaid
+from paddleline.tasks.classification.report.outcomes import Outcomes, outcomes_of
 from paddleline.training.recipe import read_recipe
+from paddleline.vision.images.decode import Pixels, decode
+from paddleline.vision.images.resize import evaluation_view
+from paddleline.vision.images.thumbnails import thumbnail
 
-CARDS, SAMPLES = 12, 24
+CARDS = 12
+SAMPLES = 24
 
 
 class Card(NamedTuple):
@@ -32,9 +31,11 @@ class Galleries:
     """Of one variant. An INT8 graph no longer has its layers, so activation maps are `mapped`'s."""
 
     def __init__(self, results: Results, variant: str, split: str, mapped: str = BASE) -> None:
-        self._results, self._split, self._variant = results, split, variant
+        self._results = results
+        self._split = split
+        self._variant = variant
         self._mapped = mapped
-        self._info = results.bundle(mapped).model
+        self._info: Any = results.bundle(mapped).model
         self.outcomes = self._outcomes(variant, split)
 
     def mistakes(self) -> list[Card]:
@@ -54,16 +55,21 @@ class Galleries:
     def changes(self, variant: str) -> tuple[dict[str, int], list[Card]]:
         """Where its answer differs from base's: counts, and base's surest."""
         own, base = (self._outcomes(name, self._split) for name in (variant, BASE))
-        differs, cards = (own.answers != base.answers).any(1), []
+        differs = (own.answers != base.answers).any(1)
+        cards = []
         for i in base.by_confidence(differs)[:CARDS]:
             facts = {BASE: self._names(base.answers[i]), variant: self._names(own.answers[i])}
             cards.append(self._card(self._split, own, i, facts))
-        lost, won = own.wrong & ~base.wrong, base.wrong & ~own.wrong
-        masks = {"changed": differs, "lost": lost, "won": won}
+        masks = {
+            "changed": differs,
+            "lost": own.wrong & ~base.wrong,
+            "won": base.wrong & ~own.wrong,
+        }
         return {name: int(mask.sum()) for name, mask in masks.items()}, cards
 
     def _outcomes(self, variant: str, split: str) -> Outcomes:
-        outputs, info = self._results.outputs(variant, split), self._results.bundle(variant).model
+        outputs = self._results.outputs(variant, split)
+        info: Any = self._results.bundle(variant).model
         return outcomes_of(outputs, self._results.held_out[split].labels, info)
 
     def _explained(self, cases: list[tuple[str, Outcomes, int]]) -> list[Card]:
@@ -72,14 +78,16 @@ class Galleries:
         maps = class_maps(model, views) if self.outcomes.neighbours is None else None
         cards = []
         for place, (split, outcomes, i) in enumerate(cases):
-            focus, sureness = outcomes.focus[i], f"{outcomes.confidence[i]:.0%}"
+            focus = outcomes.focus[i]
+            sureness = f"{outcomes.confidence[i]:.0%}"
             facts = {"answer": self._names(outcomes.answers[i])}
             if self._info.thresholds:
                 verb = "adds" if outcomes.answers[i, focus] else "misses"
                 facts[verb] = f"{self._info.classes[focus]} ({sureness} sure)"
             else:
                 facts["answer"] += f" ({sureness})"
-            cards.append(card := self._card(split, outcomes, i, facts))
+            card = self._card(split, outcomes, i, facts)
+            cards.append(card)
             if outcomes.neighbours is not None:
                 card.pictures.extend(
                     thumbnail(self._view(split, n)) for n in outcomes.neighbours[i]
@@ -89,7 +97,8 @@ class Galleries:
         return cards
 
     def _card(self, split: str, outcomes: Outcomes, i: int, facts: dict[str, str]) -> Card:
-        row, label = outcomes.rows[i], {"label": self._names(outcomes.truth[i])}
+        row = outcomes.rows[i]
+        label = {"label": self._names(outcomes.truth[i])}
         picture = thumbnail(self._view(split, row))
         return Card(self._results.file_names[split][row], [picture], label | facts)
 
@@ -103,11 +112,11 @@ class Galleries:
 
 def augmented_samples(results: Results) -> list[str]:
     """From the real loader, in small batches so that several kinds of mixing show."""
-    data, recipe = open_cache(results.preprocessed / "cache"), read_recipe(results.models / BASE)
+    data = open_cache(results.preprocessed / "cache")
+    recipe = read_recipe(results.models / BASE)
     if not len(data.train) or not recipe.epochs:
         return []
     small = recipe.model_copy(update={"batch_size": 4, "sampler": "shuffle"})
-    targets = partial(TASKS[data.info.task].targets, classes=len(data.info.classes))
-    batches = TrainingLoader(data.train, data.info.preprocessing, small, targets, 1).epoch(1)
-    images = (image for batch, _ in batches for image in batch)
+    batches = Loader(data.train, data.info.preprocessing, small, workers=1).epoch(1)
+    images = (image for batch in batches for image in batch.inputs["images"])
     return [thumbnail(image.clip(0, 255).astype(np.uint8)) for image in islice(images, SAMPLES)]

@@ -1,15 +1,16 @@
-"""What a model said of each image of a split, in one form for every task."""
+"""What a model said of each image of a split, in one form for every kind of classification."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from paddleline.models.info import ModelInfo
-from paddleline.tasks.classification import Classification
-from paddleline.tasks.multi_label import MultiLabel, applies, sigmoid
-from paddleline.tasks.retrieval import Retrieval, searches
-from paddleline.tasks.task import Floats, Labels
+from paddleline.data.tensors import Floats
+from paddleline.tasks.classification import MULTI_LABEL, RETRIEVAL, SINGLE_LABEL
+from paddleline.tasks.classification.data.info import ModelInfo
+from paddleline.tasks.classification.data.scores import applies, sigmoid, softmax
+from paddleline.tasks.classification.data.targets import Labels, multi_hot
+from paddleline.tasks.classification.metric.retrieval import searches
 
 NEIGHBOURS = 3
 
@@ -41,7 +42,8 @@ def outcomes_of(outputs: Floats, labels: Labels, info: ModelInfo) -> Outcomes:
 
 
 def _single_label(logits: Floats, labels: Labels, info: ModelInfo) -> Outcomes:
-    scores, rows = Classification().scores(logits, info), np.arange(len(logits))
+    scores = softmax(logits / info.temperature)
+    rows = np.arange(len(logits))
     return _one_answer(rows, labels[:, 0], logits.argmax(1), scores.max(1), len(info.classes))
 
 
@@ -72,13 +74,15 @@ def _one_answer(
 
 
 def _multi_label(logits: Floats, labels: Labels, info: ModelInfo) -> Outcomes:
-    scores, answers, rows = sigmoid(logits), applies(logits, info), np.arange(len(logits))
-    truth = MultiLabel().targets(labels, len(info.classes)) > 0
+    scores = sigmoid(logits)
+    answers = applies(logits, info)
+    rows = np.arange(len(logits))
+    truth = multi_hot(labels, len(info.classes)) > 0
     sureness = np.where(answers, scores, 1 - scores)
     focus = np.where(truth != answers, 1 + sureness, scores).argmax(1)
-    usual = np.where(
-        answers, *(_typical(sureness, m) for m in (truth & answers, ~truth & ~answers))
-    )
+    usual_when_given = _typical(sureness, truth & answers)
+    usual_when_withheld = _typical(sureness, ~truth & ~answers)
+    usual = np.where(answers, usual_when_given, usual_when_withheld)
     doubted = ((truth != answers) & (sureness >= usual)).any(1)
     claims = scores.ravel(), truth.ravel()
     return Outcomes(rows, truth, answers, focus, sureness[rows, focus], doubted, claims)
@@ -92,7 +96,7 @@ def _typical(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 _READERS: dict[str, Callable[[Floats, Labels, ModelInfo], Outcomes]] = {
-    Classification.name: _single_label,
-    MultiLabel.name: _multi_label,
-    Retrieval.name: _retrieval,
+    SINGLE_LABEL: _single_label,
+    MULTI_LABEL: _multi_label,
+    RETRIEVAL: _retrieval,
 }

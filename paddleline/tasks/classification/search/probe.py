@@ -4,21 +4,17 @@ Each image is scored by a head that was solved without it, so val is left for th
 """
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import onnx
 
-from paddleline.compress.int8 import Quantizer
-from paddleline.compress.onnx_rewrites import activations
+from paddleline.compress.quantize.onnx_rewrites import activations
 from paddleline.data.cache import Cache
-from paddleline.errors import UserError
-from paddleline.models.export import export_model
-from paddleline.search.graphs import at_size, graph_file, head_input
-from paddleline.search.scoring import sample_rows, solved_head
-from paddleline.tasks.registry import TASKS
-from paddleline.training.start import pretrained_model
+from paddleline.models.metric import metric_of
+from paddleline.search.graphs import graph_file, write_graphs
+from paddleline.tasks.classification.model.start import pretrained_model
+from paddleline.tasks.classification.search.graphs import at_shape, head_input
+from paddleline.tasks.classification.search.scoring import sample_rows, solved_head
 
 BATCH_SIZE = 4  # larger ones fall out of the processor's cache
 CALIBRATION_IMAGES = 128  # fewer miss the rare large activations, and overstate the harm
@@ -26,31 +22,26 @@ CALIBRATION_IMAGES = 128  # fewer miss the rare large activations, and overstate
 
 def probe_network(
     network: str, data: Cache, sizes: list[int], count: int, out: Path
-) -> dict[str, Any]:
+) -> list[dict[str, Any]]:
     """Write its ONNX files into `out`, and return its scores on `count` images."""
-    if len(data.train) < 2:
-        raise UserError("The search needs training images. See prepare.splits.")
-    task, rows = TASKS[data.info.task], sample_rows(data.train.labels, count)
+    rows = sample_rows(data.train.labels, count)
     labels = data.train.labels[rows]
     middle = sorted(sizes)[len(sizes) // 2]
     model = pretrained_model(network, data.info, middle)
-    out.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory() as scratch:
-        exported = export_model(model, Path(scratch))
-        images = data.train.sample_views(model.info.preprocessing, CALIBRATION_IMAGES, BATCH_SIZE)
-        int8 = Quantizer(exported, images, Path(scratch)).quantize("minmax")
-        onnx.save(int8, graph_file(out, "int8"))
-        onnx.save(onnx.load(exported), graph_file(out, "fp32"))
+    rules = model.info.preprocessing
+    write_graphs(model, data.train.sample_inputs(rules, CALIBRATION_IMAGES, BATCH_SIZE), out)
+    metric = metric_of(data.info.task)
 
     def features(precision: str, size: int) -> np.ndarray:
-        graph = at_size(graph_file(out, precision), size)
-        name, rules = head_input(graph), data.info.preprocessing.at_size(size)
-        batches = data.train.evaluation_batches(rules, BATCH_SIZE, rows)
+        sized = data.info.preprocessing.at_size(size)
+        graph = at_shape(graph_file(out, precision), sized.shape)
+        name = head_input(graph)
+        batches = data.train.evaluation_inputs(sized, BATCH_SIZE, rows)
         return np.concatenate([seen[name] for seen in activations(graph, [name], batches)])
 
     def figures(logits: np.ndarray) -> np.ndarray:
-        soft_scores = task.soft_scores(logits, labels, model.info)
-        return np.array([task.measure(logits, labels), soft_scores.mean()])
+        records = metric.records({"logits": logits}, {"labels": labels}, model.info)
+        return np.array([metric.score(records), metric.soft_scores(records).mean()])
 
     by_size = {}
     for size in sizes:
@@ -60,9 +51,9 @@ def probe_network(
         if size == middle:  # INT8 is taken to do the same harm at the other sizes
             noise = (features("int8", size) - exact) @ head.weight
             harm = (by_size[size] - figures(head.held_out + noise)).clip(0)
-    scores = [
-        {"size": size, "precision": precision, "metric": metric, "score": score}
-        for size, in_float in by_size.items()
-        for precision, (metric, score) in (("fp32", in_float), ("int8", (in_float - harm).clip(0)))
-    ]
-    return {"metric": task.metric, "images": len(rows), "scores": scores}
+    scores = []
+    for size, in_float in by_size.items():
+        for precision, (value, soft) in (("fp32", in_float), ("int8", (in_float - harm).clip(0))):
+            candidate = {"size": size, "precision": precision, "samples": len(rows)}
+            scores.append(candidate | {"metric": value, "score": soft})
+    return scores

@@ -1,19 +1,19 @@
-"""Heads solved on frozen features, for any task whose outputs are classes."""
+"""Heads solved on frozen features."""
 
 import numpy as np
 
-from paddleline.data.cache import CacheInfo
-from paddleline.tasks.classification import Classification
-from paddleline.tasks.registry import TASKS
-from paddleline.tasks.task import Labels
-from paddleline.training.ridge import Ridge, Solution
+from paddleline.tasks.classification import SINGLE_LABEL
+from paddleline.tasks.classification.data.info import CacheInfo
+from paddleline.tasks.classification.data.targets import Labels, multi_hot
+from paddleline.tasks.classification.model.ridge import Ridge, Solution
 
 IMAGES_PER_CLASS = 8  # with fewer, a head learns too little to tell two networks apart
 
 
 def sample_rows(labels: Labels, count: int) -> list[int]:
     """The same on every call. Of very many classes it takes some, so that each has enough."""
-    random, classes = np.random.default_rng(0), labels[:, 0]
+    random = np.random.default_rng(0)
+    classes = labels[:, 0]
     rows = random.permutation(len(labels))
     present = np.unique(classes)
     if len(rows) > count and len(present) > count // IMAGES_PER_CLASS:
@@ -23,6 +23,6 @@ def sample_rows(labels: Labels, count: int) -> list[int]:
 
 
 def solved_head(features: np.ndarray, labels: Labels, data: CacheInfo) -> Solution:
-    targets, ridge = TASKS[data.task].targets(labels, len(data.classes)), Ridge(features)
-    is_single_label = data.task == Classification.name
-    return ridge.classifier(targets) if is_single_label else ridge.regression(targets)
+    targets = multi_hot(labels, len(data.classes))
+    ridge = Ridge(features)
+    return ridge.classifier(targets) if data.task == SINGLE_LABEL else ridge.regression(targets)

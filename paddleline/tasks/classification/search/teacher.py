@@ -1,47 +1,45 @@
 """Asks a strong network about each training image once, for all finalists to learn from."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from paddleline.config.preprocess import Preprocessing
 from paddleline.console import console, warn
-from paddleline.data.cache import HINTS_FILE, UNLABELLED, Cache, PackedSplit, labels_file
-from paddleline.data.decode import ImageError
-from paddleline.data.filenames import may_be_image
+from paddleline.data.cache import Cache
 from paddleline.data.pack import PackWriter, digest_of
-from paddleline.data.packing import cached_form
-from paddleline.data.sources import open_source
+from paddleline.data.tensors import Floats
 from paddleline.errors import UserError
-from paddleline.search.measurements import TEACHER_FILE
-from paddleline.search.scoring import solved_head
-from paddleline.stored import write_json
-from paddleline.tasks.classification import Classification
-from paddleline.tasks.registry import TASKS
-from paddleline.tasks.task import NO_LABEL, Floats, Labels
-from paddleline.training.head import features_of
-from paddleline.training.start import pretrained_model
+from paddleline.models.metric import metric_of
+from paddleline.tasks.classification import SINGLE_LABEL
+from paddleline.tasks.classification.data.split import HINTS_FILE, UNLABELLED, PackedSplit
+from paddleline.tasks.classification.data.targets import NO_LABEL, Labels, labels_file
+from paddleline.tasks.classification.model.head import features_of
+from paddleline.tasks.classification.model.start import pretrained_model
+from paddleline.tasks.classification.search.scoring import solved_head
+from paddleline.vision.images.decode import ImageError
+from paddleline.vision.images.files import may_be_image
+from paddleline.vision.images.params import Preprocessing
+from paddleline.vision.images.stored_form import cached_form
+from paddleline.vision.labels.source import open_source
 
 HEAD_IMAGES = 10_000
 JPEG_QUALITY = 95
 
 
 def write_hints(
-    network: str | None, data: Cache, unlabelled: Path | None, held_out: set[bytes], out: Path
-) -> None:
-    """`held_out` has the digests of val and test, which must not come back in as unlabelled."""
-    if not network:
-        write_json(out / TEACHER_FILE, {"teacher": None, "images": len(data.train)})
-        return
+    network: str, data: Cache, unlabelled: Path | None, held_out: set[bytes], out: Path
+) -> dict[str, Any]:
     out.mkdir(parents=True, exist_ok=True)
     rules = data.info.preprocessing
-    teacher = pretrained_model(network, data.info, rules.size)
+    teacher = pretrained_model(network, data.info, rules.nominal_size)
     features = features_of(teacher, data.train, range(len(data.train)), rules)
     rows = np.random.default_rng(0).permutation(len(features))[:HEAD_IMAGES]
     head = solved_head(features[rows], data.train.labels[rows], data.info)
-    task = TASKS[data.info.task]
-    score = task.measure(head.held_out, data.train.labels[rows])
-    console.print(f"The teacher, {network}, reaches {score:.1%} {task.metric} while frozen.")
+    metric = metric_of(data.info.task)
+    records = metric.records({"logits": head.held_out}, data.train.targets(rows), teacher.info)
+    score = metric.score(records)
+    console.print(f"The teacher, {network}, reaches {score:.1%} {metric.name} while frozen.")
 
     if unlabelled:
         _pack_unlabelled(unlabelled, rules, held_out | data.train.digests(), out / UNLABELLED)
@@ -54,12 +52,12 @@ def write_hints(
     features -= features.mean(0)
     features /= np.linalg.norm(features, axis=1, keepdims=True).clip(1e-12)
     np.save(out / HINTS_FILE, features.astype(np.float16))
-    account = {"teacher": network, "score": score, "images": len(features)}
-    write_json(out / TEACHER_FILE, account)
+    return {"score": score, "samples": len(features)}
 
 
 def _pack_unlabelled(folder: Path, rules: Preprocessing, known: set[bytes], stem: Path) -> None:
-    source, records = open_source(folder), {}
+    source = open_source(folder)
+    records = {}
     names = [name for name in source.names if may_be_image(name)]
     for name in sorted(names, key=source.position):
         try:
@@ -78,7 +76,7 @@ def _pack_unlabelled(folder: Path, rules: Preprocessing, known: set[bytes], stem
 
 
 def _as_labels(outputs: Floats, task: str) -> Labels:
-    if task == Classification.name:
+    if task == SINGLE_LABEL:
         return outputs.argmax(1, keepdims=True).astype(np.int32)
     applies = outputs > 0.5  # the head was fitted to zeros and ones
     ids = np.argsort(~applies, axis=1, kind="stable")[:, : max(1, applies.sum(1).max())]

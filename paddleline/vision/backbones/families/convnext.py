@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import paddle
 from paddle import nn
 
-from paddleline.models.families.blocks import named, pooled
+from paddleline.vision.backbones.families.blocks import named, pooled
 
 _EPSILON = 1e-6
 _FIRST_GAIN = 1e-6  # so that each block starts as the identity

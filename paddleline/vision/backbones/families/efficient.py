@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import paddle
 from paddle import nn
 
-from paddleline.models.families.blocks import Activation, Skip, conv, named, rounded_width
+from paddleline.vision.backbones.families.blocks import Activation, Skip, conv, named, rounded_width
 
 Layers = dict[str, nn.Layer]
 

@@ -5,7 +5,7 @@ from paddle import nn
 from paddle.vision.models import InceptionV3
 from paddle.vision.models.googlenet import Inception
 
-from paddleline.models.families.blocks import (
+from paddleline.vision.backbones.families.blocks import (
     Branches,
     Kernel,
     conv,

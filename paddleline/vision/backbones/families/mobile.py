@@ -7,7 +7,7 @@ import paddle
 from paddle import nn
 from paddle.vision.models import MobileNetV1, shufflenetv2
 
-from paddleline.models.families.blocks import (
+from paddleline.vision.backbones.families.blocks import (
     Activation,
     Skip,
     SqueezeExcite,

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import paddle
 from paddle import nn
 
-from paddleline.models.families.blocks import SqueezeExcite, conv, conv_bn, named, pooled
+from paddleline.vision.backbones.families.blocks import SqueezeExcite, conv, conv_bn, named, pooled
 
 BLOCKS = {
     18: (2, 2, 2, 2),

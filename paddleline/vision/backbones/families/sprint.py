@@ -8,7 +8,7 @@ import numpy as np
 import paddle
 from paddle import nn
 
-from paddleline.models.families.blocks import Skip, conv_bn, named, pooled
+from paddleline.vision.backbones.families.blocks import Skip, conv_bn, named, pooled
 
 # The principal axes of photos' colours and of their 2 x 2 patches, and about their spread on each.
 _COLOURS = {(1, 1, 1): 3, (1, 0, -1): 0.7, (1, -2, 1): 0.5}

@@ -2,7 +2,7 @@
 
 from paddle import nn
 
-from paddleline.models.families.blocks import conv, dropout, named
+from paddleline.vision.backbones.families.blocks import conv, dropout, named
 
 _CONVS = {11: (1, 1, 2, 2, 2), 13: (2, 2, 2, 2, 2), 16: (2, 2, 3, 3, 3), 19: (2, 2, 4, 4, 4)}
 _WIDTHS = (64, 128, 256, 512, 512)

@@ -3,7 +3,7 @@
 import paddle
 from paddle import nn
 
-from paddleline.models.families.blocks import named
+from paddleline.vision.backbones.families.blocks import named
 
 _SMALL_NOISE = nn.initializer.TruncatedNormal(std=0.02, a=-0.04, b=0.04)
 

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from paddleline.config.reading import NONE, ReadingParams, setting
-from paddleline.data.filenames import Split, words_of
-from paddleline.data.listing import Unclear
-from paddleline.data.tables.grid import Row
-from paddleline.data.tables.table import Table
-from paddleline.data.text import some
 from paddleline.errors import LineError
+from paddleline.labels.listing import Unclear
+from paddleline.labels.params import setting
+from paddleline.sources.filenames import Split, words_of
+from paddleline.sources.text import some
+from paddleline.vision.labels.params import NONE, ReadingParams
+from paddleline.vision.labels.tables.grid import Row
+from paddleline.vision.labels.tables.table import Table
 
 TRUE = {"1", "1.0", "1,0", "true", "yes", "y", "x"}
 FALSE = {"0", "0.0", "0,0", "-1", "-1.0", "false", "no", "n"}

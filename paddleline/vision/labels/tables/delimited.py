@@ -9,10 +9,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
-from paddleline.data.filenames import IMAGE_SUFFIXES, has_image_suffix, split_named
-from paddleline.data.images import Images
-from paddleline.data.tables.grid import Grid, Row, row_of
 from paddleline.errors import LineError
+from paddleline.sources.filenames import split_named
+from paddleline.vision.images.files import IMAGE_SUFFIXES, has_image_suffix
+from paddleline.vision.labels.images import Images
+from paddleline.vision.labels.tables.grid import Grid, Row, row_of
 
 MAX_LINE = 100_000
 _SAMPLE_LINES = 200

@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from paddleline.config.reading import NONE, ReadingParams, setting
-from paddleline.data.filenames import has_image_suffix
-from paddleline.data.listing import Unclear, unpadded
-from paddleline.data.tables.columns import FALSE, TRUE, are_flags, is_categorical
-from paddleline.data.tables.grid import LIST_MARK
-from paddleline.data.tables.table import Table
-from paddleline.data.text import tidy
 from paddleline.errors import LineError
+from paddleline.labels.listing import Unclear, unpadded
+from paddleline.labels.params import setting
+from paddleline.sources.text import tidy
+from paddleline.vision.images.files import has_image_suffix
+from paddleline.vision.labels.params import NONE, ReadingParams
+from paddleline.vision.labels.tables.columns import FALSE, TRUE, are_flags, is_categorical
+from paddleline.vision.labels.tables.grid import LIST_MARK
+from paddleline.vision.labels.tables.table import Table
 
 MAX_LABEL = 255
 _MOST_GRADES = 20  # distinct fractions that can still be classes, as 0.5 and 1.5 stars are

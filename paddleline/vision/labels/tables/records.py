@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from paddleline.data.filenames import has_image_suffix
-from paddleline.data.images import Images
-from paddleline.data.tables.delimited import numbered_lines
-from paddleline.data.tables.grid import LIST_MARK, MAX_COLUMNS, Grid, Row, row_of
 from paddleline.errors import LineError, UserError
+from paddleline.vision.images.files import has_image_suffix
+from paddleline.vision.labels.images import Images
+from paddleline.vision.labels.tables.delimited import numbered_lines
+from paddleline.vision.labels.tables.grid import LIST_MARK, MAX_COLUMNS, Grid, Row, row_of
 
 Record = dict[str, Any]
 

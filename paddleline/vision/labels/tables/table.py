@@ -5,17 +5,18 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from paddleline.config.reading import ReadingParams, setting
-from paddleline.data.filenames import has_image_suffix
-from paddleline.data.images import Images, plain_path
-from paddleline.data.listing import Unclear
-from paddleline.data.sources import Source
-from paddleline.data.tables.delimited import MAX_LINE, read_delimited
-from paddleline.data.tables.grid import Grid, Row, heading_key
-from paddleline.data.tables.records import read_json, read_json_lines
-from paddleline.data.tables.workbook import read_workbook
-from paddleline.data.text import guess_encoding, some
 from paddleline.errors import LineError, UserError
+from paddleline.labels.listing import Unclear
+from paddleline.labels.params import setting
+from paddleline.sources.source import Source
+from paddleline.sources.text import guess_encoding, some
+from paddleline.vision.images.files import has_image_suffix
+from paddleline.vision.labels.images import Images, plain_path
+from paddleline.vision.labels.params import ReadingParams
+from paddleline.vision.labels.tables.delimited import MAX_LINE, read_delimited
+from paddleline.vision.labels.tables.grid import Grid, Row, heading_key
+from paddleline.vision.labels.tables.records import read_json, read_json_lines
+from paddleline.vision.labels.tables.workbook import read_workbook
 
 MAX_BYTES = 10**9
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv")

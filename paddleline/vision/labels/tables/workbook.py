@@ -6,13 +6,13 @@ import zipfile
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from paddleline.config.reading import setting
-from paddleline.data.filenames import has_image_suffix
-from paddleline.data.images import Images
-from paddleline.data.listing import Unclear
-from paddleline.data.tables.grid import Grid, Row, row_of
-from paddleline.data.text import some
 from paddleline.errors import UserError
+from paddleline.labels.listing import Unclear
+from paddleline.labels.params import setting
+from paddleline.sources.text import some
+from paddleline.vision.images.files import has_image_suffix
+from paddleline.vision.labels.images import Images
+from paddleline.vision.labels.tables.grid import Grid, Row, row_of
 
 MAX_UNPACKED_BYTES = 200_000_000
 

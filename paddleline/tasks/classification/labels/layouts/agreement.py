@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable, Iterable
 
-from paddleline.data.images import Images
-from paddleline.data.layouts.label_files import LabelFiles
-from paddleline.data.layouts.listed import files_of
-from paddleline.data.listing import Listing, Unclear, unpadded
-from paddleline.data.tables.columns import is_categorical
-from paddleline.data.tables.table import Table
+from paddleline.labels.listing import Listing, Unclear, unpadded
+from paddleline.tasks.classification.labels.layouts.label_files import LabelFiles
+from paddleline.tasks.classification.labels.layouts.listed import files_of
+from paddleline.vision.labels.images import Images
+from paddleline.vision.labels.tables.columns import is_categorical
+from paddleline.vision.labels.tables.table import Table
 
 
 def repeats_folders(table: Table, folders: Listing, files: LabelFiles, images: Images) -> bool:

@@ -5,8 +5,8 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import NamedTuple
 
-from paddleline.data.listing import Listing
-from paddleline.data.sources import Source
+from paddleline.labels.listing import Listing
+from paddleline.sources.source import Source
 
 _SAMPLES = 60
 _HEAD_BYTES = 100_000

@@ -6,31 +6,40 @@ be meant, and is otherwise reported.
 
 from contextlib import suppress
 
-from paddleline.config.reading import ReadingParams, setting
-from paddleline.data.images import Images
-from paddleline.data.layouts import class_folders, file_names, listed
-from paddleline.data.layouts.agreement import add_to_folders, is_one_to_one, repeats_folders
-from paddleline.data.layouts.class_folders import read_class_folders
-from paddleline.data.layouts.file_names import read_file_names
-from paddleline.data.layouts.label_files import (
+from paddleline.errors import LineError, UserError
+from paddleline.labels.listing import Listing, Unclear
+from paddleline.labels.params import setting
+from paddleline.sources.text import some
+from paddleline.tasks.classification.labels.layouts import class_folders, file_names, listed
+from paddleline.tasks.classification.labels.layouts.agreement import (
+    add_to_folders,
+    is_one_to_one,
+    repeats_folders,
+)
+from paddleline.tasks.classification.labels.layouts.class_folders import read_class_folders
+from paddleline.tasks.classification.labels.layouts.file_names import read_file_names
+from paddleline.tasks.classification.labels.layouts.label_files import (
     LabelFiles,
     conventional,
     families,
     is_named_like_labels,
 )
-from paddleline.data.layouts.listed import files_of, read_tables
-from paddleline.data.layouts.refusals import (
+from paddleline.tasks.classification.labels.layouts.listed import files_of, read_tables
+from paddleline.tasks.classification.labels.layouts.refusals import (
     AS_FOLDERS,
     folders_or,
     refuse_shapes,
     undecided,
     why_unread,
 )
-from paddleline.data.listing import Listing, Unclear
-from paddleline.data.tables.columns import has_label_heading, is_categorical, label_candidates
-from paddleline.data.tables.table import Table
-from paddleline.data.text import some
-from paddleline.errors import LineError, UserError
+from paddleline.vision.labels.images import Images
+from paddleline.vision.labels.params import ReadingParams
+from paddleline.vision.labels.tables.columns import (
+    has_label_heading,
+    is_categorical,
+    label_candidates,
+)
+from paddleline.vision.labels.tables.table import Table
 
 
 def choose_reading(

@@ -4,10 +4,11 @@ import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from paddleline.config.reading import ReadingParams, setting
-from paddleline.data.filenames import Split, split_named, words_of
-from paddleline.data.images import Folders, Images
-from paddleline.data.layouts.folder_names import (
+from paddleline.labels.listing import Entry, Listing, Problem
+from paddleline.labels.params import setting
+from paddleline.sources.filenames import Split, split_named, words_of
+from paddleline.sources.text import some, tidy
+from paddleline.tasks.classification.labels.layouts.folder_names import (
     children_of,
     is_dated,
     is_part,
@@ -17,8 +18,8 @@ from paddleline.data.layouts.folder_names import (
     split_of_folder,
     splits_among,
 )
-from paddleline.data.listing import Entry, Listing, Problem
-from paddleline.data.text import some, tidy
+from paddleline.vision.labels.images import Folders, Images
+from paddleline.vision.labels.params import ReadingParams
 
 LAYOUT = "folders"
 _NO_CLASS = {"nolabel", "unlabeled", "unlabelled", "unsorted"}

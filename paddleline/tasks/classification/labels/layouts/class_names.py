@@ -5,13 +5,14 @@ import re
 from collections import Counter
 from difflib import get_close_matches
 
-from paddleline.config.reading import ReadingParams, setting
-from paddleline.data.listing import Entry, Listing, Problem, unpadded
-from paddleline.data.sources import Source
-from paddleline.data.tables.delimited import numbered_lines
-from paddleline.data.tables.table import decoded, read_label_file
-from paddleline.data.text import tidy
 from paddleline.errors import LineError, UserError
+from paddleline.labels.listing import Entry, Listing, Problem, unpadded
+from paddleline.labels.params import setting
+from paddleline.sources.source import Source
+from paddleline.sources.text import tidy
+from paddleline.vision.labels.params import ReadingParams
+from paddleline.vision.labels.tables.delimited import numbered_lines
+from paddleline.vision.labels.tables.table import decoded, read_label_file
 
 _ID_THEN_NAME = re.compile(r'"?(\d{1,9})(?:\.0+)?"?\s*[\s,;:]\s*(\S.*)')
 _HEADINGS = {"name", "names", "class", "classes", "classname", "classnames", "label", "labels"}

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 
-from paddleline.config.reading import ReadingParams
-from paddleline.data.filenames import split_named, stem_of, words_of
-from paddleline.data.images import Images
-from paddleline.data.layouts.folder_names import split_above, split_folders
-from paddleline.data.listing import Entry, Listing, Problem
-from paddleline.data.text import some, tidy
+from paddleline.labels.listing import Entry, Listing, Problem
+from paddleline.sources.filenames import split_named, stem_of, words_of
+from paddleline.sources.text import some, tidy
+from paddleline.tasks.classification.labels.layouts.folder_names import split_above, split_folders
+from paddleline.vision.labels.images import Images
+from paddleline.vision.labels.params import ReadingParams
 
 LAYOUT = "names"
 _NUMBERING = "0123456789 ._-()"

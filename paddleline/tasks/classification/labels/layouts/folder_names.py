@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from paddleline.config.reading import ReadingParams
-from paddleline.data.filenames import Split, split_named, words_of
-from paddleline.data.images import Folders
+from paddleline.sources.filenames import Split, split_named, words_of
+from paddleline.vision.labels.images import Folders
+from paddleline.vision.labels.params import ReadingParams
 
 _IMAGES = set("image images img imgs jpg jpeg jpegimages png photos pics data dataset".split())
 _FILLER = _IMAGES | set("set sets split folder dir file files list samples v".split())

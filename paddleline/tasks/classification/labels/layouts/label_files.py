@@ -8,29 +8,27 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from paddleline.config.reading import ReadingParams, setting
-from paddleline.data.filenames import (
-    Split,
-    has_image_suffix,
-    may_be_image,
-    split_named,
-    split_of_list,
-    stem_of,
-    words_of,
+from paddleline.errors import UserError
+from paddleline.labels.listing import Unclear
+from paddleline.labels.params import setting
+from paddleline.sources.filenames import Split, split_named, split_of_list, stem_of, words_of
+from paddleline.sources.source import Folder, Source
+from paddleline.tasks.classification.labels.layouts.boxes import Shapes, shapes_in
+from paddleline.tasks.classification.labels.layouts.folder_names import (
+    other_words,
+    split_in,
+    split_of_folder,
 )
-from paddleline.data.images import Images
-from paddleline.data.layouts.boxes import Shapes, shapes_in
-from paddleline.data.layouts.folder_names import other_words, split_in, split_of_folder
-from paddleline.data.listing import Unclear
-from paddleline.data.sources import Folder, Source
-from paddleline.data.tables.table import (
+from paddleline.vision.images.files import has_image_suffix, may_be_image
+from paddleline.vision.labels.images import Images
+from paddleline.vision.labels.params import ReadingParams
+from paddleline.vision.labels.tables.table import (
     SUFFIXES,
     TEXT_SUFFIXES,
     Table,
     parse_table,
     read_label_file,
 )
-from paddleline.errors import UserError
 
 _WHOLE_SET_FILES = ("labels.csv", "labels.tsv", "metadata.csv")
 _CLASS_FILE_ENDINGS = (

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from paddleline.config.reading import setting
-from paddleline.data.images import Images
-from paddleline.data.layouts import listed
-from paddleline.data.layouts.label_files import LabelFiles
-from paddleline.data.listing import Listing, Problem
+from paddleline.labels.listing import Listing, Problem
+from paddleline.labels.params import setting
+from paddleline.tasks.classification.labels.layouts import listed
+from paddleline.tasks.classification.labels.layouts.label_files import LabelFiles
+from paddleline.vision.labels.images import Images
 
 _CAUSES = {
     "folders": "it is not in a class folder",

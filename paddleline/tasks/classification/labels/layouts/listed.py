@@ -3,19 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from paddleline.config.reading import ReadingParams, setting
-from paddleline.data.filenames import Split
-from paddleline.data.images import Images
-from paddleline.data.layouts.class_names import name_labels, read_class_names
-from paddleline.data.layouts.folder_names import split_above, split_folders
-from paddleline.data.layouts.label_files import LabelFiles, named_file
-from paddleline.data.layouts.lookup import find_files
-from paddleline.data.listing import Entry, Listing, Problem, Unclear
-from paddleline.data.tables.columns import Columns, find_columns, split_of
-from paddleline.data.tables.labels import read_labels, same_numbers
-from paddleline.data.tables.table import Table
-from paddleline.data.text import some
 from paddleline.errors import LineError
+from paddleline.labels.listing import Entry, Listing, Problem, Unclear
+from paddleline.labels.params import setting
+from paddleline.sources.filenames import Split
+from paddleline.sources.text import some
+from paddleline.tasks.classification.labels.layouts.class_names import name_labels, read_class_names
+from paddleline.tasks.classification.labels.layouts.folder_names import split_above, split_folders
+from paddleline.tasks.classification.labels.layouts.label_files import LabelFiles, named_file
+from paddleline.tasks.classification.labels.layouts.lookup import find_files
+from paddleline.vision.labels.images import Images
+from paddleline.vision.labels.params import ReadingParams
+from paddleline.vision.labels.tables.columns import Columns, find_columns, split_of
+from paddleline.vision.labels.tables.labels import read_labels, same_numbers
+from paddleline.vision.labels.tables.table import Table
 
 LAYOUT = "table"
 _LEAST_REPEATS = 3

@@ -4,13 +4,17 @@ import os
 import posixpath
 from collections import Counter
 
-from paddleline.data.filenames import Split, has_image_suffix, split_named, stem_of
-from paddleline.data.images import Images, folded, plain_path
-from paddleline.data.layouts.folder_names import is_plain_folder, split_of_folder
-from paddleline.data.listing import Unclear
-from paddleline.data.sources import Source
-from paddleline.data.tables.grid import Row
-from paddleline.data.tables.table import Table
+from paddleline.labels.listing import Unclear
+from paddleline.sources.filenames import Split, split_named, stem_of
+from paddleline.sources.source import Source
+from paddleline.tasks.classification.labels.layouts.folder_names import (
+    is_plain_folder,
+    split_of_folder,
+)
+from paddleline.vision.images.files import has_image_suffix
+from paddleline.vision.labels.images import Images, folded, plain_path
+from paddleline.vision.labels.tables.grid import Row
+from paddleline.vision.labels.tables.table import Table
 
 _SAMPLE_ROWS = 200
 

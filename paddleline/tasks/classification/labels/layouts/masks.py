@@ -7,10 +7,10 @@ from itertools import permutations
 
 import numpy as np
 
-from paddleline.data.decode import ImageError, decode
-from paddleline.data.filenames import stem_of
-from paddleline.data.images import Images
-from paddleline.data.sources import Source
+from paddleline.sources.filenames import stem_of
+from paddleline.sources.source import Source
+from paddleline.vision.images.decode import ImageError, decode
+from paddleline.vision.labels.images import Images
 
 _WORDS = "masks?|labels?|labelids|annot[a-z]*|anns?|gt[a-z]*|ground.?truths?|trimaps?|seg[a-z]*"
 _MASK_FOLDER = re.compile(rf"(?<![a-z])(?:train|val|test|ped)?(?:{_WORDS})(?![a-z])", re.I)

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 
-from paddleline.config.reading import ReadingParams, setting
-from paddleline.data.images import Images
-from paddleline.data.layouts import class_folders
-from paddleline.data.layouts.boxes import match_classes, shapes_beside
-from paddleline.data.layouts.label_files import LabelFiles
-from paddleline.data.layouts.masks import unnamed_masks
-from paddleline.data.listing import Listing, Unclear
-from paddleline.data.tables.columns import label_candidates, no_labels
-from paddleline.data.tables.table import SUFFIXES
-from paddleline.data.text import some
+from paddleline.labels.listing import Listing, Unclear
+from paddleline.labels.params import setting
+from paddleline.sources.text import some
+from paddleline.tasks.classification.labels.layouts import class_folders
+from paddleline.tasks.classification.labels.layouts.boxes import match_classes, shapes_beside
+from paddleline.tasks.classification.labels.layouts.label_files import LabelFiles
+from paddleline.tasks.classification.labels.layouts.masks import unnamed_masks
+from paddleline.vision.labels.images import Images
+from paddleline.vision.labels.params import ReadingParams
+from paddleline.vision.labels.tables.columns import label_candidates, no_labels
+from paddleline.vision.labels.tables.table import SUFFIXES
 
 AS_FOLDERS = setting("layout", class_folders.LAYOUT)
 _ONLY_CLASSES = "Paddleline learns classes of whole images, and cannot learn those yet."

@@ -2,16 +2,16 @@
 
 from contextlib import suppress
 
-from paddleline.config.reading import ReadingParams
-from paddleline.data.filenames import Split
-from paddleline.data.images import Images
-from paddleline.data.layouts.label_files import LabelFiles, families
-from paddleline.data.layouts.listed import files_of
-from paddleline.data.listing import Listing
-from paddleline.data.tables.columns import split_column, split_of
-from paddleline.data.tables.table import Table
-from paddleline.data.text import some
 from paddleline.errors import UserError
+from paddleline.labels.listing import Listing
+from paddleline.sources.filenames import Split
+from paddleline.sources.text import some
+from paddleline.tasks.classification.labels.layouts.label_files import LabelFiles, families
+from paddleline.tasks.classification.labels.layouts.listed import files_of
+from paddleline.vision.labels.images import Images
+from paddleline.vision.labels.params import ReadingParams
+from paddleline.vision.labels.tables.columns import split_column, split_of
+from paddleline.vision.labels.tables.table import Table
 
 
 def add_listed_splits(

@@ -6,10 +6,11 @@ import numpy as np
 
 from paddleline.console import warn
 from paddleline.errors import UserError
-from paddleline.models.catalog import CATALOG
-from paddleline.models.classifier import Classifier, Weights, layer_of
-from paddleline.models.translate import from_paddleclas, from_pytorch, reshaped
-from paddleline.models.weight_files import WeightFile
+from paddleline.models.model import Weights, layer_of
+from paddleline.tasks.classification.model.classifier import Classifier
+from paddleline.vision.backbones.catalog import CATALOG
+from paddleline.vision.backbones.translate import from_paddleclas, from_pytorch, reshaped
+from paddleline.vision.backbones.weight_files import WeightFile
 
 _TRANSLATORS = {"paddleline": reshaped, "pytorch": from_pytorch, "paddleclas": from_paddleclas}
 

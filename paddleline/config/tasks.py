@@ -1,0 +1,60 @@
+"""Finds a task's folder by its name. The core imports no task: it asks for a part here."""
+
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from paddleline.errors import UserError
+
+DEFAULT_TASK = "classification"  # of data that no other task claims, and of params without one
+_PACKAGE = "paddleline.tasks"
+
+
+def task_folders() -> dict[str, Path]:
+    return _folders_in(import_module(_PACKAGE).__path__)
+
+
+def own_task_folders() -> dict[str, Path]:
+    """Those that PADDLELINE_TASKS adds."""
+    return _folders_in(import_module(_PACKAGE).__path__[1:])
+
+
+@cache
+def folder_of(kind: str) -> str:
+    """The task that a model's `task` belongs to. One with several kinds lists them in `KINDS`."""
+    names = list(task_folders())
+    if kind in names:
+        return kind
+    for name in names:
+        if kind in getattr(import_module(f"{_PACKAGE}.{name}"), "KINDS", ()):
+            return name
+    raise UserError(
+        f"There is no task {kind!r}. This Paddleline has {', '.join(names)}. Upgrade it or, for a "
+        "task of your own, name the folder that holds it in PADDLELINE_TASKS."
+    )
+
+
+def task_module(kind: str, name: str) -> ModuleType:
+    return import_module(f"{_PACKAGE}.{folder_of(kind)}.{name}")
+
+
+def has_module(kind: str, name: str) -> bool:
+    return find_spec(f"{_PACKAGE}.{folder_of(kind)}.{name}") is not None
+
+
+def load_part(kind: str, part: str) -> Any:
+    """The `PART` of the task's `<part>/part.py`. Where its kinds differ, that is a dict by kind."""
+    found = task_module(kind, f"{part}.part").PART
+    return found[kind] if isinstance(found, dict) else found
+
+
+def _folders_in(parents: Iterable[str]) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for parent in parents:
+        for marker in sorted(Path(parent).glob("*/__init__.py")):
+            found.setdefault(marker.parent.name, marker.parent)
+    return found

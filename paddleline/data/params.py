@@ -1,0 +1,56 @@
+"""What the core reads of `preprocess`, and of how `train` draws its batches."""
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from pydantic import Field
+
+from paddleline.config.section import Section
+from paddleline.data.tensors import Tensors, TensorSpec
+
+
+class BasePreprocessing(Section):
+    """How a sample becomes a model's inputs. It travels with the model, into every bundle."""
+
+    noun: ClassVar[str] = "sample"  # for messages and the report
+
+    if TYPE_CHECKING:
+        size: Any  # each task declares its own: pixels, frames or tokens
+
+    @abstractmethod
+    def inputs(self) -> dict[str, TensorSpec]:
+        """The model's inputs, in the order in which it takes them."""
+
+    @abstractmethod
+    def example_inputs(self, count: int) -> Tensors:
+        """A batch of plausible inputs that differ from each other, the same on every call."""
+
+    @property
+    def nominal_size(self) -> int:
+        """The one number that the search and pruning turn down to make inputs cheaper."""
+        return int(self.size)
+
+    def at_size(self, size: int) -> Self:
+        return self.model_copy(update={"size": size})
+
+    def size_in_words(self) -> str:
+        return f"size {self.size}"
+
+    def network_inputs(self, graph: Any) -> list[str]:
+        """The tensors of an exported ONNX graph at which normalization is done."""
+        return list(self.inputs())
+
+    def normalized(self, sample: Tensors) -> Tensors:
+        """One sample's values at `network_inputs`, for formats that hold only the network."""
+        return sample
+
+    @property
+    def preprocessing(self) -> "BasePreprocessing":
+        """Of the `preprocess` section, the part that is stored with a model."""
+        return self
+
+
+class BatchParams(Section):
+    epochs: int = Field(8, ge=0, le=100_000)
+    seed: int = Field(0, ge=0, lt=2**31)
+    batch_size: int = Field(64, ge=2, le=1_000_000)

@@ -1,0 +1,81 @@
+"""What the core asks of a task's `inference` part, which a deployment runs without Paddle."""
+
+import json
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paddleline.config.tasks import load_part
+from paddleline.data.cache import BaseSplit
+from paddleline.data.tensors import Tensors
+from paddleline.errors import UserError
+
+Answer = dict[str, Any]  # what a user is told of one sample, as JSON holds it
+
+
+class Encoded(NamedTuple):
+    inputs: Tensors  # of one sample
+    context: Any = None  # what decoding must know of the original, such as its size
+
+
+class InferencePart(ABC):
+    """`info` is the task's `ModelInfo`."""
+
+    example_file = "FILE"  # for the commands in the model card and the report
+
+    @abstractmethod
+    def encode(self, sample: Any, info: Any, limit: int | None = None) -> Encoded:
+        """From a path, a file's bytes, an array or any other form that the task takes.
+
+        Raises `BadInput`, or `InputTooLarge` past `limit` in the task's own unit, such as pixels.
+        """
+
+    @abstractmethod
+    def decode(self, outputs: Tensors, contexts: Sequence[Any], info: Any, top: int) -> list[Any]:
+        """An `Answer` for each sample of a batch."""
+
+    def as_samples(self, given: Any) -> list[Any]:
+        """`predict` takes one sample, or several."""
+        return [given] if isinstance(given, str | bytes | os.PathLike) else list(given)
+
+    def calibrate(
+        self, info: Any, outputs: Tensors, targets: Tensors, precision: float | None
+    ) -> Any:
+        """The description, with whatever the task chooses on val, such as thresholds."""
+        return info
+
+    def card(self, info: Any) -> str:
+        """The task's part of the model card, in Markdown."""
+        return ""
+
+    def add_files(self, bundle: Path, info: Any, formats: Collection[str], val: BaseSplit) -> None:
+        """Write and check the task's own files, beside the bundle's ONNX file."""
+        if "with_resize" in formats:
+            raise UserError(f"export.formats has with_resize, which {info.task} does not offer.")
+
+    def output_labels(self, info: Any) -> list[str]:
+        """A name for each column of the first output, if its columns have names."""
+        return []
+
+    def served_outputs(self, outputs: Tensors, answers: list[Any], info: Any) -> Tensors:
+        """What the inference protocol offers beside the raw outputs: floats, or text."""
+        return {"answers": np.array([json.dumps(answer) for answer in answers], object)}
+
+    def as_line(self, answer: Any) -> str | None:
+        """For a terminal. Without one, the answer is printed as JSON."""
+        return None
+
+    def csv_heading(self, info: Any) -> list[str]:
+        return ["answer"]
+
+    def csv_rows(self, answer: Any) -> list[list[object]]:
+        return [[json.dumps(answer)]]
+
+
+def inference_part(task: str) -> InferencePart:
+    part: InferencePart = load_part(task, "inference")
+    return part

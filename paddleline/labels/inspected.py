@@ -1,0 +1,13 @@
+"""An entry whose file has been opened, and found usable."""
+
+from dataclasses import dataclass
+
+from paddleline.labels.listing import Entry
+
+
+@dataclass(slots=True)
+class Inspected:
+    entry: Entry
+    digest: bytes
+    pixels: int  # or any other measure by which an original is larger than its copies
+    picture: int  # shared by exact and near duplicates

@@ -1,0 +1,68 @@
+"""What the core asks of a task's `labels` part, which needs no Paddle."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from paddleline.config.tasks import DEFAULT_TASK, load_part, task_folders
+from paddleline.errors import UserError
+from paddleline.sources.manifest import Manifest
+
+
+class BaseAudit(ABC):
+    """What a data set holds, and what is wrong with it."""
+
+    @property
+    @abstractmethod
+    def blockers(self) -> list[str]:
+        """Why the data cannot be trained on, if it cannot."""
+
+    @abstractmethod
+    def as_json(self) -> dict[str, Any]:
+        """With `task`, `layout`, `classes`, `counts`, `splits` and `problems`."""
+
+    @abstractmethod
+    def summary(self) -> Iterable[str]:
+        """Lines for a terminal."""
+
+
+class Prepared(NamedTuple):
+    manifest: Manifest
+    examples: dict[str, Any]  # of each kind of problem, for the task's part of the report
+
+
+class LabelsPart(ABC):
+    """`params` is the task's `prepare` section."""
+
+    def recognises(self, source: Path, labels: Path | None) -> bool:
+        """Whether the data is surely this task's. The default task takes what none claims."""
+        return False
+
+    def preview(self, params: Any) -> Iterable[str]:
+        """Say how the labels are read, quickly: without opening every sample."""
+        return ()
+
+    @abstractmethod
+    def audit(self, params: Any, memo_dir: Path | None = None) -> BaseAudit: ...
+
+    @abstractmethod
+    def prepared(self, audit: Any, params: Any) -> Prepared:
+        """What later stages read of an audit that found no blocker."""
+
+    def refused(self, error: UserError) -> BaseAudit:
+        """The audit of data that cannot even be listed, for a task that can give one."""
+        raise error
+
+
+def labels_part(task: str) -> LabelsPart:
+    part: LabelsPart = load_part(task, "labels")
+    return part
+
+
+def recognised_task(source: Path, labels: Path | None) -> str:
+    others = [name for name in task_folders() if name != DEFAULT_TASK]
+    claims = [name for name in others if labels_part(name).recognises(source, labels)]
+    if len(claims) > 1:
+        raise UserError(f"{source} could be data for {' or '.join(claims)}. Set prepare.task.")
+    return claims[0] if claims else DEFAULT_TASK

@@ -1,0 +1,61 @@
+"""A bundle's figures on held-out files, with what the verdict needs to say how sure they are."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from paddleline.data.cache import BaseSplit
+from paddleline.data.tensors import Tensors, sample_count, take
+from paddleline.deploy.predictor import Predictor
+from paddleline.models.metric import Metric, Records, metric_of
+
+MIN_RESAMPLES = 100
+MAX_RESAMPLES = 1000
+_VALUES_TO_RESAMPLE = 100_000_000  # which takes some seconds
+
+
+def evaluate_bundle(
+    predictor: Predictor, splits: Mapping[str, BaseSplit]
+) -> tuple[dict[str, Any], Tensors]:
+    """The figures by split, and the raw outputs: the first under its split's name alone."""
+    info = predictor.info
+    metric = metric_of(info.task)
+    result: dict[str, Any] = {"metric": metric.name}
+    raw: Tensors = {}
+    for name, split in splits.items():
+        rows = range(len(split))
+        outputs = predictor.outputs(map(split.file, rows))
+        targets = split.targets(rows)
+        records = metric.settled(metric.records(outputs, targets, info))
+        result[name] = metric.figures(records, info)
+        result[name]["samples"] = sample_count(records)
+        result[name]["images"] = metric.sample_scores(records).tolist()
+        if not metric.is_mean:
+            result[name]["resampled"] = resampled_scores(metric, records)
+        if name == "val":
+            result["soft_scores"] = metric.soft_scores(records).tolist()
+            result["guessing"] = metric.guessing(targets)
+        for place, (output, values) in enumerate(outputs.items()):
+            raw[f"{name}/{output}" if place else name] = values
+    return result, raw
+
+
+def resampled_scores(metric: Metric, records: Records) -> list[float]:
+    """The bootstrap's scores. Every model gets the same draws, so their differences are paired."""
+    from scipy.stats import bootstrap  # slow to import
+
+    rows = np.arange(sample_count(records))
+    if len(rows) < 2:
+        return []
+    affordable = _VALUES_TO_RESAMPLE // sum(values.size for values in records.values())
+    result = bootstrap(
+        (rows,),
+        lambda drawn: metric.score(take(records, drawn)),
+        n_resamples=min(max(affordable, MIN_RESAMPLES), MAX_RESAMPLES),
+        batch=MIN_RESAMPLES,
+        vectorized=False,
+        method="percentile",
+        rng=np.random.default_rng(0),
+    )
+    return list(result.bootstrap_distribution.tolist())

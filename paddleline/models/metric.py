@@ -1,0 +1,99 @@
+"""What the core asks of a task's `metric` part, which needs no Paddle.
+
+A metric has two steps: a small record for each sample, then figures from any list of records. So
+processes can share validation, and resampling gives an interval even where the figure is no mean.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from paddleline.config.tasks import load_part
+from paddleline.data.cache import BaseSplit
+from paddleline.data.tensors import Tensors, concatenate
+from paddleline.models.info import BaseModelInfo
+
+Records = Tensors  # each field of all the records, with a row for each sample
+
+
+class Metric(ABC):
+    name: str  # of the figure by which models are compared, a share of which more is better
+    title: str  # as the report writes it
+    is_mean = False  # whether `score` is the mean of `sample_scores`, each from its record alone
+
+    @abstractmethod
+    def records(self, outputs: Tensors, targets: Tensors, info: Any) -> Records:
+        """For one batch."""
+
+    def settled(self, records: Records, detailed: bool = True) -> Records:
+        """Once for a whole split, where samples are scored against each other.
+
+        Each record must then stand alone, however often it is drawn. Unless `detailed`, the
+        records need serve only `score`.
+        """
+        return records
+
+    @abstractmethod
+    def score(self, records: Records) -> float: ...
+
+    def figures(self, records: Records, info: Any) -> dict[str, Any]:
+        """The score and finer figures. `classes` may give each class's `recall` and `images`."""
+        return {self.name: self.score(records)}
+
+    def sample_scores(self, records: Records) -> np.ndarray:
+        """Each sample's part in the score, if that can be said. Their mean is the score."""
+        return np.empty(0)
+
+    def soft_scores(self, records: Records) -> np.ndarray:
+        """Like `sample_scores`, but a near miss counts for something, so their mean is steadier."""
+        return self.sample_scores(records)
+
+    def guessing(self, targets: Tensors) -> float:
+        """The score of a model that gives every sample the same answer."""
+        return 0
+
+
+class MeanMetric(Metric):
+    is_mean = True
+
+    @abstractmethod
+    def sample_scores(self, records: Records) -> np.ndarray: ...
+
+    def score(self, records: Records) -> float:
+        return float(self.sample_scores(records).mean())
+
+
+def metric_of(task: str) -> Metric:
+    metric: Metric = load_part(task, "metric")
+    return metric
+
+
+def split_records(
+    run: Callable[[Tensors], Tensors],
+    split: BaseSplit,
+    info: BaseModelInfo,
+    batch_size: int,
+    rows: Sequence[int],
+) -> Records:
+    """Not yet settled. Only one batch's outputs are held at a time."""
+    metric = metric_of(info.task)
+    batches = split.evaluation_inputs(info.preprocessing, batch_size, rows)
+    starts = range(0, len(rows), batch_size)
+    return concatenate(
+        metric.records(run(inputs), split.targets(rows[start : start + batch_size]), info)
+        for start, inputs in zip(starts, batches, strict=True)
+    )
+
+
+def score_split(
+    run: Callable[[Tensors], Tensors], split: BaseSplit, info: BaseModelInfo, batch_size: int
+) -> float:
+    metric = metric_of(info.task)
+    records = split_records(run, split, info, batch_size, range(len(split)))
+    return metric.score(metric.settled(records, detailed=False))
+
+
+def within_drop(drop: float, max_drop: float) -> bool:
+    return drop <= max_drop + 1e-9  # 0.89 - 0.88 is a hair over 0.01 in floating point

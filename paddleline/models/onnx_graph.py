@@ -1,0 +1,21 @@
+"""Questions about an ONNX graph that export, INT8 and the tasks all ask."""
+
+from collections.abc import Collection
+from typing import Any
+
+
+def output_nodes(graph: Any) -> list[str]:
+    """The names of the nodes that write its outputs."""
+    outputs = {output.name for output in graph.output}
+    return [node.name for node in graph.node if outputs.intersection(node.output)]
+
+
+def nodes_between(graph: Any, starts: Collection[str], ends: Collection[str]) -> list[Any]:
+    """In order, the nodes that compute the tensors `ends` once `starts` are given."""
+    needed = set(ends) - set(starts)
+    nodes = []
+    for node in reversed(graph.node):
+        if needed.intersection(node.output):
+            needed.update(set(node.input) - set(starts))
+            nodes.append(node)
+    return nodes[::-1]

@@ -1,0 +1,43 @@
+"""What the core asks of a task's `search` part. A task without one names its own network."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any
+
+from paddleline.config.tasks import load_part
+from paddleline.data.cache import Cache
+from paddleline.errors import UserError
+
+
+class SearchPart(ABC):
+    @abstractmethod
+    def probe(
+        self, network: str, data: Cache, sizes: list[int], count: int, out: Path
+    ) -> list[dict[str, Any]]:
+        """Score a network cheaply on `count` training samples, and keep in `out` what `graph` needs.
+
+        For each `size` and `precision`, give the task's `metric`, a steadier `score` to rank by,
+        and the number of `samples` behind them.
+        """
+
+    @abstractmethod
+    def graph(self, network_dir: Path, precision: str, rules: Any) -> bytes:
+        """The probed network's ONNX file, for inputs of the rules' size."""
+
+    @abstractmethod
+    def training_speed(self, network: str, rules: Any) -> float:
+        """Samples per second, of full training steps."""
+
+    def teach(
+        self, teacher: str, data: Cache, unlabelled: Path | None, held_out: set[bytes], out: Path
+    ) -> dict[str, Any]:
+        """Write the hints that the task's splits read, and say how many `samples` have them.
+
+        `held_out` has the digests of val and test, which must not come back in as unlabelled.
+        """
+        raise UserError(f"search.teacher is {teacher}, but {data.info.task} takes no teacher.")
+
+
+def search_part(task: str) -> SearchPart:
+    part: SearchPart = load_part(task, "search")
+    return part

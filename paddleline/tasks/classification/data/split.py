@@ -1,0 +1,112 @@
+"""A split's packed images and class ids, as examples and batches."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paddleline.data.cache import BaseSplit, Batch
+from paddleline.data.pack import digest_of
+from paddleline.data.samplers import Rows, class_balanced, p_by_k
+from paddleline.data.tensors import Tensors, first_of
+from paddleline.tasks.classification.data.params import SamplingParams
+from paddleline.tasks.classification.data.targets import (
+    Labels,
+    labels_file,
+    multi_hot,
+    padded_labels,
+)
+from paddleline.vision.images.decode import Pixels
+from paddleline.vision.images.mixing import mix_batch
+from paddleline.vision.images.params import Preprocessing
+from paddleline.vision.images.resize import evaluation_view
+from paddleline.vision.images.stored_form import cached_pixels
+from paddleline.vision.images.transforms import training_view
+
+HINTS_FILE = "hints.npy"  # in a teacher's folder
+UNLABELLED = "unlabelled"  # likewise
+
+
+class _Example(NamedTuple):
+    image: Pixels
+    row: int
+
+
+class PackedSplit(BaseSplit):
+    hints: np.ndarray | None = None  # a teacher's features, by row
+
+    def __init__(self, stem: Path, classes: int = 0) -> None:
+        super().__init__(stem)
+        self.labels: Labels = np.load(labels_file(stem))
+        self._classes = classes
+
+    def image(self, row: int) -> Pixels:
+        return cached_pixels(self._pack[row])
+
+    def example(self, row: int, rules: Preprocessing) -> Tensors:
+        return {"images": evaluation_view(self.image(row), rules)}
+
+    def targets(self, rows: Sequence[int]) -> Tensors:
+        return {"labels": self.labels[np.asarray(rows, int)]}
+
+    def training_example(
+        self, row: int, rules: Preprocessing, params: SamplingParams, random: Random
+    ) -> _Example:
+        return _Example(training_view(self.image(row), rules, params.augment, random), row)
+
+    def collate(
+        self, examples: list[_Example], params: SamplingParams, random: np.random.Generator
+    ) -> Batch:
+        """Targets are soft: a share for each class, and then any hints. Mixed images are floats."""
+        images = np.stack([example.image for example in examples])
+        rows = [example.row for example in examples]
+        targets = multi_hot(self.labels[rows], self._classes)
+        if self.hints is not None:  # as further columns, so that they are mixed alike
+            targets = np.concatenate([targets, self.hints[rows]], axis=1)
+        mixed, targets = mix_batch(images, targets, params.augment, random)
+        return Batch({"images": mixed}, {"soft": targets})
+
+    def epoch_rows(self, params: SamplingParams, random: np.random.Generator) -> list[Rows]:
+        classes = self.labels[:, 0]
+        if params.sampler == "balanced":
+            return class_balanced(classes, params.batch_size, random)
+        if params.sampler == "pk":
+            return p_by_k(classes, params.batch_size, params.images_per_class, random)
+        return super().epoch_rows(params, random)
+
+    def evaluation_batches(
+        self, rules: Preprocessing, batch_size: int, rows: Sequence[int] | None = None
+    ) -> Iterator[NDArray[np.uint8]]:
+        return map(first_of, self.evaluation_inputs(rules, batch_size, rows))
+
+    def sample_views(
+        self, rules: Preprocessing, count: int, batch_size: int
+    ) -> list[NDArray[np.uint8]]:
+        return list(map(first_of, self.sample_inputs(rules, count, batch_size)))
+
+
+class TaughtSplit(PackedSplit):
+    """With a teacher's hints. Any images that the teacher labelled follow the user's."""
+
+    def __init__(self, stem: Path, classes: int, teacher: Path) -> None:
+        super().__init__(stem, classes)
+        self.hints: np.ndarray = np.load(teacher / HINTS_FILE, mmap_mode="r")
+        has_more = len(self.hints) > len(self._pack)
+        self._more = PackedSplit(teacher / UNLABELLED) if has_more else None
+        if self._more:
+            self.labels = padded_labels([*self.labels, *self._more.labels])
+
+    def __len__(self) -> int:
+        return len(self.hints)
+
+    def identity(self) -> bytes:
+        return digest_of(super().identity() + hashlib.sha256(self.hints.data).digest())
+
+    def image(self, row: int) -> Pixels:
+        if self._more and row >= len(self._pack):
+            return self._more.image(row - len(self._pack))
+        return super().image(row)

@@ -1,0 +1,43 @@
+"""The temperature and the thresholds, chosen on val."""
+
+import numpy as np
+
+from paddleline.data.tensors import Floats
+from paddleline.tasks.classification.data.targets import Labels
+
+NEVER = 2.0  # a threshold that no score reaches
+
+
+def best_temperature(logits: Floats, labels: Labels) -> float:
+    """The one with the least cross-entropy (Guo et al., 2017).
+
+    As in Platt's scaling, each label is doubted by one image's worth. Without that, a val split
+    with no mistakes would drive every score to 100%.
+    """
+    from scipy.optimize import minimize_scalar  # deployments go without it
+    from scipy.special import logsumexp
+
+    doubt = 1 / (len(logits) + 2)
+    own = np.take_along_axis(logits, labels[:, :1], axis=1)[:, 0]
+    target = ((1 - doubt) * own + doubt * logits.mean(1)).mean(dtype=float)
+
+    def loss(sharpness: float) -> float:
+        normalizer = logsumexp(sharpness * logits.astype(float), axis=1).mean()
+        return float(normalizer - sharpness * target)
+
+    return round(1 / float(minimize_scalar(loss, bounds=(0.05, 20)).x), 4)
+
+
+def threshold_for(scores: Floats, right: np.ndarray, precision: float | None) -> float | None:
+    """The lowest that reaches `precision` or, without one, the best for F1.
+
+    It lies midway between two images' scores, so that another runtime's noise seldom crosses it.
+    """
+    cuts, places = np.unique(scores.astype(float), return_inverse=True)
+    kept = np.bincount(places)[::-1].cumsum()[::-1]  # at or above each cut
+    hits = np.bincount(places, right)[::-1].cumsum()[::-1]
+    merit = hits / (kept + hits[0]) if precision is None else hits / kept >= precision
+    if not merit.any():
+        return None
+    best = merit.argmax()
+    return float(cuts[best] + (cuts[best - 1] if best else 0)) / 2

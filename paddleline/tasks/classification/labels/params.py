@@ -1,0 +1,11 @@
+"""The `prepare` section, for labelled images."""
+
+from pydantic import Field
+
+from paddleline.labels.params import BasePrepareParams
+from paddleline.sources.filenames import Split
+from paddleline.vision.labels.params import ReadingParams
+
+
+class PrepareParams(ReadingParams, BasePrepareParams):
+    lists: dict[Split, str] = Field(default_factory=dict)

@@ -1,0 +1,58 @@
+"""A model from an image to one logit per class, or to an embedding."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Self
+
+from paddle import Tensor
+
+from paddleline.models.own_code import OwnCode
+from paddleline.tasks.classification import MULTI_LABEL, RETRIEVAL, SINGLE_LABEL
+from paddleline.tasks.classification.data.info import ModelInfo
+from paddleline.tasks.classification.model import losses
+from paddleline.vision.backbones.image_model import ImageModel
+
+DIVERGENCE_TEMPERATURE = 2
+_DISTILLATION = {
+    SINGLE_LABEL: losses.distillation,
+    MULTI_LABEL: losses.binary_distillation,
+    RETRIEVAL: losses.similarity_distillation,
+}
+
+
+class Classifier(ImageModel):
+    info: ModelInfo
+
+    def __init__(self, info: ModelInfo, seed: int = 0, code: OwnCode | None = None) -> None:
+        super().__init__(info, seed, code)
+        if info.embedding == 0 and self.heads:
+            self.remove_layer(self.heads[0])
+
+    def head_width(self) -> int:
+        return self.info.embedding or len(self.info.classes)
+
+    def distillation(
+        self, outputs: Tensor, teacher: Tensor, temperature: float, symmetric: bool
+    ) -> Tensor:
+        return _DISTILLATION[self.info.task](outputs, teacher, temperature, symmetric)
+
+    def divergence(self, outputs: Sequence[Tensor], teacher: Sequence[Tensor]) -> Tensor:
+        return self.distillation(outputs[0], teacher[0], DIVERGENCE_TEMPERATURE, symmetric=False)
+
+    def with_network(self, architecture: str, options: dict[str, Any]) -> Self:
+        changes = {"architecture": architecture, "options": options, "removed": []}
+        if self.info.embedding == 0:  # the other network has no head left to remove
+            changes["embedding"] = self.probe().shape[1]
+        return type(self)(self.info.model_copy(update=changes))
+
+
+@contextmanager
+def head_inputs(model: Classifier) -> Iterator[list[Tensor]]:
+    """Collects a classifier's features, which are what its head is given."""
+    seen: list[Tensor] = []
+    head = model.layers()[model.heads[0]]
+    hook = head.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
+    try:
+        yield seen
+    finally:
+        hook.remove()

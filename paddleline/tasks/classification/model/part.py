@@ -1,0 +1,48 @@
+"""How a classifier starts, and what it learns from."""
+
+import numpy as np
+
+from paddleline.data.cache import Cache
+from paddleline.errors import UserError
+from paddleline.tasks.classification.data.split import PackedSplit
+from paddleline.tasks.classification.data.targets import NO_LABEL
+from paddleline.tasks.classification.model.classifier import Classifier
+from paddleline.tasks.classification.model.feature_distillation import FeatureDistillation
+from paddleline.tasks.classification.model.head import solve_head
+from paddleline.tasks.classification.model.hints import solved_projection
+from paddleline.tasks.classification.model.objective import Objective
+from paddleline.tasks.classification.model.params import FitParams, TrainParams
+from paddleline.tasks.classification.model.start import starting_model, starting_teacher
+from paddleline.training.part import ModelPart
+
+FEATURE_IMAGES = 64  # on which feature distillation pairs the channels
+
+
+class ClassifierPart(ModelPart):
+    model_class = Classifier
+
+    def start(self, train: TrainParams, data: Cache) -> tuple[Classifier, Classifier | None]:
+        model = starting_model(train, data.info)
+        if train.solve_head and not model.inherits_head:
+            solve_head(model, data.train, train.solve_head, train)
+        return model, starting_teacher(train, model)
+
+    def objective(
+        self, model: Classifier, params: FitParams, data: Cache, teacher: Classifier | None
+    ) -> Objective:
+        images: PackedSplit = data.train
+        labels = images.labels[images.labels != NO_LABEL]
+        counts = np.bincount(labels, minlength=len(model.info.classes))
+        features = None
+        if teacher and "mimicry" in params.losses.terms:
+            if params.start_size < 1:
+                raise UserError("train.losses.mimicry needs a train.start_size of 1.")
+            (views,) = images.sample_views(model.info.preprocessing, FEATURE_IMAGES, FEATURE_IMAGES)
+            features = FeatureDistillation(model, teacher, views)
+        projection = None
+        if images.hints is not None and params.hint_weight:
+            projection = solved_projection(model, images, images.hints, params.kernels)
+        return Objective(model, params, counts, teacher, features, projection)
+
+
+PART = ClassifierPart()

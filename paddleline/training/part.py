@@ -1,0 +1,30 @@
+"""What the core asks of a task's `model` part."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from paddleline.config.tasks import load_part
+from paddleline.data.cache import Cache
+from paddleline.models.model import Model
+from paddleline.training.objective import BaseObjective
+from paddleline.training.step import TrainingStep
+
+
+class ModelPart(ABC):
+    """`train` is the task's section of that name, and `params` are its `FitParams`."""
+
+    model_class: type[Model]
+    step_class: type[TrainingStep] = TrainingStep  # one that trains two networks needs its own
+
+    @abstractmethod
+    def start(self, train: Any, data: Cache) -> tuple[Model, Model | None]:
+        """The model that training starts from, and any teacher."""
+
+    @abstractmethod
+    def objective(self, model: Any, params: Any, data: Cache, teacher: Any) -> BaseObjective:
+        """After pruning, and in quantization-aware training, the teacher is the former model."""
+
+
+def model_part(task: str) -> ModelPart:
+    part: ModelPart = load_part(task, "model")
+    return part

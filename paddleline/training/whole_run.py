@@ -1,0 +1,31 @@
+"""From the `train` section to a stored model, for base and for each finalist of a search."""
+
+from pathlib import Path
+
+from paddleline.data.cache import Cache
+from paddleline.models.lineage import Step, write_lineage
+from paddleline.models.metric import metric_of
+from paddleline.models.storage import save_model
+from paddleline.training.checkpoints import checkpoints_for
+from paddleline.training.curves import curves
+from paddleline.training.devices import use_device
+from paddleline.training.fit import fit
+from paddleline.training.params import BaseTrainParams, fit_params_of
+from paddleline.training.part import model_part
+from paddleline.training.recipe import write_recipe
+
+
+def train_and_save(
+    params: BaseTrainParams, data: Cache, out: Path, out_curves: Path, step: Step
+) -> None:
+    recipe = fit_params_of(params, data.info.task)
+    use_device(recipe.device)
+    model, teacher = model_part(data.info.task).start(params, data)
+    with (
+        checkpoints_for(out) as folder,
+        curves(out_curves, metric_of(model.info.task).name) as record,
+    ):
+        fit(model, data, recipe, [record], teacher, folder)
+        save_model(model, out)
+        write_recipe(recipe, out)
+        write_lineage(step, data.identity(), None, out)

@@ -1,0 +1,108 @@
+"""Settings by dotted key: from a named recipe, a file or the command line."""
+
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ruamel.yaml import CommentedMap, CommentedSeq
+
+from paddleline.config.section import NO_INPUT
+from paddleline.config.tasks import DEFAULT_TASK, has_module, task_module
+from paddleline.errors import UserError
+from paddleline.workspace.documents import read_document
+from paddleline.workspace.yaml_limits import YamlFault, load_yaml
+
+Settings = dict[str, Any]
+
+INPUT_KEYS = (
+    "prepare.source",
+    "prepare.labels",
+    "train.code",
+    "train.weights",
+    "train.teacher.weights",
+    "quantize.calibration",
+    "search.unlabelled",
+)
+_MERGED = ("prepare.splits", "train.augment", "train.schedule", "train.teacher")
+
+
+class Recipes:
+    """A task's named starting points: each is a few changes to its default params.yaml."""
+
+    named: ClassVar[dict[str, Settings]] = {"default": {}}
+
+    def suggest(self, source: Path, settings: Settings) -> tuple[str, str]:
+        """The name of one that suits the data and the user's settings, and the reason."""
+        return "default", "It is the only one"
+
+    def overridden(self, base: Settings, settings: Settings) -> Settings:
+        """A recipe with a user's changes."""
+        return base | settings
+
+
+def recipes_of(task: str) -> Recipes:
+    own: Recipes = task_module(task, "recipes").PART if has_module(task, "recipes") else Recipes()
+    return own
+
+
+def recipe(name: str, task: str = DEFAULT_TASK) -> Settings:
+    """A named one, or a YAML file with all or some of params.yaml's settings."""
+    known = recipes_of(task).named
+    if name in known:
+        return dict(known[name])
+    if not Path(name).is_file():
+        choices = ", ".join(known)
+        raise UserError(f"There is no recipe {name!r}. Choose from {choices}, or name a file.")
+    document = read_document(Path(name))
+    if not isinstance(document, Mapping):
+        raise UserError(f"{name} must hold sections of params.yaml.")
+    return dict(_flattened(document))
+
+
+def _flattened(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in section.items():
+        dotted = f"{prefix}{key}"
+        # Deeper down, a key may be a class's name, with a dot in it.
+        if isinstance(value, Mapping) and (not prefix or dotted in _MERGED):
+            yield from _flattened(value, f"{dotted}.")
+        else:
+            yield dotted, value
+
+
+def parse_settings(assignments: Iterable[str]) -> Settings:
+    """Read `KEY=VALUE` words, with each value in YAML."""
+    settings = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise UserError(f"--set {assignment}: write KEY=VALUE, as in train.epochs=3.")
+        key = key.strip()
+        if key in INPUT_KEYS:  # a path is text, whatever it looks like
+            settings[key] = str(NO_INPUT) if text in ("", "null") else text
+            continue
+        try:
+            settings[key] = load_yaml(text)
+        except YamlFault as fault:
+            raise UserError(f"--set {assignment[:80]}: {fault}.") from None
+    return settings
+
+
+def apply_settings(document: MutableMapping[str, Any], settings: Settings) -> None:
+    """Set dotted keys in place, which keeps the document's comments."""
+    for dotted, value in settings.items():
+        *parents, key = dotted.split(".")
+        section = document
+        for parent in parents:
+            section = section.setdefault(parent, {})
+            if not isinstance(section, MutableMapping):
+                raise UserError(f"{dotted}: {parent} is a single value, not a section.")
+        section[key] = _on_one_line(value)
+
+
+def _on_one_line(value: Any) -> Any:
+    """As the default file writes lists and small sections."""
+    if not isinstance(value, dict | list):
+        return value
+    flat = CommentedMap(value) if isinstance(value, dict) else CommentedSeq(value)
+    flat.fa.set_flow_style()
+    return flat
