@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from paddleline.config.plan import Plan
 from paddleline.data.cache import open_cache
 from paddleline.models.lineage import Step
 from paddleline.training.params import BaseTrainParams
-from paddleline.training.plan import Plan
-from paddleline.training.whole_run import train_and_save
+from paddleline.training.whole_run import as_planned, train_and_save
 
 
 def run(
@@ -18,5 +18,5 @@ def run(
     out_curves: Path,
     step: Step,
 ) -> None:
-    params, data = Plan.read(plan).applied(params, open_cache(cache_dir, hints))
+    params, data = as_planned(Plan.read(plan), params, open_cache(cache_dir, hints))
     train_and_save(params, data, out, out_curves, step)

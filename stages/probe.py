@@ -6,8 +6,8 @@ from paddleline.config.stored import write_json
 from paddleline.data.cache import open_cache
 from paddleline.errors import UserError
 from paddleline.models.metric import metric_of
-from paddleline.search.measurements import PROBE_FILE
-from paddleline.search.part import search_part
+from paddleline.search.candidates.files import PROBE_FILE
+from paddleline.search.candidates.part import search_part
 from paddleline.training.devices import use_device
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from paddleline.config.stored import write_json
 from paddleline.data.cache import open_cache
-from paddleline.search.survey import survey
+from paddleline.search.candidates.survey import survey
 from paddleline.threads import available_cpus
 from paddleline.training.devices import use_device
 

@@ -6,8 +6,8 @@ from typing import Literal
 from paddleline.config.section import given
 from paddleline.config.stored import write_json
 from paddleline.data.cache import open_cache, open_originals
-from paddleline.search.measurements import TEACHER_FILE
-from paddleline.search.part import search_part
+from paddleline.search.candidates.files import TEACHER_FILE
+from paddleline.search.candidates.part import search_part
 from paddleline.training.devices import use_device
 
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from paddleline.config.plan import HINTS_FOLDER, PLAN_FILE, Plan
 from paddleline.config.section import given
 from paddleline.data.cache import open_cache
 from paddleline.models.lineage import Step
 from paddleline.training.params import BaseTrainParams
-from paddleline.training.plan import HINTS_FOLDER, PLAN_FILE, Plan
-from paddleline.training.whole_run import train_and_save
+from paddleline.training.whole_run import as_planned, train_and_save
 
 
 def run(
@@ -16,5 +16,5 @@ def run(
     """`plan` is the search's folder for base, if there is a search."""
     data = open_cache(cache_dir, given(plan) and plan / HINTS_FOLDER)
     if given(plan):
-        params, data = Plan.read(plan / PLAN_FILE).applied(params, data)
+        params, data = as_planned(Plan.read(plan / PLAN_FILE), params, data)
     train_and_save(params, data, out, out_curves, step)

@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from paddleline.config.branches import BASE, INT8_SUFFIX
+from paddleline.config.plan import Plan
 from paddleline.console import warn
 from paddleline.search.goal import ReportParams
 from paddleline.search.params import BaseSearchParams
-from paddleline.training.plan import Plan
 
 HEADROOM = 0.92  # of a latency limit: the bundle is timed again later, and machines drift
 STEP = 1.5  # how much faster a finalist that is no rival is than all before it

@@ -4,10 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from paddleline.config.stored import read_json
+from paddleline.search.candidates.files import PROBE_FILE, TEACHER_FILE
 from paddleline.search.choice import Candidate
-
-PROBE_FILE = "probe.json"
-TEACHER_FILE = "teacher.json"
 
 
 def read_measurements(

@@ -1,7 +1,7 @@
 """How a model was trained, kept beside it so that later fine-tuning can follow suit."""
 
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any
 
 from paddleline.config.stored import Stored
 from paddleline.models.info import read_info
@@ -9,21 +9,18 @@ from paddleline.training.params import BaseFitParams, ScheduleParams, fit_params
 
 _FILE = "training.json"
 
-Fit = TypeVar("Fit", bound=BaseFitParams)
 
-
-class _Recipe(Stored, Generic[Fit]):
-    fit: Fit
+class _Recipe(Stored):
+    fit: dict[str, Any]  # the task's `FitParams`
 
 
 def write_recipe(params: BaseFitParams, model_dir: Path) -> None:
-    _Recipe[type(params)](fit=params).write(model_dir / _FILE)  # type: ignore[misc]
+    _Recipe(fit=params.model_dump(mode="json")).write(model_dir / _FILE)
 
 
 def read_recipe(model_dir: Path) -> BaseFitParams:
-    own = fit_params_class(read_info(model_dir).task)
-    recipe: BaseFitParams = _Recipe[own].read(model_dir / _FILE).fit  # type: ignore[valid-type]
-    return recipe
+    stored = _Recipe.read(model_dir / _FILE)
+    return fit_params_class(read_info(model_dir).task).model_validate(stored.fit)
 
 
 def recovery_recipe(

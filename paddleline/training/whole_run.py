@@ -1,7 +1,9 @@
 """From the `train` section to a stored model, for base and for each finalist of a search."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from paddleline.config.plan import Plan
 from paddleline.data.cache import Cache
 from paddleline.models.lineage import Step, write_lineage
 from paddleline.models.metric import metric_of
@@ -13,6 +15,11 @@ from paddleline.training.fit import fit
 from paddleline.training.params import BaseTrainParams, fit_params_of
 from paddleline.training.part import model_part
 from paddleline.training.recipe import write_recipe
+
+
+def as_planned(plan: Plan, params: BaseTrainParams, data: Cache) -> tuple[BaseTrainParams, Cache]:
+    planned = params.with_network(plan.network).model_copy(update={"epochs": plan.epochs})
+    return planned, replace(data, info=data.info.at_size(plan.size))
 
 
 def train_and_save(

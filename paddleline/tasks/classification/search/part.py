@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from paddleline.data.cache import Cache
-from paddleline.search.graphs import graph_file
-from paddleline.search.part import SearchPart
+from paddleline.search.candidates.graphs import graph_file
+from paddleline.search.candidates.part import SearchPart
 from paddleline.tasks.classification.model.params import TrainParams
 from paddleline.tasks.classification.model.training_speed import training_speed
 from paddleline.tasks.classification.search.graphs import at_shape

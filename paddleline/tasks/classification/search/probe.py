@@ -11,7 +11,7 @@ import numpy as np
 from paddleline.compress.quantize.onnx_rewrites import activations
 from paddleline.data.cache import Cache
 from paddleline.models.metric import metric_of
-from paddleline.search.graphs import graph_file, write_graphs
+from paddleline.search.candidates.graphs import graph_file, write_graphs
 from paddleline.tasks.classification.model.start import pretrained_model
 from paddleline.tasks.classification.search.graphs import at_shape, head_input
 from paddleline.tasks.classification.search.scoring import sample_rows, solved_head

@@ -11,6 +11,7 @@ from paddleline.data.pack import PackWriter, digest_of
 from paddleline.data.tensors import Floats
 from paddleline.errors import UserError
 from paddleline.models.metric import metric_of
+from paddleline.sources.source import open_source
 from paddleline.tasks.classification import SINGLE_LABEL
 from paddleline.tasks.classification.data.split import HINTS_FILE, UNLABELLED, PackedSplit
 from paddleline.tasks.classification.data.targets import NO_LABEL, Labels, labels_file
@@ -18,10 +19,9 @@ from paddleline.tasks.classification.model.head import features_of
 from paddleline.tasks.classification.model.start import pretrained_model
 from paddleline.tasks.classification.search.scoring import solved_head
 from paddleline.vision.images.decode import ImageError
-from paddleline.vision.images.files import may_be_image
+from paddleline.vision.images.files import IMAGE_FILES, may_be_image
 from paddleline.vision.images.params import Preprocessing
 from paddleline.vision.images.stored_form import cached_form
-from paddleline.vision.labels.source import open_source
 
 HEAD_IMAGES = 10_000
 JPEG_QUALITY = 95
@@ -56,7 +56,7 @@ def write_hints(
 
 
 def _pack_unlabelled(folder: Path, rules: Preprocessing, known: set[bytes], stem: Path) -> None:
-    source = open_source(folder)
+    source = open_source(folder, samples=IMAGE_FILES)
     records = {}
     names = [name for name in source.names if may_be_image(name)]
     for name in sorted(names, key=source.position):

@@ -11,8 +11,8 @@ from paddleline.data.cache import BaseCacheInfo
 from paddleline.data.tensors import Tensors
 from paddleline.measure.latency import Turn, take_turn, time_in_turns
 from paddleline.models.runtime import Runtime
-from paddleline.search.graphs import PRECISIONS
-from paddleline.search.part import search_part
+from paddleline.search.candidates.graphs import PRECISIONS
+from paddleline.search.candidates.part import search_part
 
 SECONDS = 5
 

@@ -1,0 +1,12 @@
+"""What the search asks of one training run."""
+
+from paddleline.config.stored import Stored
+
+PLAN_FILE = "plan.json"
+HINTS_FOLDER = "hints"
+
+
+class Plan(Stored):
+    network: str
+    size: int
+    epochs: int
