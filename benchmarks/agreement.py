@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any
 from urllib.request import urlopen
 
-from paddleline.deploy.pictures import image_files
 from PIL import ExifTags, Image
 
 import paddleline
 from benchmarks.bench import Row, dataset, emptied, example, finished_flowers, seconds_of
 from benchmarks.serving import started
 from paddleline.deploy.runtimes import present_runtimes
+from paddleline.tasks.classification.released.files import image_files
 
 FORMATS = {"Same top-1": "{:.1%}", "Largest score gap": "{:.0e}"}
 COUNT = 200

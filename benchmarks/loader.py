@@ -11,12 +11,11 @@ from functools import partial
 from statistics import median
 from time import perf_counter
 
-from paddleline.tasks.registry import TASKS
-
 from benchmarks.bench import Row, dataset, peer, workspace
 from paddleline.data.cache import Cache, open_cache
-from paddleline.data.loader import TrainingLoader
 from paddleline.tasks.classification.model.params import FitParams
+from paddleline.tasks.classification.released.data import TrainingLoader
+from paddleline.tasks.classification.released.tasks import TASKS
 from paddleline.threads import available_cpus
 from paddleline.vision.images.augment_params import AugmentParams
 

@@ -3,6 +3,8 @@
 import os
 from typing import TYPE_CHECKING
 
+from paddleline import moved
+
 if TYPE_CHECKING:
     from paddleline.deploy.predictor import Predictor
 
@@ -14,6 +16,7 @@ for _switch in (
     "ORT_DISABLE_TELEMETRY",
 ):
     os.environ.setdefault(_switch, "1")
+moved.install()
 
 
 def load(

@@ -8,8 +8,6 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from paddleline.data.packing import build_cache
-from paddleline.tasks.registry import task_for
 from PIL import Image
 
 from paddleline.data.cache import open_cache
@@ -18,6 +16,8 @@ from paddleline.sources.manifest import Manifest
 from paddleline.sources.source import source_and_labels
 from paddleline.tasks.classification.labels.audit import audit_dataset
 from paddleline.tasks.classification.labels.locate import open_dataset
+from paddleline.tasks.classification.released.data import build_cache
+from paddleline.tasks.classification.released.tasks import task_for
 from paddleline.vision.images.params import Preprocessing
 from paddleline.vision.labels.params import ReadingParams
 from paddleline.vision.labels.source import open_source

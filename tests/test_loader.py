@@ -5,10 +5,10 @@ import pytest
 from samples import audit, cached, colour_dataset, write, write_images
 
 from paddleline.data import samplers
-from paddleline.data.loader import TrainingLoader
 from paddleline.sources import packing
-from paddleline.tasks.classification import Classification
 from paddleline.tasks.classification.model.params import FitParams
+from paddleline.tasks.classification.released.data import TrainingLoader
+from paddleline.tasks.classification.released.tasks import Classification
 from paddleline.vision.images.decode import decode
 from paddleline.vision.images.resize import evaluation_view
 

@@ -3,8 +3,7 @@ import paddle
 import pytest
 from networks import every_family, lively_model, model_for, photos_for, random_model
 from paddle import nn
-from paddleline.compress.surgery import Surgeon, other_sizes
-from paddleline.tasks.registry import TASKS
+from paddleline.compress.surgery import Surgeon
 from paddleline.training.mimicry import Mimicry
 from samples import relative_error
 
@@ -24,6 +23,8 @@ from paddleline.models.export import export_model
 from paddleline.models.runtime import Runtime
 from paddleline.models.storage import load_model, save_model
 from paddleline.tasks.classification.model.params import FitParams
+from paddleline.tasks.classification.released.tasks import TASKS
+from paddleline.tasks.classification.released.training import other_sizes
 from paddleline.training.fit import fit
 
 RECIPE = FitParams(epochs=5, batch_size=8)

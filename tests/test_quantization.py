@@ -5,7 +5,6 @@ import onnx
 import paddle
 import pytest
 from networks import every_family, lively_model, model_for, photos_for
-from paddleline.compress.calibration import calibration_batches
 from samples import colour_dataset, relative_error, write
 
 from paddleline.compress.quantize import guard as quantization
@@ -17,6 +16,7 @@ from paddleline.errors import UserError
 from paddleline.models.export import export_model
 from paddleline.models.runtime import Runtime
 from paddleline.tasks.classification.model.params import FitParams
+from paddleline.tasks.classification.released.data import calibration_batches
 from paddleline.training.fit import fit
 
 RECIPE = FitParams(epochs=5, batch_size=8)

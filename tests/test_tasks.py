@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from paddleline.tasks.registry import TASKS
 from sklearn import metrics, neighbors
 
 from paddleline.tasks import retrieval
 from paddleline.tasks.classification.data.info import ModelInfo
 from paddleline.tasks.classification.data.scores import sigmoid
+from paddleline.tasks.classification.released.tasks import TASKS
 from paddleline.vision.images.params import Preprocessing
 
 RANDOM = np.random.default_rng(0)

@@ -4,16 +4,15 @@ import numpy as np
 import paddle
 import pytest
 from networks import model_for, same_weights
-from paddleline.tasks.registry import TASKS
 from samples import cached, colour_dataset, relative_error, run, write
 from sklearn.linear_model import Ridge
 
 from paddleline.cli.predict import predict
 from paddleline.errors import UserError
-from paddleline.tasks.classification import Classification
 from paddleline.tasks.classification.model.head import ridge_classifier, solve_head
 from paddleline.tasks.classification.model.params import FitParams
 from paddleline.tasks.classification.model.ridge import RIDGES
+from paddleline.tasks.classification.released.tasks import TASKS, Classification
 from paddleline.training.devices import use_device
 from paddleline.training.fit import fit
 from paddleline.training.layers import frozen

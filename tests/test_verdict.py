@@ -11,7 +11,7 @@ from paddleline.report.evidence import paired_interval, share
 from paddleline.report.summary import Variant, summarize
 from paddleline.report.verdict import Evidence, Standing, verdict
 from paddleline.search.goal import ReportParams
-from paddleline.tasks.classification import Classification
+from paddleline.tasks.classification.released.tasks import Classification
 
 STANDINGS = {
     "base": Standing(0.92, 1, 40),

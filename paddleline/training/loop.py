@@ -112,7 +112,7 @@ class _Loop:
         losses = []
         for step, batch in enumerate(loader.epoch(number), (number - 1) * len(loader)):
             lr = params.lr * rate_share(params, step, len(loader))
-            losses.append(self.step.learn(batch, lr, step, batch_size))
+            losses.append(self.step(*batch, lr, step, batch_size))
             yield None
         self._close_epoch(number, fmean(losses), lr)
 

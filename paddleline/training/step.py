@@ -10,7 +10,7 @@ import paddle
 from paddle import Tensor, nn
 
 from paddleline.data.cache import Batch
-from paddleline.data.tensors import sample_count, take
+from paddleline.data.tensors import Tensors, named, sample_count, take
 from paddleline.errors import UserError
 from paddleline.models.model import Model, layer_of
 from paddleline.training.objective import BaseObjective
@@ -48,12 +48,22 @@ class TrainingStep:
         weights = model.network.state_dict() if params.ema else {}
         self._averages = {key: tensor.detach().clone() for key, tensor in weights.items()}
 
-    def learn(self, batch: Batch, lr: float, step: int, batch_size: int) -> float:
+    def __call__(
+        self,
+        inputs: Tensors | np.ndarray,
+        targets: Tensors | np.ndarray,
+        lr: float,
+        step: int,
+        batch_size: int,
+    ) -> float:
         """Learn from this process's part of a batch of `batch_size`, and return the mean loss."""
         # So dropout needs no state in a checkpoint.
         entropy = np.random.SeedSequence([self._params.seed, step, self._group.rank])
         paddle.seed(int(entropy.generate_state(1)[0]) // 2)
         own_loss = np.zeros(1, np.float32)
+        batch = Batch(
+            named(inputs, self._model.info.preprocessing.inputs()), named(targets, ["targets"])
+        )
         count = sample_count(batch.inputs)
         for rows in np.array_split(range(count), min(self._params.accumulate, count)):
             part = Batch(take(batch.inputs, rows), take(batch.targets, rows))

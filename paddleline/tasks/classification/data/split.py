@@ -1,7 +1,8 @@
 """A split's packed images and class ids, as examples and batches."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from paddleline.data.cache import BaseSplit, Batch
 from paddleline.data.pack import digest_of
 from paddleline.data.samplers import Rows, class_balanced, p_by_k
-from paddleline.data.tensors import Tensors, first_of
+from paddleline.data.tensors import Floats, Tensors, first_of
 from paddleline.tasks.classification.data.params import SamplingParams
 from paddleline.tasks.classification.data.targets import (
     Labels,
@@ -42,7 +43,7 @@ class PackedSplit(BaseSplit):
     def __init__(self, stem: Path, classes: int = 0) -> None:
         super().__init__(stem)
         self.labels: Labels = np.load(labels_file(stem))
-        self._classes = classes
+        self.to_targets: Callable[[Labels], Floats] = partial(multi_hot, classes=classes)
 
     def image(self, row: int) -> Pixels:
         return cached_pixels(self._pack[row])
@@ -64,11 +65,11 @@ class PackedSplit(BaseSplit):
         """Targets are soft: a share for each class, and then any hints. Mixed images are floats."""
         images = np.stack([example.image for example in examples])
         rows = [example.row for example in examples]
-        targets = multi_hot(self.labels[rows], self._classes)
+        targets = self.to_targets(self.labels[rows])
         if self.hints is not None:  # as further columns, so that they are mixed alike
             targets = np.concatenate([targets, self.hints[rows]], axis=1)
         mixed, targets = mix_batch(images, targets, params.augment, random)
-        return Batch({"images": mixed}, {"soft": targets})
+        return Batch({"images": mixed}, {"targets": targets})
 
     def epoch_rows(self, params: SamplingParams, random: np.random.Generator) -> list[Rows]:
         classes = self.labels[:, 0]

@@ -13,7 +13,7 @@ from paddleline.tasks.classification.model import losses
 from paddleline.vision.backbones.image_model import ImageModel
 
 DIVERGENCE_TEMPERATURE = 2
-_DISTILLATION = {
+DISTILLATION = {
     SINGLE_LABEL: losses.distillation,
     MULTI_LABEL: losses.binary_distillation,
     RETRIEVAL: losses.similarity_distillation,
@@ -34,7 +34,7 @@ class Classifier(ImageModel):
     def distillation(
         self, outputs: Tensor, teacher: Tensor, temperature: float, symmetric: bool
     ) -> Tensor:
-        return _DISTILLATION[self.info.task](outputs, teacher, temperature, symmetric)
+        return DISTILLATION[self.info.task](outputs, teacher, temperature, symmetric)
 
     def divergence(self, outputs: Sequence[Tensor], teacher: Sequence[Tensor]) -> Tensor:
         return self.distillation(outputs[0], teacher[0], DIVERGENCE_TEMPERATURE, symmetric=False)

@@ -15,19 +15,23 @@ ON_FEATURES = ("triplet", "center", "arcface", "circle")
 FROM_TEACHER = ("distillation", "mimicry")
 
 
-_USUAL: dict[str, dict[str, Term]] = {
+USUAL_LOSSES: dict[str, dict[str, Term]] = {
     SINGLE_LABEL: {"cross_entropy": CrossEntropy()},
     MULTI_LABEL: {"bce": Term()},
     RETRIEVAL: {"arcface": ArcFace()},
 }
 
 
+def allowed_losses(task: str) -> tuple[str, ...]:
+    return ("bce", "focal") if task == MULTI_LABEL else (*ON_LOGITS, *ON_FEATURES)
+
+
 def loss_terms(task: str, params: LossParams, has_teacher: bool) -> dict[str, Term]:
     """The named terms or, if there are none, the task's own and distillation from any teacher."""
     terms = params.terms
     if not terms:
-        return {**_USUAL[task], **({"distillation": Distillation()} if has_teacher else {})}
-    allowed = ("bce", "focal") if task == MULTI_LABEL else (*ON_LOGITS, *ON_FEATURES)
+        return {**USUAL_LOSSES[task], **({"distillation": Distillation()} if has_teacher else {})}
+    allowed = allowed_losses(task)
     for name in terms.keys() - {*allowed, *FROM_TEACHER}:
         raise UserError(
             f"train.losses.{name} does not suit {task} data. Choose from {', '.join(allowed)}."

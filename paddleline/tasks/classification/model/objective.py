@@ -61,11 +61,11 @@ class Objective(BaseObjective):
 
     def __call__(self, images: np.ndarray, targets: Tensor) -> Tensor:
         """The total loss."""
-        return sum(self.losses(Batch({"images": images}, {"soft": targets})).values())
+        return sum(self.losses(Batch({"images": images}, {"targets": targets})).values())
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         classes = len(self._model.info.classes)
-        soft = paddle.to_tensor(batch.targets["soft"])
+        soft = paddle.to_tensor(batch.targets["targets"])
         targets, hints = soft[:, :classes], soft[:, classes:]
         forward = self._forward(batch.inputs["images"])
         with paddle.amp.auto_cast(enable=False):

@@ -31,13 +31,13 @@ def training_speed(params: TrainParams, rules: Preprocessing, seconds: float) ->
     random = np.random.default_rng(0)
     images = random.integers(256, size=model.input_spec(params.batch_size).shape, dtype=np.uint8)
     targets = multi_hot(random.integers(CLASSES, size=(len(images), 1), dtype=np.int32), CLASSES)
-    batch = Batch({"images": images}, {"soft": targets})
+    batch = Batch({"images": images}, {"targets": targets})
     step = TrainingStep(model, Objective(model, params, targets.sum(0)), params)
 
     times: list[float] = []
     with accelerated(model, params.kernels):
         while len(times) < WARMUP_STEPS + MIN_STEPS or sum(times[WARMUP_STEPS:]) < seconds:
             started = perf_counter()
-            step.learn(batch, 1e-4, len(times), len(images))
+            step(*batch, 1e-4, len(times), len(images))
             times.append(perf_counter() - started)
     return len(images) / median(times[WARMUP_STEPS:])
