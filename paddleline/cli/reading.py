@@ -50,9 +50,9 @@ def with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 def parse_flags(task: str, flags: dict[str, Any]) -> Any:
     """The task's `prepare` section. A fault is named by its flag."""
-    from paddleline.labels.params import from_flags
+    from paddleline.labels.params import BasePrepareParams, from_flags
 
-    return from_flags(task_module(task, "params").SECTIONS["prepare"], flags)
+    return from_flags(task_module(task, "params").SECTIONS.get("prepare", BasePrepareParams), flags)
 
 
 def _flag(key: str, kind: Any, help: str) -> Parameter:

@@ -1,4 +1,4 @@
-from paddleline.tasks.classification.model.params import TrainParams
-from paddleline.vision.images.params import Preprocessing
+from paddleline.tasks.sequences.data.part import Preprocessing
+from paddleline.tasks.sequences.model.params import TrainParams
 
 SECTIONS = {"preprocess": Preprocessing, "train": TrainParams}

@@ -3,9 +3,9 @@ from functools import partial
 import paddle
 from paddle import nn
 from paddle.nn import functional
+from paddleline.tasks.sequences.data.part import ModelInfo
 
 from paddleline.models.model import Model
-from paddleline.tasks.classification.data.info import ModelInfo
 from paddleline.training.objective import BaseObjective
 from paddleline.training.part import ModelPart
 

@@ -1,6 +1,8 @@
 from time import perf_counter
 
-from paddleline.tasks.sequences.model.part import SequenceModel
+from paddleline.tasks.sequences.data.part import ModelInfo
+from paddleline.tasks.sequences.model.params import FitParams
+from paddleline.tasks.sequences.model.part import Objective, SequenceModel
 
 from paddleline.data.cache import Batch
 from paddleline.data.loader import Loader
@@ -8,9 +10,6 @@ from paddleline.models.metric import score_split
 from paddleline.models.runtime import Runtime
 from paddleline.search.candidates.graphs import PRECISIONS, graph_file, write_graphs
 from paddleline.search.candidates.part import SearchPart
-from paddleline.tasks.classification.data.info import ModelInfo
-from paddleline.tasks.classification.model.objective import Objective
-from paddleline.tasks.classification.model.params import FitParams
 from paddleline.training.step import TrainingStep
 
 PARAMS = FitParams(batch_size=16)
