@@ -30,7 +30,7 @@ _SPLIT_FLAGS: dict[str, tuple[Split, Split]] = {  # heading: the split if true, 
     "istest": ("test", "train"),
 }
 # A heading with one of these words describes the file, not what it shows.
-_BOOKKEEPING = set(
+_METADATA_WORDS = set(
     """width height w h pixels px resolution dpi channels depth bytes filesize format extension url
     link path license licence author photographer copyright credit source date time timestamp
     created updated at md5 sha hash checksum caption text description prompt note notes comment
@@ -48,32 +48,36 @@ class Columns:
 
 
 def find_columns(table: Table, params: ReadingParams) -> Columns:
-    split, group = split_column(table, params), _group_column(table, params)
+    """Use the columns that `params` names. Infer the rest from headings, or else from content."""
+    split = split_column(table, params)
+    group = _group_column(table, params)
     if params.label_column:
         return Columns(_named_columns(table, params.label_column), split, group)
     _refuse_boxes(table)
     _refuse_absent_labels(table)
-    others = label_candidates(table, params)
+    candidates = label_candidates(table, params)
     if table.header:
-        return Columns(_by_heading(table, others), split, group)
-    after = [column for column in others if column > table.image]
+        return Columns(_labels_by_heading(table, candidates), split, group)
+    after = [column for column in candidates if column > table.image]
     if len(after) == 2 and split is not None and after[0] < split:  # path, label, split, group
         return Columns(after[:1], split, after[1])
-    return Columns(_by_content(table, others), split, group)
+    return Columns(_labels_by_content(table, candidates), split, group)
 
 
 def label_candidates(table: Table, params: ReadingParams) -> list[int]:
     """The columns that may hold labels."""
     if params.label_column:
         return _named_columns(table, params.label_column)
-    taken = (table.image, split_column(table, params), _group_column(table, params))
-    others = [c for c, values in enumerate(table.values) if values and c not in taken]
+    taken = (split_column(table, params), _group_column(table, params))
+    candidates = [column for column in _data_columns(table) if column not in taken]
     if not table.header:
-        return others
+        return candidates
     # An unnamed column is a row number, or a stray cell.
-    named = [column for column in others if table.key(column)] or others
+    named = [column for column in candidates if table.key(column)] or candidates
+    # Among several 0/1 columns, a heading such as `text` or `date` is a class like the others.
     flags = [column for column in named if are_flags(table, [column])]
-    return [c for c in named if not _is_bookkeeping(table, c) or (c in flags and flags[1:])]
+    class_flags = flags if len(flags) > 1 else []
+    return [column for column in named if column in class_flags or not _is_metadata(table, column)]
 
 
 def no_labels(table: Table) -> Unclear:
@@ -89,37 +93,49 @@ def has_label_heading(table: Table) -> bool:
 
 
 def is_categorical(values: Counter[str]) -> bool:
+    """Whether the values repeat as classes do. Too few rows to tell count as yes."""
     return values.total() < FEW_ROWS or len(values) <= 0.75 * values.total()
 
 
 def are_flags(table: Table, columns: list[int]) -> bool:
+    """Whether the columns hold only yes/no values, as one-hot or multi-hot labels do."""
     marks = set()
-    for value in (value.lower() for column in columns for value in table.values[column]):
-        if value not in TRUE and value not in FALSE:
-            return False
-        marks.add(value)
-    return not {"x", "y"} <= marks  # one table has one mark for yes
+    for column in columns:
+        for value in table.values[column]:
+            mark = value.lower()
+            if mark not in TRUE and mark not in FALSE:
+                return False
+            marks.add(mark)
+    return not {"x", "y"} <= marks  # either can mean yes, but together they are class names
 
 
 def split_column(table: Table, params: ReadingParams) -> int | None:
     if params.split_column:
         return None if params.split_column == NONE else table.column(params.split_column)
-    others = [c for c, values in enumerate(table.values) if values and c != table.image]
-    headed = _headed(table, others, [*_SPLIT_HEADINGS, *_SPLIT_FLAGS])
-    if headed is not None:
-        return headed
-    label = _headed(table, others, _LABEL_HEADINGS)
-    named = (c for c in others if c != label and all(map(params.split_named, table.values[c])))
-    return next(named, None)
+    candidates = _data_columns(table)
+    by_heading = _column_with_heading(table, candidates, [*_SPLIT_HEADINGS, *_SPLIT_FLAGS])
+    if by_heading is not None:
+        return by_heading
+    label = _column_with_heading(table, candidates, _LABEL_HEADINGS)
+    for column in candidates:
+        if column != label and all(map(params.split_named, table.values[column])):
+            return column
+    return None
 
 
 def split_of(table: Table, row: Row, column: int | None, params: ReadingParams) -> Split | None:
-    if column is None or not (cell := row.cell(column)) or cell.lower() == "unassigned":
+    if column is None:
         return None
-    if split := params.split_named(cell):
+    cell = row.cell(column)
+    if not cell or cell.lower() == "unassigned":
+        return None
+    split = params.split_named(cell)
+    if split:
         return split
-    if (sides := _SPLIT_FLAGS.get(table.key(column))) and cell.lower() in TRUE | FALSE:
-        return sides[cell.lower() in FALSE]
+    heading = table.key(column)
+    if heading in _SPLIT_FLAGS and cell.lower() in TRUE | FALSE:
+        if_true, if_false = _SPLIT_FLAGS[heading]
+        return if_true if cell.lower() in TRUE else if_false
     raise LineError(
         table.name,
         row.line,
@@ -131,95 +147,134 @@ def split_of(table: Table, row: Row, column: int | None, params: ReadingParams) 
 def _group_column(table: Table, params: ReadingParams) -> int | None:
     if params.group_column:
         return None if params.group_column == NONE else table.column(params.group_column)
-    others = [c for c, values in enumerate(table.values) if values and c != table.image]
-    return _headed(table, others, _GROUP_HEADINGS)
+    return _column_with_heading(table, _data_columns(table), _GROUP_HEADINGS)
 
 
-def _headed(table: Table, columns: list[int], headings: list[str]) -> int | None:
-    keys = {table.key(column): column for column in reversed(columns)}
-    return next((keys[heading] for heading in headings if heading in keys), None)
+def _data_columns(table: Table) -> list[int]:
+    """The columns that are not empty, apart from the image column."""
+    filled = [column for column, values in enumerate(table.values) if values]
+    return [column for column in filled if column != table.image]
+
+
+def _column_with_heading(table: Table, columns: list[int], headings: list[str]) -> int | None:
+    """The first match, trying `headings` in order."""
+    keys = [table.key(column) for column in columns]
+    for heading in headings:
+        if heading in keys:
+            return columns[keys.index(heading)]
+    return None
 
 
 def _named_columns(table: Table, names: str) -> list[int]:
-    """From one heading, or from several, as in `2,3` or `ash:oak`."""
+    """Parse a column setting: one heading or number, a list (`2,3`) or a range (`ash:oak`)."""
     if names in table.header:
         return [table.column(names)]
     columns: list[int] = []
     for part in names.split(","):
-        first, _, last = (part, "", "") if part in table.header else part.partition(":")
-        columns += range(table.column(first), table.column(last or first) + 1)
+        if part in table.header:
+            columns.append(table.column(part))
+        else:
+            first, _, last = part.partition(":")
+            columns += range(table.column(first), table.column(last or first) + 1)
     return columns
 
 
-def _is_bookkeeping(table: Table, column: int) -> bool:
+def _is_metadata(table: Table, column: int) -> bool:
     if _is_label_heading(table, column):
         return False
-    key, values = table.key(column), table.values[column]
+    key = table.key(column)
+    values = table.values[column]
     is_size = key == "size" and all(value[0].isdecimal() for value in values)
     is_row_id = key == "id" and len(values) == values.total()
-    return is_size or is_row_id or not _BOOKKEEPING.isdisjoint(words_of(table.heading(column)))
+    return is_size or is_row_id or not _METADATA_WORDS.isdisjoint(words_of(table.heading(column)))
 
 
 def _is_label_heading(table: Table, column: int) -> bool:
+    if table.key(column) in _LABEL_HEADINGS:
+        return True
     words = set(words_of(table.heading(column)))
-    is_likely = not words.isdisjoint(_LIKELY_HEADINGS) and words.isdisjoint(_BOOKKEEPING | {"type"})
-    return table.key(column) in _LABEL_HEADINGS or is_likely
+    return not words.isdisjoint(_LIKELY_HEADINGS) and words.isdisjoint(_METADATA_WORDS | {"type"})
 
 
-def _by_heading(table: Table, others: list[int]) -> list[int]:
-    if (label := _headed(table, others, _LABEL_HEADINGS)) is not None:
+def _is_numeric(table: Table, column: int) -> bool:
+    return all(map(_NUMBER.fullmatch, table.values[column]))
+
+
+def _labels_by_heading(table: Table, candidates: list[int]) -> list[int]:
+    """Take a column with a standard heading, or else narrow the candidates by their values."""
+    label = _column_with_heading(table, candidates, _LABEL_HEADINGS)
+    if label is not None:
         return [label]
-    if not others:
+    if not candidates:
         raise no_labels(table)
-    values = table.values
-    others = _preferring(table, others, lambda c: is_categorical(values[c]))
-    others = _preferring(table, others, lambda c: len(values[c]) > 1 or are_flags(table, [c]))
-    if are_flags(table, others):
-        return others
-    _refuse_stray_flag(table, others)
-    others = _preferring(table, others, lambda c: len(values[c]) > 1)
-    likely = [column for column in others if _is_label_heading(table, column)]
-    return _the_one(table, likely or others)
+
+    def repeats(column: int) -> bool:
+        return is_categorical(table.values[column])
+
+    def varies(column: int) -> bool:
+        return len(table.values[column]) > 1
+
+    def varies_or_is_flag(column: int) -> bool:
+        return varies(column) or are_flags(table, [column])
+
+    candidates = _narrow(table, candidates, repeats)
+    candidates = _narrow(table, candidates, varies_or_is_flag)
+    if are_flags(table, candidates):
+        return candidates
+    _refuse_stray_flag(table, candidates)
+    candidates = _narrow(table, candidates, varies)
+    likely = [column for column in candidates if _is_label_heading(table, column)]
+    return _single_label_column(table, likely or candidates)
 
 
-def _preferring(table: Table, columns: list[int], suits: Callable[[int], bool]) -> list[int]:
-    """The columns whose values suit labels. All stay if none does, or with too few rows to tell."""
+def _narrow(table: Table, columns: list[int], test: Callable[[int], bool]) -> list[int]:
+    """Keep the columns that pass `test`. All stay if none does, or with too few rows to tell."""
     if len(table.rows) < FEW_ROWS:
         return columns
-    return list(filter(suits, columns)) or columns
+    return list(filter(test, columns)) or columns
 
 
-def _by_content(table: Table, others: list[int]) -> list[int]:
-    values = table.values
-    if len(others) == 1 or (len(others) > 2 and are_flags(table, others)):
-        return others
-    if others == [0, 1, 2] and table.image == 3:  # LogoDataset: id, class, superclass, path
+def _labels_by_content(table: Table, candidates: list[int]) -> list[int]:
+    """Recognise the known forms of a list without a header."""
+    if len(candidates) == 1 or (len(candidates) > 2 and are_flags(table, candidates)):
+        return candidates
+    if candidates == [0, 1, 2] and table.image == 3:  # LogoDataset: id, class, superclass, path
         return [1]
-    after = [column for column in others if column > table.image]
-    if not after:
-        return _the_one(table, [c for c in others if is_categorical(values[c])] or others)
-    first, last = values[after[0]], values[after[-1]]
+    after = [column for column in candidates if column > table.image]
+    if after:
+        return _labels_after_path(table, after) or _single_label_column(table, candidates)
+    categorical = [column for column in candidates if is_categorical(table.values[column])]
+    return _single_label_column(table, categorical or candidates)
+
+
+def _labels_after_path(table: Table, columns: list[int]) -> list[int] | None:
+    """Choose among the columns to the right of the image path. Return None if it is unclear."""
+    first = table.values[columns[0]]
+    last = table.values[columns[-1]]
+    text_columns = [column for column in columns if not _is_numeric(table, column)]
     is_ragged = last.total() < first.total()
-    numeric = [column for column in after if all(map(_NUMBER.fullmatch, values[column]))]
-    if is_ragged and (numeric == after or any(values[c].keys() & first for c in after[1:])):
-        return after
-    if len(after) - len(numeric) == 1 and not is_ragged:
-        return [column for column in after if column not in numeric]
-    if len(after) == 1 or (len(after) == 2 and _ends_in_image_ids(table, last)):
-        return after[:1]
-    return _the_one(table, others)
+    if is_ragged:  # rows differ in length, so each may list several labels
+        share_values = any(table.values[column].keys() & first for column in columns[1:])
+        if share_values or not text_columns:
+            return columns
+    elif len(text_columns) == 1:
+        return text_columns
+    if len(columns) == 1 or (len(columns) == 2 and _are_image_ids(table, last)):
+        return columns[:1]
+    return None
 
 
-def _ends_in_image_ids(table: Table, last: Counter[str]) -> bool:
-    """PaddleClas's retrieval lists do."""
-    return len(last) == len(table.rows) >= FEW_ROWS / 2
+def _are_image_ids(table: Table, values: Counter[str]) -> bool:
+    """Whether each row has its own value, as in the last column of PaddleClas's retrieval lists."""
+    return len(values) == len(table.rows) >= FEW_ROWS / 2
 
 
-def _the_one(table: Table, columns: list[int]) -> list[int]:
+def _single_label_column(table: Table, columns: list[int]) -> list[int]:
+    """Reduce the candidates to one, or raise an error that asks the user to choose."""
     if len(columns) == 1:
         return columns
-    # Where columns say the same, as an id and a name do, the name is the one to keep.
-    names = [c for c in columns if not all(map(_NUMBER.fullmatch, table.values[c]))]
+    # If the columns map one to one, as a class id and a class name do, keep the name.
+    names = [column for column in columns if not _is_numeric(table, column)]
     if len(names) == 1 and is_categorical(table.values[names[0]]):
         combinations = {tuple(map(row.cell, columns)) for row in table.rows}
         if all(len(table.values[column]) == len(combinations) for column in columns):
@@ -233,31 +288,28 @@ def _the_one(table: Table, columns: list[int]) -> list[int]:
 
 
 def _refuse_stray_flag(table: Table, columns: list[int]) -> None:
-    """Name the odd cell of a table that is otherwise all flags."""
+    """Raise at the first invalid cell of columns that otherwise hold only flags."""
     marks = TRUE | FALSE
-    odd = [
-        (column, value, count)
-        for column in columns
-        for value, count in table.values[column].items()
-        if value.lower() not in marks
-    ]
-    if len(columns) > 1 and 0 < sum(count for *_, count in odd) <= len(table.rows) / 10:
-        column, value, _ = odd[0]
+    invalid: Counter[tuple[int, str]] = Counter()
+    for column in columns:
+        for value, count in table.values[column].items():
+            if value.lower() not in marks:
+                invalid[column, value] = count
+    if len(columns) > 1 and 0 < invalid.total() <= len(table.rows) / 10:
+        column, value = next(iter(invalid))
         line = next(row.line for row in table.rows if row.cell(column) == value)
         raise LineError(table.name, line, f"{table.heading(column)} is {value}, not 1 or 0.")
 
 
 def _refuse_boxes(table: Table) -> None:
-    headings = [
-        c for c, values in enumerate(table.values) if values and _BOX_HEADING.match(table.key(c))
+    """Raise for detection data: a box heading, or four coordinates and several rows per image."""
+    filled = [column for column, values in enumerate(table.values) if values]
+    has_box_heading = any(_BOX_HEADING.match(table.key(column)) for column in filled)
+    coordinates = [
+        column for column in filled if _is_numeric(table, column) and not are_flags(table, [column])
     ]
-    numeric = [
-        column
-        for column, values in enumerate(table.values)
-        if not are_flags(table, [column]) and all(map(_NUMBER.fullmatch, values))
-    ]
-    repeats = len(table.values[table.image]) < 0.9 * len(table.rows)
-    if headings or (len(numeric) >= 4 and repeats):
+    images_repeat = len(table.values[table.image]) < 0.9 * len(table.rows)
+    if has_box_heading or (len(coordinates) >= 4 and images_repeat):
         raise Unclear(
             f"{table.name} holds boxes or outlines, not a class for each image. To classify whole "
             f"images all the same, name the labels' column with {setting('label_column')}."

@@ -1,6 +1,6 @@
 """Text tables: CSV, TSV and PaddleClas's lists, however they were saved.
 
-The separator is the one that sets the most image names apart.
+The delimiter is inferred: it is the one that puts the most image names in a column of their own.
 """
 
 import csv
@@ -29,9 +29,10 @@ Line = tuple[int, str]
 
 
 def numbered_lines(text: str, filename: str) -> Iterator[Line]:
-    """The lines that hold anything."""
+    """Yield each line with its number, skipping blank lines, comments and code fences."""
     text = text.replace("\r\n", "\n").replace("\r", "\n") + "\n"
-    number, end = 1, 0
+    number = 1
+    end = 0
     while content := _CONTENT.search(text, end):
         start = text.rfind("\n", end, content.start()) + 1
         number += text.count("\n", end, start)
@@ -45,8 +46,8 @@ def numbered_lines(text: str, filename: str) -> Iterator[Line]:
 
 def read_delimited(text: str, filename: str, images: Images, delimiter: str | None) -> Grid:
     lines = list(numbered_lines(text, filename))
-    spread = lines[:_SAMPLE_LINES] + lines[_SAMPLE_LINES :: len(lines) // _SAMPLE_LINES + 1]
-    sample = [line for _, line in spread]
+    step = len(lines) // _SAMPLE_LINES + 1
+    sample = [line for _, line in lines[:_SAMPLE_LINES] + lines[_SAMPLE_LINES::step]]
     delimiter = delimiter or _likeliest_delimiter(sample, images)
     if delimiter == " ":
         rows = _spaced_rows(lines, sample, filename, images)
@@ -57,23 +58,31 @@ def read_delimited(text: str, filename: str, images: Images, delimiter: str | No
 
 
 def _likeliest_delimiter(sample: list[str], images: Images) -> str:
-    def images_set_apart(delimiter: str) -> tuple[int, int]:
-        by_suffix: dict[int, set[str]] = defaultdict(set)
-        by_id: dict[int, set[str]] = defaultdict(set)
-        for line in sample:
-            with suppress(csv.Error):
-                cells = _split_line(line, delimiter, images)
-                for column, cell in enumerate(cells if sum(map(bool, cells)) > 1 else ()):
-                    if images.is_named_by(cell):
-                        (by_suffix if has_image_suffix(cell) else by_id)[column].add(cell)
-        return max(map(len, by_suffix.values()), default=0), max(
-            map(len, by_id.values()), default=0
-        )
-
-    scores = {delimiter: images_set_apart(delimiter) for delimiter in _DELIMITERS}
+    paths = {}
+    ids = {}
+    for delimiter in _DELIMITERS:
+        paths[delimiter], ids[delimiter] = _count_image_names(sample, delimiter, images)
     # Where ids are numbers, labels pass for them too, so ids count only if no name has a suffix.
-    has_suffixes = any(suffixed for suffixed, _ in scores.values())
-    return max(scores, key=lambda delimiter: scores[delimiter][0 if has_suffixes else 1])
+    scores = paths if any(paths.values()) else ids
+    return max(scores, key=lambda delimiter: scores[delimiter])
+
+
+def _count_image_names(sample: list[str], delimiter: str, images: Images) -> tuple[int, int]:
+    """Return the most distinct image names in any one column: with a suffix, and as bare ids."""
+    paths: dict[int, set[str]] = defaultdict(set)
+    ids: dict[int, set[str]] = defaultdict(set)
+    for line in sample:
+        with suppress(csv.Error):
+            cells = _split_line(line, delimiter, images)
+            if sum(map(bool, cells)) < 2:
+                continue
+            for column, cell in enumerate(cells):
+                if images.is_named_by(cell):
+                    names = paths if has_image_suffix(cell) else ids
+                    names[column].add(cell)
+    most_paths = max(map(len, paths.values()), default=0)
+    most_ids = max(map(len, ids.values()), default=0)
+    return most_paths, most_ids
 
 
 def _split_line(line: str, delimiter: str, images: Images) -> list[str]:
@@ -86,7 +95,8 @@ def _split_line(line: str, delimiter: str, images: Images) -> list[str]:
 def _csv_rows(lines: list[Line], delimiter: str, filename: str, images: Images) -> Iterator[Row]:
     texts = (f"{line}\n" for _, line in lines)
     reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=True, strict=True)
-    while (first := reader.line_num) < len(lines):
+    while reader.line_num < len(lines):
+        first = reader.line_num
         number = lines[first][0]
         try:
             cells = next(reader)
@@ -95,7 +105,7 @@ def _csv_rows(lines: list[Line], delimiter: str, filename: str, images: Images) 
         # A quoted cell may span lines, but not swallow the rows of other images.
         for _, later in lines[first + 1 : reader.line_num]:
             swallowed = later.partition('"')[0].split(delimiter)
-            if swallowed[1:] and any(images.is_named_by(cell.strip()) for cell in swallowed):
+            if len(swallowed) > 1 and any(images.is_named_by(cell.strip()) for cell in swallowed):
                 raise LineError(filename, number, _STRAY_QUOTE)
         yield row_of([cell.replace("\n", " ") for cell in cells], filename, number)
 
@@ -103,16 +113,20 @@ def _csv_rows(lines: list[Line], delimiter: str, filename: str, images: Images) 
 def _spaced_rows(
     lines: list[Line], sample: list[str], filename: str, images: Images
 ) -> Iterator[Row]:
-    split = (_split_on_spaces(line, images) for line in sample)
-    records = [cells for cells in split if any(map(images.is_named_by, cells))]
-    ((width, _),) = Counter(map(len, records)).most_common(1) or [(2, 0)]
+    width = _usual_width(sample, images)
     for number, line in lines:
         cells = _split_on_spaces(line, images)
-        if not any(
-            map(images.is_named_by, cells)
-        ):  # a header, or the id of an image that is missing
+        if not any(map(images.is_named_by, cells)):
+            # A header, or the id of an image that is missing.
             cells = line.rsplit(maxsplit=max(1, width - 1))
         yield row_of(cells, filename, number)
+
+
+def _usual_width(sample: list[str], images: Images) -> int:
+    """The most common number of fields on the lines that name an image."""
+    rows = (_split_on_spaces(line, images) for line in sample)
+    widths = Counter(len(cells) for cells in rows if any(map(images.is_named_by, cells)))
+    return max(widths, key=lambda width: widths[width], default=2)
 
 
 def _split_on_spaces(line: str, images: Images) -> list[str]:
@@ -120,23 +134,31 @@ def _split_on_spaces(line: str, images: Images) -> list[str]:
     line = line.strip()
     if " " in line and images.has_path(line):
         return [line]
-    if path_end := _PATH_END.search(line):
-        path, rest = line[: path_end.end()], line[path_end.end() :].strip()
-    else:
-        path, rest = [*line.split(maxsplit=1), "", ""][:2]
+    path_end = _PATH_END.search(line)
+    first_word = line.split(maxsplit=1)[0] if line else ""
+    path = line[: path_end.end()] if path_end else first_word
+    rest = line.removeprefix(path).strip()
     if " " in path and rest and not images.has_path(path) and images.has_path(path.split()[-1]):
         return line.split()  # the path is in the middle
     if path_end and not rest:  # the path comes last
-        quoted = csv.reader([line], delimiter=" ", skipinitialspace=True)
-        return next(quoted) if line.endswith('"') else _label_then_path(line)
-    words = rest.split()
-    if not all(map(_NUMBER.fullmatch, words)):
-        words = rest.rsplit(maxsplit=1) if len(words) > 1 and split_named(words[-1]) else [rest]
-    return [word.strip("\"'") for word in (path, *words)]
+        return _label_then_path(line)
+    return [field.strip("\"'") for field in (path, *_fields_after_path(rest))]
+
+
+def _fields_after_path(text: str) -> list[str]:
+    """Numbers are a field each. Anything else is one class name, perhaps followed by a split."""
+    words = text.split()
+    if all(map(_NUMBER.fullmatch, words)):
+        return words
+    if len(words) > 1 and split_named(words[-1]):
+        return text.rsplit(maxsplit=1)
+    return [text]
 
 
 def _label_then_path(line: str) -> list[str]:
+    if line.endswith('"'):
+        return next(csv.reader([line], delimiter=" ", skipinitialspace=True))
     words = line.split()
-    numbers = next((i for i, word in enumerate(words) if not _NUMBER.fullmatch(word)), 0)
-    is_path_alone = not numbers and "/" in words[0].replace("\\", "/")
-    return [line] if is_path_alone else line.split(maxsplit=max(1, numbers))
+    leading_numbers = next((i for i, word in enumerate(words) if not _NUMBER.fullmatch(word)), 0)
+    is_path_alone = not leading_numbers and "/" in words[0].replace("\\", "/")
+    return [line] if is_path_alone else line.split(maxsplit=max(1, leading_numbers))

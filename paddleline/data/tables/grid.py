@@ -1,4 +1,4 @@
-"""What every format of label file is first read into."""
+"""Rows of text cells: the common form that every format of label file is parsed into."""
 
 import re
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Grid:
 
 
 def row_of(cells: list[str], filename: str, line: int) -> Row:
-    cells = [_plain(cell) for cell in cells]
+    cells = [_clean_cell(cell) for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
     if len(cells) > MAX_COLUMNS:
@@ -36,7 +36,7 @@ def row_of(cells: list[str], filename: str, line: int) -> Row:
     return Row(line, cells)
 
 
-def _plain(cell: str) -> str:
+def _clean_cell(cell: str) -> str:
     cell = cell.strip("\0").strip()
     if "+" in cell and _SCIENTIFIC.fullmatch(cell) and float(cell).is_integer():
         return str(int(float(cell)))

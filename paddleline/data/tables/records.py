@@ -20,10 +20,11 @@ def read_json_lines(text: str, filename: str) -> Grid:
 
 
 def read_json(text: str, filename: str, images: Images) -> Grid:
-    """A row's line is its place among the records."""
+    """Rows are numbered by their position among the records, not by their line in the file."""
     text = text.lstrip("\ufeff")
     first, _, rest = text.strip().partition("\n")
-    if first.rstrip().endswith("}") and rest.lstrip().startswith("{") and first.startswith("{"):
+    first_is_object = first.startswith("{") and first.rstrip().endswith("}")
+    if first_is_object and rest.lstrip().startswith("{"):
         return read_json_lines(text, filename)
     document = _parsed(text, filename, 1)
     records = _records_in(document, images)
@@ -49,26 +50,46 @@ def _records_in(document: Any, images: Images, depth: int = 0) -> list[Any]:
         return []
     if isinstance(document.get("images"), list) and isinstance(document.get("annotations"), list):
         return _coco_records(document)
-    if sum(map(images.is_named_by, document)) > len(document) / 2 and not _lists_images(document):
-        return [
-            {"image": image} | (value if isinstance(value, dict) else {"label": value})
-            for image, value in document.items()
-        ]
+    keys_are_images = sum(map(images.is_named_by, document)) > len(document) / 2
     if _lists_images(document):
-        return [{"image": i, "label": key} for key, images in document.items() for i in images]
-    inner = [_records_in(value, images, 1) for value in document.values()] if not depth else []
-    tables = {key: own for key, own in zip(document, inner, strict=False) if own}
-    tables = {key: own for key, own in tables.items() if isinstance(own[0], dict | list)}
-    if len(tables) > 1:  # such as a list for each split
-        return [_fields(record) | {"split": key} for key, own in tables.items() for record in own]
+        return _records_by_class(document)
+    if keys_are_images:
+        return _records_by_image(document)
+    return _nested_records(document, images) if depth == 0 else []
+
+
+def _records_by_class(document: Record) -> list[Record]:
+    """From `{"cat": ["1.jpg", "2.jpg"]}`."""
+    return [{"image": file, "label": label} for label, files in document.items() for file in files]
+
+
+def _records_by_image(document: Record) -> list[Record]:
+    """From `{"1.jpg": "cat"}` or `{"1.jpg": {"label": "cat"}}`."""
+    records = []
+    for image, value in document.items():
+        fields = value if isinstance(value, dict) else {"label": value}
+        records.append({"image": image} | fields)
+    return records
+
+
+def _nested_records(document: Record, images: Images) -> list[Any]:
+    """The records one level down. If several keys hold records, each key is taken for a split."""
+    tables = {}
+    for key, value in document.items():
+        records = _records_in(value, images, depth=1)
+        if records and isinstance(records[0], dict | list):
+            tables[key] = records
+    if len(tables) > 1:
+        return [_fields(record) | {"split": key} for key in tables for record in tables[key]]
     return next(iter(tables.values()), [])
 
 
 def _lists_images(document: Record) -> bool:
-    return all(
-        isinstance(value, list) and all(has_image_suffix(str(item)) for item in value)
-        for value in document.values()
-    ) and any(document.values())
+    """Whether every value is a list of image files, and not all of the lists are empty."""
+    for value in document.values():
+        if not isinstance(value, list) or not all(has_image_suffix(str(item)) for item in value):
+            return False
+    return any(document.values())
 
 
 def _coco_records(document: Record) -> list[Record]:
@@ -83,17 +104,19 @@ def _coco_records(document: Record) -> list[Record]:
 
 
 def _class_names(document: Record) -> dict[int, str] | None:
-    about = document | _fields(document.get("metainfo"))
-    declared = about.get("classes") or about.get("categories")
+    metadata = document | _fields(document.get("metainfo"))
+    declared = metadata.get("classes") or metadata.get("categories")
     if not isinstance(declared, list):
         return None
-    fields = [item if isinstance(item, dict) else {"name": item} for item in declared]
-    names = {own.get("id", index): str(own.get("name")) for index, own in enumerate(fields)}
+    names = {}
+    for index, item in enumerate(declared):
+        category = item if isinstance(item, dict) else {"name": item}
+        names[category.get("id", index)] = str(category.get("name"))
     return names if all(isinstance(id_, int) for id_ in names) else None
 
 
 def _rows(numbered: list[tuple[int, Any]], filename: str) -> list[Row]:
-    records = [(line, own) for line, record in numbered for own in _flattened(_fields(record))]
+    records = [(line, flat) for line, record in numbered for flat in _flattened(_fields(record))]
     header = list(dict.fromkeys(key for _, record in records for key in record))
     if len(header) > MAX_COLUMNS:
         raise UserError(f"{filename}: its records have over {MAX_COLUMNS:,} different keys.")
@@ -112,7 +135,7 @@ def _fields(record: Any) -> Record:
 
 
 def _flattened(record: Record) -> Iterator[Record]:
-    """A task of Label Studio gives a record for each distinct answer."""
+    """Expand a Label Studio task into a record for each distinct answer. Others pass unchanged."""
     annotations = record.get("annotations") or record.get("completions") or []
     if not isinstance(record.get("data"), dict) or not isinstance(annotations, list):
         yield record
@@ -120,22 +143,29 @@ def _flattened(record: Record) -> Iterator[Record]:
     data = {key: value for key, value in record["data"].items() if has_image_suffix(str(value))}
     answers: list[Record] = []
     for annotation in map(_fields, annotations):
-        answer = {}
-        for result in map(_fields, annotation.get("result") or []):
-            value = _fields(result.get("value"))
-            if chosen := value.get("choices") or value.get("taxonomy"):
-                answer[f"label {result.get('from_name')}"] = chosen
+        answer = _label_studio_answer(annotation)
         if answer and not annotation.get("was_cancelled") and answer not in answers:
             answers.append(answer)
     for answer in answers or [{}]:
         yield (data or record["data"]) | answer
 
 
+def _label_studio_answer(annotation: Record) -> Record:
+    answer = {}
+    for result in map(_fields, annotation.get("result") or []):
+        value = _fields(result.get("value"))
+        chosen = value.get("choices") or value.get("taxonomy")
+        if chosen:
+            answer[f"label {result.get('from_name')}"] = chosen
+    return answer
+
+
 def _text(value: Any, depth: int = 0) -> str:
     if isinstance(value, dict) and len(value) == 1 and not depth:  # as {"choices": ["a", "b"]}
         (value,) = value.values()
-    if isinstance(value, list) and depth < 2:  # a taxonomy's choice is a path, so a list itself
-        return (LIST_MARK, "/")[depth].join(_text(item, depth + 1) for item in value)
+    if isinstance(value, list) and depth < 2:
+        separator = LIST_MARK if depth == 0 else "/"  # an inner list is a path in a taxonomy
+        return separator.join(_text(item, depth + 1) for item in value)
     if isinstance(value, dict | list):
         named = (_fields(value).get(key) for key in ("class-name", "label", "name"))
         return str(next(filter(None, named), ""))

@@ -1,4 +1,4 @@
-"""A file's rows with their header and their column of images, which is known by its content."""
+"""Parses a label file into a table, finding its header and its image column from the content."""
 
 import re
 from collections import Counter
@@ -42,8 +42,9 @@ class Table:
         return _count_values(self.rows)
 
     def heading(self, column: int) -> str:
-        """For a message."""
-        return (self.header[column : column + 1] or [""])[0] or f"column {column + 1}"
+        """The column's name in messages: its heading, or else its number."""
+        heading = self.header[column] if column < len(self.header) else ""
+        return heading or f"column {column + 1}"
 
     def key(self, column: int) -> str:
         return heading_key(self.header[column]) if column < len(self.header) else ""
@@ -55,7 +56,8 @@ class Table:
 
 def read_label_file(holder: Source, name: str) -> bytes:
     try:
-        if (size := holder.size(name)) > MAX_BYTES:
+        size = holder.size(name)
+        if size > MAX_BYTES:
             raise UserError(f"{name} is past a label file's limit of {MAX_BYTES // 10**9} GB.")
         if size > _SCREENED_PAST_BYTES and not name.lower().endswith((".json", ".xlsx")):
             _refuse_endless_line(holder, name, size)
@@ -65,12 +67,14 @@ def read_label_file(holder: Source, name: str) -> bytes:
 
 
 def _refuse_endless_line(holder: Source, name: str, size: int) -> None:
-    """Look before a large file is held in memory."""
-    line, block_bytes = 1, 4 * MAX_LINE  # a character takes up to 4 bytes
+    """Scan a large file block by block for an overlong line, before it is loaded whole."""
+    block_bytes = 4 * MAX_LINE  # a character takes up to 4 bytes
+    line = 1
     with holder.open(name) as file:
         for _ in range(size // block_bytes):
             block = file.read(block_bytes)
-            if not (breaks := block.count(b"\n") or block.count(b"\r")):
+            breaks = block.count(b"\n") or block.count(b"\r")
+            if not breaks:
                 raise LineError(name, line, f"the line is over {MAX_LINE:,} characters long.")
             line += breaks
 
@@ -90,45 +94,64 @@ def parse_table(data: bytes, name: str, images: Images, params: ReadingParams) -
     """Return None for a file that names no images."""
     grid = _grid(data, name, images, params)
     if params.image_column:
-        first = next((row.cells for row in grid.rows if len(row.cells) > 1), [])
-        named = (row.cells for row in grid.rows if params.image_column in row.cells)
-        width = max((len(row.cells) for row in grid.rows), default=0)
-        return _table(
-            grid, name, _column_named(params.image_column, next(named, first), width, name), images
-        )
+        column = _named_image_column(grid, params.image_column, name)
+        return _table(grid, name, column, images)
+    return _infer_table(grid, name, images)
+
+
+def _named_image_column(grid: Grid, column_name: str, filename: str) -> int:
+    """The header is not known yet. Use the row that has this name, or else the first full row."""
+    rows = [row.cells for row in grid.rows]
+    header = next((cells for cells in rows if column_name in cells), None)
+    if header is None:
+        header = next((cells for cells in rows if len(cells) > 1), [])
+    width = max(map(len, rows), default=0)
+    return _column_named(column_name, header, width, filename)
+
+
+def _infer_table(grid: Grid, name: str, images: Images) -> Table | None:
+    """Find the image column: one of file paths, or one of ids that match the images' names."""
     values = _count_values(grid.rows)
-    found = [sum(map(images.has_stem_of, column)) for column in values]
-    suffixed = [sum(has_image_suffix(plain_path(cell)) for cell in column) for column in values]
+    matches = [sum(map(images.has_stem_of, column)) for column in values]
+    path_counts = [sum(has_image_suffix(plain_path(cell)) for cell in column) for column in values]
+    path_columns = [column for column, count in enumerate(path_counts) if count]
 
-    def finds_most(column: int) -> bool:
-        return found[column] > min(len(values[column]) - 1, len(images.files)) / 2
+    def mostly_matches(column: int) -> bool:
+        return matches[column] > min(len(values[column]) - 1, len(images.files)) / 2
 
-    paths = [column for column, count in enumerate(suffixed) if count]
-    ids = [column for column, count in enumerate(found) if count and column not in paths]
-    tables = [
-        table
-        for column in filter(finds_most, ids)
-        if found[column] >= max(found) / 2 and _has_ids(table := _table(grid, name, column, images))
-    ]
-    if paths and (any(map(finds_most, paths)) or not any(table.header for table in tables)):
-        return _table(grid, name, max(paths, key=lambda c: (found[c], suffixed[c])), images)
-    return _likeliest(tables)
+    id_tables = []
+    for column, count in enumerate(matches):
+        if not count or column in path_columns:
+            continue
+        if mostly_matches(column) and count >= max(matches) / 2:
+            table = _table(grid, name, column, images)
+            if _has_ids(table):
+                id_tables.append(table)
+
+    ids_have_heading = any(table.header for table in id_tables)
+    if path_columns and (any(map(mostly_matches, path_columns)) or not ids_have_heading):
+        best = max(path_columns, key=lambda column: (matches[column], path_counts[column]))
+        return _table(grid, name, best, images)
+    return _likeliest(id_tables)
 
 
 def _grid(data: bytes, name: str, images: Images, params: ReadingParams) -> Grid:
     if name.lower().endswith(".xlsx"):
         return read_workbook(data, name, images, params.sheet)
     text, encoding = decoded(data, name, params.encoding)
-    is_json = name.lower().endswith((".json", *_LINES_OF_JSON))
-    if is_json and (name.lower().endswith(".json") or text.lstrip("\ufeff \r\n").startswith("[")):
-        grid = read_json(text, name, images)
-    elif is_json:
-        grid = read_json_lines(text, name)
-    else:
-        grid = read_delimited(text, name, images, params.delimiter)
+    grid = _text_grid(text, name, images, params.delimiter)
     is_guess = not (params.encoding or encoding.startswith("utf") or text.isascii())
-    form = f"{encoding if params.encoding or not data.isascii() else 'utf-8'}, {grid.form}"
+    shown_encoding = "utf-8" if data.isascii() and not params.encoding else encoding
+    form = f"{shown_encoding}, {grid.form}"
     return replace(grid, form=form, guessed_encoding=encoding if is_guess else None)
+
+
+def _text_grid(text: str, name: str, images: Images, delimiter: str | None) -> Grid:
+    if not name.lower().endswith((".json", *_LINES_OF_JSON)):
+        return read_delimited(text, name, images, delimiter)
+    if name.lower().endswith(".json") or text.lstrip("\ufeff \r\n").startswith("["):
+        return read_json(text, name, images)
+    return read_json_lines(text, name)
 
 
 def _count_values(rows: list[Row]) -> list[Counter[str]]:
@@ -142,13 +165,12 @@ def _count_values(rows: list[Row]) -> list[Counter[str]]:
 
 
 def _table(grid: Grid, name: str, image: int, images: Images) -> Table:
-    rows = grid.rows
-    start = _first_record(rows, image, images)
-    above = [row.cells for row in reversed(rows[:start]) if sum(map(bool, row.cells)) > 1]
-    header = min(above, key=_is_row_of_units, default=[])
-    rows = [row for row in rows[start:] if row.cells != header]
-    if header and rows and heading_key(rows[-1].cells[0]) in ("total", "sum"):
-        rows = rows if images.is_named_by(rows[-1].cell(image)) else rows[:-1]
+    """Split the grid into a header and records, given its image column."""
+    start = _first_record(grid.rows, image, images)
+    header = _header_in(grid.rows[:start])
+    rows = [row for row in grid.rows[start:] if row.cells != header]
+    if header and rows and _is_row_of_totals(rows[-1], image, images):
+        rows.pop()
     # R and CelebA give the column of row names no heading.
     is_one_short = all(len(row.cells) == len(header) + 1 for row in rows)
     if header and is_one_short and not _IMAGE_HEADING.search(heading_key(header[0])):
@@ -156,11 +178,22 @@ def _table(grid: Grid, name: str, image: int, images: Images) -> Table:
     return Table(name, header, rows, image, grid)
 
 
+def _header_in(rows: list[Row]) -> list[str]:
+    """The last row with several cells, passing over rows of units such as `(mm)` if possible."""
+    candidates = [row.cells for row in reversed(rows) if sum(map(bool, row.cells)) > 1]
+    return min(candidates, key=_is_row_of_units, default=[])
+
+
+def _is_row_of_totals(row: Row, image: int, images: Images) -> bool:
+    return heading_key(row.cells[0]) in ("total", "sum") and not images.is_named_by(row.cell(image))
+
+
 def _is_row_of_units(cells: list[str]) -> bool:
     return all(not cell[:1].isalnum() for cell in cells)
 
 
 def _first_record(rows: list[Row], image: int, images: Images) -> int:
+    """The index of the first row of data, below any title and header."""
     cells = [plain_path(row.cell(image)) for row in rows[:_TOP_ROWS]]
     paths = [index for index, cell in enumerate(cells) if has_image_suffix(cell)]
     if len(paths) >= len(cells) / 2 and paths:
@@ -171,18 +204,24 @@ def _first_record(rows: list[Row], image: int, images: Images) -> int:
         return start
     # Above the first id that is found, there may be ids of missing images.
     seen = {(column, cell) for row in rows[start:] for column, cell in enumerate(row.cells) if cell}
-    while start and len((above := rows[start - 1]).cells) > 1:
-        if not re.search(r"\d\d", above.cell(image)) and seen.isdisjoint(enumerate(above.cells)):
+    for row in reversed(rows[:start]):
+        has_id = re.search(r"\d\d", row.cell(image))
+        shares_a_value = not seen.isdisjoint(enumerate(row.cells))
+        if len(row.cells) < 2 or not (has_id or shares_a_value):
             break
         start -= 1
     return start
 
 
 def _has_ids(table: Table) -> bool:
-    """Any column of numbers matches images called 1.jpg and 2.jpg, so a heading has to agree."""
-    key, ids = table.key(table.image), table.values[table.image]
-    is_named = _IMAGE_HEADING.search(key) or _ID_HEADING.search(key)
-    return bool(not table.header or is_named or not all(map(str.isdecimal, ids)))
+    """Whether the image column plausibly holds image ids.
+
+    Any column of numbers matches images called 1.jpg and 2.jpg, so its heading has to agree.
+    """
+    key = table.key(table.image)
+    if not table.header or _IMAGE_HEADING.search(key) or _ID_HEADING.search(key):
+        return True
+    return not all(map(str.isdecimal, table.values[table.image]))
 
 
 def _likeliest(tables: list[Table]) -> Table | None:
@@ -198,10 +237,13 @@ def _likeliest(tables: list[Table]) -> Table | None:
 
 
 def _column_named(name: str, header: list[str], width: int, filename: str) -> int:
-    for matches in (str.__eq__, lambda a, b: heading_key(a) == heading_key(b)):
-        if found := [i for i, heading in enumerate(header) if matches(heading, name.strip())]:
-            return found[0]
-    if name.strip() in map(str, range(1, width + 1)):
+    wanted = name.strip()
+    if wanted in header:
+        return header.index(wanted)
+    keys = [heading_key(heading) for heading in header]
+    if heading_key(wanted) in keys:
+        return keys.index(heading_key(wanted))
+    if wanted in map(str, range(1, width + 1)):
         return int(name) - 1
     known = some(list(filter(None, header)), 12) or f"1 to {width}"
     raise UserError(f"{filename} has no column {name}. Its columns are {known}.")

@@ -25,9 +25,7 @@ def read_workbook(data: bytes, filename: str, images: Images, sheet: str | None)
         if not titles:
             raise UserError(f"{filename} has no sheet {sheet}. It has {some(list(sheets))}.")
     else:
-        titles = _naming_images(sheets, has_image_suffix) or _naming_images(
-            sheets, images.is_named_by
-        )
+        titles = _sheets_with(sheets, has_image_suffix) or _sheets_with(sheets, images.is_named_by)
     if len(titles) > 1:
         raise Unclear(
             f"{filename}: the sheets {some(titles)} all name images. "
@@ -36,12 +34,13 @@ def read_workbook(data: bytes, filename: str, images: Images, sheet: str | None)
     return Grid(sheets[titles[0]], f"sheet {titles[0]}") if titles else Grid([], "xlsx")
 
 
-def _naming_images(sheets: dict[str, list[Row]], names_image: Callable[[str], bool]) -> list[str]:
-    return [
-        title
-        for title, rows in sheets.items()
-        if any(names_image(cell) for row in rows for cell in row.cells)
-    ]
+def _sheets_with(sheets: dict[str, list[Row]], test: Callable[[str], bool]) -> list[str]:
+    """The titles of the sheets in which some cell passes `test`."""
+    titles = []
+    for title, rows in sheets.items():
+        if any(test(cell) for row in rows for cell in row.cells):
+            titles.append(title)
+    return titles
 
 
 def _sheets(data: bytes, filename: str) -> dict[str, list[Row]]:
