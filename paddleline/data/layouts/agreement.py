@@ -11,21 +11,24 @@ from paddleline.data.tables.table import Table
 
 
 def repeats_folders(table: Table, folders: Listing, files: LabelFiles, images: Images) -> bool:
-    """Whether some column only repeats the folders."""
-    filed = {entry.file: entry.labels for entry in folders.entries}
+    """Whether some column of the table maps one to one to the class folders."""
+    folder_labels = {entry.file: entry.labels for entry in folders.entries}
     try:
         found = files_of(table, files, images)
     except Unclear:
         return False
-    rows = [(row, filed.get(file)) for row, file in zip(table.rows, found, strict=True) if file]
+    row_files = zip(table.rows, found, strict=True)
+    rows = [(row, folder_labels.get(file)) for row, file in row_files if file]
     if not rows or not all(labels for _, labels in rows):
         return False
     class_count = len(folders.classes())
-    return any(
-        is_one_to_one((labels, row.cell(column)) for row, labels in rows)
-        for column, values in enumerate(table.values)
-        if column != table.image and 0 < len(values) <= class_count and is_categorical(values)
-    )
+    for column, values in enumerate(table.values):
+        if column == table.image or not 0 < len(values) <= class_count:
+            continue
+        pairs = ((labels, row.cell(column)) for row, labels in rows)
+        if is_categorical(values) and is_one_to_one(pairs):
+            return True
+    return False
 
 
 def is_one_to_one(pairs: Iterable[tuple[Hashable, Hashable]]) -> bool:
@@ -34,13 +37,16 @@ def is_one_to_one(pairs: Iterable[tuple[Hashable, Hashable]]) -> bool:
 
 
 def add_to_folders(folders: Listing, reading: Listing) -> bool:
-    """A table may label the images that are in no class folder, such as a flat test split."""
+    """Add a table's entries to `folders` if it uses the same classes. Return whether it did.
+
+    A table may label the images that are in no class folder, such as a flat test split.
+    """
     known = {unpadded(name.casefold()): name for name in folders.classes()}
-    own = {name: known.get(unpadded(name.casefold())) for name in reading.classes()}
-    if reading.multi_label or not all(own.values()):
+    folder_names = {name: known.get(unpadded(name.casefold())) for name in reading.classes()}
+    if reading.multi_label or not all(folder_names.values()):
         return False
     for entry in reading.entries:
-        entry.labels = tuple(own[name] or name for name in entry.labels)
+        entry.labels = tuple(folder_names[name] or name for name in entry.labels)
     folders.entries += reading.entries
     folders.unusable += reading.unusable
     folders.remarks += reading.remarks

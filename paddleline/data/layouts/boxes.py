@@ -28,8 +28,8 @@ class Shapes(NamedTuple):
 
 
 def shapes_in(file: str, data: bytes) -> Shapes | None:
+    is_yolo_file = file.lower().endswith(".txt")
     for form, pattern in _FORMS.items():
-        is_yolo_file = file.lower().endswith(".txt")
         if (form == "YOLO") == is_yolo_file and pattern.search(data):
             return Shapes(file, form, frozenset(pattern.findall(data[:_HEAD_BYTES])))
     return None
@@ -41,16 +41,17 @@ def shapes_beside(sidecars: dict[str, str], source: Source) -> dict[str, Shapes]
     found = {}
     for image in sorted(sample, key=lambda image: source.position(sidecars[image])):
         with suppress(OSError):
-            if shapes := shapes_in(sidecars[image], source.read(sidecars[image], _HEAD_BYTES)):
+            shapes = shapes_in(sidecars[image], source.read(sidecars[image], _HEAD_BYTES))
+            if shapes:
                 found[image] = shapes
     return found
 
 
 def match_classes(shapes: dict[str, Shapes], listing: Listing) -> bool:
-    """Whether the boxes only say where in its image each class is, as ImageNet's do."""
-    boxed = defaultdict(set)
+    """Whether the boxes' classes map one to one to the images' labels, as ImageNet's do."""
+    by_label = defaultdict(set)
     for entry in listing.entries:
         if entry.file in shapes:
-            boxed[entry.labels].add(shapes[entry.file].classes)
-    kinds = [kind for own in boxed.values() for kind in own]
-    return len(boxed) > 1 and len(set(kinds)) == len(kinds) == len(boxed)
+            by_label[entry.labels].add(shapes[entry.file].classes)
+    box_classes = [classes for found in by_label.values() for classes in found]
+    return len(by_label) > 1 and len(set(box_classes)) == len(box_classes) == len(by_label)

@@ -1,7 +1,7 @@
-"""Weighs the readings of a source, and returns the one that is clearly right.
+"""Decides whether a source's labels come from class folders, label tables or file names.
 
-Whatever a reading leaves unexplained counts against it. It is refused where another reading could
-be meant, and is otherwise reported.
+If the source could be read in more than one way, the error names the setting that selects each.
+Otherwise, whatever the chosen reading leaves unused is only reported.
 """
 
 from contextlib import suppress
@@ -41,19 +41,20 @@ def choose_reading(
     folders = read_class_folders(images, params)
     if params.layout == class_folders.LAYOUT or params.class_level:
         return folders
-    may_be_folders = folders.is_plausible and not (files.is_given or _wants_table(params))
+    table_requested = files.is_given or _wants_table(params)
+    may_be_folders = folders.is_plausible and not table_requested
     tables = _label_tables(files, may_be_folders, params)
     usual = conventional([*tables, *files.faults])
     for name in usual:
         if name in files.faults:
             raise files.faults[name]
-    if not tables or not (usual or files.is_given or _wants_table(params)):
+    if not tables or not (usual or table_requested):
         refuse_shapes(images, masks, files, folders)
     if not tables:
         return _without_tables(images, files, folders, params)
     if may_be_folders:
         return _folders_or_tables(folders, tables, usual, files, images, params)
-    return read_tables(_chosen(tables, usual, files, images, params), files, images, params)
+    return read_tables(_tables_to_read(tables, usual, files, images, params), files, images, params)
 
 
 def _wants_table(params: ReadingParams) -> bool:
@@ -68,30 +69,41 @@ def _folders_or_tables(
     images: Images,
     params: ReadingParams,
 ) -> Listing:
-    """The folders make sense, and so may the tables. Conventional names give those more weight."""
-    if not usual and all(repeats_folders(t, folders, files, images) for t in tables.values()):
+    """Choose between plausible class folders and the tables beside them.
+
+    `usual` lists the tables with conventional names. Only those can overrule the folders.
+    """
+
+    def is_redundant(table: Table) -> bool:
+        return repeats_folders(table, folders, files, images)
+
+    if not usual and all(map(is_redundant, tables.values())):
         return folders
     try:
-        chosen = _chosen(tables, usual, files, images, params)
+        chosen = _tables_to_read(tables, usual, files, images, params)
         reading = read_tables(chosen, files, images, params)
     except UserError as error:
         if usual and isinstance(error, LineError):
             raise
-        if usual and repeats_folders(tables[usual[0]], folders, files, images):
+        if usual and is_redundant(tables[usual[0]]):
             return folders
         raise folders_or(folders, str(error)) from None
+    return _reconcile(folders, reading, chosen[0], is_conventional=bool(usual))
 
-    filed = {entry.file: entry.labels for entry in folders.entries}
-    pairs = [(filed[entry.file], entry.labels) for entry in reading.entries if entry.file in filed]
-    table = chosen[0]
+
+def _reconcile(folders: Listing, reading: Listing, table: Table, is_conventional: bool) -> Listing:
+    """Choose between the folders' labels and the table's, by the images that both label."""
+    folder_labels = {entry.file: entry.labels for entry in folders.entries}
+    shared = [entry for entry in reading.entries if entry.file in folder_labels]
+    pairs = [(folder_labels[entry.file], entry.labels) for entry in shared]
     if not pairs:
         if reading.entries and add_to_folders(folders, reading):
             return folders
     elif is_one_to_one(pairs):
         only_holds_out = all(entry.split in ("val", "test") for entry in reading.entries)
-        lists_the_data = not only_holds_out or len(pairs) > len(filed) / 2
-        return reading if usual and lists_the_data else folders
-    elif usual and (has_label_heading(table) or not table.header or reading.multi_label):
+        covers_data_set = not only_holds_out or len(pairs) > len(folder_labels) / 2
+        return reading if is_conventional and covers_data_set else folders
+    elif is_conventional and (has_label_heading(table) or not table.header or reading.multi_label):
         reading.facts.append(f"Not taken for classes: the folders {some(folders.classes())}")
         return reading
     found = f"gives {some(reading.classes())}" if reading.entries else "names other images"
@@ -101,59 +113,88 @@ def _folders_or_tables(
 
 
 def _label_tables(files: LabelFiles, is_strict: bool, params: ReadingParams) -> dict[str, Table]:
-    """The tables that may hold labels. Beside sound class folders, their values have to recur."""
-
-    def candidates(table: Table) -> list[int]:
-        with suppress(UserError):  # it lacks the column that a setting names
-            return [c for c in label_candidates(table, params) if c < len(table.values)]
-        return []
-
-    possible = {name: table for name, table in files.tables.items() if candidates(table)}
-    likely = {
-        name: table
-        for name, table in possible.items()
-        if any(is_categorical(table.values[column]) for column in candidates(table))
-        or is_named_like_labels(name)
-        or files.is_given
-    }
+    """The tables that likely hold labels. If none does, and not `is_strict`, those that might."""
+    possible = {}
+    likely = {}
+    for name, table in files.tables.items():
+        columns = _candidate_columns(table, params)
+        if not columns:
+            continue
+        possible[name] = table
+        has_classes = any(is_categorical(table.values[column]) for column in columns)
+        if has_classes or is_named_like_labels(name) or files.is_given:
+            likely[name] = table
     return likely if likely or is_strict else possible
 
 
-def _chosen(
+def _candidate_columns(table: Table, params: ReadingParams) -> list[int]:
+    try:
+        columns = label_candidates(table, params)
+    except UserError:  # it lacks the column that a setting names
+        return []
+    return [column for column in columns if column < len(table.values)]
+
+
+def _tables_to_read(
     tables: dict[str, Table],
     usual: list[str],
     files: LabelFiles,
     images: Images,
     params: ReadingParams,
 ) -> list[Table]:
-    """The tables to read. Unusual ones must divide the images among them, or say the same."""
-    if names := list(tables) if files.is_given else usual:
+    """The tables to read: those that the user gave, or else those with conventional names.
+
+    Failing both, the tables must list different images, or agree in full.
+    """
+    names = list(tables) if files.is_given else usual
+    if names:
         return [tables[name] for name in names]
     groups = [[tables[name] for name in family] for family in families(list(tables))]
     if len(groups) == 1:
         return groups[0]
-    named = [{f for table in own for f in files_of(table, files, images) if f} for own in groups]
-    if sum(map(len, named)) == len(set().union(*named)):
+    if _list_different_images(groups, files, images):
         return [table for group in groups for table in group]
-    with suppress(UserError):
-        readings = [read_tables(group, files, images, params).entries for group in groups]
-        if len({frozenset((e.file, e.labels, e.split) for e in own) for own in readings}) == 1:
-            return groups[0]
-    firsts = [
-        min(group, key=lambda table: files.split_of(table.name) != "train").name for group in groups
-    ]
+    if _all_agree(groups, files, images, params):
+        return groups[0]
+    examples = []
+    for group in groups:
+        training = [table for table in group if files.split_of(table.name) == "train"]
+        examples.append((training or group)[0].name)
     raise Unclear(
-        f"{some(firsts)} could each hold the labels. Name one with {setting('label_file')}."
+        f"{some(examples)} could each hold the labels. Name one with {setting('label_file')}."
     )
+
+
+def _list_different_images(groups: list[list[Table]], files: LabelFiles, images: Images) -> bool:
+    by_group = []
+    for group in groups:
+        by_group.append(
+            {file for table in group for file in files_of(table, files, images) if file}
+        )
+    return sum(map(len, by_group)) == len(set().union(*by_group))
+
+
+def _all_agree(
+    groups: list[list[Table]], files: LabelFiles, images: Images, params: ReadingParams
+) -> bool:
+    """Whether every group of tables gives the same images the same labels and splits."""
+    readings = set()
+    with suppress(UserError):
+        for group in groups:
+            entries = read_tables(group, files, images, params).entries
+            readings.add(frozenset((entry.file, entry.labels, entry.split) for entry in entries))
+        return len(readings) == 1
+    return False
 
 
 def _without_tables(
     images: Images, files: LabelFiles, folders: Listing, params: ReadingParams
 ) -> Listing:
+    """Read class folders or else file names, or raise with the reasons why neither will do."""
     faults = [error for name, error in files.faults.items() if is_named_like_labels(name)]
-    is_asked_for = _wants_table(params)
+    table_requested = _wants_table(params)
     has_splits = all(files.split_of(name) for name in files.tables)
-    if folders.is_plausible and not is_asked_for and (has_splits or not files.is_given):
+    if folders.is_plausible and not table_requested and (has_splits or not files.is_given):
         if faults:
             raise folders_or(folders, str(faults[0]))
         return folders
@@ -161,14 +202,14 @@ def _without_tables(
         raise next(iter(faults or files.faults.values()))
     reasons = list(why_unread(files, params))
     names = read_file_names(images, params)
-    if names.is_plausible and not (reasons or is_asked_for or _are_nested(folders, images)):
+    if names.is_plausible and not (reasons or table_requested or _are_nested(folders, images)):
         return names
     for doubt in folders.doubts:
         reasons.append(f"As class folders: {doubt}. To read them so anyway, set {AS_FOLDERS}.")
     if names.is_plausible:
         as_names = setting("layout", file_names.LAYOUT)
         reasons.append(f"The files' names give {some(names.classes())}. For those, set {as_names}.")
-    if is_asked_for and not reasons:
+    if table_requested and not reasons:
         reasons.append("No file in the source names its images.")
     if reasons:
         raise undecided(reasons)
@@ -176,6 +217,7 @@ def _without_tables(
 
 
 def _are_nested(folders: Listing, images: Images) -> bool:
-    """Whether the folders may well be classes, at one level or another."""
+    """Whether the class folders have subfolders, so that the classes may be at either level."""
     classes = set(folders.classes())
-    return len(classes) > 1 and any(not classes.isdisjoint(own[:-1]) for own in images.by_folder)
+    parents = {name for folder in images.by_folder for name in folder[:-1]}
+    return len(classes) > 1 and not classes.isdisjoint(parents)

@@ -23,46 +23,51 @@ from paddleline.data.text import some, tidy
 LAYOUT = "folders"
 _NO_CLASS = {"nolabel", "unlabeled", "unlabelled", "unsorted"}
 _PIXELS = re.compile(r"\D{0,8}\d{2,4} ?(x ?\d{2,4}|px)|32|64|128|224|256|512|1024", re.IGNORECASE)
-_MAY_BE_CLASS = {"photos", "pics"}  # plain names, which may yet stand beside `drawings`
+_MAY_BE_CLASS = {"photos", "pics"}  # generic names, but classes beside `drawings`
 
 Children = dict[Folders, set[str]]
 
 
 class _Place(NamedTuple):
-    """Where the images of one folder belong."""
+    """The class and the split of the images in one folder."""
 
     class_folder: Folders
     split: Split | None
 
 
 def read_class_folders(images: Images, params: ReadingParams) -> Listing:
-    folders = images.by_folder
-    children = children_of(folders)
+    """Label each image by its folder. Signs that the folders are not classes go in `doubts`."""
+    children = children_of(images.by_folder)
     top = _wrapper(children, params)
     if params.class_level:
-        places = _at_level(images, top, params)
-    else:
-        places = _outermost(images, children, top, params)
+        return _listing(images, _places_at_level(images, top, params))
 
+    places = _infer_places(images, children, top, params)
+    listing = _listing(images, places)
+    subfolders = _subfolders_of_classes(places, params)
+    doubts = (
+        _name_doubt(listing.classes()),
+        _depth_doubt(_nesting(images, places, subfolders)),
+        _lone_split_doubt(children, top, places),
+    )
+    listing.doubts = [doubt for doubt in doubts if doubt]
+    listing.remarks += _nesting_remarks(subfolders)
+    return listing
+
+
+def _listing(images: Images, places: dict[Folders, _Place]) -> Listing:
     listing = Listing(LAYOUT)
-    for folder, (class_folder, split) in places.items():
-        if "".join(words_of(class_folder[-1])) not in _NO_CLASS:
-            labels = (tidy(class_folder[-1]),)  # shared between entries, which may number millions
-            listing.entries += [Entry(file, labels, split) for file in folders[folder]]
+    for folder, place in places.items():
+        name = place.class_folder[-1]
+        if "".join(words_of(name)) in _NO_CLASS:
+            continue
+        labels = (tidy(name),)  # shared between entries, which may number millions
+        listing.entries += [Entry(file, labels, place.split) for file in images.by_folder[folder]]
     listing.merge_spellings()
     listing.empty_folders = _empty_folders(images, places)
     if listing.entries:
         example = listing.entries[0]
         listing.facts = [f"Layout: class folders, so {example.file} is {example.labels[0]}"]
-    if not params.class_level:
-        within = _within_classes(places, params)
-        doubts = (
-            _name_doubt(listing.classes()),
-            _depth_doubt(images, places, within),
-            _lone_split_doubt(children, top, places),
-        )
-        listing.doubts = list(filter(None, doubts))
-        listing.remarks += _nesting_remarks(within)
     return listing
 
 
@@ -82,55 +87,81 @@ def _are_splits(names: set[str], params: ReadingParams) -> bool:
     return len(set(splits_among(names, params).values())) > 1
 
 
-def _at_level(images: Images, top: Folders, params: ReadingParams) -> dict[Folders, _Place]:
-    """Levels are counted below the wrapping folders, without splits and such as `images`."""
+def _places_at_level(images: Images, top: Folders, params: ReadingParams) -> dict[Folders, _Place]:
+    """Take the classes from `class_level`, counted below `top`.
+
+    Split folders and generic ones, such as `images`, do not count as levels.
+    """
     assert params.class_level
-    splits, places = split_folders(images.by_folder, params), {}
+    splits = split_folders(images.by_folder, params)
+    places = {}
     for folder in images.by_folder:
-        above = [folder[:depth] for depth in range(len(top) + 1, len(folder) + 1)]
-        levels = [own for own in above if own not in splits and not is_plain_folder(own[-1])]
+        paths = [folder[:depth] for depth in range(len(top) + 1, len(folder) + 1)]
+        levels = [path for path in paths if path not in splits and not is_plain_folder(path[-1])]
         if len(levels) >= params.class_level:
             places[folder] = _Place(levels[params.class_level - 1], split_above(folder, splits))
     return places
 
 
-def _outermost(
+def _infer_places(
     images: Images, children: Children, top: Folders, params: ReadingParams
 ) -> dict[Folders, _Place]:
+    """Take the outermost folders that are not splits for the classes."""
     splits = splits_among(children.get(top, ()), params)
-    nested = {name for name in splits if (*top, name) in children}
+    with_subfolders = {name for name in splits if (*top, name) in children}
     # A class may be called `train` too, but its images sit directly inside it.
-    if nested and all(name in nested for name in splits if split_named(name) == "train"):
-        roots = {_inside_split((*top, name), children): split for name, split in splits.items()}
-        return {
-            folder: _Place(folder[: len(root) + 1], split)
-            for root, split in roots.items()
-            for folder in images.by_folder
-            if folder[: len(root)] == root and len(folder) > len(root)
-            if not _is_only_storage(root, children)
-        }
+    called_train = {name for name in splits if split_named(name) == "train"}
+    if with_subfolders and called_train <= with_subfolders:
+        return _splits_then_classes(images, children, top, splits)
+    return _classes_first(images, top, params)
+
+
+def _splits_then_classes(
+    images: Images, children: Children, top: Folders, splits: dict[str, Split]
+) -> dict[Folders, _Place]:
+    """The layout `train/cat/1.jpg`."""
+    places = {}
+    for name, split in splits.items():
+        root = _inside_split((*top, name), children)
+        if _has_only_generic_child(root, children):
+            continue
+        for folder in images.by_folder:
+            if len(folder) > len(root) and folder[: len(root)] == root:
+                places[folder] = _Place(folder[: len(root) + 1], split)
+    return places
+
+
+def _classes_first(images: Images, top: Folders, params: ReadingParams) -> dict[Folders, _Place]:
+    """The layout `cat/1.jpg`, or `cat/train/1.jpg` if every image is in such a split folder."""
     depth = len(top) + 1
-    inside = [folder for folder in images.by_folder if len(folder) >= depth]
-    within = [len(folder) > depth and params.split_named(folder[depth]) for folder in inside]
-    return {
-        folder: _Place(folder[:depth], split or None if all(within) else None)
-        for folder, split in zip(inside, within, strict=True)
-    }
+    folders = [folder for folder in images.by_folder if len(folder) >= depth]
+    has_splits = all(
+        len(folder) > depth and params.split_named(folder[depth]) for folder in folders
+    )
+    places = {}
+    for folder in folders:
+        split = params.split_named(folder[depth]) if has_splits else None
+        places[folder] = _Place(folder[:depth], split)
+    return places
 
 
 def _inside_split(folder: Folders, children: Children) -> Folders:
     """Skip the wrapping in `train/train/` and `train/images/`."""
-    while (
-        _is_only_storage(folder, children) and (inner := (*folder, *children[folder])) in children
-    ):
+    while _has_only_generic_child(folder, children):
+        inner = (*folder, *children[folder])
+        if inner not in children:
+            break
         folder = inner
     return folder
 
 
-def _is_only_storage(folder: Folders, children: Children) -> bool:
-    name, *others = children.get(folder) or [""]
-    is_storage = name == folder[-1] or is_plain_folder(name) or split_of_folder(name)
-    return bool(is_storage and not others)
+def _has_only_generic_child(folder: Folders, children: Children) -> bool:
+    """Whether the one subfolder repeats this folder's name, is a split or is like `images`."""
+    names = children.get(folder, set())
+    if len(names) != 1:
+        return False
+    (name,) = names
+    return bool(name == folder[-1] or is_plain_folder(name) or split_of_folder(name))
 
 
 def _empty_folders(images: Images, places: dict[Folders, _Place]) -> list[str]:
@@ -166,7 +197,7 @@ def _name_doubt(classes: list[str]) -> str | None:
 def _lone_split_doubt(
     children: Children, top: Folders, places: dict[Folders, _Place]
 ) -> str | None:
-    """`train` may be a class like `bus` beside it, or the other may be a split."""
+    """A sign that a folder beside the only split, with the same classes, should be read too."""
     used = {folder[len(top)] for folder in places}
     classes = {place.class_folder[-1] for place in places.values()}
     others = sorted(children.get(top, set()) - used)
@@ -180,69 +211,90 @@ def _lone_split_doubt(
     )
 
 
-def _within_classes(places: dict[Folders, _Place], params: ReadingParams) -> dict[Folders, Folders]:
-    """For each folder, the names between its class and itself that may mean something."""
-    return {
-        folder: tuple(
-            name
-            for name in folder[len(class_folder) :]
-            if not (is_plain_folder(name) or is_part(name) or is_dated(name))
-            if not (split and params.split_named(name))
-        )
-        for folder, (class_folder, split) in places.items()
-    }
+def _subfolders_of_classes(
+    places: dict[Folders, _Place], params: ReadingParams
+) -> dict[Folders, Folders]:
+    """For each folder, the names in its path below the class folder that could be classes too."""
+
+    def may_be_class(name: str, split: Split | None) -> bool:
+        if is_plain_folder(name) or is_part(name) or is_dated(name):
+            return False
+        return not (split and params.split_named(name))
+
+    subfolders = {}
+    for folder, place in places.items():
+        below_class = folder[len(place.class_folder) :]
+        subfolders[folder] = tuple(name for name in below_class if may_be_class(name, place.split))
+    return subfolders
 
 
-def _depth_doubt(
-    images: Images, places: dict[Folders, _Place], within: dict[Folders, Folders]
-) -> str | None:
-    """A sign that the classes are further in."""
-    inner: dict[str, set[str]] = defaultdict(set)  # by class
-    sizes: Counter[str] = Counter()
-    levels: dict[str, int] = {}
-    flat = set()
-    for folder, names in within.items():
-        name = places[folder].class_folder[-1]
-        sizes[name] += len(images.by_folder[folder])
-        inner[name].update(names)
-        levels |= {own: level for level, own in enumerate(names, 2)}
+class _Nesting(NamedTuple):
+    """What the class folders contain."""
+
+    sizes: Counter[str]  # images, by class
+    inner: dict[str, set[str]]  # subfolder names, by class
+    levels: dict[str, int]  # by subfolder name: the class_level that would select it
+    flat: set[str]  # the classes with images outside any subfolder
+
+
+def _nesting(
+    images: Images, places: dict[Folders, _Place], subfolders: dict[Folders, Folders]
+) -> _Nesting:
+    nesting = _Nesting(sizes=Counter(), inner=defaultdict(set), levels={}, flat=set())
+    for folder, names in subfolders.items():
+        class_name = places[folder].class_folder[-1]
+        nesting.sizes[class_name] += len(images.by_folder[folder])
+        nesting.inner[class_name].update(names)
+        for level, name in enumerate(names, start=2):
+            nesting.levels[name] = level
         if not names:
-            flat.add(name)
+            nesting.flat.add(class_name)
+    return nesting
+
+
+def _depth_doubt(nesting: _Nesting) -> str | None:
+    """A sign that the real classes are subfolders of those that were taken for classes."""
+    sizes, inner, levels, flat = nesting
     if len(sizes) < 2:
         return None
 
-    def choice(names: list[str]) -> str:
+    def advice(names: list[str]) -> str:
         level = setting("class_level", levels[names[0]])
         return f"{level} takes the inner ones for classes, and 1 the outer"
 
     outer = sorted(sizes)
-    uses = Counter(own for names in inner.values() for own in names)
+    uses = Counter(name for names in inner.values() for name in names)
     splits = sorted(filter(split_of_folder, uses))
-    repeated = sorted(n for n, count in uses.items() if count > max(1, len(sizes) / 2))
-    repeated = [name for name in repeated if name not in splits]
-    ((largest, size),) = sizes.most_common(1)
     if len(splits) > 1:
-        return f"there are splits ({some(splits)}) within {some(outer)}. {choice(splits)}"
+        return f"there are splits ({some(splits)}) within {some(outer)}. {advice(splits)}"
+
+    in_most_classes = [name for name, count in uses.items() if count > max(1, len(sizes) / 2)]
+    repeated = sorted(name for name in in_most_classes if name not in splits)
     if len(repeated) > 1:
         as_splits = setting("split_names", f"{outer[0]}=train,{outer[1]}=test")
         return (
-            f"{some(repeated)} recur within {some(outer)}. {choice(repeated)}. "
+            f"{some(repeated)} recur within {some(outer)}. {advice(repeated)}. "
             f"If the outer ones are splits, say so, as in {as_splits}"
         )
-    if copy := next((name for name in outer if len(inner[name] & sizes.keys()) > 1), None):
-        return f"{copy} holds the other classes' folders again. Move it, or name it as the data"
+
+    for name in outer:
+        if len(inner[name] & sizes.keys()) > 1:
+            return f"{name} holds the other classes' folders again. Move it, or name it as the data"
+
+    largest, size = sizes.most_common(1)[0]
     if len(inner[largest]) > 1 and largest not in flat and size > 0.9 * sizes.total():
         return f"nearly all images are in folders within {largest}. Name that folder as the data"
+
     # Numbered folders are patients, clips or visits.
     words = sorted(name for name in uses if not re.search(r"\d", name))
     if not flat and len(words) >= max(len(sizes), len(uses) / 2):
-        return f"every image is in a folder such as {some(words, 3)}. {choice(words)}"
+        return f"every image is in a folder such as {some(words, 3)}. {advice(words)}"
     return None
 
 
-def _nesting_remarks(within: dict[Folders, Folders]) -> list[Problem]:
-    if not within or not all(within.values()):
+def _nesting_remarks(subfolders: dict[Folders, Folders]) -> list[Problem]:
+    if not subfolders or not all(subfolders.values()):
         return []
     level = setting("class_level", 2)
     cause = f"the folders within a class are merged. If they are the classes, set {level}"
-    return [Problem.of_file("/".join([*min(within), ""]), "nested", cause)]
+    return [Problem.of_file("/".join([*min(subfolders), ""]), "nested", cause)]

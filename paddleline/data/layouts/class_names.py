@@ -1,4 +1,4 @@
-"""The class-name file beside a label list, and the labels that it gives meaning to."""
+"""Reads the class-name file beside a label list, and maps labels to its names."""
 
 import json
 import re
@@ -28,20 +28,31 @@ def read_class_names(
         raise UserError(f"{name} holds no class names.")
     listing.facts.append(f"Class names: from {name}")
     listing.label_files.append(holder.path / name)
-    foreign = [own for own in names.values() if not own.isascii()]
-    if foreign and not params.encoding and not encoding.startswith("utf"):
-        listing.remarks.append(Problem.of_encoding(name, encoding, foreign[0], setting("encoding")))
-    names = {id_: tidy(own.strip('"')) for id_, own in sorted(names.items())}
+    non_ascii = [class_name for class_name in names.values() if not class_name.isascii()]
+    if non_ascii and not params.encoding and not encoding.startswith("utf"):
+        remark = Problem.of_encoding(name, encoding, non_ascii[0], setting("encoding"))
+        listing.remarks.append(remark)
+    return _unique_names(names)
+
+
+def _unique_names(names: dict[int, str]) -> dict[int, str]:
+    """Tidy the names, order them by id, and add the id to any that is used twice."""
+    names = {id_: tidy(name.strip('"')) for id_, name in sorted(names.items())}
     uses = Counter(names.values())  # ImageNet has a bird and a machine called `crane`
-    return {id_: own if uses[own] == 1 else f"{own} ({id_})" for id_, own in names.items()}
+    return {id_: name if uses[name] == 1 else f"{name} ({id_})" for id_, name in names.items()}
 
 
 def _from_json(text: str, filename: str) -> dict[int, str]:
     try:
         document = json.loads(text.lstrip("\ufeff"))
         pairs = document.items() if isinstance(document, dict) else enumerate(document)
-        ordered = ((b, a) if isinstance(b, int) else (a, b) for a, b in pairs)
-        return {int(id_): str(name) for id_, name in ordered}
+        names = {}
+        for key, value in pairs:
+            if isinstance(value, int):  # {"cat": 0}
+                names[int(value)] = str(key)
+            else:
+                names[int(key)] = str(value)
+        return names
     except (ValueError, TypeError, RecursionError):
         raise UserError(f'{filename} is not a list of names, or like {{"0": "cat"}}.') from None
 
@@ -53,7 +64,8 @@ def _from_lines(text: str, filename: str, labels: set[str]) -> dict[int, str]:
     start = next((i for i, match in enumerate(matches) if match), len(lines))
     numbered = {int(match[1]): match[2] for match in matches if match}
     # Names such as `7 up` can pass for numbered lines, but not for a run that starts at 0 or 1.
-    is_run = len(numbered) == len(lines) - start > max(start - 1, 1) and min(numbered) <= 1
+    rest_is_numbered = len(numbered) == len(lines) - start
+    is_run = rest_is_numbered and len(numbered) > max(start - 1, 1) and min(numbered) <= 1
     # In `1 star` and `2 stars`, the number is a part of the name.
     is_one_unit = len({name.rstrip("s") for name in numbered.values()}) == 1
     if is_run and not is_one_unit and not labels <= set(lines):
@@ -70,7 +82,7 @@ def name_labels(entries: list[Entry], names: dict[int, str]) -> None:
     # Classes may be called 1 to 5 themselves; labels are ids only if they all can be.
     if not used <= meaning.keys() or used <= set(map(str, names)):
         meaning |= {str(id_): name for id_, name in names.items()}
-        meaning |= {own: meaning[unpadded(own)] for own in used if unpadded(own) in meaning}
+        meaning |= {label: meaning[unpadded(label)] for label in used if unpadded(label) in meaning}
     for entry in entries:
         try:
             entry.labels = tuple(meaning.get(n) or meaning[n.casefold()] for n in entry.labels)

@@ -12,7 +12,7 @@ from paddleline.data.text import some, tidy
 
 LAYOUT = "names"
 _NUMBERING = "0123456789 ._-()"
-_DEVICES = set(
+_DEFAULT_PREFIXES = set(
     """img image images im dsc dscn dscf dcim pxl dji gopr mvimg p pic picture photo photos scan
     screenshot screen shot frame file sample untitled whatsapp signal copy vid id isic""".split()
 )
@@ -26,10 +26,11 @@ def read_file_names(images: Images, params: ReadingParams) -> Listing:
     for folder, files in images.by_folder.items():
         split = split_above(folder, splits)
         for file in files:
-            if label := _label_in(stem_of(file)):
+            label = _label_in(stem_of(file))
+            if label:
                 listing.entries.append(Entry(file, (label,), split))
-            else:
-                unnamed += split != "test"
+            elif split != "test":
+                unnamed += 1
     if not listing.entries:
         return listing
     listing.merge_spellings()
@@ -46,10 +47,13 @@ def read_file_names(images: Images, params: ReadingParams) -> Listing:
 
 
 def _label_in(stem: str) -> str | None:
+    """The name without its serial number, unless it is a default such as `IMG_0001`."""
     label = stem.rstrip(_NUMBERING)
     if label == stem or re.match(r"\d\d", label):  # the number comes first
         label = label.lstrip(_NUMBERING)
     words = words_of(label)
     if label == stem or re.search(r"\d\d", label) or not words:
         return None
-    return None if words[0] in _DEVICES or all(map(split_named, words)) else tidy(label)
+    if words[0] in _DEFAULT_PREFIXES or all(map(split_named, words)):
+        return None
+    return tidy(label)

@@ -1,4 +1,4 @@
-"""What folders' names say: which are splits, and which only store things."""
+"""Recognises folder names that are not classes: splits, and generic ones such as `images`."""
 
 import re
 from collections import defaultdict
@@ -30,6 +30,7 @@ def split_of_folder(name: str) -> Split | None:
 
 
 def other_words(name: str) -> tuple[str, ...]:
+    """The words of a name, without those that name a split."""
     return tuple(word for word in words_of(name) if not split_named(word))
 
 
@@ -38,7 +39,8 @@ def splits_among(siblings: Collection[str], params: ReadingParams) -> dict[str, 
     splits = {name: params.split_named(name) or split_of_folder(name) for name in siblings}
     alike: dict[tuple[str, ...], dict[str, Split]] = defaultdict(dict)
     for name in siblings:
-        if split := split_in(name):
+        split = split_in(name)
+        if split:
             alike[other_words(name)][name] = split
     for family in alike.values():
         if len(set(family.values())) > 1:
@@ -57,9 +59,11 @@ def split_folders(folders: Iterable[Folders], params: ReadingParams) -> dict[Fol
 
 
 def split_above(folder: Folders, splits: dict[Folders, Split]) -> Split | None:
-    """Of the innermost split folder, so that an archive may itself be called `train`."""
-    above = (folder[:depth] for depth in range(len(folder), 0, -1))
-    return next((splits[own] for own in above if own in splits), None)
+    """The split that holds `folder`. The innermost wins, as an archive may be called `train`."""
+    for depth in range(len(folder), 0, -1):
+        if folder[:depth] in splits:
+            return splits[folder[:depth]]
+    return None
 
 
 def children_of(folders: Iterable[Folders]) -> dict[Folders, set[str]]:
@@ -78,9 +82,10 @@ def is_plain_folder(name: str) -> bool:
 
 def is_part(name: str) -> bool:
     """Whether it is one of a series, as `part_1`, `100APPLE` and `2024-05-01` are."""
-    *_, word, number = "", "", *words_of(name)
+    words = words_of(name)
+    is_numbered = len(words) >= 2 and words[-2] in _PARTS and words[-1].isdecimal()
     is_day = len(name) >= len("20240501") and _DATED.match(name)
-    return bool((word in _PARTS and number.isdecimal()) or is_day or _CAMERA_ROLL.fullmatch(name))
+    return bool(is_numbered or is_day or _CAMERA_ROLL.fullmatch(name))
 
 
 def is_dated(name: str) -> bool:

@@ -51,11 +51,11 @@ _LEAST_SIDECARS = 3
 
 @dataclass
 class LabelFiles:
-    """The files that may hold labels, each sorted by what it turned out to be."""
+    """The files that may hold labels, grouped by the result of parsing them."""
 
-    holder: Source
-    names: list[str]  # of all that lie beside them
-    is_given: bool  # by the user
+    holder: Source  # the folder or archive that they are in
+    names: list[str]  # the holder's files, among which a class-name file is looked for
+    is_given: bool  # whether the user named them
     splits: Mapping[str, Split] = field(default_factory=dict)  # where the names do not tell
     tables: dict[str, Table] = field(default_factory=dict)
     faults: dict[str, UserError] = field(default_factory=dict)
@@ -95,9 +95,11 @@ class LabelFiles:
 
     def _read(self, name: str, images: Images, params: ReadingParams) -> None:
         data = read_label_file(self.holder, name)
-        if name.lower().endswith((".json", ".xml")) and (shapes := shapes_in(name, data)):
-            self.shapes.append(shapes)
-            return
+        if name.lower().endswith((".json", ".xml")):
+            shapes = shapes_in(name, data)
+            if shapes:
+                self.shapes.append(shapes)
+                return
         is_table = name.lower().endswith(SUFFIXES) or self.is_given
         table = parse_table(data, name, images, params) if is_table else None
         if table and table.rows and (self.is_given or not _is_class_file(table)):
@@ -114,17 +116,20 @@ def label_files_in(images: Images, params: ReadingParams) -> LabelFiles:
     names = [name for name in source.names if not name.endswith("/") and not may_be_image(name)]
     if params.label_file:
         chosen = named_file(params.label_file, source, "label_file")
-        return LabelFiles(source, names, True).read(_with_family(chosen, names), images, params)
-    files = LabelFiles(source, names, False, sidecars=_sidecars(names, images))
-    stems = {stem_of(image) for image in files.sidecars}
-    lone = [
-        name
-        for name in names
-        if _NOT_LABEL_WORDS.isdisjoint(words_of(stem_of(name)))
-        if stem_of(name) not in stems and not has_image_suffix(stem_of(name))
-    ]
-    readable = [name for name in lone if name.lower().endswith((*SUFFIXES, ".xml"))]
-    files.others = [name for name in lone if name not in readable and is_named_like_labels(name)]
+        files = LabelFiles(source, names, is_given=True)
+        return files.read(_with_family(chosen, names), images, params)
+    files = LabelFiles(source, names, is_given=False, sidecars=_sidecars(names, images))
+    sidecar_stems = {stem_of(image) for image in files.sidecars}
+    readable = []
+    for name in names:
+        stem = stem_of(name)
+        is_sidecar = stem in sidecar_stems or has_image_suffix(stem)
+        if is_sidecar or not _NOT_LABEL_WORDS.isdisjoint(words_of(stem)):
+            continue
+        if name.lower().endswith((*SUFFIXES, ".xml")):
+            readable.append(name)
+        elif is_named_like_labels(name):
+            files.others.append(name)
     return files.read(readable, images, params)
 
 
@@ -139,11 +144,17 @@ def label_files_at(path: Path, images: Images, params: ReadingParams) -> LabelFi
     elif params.label_file:
         chosen = _with_family(named_file(params.label_file, Folder(path), "label_file"), beside)
     else:
-        others = [name for name in beside if name not in _like_class_files(beside)[:1]]
-        chosen = conventional(beside) or (others if len(families(others)) == 1 else [])
+        chosen = conventional(beside) or _only_family(beside)
         if not chosen:
             raise UserError(f"{path} holds no label file such as train_list.txt or labels.csv.")
-    return LabelFiles(Folder(folder), beside, True).read(chosen, images, params)
+    return LabelFiles(Folder(folder), beside, is_given=True).read(chosen, images, params)
+
+
+def _only_family(names: list[str]) -> list[str]:
+    """All but the class-name file, if the rest differ only in their split."""
+    class_file = _like_class_files(names)[:1]
+    others = [name for name in names if name not in class_file]
+    return others if len(families(others)) == 1 else []
 
 
 def label_files_named(
@@ -154,7 +165,8 @@ def label_files_named(
             raise UserError(f"prepare.lists.{split}: there is no {name} in {holder.path}.")
     if len(set(lists.values())) < len(lists):
         raise UserError("prepare.lists names one file for two splits. Leave one out to draw it.")
-    files = LabelFiles(holder, holder.names, True, {name: split for split, name in lists.items()})
+    splits = {name: split for split, name in lists.items()}
+    files = LabelFiles(holder, holder.names, is_given=True, splits=splits)
     return files.read(list(lists.values()), images, params)
 
 
@@ -171,7 +183,7 @@ def named_file(written: str, source: Source, key: str) -> str:
 
 
 def conventional(names: list[str]) -> list[str]:
-    """The files with PaddleClas's names or the usual ones, nearest the top."""
+    """The files with names such as `train_list.txt` or `labels.csv`, nearest the top."""
     by_folder = defaultdict(list)
     for name in names:
         if name.lower().endswith(TEXT_SUFFIXES) and name.count("/") <= 2:
@@ -179,19 +191,24 @@ def conventional(names: list[str]) -> list[str]:
     for folder in sorted(by_folder, key=lambda folder: (len(folder), folder)):
         if split_named(posixpath.basename(folder)):
             continue
-        by_split = [name for name in by_folder[folder] if split_of_list(name)]
-        training = [name for name in _without_unions(by_split) if split_of_list(name) == "train"]
-        if len(training) > 1:
-            raise Unclear(
-                f"Both {training[0]} and {training[1]} could be the training list. "
-                f"Name one with {setting('label_file')}."
-            )
-        if training:
-            return _with_family(training[0], by_split)
-        whole = [n for n in by_folder[folder] if posixpath.basename(n).lower() in _WHOLE_SET_FILES]
-        if whole or by_split:
-            return whole[:1] or by_split
+        found = _conventional_in_folder(by_folder[folder])
+        if found:
+            return found
     return []
+
+
+def _conventional_in_folder(names: list[str]) -> list[str]:
+    by_split = [name for name in names if split_of_list(name)]
+    training = [name for name in _without_trainval(by_split) if split_of_list(name) == "train"]
+    if len(training) > 1:
+        raise Unclear(
+            f"Both {training[0]} and {training[1]} could be the training list. "
+            f"Name one with {setting('label_file')}."
+        )
+    if training:
+        return _with_family(training[0], by_split)
+    whole_set = [name for name in names if posixpath.basename(name).lower() in _WHOLE_SET_FILES]
+    return whole_set[:1] or by_split
 
 
 def families(names: list[str]) -> list[list[str]]:
@@ -199,7 +216,7 @@ def families(names: list[str]) -> list[list[str]]:
     groups = defaultdict(list)
     for name in names:
         groups[other_words(name)].append(name)
-    return [_without_unions(group) for group in groups.values()]
+    return [_without_trainval(group) for group in groups.values()]
 
 
 def is_named_like_labels(name: str) -> bool:
@@ -207,12 +224,12 @@ def is_named_like_labels(name: str) -> bool:
 
 
 def _with_family(name: str, beside: list[str]) -> list[str]:
-    """`val_list.txt` goes with `train_list.txt`, and `val.csv` does not."""
+    """Add a training list's held-out lists: `val_list.txt` to `train_list.txt`, not `val.csv`."""
     if _split_in_path(name) != "train":
         return [name]
     same = (other for other in beside if other_words(other) == other_words(name))
     held_out = [other for other in same if _split_in_path(other) in ("val", "test")]
-    if _is_union(name):
+    if _is_trainval(name):
         held_out = [other for other in held_out if _split_in_path(other) == "test"]
     return [name, *held_out]
 
@@ -222,14 +239,14 @@ def _split_in_path(name: str) -> Split | None:
     return split_in(stem_of(name)) or next(filter(None, folders), None)
 
 
-def _is_union(name: str) -> bool:
+def _is_trainval(name: str) -> bool:
     words = words_of(stem_of(name))
     return "trainval" in words or {"train", "val"} <= set(words)
 
 
-def _without_unions(names: list[str]) -> list[str]:
+def _without_trainval(names: list[str]) -> list[str]:
     """`trainval.txt` only repeats `train.txt` and `val.txt`."""
-    parts = [name for name in names if not _is_union(name)]
+    parts = [name for name in names if not _is_trainval(name)]
     return parts if any(split_in(stem_of(name)) == "train" for name in parts) else names
 
 
@@ -239,7 +256,7 @@ def _like_class_files(names: list[str]) -> list[str]:
 
 
 def _is_class_file(table: Table) -> bool:
-    """`0 cat` also reads as the label of an image called 0.jpg."""
+    """Whether a table is really a class-name file, whose `0 cat` seemed to label 0.jpg."""
     ids = table.values[table.image]
     if any(map(has_image_suffix, ids)):
         return False
@@ -251,16 +268,19 @@ def _is_class_file(table: Table) -> bool:
 
 
 def _sidecars(names: list[str], images: Images) -> dict[str, str]:
-    """`1.xml` and `1.jpg.json` both belong to `1.jpg`."""
+    """Map each image to its own annotation file, such as `1.xml` or `1.jpg.json` for `1.jpg`."""
     if len(names) < _LEAST_SIDECARS:
         return {}
     by_stem = defaultdict(list)
     for name in names:
         if name.lower().endswith((".txt", ".xml", ".json", ".cls")):
             stem = stem_of(name)
-            by_stem[stem_of(stem) if has_image_suffix(stem) else stem].append(name)
+            if has_image_suffix(stem):
+                stem = stem_of(stem)
+            by_stem[stem].append(name)
     found = {}
     for image in images.files:
-        if own := by_stem.get(stem_of(image)):
-            found[image] = max(own, key=lambda name: posixpath.commonpath([name, image]))
+        candidates = by_stem.get(stem_of(image))
+        if candidates:
+            found[image] = max(candidates, key=lambda name: posixpath.commonpath([name, image]))
     return found if len(set(found.values())) >= _LEAST_SIDECARS else {}

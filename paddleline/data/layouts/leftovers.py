@@ -1,4 +1,4 @@
-"""Names everything in a source that its reading did not use."""
+"""Reports the files of a source that the chosen layout did not use."""
 
 from collections.abc import Iterator
 
@@ -18,6 +18,12 @@ _CAUSES = {
 def leftovers(
     listing: Listing, images: Images, masks: set[str], files: LabelFiles
 ) -> Iterator[Problem]:
+    yield from _source_problems(images)
+    yield from _unused_label_files(listing, files)
+    yield from _unused_images(listing, images, masks)
+
+
+def _source_problems(images: Images) -> Iterator[Problem]:
     source = images.source
     if source.guessed:
         name, encoding = source.guessed
@@ -25,12 +31,16 @@ def leftovers(
     for name, cause in sorted(source.skipped.items()):
         yield Problem.of_file(name, "skipped", cause)
 
-    unused = [*files.tables, *files.faults, *files.others, *(own.file for own in files.shapes)]
-    for name in sorted(unused):
+
+def _unused_label_files(listing: Listing, files: LabelFiles) -> Iterator[Problem]:
+    shape_files = [shapes.file for shapes in files.shapes]
+    for name in sorted([*files.tables, *files.faults, *files.others, *shape_files]):
         if files.holder.path / name not in listing.label_files:
             why = f" ({files.faults[name]})" if name in files.faults else ""
             yield Problem.of_file(name, "unused", f"no labels or splits were taken from it{why}")
 
+
+def _unused_images(listing: Listing, images: Images, masks: set[str]) -> Iterator[Problem]:
     used = {entry.file for entry in listing.entries} | {p.file for p in listing.unusable}
     kind = "unlisted" if listing.layout == listed.LAYOUT else "unlabelled"
     cause = _CAUSES[listing.layout]

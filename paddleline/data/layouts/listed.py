@@ -20,13 +20,16 @@ from paddleline.errors import LineError
 LAYOUT = "table"
 _LEAST_REPEATS = 3
 
+# A row's entry, with the path as written, and the image that it resolves to, if any.
+_ResolvedRow = tuple[Entry, str | None]
+
 
 def read_tables(
     tables: list[Table], files: LabelFiles, images: Images, params: ReadingParams
 ) -> Listing:
-    tables = _labelled_alike(tables, files, params)
+    tables = _tables_with_labels(tables, files, params)
     listing = Listing(LAYOUT, label_files=[files.holder.path / table.name for table in tables])
-    rows: list[tuple[Entry, str | None]] = []  # each as it is written, with the file that it means
+    rows: list[_ResolvedRow] = []
     flag_names: list[str] = []
     for table in tables:
         columns = find_columns(table, params)
@@ -39,29 +42,41 @@ def read_tables(
         if table is tables[0]:
             listing.facts += _facts(tables, columns)
 
-    rows = _one_row_each(rows, params)
-    everything = [entry for entry, _ in rows]
-    has_several = any(len(entry.labels) > 1 for entry in everything)
-    listing.multi_label = has_several or bool(params.multi_label)
-    if has_several and params.multi_label is False:
-        entry = next(entry for entry in everything if len(entry.labels) > 1)
+    rows = _merge_repeated_images(rows, params)
+    all_entries = [entry for entry, _ in rows]
+    listing.multi_label = _is_multi_label(all_entries, params)
+    _add_rows(listing, rows, allow_no_labels=listing.multi_label and bool(flag_names))
+    _name_classes(listing, all_entries, tables[0], flag_names, files, images, params)
+    _splits_from_folders(listing.entries, params)
+    return listing
+
+
+def _is_multi_label(entries: list[Entry], params: ReadingParams) -> bool:
+    example = next((entry for entry in entries if len(entry.labels) > 1), None)
+    if example is None:
+        return bool(params.multi_label)
+    if params.multi_label is False:
         cause = "the image has several labels, but prepare.multi_label is false."
-        raise LineError(entry.listed_in, entry.line, cause)
+        raise LineError(example.listed_in, example.line, cause)
+    return True
+
+
+def _add_rows(listing: Listing, rows: list[_ResolvedRow], allow_no_labels: bool) -> None:
+    """Add each row to the listing's entries, or to its unusable ones."""
     for entry, file in rows:
-        if not entry.labels and not (listing.multi_label and flag_names):
+        if not entry.labels and not allow_no_labels:
             listing.unusable.append(Problem.of(entry, "unlabelled", "the line has no label"))
         elif file:
             entry.file = file
             listing.entries.append(entry)
         else:
             listing.unusable.append(Problem.of(entry, "missing", "the file is missing"))
-    _name_classes(listing, everything, tables[0], flag_names, files, images, params)
-    _splits_from_folders(listing.entries, params)
-    return listing
 
 
-def _labelled_alike(tables: list[Table], files: LabelFiles, params: ReadingParams) -> list[Table]:
-    """Put the training table first. A contest's test table has its other columns, and no labels."""
+def _tables_with_labels(
+    tables: list[Table], files: LabelFiles, params: ReadingParams
+) -> list[Table]:
+    """Put the training table first, and drop those that lack its labels, as Kaggle's test.csv."""
     first, *others = sorted(tables, key=lambda table: files.split_of(table.name) != "train")
     column = find_columns(first, params).labels[0]
 
@@ -87,19 +102,22 @@ def _entries(
     split: Split | None,
     params: ReadingParams,
 ) -> Iterator[Entry]:
-    for row, own in zip(table.rows, labels, strict=True):
+    for row, row_labels in zip(table.rows, labels, strict=True):
+        group = "" if columns.group is None else row.cell(columns.group)
         yield Entry(
             file=row.cell(table.image).replace("\\", "/"),
-            labels=own,
+            labels=row_labels,
             split=split_of(table, row, columns.split, params) or split,
-            group=None if columns.group is None else row.cell(columns.group) or None,
+            group=group or None,
             listed_in=table.name,
             line=row.line,
         )
 
 
 def _refuse_stray_cells(table: Table) -> None:
-    for row in table.rows if table.header else ():
+    if not table.header:
+        return
+    for row in table.rows:
         if len(row.cells) > len(table.header):
             raise LineError(
                 table.name,
@@ -109,13 +127,11 @@ def _refuse_stray_cells(table: Table) -> None:
             )
 
 
-def _one_row_each(
-    rows: list[tuple[Entry, str | None]], params: ReadingParams
-) -> list[tuple[Entry, str | None]]:
-    """Some tables give an image a row for each of its labels."""
+def _merge_repeated_images(rows: list[_ResolvedRow], params: ReadingParams) -> list[_ResolvedRow]:
+    """With `multi_label`, merge an image's rows. If it is unset and many rows differ, raise."""
     if params.multi_label is False or len({entry.file for entry, _ in rows}) == len(rows):
         return rows
-    firsts: dict[tuple[str | None, str], tuple[Entry, str | None]] = {}
+    firsts: dict[tuple[str | None, str], _ResolvedRow] = {}
     labels: dict[tuple[str | None, str], list[str]] = defaultdict(list)
     for entry, file in rows:
         key = entry.listed_in, file or entry.file
@@ -145,7 +161,9 @@ def _name_classes(
     images: Images,
     params: ReadingParams,
 ) -> None:
-    holder, class_file = files.holder, files.class_file(table.name)
+    """Take the class names from a class-name file, the table's own list or its flag columns."""
+    holder = files.holder
+    class_file = files.class_file(table.name)
     if params.class_names:
         holder = holder if holder.has(params.class_names) else images.source
         class_file = named_file(params.class_names, holder, "class_names")
@@ -160,8 +178,9 @@ def _name_classes(
         listing.declared_classes = flag_names
     else:
         numbers = same_numbers(used)
-        for entry in entries if numbers else ():
-            entry.labels = tuple(numbers[label] for label in entry.labels)
+        if numbers:
+            for entry in entries:
+                entry.labels = tuple(numbers[label] for label in entry.labels)
         listing.merge_spellings()
 
 
@@ -171,7 +190,7 @@ def _splits_from_folders(entries: list[Entry], params: ReadingParams) -> None:
     folders = {entry.file.rpartition("/")[0] for entry in entries}
     parts = {folder: tuple(folder.split("/")) for folder in folders}
     known = split_folders(parts.values(), params)
-    splits = {folder: split_above(own, known) for folder, own in parts.items()}
+    splits = {folder: split_above(parts[folder], known) for folder in parts}
     # Classes called valid and test are not splits.
     names = {label.casefold() for entry in entries for label in entry.labels}
     if all(splits.values()) and names.isdisjoint(folder[-1].casefold() for folder in known):
@@ -183,15 +202,24 @@ def _facts(tables: list[Table], columns: Columns) -> Iterator[str]:
     table = tables[0]
     yield f"Layout: labels in {some([table.name for table in tables])} ({table.grid.form})"
     roles = {"images": [table.image], "labels": columns.labels}
-    roles |= {"splits": [columns.split]} if columns.split is not None else {}
-    roles |= {"groups": [columns.group]} if columns.group is not None else {}
-    used = {column for own in roles.values() for column in own}
-    said = [f"{role} in {some(list(map(table.heading, own)))}" for role, own in roles.items()]
+    if columns.split is not None:
+        roles["splits"] = [columns.split]
+    if columns.group is not None:
+        roles["groups"] = [columns.group]
+    parts = []
+    used: set[int] = set()
+    for role, role_columns in roles.items():
+        headings = [table.heading(column) for column in role_columns]
+        parts.append(f"{role} in {some(headings)}")
+        used.update(role_columns)
     unused = [table.heading(c) for c, values in enumerate(table.values) if values and c not in used]
-    yield f"Columns: {'; '.join(said)}" + (f"; not used: {some(unused)}" if unused else "")
+    if unused:
+        parts.append(f"not used: {some(unused)}")
+    yield f"Columns: {'; '.join(parts)}"
 
 
 def _encoding_remarks(table: Table) -> Iterator[Problem]:
-    if encoding := table.grid.guessed_encoding:
+    encoding = table.grid.guessed_encoding
+    if encoding:
         cells = (cell for row in table.grid.rows for cell in row.cells if not cell.isascii())
         yield Problem.of_encoding(table.name, encoding, next(cells, ""), setting("encoding"))

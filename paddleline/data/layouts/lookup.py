@@ -18,7 +18,7 @@ _SAMPLE_ROWS = 200
 def find_files(
     table: Table, bases: list[str], split: Split | None, images: Images
 ) -> list[str | None]:
-    """By path, from one of the folders `bases`. If that finds too few, by name."""
+    """Resolve each row by its path from one of `bases`, or by file name if that finds too few."""
     written = [row.cell(table.image).replace("\\", "/") for row in table.rows]
 
     def by_path(base: str, paths: list[str]) -> list[str | None]:
@@ -30,10 +30,10 @@ def find_files(
             found = by_path(base, written)
             if all(found):
                 return found
-            # A few namesakes in another folder are other images.
+            # Most paths are right, so a file of the same name elsewhere is another image.
             return [
-                own or _by_name_in_its_folder(p, base, images)
-                for own, p in zip(found, written, strict=True)
+                file or _by_name_in_its_folder(path, base, images)
+                for file, path in zip(found, written, strict=True)
             ]
     return max(by_path(bases[0], written), _by_name(table, bases[0], split, images), key=_count)
 
@@ -57,56 +57,72 @@ def _by_name_in_its_folder(written: str, base: str, images: Images) -> str | Non
 
 
 def _by_name(table: Table, base: str, split: Split | None, images: Images) -> list[str | None]:
-    """For ids, URLs, another machine's paths, and images that lie in several folders."""
+    """Resolve rows that hold ids, URLs or another machine's paths, by the file name alone."""
     paths = [plain_path(row.cell(table.image)) for row in table.rows]
     parents = [folded(posixpath.basename(posixpath.dirname(path))) for path in paths]
-    # Folders that a table names are either ours, and must match, or tell nothing.
-    ours = {folded(name) for folder in images.by_folder for name in folder[-1:]}
-    parents_count = not ours.isdisjoint(parents)
-    found: list[str | None] = []
-    chosen, passed_over = set(), set()
-    for row, path, parent in zip(table.rows, paths, parents, strict=True):
-        namesakes = images.with_stem_of(path)
-        if parent and parents_count:
-            files = namesakes.get(parent, [])
-        else:
-            hinted = (namesakes.get(folded(cell), []) for cell in row.cells)
-            files = max(hinted, key=len, default=[]) or [
-                f for own in namesakes.values() for f in own
-            ]
-        best = _likeliest(files, table, row, base, split) if files[1:] else next(iter(files), None)
-        if best and files[1:]:
-            chosen.add(posixpath.dirname(best))
-            passed_over |= {posixpath.dirname(file) for file in files}
-        found.append(best)
+    # If any folder in the table is one of the source's, all must match. Otherwise none is used.
+    source_folders = {folded(folder[-1]) for folder in images.by_folder if folder}
+    match_parents = not source_folders.isdisjoint(parents)
 
-    names_for = Counter(file for file, _ in set(zip(found, paths, strict=True)))
-    elsewhere = passed_over - chosen
-    return [
-        file if file and names_for[file] == 1 and posixpath.dirname(file) not in elsewhere else None
-        for file in found
-    ]
+    found: list[str | None] = []
+    chosen_folders = set()
+    candidate_folders: set[str] = set()
+    for row, path, parent in zip(table.rows, paths, parents, strict=True):
+        by_folder = images.with_stem_of(path)
+        if parent and match_parents:
+            candidates = by_folder.get(parent, [])
+        else:
+            candidates = _candidates_for(row, by_folder)
+        if len(candidates) > 1:
+            best = _likeliest(candidates, table, row, base, split)
+            chosen_folders.add(posixpath.dirname(best))
+            candidate_folders.update(map(posixpath.dirname, candidates))
+            found.append(best)
+        else:
+            found.append(candidates[0] if candidates else None)
+    return _without_doubtful(found, paths, candidate_folders - chosen_folders)
+
+
+def _candidates_for(row: Row, by_folder: dict[str, list[str]]) -> list[str]:
+    """The files in a folder that one of the row's cells names, such as its class, or else all."""
+    in_named_folders = (by_folder.get(folded(cell), []) for cell in row.cells)
+    best = max(in_named_folders, key=len, default=[])
+    return best or [file for files in by_folder.values() for file in files]
+
+
+def _without_doubtful(
+    found: list[str | None], paths: list[str], rejected_folders: set[str]
+) -> list[str | None]:
+    """Drop files that several different paths resolve to, and those in folders that always lost."""
+    path_counts = Counter(file for file, _ in set(zip(found, paths, strict=True)))
+
+    def is_certain(file: str) -> bool:
+        return path_counts[file] == 1 and posixpath.dirname(file) not in rejected_folders
+
+    return [file if file and is_certain(file) else None for file in found]
 
 
 def _likeliest(files: list[str], table: Table, row: Row, base: str, split: Split | None) -> str:
+    """Choose among several files with the row's file name. Raise on a tie."""
     written = plain_path(row.cell(table.image))
     parts = folded(written).split("/")
-    own_split = next(filter(None, map(split_named, row.cells)), split)
+    row_split = next(filter(None, map(split_named, row.cells)), split)
 
-    def fit(file: str) -> tuple[int, ...]:
+    def score(file: str) -> tuple[int, ...]:
         *folders, name = folded(file).split("/")
         splits = {split_of_folder(folder) for folder in folders}
-        return (
-            sum(map(str.__eq__, reversed(folders), parts[-2::-1])),
+        matching_folders = sum(map(str.__eq__, reversed(folders), reversed(parts[:-1])))
+        return (  # in order of importance
+            matching_folders,
             file.startswith(f"{base}/"),
-            own_split is not None and own_split in splits,
+            row_split is not None and row_split in splits,
             parts[-1] in (name, stem_of(name)),
             "train" in splits,
             any(map(is_plain_folder, folders[-1:])),
         )
 
-    first, second = sorted(files, key=fit, reverse=True)[:2]
-    if fit(first) == fit(second):
+    first, second = sorted(files, key=score, reverse=True)[:2]
+    if score(first) == score(second):
         raise Unclear(
             f"{table.name}:{row.line}: {written} could be {first} or {second}. Give the label file "
             "as the path (prepare.labels), and the images' folder with --root (prepare.source)."

@@ -1,7 +1,6 @@
 """Tells masks from photos. A mask shares its photo's name, and is made of flat regions."""
 
 import re
-from collections import defaultdict
 from contextlib import suppress
 from itertools import permutations
 
@@ -23,56 +22,66 @@ _SAMPLES = 3
 
 
 def named_masks(images: Images) -> set[str]:
-    """The masks whose name, or whose folder's, says so."""
-    suspects = defaultdict(list)  # by folder
-    for folder, files in images.by_folder.items():
-        is_named = any(_MASK_FOLDER.search(name) for name in folder[-3:] if _tells(name, images))
-        for file in files:
-            if is_named or _MASK_ENDING.search(stem_of(file)):
-                suspects[folder].append(file)
+    """The files that are named as masks, if most have a photo and a sample looks like masks."""
+    suspects = _named_like_masks(images)
     if not suspects:
         return set()
-    all_suspects = {file for files in suspects.values() for file in files}
-    photos = {_bare(file): file for file in images.files if file not in all_suspects}
-    pairs = [(file, photos[_bare(file)]) for file in sorted(all_suspects) if _bare(file) in photos]
-    if len(pairs) < len(all_suspects) / 2 or not _are_masks(pairs, images.source):
+    photos = {_shared_stem(file): file for file in images.files if file not in suspects}
+    pairs = []
+    for file in sorted(suspects):
+        photo = photos.get(_shared_stem(file))
+        if photo:
+            pairs.append((file, photo))
+    if len(pairs) < len(suspects) / 2 or not _are_masks(pairs, images.source):
         return set()
-    return all_suspects
+    return suspects
+
+
+def _named_like_masks(images: Images) -> set[str]:
+    found = set()
+    for folder, files in images.by_folder.items():
+        in_mask_folder = any(_is_mask_folder(name, images) for name in folder[-3:])
+        for file in files:
+            if in_mask_folder or _MASK_ENDING.search(stem_of(file)):
+                found.add(file)
+    return found
 
 
 def unnamed_masks(images: Images) -> str | None:
     """A folder that seems to hold the masks of another, under whatever name."""
     if len(images.by_folder) > _FEW_FOLDERS:
         return None
-    by_stem = {
-        folder: {stem_of(file): file for file in files}
-        for folder, files in images.by_folder.items()
-    }
-    for (folder, own), (_, theirs) in permutations(by_stem.items(), 2):
-        if own.keys() != theirs.keys():
+    by_stem = {}
+    for folder, files in images.by_folder.items():
+        by_stem[folder] = {stem_of(file): file for file in files}
+    for (folder, masks), (_, photos) in permutations(by_stem.items(), 2):
+        if masks.keys() != photos.keys():
             continue
-        pairs = [(own[stem], theirs[stem]) for stem in own]
+        pairs = [(masks[stem], photos[stem]) for stem in masks]
         if _may_be_mask(*pairs[0], images.source) and _are_masks(pairs, images.source):
             return "/".join([*folder, ""])
     return None
 
 
-def _tells(name: str, images: Images) -> bool:
-    """A folder that holds everything, such as `segmentation_data`, sets nothing apart."""
-    return not all(name in folder for folder in images.by_folder)
+def _is_mask_folder(name: str, images: Images) -> bool:
+    """A folder that holds every image, such as `segmentation_data`, does not count."""
+    holds_everything = all(name in folder for folder in images.by_folder)
+    return not holds_everything and bool(_MASK_FOLDER.search(name))
 
 
 def _may_be_mask(file: str, photo: str, source: Source) -> bool:
     """A drawing is flat too. A mask is in a format of its own, or holds small class ids."""
-    suffix, photos_suffix = (name.rpartition(".")[2].lower() for name in (file, photo))
+    suffix = file.rpartition(".")[2].lower()
+    photo_suffix = photo.rpartition(".")[2].lower()
     if suffix in ("jpg", "jpeg"):
         return False
     with suppress(ImageError, OSError):
-        return suffix != photos_suffix or 0 < decode(source.read(file)).max() < _MOST_IDS
+        return suffix != photo_suffix or 0 < decode(source.read(file)).max() < _MOST_IDS
     return False
 
 
-def _bare(file: str) -> str:
+def _shared_stem(file: str) -> str:
+    """The part of the name that a photo and its mask have in common."""
     return _PHOTO_ENDING.sub("", _MASK_ENDING.sub("", stem_of(file)))
 
 

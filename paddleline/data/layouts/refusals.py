@@ -1,4 +1,4 @@
-"""Why a source has no clear reading, and what would give it one."""
+"""The errors for a source whose labels are ambiguous or unsupported, each with its remedy."""
 
 from collections.abc import Iterator
 
@@ -28,6 +28,7 @@ def undecided(reasons: list[str]) -> Unclear:
 
 
 def refuse_shapes(images: Images, masks: set[str], files: LabelFiles, folders: Listing) -> None:
+    """Raise if the labels are boxes, outlines or masks."""
     anyway = f" To take the folders for classes, set {AS_FOLDERS}." if folders.is_plausible else ""
     beside = shapes_beside(files.sidecars, images.source)
     shapes = [*files.shapes, *beside.values()]
@@ -42,9 +43,10 @@ def refuse_shapes(images: Images, masks: set[str], files: LabelFiles, folders: L
 
 
 def why_unread(files: LabelFiles, params: ReadingParams) -> Iterator[str]:
+    """Yield the reason why each possible label file gave no labels."""
     for name, table in files.tables.items():
         if params.label_column:
-            label_candidates(table, params)  # names the columns that it does have
+            label_candidates(table, params)  # raises if the column is missing
         if table.header:
             yield str(no_labels(table))
         elif files.is_given or not files.split_of(name):

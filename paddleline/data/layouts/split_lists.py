@@ -20,16 +20,13 @@ def add_listed_splits(
     """Take the splits from lists of images, where the reading has none of its own."""
     if any(entry.split for entry in listing.entries):
         return
-    unused = [n for n in files.tables if files.holder.path / n not in listing.label_files]
-    found: dict[tuple[str, ...], dict[str, Split]] = {}
-    for family in families(unused) if not files.splits else [unused]:
-        with suppress(UserError):
-            own = [_splits_in(files.tables[name], files, images, params) for name in family]
-            found[tuple(family)] = {file: split for part in own for file, split in part.items()}
-    offers = {family: splits for family, splits in found.items() if splits}
-    if len({frozenset(splits.items()) for splits in offers.values()}) != 1:
+    unused = [name for name in files.tables if files.holder.path / name not in listing.label_files]
+    found = _splits_by_family(unused, files, images, params)
+    if not found:
         return
-    names, splits = next(iter(offers.items()))
+    names, splits = next(iter(found.items()))
+    if any(other != splits for other in found.values()):
+        return
     if len({splits.get(entry.file, "train") for entry in listing.entries}) > 1:
         for entry in listing.entries:
             entry.split = splits.get(entry.file, "train")
@@ -37,13 +34,30 @@ def add_listed_splits(
         listing.label_files += [files.holder.path / name for name in names]
 
 
+def _splits_by_family(
+    names: list[str], files: LabelFiles, images: Images, params: ReadingParams
+) -> dict[tuple[str, ...], dict[str, Split]]:
+    """Each image's split, for each family of lists that can be read and gives any."""
+    groups = [names] if files.splits else families(names)
+    found = {}
+    for family in groups:
+        with suppress(UserError):
+            splits: dict[str, Split] = {}
+            for name in family:
+                splits |= _splits_in(files.tables[name], files, images, params)
+            if splits:
+                found[tuple(family)] = splits
+    return found
+
+
 def _splits_in(
     table: Table, files: LabelFiles, images: Images, params: ReadingParams
 ) -> dict[str, Split]:
     """Each image's split, from the table's name or from a column."""
-    column, own = split_column(table, params), files.split_of(table.name)
-    if column is None and own is None:
+    column = split_column(table, params)
+    default = files.split_of(table.name)
+    if column is None and default is None:
         return {}
     rows = zip(table.rows, files_of(table, files, images), strict=True)
-    splits = {file: split_of(table, row, column, params) or own for row, file in rows if file}
+    splits = {file: split_of(table, row, column, params) or default for row, file in rows if file}
     return {file: split for file, split in splits.items() if split}
