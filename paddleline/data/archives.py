@@ -47,10 +47,11 @@ class ZipReader:
         # One name can be UTF-8 by chance, as GBK's 猫 is, so they are judged together.
         together = b"/".join(unmarked.values())
         is_utf8 = together.decode(errors="ignore").encode() == together
+        encoding = "utf-8" if is_utf8 else "ascii"
         for position, member in enumerate(listed):
             name = member.filename
             if member in unmarked:
-                name = unmarked[member].decode("utf-8" if is_utf8 else "ascii", "surrogateescape")
+                name = unmarked[member].decode(encoding, "surrogateescape")
             yield Member(name, position, member.file_size)
 
     def open(self, position: int) -> AbstractContextManager[IO[bytes]]:
@@ -58,7 +59,7 @@ class ZipReader:
 
 
 class _StrictHeader(tarfile.TarInfo):
-    """tarfile takes a cut or garbled header for the archive's end, and believes any length."""
+    """Raises on a damaged header, which tarfile takes for the end, and on an oversized one."""
 
     @classmethod
     def fromtarfile(cls, tar: tarfile.TarFile) -> Self:
@@ -81,12 +82,13 @@ class TarReader:
 
     def members(self) -> Iterator[Member]:
         while member := self._tar.next():
-            self._tar.members.clear()  # type: ignore[attr-defined]  # tarfile hoards every header
+            self._tar.members.clear()  # type: ignore[attr-defined]  # tarfile keeps every header
             link = None
             if member.linkname:
                 base = posixpath.dirname(member.name) if member.issym() else ""
                 link = posixpath.join(base, member.linkname)
-            yield Member(member.name + "/" * member.isdir(), member.offset_data, member.size, link)
+            name = f"{member.name}/" if member.isdir() else member.name
+            yield Member(name, member.offset_data, member.size, link)
 
     def open(self, position: int) -> AbstractContextManager[IO[bytes]]:
         file: Any = self._tar.fileobj

@@ -22,7 +22,8 @@ MAX_PIXELS = 200_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM", "AVIF", "JPEG2000", "HEIF")
 _SCREENED_PAST_BYTES = 16_000_000
 _HEADER_BYTES = 1_000_000
-_WHITE_IN_12_BITS, _WHITE_IN_16_BITS = 4095, 65535
+_WHITE_IN_12_BITS = 4095
+_WHITE_IN_16_BITS = 65535
 _HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc")
 _MAGIC = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"GIF8")
 
@@ -69,11 +70,14 @@ def read_image(file: IO[bytes], size: int) -> bytes:
 
 
 def decode(data: bytes, max_pixels: int = MAX_PIXELS) -> Pixels:
-    require_within(image := _open(data, max_pixels), max_pixels)
+    image = _open(data, max_pixels)
+    require_within(image, max_pixels)
     try:
         # OpenCV is faster, but refuses a damaged file without saying why.
-        if _is_plain_jpeg(image) and (pixels := decode_plain(data)) is not None:
-            return pixels
+        if _is_plain_jpeg(image):
+            pixels = decode_plain(data)
+            if pixels is not None:
+                return pixels
         pixels = to_pixels(image)
         if image.format in ("PNG", "TIFF") and pixels.max() <= _WHITE_IN_12_BITS >> 8:
             # Pillow keeps only the high byte of 16-bit colour.
@@ -98,19 +102,23 @@ def to_pixels(image: Image.Image) -> Pixels:
     image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I") or image.mode == "F":
         image = Image.fromarray(_in_8_bits(np.asarray(image)))
-    elif transform := _to_srgb(image):
-        image = transform.point(image.convert(transform.input_mode))
+    else:
+        transform = _to_srgb(image)
+        if transform:
+            image = transform.point(image.convert(transform.input_mode))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return np.asarray(image.convert("RGB"))
 
 
 def _in_8_bits(values: np.ndarray) -> Pixels:
-    """Cameras and scanners store 12 bits in a 16-bit file, and seldom say so."""
+    """Scale to 8 bits. The depth is inferred, as cameras store 12 bits in a 16-bit file."""
     if values.dtype.kind == "f":
         white = 1
+    elif values.max() <= _WHITE_IN_12_BITS:
+        white = _WHITE_IN_12_BITS
     else:
-        white = _WHITE_IN_12_BITS if values.max() <= _WHITE_IN_12_BITS else _WHITE_IN_16_BITS
+        white = _WHITE_IN_16_BITS
     return np.clip(values * (255 / white), 0, 255).round().astype(np.uint8)
 
 
@@ -127,9 +135,9 @@ def _to_srgb(image: Image.Image) -> ImageCms.ImageCmsTransform | None:
 @lru_cache(maxsize=16)
 def _transform(profile: bytes, mode: str, to_mode: str) -> ImageCms.ImageCmsTransform | None:
     with suppress(OSError, ImageCms.PyCMSError):  # a viewer ignores a damaged profile too
-        own = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if not ImageCms.getProfileDescription(own).startswith("sRGB"):
-            return ImageCms.buildTransform(own, ImageCms.createProfile("sRGB"), mode, to_mode)
+        embedded = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        if not ImageCms.getProfileDescription(embedded).startswith("sRGB"):
+            return ImageCms.buildTransform(embedded, ImageCms.createProfile("sRGB"), mode, to_mode)
     return None
 
 

@@ -13,14 +13,17 @@ from scipy.sparse.csgraph import connected_components
 
 from paddleline.data.decode import Pixels
 
-_GREY_SIDE, _COLOUR_SIDE = 16, 4
+_GREY_SIDE = 16
+_COLOUR_SIDE = 4
 _GREY = _GREY_SIDE**2
 THUMBNAIL_BYTES = _GREY + 3 * _COLOUR_SIDE**2
 
 MAX_DIFFERENCE = 0.07  # RMS difference of two thumbnails, as a share of their contrast
 MAX_COLOUR_DIFFERENCE = 5  # RMS, in 8-bit levels
-_BITS, _MAX_DIFFERING_BITS = 256, 20
-_ROUNDS, _NEIGHBOURS = 16, 3
+_BITS = 256
+_MAX_DIFFERING_BITS = 20
+_ROUNDS = 16
+_NEIGHBOURS = 3
 _CHUNK = 20_000
 
 Rows = NDArray[np.intp]
@@ -38,26 +41,11 @@ def find_copies(thumbnails: NDArray[np.uint8]) -> Rows:
     if count < 2:
         return np.arange(count)
     random = np.random.default_rng(0)
-    directions = random.standard_normal((_GREY, _BITS), np.float32)
-    codes = np.concatenate(
-        [np.packbits(_centred(t) @ directions > 0, 1) for t in _split(thumbnails)]
-    )
-    words = codes.view(np.uint64)
-
-    candidates = np.empty(0, np.intp)  # pairs, each as one number
-    for _ in range(_ROUNDS):
-        key = np.ascontiguousarray(codes[:, random.permutation(_BITS // 8)[:8]]).view(">u8")
-        order = np.argsort(key[:, 0], kind="stable")
-        ordered = words[order]
-        for gap in range(1, _NEIGHBOURS + 1):
-            close = np.bitwise_count(ordered[gap:] ^ ordered[:-gap]).sum(1) <= _MAX_DIFFERING_BITS
-            a, b = order[:-gap][close], order[gap:][close]
-            candidates = np.append(candidates, np.minimum(a, b) * count + np.maximum(a, b))
-        candidates = np.unique(candidates)
-
+    codes = _hash_codes(thumbnails, random)
+    candidates = _candidate_pairs(codes, random)
     same = [
         pairs[_match(thumbnails[pairs // count], thumbnails[pairs % count])]
-        for pairs in _split(candidates)
+        for pairs in _chunks(candidates)
     ]
     edges = np.divmod(np.concatenate(same), count)
     graph = coo_array((np.ones(len(edges[0]), bool), edges), shape=(count, count))
@@ -65,7 +53,32 @@ def find_copies(thumbnails: NDArray[np.uint8]) -> Rows:
     return clusters
 
 
-def _split(array: np.ndarray) -> list[np.ndarray]:
+def _hash_codes(thumbnails: NDArray[np.uint8], random: np.random.Generator) -> NDArray[np.uint8]:
+    """Locality-sensitive hashes: the signs of random projections, packed into bytes."""
+    directions = random.standard_normal((_GREY, _BITS), np.float32)
+    signs = (_centred(chunk) @ directions > 0 for chunk in _chunks(thumbnails))
+    return np.concatenate([np.packbits(bits, axis=1) for bits in signs])
+
+
+def _candidate_pairs(codes: NDArray[np.uint8], random: np.random.Generator) -> Rows:
+    """The pairs of rows whose codes are close, each encoded as `lower * count + higher`."""
+    count = len(codes)
+    words = codes.view(np.uint64)
+    candidates = np.empty(0, np.intp)
+    for _ in range(_ROUNDS):
+        key_bytes = random.permutation(_BITS // 8)[:8]
+        key = np.ascontiguousarray(codes[:, key_bytes]).view(">u8")
+        order = np.argsort(key[:, 0], kind="stable")
+        ordered = words[order]
+        for gap in range(1, _NEIGHBOURS + 1):
+            close = np.bitwise_count(ordered[gap:] ^ ordered[:-gap]).sum(1) <= _MAX_DIFFERING_BITS
+            a, b = order[:-gap][close], order[gap:][close]
+            candidates = np.append(candidates, np.minimum(a, b) * count + np.maximum(a, b))
+        candidates = np.unique(candidates)
+    return candidates
+
+
+def _chunks(array: np.ndarray) -> list[np.ndarray]:
     return np.array_split(array, len(array) // _CHUNK + 1)
 
 

@@ -31,7 +31,8 @@ _SPLITS: dict[str, Split] = {
 
 
 def is_litter(name: str) -> bool:
-    """Whether a file or folder was left by an operating system or a tool. `.22` is a calibre."""
+    """Whether a file or folder was left by an operating system or a tool."""
+    # A dot before a digit can start a class name, such as the calibre `.22`.
     is_hidden = name.startswith(".") and not name[1:2].isdigit()
     return is_hidden or name.startswith("~$") or name.lower() in _LITTER  # ~$: Excel's lock
 
@@ -46,7 +47,7 @@ def has_image_suffix(path: str) -> bool:
 
 
 def may_be_image(path: str) -> bool:
-    """Unknown suffixes count, so that an image is never passed over without a word."""
+    """Unknown suffixes count as images, so that an unsupported one is reported, not skipped."""
     name = path.rpartition("/")[2].lower()
     return bool(name) and not name.endswith(_SIDECAR_SUFFIXES) and name not in _NOTICES
 

@@ -1,4 +1,4 @@
-"""A source's images, and what a label file may call them."""
+"""An index of a source's images, to look up the paths, URLs and ids in a label file."""
 
 import re
 from collections import defaultdict
@@ -27,15 +27,19 @@ class Images:
         files = defaultdict(list)
         for file in self.files:
             files[file.rpartition("/")[0]].append(file)
-        return {tuple(filter(None, folder.split("/"))): own for folder, own in files.items()}
+        return {tuple(filter(None, folder.split("/"))): names for folder, names in files.items()}
 
     def with_stem_of(self, written: str) -> dict[str, list[str]]:
-        """The images that go by this name with any suffix, by the name of their folder."""
+        """The images with this file name and any suffix, grouped by the name of their folder."""
         name = plain_path(written).rpartition("/")[2]
-        bare = None if has_image_suffix(name) else self._by_stem.get(_key(name))
+        if not has_image_suffix(name):
+            by_whole_name = self._by_stem.get(_key(name))
+            if by_whole_name:
+                return by_whole_name
         has_suffix = has_image_suffix(name) or name.rpartition(".")[2].isalpha()
-        is_of_image = has_suffix and may_be_image(name)
-        return bare or (self._by_stem.get(_key(stem_of(name)), {}) if is_of_image else {})
+        if has_suffix and may_be_image(name):
+            return self._by_stem.get(_key(stem_of(name)), {})
+        return {}
 
     def has_stem_of(self, written: str) -> bool:
         return bool(self.with_stem_of(written))
@@ -43,8 +47,13 @@ class Images:
     def has_path(self, written: str) -> bool:
         """Whether this is the whole of an image's path, or the end of it."""
         ending = folded(f"/{plain_path(written).removeprefix('./')}")
-        files = (folded(f"/{file}") for own in self.with_stem_of(written).values() for file in own)
-        return any(f.endswith(ending) or f.rpartition(".")[0].endswith(ending) for f in files)
+        for files in self.with_stem_of(written).values():
+            for file in files:
+                path = folded(f"/{file}")
+                without_suffix = path.rpartition(".")[0]
+                if path.endswith(ending) or without_suffix.endswith(ending):
+                    return True
+        return False
 
     def is_named_by(self, cell: str) -> bool:
         return has_image_suffix(plain_path(cell)) or self.has_stem_of(cell)
@@ -53,7 +62,7 @@ class Images:
     def _by_stem(self) -> dict[str, dict[str, list[str]]]:
         index: dict[str, dict[str, list[str]]] = {}
         for folder, files in self.by_folder.items():
-            parent = folded("".join(folder[-1:]))
+            parent = folded(folder[-1]) if folder else ""
             for file in files:
                 index.setdefault(_key(stem_of(file)), {}).setdefault(parent, []).append(file)
         return index

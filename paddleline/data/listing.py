@@ -50,12 +50,12 @@ class Problem:
 
 @dataclass
 class Listing:
-    """One reading of a source."""
+    """The images, labels and splits that result from reading a source in one layout."""
 
     layout: str
     entries: list[Entry] = field(default_factory=list)
     facts: list[str] = field(default_factory=list)  # what was inferred, a line each
-    doubts: list[str] = field(default_factory=list)  # what counts against it, with the remedy
+    doubts: list[str] = field(default_factory=list)  # signs of a wrong layout, with remedies
     unusable: list[Problem] = field(default_factory=list)  # meant as samples, and left out
     remarks: list[Problem] = field(default_factory=list)
     declared_classes: list[str] | None = None  # from a class-name file, which fixes the ids
@@ -65,7 +65,9 @@ class Listing:
 
     def classes(self) -> list[str]:
         """One class map for all splits."""
-        return self.declared_classes or in_class_order({n for e in self.entries for n in e.labels})
+        if self.declared_classes:
+            return self.declared_classes
+        return in_class_order({name for entry in self.entries for name in entry.labels})
 
     @property
     def is_plausible(self) -> bool:
@@ -81,20 +83,32 @@ class Listing:
 
     def merge_spellings(self) -> None:
         """`Cat`, `cat.` and `cat` are one class. `A` and `a` are not: OCR tells them apart."""
-        counts = Counter(name for entry in self.entries for name in entry.labels)
-        in_training = {n for e in self.entries if e.split == "train" for n in e.labels}
-        usual: dict[str, str] = {}
-        for name in sorted(counts, key=lambda n: (n in in_training, counts[n], n), reverse=True):
-            usual.setdefault(_essence(name), name)
-        respelled = {n: usual[_essence(n)] for n in counts if usual[_essence(n)] != n}
-        for odd, name in respelled.items():
-            first = next(entry for entry in self.entries if odd in entry.labels)
-            self.remarks.append(Problem.of(first, "spelling", f"label {odd} is read as {name}"))
-        for entry in self.entries if respelled else ():
+        respelled = _respellings(self.entries)
+        if not respelled:
+            return
+        for variant, name in respelled.items():
+            first = next(entry for entry in self.entries if variant in entry.labels)
+            self.remarks.append(Problem.of(first, "spelling", f"label {variant} is read as {name}"))
+        for entry in self.entries:
             entry.labels = tuple(dict.fromkeys(respelled.get(name, name) for name in entry.labels))
 
 
-def _essence(name: str) -> str:
+def _respellings(entries: list[Entry]) -> dict[str, str]:
+    """Map each variant of a label to its usual spelling: the commonest, preferably in train."""
+    counts = Counter(name for entry in entries for name in entry.labels)
+    in_training = {name for entry in entries if entry.split == "train" for name in entry.labels}
+
+    def preference(name: str) -> tuple[bool, int, str]:
+        return name in in_training, counts[name], name
+
+    by_key: dict[str, str] = {}
+    for name in sorted(counts, key=preference, reverse=True):
+        by_key.setdefault(_spelling_key(name), name)
+    usual = {name: by_key[_spelling_key(name)] for name in counts}
+    return {name: spelling for name, spelling in usual.items() if spelling != name}
+
+
+def _spelling_key(name: str) -> str:
     if len(name) == 1:
         return name
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
@@ -102,7 +116,9 @@ def _essence(name: str) -> str:
 
 def unpadded(name: str) -> str:
     """`007` is 7."""
-    return name.lstrip("0") or "0" if name.isdecimal() else name
+    if not name.isdecimal():
+        return name
+    return name.lstrip("0") or "0"
 
 
 def in_class_order(names: Iterable[str]) -> list[str]:

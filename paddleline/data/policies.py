@@ -42,10 +42,15 @@ _IMAGENET_POLICY = """
     color .6 4             contrast 1 8
     equalize .8 8          equalize .6 3
 """
-IMAGENET_POLICY = [
-    [(words[i], float(words[i + 1]), float(words[i + 2])) for i in (0, 3)]
-    for words in map(str.split, _IMAGENET_POLICY.strip().splitlines())
-]
+
+
+def _sub_policy(line: str) -> list[tuple[str, float, float]]:
+    words = line.split()
+    steps = words[:3], words[3:]
+    return [(name, float(chance), float(magnitude)) for name, chance, magnitude in steps]
+
+
+IMAGENET_POLICY = [_sub_policy(line) for line in _IMAGENET_POLICY.strip().splitlines()]
 
 _parse = cache(RandAugment.parse)
 

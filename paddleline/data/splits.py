@@ -17,7 +17,7 @@ from paddleline.data.inspection import Inspected
 
 @dataclass(slots=True)
 class _Unit:
-    """Images that must stay on one side."""
+    """Images that must stay in one split."""
 
     images: list[Inspected]
     draw: float
@@ -26,43 +26,62 @@ class _Unit:
 
 def assign_splits(images: list[Inspected], params: SplitParams) -> None:
     """Set every entry's split."""
-    roles: dict[Split | None, Split] = {"val": params.use_val_as, "test": params.use_test_as}
-    for image in images:
-        image.entry.split = roles.get(image.entry.split, "train")
-    given = {image.entry.split for image in images}
-    if len(given) == 1:
-        # A lone split, whatever its name, is simply all the data, unless it is only for scoring.
-        labels = Counter(label for image in images for label in image.entry.labels)
-        one_each = given != {"train"} and max(labels.values(), default=0) == 1
-        given = {"train"} if params.draw and not one_each else {"val"}
-        for image in images:
-            (image.entry.split,) = given
-
-    shares: dict[Split, float] = {}
-    if "val" not in given:
-        shares["val"] = params.val_share
-    if "test" not in given and params.test_share != 0 and (params.test_share or shares):
-        shares["test"] = params.test_share or params.val_share
+    given = _apply_given_splits(images, params)
+    shares = _shares_to_draw(given, params)
     if not shares or not params.draw:
         return
 
     pool = [image for image in images if image.entry.split == "train"]
-    units = _draw(_bind(pool, params.seed, near=True), shares)
-    if any(all(unit.split != split for unit in units) for split in shares):
-        # Each class is one picture over and over. The audit will report the leak.
-        units = _draw(_bind(pool, params.seed, near=False), shares)
+    units = _draw(_units(pool, params.seed, near=True), shares)
+    if not shares.keys() <= {unit.split for unit in units}:
+        # A split is empty because each class is near-copies of one picture, so keep only exact
+        # copies together. The audit will report the leak.
+        units = _draw(_units(pool, params.seed, near=False), shares)
     for unit in units:
         for image in unit.images:
             image.entry.split = unit.split
 
 
-def _bind(images: list[Inspected], seed: int, near: bool) -> list[_Unit]:
+def _apply_given_splits(images: list[Inspected], params: SplitParams) -> set[Split | None]:
+    """Set the splits that the data set comes with, and return those that are in use."""
+    roles: dict[Split | None, Split] = {"val": params.use_val_as, "test": params.use_test_as}
+    for image in images:
+        image.entry.split = roles.get(image.entry.split, "train")
+    given = {image.entry.split for image in images}
+    if len(given) != 1:
+        return given
+    # A lone split, whatever its name, is simply all the data, unless it is only for scoring.
+    labels = Counter(label for image in images for label in image.entry.labels)
+    one_image_per_class = given != {"train"} and max(labels.values(), default=0) == 1
+    split: Split = "train" if params.draw and not one_image_per_class else "val"
+    for image in images:
+        image.entry.split = split
+    return {split}
+
+
+def _shares_to_draw(given: set[Split | None], params: SplitParams) -> dict[Split, float]:
+    """The share of the training images that each missing split takes."""
+    shares: dict[Split, float] = {}
+    if "val" not in given:
+        shares["val"] = params.val_share
+    if "test" not in given:
+        if params.test_share:
+            shares["test"] = params.test_share
+        elif params.test_share is None and "val" in shares:
+            shares["test"] = params.val_share
+    return shares
+
+
+def _units(images: list[Inspected], seed: int, near: bool) -> list[_Unit]:
+    """Gather each group, and the copies of each picture. With `near`, near-copies count too."""
+
     def picture(image: Inspected) -> int | bytes:
         return image.picture if near else image.digest
 
     linked = DisjointSet()
     for image in images:
-        if group := image.entry.group:
+        group = image.entry.group
+        if group:
             linked.add(group)
             linked.add(picture(image))
             linked.merge(group, picture(image))
@@ -76,9 +95,11 @@ def _bind(images: list[Inspected], seed: int, near: bool) -> list[_Unit]:
 
 
 def _identity(images: list[Inspected]) -> bytes:
+    """The bytes that a unit's draw is hashed from, chosen to stay the same as images are added."""
     if len(images) == 1 and not images[0].entry.group:  # as nearly all are
         return images[0].digest
-    if groups := [image.entry.group for image in images if image.entry.group]:
+    groups = [image.entry.group for image in images if image.entry.group]
+    if groups:
         return min(groups).encode()
     # A copy that arrives later is seldom larger than its original.
     return max(images, key=lambda image: (image.pixels, image.digest)).digest
@@ -106,7 +127,8 @@ def _draw(units: list[_Unit], shares: dict[Split, float]) -> list[_Unit]:
 def _cover_every_split(units: list[_Unit], splits: list[Split]) -> None:
     """Give a small class an image in each split where chance gave it none, if it has spares."""
     for split in splits:
-        sides = {side: [unit for unit in units if unit.split == side] for side in splits}
-        richest = max(sides.values(), key=len)
-        if not sides[split] and (len(richest) > 1 or split == "train"):
-            richest[-1 if split == "test" else 0].split = split
+        by_split = {name: [unit for unit in units if unit.split == name] for name in splits}
+        largest = max(by_split.values(), key=len)
+        if not by_split[split] and (len(largest) > 1 or split == "train"):
+            moved = largest[-1] if split == "test" else largest[0]  # they are sorted by draw
+            moved.split = split

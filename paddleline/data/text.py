@@ -11,7 +11,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "gb18030"]
 def guess_encoding(data: bytes) -> str:
     # File names look like noise to the library, so its plausibility threshold is lifted.
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
-    # It may rank a code page above UTF-8 for a few short names. Valid UTF-8 is no accident.
+    # It may rank a code page above UTF-8 for a few short names, so valid UTF-8 always wins.
     best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     return best.encoding.replace("_", "-") if best else "latin-1"
 
@@ -26,4 +26,4 @@ def tidy(name: str) -> str:
 def some(names: list[str], most: int = 6) -> str:
     """The first few names, for a message."""
     shown = ", ".join(names[:most])
-    return f"{shown} and {len(names) - most:,} more" if names[most:] else shown
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
