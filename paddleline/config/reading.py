@@ -58,8 +58,10 @@ class ReadingParams(Section):
     multi_label: bool | None = None
 
     def split_named(self, word: str) -> Split | None:
-        own = (split for name, split in self.split_names.items() if name.lower() == word.lower())
-        return next(own, None) or split_named(word)
+        for name, split in self.split_names.items():
+            if name.lower() == word.lower():
+                return split
+        return split_named(word)
 
 
 def parse_reading(flags: dict[str, Any]) -> ReadingParams:

@@ -20,7 +20,7 @@ class YamlFault(Exception):
 
 
 class _Limits:
-    """For a composer of PyYAML or of ruamel.yaml, which share these methods."""
+    """A mixin that limits depth and size, for the composer of PyYAML or of ruamel.yaml."""
 
     _nesting = 0
 
@@ -35,9 +35,7 @@ class _Limits:
         if node.end_mark is None:  # it is still open, so this was an alias within it
             raise YamlFault("an alias refers to the value that holds it", mark)
         if id(node) not in sizes:
-            items = node.value if isinstance(node.value, list) else []
-            inner = (own for item in items for own in (item if type(item) is tuple else [item]))
-            sizes[id(node)] = 1 + sum(sizes[id(own)] for own in inner)
+            sizes[id(node)] = 1 + sum(sizes[id(child)] for child in _children(node))
         if max(len(sizes), sizes[id(node)]) > MAX_VALUES:
             raise YamlFault(
                 f"with its aliases written out, it has over {MAX_VALUES:,} values", mark
@@ -45,8 +43,21 @@ class _Limits:
         return node
 
 
+def _children(node: Any) -> list[Any]:
+    """A sequence's items, or a mapping's keys and values."""
+    if not isinstance(node.value, list):
+        return []
+    children: list[Any] = []
+    for item in node.value:
+        if isinstance(item, tuple):
+            children.extend(item)
+        else:
+            children.append(item)
+    return children
+
+
 class _Values:
-    """For a constructor. A date such as 2024-13-45 fails in Python, not in the parser."""
+    """A constructor mixin that gives the line of a value that parses but is invalid: 2024-13-45."""
 
     def construct_object(self, node: Any, deep: bool = False) -> Any:
         try:
@@ -69,7 +80,8 @@ class _Loader(_Limits, _Values, yaml.SafeLoader): ...
 def load_yaml(text: bytes | str) -> Any:
     """YAML 1.2, with its comments and line numbers. In 1.2, `1e-3` is a number."""
     loader = YAML()
-    loader.Composer, loader.Constructor = _Composer, _Constructor
+    loader.Composer = _Composer
+    loader.Constructor = _Constructor
     try:
         return loader.load(text)
     except YAMLError as error:

@@ -34,19 +34,27 @@ def _network(arch: Node, name: Any, section: str) -> Settings:
     arch.leave_out("images are RGB, in the layout that suits the device", "data_format")
     if arch.take("input_image_channel", 3) != 3:
         arch.warn("input_image_channel", "is left out: the fourth channel only pads with zeros")
-    family, options = CATALOG[name].family, {}
-    if family == "resnet" and CATALOG[name].options["depth"] < 50:
-        options["projection"] = bool(arch.take("use_first_short_conv", True))
-    if family in ("mobilenet_v3", "pplcnet"):
-        off = arch.is_null("dropout_prob")
-        if (drop := arch.number("dropout_prob", 0 if off else None)) is not None:
-            options["drop"] = drop
+    options = _model_options(arch, name)
     settings = {"model": name, "model_options": options, "use_ssld": arch.take("use_ssld", False)}
-    if isinstance(pretrained := arch.take("pretrained", False), bool):
+    pretrained = arch.take("pretrained", False)
+    if isinstance(pretrained, bool):
         settings["pretrained"] = pretrained or None
     else:
         settings["weights"] = weights_path(pretrained)
     return {f"{section}.{key}": value for key, value in settings.items()}
+
+
+def _model_options(arch: Node, name: str) -> Settings:
+    family = CATALOG[name].family
+    options: Settings = {}
+    if family == "resnet" and CATALOG[name].options["depth"] < 50:
+        options["projection"] = bool(arch.take("use_first_short_conv", True))
+    if family in ("mobilenet_v3", "pplcnet"):
+        is_off = arch.is_null("dropout_prob")
+        drop = arch.number("dropout_prob", 0 if is_off else None)
+        if drop is not None:
+            options["drop"] = drop
+    return options
 
 
 def _distillation(arch: Node) -> Settings:
@@ -68,28 +76,40 @@ def _distillation(arch: Node) -> Settings:
 
 def _retrieval(arch: Node) -> tuple[Settings, Settings]:
     """The settings, and the loss that cross-entropy on the head's logits amounts to."""
-    backbone, head = arch.child("Backbone"), arch.child("Head")
-    embedding = 0
-    if "BackboneStopLayer" in arch:
-        stop = arch.child("BackboneStopLayer")
-        stop.expect("name", *_LAST_LAYERS)
-        stop.leave_out("it follows from the backbone", "output_dim")
-    elif "Neck" in arch:
-        arch.stop("Neck", "needs a BackboneStopLayer: the neck takes the place of the last layer")
-    else:
-        embedding = backbone.number("class_num", 1000)
-    if "Neck" in arch:
-        neck = arch.child("Neck")
-        width = neck.choice("name", {"FC": "class_num", "VehicleNeck": "out_channels"})
-        embedding = neck.number(width)
-        neck.leave_out("it follows from the backbone", "embedding_size", "in_channels")
+    backbone = arch.child("Backbone")
+    head = arch.child("Head")
+    embedding = _embedding_width(arch, backbone)
+    on_logits = _head_loss(head)
+    settings = _network(backbone, backbone.take("name"), "train")
+    settings |= {"train.task": "retrieval", "train.embedding": embedding}
+    return settings, on_logits
+
+
+def _embedding_width(arch: Node, backbone: Node) -> Any:
+    """Return 0 where the backbone's own features are the embedding."""
+    if "BackboneStopLayer" not in arch:
+        if "Neck" in arch:
+            cause = "needs a BackboneStopLayer: the neck takes the place of the last layer"
+            arch.stop("Neck", cause)
+        return backbone.number("class_num", 1000)
+    stop = arch.child("BackboneStopLayer")
+    stop.expect("name", *_LAST_LAYERS)
+    stop.leave_out("it follows from the backbone", "output_dim")
+    if "Neck" not in arch:
+        return 0
+    neck = arch.child("Neck")
+    width_key = neck.choice("name", {"FC": "class_num", "VehicleNeck": "out_channels"})
+    width = neck.number(width_key)
+    neck.leave_out("it follows from the backbone", "embedding_size", "in_channels")
+    return width
+
+
+def _head_loss(head: Node) -> Settings:
     head.leave_out("it follows from the neck and the data", "embedding_size", "class_num")
     kind = head.choice("name", {"ArcMargin": "arcface", "CircleMargin": "circle", "FC": ""}, "FC")
     head.expect("easy_margin", False)
     margin = {"margin": head.number("margin", 0.5), "scale": head.number("scale", 80)}
-    settings = _network(backbone, backbone.take("name"), "train")
-    settings |= {"train.task": "retrieval", "train.embedding": embedding}
-    return settings, {kind: margin} if kind else {"cross_entropy": {}}
+    return {kind: margin} if kind else {"cross_entropy": {}}
 
 
 def _losses(loss: Node, on_logits: Settings) -> Settings:
@@ -99,15 +119,7 @@ def _losses(loss: Node, on_logits: Settings) -> Settings:
         match name:
             case "CELoss" | "GoogLeNetLoss" | "DistillationGTCELoss" | "MultiLabelLoss":
                 found = {"bce": {}} if name == "MultiLabelLoss" else on_logits
-                epsilon = node.number("epsilon", 0)
-                settings["train.label_smoothing"] = epsilon if 0 < epsilon < 1 else 0
-                settings["train.auxiliary_weight"] = 0.3 if name == "GoogLeNetLoss" else 0
-                node.expect("model_names", ["Student"])
-                node.expect("reduction", "mean")
-                node.expect("weight_ratio", False)
-                node.expect("size_sum", False)
-                if name == "MultiLabelLoss" and epsilon:
-                    node.refuse("epsilon", "smooths towards 1 / classes, and Paddleline to 1 / 2")
+                settings |= _label_loss_settings(name, node)
             case "DistillationCELoss" | "DistillationDMLLoss":
                 mutual = name == "DistillationDMLLoss"
                 found = {"distillation": {"temperature": 1, "symmetric": mutual}}
@@ -130,3 +142,17 @@ def _losses(loss: Node, on_logits: Settings) -> Settings:
             node.refuse("", f"is a second {term} loss, and Paddleline has one of each")
         terms[term] = {"weight": node.number("weight", 1.0), **options}
     return settings | {"train.losses": terms}
+
+
+def _label_loss_settings(name: str, node: Node) -> Settings:
+    epsilon = node.number("epsilon", 0)
+    node.expect("model_names", ["Student"])
+    node.expect("reduction", "mean")
+    node.expect("weight_ratio", False)
+    node.expect("size_sum", False)
+    if name == "MultiLabelLoss" and epsilon:
+        node.refuse("epsilon", "smooths towards 1 / classes, and Paddleline to 1 / 2")
+    return {
+        "train.label_smoothing": epsilon if 0 < epsilon < 1 else 0,
+        "train.auxiliary_weight": 0.3 if name == "GoogLeNetLoss" else 0,
+    }

@@ -14,25 +14,28 @@ _PK_SAMPLERS = {"PKSampler": "sample_per_id", "DistributedRandomIdentitySampler"
 
 
 def import_data(loaders: Node, parts: int) -> Settings:
-    """A step in PaddleClas takes `parts` of the config's batches."""
-    training, evaluation = loaders.child("Train"), loaders.child("Eval")
-    is_search = "Query" in evaluation
-    if is_search:
+    """`parts` is the number of the config's batches in one update: devices times accumulation."""
+    training = loaders.child("Train")
+    evaluation = loaders.child("Eval")
+    is_retrieval = "Query" in evaluation
+    if is_retrieval:
         evaluation.leave_out("each held-out image searches all the others", "Gallery")
         evaluation = evaluation.child("Query")
     for loader in (training, evaluation):
         loader.leave_out("the loader sizes itself", "loader")
     evaluation.leave_out("each held-out image is scored once", "sampler")
-    train, val = training.child("dataset"), evaluation.child("dataset")
+    train = training.child("dataset")
+    val = evaluation.child("dataset")
     return {
-        **_files(train, val, is_search),
+        **_files(train, val, is_retrieval),
         **_sampler(training.child("sampler"), parts),
         **import_transforms(train, val),
     }
 
 
-def _files(train: Node, val: Node, is_search: bool) -> Settings:
-    roots, lists = {}, {}
+def _files(train: Node, val: Node, is_retrieval: bool) -> Settings:
+    roots = {}
+    lists = {}
     for split, node in {"train": train, "val": val}.items():
         if split == "train" or "name" in node:
             node.choice("name", _DATASETS)
@@ -40,7 +43,7 @@ def _files(train: Node, val: Node, is_search: bool) -> Settings:
             node.leave_out("label files are read in any form", "delimiter", "relabel")
             roots[split] = posixpath.normpath(str(node.take("image_root")))
             lists[split] = posixpath.normpath(str(node.take("cls_label_path")))
-    if is_search and roots["val"] != roots["train"]:
+    if is_retrieval and roots["val"] != roots["train"]:
         val.warn("image_root", "is left out: val and test are drawn from the training images")
         del roots["val"], lists["val"]
     source = posixpath.commonpath(roots.values()) or "."
@@ -52,11 +55,11 @@ def _files(train: Node, val: Node, is_search: bool) -> Settings:
 
 
 def _sampler(node: Node, parts: int) -> Settings:
-    per_class = node.choice("name", {"DistributedBatchSampler": "", **_PK_SAMPLERS})
+    per_class_key = node.choice("name", {"DistributedBatchSampler": "", **_PK_SAMPLERS})
     node.expect("shuffle", True)
     node.expect("sample_method", "id_avg_prob", "sample_avg_prob")
     node.leave_out("an epoch's last, partial batch is always skipped", "drop_last")
     settings: Settings = {"train.batch_size": node.number("batch_size") * parts}
-    if per_class:
-        settings |= {"train.sampler": "pk", "train.images_per_class": node.number(per_class)}
+    if per_class_key:
+        settings |= {"train.sampler": "pk", "train.images_per_class": node.number(per_class_key)}
     return settings

@@ -49,7 +49,8 @@ def _import(config: Node, devices: int) -> Settings:
     run = config.child("Global")
     for why, keys in _OPERATIONAL.items():
         run.leave_out(why, *keys)
-    epochs, accumulate = run.number("epochs"), run.number("update_freq", 1)
+    epochs = run.number("epochs")
+    accumulate = run.number("update_freq", 1)
     if epochs < 1:
         run.stop("epochs", "must be at least 1")
     every = run.number("eval_interval", 1)
@@ -64,8 +65,9 @@ def _import(config: Node, devices: int) -> Settings:
         **import_arch(config.child("Arch"), config.child("Loss")),
         **import_data(config.child("DataLoader"), devices * accumulate),
     }
-    if start := run.take("pretrained_model", None):
-        settings["train.weights"] = weights_path(start)
+    pretrained = run.take("pretrained_model", None)
+    if pretrained:
+        settings["train.weights"] = weights_path(pretrained)
     settings |= import_optimizer(config.child("Optimizer"), epochs, settings["train.model"])
     return settings | _slim(config.child("Slim"), epochs, settings["train.lr"])
 

@@ -35,7 +35,8 @@ class Node:
     def __init__(self, values: Any, path: str, findings: Findings) -> None:
         if values is not None and not isinstance(values, Mapping):
             raise UserError(f"{path or 'The config'} must be a section of settings.")
-        self.path, self._findings = path, findings
+        self.path = path
+        self._findings = findings
         self._unread = {str(key): value for key, value in (values or {}).items()}
         findings.nodes.append(self)
 
@@ -43,7 +44,7 @@ class Node:
         return self._unread.get(key) is not None
 
     def take(self, key: str, default: Any = _REQUIRED) -> Any:
-        value = _plain(self._unread.pop(key, None))
+        value = _evaluate(self._unread.pop(key, None))
         if value is None and default is _REQUIRED:
             self.stop(key, "is missing")
         return default if value is None else value
@@ -58,18 +59,21 @@ class Node:
         values = self.take(key, default)
         if values is default:
             return default
-        values = list(map(_plain, values if isinstance(values, list) else [values]))
+        if not isinstance(values, list):
+            values = [values]
+        values = [_evaluate(value) for value in values]
         if not values or any(type(value) not in (int, float) for value in values):
             self.stop(key, f"is {reprlib.repr(values)}, which is not a list of numbers")
         return values
 
     def choice(self, key: str, choices: Mapping[str, T], default: Any = _REQUIRED) -> T:
-        if not isinstance(name := self.take(key, default), str) or name not in choices:
+        name = self.take(key, default)
+        if not isinstance(name, str) or name not in choices:
             self.stop(key, f"is {reprlib.repr(name)}, and Paddleline has {', '.join(choices)}")
         return choices[name]
 
     def is_null(self, key: str) -> bool:
-        return key in self._unread and _plain(self._unread[key]) is None
+        return key in self._unread and _evaluate(self._unread[key]) is None
 
     def child(self, key: str) -> "Node":
         return Node(self.take(key, None), self._path_to(key), self._findings)
@@ -79,18 +83,20 @@ class Node:
 
     def steps(self, key: str) -> Iterator[tuple[str, "Node"]]:
         """A list of one-key sections, as transforms and losses are written."""
-        if not isinstance(items := self.take(key, []), list):
+        items = self.take(key, [])
+        if not isinstance(items, list):
             self.stop(key, "must be a list")
         for item in items:
             yield from Node(item, self._path_to(key), self._findings).children()
 
     def expect(self, key: str, *harmless: Any) -> None:
-        """For a setting that Paddleline lacks, at a value where that makes no difference."""
-        if (value := self.take(key, harmless[0])) not in harmless:
+        """Refuse a setting that Paddleline lacks, unless its value makes no difference."""
+        value = self.take(key, harmless[0])
+        if value not in harmless:
             self.refuse(key, f"is {reprlib.repr(value)}, and Paddleline has only {harmless[0]}")
 
     def leave_out(self, why: str, *keys: str) -> None:
-        """For settings that do not change what is learned."""
+        """Drop settings that do not change what is learned, with a warning for each."""
         for key in keys:
             if key in self._unread:
                 del self._unread[key]
@@ -103,6 +109,7 @@ class Node:
         self._findings.warnings.append(f"{self._path_to(key)} {remark}.")
 
     def refuse(self, key: str, cause: str) -> None:
+        """Record an error and go on, so that all are reported together. `stop` raises at once."""
         self._findings.refusals.append(f"{self._path_to(key)} {cause}.")
 
     def stop(self, key: str, cause: str) -> NoReturn:
@@ -120,7 +127,7 @@ class Node:
         return ".".join(filter(None, (self.path, key)))
 
 
-def _plain(value: Any) -> Any:
+def _evaluate(value: Any) -> Any:
     """PaddleClas evaluates text such as `1.0/255.0`. Here only arithmetic on numbers is read."""
     if value == "None":
         return None

@@ -16,29 +16,39 @@ _MIXERS = {
 
 
 def import_transforms(training: Node, evaluation: Node) -> Settings:
-    augment: Settings = {"crop": "center", "flip": 0}
-    seen: Settings = {}  # how training sizes and normalizes
-    for name, node in training.steps("transform_ops"):
-        if not _preprocessing(name, node, seen):
-            augment |= _augmentation(name, node, seen, augment)
-    augment |= _mixers(training.steps("batch_transform_ops"))
+    train_rules, augment = _training_transforms(training)
+    rules = _evaluation_rules(evaluation) or train_rules
+    for key in ("size", "mean", "std"):
+        if key not in rules or train_rules.get(key) != rules[key]:
+            evaluation.stop("transform_ops", f"must have the same {key} as those for training")
+    if augment["crop"] != "random_resized" and train_rules.get("resize") != rules.get("resize"):
+        training.refuse("transform_ops", "must resize as evaluation does, or use RandCropImage")
+    preprocess = {"backend": "opencv", **rules}
+    settings = {f"preprocess.{key}": value for key, value in preprocess.items()}
+    return settings | {f"train.augment.{key}": value for key, value in augment.items()}
 
+
+def _training_transforms(training: Node) -> tuple[Settings, Settings]:
+    """Return how training sizes and normalizes images, and how it augments them."""
+    rules: Settings = {}
+    augment: Settings = {"crop": "center", "flip": 0}
+    for name, node in training.steps("transform_ops"):
+        if not _preprocessing(name, node, rules):
+            augment |= _augmentation(name, node, rules, augment)
+    augment |= _mixers(training.steps("batch_transform_ops"))
+    return rules, augment
+
+
+def _evaluation_rules(evaluation: Node) -> Settings:
     rules: Settings = {}
     for name, node in evaluation.steps("transform_ops"):
         if not _preprocessing(name, node, rules):
             node.refuse_whole()
-    rules = rules or seen
-    for key in ("size", "mean", "std"):
-        if key not in rules or seen.get(key) != rules[key]:
-            evaluation.stop("transform_ops", f"must have the same {key} as those for training")
-    if augment["crop"] != "random_resized" and seen.get("resize") != rules.get("resize"):
-        training.refuse("transform_ops", "must resize as evaluation does, or use RandCropImage")
-    settings = {f"preprocess.{key}": value for key, value in {"backend": "opencv", **rules}.items()}
-    return settings | {f"train.augment.{key}": value for key, value in augment.items()}
+    return rules
 
 
 def _preprocessing(name: str, node: Node, rules: Settings) -> bool:
-    """Add the step to `rules`, if it is one that involves no chance."""
+    """Add a deterministic step to `rules`. Return False for any other step."""
     match name:
         case "DecodeImage":
             node.expect("to_rgb", True)
@@ -56,15 +66,7 @@ def _preprocessing(name: str, node: Node, rules: Settings) -> bool:
         case "CropImage":
             rules["size"] = _side(node)
         case "NormalizeImage":
-            # Paddleline always divides by 255, so any other scale goes into the mean and the std.
-            unit = 255 * node.number("scale", 1 / 255)
-            if unit <= 0:
-                node.stop("scale", "must be above 0")
-            unit = 1 if math.isclose(unit, 1, rel_tol=1e-4) else unit
-            rules["mean"] = [value / unit for value in node.numbers("mean", [0.485, 0.456, 0.406])]
-            rules["std"] = [value / unit for value in node.numbers("std", [0.229, 0.224, 0.225])]
-            node.leave_out("the model normalizes its own input", "output_fp16", "channel_num")
-            node.expect("order", "", "hwc")
+            rules.update(_normalization(node))
         case "ToCHWImage":
             pass
         case _:
@@ -72,15 +74,30 @@ def _preprocessing(name: str, node: Node, rules: Settings) -> bool:
     return True
 
 
-def _augmentation(name: str, node: Node, seen: Settings, so_far: Settings) -> Settings:
+def _normalization(node: Node) -> Settings:
+    # Paddleline always divides by 255, so any other scale goes into the mean and the std.
+    unit = 255 * node.number("scale", 1 / 255)
+    if unit <= 0:
+        node.stop("scale", "must be above 0")
+    if math.isclose(unit, 1, rel_tol=1e-4):
+        unit = 1
+    mean = [value / unit for value in node.numbers("mean", [0.485, 0.456, 0.406])]
+    std = [value / unit for value in node.numbers("std", [0.229, 0.224, 0.225])]
+    node.leave_out("the model normalizes its own input", "output_fp16", "channel_num")
+    node.expect("order", "", "hwc")
+    return {"mean": mean, "std": std}
+
+
+def _augmentation(name: str, node: Node, rules: Settings, so_far: Settings) -> Settings:
     if name in ("AutoAugment", "RandAugment", "TimmAutoAugment") and "policy" in so_far:
         node.refuse("", "is a second policy, and Paddleline applies one")
     match name:
         case "RandCropImage":
-            seen["size"] = _side(node)
+            rules["size"] = _side(node)
             node.leave_out("crops are resized bilinearly", "interpolation", "backend")
             node.leave_out("shapes are drawn evenly on a log scale", "use_log_aspect")
-            area, ratio = node.numbers("scale", [0.08, 1.0]), node.numbers("ratio", [0.75, 1.3333])
+            area = node.numbers("scale", [0.08, 1.0])
+            ratio = node.numbers("ratio", [0.75, 1.3333])
             return {"crop": "random_resized", "area": area, "ratio": ratio}
         case "RandFlipImage":
             node.expect("flip_code", 1)
@@ -88,7 +105,8 @@ def _augmentation(name: str, node: Node, seen: Settings, so_far: Settings) -> Se
         case "AutoAugment":
             return {"policy": "autoaugment"}
         case "RandAugment":
-            layers, magnitude = node.number("num_layers", 2), node.number("magnitude", 5)
+            layers = node.number("num_layers", 2)
+            magnitude = node.number("magnitude", 5)
             node.warn("", "becomes timm's RandAugment, whose operations differ a little")
             return {"policy": f"rand-m{magnitude}-n{layers}-p1-inc1"}
         case "TimmAutoAugment":
@@ -101,19 +119,23 @@ def _augmentation(name: str, node: Node, seen: Settings, so_far: Settings) -> Se
             kinds = "brightness", "contrast", "saturation", "hue"
             return {"jitter": {kind: node.number(kind, 0) for kind in kinds}}
         case "RandomErasing":
-            node.expect("mean", [0, 0, 0])
-            node.leave_out("boxes are drawn in one way", "attempt", "use_log_aspect")
-            if (ratio := node.number("r1", 0.3)) <= 0:
-                node.stop("r1", "must be above 0")
-            erase = {
-                "chance": node.number("EPSILON", 0.5),
-                "area": [node.number("sl", 0.02), node.number("sh", 0.4)],
-                "ratio": [ratio, round(1 / ratio, 4)],
-                "fill": node.choice("mode", {"const": "mean", "pixel": "noise"}, "const"),
-            }
-            return {"erase": erase}
+            return {"erase": _random_erasing(node)}
     node.refuse_whole()
     return {}
+
+
+def _random_erasing(node: Node) -> Settings:
+    node.expect("mean", [0, 0, 0])
+    node.leave_out("boxes are drawn in one way", "attempt", "use_log_aspect")
+    ratio = node.number("r1", 0.3)
+    if ratio <= 0:
+        node.stop("r1", "must be above 0")
+    return {
+        "chance": node.number("EPSILON", 0.5),
+        "area": [node.number("sl", 0.02), node.number("sh", 0.4)],
+        "ratio": [ratio, round(1 / ratio, 4)],
+        "fill": node.choice("mode", {"const": "mean", "pixel": "noise"}, "const"),
+    }
 
 
 def _mixers(steps: Steps) -> Settings:
@@ -121,7 +143,8 @@ def _mixers(steps: Steps) -> Settings:
     for name, step in steps:
         if mixers:
             step.refuse("", "follows another batch operator. OpSampler chooses among several")
-        for operator, node in step.children() if name == "OpSampler" else [(name, step)]:
+        operators: Steps = step.children() if name == "OpSampler" else [(name, step)]
+        for operator, node in operators:
             if operator not in _MIXERS:
                 node.refuse_whole()
                 continue
