@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 class Architecture(NamedTuple):
     family: str
     options: dict[str, Any]  # the arguments that make it from its family
-    size: int = 224  # at which its figures are published
+    size: int = 224  # the image size at which its figures are published
 
 
 Named = Iterator[tuple[str, Architecture]]
@@ -45,9 +45,11 @@ def _resnets() -> Named:
 def _mobile() -> Named:
     def widths(name: str, family: str, *scales: float, **options: Any) -> Named:
         for scale in scales:
-            suffix = f"_x{float(scale)}".replace(".", "_")
-            is_plain = scale == 1 and name in ("MobileNetV1", "MobileNetV2")
-            yield name + suffix * (not is_plain), Architecture(family, {"scale": scale, **options})
+            if scale == 1 and name in ("MobileNetV1", "MobileNetV2"):
+                suffix = ""
+            else:
+                suffix = f"_x{float(scale)}".replace(".", "_")
+            yield name + suffix, Architecture(family, {"scale": scale, **options})
 
     yield from widths("MobileNetV1", "mobilenet_v1", 0.25, 0.5, 0.75, 1)
     yield from widths("MobileNetV2", "mobilenet_v2", 0.25, 0.5, 0.75, 1, 1.5, 2)
@@ -143,7 +145,9 @@ def import_path(name: str) -> tuple[str, str] | None:
 def canonical_name(name: str) -> str:
     """The catalog's spelling of a name in any letter case. An import path stays as it is."""
     spellings = {known.lower(): known for known in CATALOG}
-    if name.lower() in spellings or import_path(name):
-        return spellings.get(name.lower(), name)
+    if name.lower() in spellings:
+        return spellings[name.lower()]
+    if import_path(name):
+        return name
     nearest = get_close_matches(name.lower(), spellings, n=1, cutoff=0)[0]
     raise ValueError(f"is not a known model. Did you mean {spellings[nearest]}?")

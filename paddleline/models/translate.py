@@ -1,4 +1,4 @@
-"""Gives the tensors of other libraries our names and shapes."""
+"""Converts PyTorch's and PaddleClas's weights to Paddleline's parameter names and shapes."""
 
 import math
 import re
@@ -47,13 +47,9 @@ def from_pytorch(tensors: Weights, layout: Layout) -> Weights:
 
 
 def from_paddleclas(tensors: Weights, layout: Layout) -> Weights:
-    """Each of its families names layers in another way, so they are matched by their order."""
-    if any(key.startswith("Student.") for key in tensors):
-        tensors = {k[len("Student.") :]: v for k, v in tensors.items() if k.startswith("Student.")}
-    if any(key.startswith("backbone.") for key in tensors):  # a RecModel's head only trains
-        tensors = {key: v for key, v in tensors.items() if not key.startswith("head.")}
+    """Match layers by their order, as each PaddleClas family names them differently."""
     by_layer: dict[str, Weights] = defaultdict(dict)
-    for key, values in tensors.items():
+    for key, values in _inference_weights(tensors).items():
         by_layer[layer_of(key)][key.rpartition(".")[2]] = values
     our_layers = iter(dict.fromkeys(map(layer_of, layout)))
     ours: Weights = {}
@@ -63,8 +59,21 @@ def from_paddleclas(tensors: Weights, layout: Layout) -> Weights:
     return reshaped(ours, layout)
 
 
+def _inference_weights(tensors: Weights) -> Weights:
+    """Drop what only training uses: a distillation's teacher, and a RecModel's head."""
+    student = [key for key in tensors if key.startswith("Student.")]
+    if student:
+        tensors = {key.removeprefix("Student."): tensors[key] for key in student}
+    if any(key.startswith("backbone.") for key in tensors):
+        tensors = {key: values for key, values in tensors.items() if not key.startswith("head.")}
+    return tensors
+
+
 def reshaped(tensors: Weights, layout: Layout) -> Weights:
-    """Fit what has the same meaning in another shape. Anything else is left for the caller."""
+    """Convert between linear and 1 x 1 convolution weights, and resize position embeddings.
+
+    Any other mismatch with `layout` is left for the caller to report.
+    """
     return {
         key: _reshape(key, values.astype(np.float32, copy=False), layout.get(key, ()))
         for key, values in tensors.items()
@@ -82,8 +91,9 @@ def _reshape(key: str, values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray
 
 
 def _resample_positions(values: np.ndarray, side: int) -> np.ndarray:
-    """For another image size. The first position is the class token's."""
-    old_side, width = math.isqrt(values.shape[1] - 1), values.shape[2]
+    """Interpolate position embeddings to another image size. The first is the class token's."""
+    old_side = math.isqrt(values.shape[1] - 1)
+    width = values.shape[2]
     grid = values[:, -(old_side**2) :].reshape(1, old_side, old_side, width).transpose(0, 3, 1, 2)
     resized = paddle.nn.functional.interpolate(paddle.to_tensor(grid), [side, side], mode="bicubic")
     patches = resized.numpy().reshape(1, width, -1).transpose(0, 2, 1)

@@ -74,7 +74,8 @@ def paddleclas_url(architecture: str, ssld: bool) -> str:
     name = architecture.removesuffix("_last_stage_stride1")
     folder = "legendary_models/" if _LEGENDARY.fullmatch(name) else ""
     site = os.environ.get("PADDLELINE_PADDLECLAS_URL", PADDLECLAS_URL)
-    return f"{site}/{folder}{name}{'_ssld' * ssld}_pretrained.pdparams"
+    variant = "_ssld" if ssld else ""
+    return f"{site}/{folder}{name}{variant}_pretrained.pdparams"
 
 
 def _from_hub(name: str) -> Path:

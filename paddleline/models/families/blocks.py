@@ -17,7 +17,7 @@ def conv(
     inputs: int, outputs: int, kernel: Kernel, stride: int = 1, groups: int = 1, pad: bool = True
 ) -> nn.Conv2D:
     sides = (kernel, kernel) if isinstance(kernel, int) else kernel
-    padding = [side // 2 * pad for side in sides]
+    padding = [side // 2 if pad else 0 for side in sides]
     return nn.Conv2D(inputs, outputs, sides, stride, padding, groups=groups, bias_attr=False)
 
 
@@ -30,8 +30,10 @@ def conv_bn(
     act: Activation | None = nn.ReLU,
     pad: bool = True,
 ) -> nn.Sequential:
-    layers = conv(inputs, outputs, kernel, stride, groups, pad), nn.BatchNorm2D(outputs)
-    return nn.Sequential(*layers, *([act()] if act else []))
+    layers = [conv(inputs, outputs, kernel, stride, groups, pad), nn.BatchNorm2D(outputs)]
+    if act:
+        layers.append(act())
+    return nn.Sequential(*layers)
 
 
 def pooled() -> nn.Sequential:
@@ -45,11 +47,11 @@ def named(**layers: nn.Layer) -> nn.Sequential:
 def rounded_width(width: float) -> int:
     """The nearest multiple of 8 that loses at most a tenth."""
     nearest = max(8, int(width + 4) // 8 * 8)
-    return nearest + 8 * (nearest < 0.9 * width)
+    return nearest + 8 if nearest < 0.9 * width else nearest
 
 
 class SqueezeExcite(nn.Layer):
-    """Weighs each channel by a look at the whole image (Hu et al., 2017)."""
+    """Scales each channel by a gate computed from global average pooling (Hu et al., 2017)."""
 
     def __init__(self, width: int, reduction: int, gate: Activation = nn.Sigmoid) -> None:
         super().__init__()

@@ -8,7 +8,7 @@ from paddle import nn
 from paddleline.models.families.blocks import named, pooled
 
 _EPSILON = 1e-6
-_FIRST_GAIN = 1e-6  # so that each block starts as the identity
+_INITIAL_LAYER_SCALE = 1e-6  # so that each block starts as the identity
 
 
 def convnext(outputs: int, size: int, width: int, depths: Sequence[int]) -> nn.Layer:
@@ -18,8 +18,9 @@ def convnext(outputs: int, size: int, width: int, depths: Sequence[int]) -> nn.L
     for depth in depths:
         layers = {}
         if stages:
-            halve = _ChannelNorm(width, _EPSILON), nn.Conv2D(width, 2 * width, 2, 2)
-            layers["downsample"] = nn.Sequential(*halve)
+            layers["downsample"] = nn.Sequential(
+                _ChannelNorm(width, _EPSILON), nn.Conv2D(width, 2 * width, 2, 2)
+            )
             width *= 2
         layers["blocks"] = nn.Sequential(*(_Block(width) for _ in range(depth)))
         stages.append(named(**layers))
@@ -30,7 +31,7 @@ def convnext(outputs: int, size: int, width: int, depths: Sequence[int]) -> nn.L
 class _Block(nn.Layer):
     def __init__(self, width: int) -> None:
         super().__init__()
-        gain = nn.initializer.Constant(_FIRST_GAIN)
+        gain = nn.initializer.Constant(_INITIAL_LAYER_SCALE)
         self.gamma = self.create_parameter([width], default_initializer=gain)
         self.conv_dw = nn.Conv2D(width, width, 7, padding=3, groups=width)
         self.norm = _ChannelNorm(width, _EPSILON)

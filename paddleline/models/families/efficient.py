@@ -194,12 +194,12 @@ class _Body:
         return {"flatten": nn.Flatten(), "head": nn.Linear(self.width, outputs)}
 
     def _stage(self, blocks: list[Block]) -> nn.Layer:
-        repeated = (
-            block._replace(stride=1) if i else block
-            for block in blocks
-            for i in range(block.repeats)
-        )
-        return nn.Sequential(*map(self._block, repeated))
+        layers = []
+        for block in blocks:
+            for repeat in range(block.repeats):
+                stride = block.stride if repeat == 0 else 1
+                layers.append(self._block(block._replace(stride=stride)))
+        return nn.Sequential(*layers)
 
     def _block(self, block: Block) -> nn.Layer:
         inputs = self.width
@@ -210,7 +210,8 @@ class _Body:
 
     def _layers(self, block: Block, width: int) -> Layers:
         act = nn.ReLU if block.relu else self.act
-        inputs, inner = self.width, rounded_width(self.width * block.expansion)
+        inputs = self.width
+        inner = rounded_width(inputs * block.expansion)
         window = block.kernel, block.stride
         match block.kind:
             case "conv":
@@ -231,12 +232,16 @@ class _Body:
             case "fused":
                 expand = self._unit("conv_exp", "bn1", inner, act, *window)
                 return expand | self._unit("conv_pwl", "bn2", width, None)
+        return self._universal_layers(block, inner, width, act)
+
+    def _universal_layers(self, block: Block, inner: int, width: int, act: Activation) -> Layers:
+        """MobileNetV4's universal inverted bottleneck."""
         parts = {}
         if block.first_kernel:
             parts["dw_start"] = self._depthwise("conv", "bn", None, block.first_kernel, 1)
         parts["pw_exp"] = self._unit("conv", "bn", inner, act)
         if block.kernel:
-            parts["dw_mid"] = self._depthwise("conv", "bn", act, *window)
+            parts["dw_mid"] = self._depthwise("conv", "bn", act, block.kernel, block.stride)
         parts["pw_proj"] = self._unit("conv", "bn", width, None)
         return {name: named(**layers) for name, layers in parts.items()}
 
@@ -263,12 +268,15 @@ class _Body:
         stride: int = 1,
         groups: int = 1,
     ) -> Layers:
+        """A convolution, a batch norm and an optional activation, under timm's names."""
         layers = {
             name: conv(self.width, width, kernel, stride, groups),
             norm: nn.BatchNorm2D(width),
         }
         self.width = width
-        return layers | ({f"{norm}_act": act()} if act else {})
+        if act:
+            layers[f"{norm}_act"] = act()
+        return layers
 
 
 class _SqueezeExcite(nn.Layer):

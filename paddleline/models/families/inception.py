@@ -21,15 +21,19 @@ _MODULES = [
     (160, 112, 224, 24, 64, 64), (128, 128, 256, 24, 64, 64), (112, 144, 288, 32, 64, 64),
     (256, 160, 320, 32, 128, 128), (256, 160, 320, 32, 128, 128), (384, 192, 384, 48, 128, 128),
 ]  # fmt: skip
-_ROW, _COLUMN, _SHORT_ROW, _SHORT_COLUMN = (1, 7), (7, 1), (1, 3), (3, 1)
+_ROW = (1, 7)
+_COLUMN = (7, 1)
+_SHORT_ROW = (1, 3)
+_SHORT_COLUMN = (3, 1)
 
 
 class GoogLeNet(nn.Layer):
-    """paddle.vision's modules. Its whole network runs the auxiliary heads at inference too."""
+    """Built from paddle.vision's modules, as its GoogLeNet runs auxiliary heads at inference."""
 
     def __init__(self, outputs: int, size: int) -> None:
         super().__init__()
-        inputs, modules = 192, []
+        inputs = 192
+        modules = []
         for widths in _MODULES:
             modules.append(Inception(inputs, inputs, *widths))
             inputs = sum(widths[i] for i in (0, 2, 4, 5))
@@ -83,39 +87,41 @@ def inception_v4(outputs: int, size: int) -> nn.Layer:
         _chain(1024, (192, 1), then=_reduce(192, 192)),
         _chain(1024, (256, 1), (256, _ROW), (320, _COLUMN), then=_reduce(320, 320)),
     )
-    a, b, c = ([make() for _ in range(n)] for make, n in ((_a, 4), (_b, 7), (_c, 3)))
+    stage_a = [_inception_a() for _ in range(4)]
+    stage_b = [_inception_b() for _ in range(7)]
+    stage_c = [_inception_c() for _ in range(3)]
     return named(
         stem=stem,
-        blocks=nn.Sequential(*a, reduction_a, *b, reduction_b, *c),
+        blocks=nn.Sequential(*stage_a, reduction_a, *stage_b, reduction_b, *stage_c),
         pool=nn.Sequential(pooled(), dropout(0.2)),
         fc=nn.Linear(1536, outputs),
     )
 
 
-def _a() -> nn.Layer:
+def _inception_a() -> nn.Layer:
     return Branches(
-        _smoothed(384, 96),
+        _pool_branch(384, 96),
         _chain(384, (96, 1)),
         _chain(384, (64, 1), (96, 3)),
         _chain(384, (64, 1), (96, 3), (96, 3)),
     )
 
 
-def _b() -> nn.Layer:
+def _inception_b() -> nn.Layer:
     return Branches(
-        _smoothed(1024, 128),
+        _pool_branch(1024, 128),
         _chain(1024, (384, 1)),
         _chain(1024, (192, 1), (224, _ROW), (256, _COLUMN)),
         _chain(1024, (192, 1), (192, _ROW), (224, _COLUMN), (224, _ROW), (256, _COLUMN)),
     )
 
 
-def _c() -> nn.Layer:
+def _inception_c() -> nn.Layer:
     def fork(inputs: int) -> nn.Layer:
         return Branches(conv_bn(inputs, 256, _SHORT_ROW), conv_bn(inputs, 256, _SHORT_COLUMN))
 
     return Branches(
-        _smoothed(1536, 256),
+        _pool_branch(1536, 256),
         _chain(1536, (256, 1)),
         _chain(1536, (384, 1), then=fork(384)),
         _chain(1536, (384, 1), (448, _SHORT_ROW), (512, _SHORT_COLUMN), then=fork(512)),
@@ -128,10 +134,12 @@ def _chain(inputs: int, *steps: tuple[int, Kernel], then: nn.Layer | None = None
     for width, kernel in steps:
         layers.append(conv_bn(inputs, width, kernel))
         inputs = width
-    return nn.Sequential(*layers, *([] if then is None else [then]))
+    if then is not None:
+        layers.append(then)
+    return nn.Sequential(*layers)
 
 
-def _smoothed(inputs: int, width: int) -> nn.Layer:
+def _pool_branch(inputs: int, width: int) -> nn.Layer:
     return nn.Sequential(nn.AvgPool2D(3, 1, 1), conv_bn(inputs, width, 1))
 
 
@@ -146,5 +154,12 @@ def _halve() -> nn.Layer:
 def _auxiliary_head(inputs: int, outputs: int, size: int, act: nn.Layer) -> nn.Layer:
     # The paper's window gives a 3 x 3 map only at its own image size.
     pool = nn.AvgPool2D(5, 3) if size == 224 else nn.AdaptiveAvgPool2D(3)
-    hidden = conv(inputs, 128, 1), nn.Flatten(), nn.Linear(128 * 9, 1024), act, dropout(0.7)
-    return nn.Sequential(pool, *hidden, nn.Linear(1024, outputs))
+    return nn.Sequential(
+        pool,
+        conv(inputs, 128, 1),
+        nn.Flatten(),
+        nn.Linear(128 * 9, 1024),
+        act,
+        dropout(0.7),
+        nn.Linear(1024, outputs),
+    )

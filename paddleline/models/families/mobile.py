@@ -62,12 +62,14 @@ def mobilenet_v1(outputs: int, size: int, scale: float) -> nn.Layer:
 def mobilenet_v2(outputs: int, size: int, scale: float) -> nn.Layer:
     """Unlike paddle.vision's, PaddleClas's widths are not rounded and every block expands."""
     inputs = int(32 * scale)
-    stem, blocks = conv_bn(3, inputs, 3, 2, act=nn.ReLU6), []
-    for expansion, full_width, count, stride in _V2_STAGES:
+    stem = conv_bn(3, inputs, 3, 2, act=nn.ReLU6)
+    blocks = []
+    for expansion, full_width, count, first_stride in _V2_STAGES:
         width = int(full_width * scale)
         for i in range(count):
-            layers = _inverted(inputs, inputs * expansion, width, 3, 1 if i else stride, nn.ReLU6)
-            blocks.append(Skip(*layers) if i else nn.Sequential(*layers))
+            stride = first_stride if i == 0 else 1
+            layers = _inverted(inputs, inputs * expansion, width, 3, stride, nn.ReLU6)
+            blocks.append(nn.Sequential(*layers) if i == 0 else Skip(*layers))
             inputs = width
     top = int(_HEAD_WIDTH * max(scale, 1))
     return named(
@@ -83,14 +85,17 @@ def mobilenet_v3(
     outputs: int, size: int, kind: Literal["large", "small"], scale: float, drop: float = 0.2
 ) -> nn.Layer:
     inputs = rounded_width(16 * scale)
-    stem, blocks = conv_bn(3, inputs, 3, 2, act=nn.Hardswish), []
-    for i, (kernel, *widths, stride) in enumerate(_V3_BLOCKS[kind]):
-        inner, width = (rounded_width(full * scale) for full in widths)
+    stem = conv_bn(3, inputs, 3, 2, act=nn.Hardswish)
+    blocks = []
+    for i, (kernel, full_inner, full_width, stride) in enumerate(_V3_BLOCKS[kind]):
+        inner = rounded_width(full_inner * scale)
+        width = rounded_width(full_width * scale)
         act = nn.ReLU if i < _V3_RELU_BLOCKS[kind] else nn.Hardswish
         layers = _inverted(inputs, inner, width, kernel, stride, act)
         if i not in _V3_WITHOUT_SE[kind]:
             layers.insert(2, SqueezeExcite(inner, 4, _GentleHardSigmoid))
-        blocks.append(Skip(*layers) if stride == 1 and inputs == width else nn.Sequential(*layers))
+        keeps_shape = stride == 1 and inputs == width
+        blocks.append(Skip(*layers) if keeps_shape else nn.Sequential(*layers))
         inputs = width
     return named(
         stem=stem,
@@ -103,7 +108,8 @@ def mobilenet_v3(
 def pplcnet(outputs: int, size: int, scale: float, drop: float = 0.2) -> nn.Layer:
     unit = partial(conv_bn, act=nn.Hardswish)
     inputs = rounded_width(16 * scale)
-    stem, blocks = unit(3, inputs, 3, 2), []
+    stem = unit(3, inputs, 3, 2)
+    blocks = []
     for i, (kernel, full_width, stride) in enumerate(_LCNET_BLOCKS):
         width = rounded_width(full_width * scale)
         layers = [unit(inputs, inputs, kernel, stride, inputs), unit(inputs, width, 1)]
@@ -117,7 +123,8 @@ def pplcnet(outputs: int, size: int, scale: float, drop: float = 0.2) -> nn.Laye
 def shufflenet_v2(outputs: int, size: int, scale: float, swish: bool = False) -> nn.Layer:
     act = nn.Swish if swish else nn.ReLU
     *widths, top = _SHUFFLE_WIDTHS[scale]
-    inputs, blocks = 24, []
+    inputs = 24
+    blocks = []
     for width, count in zip(widths, (4, 8, 4), strict=True):
         blocks.append(shufflenetv2.InvertedResidualDS(inputs, width, 2, act))
         blocks += [shufflenetv2.InvertedResidual(width, width, 1, act) for _ in range(count - 1)]

@@ -51,20 +51,23 @@ def resnet(
     last_stride: int = 2,
 ) -> nn.Layer:
     """`projection` puts a convolution on the first shortcut even if the widths agree."""
-    stages, inputs = {}, stem[-1]
-    for stage, (count, first_stride) in enumerate(
-        zip(BLOCKS[depth], (1, 2, 2, last_stride), strict=True)
-    ):
-        base, blocks = 64 << stage, []
+    first_strides = (1, 2, 2, last_stride)
+    inputs = stem[-1]
+    stages = {}
+    for stage, count in enumerate(BLOCKS[depth]):
+        base = 64 * 2**stage
         width = base if depth < 50 else 4 * base
         inner = base if groups == 1 else base * groups // 16
-        for index, stride in enumerate([first_stride] + [1] * (count - 1)):
+        blocks = []
+        for index in range(count):
+            stride = first_strides[stage] if index == 0 else 1
             if depth < 50:
                 convs = [conv(inputs, width, 3, stride), conv(width, width, 3)]
             else:
+                # Created first: the order of creation decides the weights that a seed gives.
                 middle = conv(inner, inner, 3, stride, groups)
                 convs = [conv(inputs, inner, 1), middle, conv(inner, width, 1)]
-            projects = inputs != width or (projection and not index)
+            projects = inputs != width or (projection and index == 0)
             shortcut = _shortcut(inputs, width, stride, pooled_shortcuts) if projects else None
             blocks.append(ResidualBlock(convs, shortcut, se))
             inputs = width
@@ -84,9 +87,10 @@ def small_resnet(outputs: int, size: int, width: int = 32) -> nn.Layer:
     """Three residual blocks, for images of about 32 pixels. `width` is that of the first."""
 
     def block(inputs: int, stride: int) -> nn.Layer:
-        own = inputs * stride
-        convs = [conv(inputs, own, 3, stride), conv(own, own, 3)]
-        return ResidualBlock(convs, _shortcut(inputs, own, stride) if stride > 1 else None)
+        block_width = inputs * stride
+        convs = [conv(inputs, block_width, 3, stride), conv(block_width, block_width, 3)]
+        shortcut = _shortcut(inputs, block_width, stride) if stride > 1 else None
+        return ResidualBlock(convs, shortcut)
 
     return named(
         conv1=conv(3, width, 3),

@@ -18,12 +18,13 @@ _PATCHES = {(1, 1, 1, 1): 4, (1, -1, 1, -1): 0.7, (1, 1, -1, -1): 0.7, (1, -1, -
 def sprint_net(outputs: int, size: int, width: int = 64) -> nn.Layer:
     """`width` is that of the first stage."""
     whiten = _whitening()
-    inputs, stages = whiten.weight.shape[0], []
-    for own in (width, 2 * width, 4 * width):
+    inputs = whiten.weight.shape[0]
+    stages = []
+    for stage_width in (width, 2 * width, 4 * width):
         # Pooling before batch norm would train faster, but then it could not be folded for INT8.
-        widen = conv_bn(inputs, own, 3), nn.MaxPool2D(2)
-        stages.append(nn.Sequential(*widen, Skip(conv_bn(own, own, 3))))
-        inputs = own
+        widen = conv_bn(inputs, stage_width, 3), nn.MaxPool2D(2)
+        stages.append(nn.Sequential(*widen, Skip(conv_bn(stage_width, stage_width, 3))))
+        inputs = stage_width
     return named(
         whiten=whiten,
         relu=nn.ReLU(),
@@ -34,10 +35,9 @@ def sprint_net(outputs: int, size: int, width: int = 64) -> nn.Layer:
 
 
 def _whitening() -> nn.Conv2D:
-    """Fixed filters that make fine detail as loud as brightness. Both signs, for the ReLU."""
-    colours, patches = (
-        [np.divide(axis, spread) for axis, spread in axes.items()] for axes in (_COLOURS, _PATCHES)
-    )
+    """Fixed filters that whiten 2 x 2 patches. Each comes in both signs, as a ReLU follows."""
+    colours = [np.divide(axis, spread) for axis, spread in _COLOURS.items()]
+    patches = [np.divide(axis, spread) for axis, spread in _PATCHES.items()]
     filters = np.kron(colours, patches).reshape(-1, 3, 2, 2).astype(np.float32)
     start = nn.initializer.Assign(np.concatenate([filters, -filters]))
     fixed = paddle.ParamAttr(initializer=start, trainable=False)

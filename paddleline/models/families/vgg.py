@@ -10,7 +10,8 @@ _HIDDEN = 4096
 
 
 def vgg(outputs: int, size: int, depth: int) -> nn.Layer:
-    inputs, blocks = 3, []
+    inputs = 3
+    blocks = []
     for width, count in zip(_WIDTHS, _CONVS[depth], strict=True):
         layers = []
         for _ in range(count):

@@ -5,7 +5,7 @@ from paddle import nn
 
 from paddleline.models.families.blocks import named
 
-_SMALL_NOISE = nn.initializer.TruncatedNormal(std=0.02, a=-0.04, b=0.04)
+_INITIALIZER = nn.initializer.TruncatedNormal(std=0.02, a=-0.04, b=0.04)
 
 
 class VisionTransformer(nn.Layer):
@@ -25,8 +25,8 @@ class VisionTransformer(nn.Layer):
     ) -> None:
         super().__init__()
         tokens = (size // patch) ** 2 + 1
-        self.pos_embed = self.create_parameter([1, tokens, width], default_initializer=_SMALL_NOISE)
-        self.cls_token = self.create_parameter([1, 1, width], default_initializer=_SMALL_NOISE)
+        self.pos_embed = self.create_parameter([1, tokens, width], default_initializer=_INITIALIZER)
+        self.cls_token = self.create_parameter([1, 1, width], default_initializer=_INITIALIZER)
         self.patch_embed = named(proj=nn.Conv2D(3, width, patch, patch))
         blocks = [
             _Block(_Attention(width, heads, qkv_bias, qk_scale), mlp_ratio, epsilon, layer_scale)
@@ -38,15 +38,16 @@ class VisionTransformer(nn.Layer):
 
     def forward(self, x: paddle.Tensor) -> paddle.Tensor:
         patches = self.patch_embed(x).flatten(2).transpose([0, 2, 1])
-        first = paddle.zeros_like(patches[:, :1]) + self.cls_token
-        tokens = self.blocks(paddle.concat([first, patches], axis=1) + self.pos_embed)
+        class_token = paddle.zeros_like(patches[:, :1]) + self.cls_token
+        tokens = self.blocks(paddle.concat([class_token, patches], axis=1) + self.pos_embed)
         return self.head(self.norm(tokens[:, 0]))
 
 
 class _Attention(nn.Layer):
     def __init__(self, width: int, heads: int, bias: bool, scale: float | None) -> None:
         super().__init__()
-        self.width, self.heads = width, heads
+        self.width = width
+        self.heads = heads
         self.scale = scale or (width // heads) ** -0.5
         self.qkv = _linear(width, 3 * width, bias)
         self.proj = _linear(width, width)
@@ -55,15 +56,16 @@ class _Attention(nn.Layer):
         tokens = x.shape[1]
         by_head = self.qkv(x).reshape([-1, tokens, 3 * self.heads, self.width // self.heads])
         query, key, value = by_head.transpose([0, 2, 1, 3]).split(3, axis=1)
-        shares = nn.functional.softmax(paddle.matmul(query * self.scale, key, transpose_y=True))
-        mixed = paddle.matmul(shares, value).transpose([0, 2, 1, 3])
+        weights = nn.functional.softmax(paddle.matmul(query * self.scale, key, transpose_y=True))
+        mixed = paddle.matmul(weights, value).transpose([0, 2, 1, 3])
         return self.proj(mixed.reshape([-1, tokens, self.width]))
 
 
 class _Block(nn.Layer):
     def __init__(self, attn: _Attention, mlp_ratio: int, epsilon: float, scaled: bool) -> None:
         super().__init__()
-        width, hidden = attn.width, attn.width * mlp_ratio
+        width = attn.width
+        hidden = width * mlp_ratio
         self.norm1 = nn.LayerNorm(width, epsilon)
         self.attn = attn
         self.ls1 = _LayerScale(width) if scaled else nn.Identity()
@@ -86,4 +88,5 @@ class _LayerScale(nn.Layer):
 
 
 def _linear(inputs: int, outputs: int, bias: bool = True) -> nn.Linear:
-    return nn.Linear(inputs, outputs, paddle.ParamAttr(initializer=_SMALL_NOISE), bias and None)
+    weight_attr = paddle.ParamAttr(initializer=_INITIALIZER)
+    return nn.Linear(inputs, outputs, weight_attr, bias_attr=None if bias else False)
