@@ -20,7 +20,8 @@ _SPLITS: dict[str, Split] = {
 
 
 def is_litter(name: str) -> bool:
-    """Whether a file or folder was left by an operating system or a tool. `.22` is a calibre."""
+    """Whether a file or folder was left by an operating system or a tool."""
+    # A dot before a digit can start a class name, such as the calibre `.22`.
     is_hidden = name.startswith(".") and not name[1:2].isdigit()
     return is_hidden or name.startswith("~$") or name.lower() in _LITTER  # ~$: Excel's lock
 
