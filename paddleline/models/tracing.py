@@ -5,6 +5,7 @@ from copy import deepcopy
 from typing import Any, NamedTuple
 
 import paddle
+from paddle import Tensor, nn
 
 from paddleline.models.model import Model
 
@@ -18,18 +19,30 @@ class Graph(NamedTuple):
     owner: object  # the operations live only as long as this does
 
 
-def inference_layer(model: Model) -> paddle.nn.Layer:
-    twin = deepcopy(model)  # tracing rewrites the layers that it passes through
+class _WithListedInputs(nn.Layer):
+    """Paddle cannot trace a function of `*inputs`, but it can trace one of a list."""
+
+    def __init__(self, model: Model, everything: bool = False) -> None:
+        super().__init__()
+        self.model = deepcopy(model)  # tracing rewrites the layers that it passes through
+        self._everything = everything
+
+    def forward(self, inputs: list[Tensor]) -> Tensor | list[Tensor]:
+        return self.model.all_outputs(*inputs) if self._everything else self.model(*inputs)
+
+
+def inference_layer(model: Model) -> nn.Layer:
+    twin = _WithListedInputs(model)
     twin.eval()
-    return paddle.jit.to_static(twin, model.input_specs(), full_graph=True)
+    return paddle.jit.to_static(twin, [model.input_specs()], full_graph=True)
 
 
 def training_graph(model: Model) -> Graph:
     """With the auxiliary heads, which inference leaves out."""
-    twin = deepcopy(model)
+    twin = _WithListedInputs(model, everything=True)
     twin.train()
-    keys = {tensor.name: key for key, tensor in twin.network.state_dict().items()}
-    traced = paddle.jit.to_static(twin.all_outputs, model.input_specs(2), full_graph=True)
+    keys = {tensor.name: key for key, tensor in twin.model.network.state_dict().items()}
+    traced = paddle.jit.to_static(twin.forward, [model.input_specs(2)], full_graph=True)
     program = traced.concrete_program
     return Graph(
         program.main_program.global_block().ops,

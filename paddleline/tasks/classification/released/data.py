@@ -12,6 +12,7 @@ import numpy as np
 from charset_normalizer import from_bytes
 
 from paddleline.compress.quantize.calibration import calibration_inputs
+from paddleline.config.tasks import DEFAULT_TASK
 from paddleline.data.loader import Loader
 from paddleline.data.params import BatchParams
 from paddleline.data.samplers import steps_per_epoch
@@ -27,6 +28,7 @@ from paddleline.tasks.classification.data.targets import Labels
 from paddleline.tasks.classification.report.part import write_class_plots
 from paddleline.vision.images.files import IMAGE_FILES
 from paddleline.vision.images.params import Preprocessing, PreprocessParams
+from paddleline.workspace.params import sections_of
 
 Batch = tuple[np.ndarray, Floats]
 Zip = Tar = partial(Archive, samples=IMAGE_FILES)
@@ -84,3 +86,6 @@ def write_plots(
 ) -> None:
     write_variants(folder, summary)
     write_class_plots(folder, classes, confusions, bins)
+
+
+SECTIONS = sections_of(DEFAULT_TASK)

@@ -5,17 +5,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
 
-from paddleline.config.reading import ReadingParams
-from paddleline.data.filenames import Split, split_of_list
-from paddleline.data.images import Images
-from paddleline.data.layouts import class_folders, class_names, label_files, listed
-from paddleline.data.layouts.leftovers import leftovers
-from paddleline.data.listing import Entry, Listing
-from paddleline.data.sources import Source
-from paddleline.data.tables import labels
-from paddleline.data.tables.columns import find_columns
-from paddleline.data.tables.table import decoded, parse_table, read_label_file
 from paddleline.errors import UserError
+from paddleline.labels.listing import Entry, Listing
+from paddleline.sources.filenames import Split, split_of_list
+from paddleline.sources.source import Source
+from paddleline.tasks.classification.labels.layouts import (
+    class_folders,
+    class_names,
+    label_files,
+    listed,
+)
+from paddleline.tasks.classification.labels.layouts.leftovers import leftovers
+from paddleline.vision.labels.images import Images
+from paddleline.vision.labels.params import ReadingParams
+from paddleline.vision.labels.tables import labels
+from paddleline.vision.labels.tables.columns import find_columns
+from paddleline.vision.labels.tables.table import decoded, parse_table, read_label_file
 
 _DEFAULTS = ReadingParams()
 
