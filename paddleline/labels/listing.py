@@ -1,4 +1,4 @@
-"""A data set as its owner describes it, before any image is opened."""
+"""A data set as its owner describes it, before any sample is opened."""
 
 import unicodedata
 from collections import Counter
@@ -50,7 +50,7 @@ class Problem:
 
 @dataclass
 class Listing:
-    """The images, labels and splits that result from reading a source in one layout."""
+    """The samples, labels and splits that result from reading a source in one layout."""
 
     layout: str
     entries: list[Entry] = field(default_factory=list)

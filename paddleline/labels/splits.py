@@ -1,7 +1,7 @@
 """Honours the splits that a data set comes with, and draws the ones that it lacks.
 
-A draw is a hash of the image's content, not a shuffle, so adding images leaves the old ones where
-they were. Copies of a picture, and the images of one group, share a single draw.
+A draw is a hash of the sample's content, not a shuffle, so adding samples leaves the old ones where
+they were. Copies of a sample, and the samples of one group, share a single draw.
 """
 
 import hashlib
@@ -17,50 +17,50 @@ from paddleline.sources.filenames import Split
 
 @dataclass(slots=True)
 class _Unit:
-    """Images that must stay in one split."""
+    """Samples that must stay in one split."""
 
-    images: list[Inspected]
+    samples: list[Inspected]
     draw: float
     split: Split = "train"
 
 
-def assign_splits(images: list[Inspected], params: SplitParams) -> None:
+def assign_splits(samples: list[Inspected], params: SplitParams) -> None:
     """Set every entry's split."""
-    given = _apply_given_splits(images, params)
+    given = _apply_given_splits(samples, params)
     shares = _shares_to_draw(given, params)
     if not shares or not params.draw:
         return
 
-    pool = [image for image in images if image.entry.split == "train"]
+    pool = [sample for sample in samples if sample.entry.split == "train"]
     units = _draw(_units(pool, params.seed, near=True), shares)
     if not shares.keys() <= {unit.split for unit in units}:
         # A split is empty because each class is near-copies of one picture, so keep only exact
         # copies together. The audit will report the leak.
         units = _draw(_units(pool, params.seed, near=False), shares)
     for unit in units:
-        for image in unit.images:
-            image.entry.split = unit.split
+        for sample in unit.samples:
+            sample.entry.split = unit.split
 
 
-def _apply_given_splits(images: list[Inspected], params: SplitParams) -> set[Split | None]:
+def _apply_given_splits(samples: list[Inspected], params: SplitParams) -> set[Split | None]:
     """Set the splits that the data set comes with, and return those that are in use."""
     roles: dict[Split | None, Split] = {"val": params.use_val_as, "test": params.use_test_as}
-    for image in images:
-        image.entry.split = roles.get(image.entry.split, "train")
-    given = {image.entry.split for image in images}
+    for sample in samples:
+        sample.entry.split = roles.get(sample.entry.split, "train")
+    given = {sample.entry.split for sample in samples}
     if len(given) != 1:
         return given
     # A lone split, whatever its name, is simply all the data, unless it is only for scoring.
-    labels = Counter(label for image in images for label in image.entry.labels)
-    one_image_per_class = given != {"train"} and max(labels.values(), default=0) == 1
-    split: Split = "train" if params.draw and not one_image_per_class else "val"
-    for image in images:
-        image.entry.split = split
+    labels = Counter(label for sample in samples for label in sample.entry.labels)
+    one_sample_per_class = given != {"train"} and max(labels.values(), default=0) == 1
+    split: Split = "train" if params.draw and not one_sample_per_class else "val"
+    for sample in samples:
+        sample.entry.split = split
     return {split}
 
 
 def _shares_to_draw(given: set[Split | None], params: SplitParams) -> dict[Split, float]:
-    """The share of the training images that each missing split takes."""
+    """The share of the training samples that each missing split takes."""
     shares: dict[Split, float] = {}
     if "val" not in given:
         shares["val"] = params.val_share
@@ -72,37 +72,37 @@ def _shares_to_draw(given: set[Split | None], params: SplitParams) -> dict[Split
     return shares
 
 
-def _units(images: list[Inspected], seed: int, near: bool) -> list[_Unit]:
+def _units(samples: list[Inspected], seed: int, near: bool) -> list[_Unit]:
     """Gather each group, and the copies of each picture. With `near`, near-copies count too."""
 
-    def picture(image: Inspected) -> int | bytes:
-        return image.picture if near else image.digest
+    def content(sample: Inspected) -> int | bytes:
+        return sample.picture if near else sample.digest
 
     linked = DisjointSet()
-    for image in images:
-        group = image.entry.group
+    for sample in samples:
+        group = sample.entry.group
         if group:
             linked.add(group)
-            linked.add(picture(image))
-            linked.merge(group, picture(image))
+            linked.add(content(sample))
+            linked.merge(group, content(sample))
     members = defaultdict(list)
-    for image in images:
-        key = picture(image)
+    for sample in samples:
+        key = content(sample)
         if key in linked:
             key = linked[key]
-        members[key].append(image)
+        members[key].append(sample)
     return [_Unit(unit, _fraction(seed, _identity(unit))) for unit in members.values()]
 
 
-def _identity(images: list[Inspected]) -> bytes:
-    """The bytes that a unit's draw is hashed from, chosen to stay the same as images are added."""
-    if len(images) == 1 and not images[0].entry.group:  # as nearly all are
-        return images[0].digest
-    groups = [image.entry.group for image in images if image.entry.group]
+def _identity(samples: list[Inspected]) -> bytes:
+    """The bytes that a unit's draw is hashed from, chosen to stay the same as samples are added."""
+    if len(samples) == 1 and not samples[0].entry.group:  # as nearly all are
+        return samples[0].digest
+    groups = [sample.entry.group for sample in samples if sample.entry.group]
     if groups:
         return min(groups).encode()
     # A copy that arrives later is seldom larger than its original.
-    return max(images, key=lambda image: (image.pixels, image.digest)).digest
+    return max(samples, key=lambda sample: (sample.pixels, sample.digest)).digest
 
 
 def _fraction(seed: int, identity: bytes) -> float:
@@ -117,7 +117,7 @@ def _draw(units: list[_Unit], shares: dict[Split, float]) -> list[_Unit]:
             unit.split = "val"
         elif unit.draw >= 1 - shares.get("test", 0):
             unit.split = "test"
-        for label in {label for image in unit.images for label in image.entry.labels}:
+        for label in {label for sample in unit.samples for label in sample.entry.labels}:
             by_class[label].append(unit)
     for label in sorted(by_class):
         _cover_every_split(by_class[label], ["train", *shares])
@@ -125,7 +125,7 @@ def _draw(units: list[_Unit], shares: dict[Split, float]) -> list[_Unit]:
 
 
 def _cover_every_split(units: list[_Unit], splits: list[Split]) -> None:
-    """Give a small class an image in each split where chance gave it none, if it has spares."""
+    """Give a small class a sample in each split where chance gave it none, if it has spares."""
     for split in splits:
         by_split = {name: [unit for unit in units if unit.split == name] for name in splits}
         largest = max(by_split.values(), key=len)

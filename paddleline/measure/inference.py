@@ -11,10 +11,10 @@ from paddleline.console import warn
 from paddleline.deploy.bundle import open_bundle
 from paddleline.deploy.runtimes import RUNTIMES, present_runtimes
 from paddleline.measure.affinity import sharing_cores
-from paddleline.measure.contender import TimedVariant
 from paddleline.measure.hardware import hardware
 from paddleline.measure.latency import latency_figures, time_in_turns
 from paddleline.measure.params import BenchmarkParams
+from paddleline.measure.timed_variant import TimedVariant
 from paddleline.models.runtime import RUNTIME, RUNTIME_VERSION
 from paddleline.threads import available_cpus
 

@@ -16,6 +16,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
+from paddleline.data.tensors import stack
 from paddleline.deploy.predictor import Predictor
 from paddleline.measure.latency import milliseconds, take_turn
 
@@ -46,11 +47,11 @@ class TimedVariant:
         return self._call(_Worker.load)
 
     def turn(self, number: int) -> list[float]:
-        """Milliseconds of a few runs, on the image that the round's number picks."""
+        """Milliseconds of a few runs, on the sample that the round's number picks."""
         return self._call(_Worker.turn, number)
 
     def end_to_end(self) -> float:
-        """Median milliseconds from a file's bytes to its labels."""
+        """Median milliseconds from a file's bytes to its answer."""
         return self._call(_Worker.end_to_end)
 
     def peak_memory(self) -> int:
@@ -58,7 +59,7 @@ class TimedVariant:
         return self._call(_Worker.peak_memory)
 
     def throughput(self, threads: int, batch_sizes: Sequence[int], seconds: float) -> list[float]:
-        """Images per second for each batch size, each timed for `seconds`."""
+        """Samples per second for each batch size, each timed for `seconds`."""
         return self._call(_Worker.throughput, threads, batch_sizes, seconds)
 
     def _call(self, method: Callable[..., _Result], *arguments: object) -> _Result:
@@ -78,12 +79,12 @@ class _Worker:
         self._predictor = self._open(self._threads)
         self._predictor.predict(self._files[0])
         elapsed = perf_counter() - started
-        self._views = np.stack([self._predictor.view(file) for file in self._files])
+        self._samples = [self._predictor.encode(file).inputs for file in self._files]
         return elapsed * 1000
 
     def turn(self, number: int) -> list[float]:
-        image = self._views[number % len(self._views), None]
-        return take_turn(partial(self._predictor.runtime, image))
+        inputs = stack([self._samples[number % len(self._samples)]])
+        return take_turn(partial(self._predictor.runtime.run, inputs))
 
     def end_to_end(self) -> float:
         times = [milliseconds(partial(self._predictor.predict, file)) for file in self._files]
@@ -96,8 +97,8 @@ class _Worker:
         predictor = self._predictor if threads == self._threads else self._open(threads)
         rates = []
         for size in batch_sizes:
-            batch = self._views[np.arange(size) % len(self._views)]
-            call = partial(predictor.runtime, batch)
+            batch = stack([self._samples[row % len(self._samples)] for row in range(size)])
+            call = partial(predictor.runtime.run, batch)
             call()  # the first call prepares for this shape
             times = [milliseconds(call)]
             while sum(times) < seconds * 1000:

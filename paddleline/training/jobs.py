@@ -13,9 +13,8 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from pydantic import BaseModel, SerializeAsAny, ValidationInfo, field_validator
 from filelock import FileLock, lock_descriptor
-from pydantic import BaseModel
+from pydantic import BaseModel, SerializeAsAny, ValidationInfo, field_validator
 
 from paddleline.config.tasks import DEFAULT_TASK
 from paddleline.training.params import BaseFitParams, fit_params_class

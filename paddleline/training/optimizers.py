@@ -8,6 +8,7 @@ from paddle import Tensor, nn, optimizer, regularizer
 
 from paddleline.kernels import adam
 from paddleline.kernels.accelerate import kernels_for, matrix_product
+from paddleline.tasks.classification.model.params import FitParams
 from paddleline.training.muon import Muon
 from paddleline.training.params import BaseFitParams
 

@@ -62,7 +62,11 @@ def find_channels(model: Model) -> Channels:
     for op in graph.ops:
         finder.visit(op)
     finder.lock(graph.outputs, OUTPUT)
-    return finder.channels()
+    channels = finder.channels()
+    for group in channels.groups:
+        if any(layer_of(key) in model.unprunable_layers() for key, _ in group.filters):
+            group.locked_by = group.locked_by or "the task"
+    return channels
 
 
 class _Finder:

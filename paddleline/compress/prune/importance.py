@@ -11,6 +11,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from paddleline.compress.prune.channels import Channels, Group, Span
 from paddleline.compress.prune.params import Criterion
+from paddleline.data.tensors import Tensors
 from paddleline.models.model import Model, Weights, layer_of
 
 Moments = dict[str, np.ndarray]  # by weight: the mean of x xT over the channels x of its input
@@ -20,7 +21,7 @@ _POSITIONS = 4096  # per batch and layer
 _ROUNDS = 64
 
 
-def input_moments(model: Model, channels: Channels, batches: Iterable[np.ndarray]) -> Moments:
+def input_moments(model: Model, channels: Channels, batches: Iterable[Tensors]) -> Moments:
     """Measure the input moment of each layer that reads prunable channels, summed over batches.
 
     Layers after a flatten, and grouped convolutions, get only the diagonal.
@@ -46,8 +47,8 @@ def input_moments(model: Model, channels: Channels, batches: Iterable[np.ndarray
         layer = layers[layer_of(span.key)]
         if isinstance(layer, nn.Conv2D | nn.Linear):
             hooks.append(layer.register_forward_pre_hook(partial(record, span)))
-    for images in batches:
-        model.infer(images)
+    for inputs in batches:
+        model.run(inputs)
     for hook in hooks:
         hook.remove()
     return sums

@@ -15,6 +15,7 @@ from paddle import Tensor, nn
 from scipy.linalg import cho_factor, cho_solve
 
 from paddleline.console import progress
+from paddleline.data.tensors import Tensors
 from paddleline.models.model import Model
 
 RIDGE = 0.1  # of the inputs' mean square; it pulls towards the inherited weights
@@ -26,10 +27,10 @@ def refit(
     pruned: Model,
     whole: Model,
     kept_outputs: Mapping[str, np.ndarray],
-    batches: Sequence[np.ndarray],
+    batches: Sequence[Tensors],
 ) -> None:
     """`kept_outputs` says, by layer, which of `whole`'s output channels are left."""
-    calls = _count_calls(pruned, batches[0][:1])
+    calls = _count_calls(pruned, pruned.info.preprocessing.example_inputs(1))
     fits = {}
     for name, layer in pruned.layers().items():
         if calls[name] == 1 and _can_fit(layer):
@@ -37,9 +38,9 @@ def refit(
     recorders = {name: fit.record_targets for name, fit in fits.items()}
     solvers = {name: fit.solve for name, fit in fits.items()}
     with progress("refitting", len(batches)) as advance:
-        for images in batches:
-            _run_with_hooks(whole, images, recorders)
-            _run_with_hooks(pruned, images, solvers)
+        for inputs in batches:
+            _run_with_hooks(whole, inputs, recorders)
+            _run_with_hooks(pruned, inputs, solvers)
             advance()
 
 
@@ -103,22 +104,20 @@ def _can_fit(layer: nn.Layer) -> bool:
     )
 
 
-def _count_calls(model: Classifier, images: np.ndarray) -> Counter[str]:
+def _count_calls(model: Model, inputs: Tensors) -> Counter[str]:
     """Return how often one forward pass calls each layer."""
     calls: Counter[str] = Counter()
 
     def count(name: str, *_: object) -> None:
         calls[name] += 1
 
-    _run_with_hooks(model, images, {name: partial(count, name) for name in model.layers()})
+    _run_with_hooks(model, inputs, {name: partial(count, name) for name in model.layers()})
     return calls
 
 
-def _run_with_hooks(
-    model: Model, images: np.ndarray, hooks: Mapping[str, Callable[..., Any]]
-) -> None:
+def _run_with_hooks(model: Model, inputs: Tensors, hooks: Mapping[str, Callable[..., Any]]) -> None:
     layers = model.layers()
     handles = [layers[name].register_forward_post_hook(hook) for name, hook in hooks.items()]
-    model.infer(images)
+    model.run(inputs)
     for handle in handles:
         handle.remove()

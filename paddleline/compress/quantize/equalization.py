@@ -19,6 +19,7 @@ from paddleline.compress.quantize.onnx_rewrites import (
     readers,
     set_constants,
 )
+from paddleline.data.tensors import Tensors
 
 _MOST_GAIN = 32  # a channel that was nearly silent in calibration may not always be
 _PASS_THROUGH = ("Relu", "Add")  # these commute with scaling
@@ -32,7 +33,7 @@ class _Stream(NamedTuple):
     readers: list[onnx.NodeProto]
 
 
-def equalize(model: onnx.ModelProto, batches: Iterable[np.ndarray]) -> None:
+def equalize(model: onnx.ModelProto, batches: Iterable[Tensors]) -> None:
     """Rescale the model's weights in place. Its float outputs stay the same."""
     values = constants(model.graph)
     streams = list(_streams(model.graph, values))
@@ -48,7 +49,7 @@ def equalize(model: onnx.ModelProto, batches: Iterable[np.ndarray]) -> None:
 
 
 def _channel_peaks(
-    model: onnx.ModelProto, streams: list[_Stream], batches: Iterable[np.ndarray]
+    model: onnx.ModelProto, streams: list[_Stream], batches: Iterable[Tensors]
 ) -> dict[str, np.ndarray]:
     """Return each channel's largest magnitude, by activation."""
     names = [name for stream in streams for name in stream.rounded]

@@ -14,9 +14,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from onnx import numpy_helper
 
 from paddleline.compress.quantize.onnx_rewrites import activations, attributes, constants
+from paddleline.data.tensors import Tensors
 
 LARGEST_WEIGHT = {7: 64, 8: 127}  # by bits, as in ONNX Runtime's quantizer
-_DAMPING = 0.03  # of the mean square, as the images do not show every direction
+_DAMPING = 0.03  # of the mean square, as the samples do not show every direction
 _SAMPLES = 512  # per batch and layer
 
 
@@ -27,9 +28,7 @@ class Feedback(NamedTuple):
     taps: np.ndarray
 
 
-def feedback_by_weight(
-    model: onnx.ModelProto, batches: Iterable[np.ndarray]
-) -> dict[str, Feedback]:
+def feedback_by_weight(model: onnx.ModelProto, batches: Iterable[Tensors]) -> dict[str, Feedback]:
     """Measure each layer's inputs on the batches, and return its feedback by its weight's name."""
     values = constants(model.graph)
     random = np.random.default_rng(0)
