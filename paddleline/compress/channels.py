@@ -26,7 +26,7 @@ OUTPUT = "the output"
 @dataclass
 class Group:
     width: int
-    filters: list[tuple[str, int]] = field(default_factory=list)  # the weights and axes behind it
+    filters: list[tuple[str, int]] = field(default_factory=list)  # (weight, axis) that produce it
     blocks: int = 1  # a grouped convolution needs this many equal shares
     locked_by: str | None = None
 
@@ -46,7 +46,7 @@ class Span(NamedTuple):
     key: str
     axis: int
     parts: list[Part]
-    is_input: bool = False  # of a layer that sums over these channels
+    is_input: bool = False  # whether the layer sums over these channels
     blocks: int = 1  # of a grouped convolution, whose weight holds only its own block's inputs
 
 
@@ -66,8 +66,11 @@ def find_channels(model: Classifier) -> Channels:
 
 
 class _Finder:
+    """Visits the operations in order, and tracks which groups make up each activation."""
+
     def __init__(self, model: Classifier, keys: dict[str, str]) -> None:
-        self._layers, self._keys = model.layers(), keys
+        self._layers = model.layers()
+        self._keys = keys
         self._groups: list[Group] = []
         self._merged = DisjointSet()
         self._spans: dict[tuple[str, int], Span] = {}
@@ -84,98 +87,126 @@ class _Finder:
             self._weights[outputs[0].id] = self._weights[inputs[0].id]
         elif kind == "combine":  # only lists the inputs of the next operation
             return
-        elif inputs and outputs and (parts := self._follow(kind, op, inputs, outputs[0])):
-            self._parts[outputs[0].id] = parts
         else:
-            self.lock([member for value in inputs for member in _members(value)], kind)
+            parts = self._follow(kind, op, inputs, outputs[0]) if inputs and outputs else None
+            if parts:
+                self._parts[outputs[0].id] = parts
+            else:
+                self.lock([member for value in inputs for member in _members(value)], kind)
 
     def lock(self, values: list[Any], cause: str) -> None:
-        for part in (part for value in values for part in self._parts.get(value.id, ())):
-            self._groups[part.group].locked_by = self._groups[part.group].locked_by or cause
+        """Keep every channel of these activations. A group remembers its first cause."""
+        for value in values:
+            for part in self._parts.get(value.id, ()):
+                group = self._groups[part.group]
+                group.locked_by = group.locked_by or cause
 
     def channels(self) -> Channels:
+        """Make one group of each set of merged groups, and renumber the spans to match."""
         subsets = sorted(map(sorted, self._merged.subsets()))
-        number = {old: new for new, subset in enumerate(subsets) for old in subset}
-        groups = [
-            Group(
-                members[0].width,
-                [source for member in members for source in member.filters],
-                math.lcm(*(member.blocks for member in members)),
-                next((member.locked_by for member in members if member.locked_by), None),
-            )
-            for members in ([self._groups[old] for old in subset] for subset in subsets)
-        ]
-        spans = [
-            span._replace(parts=[Part(number[group], repeat) for group, repeat in span.parts])
-            for span in self._spans.values()
-        ]
+        groups = [_combined([self._groups[old] for old in subset]) for subset in subsets]
+        new_number = {old: new for new, subset in enumerate(subsets) for old in subset}
+        spans = []
+        for span in self._spans.values():
+            parts = [Part(new_number[part.group], part.repeat) for part in span.parts]
+            spans.append(span._replace(parts=parts))
         return Channels(groups, spans)
 
     def _follow(self, kind: str, op: Any, inputs: list[Any], output: Any) -> list[Part] | None:
-        """The output's channels, if the operation is one that can be narrowed."""
-        x, weights = inputs[0], [self._weights[v.id] for v in inputs if v.id in self._weights]
+        """Return the output's channels, or None if the operation cannot be narrowed."""
+        x = inputs[0]
         if kind == "concat":
-            members = _members(x)
-            if all(m.ndim in (2, 4) for m in members) and members[0].shape[1] != output.shape[1]:
-                return [part for member in members for part in self._parts_of(member)]
-        elif kind in _PAIRWISE:
+            return self._concatenate(_members(x), output)
+        if kind in _PAIRWISE:
             return self._pair(inputs, output)
-        elif x.id in self._weights or not x.is_dense_tensor_type() or x.ndim not in (2, 3, 4):
+        if x.id in self._weights or not x.is_dense_tensor_type() or x.ndim not in (2, 3, 4):
             return None
-        elif kind in ("conv2d", "depthwise_conv2d") and weights:
-            return self._convolve(x, weights[0], output)
-        elif kind == "matmul" and weights and x.ndim < 4 and not any(_transposes(op)):
-            self._add_span(Span(weights[0], 0, self._parts_of(x), is_input=True))
-            return self._start_group(weights[0], 1, output.shape[-1])
-        elif kind == "batch_norm" and x.ndim != 3:
-            for key in weights:
-                self._add_span(Span(key, 0, self._parts_of(x)))
-            return self._parts_of(x)
-        elif kind == "flatten" and output.ndim == 2 and x.ndim != 3:
-            positions = math.prod(x.shape[2:])
-            return [Part(group, repeat * positions) for group, repeat in self._parts_of(x)]
-        elif kind in _ELEMENTWISE or (
-            kind in _SPATIAL and 3 not in (x.ndim, output.ndim) and x.shape[:2] == output.shape[:2]
-        ):
+        keys = [self._weights[value.id] for value in inputs if value.id in self._weights]
+        if kind in ("conv2d", "depthwise_conv2d") and keys:
+            return self._convolve(x, keys[0], output)
+        if kind == "matmul" and keys:
+            return self._linear(op, x, keys[0], output)
+        if kind == "batch_norm":
+            return self._batch_norm(x, keys)
+        if kind == "flatten":
+            return self._flatten(x, output)
+        if _keeps_channels(kind, x, output):
             return self._parts_of(x)
         return None
 
+    def _concatenate(self, members: list[Any], output: Any) -> list[Part] | None:
+        if any(member.ndim not in (2, 4) for member in members):
+            return None
+        if members[0].shape[1] == output.shape[1]:  # joined along another axis
+            return None
+        return [part for member in members for part in self._parts_of(member)]
+
+    def _linear(self, op: Any, x: Any, key: str, output: Any) -> list[Part] | None:
+        if x.ndim == 4 or op.attrs()["transpose_x"] or op.attrs()["transpose_y"]:
+            return None
+        self._add_span(Span(key, 0, self._parts_of(x), is_input=True))
+        return self._start_group(key, 1, output.shape[-1])
+
+    def _batch_norm(self, x: Any, keys: list[str]) -> list[Part] | None:
+        if x.ndim == 3:
+            return None
+        parts = self._parts_of(x)
+        for key in keys:
+            self._add_span(Span(key, 0, parts))
+        return parts
+
+    def _flatten(self, x: Any, output: Any) -> list[Part] | None:
+        if x.ndim == 3 or output.ndim != 2:
+            return None
+        positions = math.prod(x.shape[2:])
+        return [Part(part.group, part.repeat * positions) for part in self._parts_of(x)]
+
     def _convolve(self, x: Any, key: str, output: Any) -> list[Part] | None:
-        layer, parts = self._layers[layer_of(key)], self._parts_of(x)
+        layer = self._layers[layer_of(key)]
+        parts = self._parts_of(x)
         if getattr(layer, "_data_format", None) != "NCHW":
             return None
-        if (blocks := layer._groups) > 1 and blocks == layer._in_channels == layer._out_channels:
+        blocks = layer._groups
+        is_depthwise = blocks > 1 and blocks == layer._in_channels == layer._out_channels
+        if is_depthwise:
             self._add_span(Span(key, 0, parts))
             return parts
         if blocks > 1 and (len(parts) > 1 or blocks == layer._in_channels):
             return None
-        self._add_span(Span(key, 1, parts, True, blocks))
-        made = self._start_group(key, 0, output.shape[1])
-        for part in (*parts, *made):
-            self._groups[part.group].blocks = math.lcm(self._groups[part.group].blocks, blocks)
-        return made
+        self._add_span(Span(key, 1, parts, is_input=True, blocks=blocks))
+        output_parts = self._start_group(key, 0, output.shape[1])
+        for part in (*parts, *output_parts):
+            group = self._groups[part.group]
+            group.blocks = math.lcm(group.blocks, blocks)
+        return output_parts
 
     def _pair(self, inputs: list[Any], output: Any) -> list[Part] | None:
+        """Follow an elementwise operation on two activations, or on one and a bias or a scale."""
         if output.ndim not in (2, 3, 4):
             return None
         axis = -1 if output.ndim == 3 else 1 - output.ndim  # from the end, as broadcasting counts
-        along = [x for x in inputs if x.ndim >= -axis and x.shape[axis] == output.shape[axis]]
-        vectors = [
-            x for x in along if x.id in self._weights and math.prod(x.shape) == x.shape[axis]
-        ]
-        rows = [
-            self._parts_of(x) for x in along if x.ndim == output.ndim and x.id not in self._weights
-        ]
-        if not rows or len(rows) + len(vectors) < len(along) or not self._merge(rows[0], rows[-1]):
+        operands = [x for x in inputs if x.ndim >= -axis and x.shape[axis] == output.shape[axis]]
+        vectors = []
+        activations = []
+        for x in operands:
+            if x.id in self._weights:
+                if math.prod(x.shape) == x.shape[axis]:
+                    vectors.append(x)
+            elif x.ndim == output.ndim:
+                activations.append(self._parts_of(x))
+        if not activations or len(activations) + len(vectors) < len(operands):
+            return None
+        parts = activations[0]
+        if not self._merge(parts, activations[-1]):
             return None
         for vector in vectors:
-            key = self._weights[vector.id]
-            is_flat = vector.get_defining_op().name() != "builtin.parameter"
-            self._add_span(Span(key, 0 if is_flat else vector.ndim + axis, rows[0]))
-        return rows[0]
+            was_reshaped = vector.get_defining_op().name() != "builtin.parameter"
+            stored_axis = 0 if was_reshaped else vector.ndim + axis
+            self._add_span(Span(self._weights[vector.id], stored_axis, parts))
+        return parts
 
     def _parts_of(self, value: Any) -> list[Part]:
-        """Channels from anywhere else form a locked group."""
+        """Return an activation's channels. Those of an unknown origin form a new, locked group."""
         if value.id not in self._parts:
             width = value.shape[-1 if value.ndim == 3 else 1]
             source = value.get_defining_op().name().rpartition(".")[2]
@@ -199,18 +230,34 @@ class _Finder:
                 self._groups[part.group].locked_by = "a shared layer"
 
     def _merge(self, ours: list[Part], theirs: list[Part]) -> bool:
-        """Whether the two line up, in which case they are now the same channels."""
-        shapes = [[(self._groups[g].width, r) for g, r in parts] for parts in (ours, theirs)]
-        if shapes[0] == shapes[1]:
-            for our, their in zip(ours, theirs, strict=True):
-                self._merged.merge(our.group, their.group)
-        return shapes[0] == shapes[1]
+        """Make the two the same channels if their parts line up. Return whether they do."""
+        if self._layout(ours) != self._layout(theirs):
+            return False
+        for our, their in zip(ours, theirs, strict=True):
+            self._merged.merge(our.group, their.group)
+        return True
+
+    def _layout(self, parts: list[Part]) -> list[tuple[int, int]]:
+        return [(self._groups[part.group].width, part.repeat) for part in parts]
+
+
+def _combined(groups: list[Group]) -> Group:
+    causes = [group.locked_by for group in groups if group.locked_by]
+    return Group(
+        width=groups[0].width,
+        filters=[source for group in groups for source in group.filters],
+        blocks=math.lcm(*(group.blocks for group in groups)),
+        locked_by=causes[0] if causes else None,
+    )
+
+
+def _keeps_channels(kind: str, x: Any, output: Any) -> bool:
+    if kind in _SPATIAL:  # in a 3-D tensor of tokens, the channels come last
+        return x.ndim != 3 and output.ndim != 3 and x.shape[:2] == output.shape[:2]
+    return kind in _ELEMENTWISE
 
 
 def _members(value: Any) -> list[Any]:
+    """Return the tensors in a list of them, or a single tensor as a list of one."""
     source = value.get_defining_op()
     return list(source.operands_source()) if source.name() == "builtin.combine" else [value]
-
-
-def _transposes(op: Any) -> tuple[bool, bool]:
-    return op.attrs()["transpose_x"], op.attrs()["transpose_y"]

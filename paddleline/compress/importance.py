@@ -1,5 +1,6 @@
 """Ranks the channels of a group, by their weights or by what the data does with them."""
 
+import math
 from collections.abc import Iterable
 from functools import partial
 
@@ -20,25 +21,31 @@ _ROUNDS = 64
 
 
 def input_moments(model: Classifier, channels: Channels, batches: Iterable[np.ndarray]) -> Moments:
-    """Layers after a flatten, and grouped convolutions, get only the diagonal."""
+    """Measure the input moment of each layer that reads prunable channels, summed over batches.
+
+    Layers after a flatten, and grouped convolutions, get only the diagonal.
+    """
     sums: Moments = {}
 
     def record(span: Span, layer: nn.Layer, inputs: tuple[paddle.Tensor]) -> None:
         x = inputs[0].transpose([0, 2, 3, 1]) if inputs[0].ndim == 4 else inputs[0]
         rows = x.reshape([-1, x.shape[-1]])
         rows = rows[:: (len(rows) // _POSITIONS) | 1]  # an odd step does not stay in one column
-        is_plain = span.blocks == 1 and all(part.repeat == 1 for part in span.parts)
-        moment = paddle.matmul(rows, rows, transpose_x=True) if is_plain else rows.square().sum(0)
+        if span.blocks == 1 and all(part.repeat == 1 for part in span.parts):
+            moment = paddle.matmul(rows, rows, transpose_x=True)
+        else:
+            moment = rows.square().sum(0)
         sums[span.key] = sums.get(span.key, 0) + moment.numpy().astype(np.float64) / len(rows)
 
     layers = model.layers()
-    hooks = [
-        layers[layer_of(span.key)].register_forward_pre_hook(partial(record, span))
-        for span in channels.spans
-        if span.is_input
-        and isinstance(layers[layer_of(span.key)], nn.Conv2D | nn.Linear)
-        and not all(channels.groups[part.group].locked_by for part in span.parts)
-    ]
+    hooks = []
+    for span in channels.spans:
+        is_locked = all(channels.groups[part.group].locked_by for part in span.parts)
+        if not span.is_input or is_locked:
+            continue
+        layer = layers[layer_of(span.key)]
+        if isinstance(layer, nn.Conv2D | nn.Linear):
+            hooks.append(layer.register_forward_pre_hook(partial(record, span)))
     for images in batches:
         model.infer(images)
     for hook in hooks:
@@ -50,13 +57,15 @@ def worth(
     index: int, channels: Channels, weights: Weights, moments: Moments, criterion: Criterion
 ) -> np.ndarray:
     """A score for each channel of a group. The highest are kept."""
-    if criterion == "reconstruction" and (readers := _readers(index, channels, weights, moments)):
-        return _elimination_order(readers)
+    if criterion == "reconstruction":
+        readers = _readers(index, channels, weights, moments)
+        if readers:
+            return _elimination_order(readers)
     return by_weights(channels.groups[index], weights, criterion)
 
 
 def by_weights(group: Group, weights: Weights, criterion: Criterion) -> np.ndarray:
-    """Every layer that produces the group has an equal vote."""
+    """Score each channel by its filters. Every layer that produces the group counts equally."""
     total = np.zeros(group.width)
     for key, axis in group.filters:
         filters = np.moveaxis(weights[key], axis, 0).reshape(group.width, -1)
@@ -76,22 +85,37 @@ def damped(moment: np.ndarray) -> np.ndarray:
 def _readers(
     index: int, channels: Channels, weights: Weights, moments: Moments
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    """For each layer that reads the group: its inverse input moment, and its weights' Gram matrix,
-    scaled so that every layer's output has the same energy."""
-    readers, width = [], channels.groups[index].width
-    for span in (span for span in channels.spans if span.is_input and span.key in moments):
-        rows, start = _rows_by_input(weights[span.key], span), 0
-        for group, repeat in span.parts:
-            own = slice(start, start := start + channels.groups[group].width * repeat)
-            if group != index:
-                continue
-            if (moment := moments[span.key]).ndim == 2:
-                moment, gram = moment[own, own], rows[own] @ rows[own].T
+    """Return the inverse input moment and the weights' Gram matrix of each layer that reads the
+    group. The Gram matrices are scaled so that every layer's output has the same energy."""
+    width = channels.groups[index].width
+    readers = []
+    for span in channels.spans:
+        if not span.is_input or span.key not in moments:
+            continue
+        rows = _rows_by_input(weights[span.key], span)
+        for own in _slices_of(index, span, channels):
+            moment = moments[span.key]
+            if moment.ndim == 2:
+                moment = moment[own, own]
+                gram = rows[own] @ rows[own].T
             else:
                 moment = np.diag(moment[own].reshape(width, -1).mean(1))
                 gram = np.diag(np.square(rows[own]).reshape(width, -1).sum(1))
-            readers.append((np.linalg.inv(damped(moment)), gram / ((gram * moment).sum() or 1)))
+            energy = (gram * moment).sum() or 1
+            readers.append((np.linalg.inv(damped(moment)), gram / energy))
     return readers
+
+
+def _slices_of(index: int, span: Span, channels: Channels) -> list[slice]:
+    """Return each place along the span where the group's channels lie."""
+    slices = []
+    start = 0
+    for part in span.parts:
+        end = start + channels.groups[part.group].width * part.repeat
+        if part.group == index:
+            slices.append(slice(start, end))
+        start = end
+    return slices
 
 
 def _rows_by_input(weight: np.ndarray, span: Span) -> np.ndarray:
@@ -104,13 +128,16 @@ def _rows_by_input(weight: np.ndarray, span: Span) -> np.ndarray:
 def _elimination_order(readers: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
     """Drop, a few at a time, the channels that the rest can best stand in for in least squares.
 
-    It is the Optimal Brain Surgeon (Hassibi and Stork, 1993), on channels.
+    Return each channel's place in that order. This is the Optimal Brain Surgeon (Hassibi and
+    Stork, 1993), applied to channels.
     """
-    left = np.arange(width := len(readers[0][0]))
+    width = len(readers[0][0])
+    per_round = math.ceil(width / _ROUNDS)
+    left = np.arange(width)
     order: list[int] = []
     while len(left):
         harm = sum(gram.diagonal() / inverse.diagonal() for inverse, gram in readers)
-        gone, kept = np.split(np.argsort(harm, kind="stable"), [-(-width // _ROUNDS)])
+        gone, kept = np.split(np.argsort(harm, kind="stable"), [per_round])
         order += left[gone].tolist()
         left = left[kept]
         for i, (inverse, gram) in enumerate(readers):

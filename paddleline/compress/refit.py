@@ -6,6 +6,7 @@ A layer is fitted on the inputs that it now gets, so it also makes up for the er
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from paddleline.console import progress
 from paddleline.models.classifier import Classifier
 
 RIDGE = 0.1  # of the inputs' mean square; it pulls towards the inherited weights
-MOST_INPUTS = 5000  # of one output. The cost grows with the cube.
+MOST_INPUTS = 5000  # a layer with more per output is not fitted: the cost grows with their cube
 _POSITIONS = 4096  # per batch and layer
 
 
@@ -28,47 +29,49 @@ def refit(
     batches: Sequence[np.ndarray],
 ) -> None:
     """`kept_outputs` says, by layer, which of `whole`'s output channels are left."""
-    calls: Counter[str] = Counter()
-    counters = {name: lambda *_, name=name: calls.update([name]) for name in pruned.layers()}
-    _run_with_hooks(pruned, batches[0][:1], counters)
-    fits = {
-        name: _Regression(layer, kept_outputs.get(name, slice(None)))
-        for name, layer in pruned.layers().items()
-        if calls[name] == 1 and _can_fit(layer)
-    }
+    calls = _count_calls(pruned, batches[0][:1])
+    fits = {}
+    for name, layer in pruned.layers().items():
+        if calls[name] == 1 and _can_fit(layer):
+            fits[name] = _Regression(layer, kept_outputs.get(name, slice(None)))
+    recorders = {name: fit.record_targets for name, fit in fits.items()}
+    solvers = {name: fit.solve for name, fit in fits.items()}
     with progress("refitting", len(batches)) as advance:
         for images in batches:
-            _run_with_hooks(whole, images, {name: fit.aim for name, fit in fits.items()})
-            _run_with_hooks(pruned, images, {name: fit.solve for name, fit in fits.items()})
+            _run_with_hooks(whole, images, recorders)
+            _run_with_hooks(pruned, images, solvers)
             advance()
 
 
 class _Regression:
+    """Ridge regression of one layer's weights. Its two public methods are forward hooks."""
+
     def __init__(self, layer: nn.Layer, kept: np.ndarray | slice) -> None:
-        self._is_conv, self._kept = isinstance(layer, nn.Conv2D), kept
+        self._is_conv = isinstance(layer, nn.Conv2D)
+        self._kept = kept
         self._random = np.random.default_rng(0)
         weight = layer.weight.numpy()
         self._inherited = weight.reshape(len(weight), -1).T if self._is_conv else weight
         self._bias = 0 if layer.bias is None else layer.bias.numpy()
         self._moment = np.zeros([len(self._inherited)] * 2, np.float32)
-        self._pull = np.zeros_like(self._inherited)
+        self._cross_moment = np.zeros_like(self._inherited)  # of the inputs and the residuals
 
-    def aim(self, _: nn.Layer, inputs: tuple[Tensor], output: Tensor) -> None:
-        """Note what the whole model's layer gives, at some positions."""
+    def record_targets(self, _: nn.Layer, inputs: tuple[Tensor], output: Tensor) -> None:
+        """Record what the whole model's layer gives, at random positions."""
         values = self._channels_last(output)
         chosen = self._random.permutation(np.prod(values.shape[:-1]))[:_POSITIONS]
-        self._where = np.unravel_index(chosen, values.shape[:-1])
-        self._wanted = values[self._where][:, self._kept] - self._bias
+        self._positions = np.unravel_index(chosen, values.shape[:-1])
+        self._targets = values[self._positions][:, self._kept] - self._bias
 
     def solve(self, layer: nn.Layer, inputs: tuple[Tensor], _: Tensor) -> Tensor:
         """Give the layer new weights, and return its output with them."""
-        patches = self._patches(layer, inputs[0])[self._where]
+        patches = self._patches(layer, inputs[0])[self._positions]
         rows = patches.reshape(len(patches), -1)
         self._moment += rows.T @ rows
-        self._pull += rows.T @ (self._wanted - rows @ self._inherited)
+        self._cross_moment += rows.T @ (self._targets - rows @ self._inherited)
         damped = self._moment.copy()
         damped[np.diag_indices_from(damped)] += RIDGE * damped.diagonal().mean() or 1
-        weight = self._inherited + cho_solve(cho_factor(damped.T), self._pull)
+        weight = self._inherited + cho_solve(cho_factor(damped.T), self._cross_moment)
         layer.weight.set_value(weight.T.reshape(layer.weight.shape) if self._is_conv else weight)
         return layer.forward(*inputs)
 
@@ -77,7 +80,8 @@ class _Regression:
         values = self._channels_last(inputs)
         if not self._is_conv:
             return values
-        margins = [(0, 0), *((side, side) for side in layer._updated_padding), (0, 0)]
+        vertical, horizontal = layer._updated_padding
+        margins = [(0, 0), (vertical, vertical), (horizontal, horizontal), (0, 0)]
         windows = sliding_window_view(np.pad(values, margins), layer.weight.shape[2:], (1, 2))
         return windows[:, :: layer._stride[0], :: layer._stride[1]]
 
@@ -90,10 +94,24 @@ def _can_fit(layer: nn.Layer) -> bool:
         return bool(layer.weight.shape[0] <= MOST_INPUTS)
     return (
         type(layer) is nn.Conv2D
-        and (layer._groups, *layer._dilation, layer._padding_mode) == (1, 1, 1, "zeros")
-        and (layer._padding_algorithm, len(layer._updated_padding)) == ("EXPLICIT", 2)
+        and layer._groups == 1
+        and tuple(layer._dilation) == (1, 1)
+        and layer._padding_mode == "zeros"
+        and layer._padding_algorithm == "EXPLICIT"
+        and len(layer._updated_padding) == 2  # the same on opposite sides
         and np.prod(layer.weight.shape[1:]) <= MOST_INPUTS
     )
+
+
+def _count_calls(model: Classifier, images: np.ndarray) -> Counter[str]:
+    """Return how often one forward pass calls each layer."""
+    calls: Counter[str] = Counter()
+
+    def count(name: str, *_: object) -> None:
+        calls[name] += 1
+
+    _run_with_hooks(model, images, {name: partial(count, name) for name in model.layers()})
+    return calls
 
 
 def _run_with_hooks(
