@@ -4,19 +4,26 @@ The process that made a job holds a lock on it. However that process ends, the l
 the workers stop.
 """
 
-import fcntl
+import errno
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
+from filelock import FileLock, lock_descriptor
 from pydantic import BaseModel
 
 from paddleline.config.fit import FitParams
 
 JOBS = Path(".paddleline/jobs")
-SPEC_FILE, EVENTS_FILE, ERROR_FILE, LOCK_FILE = "job.json", "events.jsonl", "error.txt", "lock"
+SPEC_FILE = "job.json"
+EVENTS_FILE = "events.jsonl"
+ERROR_FILE = "error.txt"
+LOCK_FILE = "lock"
+_PROBE_LOCK_FILE = "probe.lock"
+_POLL_SECONDS = 0.2
 WORKER_DIED = (
     "A training process died, perhaps for lack of memory. "
     "Run again to carry on from the last checkpoint."
@@ -34,14 +41,15 @@ class JobSpec(BaseModel):
 
 @contextmanager
 def new_job() -> Iterator[Path]:
+    """Make a job's folder and hold its lock. Remove the folder afterwards."""
     for spec in JOBS.glob(f"*/{SPEC_FILE}"):
         if not is_alive(spec.parent):  # left by a killed run
             shutil.rmtree(spec.parent, ignore_errors=True)
     JOBS.mkdir(parents=True, exist_ok=True)
     job = Path(mkdtemp(dir=JOBS)).resolve()
     try:
-        with (job / LOCK_FILE).open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with FileLock(job / LOCK_FILE, fallback_to_soft=False):  # a soft lock outlives a kill
+            (job / _PROBE_LOCK_FILE).touch()
             (job / EVENTS_FILE).touch()
             yield job
     finally:
@@ -49,7 +57,7 @@ def new_job() -> Iterator[Path]:
 
 
 def publish(spec: JobSpec, job: Path) -> None:
-    """Other hosts may join from now on."""
+    """Write the spec atomically. Other hosts may join once it exists."""
     (job / "draft").write_text(spec.model_dump_json(), encoding="utf-8")
     (job / "draft").replace(job / SPEC_FILE)
 
@@ -59,30 +67,43 @@ def read_spec(job: Path) -> JobSpec:
 
 
 def is_alive(job: Path, wait: bool = False) -> bool:
-    """With `wait`, it returns only once the answer is no."""
-    try:
-        with (job / LOCK_FILE).open() as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | (0 if wait else fcntl.LOCK_NB))
-    except BlockingIOError:
-        return True
-    except FileNotFoundError:
-        pass
+    """Return whether a job is running. With `wait`, block until it has ended."""
+    while _is_locked(job):
+        if not wait:
+            return True
+        time.sleep(_POLL_SECONDS)
     return False
 
 
+def _is_locked(job: Path) -> bool:
+    # We lock open files, because `FileLock` would make an ended job's folder again.
+    try:
+        with (job / _PROBE_LOCK_FILE).open("r+") as probe, (job / LOCK_FILE).open("r+") as lock:
+            lock_descriptor(probe.fileno())  # one at a time, or a probe could pass for the owner
+            return not lock_descriptor(lock.fileno(), blocking=False)
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ESTALE):  # removed, perhaps by another host
+            return False
+        raise
+
+
 def claim_host() -> tuple[Path, int] | None:
-    """A running job that lacks a host, and this host's number in it."""
-    for job in (spec.parent.resolve() for spec in JOBS.glob(f"*/{SPEC_FILE}")):
+    """Take a free place in a running job. Return the job, and this host's number in it."""
+    for spec in JOBS.glob(f"*/{SPEC_FILE}"):
+        job = spec.parent.resolve()
+        if not is_alive(job):
+            continue
         with suppress(FileNotFoundError):  # it has just ended
-            for host in range(1, read_spec(job).params.hosts) if is_alive(job) else ():
-                with suppress(FileExistsError):
+            for host in range(1, read_spec(job).params.hosts):
+                with suppress(FileExistsError):  # another host has this number
                     (job / f"host{host}").mkdir()
                     return job, host
     return None
 
 
 def report_failure(job: Path, message: str) -> None:
-    """Only the first counts: the other workers then fail because their peer is gone."""
+    """Record the job's first failure. Later ones only follow from the loss of a peer."""
     with suppress(OSError):
-        (draft := Path(mkdtemp(dir=job), ERROR_FILE)).write_text(message, encoding="utf-8")
-        (job / ERROR_FILE).hardlink_to(draft)
+        draft = Path(mkdtemp(dir=job), ERROR_FILE)
+        draft.write_text(message, encoding="utf-8")
+        (job / ERROR_FILE).hardlink_to(draft)  # atomic, and fails if there is one already

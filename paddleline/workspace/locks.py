@@ -1,22 +1,24 @@
 """Keeps two runs apart. A lock ends with its process, however that ends."""
 
-import fcntl
 import hashlib
-import os
 from functools import cache
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 LOCKS = Path(".paddleline/locks")
+_held: list[FileLock] = []  # a lock is released when nothing refers to it
 
 
 @cache
 def claim(purpose: str) -> bool:
-    """Whether this process has the lock, which it then keeps."""
-    LOCKS.mkdir(parents=True, exist_ok=True)
+    """Try to take the lock for the rest of this process's life. Return whether that succeeded."""
     name = hashlib.sha256(purpose.encode()).hexdigest()[:16]
-    descriptor = os.open(LOCKS / name, os.O_RDWR | os.O_CREAT, 0o666)
+    # A soft lock is a marker file, which would outlive a killed process.
+    lock = FileLock(LOCKS / name, thread_local=False, fallback_to_soft=False)
     try:
-        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
+        lock.acquire(blocking=False)
+    except Timeout:
         return False
+    _held.append(lock)
     return True
