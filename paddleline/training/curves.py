@@ -10,7 +10,7 @@ from paddleline.training.checkpoints import Epoch
 
 
 class _Files(Live):
-    """Only writes its files. Opening the repository, as Live does, fails before a first commit."""
+    """A `Live` that does not open the DVC repository, which would fail before a first commit."""
 
     def _init_dvc(self) -> None:
         pass

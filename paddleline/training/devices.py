@@ -35,5 +35,6 @@ def processes_per_host(params: FitParams) -> int:
 
 
 def gpu_count(wanted: str) -> int:
+    """Return how many GPUs training can use, given the setting `train.device`."""
     usable = wanted != "cpu" and paddle.device.is_compiled_with_cuda()
     return paddle.device.cuda.device_count() if usable else 0

@@ -26,7 +26,7 @@ LOOPBACK = "127.0.0.1"
 
 
 def train_in_workers(run: Run) -> Generator[Event, None, None]:
-    """Like `train`: the events are the first worker's, and the model ends with its weights."""
+    """Train as `train` does. Yield the first worker's events, then load its final weights."""
     params = run.params
     if params.sync_batch_norm and not gpu_count(params.device):
         warn("train.sync_batch_norm needs GPUs. On a CPU, each process normalizes its own images.")
@@ -52,8 +52,10 @@ def train_in_workers(run: Run) -> Generator[Event, None, None]:
 
 def join() -> None:
     """Wait for a job of this workspace that lacks a host, and work on it to its end."""
-    while not (claim := jobs.claim_host()):
+    claim = jobs.claim_host()
+    while claim is None:
         time.sleep(10 * POLL_SECONDS)
+        claim = jobs.claim_host()
     job, host = claim
     console.print(f"training as host {host}")
     with _launcher(job, host) as launcher:
@@ -64,11 +66,13 @@ def join() -> None:
 
 
 def _events(job: Path, launcher: subprocess.Popen[bytes]) -> Iterator[Event]:
-    unread, error = b"", job / jobs.ERROR_FILE
+    """Yield events as they are written, until the launcher exits or a worker fails."""
+    error = job / jobs.ERROR_FILE
+    partial_line = b""
     with (job / jobs.EVENTS_FILE).open("rb") as events:
         while True:
             status = launcher.poll()
-            *lines, unread = (unread + events.read()).split(b"\n")
+            *lines, partial_line = (partial_line + events.read()).split(b"\n")
             yield from map(worker.EVENT.validate_json, lines)
             if error.exists():
                 raise UserError(error.read_text(encoding="utf-8"))
@@ -81,7 +85,23 @@ def _events(job: Path, launcher: subprocess.Popen[bytes]) -> Iterator[Event]:
 
 @contextmanager
 def _launcher(job: Path, host: int) -> Iterator[subprocess.Popen[bytes]]:
+    """Start this host's workers, and stop them on leaving."""
     spec = jobs.read_spec(job)
+    environment = _environment(spec)
+    options = [f"--{name}={value}" for name, value in _launcher_options(spec, host).items()]
+    # The launcher's logs hold every environment variable, secrets too, so they are not kept.
+    with TemporaryDirectory() as logs:
+        command = [sys.executable, "-m", "paddle.distributed.launch", f"--log_dir={logs}"]
+        command += [*options, worker.__file__, str(job)]
+        silent = subprocess.DEVNULL
+        with subprocess.Popen(command, env=environment, stdout=silent, stderr=silent) as launcher:
+            try:
+                yield launcher
+            finally:
+                launcher.terminate()
+
+
+def _environment(spec: jobs.JobSpec) -> dict[str, str]:
     threads = str(max(1, thread_limit() // spec.processes))
     library = str(Path(worker.__file__).parents[2])  # a workspace has its own copy
     environment = os.environ | {
@@ -90,28 +110,25 @@ def _launcher(job: Path, host: int) -> Iterator[subprocess.Popen[bytes]]:
         "PYTHONPATH": os.pathsep.join(filter(None, [library, os.environ.get("PYTHONPATH")])),
         "PYTHONSAFEPATH": "1",
     }
+    if not gpu_count(spec.params.device):
+        # The launcher wants a name for each device, and CUDA takes -1 for none.
+        environment["CUDA_VISIBLE_DEVICES"] = ",".join(["-1"] * spec.processes)
+        environment["PADDLE_DISTRI_BACKEND"] = "gloo"
+    return environment
+
+
+def _launcher_options(spec: jobs.JobSpec, host: int) -> dict[str, object]:
     options = {"nnodes": spec.params.hosts, "host": _own_address(spec.params.hosts)}
     if spec.params.hosts > 1:
         options |= {"master": spec.master, "rank": host}
     if gpu_count(spec.params.device):
-        visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
-        ids = visible if all(visible) else list(map(str, range(spec.processes)))
+        ids = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+        if not all(ids):  # the variable is not set
+            ids = [str(number) for number in range(spec.processes)]
         options["devices"] = ",".join(ids[: spec.processes])
-    else:  # the launcher wants a name for each device, and CUDA takes -1 for none
-        environment["CUDA_VISIBLE_DEVICES"] = ",".join(["-1"] * spec.processes)
-        environment["PADDLE_DISTRI_BACKEND"] = "gloo"
+    else:
         options["nproc_per_node"] = spec.processes
-
-    # The launcher's logs hold every environment variable, secrets too, so they are not kept.
-    with TemporaryDirectory() as logs:
-        command = [sys.executable, "-m", "paddle.distributed.launch", f"--log_dir={logs}"]
-        command += [*(f"--{k}={v}" for k, v in options.items()), worker.__file__, str(job)]
-        silent = subprocess.DEVNULL
-        with subprocess.Popen(command, env=environment, stdout=silent, stderr=silent) as launcher:
-            try:
-                yield launcher
-            finally:
-                launcher.terminate()
+    return options
 
 
 def _own_address(hosts: int) -> str:

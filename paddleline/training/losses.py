@@ -36,7 +36,8 @@ def jensen_shannon(logits: Tensor, targets: Tensor) -> Tensor:
 
 def distillation(logits: Tensor, teacher: Tensor, temperature: float, symmetric: bool) -> Tensor:
     """Hinton et al., 2015. The temperature's square keeps the gradient's scale."""
-    ours, theirs = (functional.log_softmax(x / temperature) for x in (logits, teacher))
+    ours = functional.log_softmax(logits / temperature)
+    theirs = functional.log_softmax(teacher / temperature)
     shares = (theirs.exp() - ours.exp()) / 2 if symmetric else theirs.exp()
     return temperature**2 * (shares * (theirs - ours)).sum(-1).mean()
 
@@ -44,17 +45,19 @@ def distillation(logits: Tensor, teacher: Tensor, temperature: float, symmetric:
 def binary_distillation(
     logits: Tensor, teacher: Tensor, temperature: float, symmetric: bool
 ) -> Tensor:
-    """Each class as a choice between two: it applies, or it does not."""
-    ours, theirs = (paddle.stack([x, paddle.zeros_like(x)], axis=-1) for x in (logits, teacher))
+    """Distil each class as a choice between two: it applies, or it does not."""
+    ours = paddle.stack([logits, paddle.zeros_like(logits)], axis=-1)
+    theirs = paddle.stack([teacher, paddle.zeros_like(teacher)], axis=-1)
     return distillation(ours, theirs, temperature, symmetric)
 
 
 def similarity_distillation(
     embeddings: Tensor, teacher: Tensor, temperature: float, symmetric: bool
 ) -> Tensor:
-    """Which images of the batch are alike, so the two embeddings may differ in length."""
-    itself = 1e4 * paddle.eye(len(embeddings))
-    ours, theirs = (16 * cosines(x, x) - itself for x in (embeddings, teacher))
+    """Distil which images of the batch are alike. The two embeddings may differ in length."""
+    diagonal = 1e4 * paddle.eye(len(embeddings))  # masks each image's likeness to itself
+    ours = 16 * cosines(embeddings, embeddings) - diagonal
+    theirs = 16 * cosines(teacher, teacher) - diagonal
     return distillation(ours, theirs, temperature, symmetric)
 
 
@@ -65,7 +68,8 @@ def triplet(features: Tensor, classes: Tensor, margin: float, normalize: bool) -
     lengths = features.square().sum(1, keepdim=True)
     distances = (lengths + lengths.T - 2 * features @ features.T).clip(min=1e-12).sqrt()
     same = (classes[:, None] == classes[None]).astype("float32")
-    farthest, nearest = (distances * same).amax(1), (distances + 1e9 * same).amin(1)
+    farthest = (distances * same).amax(1)
+    nearest = (distances + 1e9 * same).amin(1)
     return functional.relu(farthest - nearest + margin).mean()
 
 

@@ -17,30 +17,32 @@ _ADAMW_STEP = 0.2  # its root mean square, per unit of rate
 
 
 class Muon(paddle.optimizer.AdamW):
-    """All but convolutions, and depthwise ones too, take AdamW's steps."""
+    """Muon for convolutions. Depthwise ones, and all other parameters, take AdamW's steps."""
 
     def __init__(self, momentum: float, product: Product, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self._momentum, self._product = momentum, product
+        self._momentum = momentum
+        self._product = product
 
     def _append_optimize_op(self, block: Any, pair: tuple[Tensor, Tensor]) -> None:
         weight, gradient = pair
         if weight.ndim != 4 or weight.shape[1] == 1:
             super()._append_optimize_op(block, pair)
             return
-        mean = self._get_accumulator_master("moment1", weight)
-        mean.scale_(self._momentum).add_(gradient)
-        ahead = mean.scale(self._momentum).add_(gradient).flatten(1)  # Nesterov's
+        velocity = self._get_accumulator_master("moment1", weight)
+        velocity.scale_(self._momentum).add_(gradient)
+        nesterov = velocity.scale(self._momentum).add_(gradient).flatten(1)
         lr = self.get_lr() * weight.optimize_attr["learning_rate"]
-        step = _orthogonal(ahead, self._product).reshape(weight.shape)
+        step = _orthogonal(nesterov, self._product).reshape(weight.shape)
         if self._apply_decay_param_fun(weight.name):
             weight.scale_(1 - lr * self._weight_decay)
-        weight.add_(step.scale_(-lr * _ADAMW_STEP * max(ahead.shape) ** 0.5))
+        weight.add_(step.scale_(-lr * _ADAMW_STEP * max(nesterov.shape) ** 0.5))
 
 
 def _orthogonal(matrix: Tensor, product: Product) -> Tensor:
-    """Roughly, by Newton-Schulz iteration."""
-    if (rows := matrix.shape[0]) > matrix.shape[1]:
+    """Approximate the nearest orthogonal matrix, by Newton-Schulz iteration."""
+    rows, columns = matrix.shape
+    if rows > columns:
         return _orthogonal(matrix.T, product).T
     matrix = matrix / matrix.square().sum().sqrt().clip(1e-7)
     first, third, fifth = _QUINTIC

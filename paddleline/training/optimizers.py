@@ -22,38 +22,49 @@ def make_optimizer(
 ) -> optimizer.Optimizer:
     """`heads` names the tensors that learn at `head_lr`, and `spared` those that do not decay."""
     decaying = {p.name for key, p in learned.items() if key not in spared}
-    penalty = regularizer.L1Decay if params.regularizer == "l1" else regularizer.L2Decay
-    body_lr = params.lr * (_filter_scale(learned) if params.relative_lr else 1)
-    for key, parameter in learned.items():
-        coupled = parameter.name in decaying and not params.decouples_decay
-        parameter.regularizer = penalty(params.weight_decay) if coupled else None
-        rate = (params.head_lr or params.lr) if key in heads else body_lr
-        parameter.optimize_attr["learning_rate"] = rate / params.lr
-
+    _set_rates_and_penalties(learned, heads, decaying, params)
     clip = nn.ClipGradByNorm if params.clip.per_tensor else nn.ClipGradByGlobalNorm
     common = {
         "parameters": list(learned.values()),
         "grad_clip": clip(params.clip.norm) if params.clip.norm else None,
     }
-    lr, epsilon = params.lr, params.epsilon
+    lr = params.lr
+    epsilon = params.epsilon
     kernels = kernels_for(learned.values(), params.kernels)
-    adams = optimizer if kernels == "stock" else adam
+    adam_module = optimizer if kernels == "stock" else adam
     match params.optimizer:
         case "momentum":
             return optimizer.Momentum(lr, params.momentum, use_nesterov=params.nesterov, **common)
         case "rmsprop":
             return optimizer.RMSProp(lr, params.rho, epsilon, params.momentum, **common)
         case "adam":
-            return adams.Adam(lr, *params.betas, epsilon, **common)
+            return adam_module.Adam(lr, *params.betas, epsilon, **common)
     decay = {"weight_decay": params.weight_decay, "apply_decay_param_fun": decaying.__contains__}
     if params.optimizer == "muon":
         product = matrix_product(kernels)
         return Muon(params.momentum, product, lr, *params.betas, epsilon, **decay, **common)
-    return adams.AdamW(lr, *params.betas, epsilon, **decay, **common)
+    return adam_module.AdamW(lr, *params.betas, epsilon, **decay, **common)
+
+
+def _set_rates_and_penalties(
+    learned: Mapping[str, Tensor], heads: Collection[str], decaying: set[str], params: FitParams
+) -> None:
+    """Paddle reads a parameter's relative rate and its penalty from the parameter itself."""
+    penalty = regularizer.L1Decay if params.regularizer == "l1" else regularizer.L2Decay
+    head_lr = params.head_lr or params.lr
+    body_lr = params.lr * (_filter_scale(learned) if params.relative_lr else 1)
+    for key, parameter in learned.items():
+        coupled = parameter.name in decaying and not params.decouples_decay
+        parameter.regularizer = penalty(params.weight_decay) if coupled else None
+        rate = head_lr if key in heads else body_lr
+        parameter.optimize_attr["learning_rate"] = rate / params.lr
 
 
 def _filter_scale(learned: Mapping[str, Tensor]) -> float:
-    """Adam's steps have one size, but pretraining leaves weights anywhere from 0.03 to 0.25."""
+    """Return the median size of the filters' weights, relative to the usual one.
+
+    Adam's steps have one size, but pretraining leaves weights anywhere from 0.03 to 0.25.
+    """
     sizes = [float(p.square().mean().sqrt()) for p in learned.values() if p.ndim == 4]
     return median(sizes) / USUAL_WEIGHT if sizes else 1
 
@@ -61,7 +72,10 @@ def _filter_scale(learned: Mapping[str, Tensor]) -> float:
 def optimizer_state(
     chosen: optimizer.Optimizer, learned: Mapping[str, Tensor]
 ) -> dict[str, Tensor]:
-    """Under our keys. Paddle's own count every layer that the process has ever made."""
+    """Return the optimizer's accumulators, named after the keys of `learned`.
+
+    Paddle's own names are not stable: they number every layer that the process has ever made.
+    """
     keys = {parameter.name: key for key, parameter in learned.items()}
     if not chosen._accumulators:  # Paddle would make them at the first step
         chosen.helper = paddle.base.layer_helper.LayerHelper(type(chosen).__name__)
@@ -75,12 +89,18 @@ def optimizer_state(
 
 
 def without_decay(layers: nn.Layer, words: Collection[str]) -> set[str]:
-    """`norm` stands for normalization layers, `bias` for other biases, any other word for names
-    that contain it."""
-    kinds = {}
-    for name, layer in layers.named_sublayers(include_self=True):
-        for own, _ in layer.named_parameters(include_sublayers=False):
-            is_norm = "Norm" in type(layer).__name__
-            kinds[f"{name}.{own}".lstrip(".")] = "norm" if is_norm else own
-    parts = set(words) - {"norm", "bias"}
-    return {key for key, kind in kinds.items() if kind in words or any(p in key for p in parts)}
+    """Return the keys of the parameters that `words` exempt from weight decay.
+
+    `norm` stands for normalization layers, `bias` for other biases, and any other word for the
+    keys that contain it.
+    """
+    substrings = set(words) - {"norm", "bias"}
+    exempt = set()
+    for layer_name, layer in layers.named_sublayers(include_self=True):
+        is_norm = "Norm" in type(layer).__name__
+        for name, _ in layer.named_parameters(include_sublayers=False):
+            key = f"{layer_name}.{name}".lstrip(".")
+            kind = "norm" if is_norm else name
+            if kind in words or any(substring in key for substring in substrings):
+                exempt.add(key)
+    return exempt

@@ -5,7 +5,8 @@ from contextlib import AbstractContextManager
 import paddle
 from paddle import Tensor
 
-FIRST_SCALE, STEPS_BEFORE_GROWTH = 2.0**16, 1000
+FIRST_SCALE = 2.0**16
+STEPS_BEFORE_GROWTH = 1000
 
 
 def mixed_precision(amp: str) -> AbstractContextManager[None]:
@@ -23,7 +24,7 @@ class LossScaler:
         self.calm_steps = paddle.to_tensor(0)
 
     def unscale(self, parameters: list[Tensor]) -> bool:
-        """Whether the gradients can be used. If they overflowed, the scale is halved."""
+        """Unscale the gradients, and return whether they are finite. If not, halve the scale."""
         gradients = [p.grad for p in parameters if p.grad is not None]
         _, overflowed = paddle._C_ops.check_finite_and_unscale_(gradients, self.scale)
         self.calm_steps += 1

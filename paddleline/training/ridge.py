@@ -26,37 +26,43 @@ class Ridge:
         self._centre = features.mean(0, dtype=float)
         self._features = features - self._centre
         rows, columns = features.shape
-        # Of the two Gram matrices, the smaller. Either is several times quicker than an SVD.
+        # Decompose the smaller Gram matrix, which is several times quicker than an SVD.
         if rows <= columns:
-            self._energies, self._left = np.linalg.eigh(self._features @ self._features.T)
+            self._eigenvalues, self._left = np.linalg.eigh(self._features @ self._features.T)
         else:
-            self._energies, right = np.linalg.eigh(self._features.T @ self._features)
-            self._left = self._features @ right / np.sqrt(self._energies.clip(1e-12))
-        self._energies = self._energies.clip(0)
+            self._eigenvalues, right = np.linalg.eigh(self._features.T @ self._features)
+            self._left = self._features @ right / np.sqrt(self._eigenvalues.clip(1e-12))
+        self._eigenvalues = self._eigenvalues.clip(0)
 
     def regression(self, targets: np.ndarray) -> Solution:
-        """With the ridge that has the least squared error on rows left out."""
+        """Solve with the ridge that has the least squared error on rows left out."""
         errors = [np.square(outputs - targets).sum() for outputs in self._held_out(targets, RIDGES)]
         return self._solve(targets, RIDGES[np.argmin(errors)])
 
     def classifier(self, targets: np.ndarray) -> Solution:
-        """For one-hot targets: the ridge, and the scale to logits, with the least cross-entropy."""
-        fits = [_best_scale(outputs, targets) for outputs in self._held_out(targets, RIDGES)]
-        (_, scale), ridge = min(zip(fits, RIDGES, strict=True))
+        """Solve for one-hot targets, with the ridge and logit scale of least cross-entropy."""
+        candidates = []
+        for ridge, outputs in zip(RIDGES, self._held_out(targets, RIDGES), strict=True):
+            loss, scale = _best_scale(outputs, targets)
+            candidates.append((loss, scale, ridge))
+        _, scale, ridge = min(candidates)
         return self._solve(targets, ridge).scaled(scale)
 
     def _damped(self, ridge: float) -> np.ndarray:
-        result: np.ndarray = self._energies + ridge * (self._energies.sum() / len(self._left) or 1)
+        mean_squared_length = self._eigenvalues.sum() / len(self._left) or 1
+        result: np.ndarray = self._eigenvalues + ridge * mean_squared_length
         return result
 
     def _held_out(self, targets: np.ndarray, ridges: np.ndarray) -> list[np.ndarray]:
+        """Return the leave-one-out predictions for each ridge."""
         centred = targets - targets.mean(0)
-        projected, squares = self._left.T @ centred, np.square(self._left)
+        projected = self._left.T @ centred
+        squares = np.square(self._left)
         outputs = []
         for ridge in ridges:
-            kept = self._energies / self._damped(ridge)
-            leverage = squares @ kept + 1 / len(targets)
-            residuals = centred - self._left @ (kept[:, None] * projected)
+            shrinkage = self._eigenvalues / self._damped(ridge)
+            leverage = squares @ shrinkage + 1 / len(targets)
+            residuals = centred - self._left @ (shrinkage[:, None] * projected)
             outputs.append(targets - residuals / (1 - leverage)[:, None])
         return outputs
 
