@@ -12,11 +12,12 @@ from pathlib import Path
 
 @contextmanager
 def sharing_cores(processes: Collection[int], count: int) -> Iterator[None]:
-    """Hold these processes, and this one, to `count` cores. Only Linux can."""
+    """Confine these processes, and this one, to `count` cores. Outside Linux, do nothing."""
     if not hasattr(os, "sched_setaffinity"):
         yield
         return
-    allowed, everyone = os.sched_getaffinity(0), [os.getpid(), *processes]
+    allowed = os.sched_getaffinity(0)
+    everyone = [os.getpid(), *processes]
     _confine(everyone, sorted(allowed)[-count:])
     try:
         yield

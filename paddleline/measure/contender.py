@@ -1,18 +1,18 @@
 """A bundle in one runtime, timed in a process of its own.
 
-So its load time and its memory are its alone, and a runtime that crashes takes nothing with it.
+That keeps its load time and its memory apart from the others', and contains a runtime's crash.
 """
 
 import os
 import resource
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from time import perf_counter
-from typing import Any, Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -20,15 +20,20 @@ from paddleline.deploy.predictor import Predictor
 from paddleline.measure.latency import milliseconds, take_turn
 
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024  # bytes
+_Result = TypeVar("_Result")
 
 
-class Contender:
-    """Its process starts at once, in the background. `load` is what takes time."""
+class TimedVariant:
+    """Starts its process in the background, and runs each measurement there. Call `load` first."""
 
     def __init__(self, bundle: Path, runtime: str, threads: int, files: list[bytes]) -> None:
-        setup = bundle, runtime, threads, files
-        self._pool = ProcessPoolExecutor(1, get_context("spawn"), _start, setup)
-        self.started = self._pool.submit(os.getpid)
+        self._pool = ProcessPoolExecutor(
+            max_workers=1,
+            mp_context=get_context("spawn"),
+            initializer=_start_worker,
+            initargs=(bundle, runtime, threads, files),
+        )
+        self.started = self._pool.submit(os.getpid)  # gives the process id, once it is running
 
     def __enter__(self) -> Self:
         return self
@@ -36,18 +41,39 @@ class Contender:
     def __exit__(self, *error: object) -> None:
         self._pool.shutdown(wait=False)
 
-    def ask(self, method: str, *arguments: object) -> Any:
-        """Call a method of `_Subject` there."""
-        return self._pool.submit(_answer, method, *arguments).result()
-
-
-class _Subject:
-    def __init__(self, bundle: Path, runtime: str, threads: int, files: list[bytes]) -> None:
-        self._open = partial(Predictor, bundle, runtime=runtime)
-        self._threads, self._files = threads, files
-
     def load(self) -> float:
         """Milliseconds to the first answer, with the runtime's import unless it is the default."""
+        return self._call(_Worker.load)
+
+    def turn(self, number: int) -> list[float]:
+        """Milliseconds of a few runs, on the image that the round's number picks."""
+        return self._call(_Worker.turn, number)
+
+    def end_to_end(self) -> float:
+        """Median milliseconds from a file's bytes to its labels."""
+        return self._call(_Worker.end_to_end)
+
+    def peak_memory(self) -> int:
+        """The most bytes that the process has had resident so far."""
+        return self._call(_Worker.peak_memory)
+
+    def throughput(self, threads: int, batch_sizes: Sequence[int], seconds: float) -> list[float]:
+        """Images per second for each batch size, each timed for `seconds`."""
+        return self._call(_Worker.throughput, threads, batch_sizes, seconds)
+
+    def _call(self, method: Callable[..., _Result], *arguments: object) -> _Result:
+        return self._pool.submit(_call_worker, method, *arguments).result()
+
+
+class _Worker:
+    """The side of a `TimedVariant` that lives in its process."""
+
+    def __init__(self, bundle: Path, runtime: str, threads: int, files: list[bytes]) -> None:
+        self._open = partial(Predictor, bundle, runtime=runtime)
+        self._threads = threads
+        self._files = files
+
+    def load(self) -> float:
         started = perf_counter()
         self._predictor = self._open(self._threads)
         self._predictor.predict(self._files[0])
@@ -60,33 +86,33 @@ class _Subject:
         return take_turn(partial(self._predictor.runtime, image))
 
     def end_to_end(self) -> float:
-        """Milliseconds from a file's bytes to its labels."""
-        calls = (partial(self._predictor.predict, file) for file in self._files)
-        return float(np.median(list(map(milliseconds, calls))))
+        times = [milliseconds(partial(self._predictor.predict, file)) for file in self._files]
+        return float(np.median(times))
 
     def peak_memory(self) -> int:
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_UNIT
 
     def throughput(self, threads: int, batch_sizes: Sequence[int], seconds: float) -> list[float]:
-        """Images per second, for each batch size."""
-        runtime = (self._predictor if threads == self._threads else self._open(threads)).runtime
+        predictor = self._predictor if threads == self._threads else self._open(threads)
         rates = []
         for size in batch_sizes:
-            call = partial(runtime, self._views[np.arange(size) % len(self._views)])
-            times = [milliseconds(call), milliseconds(call)]  # the first prepares for this shape
-            while sum(times[1:]) < seconds * 1000:
+            batch = self._views[np.arange(size) % len(self._views)]
+            call = partial(predictor.runtime, batch)
+            call()  # the first call prepares for this shape
+            times = [milliseconds(call)]
+            while sum(times) < seconds * 1000:
                 times.append(milliseconds(call))
-            rates.append(size * 1000 / float(np.median(times[1:])))
+            rates.append(size * 1000 / float(np.median(times)))
         return rates
 
 
-_subject: _Subject
+_worker: _Worker  # set only in a variant's own process
 
 
-def _start(bundle: Path, runtime: str, threads: int, files: list[bytes]) -> None:
-    global _subject
-    _subject = _Subject(bundle, runtime, threads, files)
+def _start_worker(bundle: Path, runtime: str, threads: int, files: list[bytes]) -> None:
+    global _worker
+    _worker = _Worker(bundle, runtime, threads, files)
 
 
-def _answer(method: str, *arguments: object) -> Any:
-    return getattr(_subject, method)(*arguments)
+def _call_worker(method: Callable[..., _Result], *arguments: object) -> _Result:
+    return method(_worker, *arguments)

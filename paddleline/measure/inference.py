@@ -1,10 +1,9 @@
 """All that is measured of a bundle's speed, in each runtime."""
 
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,77 +13,101 @@ from paddleline.deploy.bundle import open_bundle
 from paddleline.deploy.runtime import RUNTIME, RUNTIME_VERSION
 from paddleline.deploy.runtimes import RUNTIMES, present_runtimes
 from paddleline.measure.affinity import sharing_cores
-from paddleline.measure.contender import Contender
+from paddleline.measure.contender import TimedVariant
 from paddleline.measure.hardware import hardware
 from paddleline.measure.latency import latency_figures, time_in_turns
 from paddleline.threads import available_cpus
 
 
+class _Key(NamedTuple):
+    bundle: Path
+    runtime: str
+
+
 def measure_bundle(
     bundle: Path, base: Path, files: list[bytes], params: BenchmarkParams
 ) -> dict[str, Any]:
-    """Speed-ups are over `base` in the default runtime, timed in turns with it."""
+    """Time a bundle in each runtime. Speed-ups are over `base` in the default runtime."""
     threads = min(params.threads, available_cpus())
-    others = present_runtimes(open_bundle(bundle)) if params.runtimes is None else params.runtimes
+    baseline = _Key(base, RUNTIME)
+    keys = [baseline, *(_Key(bundle, name) for name in _runtimes(bundle, params))]
     with ExitStack() as stack:
-        contenders = {
-            key: stack.enter_context(Contender(*key, threads, files))
-            for key in dict.fromkeys([(base, RUNTIME), *((bundle, n) for n in (RUNTIME, *others))])
-        }
-        machine = stack.enter_context(ThreadPoolExecutor()).submit(hardware)  # takes a second
-        wait([machine])
-        wait(contender.started for contender in contenders.values())
-        load_times = _load(contenders)
-        turns = [partial(contenders[key].ask, "turn") for key in load_times]
-        with sharing_cores([contenders[key].started.result() for key in load_times], threads):
-            times = dict(zip(load_times, time_in_turns(turns, params.seconds), strict=True))
-        names = [name for path, name in load_times if path == bundle]
-        by_runtime = {
-            name: {
-                **latency_figures(times[base, RUNTIME], times[bundle, name]),
-                "load_ms": load_times[bundle, name],
-                "size_bytes": sum((bundle / file).stat().st_size for file in RUNTIMES[name].files),
-                **_further_figures(contenders[bundle, name], params, params.seconds / len(names)),
+        variants = {}
+        for key in dict.fromkeys(keys):  # without repeats: `bundle` may be `base`
+            variants[key] = stack.enter_context(TimedVariant(*key, threads, files))
+        machine = hardware()  # takes a second, while the processes start
+        wait(variant.started for variant in variants.values())
+        load_times = _load(variants)
+        times = _time({key: variants[key] for key in load_times}, threads, params.seconds)
+
+        own_keys = [key for key in load_times if key.bundle == bundle]
+        by_runtime = {}
+        for key in own_keys:
+            by_runtime[key.runtime] = {
+                **latency_figures(times[baseline], times[key]),
+                "load_ms": load_times[key],
+                "size_bytes": _size_bytes(key),
+                "end_to_end_ms": variants[key].end_to_end(),
+                "peak_memory_bytes": variants[key].peak_memory(),  # before any large batch
+                "throughput": _throughput(variants[key], params, params.seconds / len(own_keys)),
             }
-            for name in names
-        }
     return {
-        **{key: by_runtime[RUNTIME][key] for key in ("latency_ms", "speedup")},
-        "base_latency_ms": float(np.median(times[base, RUNTIME])),
+        "latency_ms": by_runtime[RUNTIME]["latency_ms"],
+        "speedup": by_runtime[RUNTIME]["speedup"],
+        "base_latency_ms": float(np.median(times[baseline])),
         "runtime": RUNTIME,
         "runtime_version": RUNTIME_VERSION,
         "runtimes": by_runtime,
         "threads": threads,
-        "hardware": machine.result(),
+        "hardware": machine,
     }
 
 
-def _load(contenders: dict[tuple[Path, str], Contender]) -> dict[tuple[Path, str], float]:
+def _runtimes(bundle: Path, params: BenchmarkParams) -> list[str]:
+    if params.runtimes is None:
+        return [RUNTIME, *present_runtimes(open_bundle(bundle))]
+    return [RUNTIME, *params.runtimes]
+
+
+def _load(variants: dict[_Key, TimedVariant]) -> dict[_Key, float]:
+    """Return the load times. An optional runtime that fails is left out, with a warning."""
     times = {}
-    for (bundle, name), contender in contenders.items():
+    for key, variant in variants.items():
         try:
-            times[bundle, name] = contender.ask("load")
+            times[key] = variant.load()
         except Exception as error:
-            if name == RUNTIME:
+            if key.runtime == RUNTIME:
                 raise
-            warn(f"{name} is not timed: {error}")  # its trouble must not cost the report
+            warn(f"{key.runtime} is not timed: {error}")
     return times
 
 
-def _further_figures(
-    contender: Contender, params: BenchmarkParams, seconds: float
-) -> dict[str, Any]:
-    figures = {
-        "end_to_end_ms": contender.ask("end_to_end"),
-        "peak_memory_bytes": contender.ask("peak_memory"),  # so far, it has seen single images
-        "throughput": [],
-    }
+def _time(
+    variants: dict[_Key, TimedVariant], threads: int, seconds: float
+) -> dict[_Key, np.ndarray]:
+    """Time the variants in turns, on the same cores. Return milliseconds by round and run."""
+    processes = [variant.started.result() for variant in variants.values()]
+    with sharing_cores(processes, threads):
+        times = time_in_turns([variant.turn for variant in variants.values()], seconds)
+    return dict(zip(variants, times, strict=True))
+
+
+def _size_bytes(key: _Key) -> int:
+    return sum((key.bundle / file).stat().st_size for file in RUNTIMES[key.runtime].files)
+
+
+def _throughput(
+    variant: TimedVariant, params: BenchmarkParams, seconds: float
+) -> list[dict[str, float]]:
+    """Return a row for each thread count and batch size. They share `seconds` equally."""
+    sizes = params.batch_sizes
+    if not sizes:
+        return []
     wanted = params.thread_counts or (params.threads, available_cpus())
-    counts, sizes = sorted({min(count, available_cpus()) for count in wanted}), params.batch_sizes
-    for threads in counts if sizes else ():
-        rates = contender.ask("throughput", threads, sizes, seconds / len(counts) / len(sizes))
-        figures["throughput"] += [
-            {"threads": threads, "batch": size, "images_per_second": rate}
-            for size, rate in zip(sizes, rates, strict=True)
-        ]
-    return figures
+    thread_counts = sorted({min(count, available_cpus()) for count in wanted})
+    rows = []
+    for threads in thread_counts:
+        rates = variant.throughput(threads, sizes, seconds / len(thread_counts) / len(sizes))
+        for size, rate in zip(sizes, rates, strict=True):
+            rows.append({"threads": threads, "batch": size, "images_per_second": rate})
+    return rows

@@ -32,23 +32,21 @@ def speedup(baseline: np.ndarray, times: np.ndarray) -> float:
 
 
 def latency_figures(baseline: np.ndarray, times: np.ndarray) -> dict[str, Any]:
-    """With 95% intervals, from resampling whole rounds: runs within one are not independent."""
-    ratios, (p50, p90, p99) = _ratios(baseline, times), np.percentile(times, (50, 90, 99)).tolist()
-    random, draws = np.random.default_rng(0), []
-    for _ in range(RESAMPLES):
-        rounds = random.integers(len(times), size=len(times))
-        draws.append((np.median(times[rounds]), np.median(ratios[rounds])))
-    low, high = np.percentile(draws, (2.5, 97.5), axis=0).tolist()
+    """Summarize a model's times and its speed-up over the baseline, with 95% intervals."""
+    ratios = _ratios(baseline, times)
+    p50, p90, p99 = np.percentile(times, (50, 90, 99)).tolist()
+    latency_low, latency_high = _median_interval(times)
+    speedup_low, speedup_high = _median_interval(ratios)
     return {
         "latency_ms": p50,
-        "latency_low_ms": low[0],
-        "latency_high_ms": high[0],
+        "latency_low_ms": latency_low,
+        "latency_high_ms": latency_high,
         "p90_ms": p90,
         "p99_ms": p99,
         "runs": times.size,
         "speedup": speedup(baseline, times),
-        "speedup_low": low[1],
-        "speedup_high": high[1],
+        "speedup_low": speedup_low,
+        "speedup_high": speedup_high,
     }
 
 
@@ -61,3 +59,17 @@ def milliseconds(call: Callable[[], object]) -> float:
 def _ratios(baseline: np.ndarray, times: np.ndarray) -> np.ndarray:
     ratios: np.ndarray = np.median(baseline, 1) / np.median(times, 1)
     return ratios
+
+
+def _median_interval(by_round: np.ndarray) -> tuple[float, float]:
+    """Bootstrap the median from whole rounds, because runs within one are not independent."""
+    from scipy.stats import bootstrap  # slow to import
+
+    interval = bootstrap(
+        (np.arange(len(by_round)),),
+        lambda rounds: np.median(by_round[rounds]),
+        n_resamples=RESAMPLES,
+        method="percentile",
+        rng=np.random.default_rng(0),
+    ).confidence_interval
+    return float(interval.low), float(interval.high)
