@@ -23,13 +23,15 @@ class Finding(NamedTuple):
 
 
 def checkup() -> Iterator[Finding]:
-    """Of the machine and, where the current folder is one, of the workspace."""
+    """Check the machine, and also the current folder if it is a workspace."""
     installed = [name for name, kind in RUNTIMES.items() if kind.is_installed()]
     yield Finding("runtimes", ", ".join(installed))
     in_workspace = Path("dvc.yaml").exists() and Path("stages").is_dir()
-    if missing := [name for name in _PIPELINE if not find_spec(name)]:
+    missing = [name for name in _PIPELINE if not find_spec(name)]
+    if missing:
         remedy = "Bundles run; to train, install paddleline[pipeline,cpu]"
-        yield Finding("training", f"{', '.join(missing)} not installed. {remedy}.", in_workspace)
+        text = f"{', '.join(missing)} not installed. {remedy}."
+        yield Finding("training", text, is_fault=in_workspace)
         return
     yield from _devices()
     if in_workspace:
@@ -48,11 +50,12 @@ def _devices() -> Iterator[Finding]:
     paths = {"bf16": "oneDNN, in bf16", "fp32": "oneDNN, in fp32: this processor has no bf16"}
     slow = "stock kernels, several times slower: only x86-64 Linux wheels have oneDNN"
     yield Finding("CPU path", paths.get(choose_kernels("auto"), slow))
-    if (gpus := gpu_count("auto")) or not shutil.which("nvidia-smi"):
+    gpus = gpu_count("auto")
+    if gpus or not shutil.which("nvidia-smi"):
         yield Finding("GPUs", str(gpus or "none"))
     else:
         cause = "There is an NVIDIA driver, but Paddle sees no GPU. See docs/devices.md."
-        yield Finding("GPUs", cause, True)
+        yield Finding("GPUs", cause, is_fault=True)
 
 
 def _workspace() -> Iterator[Finding]:
@@ -71,10 +74,13 @@ def _workspace() -> Iterator[Finding]:
             check()
             yield Finding(topic, verdict)
         except UserError as error:
-            yield Finding(topic, str(error), True)
+            yield Finding(topic, str(error), is_fault=True)
     free = shutil.disk_usage(".").free
-    advice = ". `dvc gc --workspace` drops older results." * (free < LOW_DISK)
-    yield Finding("disk", f"{free / 1e9:,.1f} GB free{advice}", free < LOW_DISK)
+    space = f"{free / 1e9:,.1f} GB free"
+    if free < LOW_DISK:
+        yield Finding("disk", f"{space}. `dvc gc --workspace` drops older results.", is_fault=True)
+    else:
+        yield Finding("disk", space)
 
 
 def _require_readable_graph() -> None:
@@ -86,8 +92,9 @@ def _require_readable_graph() -> None:
     from paddleline.workspace.torn import torn_files
 
     try:
-        with suppress(LockError):  # a run is under way, so they are whole
-            if torn := " and ".join(map(str, torn_files())):
+        with suppress(LockError):  # a run is under way, so DVC's files are intact
+            torn = " and ".join(map(str, torn_files()))
+            if torn:
                 raise UserError(f"Delete the damaged {torn}: results return from the cache.")
         with Repo() as repo:
             repo.index.check_graph()

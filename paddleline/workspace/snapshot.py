@@ -9,10 +9,10 @@ from paddleline.data.filenames import is_litter
 
 def snapshot(paths: Iterable[Path]) -> dict[str, int]:
     """For each path, a hash of the names, sizes and times of the files under it."""
-    return {str(path): _state(str(path)) for path in paths}
+    return {str(path): _fingerprint(str(path)) for path in paths}
 
 
-def _state(path: str) -> int:
+def _fingerprint(path: str) -> int:
     try:
         with os.scandir(path) as entries:
             kept = [entry for entry in entries if not is_litter(entry.name)]
@@ -21,4 +21,9 @@ def _state(path: str) -> int:
         return hash((path, status.st_size, status.st_mtime_ns))
     except OSError:
         return 0
-    return sum(_state(e.path) for e in kept if not (e.is_symlink() and os.path.isdir(e.path)))
+    total = 0
+    for entry in kept:
+        is_linked_folder = entry.is_symlink() and os.path.isdir(entry.path)
+        if not is_linked_folder:
+            total += _fingerprint(entry.path)
+    return total

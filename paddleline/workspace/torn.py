@@ -11,11 +11,11 @@ from dvc.utils.strictyaml import YAMLSyntaxError, YAMLValidationError
 from paddleline.console import warn
 
 KEPT = Path(".paddleline/torn")
-_CLAIMS = Path(".dvc/tmp", RWLOCK_FILE)
+_RWLOCK = Path(".dvc/tmp", RWLOCK_FILE)
 
 
 def torn_files() -> list[Path]:
-    """Neither is needed: without them, finished results return from the cache."""
+    """Return those that DVC cannot read. Both can be deleted: results return from the cache."""
     torn = []
     with Repo() as repo, repo.lock:  # or a running DVC might be halfway through a write
         try:
@@ -23,16 +23,17 @@ def torn_files() -> list[Path]:
         except (YAMLSyntaxError, YAMLValidationError):
             torn.append(Path(LOCK_FILE))
         try:
-            if _CLAIMS.exists():
-                json.loads(_CLAIMS.read_bytes())
+            if _RWLOCK.exists():
+                json.loads(_RWLOCK.read_bytes())
         except ValueError:
-            torn.append(_CLAIMS)
+            torn.append(_RWLOCK)
     return torn
 
 
 def set_aside_torn_files() -> bool:
-    """Whether there were any."""
-    for file in (torn := torn_files()):
+    """Move torn files out of DVC's way. Return whether there were any."""
+    torn = torn_files()
+    for file in torn:
         KEPT.mkdir(parents=True, exist_ok=True)
         file.replace(KEPT / file.name)
         warn(f"{file} was damaged, and is now in {KEPT}. Finished results return from the cache.")

@@ -24,7 +24,8 @@ class Limits(NamedTuple):
 
 class Refusal(Exception):
     def __init__(self, status: int, cause: str) -> None:
-        self.status, self.cause = status, cause
+        self.status = status
+        self.cause = cause
 
     def response(self) -> JSONResponse:
         return JSONResponse({"error": self.cause}, self.status, _HEADERS.get(self.status))
@@ -32,14 +33,16 @@ class Refusal(Exception):
 
 class Gate:
     def __init__(self, app: ASGIApp, limits: Limits) -> None:
-        self._app, self._limits, self._held = app, limits, 0
+        self._app = app
+        self._limits = limits
+        self._held = 0  # requests admitted and not yet answered
         metrics.HELD.set_function(lambda: self._held)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
 
-        async def counting(message: Message) -> None:
+        async def send_and_count(message: Message) -> None:
             if message["type"] == "http.response.start" and scope["method"] == "POST":
                 metrics.REQUESTS.labels(message["status"]).inc()
             await send(message)
@@ -48,10 +51,10 @@ class Gate:
             if self._limits.api_key and scope["path"] not in _OPEN_PATHS:
                 self._check_key(Headers(scope=scope))
             if scope["method"] == "POST":
-                return await self._admit(scope, receive, counting)
+                return await self._admit(scope, receive, send_and_count)
             return await self._app(scope, receive, send)
         except Refusal as refusal:
-            await refusal.response()(scope, receive, counting)
+            await refusal.response()(scope, receive, send_and_count)
 
     def _check_key(self, headers: Headers) -> None:
         scheme, _, token = headers.get("authorization", "").partition(" ")
@@ -60,6 +63,7 @@ class Gate:
             raise Refusal(401, "Send the API key, as `Authorization: Bearer KEY` or `X-API-Key`.")
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Hold a place while the body is read, and then replayed to the app."""
         if self._held >= self._limits.requests:
             raise Refusal(503, "The server is at capacity. Try again shortly.")
         self._held += 1
@@ -76,17 +80,22 @@ class Gate:
             self._held -= 1
 
     async def _read(self, scope: Scope, receive: Receive) -> bytes:
-        most, headers, body = self._limits.body_bytes, Headers(scope=scope), bytearray()
+        """Return the whole body, unless it is compressed, too large, too slow or cut short."""
+        limit = self._limits.body_bytes
+        headers = Headers(scope=scope)
         if headers.get("content-encoding", "identity") != "identity":
             raise Refusal(415, "Send the body uncompressed.")
+        declared = int(headers.get("content-length", 0))
+        body = bytearray()
         try:
             async with asyncio.timeout(BODY_SECONDS):
-                while max(len(body), int(headers.get("content-length", 0))) <= most:
-                    if (message := await receive())["type"] == "http.disconnect":
+                while declared <= limit and len(body) <= limit:
+                    message = await receive()
+                    if message["type"] == "http.disconnect":
                         raise Refusal(400, "The body was cut short.")
                     body += message["body"]
-                    if not message.get("more_body") and len(body) <= most:
+                    if not message.get("more_body") and len(body) <= limit:
                         return bytes(body)
         except TimeoutError:
             raise Refusal(408, f"The body did not arrive within {BODY_SECONDS} s.") from None
-        raise Refusal(413, f"The body is past the limit of {most / 1e6:g} MB.")
+        raise Refusal(413, f"The body is past the limit of {limit / 1e6:g} MB.")
