@@ -18,15 +18,16 @@ from PIL import ExifTags, Image
 import paddleline
 from benchmarks.bench import Row, dataset, emptied, example, finished_flowers, seconds_of
 from benchmarks.serving import started
+from paddleline.cli.files import sample_files
 from paddleline.deploy.runtimes import present_runtimes
-from paddleline.tasks.classification.released.files import image_files
+from paddleline.vision.images.files import IMAGE_FILES
 
 FORMATS = {"Same top-1": "{:.1%}", "Largest score gap": "{:.0e}"}
 COUNT = 200
 
 
 def write_photos(source: Path, folder: Path) -> list[Path]:
-    files, exif = image_files([source]), Image.Exif()
+    files, exif = sample_files([source], IMAGE_FILES), Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
     for number in range(COUNT):
         file, copy = files[number * len(files) // COUNT], folder / f"{number:03}.jpg"
@@ -36,7 +37,7 @@ def write_photos(source: Path, folder: Path) -> list[Path]:
             Image.open(file).convert("RGB").rotate(90, expand=True).save(
                 copy, exif=exif, quality=95
             )
-    return image_files([folder])
+    return sample_files([folder], IMAGE_FILES)
 
 
 def json_lines(*command: object) -> list[Any]:

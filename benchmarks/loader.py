@@ -7,15 +7,14 @@ ImageFolder is timed both with its usual normalization and without.
 
 import subprocess
 from collections.abc import Iterator
-from functools import partial
 from statistics import median
 from time import perf_counter
 
 from benchmarks.bench import Row, dataset, peer, workspace
 from paddleline.data.cache import Cache, open_cache
+from paddleline.data.loader import Loader
+from paddleline.data.tensors import sample_count
 from paddleline.tasks.classification.model.params import FitParams
-from paddleline.tasks.classification.released.data import TrainingLoader
-from paddleline.tasks.classification.released.tasks import TASKS
 from paddleline.threads import available_cpus
 from paddleline.vision.images.augment_params import AugmentParams
 
@@ -25,11 +24,12 @@ SIZE, BATCH, ROUNDS = 224, 64, 5
 
 def our_rate(data: Cache, epoch: int) -> float:
     augment = AugmentParams(crop="random_resized", area=(0.08, 1))
-    targets = partial(TASKS[data.info.task].targets, classes=len(data.info.classes))
     params = FitParams(batch_size=BATCH, augment=augment)
-    loader = TrainingLoader(data.train, data.info.preprocessing, params, targets, available_cpus())
+    loader = Loader(data.train, data.info.preprocessing, params, available_cpus())
     started = perf_counter()
-    return sum(len(batch[0]) for batch in loader.epoch(epoch)) / (perf_counter() - started)
+    return sum(sample_count(batch.inputs) for batch in loader.epoch(epoch)) / (
+        perf_counter() - started
+    )
 
 
 def their_rates() -> list[float]:

@@ -81,8 +81,8 @@ def model_for(data, seed=0, architecture="ResNet8", **details):
 
 
 def photos_for(model, count=3):
-    size = model.info.preprocessing.size
-    return np.stack([picture(i, (size, size), (40 * (i % 4), 60, 0)) for i in range(count)])
+    height, width = model.info.preprocessing.shape
+    return np.stack([picture(i, (width, height), (40 * (i % 4), 60, 0)) for i in range(count)])
 
 
 def same_weights(first, second):

@@ -13,12 +13,12 @@ from PIL import Image
 from paddleline.data.cache import open_cache
 from paddleline.labels.params import SplitParams
 from paddleline.sources.manifest import Manifest
+from paddleline.sources.packing import pack_cache
 from paddleline.sources.source import source_and_labels
+from paddleline.tasks.classification import MULTI_LABEL, SINGLE_LABEL
 from paddleline.tasks.classification.labels.audit import audit_dataset
 from paddleline.tasks.classification.labels.locate import open_dataset
-from paddleline.tasks.classification.released.data import build_cache
-from paddleline.tasks.classification.released.tasks import task_for
-from paddleline.vision.images.params import Preprocessing
+from paddleline.vision.images.params import PreprocessParams
 from paddleline.vision.labels.params import ReadingParams
 from paddleline.vision.labels.source import open_source
 
@@ -69,9 +69,10 @@ def problems(result, *kinds):
 
 def cached(source, out, jpeg_quality=95, memo=None, **rules):
     result = audit(source)
-    manifest = Manifest(task_for(result.multi_label), result.classes, list(result.samples()))
-    rules = Preprocessing(**{"size": 16, **rules})
-    build_cache(manifest, open_source(source), rules, jpeg_quality, out, memo or out / "memo")
+    kind = MULTI_LABEL if result.multi_label else SINGLE_LABEL
+    manifest = Manifest(kind, result.classes, list(result.samples()))
+    params = PreprocessParams(**{"size": 16, "jpeg_quality": jpeg_quality, **rules})
+    pack_cache(manifest, open_source(source), params, out, memo or out / "memo")
     return open_cache(out)
 
 

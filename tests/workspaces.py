@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager
 
 import psutil
@@ -111,3 +112,10 @@ def commit(workspace):
 
 def contents(folder):
     return {f.relative_to(folder): f.read_bytes() for f in folder.rglob("*") if f.is_file()}
+
+
+def path_without_ours(*first):
+    entries = os.environ["PATH"].split(os.pathsep)
+    return os.pathsep.join(
+        [*map(str, first), *(e for e in entries if not e.startswith(sys.prefix))]
+    )

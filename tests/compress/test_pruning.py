@@ -3,8 +3,6 @@ import paddle
 import pytest
 from networks import every_family, lively_model, model_for, photos_for, random_model
 from paddle import nn
-from paddleline.compress.surgery import Surgeon
-from paddleline.training.mimicry import Mimicry
 from samples import relative_error
 
 from paddleline.cli.predict import predict
@@ -13,7 +11,7 @@ from paddleline.compress.prune.importance import by_weights
 from paddleline.compress.prune.params import PruneParams
 from paddleline.compress.prune.profile import Measurement, Profile
 from paddleline.compress.prune.profiling import measure_profile
-from paddleline.compress.prune.pruner import Plan, removable_blocks
+from paddleline.compress.prune.pruner import Plan, Pruner, removable_blocks
 from paddleline.compress.prune.pruning import prune
 from paddleline.compress.prune.recovery import recalibrate
 from paddleline.compress.quantize.int8 import Quantizer
@@ -22,6 +20,7 @@ from paddleline.models.cost import count_params, macs_by_weight
 from paddleline.models.export import export_model
 from paddleline.models.runtime import Runtime
 from paddleline.models.storage import load_model, save_model
+from paddleline.tasks.classification.model.feature_distillation import FeatureDistillation
 from paddleline.tasks.classification.model.params import FitParams
 from paddleline.tasks.classification.released.tasks import TASKS
 from paddleline.tasks.classification.released.training import other_sizes
@@ -101,11 +100,11 @@ def test_gradual_pruning_and_the_search_meet_the_budget_and_recover(
 
 def test_mimicry_pairs_each_channel_with_its_own_and_measures_their_distance(trained):
     weights, images = trained.weights(), photos_for(trained, 16)
-    surgeon = Surgeon(trained, [images], "l2", reconstruct=False)
-    last = [s.parts[0].group for s in surgeon.channels.spans if s.key == "fc.weight" and s.is_input]
-    widths = tuple(g.width // (1 + (i in last)) for i, g in enumerate(surgeon.channels.groups))
-    student = surgeon.cut(Plan(widths, trained.info.preprocessing.size))
-    mimicry = Mimicry(student, trained, images)
+    pruner = Pruner(trained, [images], "l2", reconstruct=False)
+    last = [s.parts[0].group for s in pruner.channels.spans if s.key == "fc.weight" and s.is_input]
+    widths = tuple(g.width // (1 + (i in last)) for i, g in enumerate(pruner.channels.groups))
+    student = pruner.cut(Plan(widths, trained.info.preprocessing.size))
+    mimicry = FeatureDistillation(student, trained, images)
 
     def loss():
         with mimicry.watching():
@@ -117,7 +116,7 @@ def test_mimicry_pairs_each_channel_with_its_own_and_measures_their_distance(tra
     assert loss() > 0.1
     smaller = trained.with_weights(weights, preprocessing=trained.info.preprocessing.at_size(12))
     with pytest.raises(UserError, match="same size"):
-        Mimicry(smaller, trained, images)
+        FeatureDistillation(smaller, trained, images)
 
 
 def test_sensitivity_takes_first_what_does_not_matter(colours, trained):
@@ -129,15 +128,15 @@ def test_sensitivity_takes_first_what_does_not_matter(colours, trained):
     assert min(shares, key=shares.get) == "blocks.1.conv1"
 
 
-def silence_half(model, surgeon):
+def silence_half(model, pruner):
     """Zero half of each group's channels wherever they are made. Returns the plan without them."""
-    random, weights, groups = np.random.default_rng(0), model.weights(), surgeon.channels.groups
+    random, weights, groups = np.random.default_rng(0), model.weights(), pruner.channels.groups
     dead = []
     for group in groups:
         each = group.width // group.blocks
         ranks = random.random((group.blocks, each)).argsort().ravel()
         dead.append(ranks < (0 if group.locked_by else each // 2))
-    for span in surgeon.channels.spans:
+    for span in pruner.channels.spans:
         mask = np.concatenate([dead[group].repeat(repeat) for group, repeat in span.parts])
         if not span.is_input and not span.key.endswith("_variance"):
             np.moveaxis(weights[span.key], span.axis, 0)[mask] = 0
@@ -149,10 +148,10 @@ def silence_half(model, surgeon):
 def test_a_family_loses_its_dead_channels_unharmed_then_reloads_and_quantizes(name, tmp_path):
     model = lively_model(name)
     images = photos_for(model, 16)
-    plan = silence_half(model, Surgeon(model, [], "l2"))
+    plan = silence_half(model, Pruner(model, [], "l2"))
     recalibrate(model, [images])
-    surgeon = Surgeon(model, [images], "l2", kernels="fp32")
-    surgeon.refit(cut := surgeon.cut(plan), plan, [images])
+    pruner = Pruner(model, [images], "l2", kernels="fp32")
+    pruner.refit(cut := pruner.cut(plan), plan, [images])
     save_model(cut, tmp_path)
     smaller, expected = load_model(tmp_path), model.infer(images)
     assert macs(smaller) < 0.75 * macs(model)
@@ -179,10 +178,10 @@ def test_a_copy_of_a_channel_goes_first_and_its_twin_takes_over():
     images = photos_for(model, 64)
 
     def error(criterion, reconstruct):
-        surgeon = Surgeon(model, [images], criterion, reconstruct, "fp32")
-        groups = surgeon.channels.groups
+        pruner = Pruner(model, [images], criterion, reconstruct, "fp32")
+        groups = pruner.channels.groups
         plan = Plan(tuple(g.width - (g.filters == [(key, 0)]) for g in groups), 32)
-        return relative_error(surgeon.cut(plan).infer(images), model.infer(images))
+        return relative_error(pruner.cut(plan).infer(images), model.infer(images))
 
     assert 20 * error("reconstruction", True) < min(
         error("reconstruction", False), error("l2", True)
@@ -193,11 +192,11 @@ def test_a_copy_of_a_channel_goes_first_and_its_twin_takes_over():
 def test_refitting_brings_a_cut_model_closer_on_other_images(removed):
     model = lively_model("ResNet8")
     *batches, others = np.split(photos_for(model, 192), 3)
-    surgeon = Surgeon(model, batches, "reconstruction", kernels="fp32")
-    widths = tuple(g.width // (1 if g.locked_by else 2) for g in surgeon.channels.groups)
-    smaller = surgeon.cut(plan := Plan(widths, 32, frozenset(removed)))
+    pruner = Pruner(model, batches, "reconstruction", kernels="fp32")
+    widths = tuple(g.width // (1 if g.locked_by else 2) for g in pruner.channels.groups)
+    smaller = pruner.cut(plan := Plan(widths, 32, frozenset(removed)))
     before = relative_error(smaller.infer(others), model.infer(others))
-    surgeon.refit(smaller, plan, batches)
+    pruner.refit(smaller, plan, batches)
     assert relative_error(smaller.infer(others), model.infer(others)) < 0.8 * before
 
 

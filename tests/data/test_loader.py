@@ -1,14 +1,11 @@
-from functools import partial
-
 import numpy as np
 import pytest
 from samples import audit, cached, colour_dataset, write, write_images
 
 from paddleline.data import samplers
+from paddleline.data.loader import Loader
 from paddleline.sources import packing
 from paddleline.tasks.classification.model.params import FitParams
-from paddleline.tasks.classification.released.data import TrainingLoader
-from paddleline.tasks.classification.released.tasks import Classification
 from paddleline.vision.images.decode import decode
 from paddleline.vision.images.resize import evaluation_view
 
@@ -25,13 +22,9 @@ UNEVEN = np.repeat(np.arange(4, dtype=np.int32), [70, 20, 7, 3])
 
 
 def batches(data, workers=1, epoch=1, **params):
-    to_targets = partial(Classification().targets, classes=3)
     params = FitParams(**{"batch_size": 8, "augment": EVERYTHING, **params})
-    return list(
-        TrainingLoader(data.train, data.info.preprocessing, params, to_targets, workers).epoch(
-            epoch
-        )
-    )
+    loader = Loader(data.train, data.info.preprocessing, params, workers)
+    return [(inputs["images"], targets["targets"]) for inputs, targets in loader.epoch(epoch)]
 
 
 def as_bytes(epoch):

@@ -13,7 +13,6 @@ from workspaces import (
     copy_of,
     git,
     init,
-    planned,
     ran,
     set_params,
     summary,
@@ -109,10 +108,34 @@ def test_a_new_budget_reruns_the_pruned_branch_and_the_old_one_comes_from_the_ca
     assert contents(finished / "results") == before
 
 
-def test_an_edit_to_the_benchmarks_code_does_not_retrain(finished):
-    code = finished / "stages/benchmark.py"
-    write(code, code.read_text() + "# edited\n")
-    assert planned(finished) == {"report", *(f"benchmark@{name}" for name in VARIANTS)}
+TRAINING = {"train", "profile", "prune", "quantize", "export", "report"}
+STALE_AFTER_EDITING = {
+    "report/page.py": {"report"},
+    "tasks/classification/report/galleries.py": {"report"},
+    "server/app.py": set(),
+    "tasks/sequences/model/part.py": set(),
+    "tasks/classification/labels/layouts/choose.py": {"prepare"},
+    "compress/quantize/int8.py": {"profile", "quantize"},
+    "tasks/classification/model/losses.py": TRAINING,
+    "vision/images/decode.py": TRAINING | {"prepare", "preprocess", "evaluate", "benchmark"},
+}
+
+
+def edit(workspace, module):
+    file = workspace / "paddleline" / module
+    write(file, (file.read_text() if file.exists() else "") + "# edited\n")
+
+
+@pytest.mark.parametrize("module", STALE_AFTER_EDITING)
+def test_an_edit_makes_stale_exactly_the_stages_that_run_it(finished, module):
+    edit(finished, module)
+    stale = json.loads(run("dvc", "status", "--json", cwd=finished).stdout)
+    assert {stage.partition("@")[0] for stage in stale} == STALE_AFTER_EDITING[module]
+
+
+def test_a_reworded_comment_gives_the_same_model_so_nothing_after_it_reruns(finished):
+    write(finished / "stages/train.py", (finished / "stages/train.py").read_text() + "# edited\n")
+    assert ran(finished, "dvc") == {"train"}
 
 
 def test_branches_can_be_removed_and_added(finished):

@@ -11,18 +11,20 @@ from urllib.request import urlopen
 import pytest
 from imports import ROOT
 from samples import colour_dataset, run
-from workspaces import ENGINES, TINY, TWO_VARIANTS, commit, git, kill_group, summary
+from workspaces import (
+    ENGINES,
+    TINY,
+    TWO_VARIANTS,
+    commit,
+    git,
+    kill_group,
+    path_without_ours,
+    summary,
+)
 
 pytestmark = pytest.mark.slow
 
 SETTINGS = [f"--set={key}={value}" for key, value in (TINY | TWO_VARIANTS).items()]
-
-
-def path_without_ours(*first):
-    others = (
-        entry for entry in os.environ["PATH"].split(os.pathsep) if not entry.startswith(sys.prefix)
-    )
-    return os.pathsep.join([*map(str, first), *others])
 
 
 def installed(folder, *requirements):

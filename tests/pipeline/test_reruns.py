@@ -85,7 +85,9 @@ def test_a_killed_stage_is_not_taken_as_finished(trained, killed, next_):
     assert ran(trained, killed, "train") == set()
 
 
-@pytest.mark.parametrize("culprit", ["params.yaml", "start.safetensors", "paddleline/training"])
+@pytest.mark.parametrize(
+    "culprit", ["params.yaml", "start.safetensors", "paddleline/tasks/classification/model"]
+)
 def test_a_stage_whose_inputs_change_under_it_is_void(trained, culprit):
     set_params(trained, **{"train.epochs": 12})
     with in_the_first_epochs(trained, "dvc") as process:
@@ -94,7 +96,7 @@ def test_a_stage_whose_inputs_change_under_it_is_void(trained, culprit):
         elif culprit == "start.safetensors":
             write_weights(trained / culprit, 1)
         else:
-            code = trained / culprit / "loop.py"
+            code = trained / culprit / "losses.py"
             write(code, code.read_text() + "# edited\n")
     assert process.returncode
     assert f"{culprit} changed while train ran" in process.text

@@ -5,10 +5,10 @@ They come from a ResNet8 of width 4 on the colour data, with the bundle's answer
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 from bundles import scores_of
+from imports import ROOT
 from networks import model_for
 from samples import relative_error
 
@@ -21,7 +21,7 @@ from paddleline.workspace.documents import read_document
 from paddleline.workspace.params import load_params
 
 every_version = pytest.mark.parametrize(
-    "stored", sorted(Path(__file__).with_name("stored").iterdir()), ids=lambda folder: folder.name
+    "stored", sorted((ROOT / "tests/stored").iterdir()), ids=lambda folder: folder.name
 )
 
 

@@ -1,9 +1,8 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from imports import ROOT
 from scipy.special import expit, ndtr
 
 from paddleline.measure.latency import latency_figures
@@ -124,7 +123,7 @@ def test_a_variant_is_shown_with_the_latency_that_it_is_judged_by():
             "hardware": 0,
         }
         scores = {"val": {"top1": 0.9, "images": [1] * 9 + [0]}, "soft_scores": [0.9] * 10}
-        bundle = Path(__file__).parent / "stored/v1/bundle"
+        bundle = ROOT / "tests/stored/v1/bundle"
         return Variant(bundle, scores | {"metric": "top1", "guessing": 0.5}, benchmark)
 
     # The machine had slowed down by the time that small was timed.

@@ -16,12 +16,12 @@ from paddleline.models.export import export_model
 from paddleline.models.runtime import Runtime
 from paddleline.search.choice import Candidate, choose
 from paddleline.search.goal import ReportParams
-from paddleline.search.graphs import at_size
 from paddleline.tasks.classification.data.split import HINTS_FILE
 from paddleline.tasks.classification.model.head import features_of
 from paddleline.tasks.classification.model.params import FitParams
 from paddleline.tasks.classification.model.ridge import Ridge
 from paddleline.tasks.classification.search import teacher
+from paddleline.tasks.classification.search.graphs import at_shape
 from paddleline.tasks.classification.search.params import SearchParams
 from paddleline.tasks.classification.search.scoring import sample_rows
 from paddleline.training.fit import fit
@@ -122,7 +122,7 @@ def test_one_export_serves_for_another_image_size(tmp_path):
     model = random_model(size=32)
     larger = model.with_weights(model.weights(), preprocessing=model.info.preprocessing.at_size(48))
     images = photos_for(larger)
-    graph = at_size(export_model(model, tmp_path), 48).SerializeToString()
+    graph = at_shape(export_model(model, tmp_path), (48, 48)).SerializeToString()
     assert relative_error(Runtime(graph, 1)(images), larger.infer(images)) < 1e-4
 
 

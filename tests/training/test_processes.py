@@ -5,14 +5,14 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import psutil
 import pytest
+from imports import ROOT
 from safetensors.numpy import load_file
 from samples import cached, colour_dataset, environment, relative_error, run
 
-SCRIPT = Path(__file__).with_name("fit_script.py")
+SCRIPT = ROOT / "tests/fit_script.py"
 PARAMS = {
     "model": "fit_script:without_batch_norm",
     "code": str(SCRIPT),

@@ -3,9 +3,9 @@ import random
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
+from imports import ROOT
 from networks import model_for, same_weights
 from samples import cached, colour_dataset, environment, run, write
 
@@ -89,7 +89,7 @@ def test_three_kills_at_random_moments_change_nothing(colours, tmp_path, seed):
     params = json.dumps(STATEFUL | {"model": "MobileNetV3_small_x0_35", "batch_size": 4})
     command = [
         sys.executable,
-        Path(__file__).with_name("fit_script.py"),
+        ROOT / "tests/fit_script.py",
         colours.folder,
         "out",
         params,

@@ -11,11 +11,10 @@ import numpy as np
 import paddle
 import pytest
 from networks import fresh_model, photos_for, random_images, random_model, same_weights
-from paddleline.compress.surgery import Surgeon
 from safetensors.numpy import save
 from samples import relative_error, write
 
-from paddleline.compress.prune.pruner import Plan
+from paddleline.compress.prune.pruner import Plan, Pruner
 from paddleline.errors import UserError
 from paddleline.models.export import export_model
 from paddleline.models.runtime import Runtime
@@ -205,9 +204,9 @@ def test_an_earlier_run_keeps_its_head_only_for_the_same_classes(tmp_path):
 
 
 def test_a_pruned_run_can_start_another_and_can_teach(tmp_path):
-    surgeon = Surgeon(random_model(), [], "l2")
-    widths = [group.width if group.locked_by else 16 for group in surgeon.channels.groups]
-    pruned = surgeon.cut(Plan(tuple(widths), 24, frozenset({"blocks.0"})))
+    pruner = Pruner(random_model(), [], "l2")
+    widths = [group.width if group.locked_by else 16 for group in pruner.channels.groups]
+    pruned = pruner.cut(Plan(tuple(widths), 24, frozenset({"blocks.0"})))
     save_model(pruned, tmp_path)
     assert started("ResNet8", 4, weights=tmp_path).weights()["fc.weight"].shape == (16, 4)
     teacher = starting_teacher(TrainParams(teacher={"weights": tmp_path}), fresh_model("ResNet18"))

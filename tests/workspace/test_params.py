@@ -7,12 +7,12 @@ from samples import write
 
 from paddleline.errors import UserError
 from paddleline.tasks.classification.paddleclas.importer import import_settings
-from paddleline.tasks.classification.params import SECTIONS
 from paddleline.tasks.classification.recipes import RECIPES
 from paddleline.workspace.documents import read_document
-from paddleline.workspace.params import load_params, parse_params
+from paddleline.workspace.params import load_params, parse_params, sections_of
 from paddleline.workspace.recipes import apply_settings, parse_settings
 
+SECTIONS = sections_of("classification")
 FILE = ROOT / "params.yaml"
 TEXT = FILE.read_text()
 

@@ -1,0 +1,176 @@
+"""Every task, from raw files through every stage to a served answer.
+
+`sequences` sees no pixels. It lives in tests/own_tasks, and the core has never heard of it.
+"""
+
+import json
+from collections.abc import Callable
+from typing import NamedTuple
+from urllib.request import urlopen
+
+import numpy as np
+import pytest
+from bundles import served
+from imports import ROOT
+from samples import colour_dataset, run, write
+from workspaces import ENGINES, ran, summary
+
+from paddleline.workspace.documents import read_document
+
+OWN_TASKS = str(ROOT / "tests/own_tasks")
+QUICK = {"benchmark.seconds": 0.01, "benchmark.runtimes": [], "quantize.method": "minmax"}
+SMALL = {"preprocess.size": 16, "train.epochs": 5, "train.batch_size": 8, "prune.epochs": 1}
+THREE_VARIANTS = {
+    "branches.quantize": "[pruned]",
+    "branches.export": "[base, pruned, pruned-int8]",
+}
+
+
+def digit_sequences(folder):
+    random = np.random.default_rng(0)
+    for name, bounds in {"low": (0, 4), "middle": (3, 7), "high": (6, 10)}.items():
+        for number in range(60):
+            digits = random.integers(*bounds, size=random.integers(8, 15))
+            write(folder / name / f"{number}.seq", " ".join(map(str, digits)))
+    return folder
+
+
+def tagged_colours(folder):
+    files = sorted(colour_dataset(folder).glob("*/*.jpg"))
+    tags = {"red": "red|warm", "green": "green|cool", "blue": "blue|cool"}
+    rows = [f"{file.relative_to(folder)},{tags[file.parent.name]}" for file in files]
+    return write(folder / "labels.csv", "\n".join(["image,labels", *rows]))
+
+
+def names(answer):
+    return [label["name"] for label in answer["labels"]]
+
+
+class Case(NamedTuple):
+    task: str
+    data: Callable
+    settings: dict
+    file: str
+    is_right: Callable
+    metric: str
+
+
+CASES = {
+    "sequences": Case(
+        "sequences",
+        digit_sequences,
+        {"quantize.method": "qat", "quantize.epochs": 1},
+        "high/0.seq",
+        lambda answer: answer["class"] == "high" and 6 < answer["mean"] < 9 <= answer["length"] + 1,
+        "f1",
+    ),
+    "single-label at 96x192": Case(
+        "classification",
+        lambda folder: colour_dataset(folder, size=(150, 110)),
+        SMALL | {"preprocess.size": "[96, 192]", "train.model_options": "{width: 8}"},
+        "red/0.jpg",
+        lambda answer: names(answer)[0] == "red",
+        "top1",
+    ),
+    "multi-label, letterboxed": Case(
+        "classification",
+        tagged_colours,
+        SMALL | {"preprocess.fit": "letterbox", "train.epochs": 12},
+        "red/0.jpg",
+        lambda answer: set(names(answer)) == {"red", "warm"},
+        "map",
+    ),
+    "retrieval": Case(
+        "classification",
+        colour_dataset,
+        SMALL | {"train.task": "retrieval", "train.embedding": 8},
+        "red/0.jpg",
+        lambda answer: np.linalg.norm(answer["embedding"]) == pytest.approx(1),
+        "recall1",
+    ),
+}
+
+
+@pytest.fixture(autouse=True)
+def with_own_tasks(monkeypatch):
+    monkeypatch.setenv("PADDLELINE_TASKS", OWN_TASKS)
+
+
+def new_workspace(folder, case, settings):
+    data = case.data(folder / "data")
+    assert json.loads(run("paddleline", "check", data, "--json").stdout)["task"] == case.task
+    options = [f"--set={key}={value}" for key, value in (QUICK | case.settings | settings).items()]
+    run("paddleline", "init", folder / "work", "--data", data, "--recipe=default", *options)
+    assert read_document(folder / "work/params.yaml")["prepare"]["task"] == case.task
+    return folder / "work"
+
+
+def assert_serves(workspace, variant, case):
+    bundle = workspace / "results/export" / variant
+    file = workspace.parent / "data" / case.file
+    printed = json.loads(run("paddleline", "predict", bundle, file, "--json").stdout)
+    with served(bundle, "--workers=1") as server:
+        answer = json.load(urlopen(f"{server.url}/predict", file.read_bytes()))
+        metadata = json.load(urlopen(f"{server.url}/v2/models/model"))
+    assert case.is_right(answer), answer
+    assert case.is_right(printed), printed
+    assert metadata["outputs"][0]["name"] == "logits"
+
+
+@pytest.mark.parametrize(
+    ("name", "engine"),
+    [
+        ("sequences", "snakemake"),
+        ("single-label at 96x192", "dvc"),
+        pytest.param("sequences", "dvc", marks=pytest.mark.slow),
+        pytest.param("multi-label, letterboxed", "snakemake", marks=pytest.mark.slow),
+        pytest.param("retrieval", "dvc", marks=pytest.mark.slow),
+    ],
+)
+def test_a_task_goes_from_raw_files_to_a_served_answer(tmp_path, name, engine):
+    case = CASES[name]
+    workspace = new_workspace(tmp_path, case, THREE_VARIANTS)
+    assert {"prune@pruned", "quantize@pruned", "report"} <= ran(workspace, engine)
+    (other_engine,) = ENGINES.keys() - {engine}
+    assert ran(workspace, other_engine) == set()
+
+    variants = summary(workspace)["variants"]
+    assert all(row[case.metric] > 0.85 for row in variants.values())
+    assert variants["pruned"]["macs"] <= variants["base"]["macs"] / 2
+    smallest = variants["pruned-int8"]
+    assert smallest["change_low"] < smallest["change"] < smallest["change_high"]
+    for variant in variants:
+        assert_serves(workspace, variant, case)
+
+    if case.task == "sequences":
+        page = (workspace / "results/report/index.html").read_text()
+        assert "The digits average 4." in page
+        assert "image" not in page.replace("data:image", "").split("</style>")[1].lower()
+        pruning = json.loads((workspace / "results/models/pruned/pruning.json").read_text())
+        assert pruning["left_whole"] == {"body.2": "the task"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_task_without_pixels_is_searched_profiled_and_trained_on_two_processes(tmp_path, engine):
+    settings = {
+        "search.variants": "[base]",
+        "search.networks": "[wide, narrow]",
+        "search.sizes": "[8, 12]",
+        "search.finalists": "[rival]",
+        "search.plan": "results/search/base",
+        "train.processes": 2,
+        "profile.models": 2,
+        "quantize.method": "minmax",
+        "branches.quantize": "[rival]",
+        "branches.export": "[base, rival-int8]",
+        "branches.scaling": "[base]",
+        "prune.macs": 0.8,
+        "scaling": "{devices: 1, seconds: 0.1}",
+    }
+    workspace = new_workspace(tmp_path, CASES["sequences"], settings)
+    stages = {stage.partition("@")[0] for stage in ran(workspace, engine)}
+    assert stages == set(read_document(ROOT / "dvc.yaml")["stages"])
+    networks = {row["network"] for row in summary(workspace)["variants"].values()}
+    assert networks == {"wide", "narrow"}
+    assert_serves(workspace, "rival-int8", CASES["sequences"])

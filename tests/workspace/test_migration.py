@@ -1,0 +1,26 @@
+"""params.yaml as users keep it gains `prepare.task`, and loses nothing."""
+
+import pytest
+from imports import ROOT
+
+from paddleline.workspace.documents import read_document
+from paddleline.workspace.migration import migrate
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "prepare:\n  source: fötos  # mine\n  labels: x\n",
+        "prepare:\r\n    labels: x\r\n    # a note\r\n    'source': fötos\r\n",
+        "prepare: {labels: ü, source: fötos}\n",
+        "\ufeffprepare: {source: fötos, labels: x}\n",
+        '{"prepare": {\n"labels": "x", "source": "fötos"},\n"search": {}}',
+    ],
+)
+def test_the_task_is_added_in_the_files_own_style(tmp_path, text):
+    params = tmp_path / "params.yaml"
+    params.write_bytes(text.encode())
+    before = dict(read_document(params)["prepare"])
+    assert migrate(params, ROOT / "params.yaml")
+    assert read_document(params)["prepare"] == before | {"task": "classification"}
+    assert not migrate(params, ROOT / "params.yaml")
