@@ -40,7 +40,7 @@ class BaseSearchParams(Section):
     def _is_on_or_off(self) -> Self:
         if self.variants and not (self.networks and self.sizes and self.plan == PLAN):
             raise ValueError(
-                f"has variants, so it needs sizes, networks and `plan: {PLAN.as_posix()}`"
+                f"has variants, so it needs networks, sizes and `plan: {PLAN.as_posix()}`"
             )
         if not self.variants and (self.networks or self.finalists or self.plan != NO_INPUT):
             raise ValueError(

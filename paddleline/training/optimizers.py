@@ -8,7 +8,6 @@ from paddle import Tensor, nn, optimizer, regularizer
 
 from paddleline.kernels import adam
 from paddleline.kernels.accelerate import kernels_for, matrix_product
-from paddleline.tasks.classification.model.params import FitParams
 from paddleline.training.muon import Muon
 from paddleline.training.params import BaseFitParams
 
@@ -48,7 +47,7 @@ def make_optimizer(
 
 
 def _set_rates_and_penalties(
-    learned: Mapping[str, Tensor], heads: Collection[str], decaying: set[str], params: FitParams
+    learned: Mapping[str, Tensor], heads: Collection[str], decaying: set[str], params: BaseFitParams
 ) -> None:
     """Paddle reads a parameter's relative rate and its penalty from the parameter itself."""
     penalty = regularizer.L1Decay if params.regularizer == "l1" else regularizer.L2Decay

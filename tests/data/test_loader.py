@@ -4,8 +4,8 @@ from samples import audit, cached, colour_dataset, write, write_images
 
 from paddleline.data import samplers
 from paddleline.data.loader import Loader
-from paddleline.sources import packing
 from paddleline.tasks.classification.model.params import FitParams
+from paddleline.vision.images import stored_form
 from paddleline.vision.images.decode import decode
 from paddleline.vision.images.resize import evaluation_view
 
@@ -97,7 +97,7 @@ def test_after_adding_an_image_only_that_one_is_packed_anew(tmp_path, monkeypatc
     cached(source, tmp_path / "first", memo=memo)
     cached(write_images(source, ["red/new.jpg"]), tmp_path / "from_scratch")
     decoded = []
-    monkeypatch.setattr(packing, "decode", lambda file: decoded.append(file) or decode(file))
+    monkeypatch.setattr(stored_form, "decode", lambda file: decoded.append(file) or decode(file))
     cached(source, tmp_path / "second", memo=memo)
     assert decoded == [(source / "red/new.jpg").read_bytes()]
     assert files(tmp_path / "second") == files(tmp_path / "from_scratch")

@@ -23,8 +23,8 @@ class Upsampling(nn.Layer):
         self.head = nn.Conv2D(6, classes, 1)
 
     def forward(self, x):
-        x = functional.interpolate(functional.relu(self.down(x)), scale_factor=2)
-        x = functional.interpolate(self.up(x), scale_factor=2, mode="bilinear")
+        x = functional.interpolate(functional.relu(self.down(x)), [8, 8])
+        x = functional.interpolate(self.up(x), [32, 32], mode="bilinear")
         return self.head(x)
 
 

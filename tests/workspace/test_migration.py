@@ -14,7 +14,7 @@ from paddleline.workspace.migration import migrate
         "prepare:\r\n    labels: x\r\n    # a note\r\n    'source': fötos\r\n",
         "prepare: {labels: ü, source: fötos}\n",
         "\ufeffprepare: {source: fötos, labels: x}\n",
-        '{"prepare": {\n"labels": "x", "source": "fötos"},\n"search": {}}',
+        '{"prepare": {\n"labels": "x", "source": "fötos"}}',
     ],
 )
 def test_the_task_is_added_in_the_files_own_style(tmp_path, text):
@@ -23,4 +23,6 @@ def test_the_task_is_added_in_the_files_own_style(tmp_path, text):
     before = dict(read_document(params)["prepare"])
     assert migrate(params, ROOT / "params.yaml")
     assert read_document(params)["prepare"] == before | {"task": "classification"}
+    assert read_document(params)["search"]["variants"] == []
+    assert ("# mine" in text) == ("# mine" in params.read_text("utf-8"))
     assert not migrate(params, ROOT / "params.yaml")

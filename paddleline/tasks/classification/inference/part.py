@@ -99,9 +99,9 @@ class _ImageInference(InferencePart):
         whole = with_resize(onnx.load(bundle / ONNX_FILE), info.preprocessing)
         onnx.save(whole, bundle / WITH_RESIZE_FILE)
         (inputs,) = val.sample_inputs(info.preprocessing, CHECKED_IMAGES, CHECKED_IMAGES)
-        photos = {"photos": inputs["images"]}
+        photos = inputs["images"]
         views = {"images": Runtime(bundle / RESIZE_FILE, 1)(photos)}
-        outputs = Runtime(bundle / WITH_RESIZE_FILE, 1).run(photos)
+        outputs = {"logits": Runtime(bundle / WITH_RESIZE_FILE, 1)(photos)}
         expected = Runtime(bundle / ONNX_FILE, 1).run(views)
         require_agreement("with_resize", outputs, expected, info.precision)
 

@@ -1,10 +1,10 @@
 """The first release's label readers keep their signatures and results."""
 
 import pytest
-from paddleline.data.layouts import released
 
 from paddleline.errors import UserError
 from paddleline.sources.source import Folder
+from paddleline.tasks.classification.released import readers as released
 
 
 def rows(result):
