@@ -113,7 +113,8 @@ def one_seed(data: str, seed: int) -> dict[str, Row]:
     runs |= {f"ours, {name}": shipped(ours, name) for name in summary["variants"]}
     runs["ours, recommended"] = shipped(ours, summary["recommended"])
     runs["ours, recommended"] |= read_json(ours / "time.json")
-    times, usual = timed([run["file"] for run in runs.values()]), next(iter(runs.values()))
+    times = timed([run["file"] for run in runs.values()])
+    usual = next(iter(runs.values()))
     return {
         name: {
             "Network": run.get("is", ""),

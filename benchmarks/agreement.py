@@ -27,10 +27,12 @@ COUNT = 200
 
 
 def write_photos(source: Path, folder: Path) -> list[Path]:
-    files, exif = sample_files([source], IMAGE_FILES), Image.Exif()
+    files = sample_files([source], IMAGE_FILES)
+    exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
     for number in range(COUNT):
-        file, copy = files[number * len(files) // COUNT], folder / f"{number:03}.jpg"
+        file = files[number * len(files) // COUNT]
+        copy = folder / f"{number:03}.jpg"
         if number % 4:
             copy.write_bytes(file.read_bytes())
         else:
@@ -55,7 +57,8 @@ def measure() -> Iterator[Row]:
     work = finished_flowers().set({"export.formats": ["ort", "ncnn"]})
     work.run("export@base")
     bundle = str(work.folder / "results/export/base")
-    files = write_photos(dataset("flowers") / "val", photos := emptied("photos"))
+    photos = emptied("photos")
+    files = write_photos(dataset("flowers") / "val", photos)
     model = paddleline.load(bundle)
     expected = model.predict(files)
     ways = {
@@ -67,7 +70,8 @@ def measure() -> Iterator[Row]:
         ways["server"] = [json.load(urlopen(url, file.read_bytes())) for file in files]
     for name in present_runtimes(model.bundle)[1:]:
         ways[name] = paddleline.load(bundle, runtime=name).predict(files)
-    if runtime := os.environ.get("PADDLELINE_ONNXRUNTIME_CPP"):
+    runtime = os.environ.get("PADDLELINE_ONNXRUNTIME_CPP")
+    if runtime:
         ways["C++"] = json_lines(cpp_classifier(runtime), bundle, *files)
     for name, answers in ways.items():
         pairs = [(a["labels"][0], b["labels"][0]) for a, b in zip(answers, expected, strict=True)]

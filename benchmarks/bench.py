@@ -37,7 +37,8 @@ class Workspace:
     folder: Path
 
     def set(self, settings: dict[str, Any]) -> "Workspace":
-        apply_settings(params := read_document(self.folder / "params.yaml"), settings)
+        params = read_document(self.folder / "params.yaml")
+        apply_settings(params, settings)
         write_document(params, self.folder / "params.yaml")
         return self
 
@@ -75,11 +76,13 @@ def emptied(name: str) -> Path:
 
 
 def dataset(name: str) -> Path:
-    if not (folder := SCRATCH / "data" / name).exists():
+    folder = SCRATCH / "data" / name
+    if not folder.exists():
         with tarfile.open(
             Path(os.environ["PADDLELINE_TEST_DATA"], "data", f"{name}.tar.gz")
         ) as tar:
-            tar.extractall(unpacking := emptied("unpacking"), filter="data")
+            unpacking = emptied("unpacking")
+            tar.extractall(unpacking, filter="data")
         folder.parent.mkdir(exist_ok=True)
         (unpacking / name).rename(folder)
     return folder
@@ -91,7 +94,8 @@ def flowers_finetune(seed: int, reuse: bool) -> Workspace:
 
 
 def finished_flowers() -> Workspace:
-    (work := flowers_finetune(seed=0, reuse=True)).run()
+    work = flowers_finetune(seed=0, reuse=True)
+    work.run()
     return work
 
 
@@ -115,14 +119,16 @@ def timm_flowers(**job: Any) -> Row:
 
 def seconds_of(*command: object, cwd: Path | None = None, **variables: str) -> float:
     started = perf_counter()
-    words, environment = list(map(str, command)), os.environ | variables
+    words = list(map(str, command))
+    environment = os.environ | variables
     subprocess.run(words, cwd=cwd, env=environment, check=True, stdout=sys.stderr)
     return perf_counter() - started
 
 
 def json_of(*command: object, **variables: str) -> Any:
     """What the command prints, and its `peak_bytes` of memory."""
-    words, environment = list(map(str, command)), os.environ | variables
+    words = list(map(str, command))
+    environment = os.environ | variables
     with subprocess.Popen(words, env=environment, stdout=subprocess.PIPE) as process:
         assert process.stdout
         printed = process.stdout.read()
@@ -133,9 +139,11 @@ def json_of(*command: object, **variables: str) -> Any:
 
 @cache
 def _peers_python() -> Path:
-    if python := os.environ.get("PADDLELINE_REFERENCE_PYTHON"):
+    python = os.environ.get("PADDLELINE_REFERENCE_PYTHON")
+    if python:
         return Path(python).absolute()
-    folder, requirements = ROOT / ".venv-reference", ROOT / "tests/reference-requirements.txt"
+    folder = ROOT / ".venv-reference"
+    requirements = ROOT / "tests/reference-requirements.txt"
     seconds_of("uv", "venv", "--quiet", "--allow-existing", folder)
     seconds_of("uv", "pip", "install", "--quiet", "--python", folder, "-r", requirements)
     return folder / "bin/python"

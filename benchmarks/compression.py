@@ -21,7 +21,8 @@ LOSES = {"Change, points": lambda change: change < -1}
 
 
 def row(seed: int, name: str, variants: dict[str, Row]) -> Row:
-    base, own = variants["base"], variants[name]
+    base = variants["base"]
+    own = variants[name]
     return {
         "Seed": str(seed),
         "Variant": name,
@@ -34,9 +35,11 @@ def row(seed: int, name: str, variants: dict[str, Row]) -> Row:
 
 
 def measure() -> Iterator[Row]:
-    recommended, fastest = [], []
+    recommended = []
+    fastest = []
     for seed in SEEDS:
-        (work := flowers_finetune(seed, reuse=True)).run(engine="snakemake")
+        work = flowers_finetune(seed, reuse=True)
+        work.run(engine="snakemake")
         summary = work.read("report/summary.json")
         recommended.append(row(seed, summary["recommended"], summary["variants"]))
         fastest.append(row(seed, "pruned-int8", summary["variants"]))

@@ -21,7 +21,8 @@ from benchmarks.bench import Row, dataset, emptied, workspace
 from paddleline.workspace.documents import read_document
 
 FORMATS = {"prepare, s": "{:.1f}", "preprocess, s": "{:.1f}", "Memory, GB": "{:.2f}"}
-CLASSES, COUNTS = 10, (60_000, 600_000)
+CLASSES = 10
+COUNTS = (60_000, 600_000)
 
 
 def write_images(folder: Path, count: int) -> None:
@@ -36,7 +37,8 @@ def write_images(folder: Path, count: int) -> None:
 def run_stage(folder: Path, name: str) -> tuple[float, float]:
     """Seconds and gigabytes."""
     _, *arguments = read_document(folder / "dvc.yaml")["stages"][name]["cmd"].split()
-    started, peak = perf_counter(), 0
+    started = perf_counter()
+    peak = 0
     stage = psutil.Popen([sys.executable, *arguments], cwd=folder, stderr=subprocess.DEVNULL)
     while stage.poll() is None:
         with suppress(psutil.NoSuchProcess):
@@ -57,6 +59,7 @@ def row(title: str, images: Path) -> Row:
 def measure() -> Iterator[Row]:
     yield row("cifar10's 60,000", dataset("cifar10"))
     for count in COUNTS:
-        write_images(images := emptied("made-up"), count)
+        images = emptied("made-up")
+        write_images(images, count)
         yield row(f"{count:,} made up", images)
     shutil.rmtree(images)

@@ -22,8 +22,10 @@ FORMATS = SEED_FORMATS
 
 
 def measure() -> Iterator[Row]:
-    (teacher := workspace("default", None, "default", {}, reuse=True)).run("train")
-    seconds_of(sys.executable, example("list_few.py"), labels := emptied("few") / "few.csv")
+    teacher = workspace("default", None, "default", {}, reuse=True)
+    teacher.run("train")
+    labels = emptied("few") / "few.csv"
+    seconds_of(sys.executable, example("list_few.py"), labels)
     for name, settings in {
         "taught": {"train.teacher.weights": teacher.folder / "results/models/base"},
         "alone": {"train.losses.distillation.weight": 0},

@@ -14,16 +14,17 @@ FORMATS = {"Score": "{:.1%}", "Seconds": "{:.0f}"}
 
 
 def measure() -> Iterator[Row]:
-    seconds_of(
-        sys.executable, example("make_collages.py"), collages := emptied("made") / "collages"
-    )
+    collages = emptied("made") / "collages"
+    seconds_of(sys.executable, example("make_collages.py"), collages)
     for name, data, settings in (
         ("dinov2", dataset("flowers"), HELD_OUT),
         ("retrieval", dataset("flowers"), HELD_OUT),
         ("multi_label", collages, {}),
     ):
-        work, started = workspace(name, data, example(f"{name}.yaml"), settings), perf_counter()
-        score, metric = work.score("base"), work.read("evaluate/base.json")["metric"]
+        work = workspace(name, data, example(f"{name}.yaml"), settings)
+        started = perf_counter()
+        score = work.score("base")
+        metric = work.read("evaluate/base.json")["metric"]
         yield {
             "Recipe": name,
             "Data": data.name,

@@ -21,7 +21,8 @@ FORMATS = {
 
 def measure() -> Iterator[Row]:
     work = flowers_finetune(seed=0, reuse=False)
-    seconds, summary = work.run(engine="snakemake"), work.read("report/summary.json")
+    seconds = work.run(engine="snakemake")
+    summary = work.read("report/summary.json")
     for name, variant in summary["variants"].items():
         yield {
             "Variant": name + ", recommended" * (name == summary["recommended"]),

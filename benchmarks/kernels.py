@@ -11,7 +11,8 @@ from benchmarks.bench import Row
 from benchmarks.training_speed import our_speed
 
 FORMATS = {"Images/s": "{:,.0f}", "Against stock": "{:.1f}x"}
-ROUNDS, KERNELS = 2, ("stock", "fp32", "auto")
+ROUNDS = 2
+KERNELS = ("stock", "fp32", "auto")
 
 
 def measure() -> Iterator[Row]:

@@ -14,7 +14,8 @@ FORMATS = {"MB": "{:.0f}", "First answer, s": "{:.2f}"}
 
 
 def measure() -> Iterator[Row]:
-    seconds_of("uv", "venv", "--python", sys.executable, folder := emptied("light"))
+    folder = emptied("light")
+    seconds_of("uv", "venv", "--python", sys.executable, folder)
     seconds_of("uv", "pip", "install", "--compile-bytecode", "--python", folder, ROOT, cwd=folder)
     size = sum(file.lstat().st_size for file in folder.rglob("*"))
     bundle = finished_flowers().folder / "results/export/base-int8"

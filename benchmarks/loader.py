@@ -19,7 +19,9 @@ from paddleline.threads import available_cpus
 from paddleline.vision.images.augment_params import AugmentParams
 
 FORMATS = {"Images/s": "{:,.0f}", "Ours against it": "{:.1f}x"}
-SIZE, BATCH, ROUNDS = 224, 64, 5
+SIZE = 224
+BATCH = 64
+ROUNDS = 5
 
 
 def our_rate(data: Cache, epoch: int) -> float:

@@ -19,7 +19,8 @@ ONE_STAGE = {
 
 
 def measure() -> Iterator[Row]:
-    ours, least = workspace("default", None, "default", {}, reuse=True), Workspace(emptied("least"))
+    ours = workspace("default", None, "default", {}, reuse=True)
+    least = Workspace(emptied("least"))
     for name, text in ONE_STAGE.items():
         (least.folder / name).write_text(text + "\n")
     for command in ("git init", "dvc init", "dvc config core.analytics false"):

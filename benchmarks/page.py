@@ -52,12 +52,14 @@ def page(docs: Path) -> str:
 
 def _section(name: str, benchmark: ModuleType, docs: Path) -> Iterator[str]:
     yield f"### {str(benchmark.__doc__).strip()}"
-    if not (file := HERE / "results" / f"{name}.json").exists():
+    file = HERE / "results" / f"{name}.json"
+    if not file.exists():
         yield f"Not measured: `{name}` has no stored result."
         return
     result = read_json(file)
     yield _table(result["rows"], benchmark)
-    if draw := getattr(benchmark, "draw", None):
+    draw = getattr(benchmark, "draw", None)
+    if draw:
         figure = Figure(layout="constrained")
         yield f"![{draw(result['rows'], figure)}]({name}.svg)"
         with rc_context({"svg.hashsalt": "", "svg.fonttype": "none"}):
@@ -67,7 +69,8 @@ def _section(name: str, benchmark: ModuleType, docs: Path) -> Iterator[str]:
 
 
 def _table(rows: list[Row], benchmark: ModuleType) -> str:
-    formats, loses = benchmark.FORMATS, getattr(benchmark, "LOSES", {})
+    formats = benchmark.FORMATS
+    loses = getattr(benchmark, "LOSES", {})
     headings = [*dict.fromkeys(key for row in rows for key in row if key not in formats), *formats]
 
     def cell(row: Row, key: str) -> str:

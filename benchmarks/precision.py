@@ -10,7 +10,9 @@ from benchmarks.bench import SEED_FORMATS, SEEDS, Row, by_seed, timm_flowers
 from benchmarks.time_to_accuracy import ours
 
 FORMATS = SEED_FORMATS
-SIZE, EPOCHS, LR = 96, 3, 3e-3
+SIZE = 96
+EPOCHS = 3
+LR = 3e-3
 SETTINGS = {
     "preprocess.size": SIZE,
     "preprocess.resize": round(1.1 * SIZE),

@@ -23,7 +23,8 @@ SETTINGS = {
 
 
 def measure() -> Iterator[Row]:
-    work, scores = workspace("cifar", dataset("cifar10"), "default", SETTINGS), defaultdict(list)
+    work = workspace("cifar", dataset("cifar10"), "default", SETTINGS)
+    scores = defaultdict(list)
     for seed in SEEDS:
         scores["base"].append(work.set({"train.seed": seed}).score("base"))
         for search in ("uniform", "anneal"):

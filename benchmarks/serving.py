@@ -28,8 +28,10 @@ FORMATS = {
     "p99, ms": "{:,.0f}",
     "Memory growth, MB": "{:+.0f}",
 }
-ROUNDS, SECONDS = 3, 6
-CONNECTIONS, OVERLOAD = 64, 900
+ROUNDS = 3
+SECONDS = 6
+CONNECTIONS = 64
+OVERLOAD = 900
 
 
 @contextmanager
@@ -61,7 +63,9 @@ def load(port: int, photo: str, connections: int, pause_ms: float = 0) -> list[f
 
 
 def offline_rate(bundle: str, photo: str) -> float:
-    model, started, count = paddleline.load(bundle), time.perf_counter(), 0
+    model = paddleline.load(bundle)
+    started = time.perf_counter()
+    count = 0
     while (elapsed := time.perf_counter() - started) < SECONDS:
         count += len(model.predict([Path(photo).read_bytes() for _ in range(128)]))
     return count / elapsed

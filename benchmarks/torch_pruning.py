@@ -14,7 +14,8 @@ from paddleline.models.info import WEIGHTS_FILE
 from paddleline.workspace.documents import read_document
 
 FORMATS = SEED_FORMATS
-MACS, EPOCHS = 0.5, 3
+MACS = 0.5
+EPOCHS = 3
 UNTAUGHT = {"distillation": 0, "mimicry": 0}
 
 

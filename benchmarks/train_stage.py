@@ -13,7 +13,9 @@ from benchmarks.bench import ENGINES, Row, dataset, workspace
 from benchmarks.training_speed import our_speed
 
 FORMATS = {"Stage, images/s": "{:.0f}", "Bare, images/s": "{:.0f}", "Kept": "{:.0%}"}
-MODEL, SIZE, BATCH = "ResNet18", 160, 32
+MODEL = "ResNet18"
+SIZE = 160
+BATCH = 32
 SETTINGS = {
     "train.epochs": 4,
     "train.evaluate_every": 4,

@@ -30,7 +30,8 @@ CASES = [
     ("MobileNetV1", 160, 32),
     ("MobileNetV3_large_x1_0", 160, 32),
 ]
-ROUNDS, PRECISIONS = 2, ("fp32", "bf16")
+ROUNDS = 2
+PRECISIONS = ("fp32", "bf16")
 
 
 def our_speed(model: str, size: int, batch: int, kernels: str = "auto", **variables: str) -> Row:
@@ -74,7 +75,9 @@ def draw(rows: list[Row], figure: Figure) -> str:
     """Ratios, as bars that start from parity."""
     columns = "Against eager", "Against compiled"
     figure.set_size_inches(8, 1 + len(rows) / 2)
-    axes, places, height = figure.subplots(), np.arange(len(rows)), 0.8 / len(columns)
+    axes = figure.subplots()
+    places = np.arange(len(rows))
+    height = 0.8 / len(columns)
     for number, column in enumerate(columns):
         gains = [row[column] - 1 for row in rows]
         axes.barh(places + number * height, gains, height, left=1, label=column)

@@ -19,7 +19,8 @@ _NOUNS = {"string": "text", "boolean": "true or false", "array": "list", "object
 
 
 def page() -> str:
-    notes, parts = _comments(), [INTRODUCTION]
+    notes = _comments()
+    parts = [INTRODUCTION]
     for name, section in load_params(PARAMS).items():
         schema = section.model_json_schema()
         rows = _rows(name, schema, section.model_dump(mode="json"), schema.get("$defs", {}), notes)
@@ -33,11 +34,14 @@ def _rows(key: str, schema: Any, value: Any, known: Any, notes: dict[str, str]) 
     options = [
         known.get(o.get("$ref", "").split("/")[-1], o) for o in schema.get("anyOf", [schema])
     ]
-    short, note = key.partition(".")[2], notes.get(key, "")
-    if fields := options[0].get("properties"):
+    short = key.partition(".")[2]
+    note = notes.get(key, "")
+    fields = options[0].get("properties")
+    if fields:
         if short and note:
             yield f"| `{short}` | | | {note} |"
-        for name, field in fields.items():
+        for name in sorted(fields, key=lambda name: _place(f"{key}.{name}", notes)):
+            field = fields[name]
             own = value[name] if value else field.get("default")
             yield from _rows(f"{key}.{name}", field, own, known, notes)
     else:
@@ -45,8 +49,14 @@ def _rows(key: str, schema: Any, value: Any, known: Any, notes: dict[str, str]) 
         yield f"| `{short}` | `{shown}` | {', or '.join(map(_described, options))} | {note} |"
 
 
+def _place(key: str, notes: dict[str, str]) -> int:
+    """In the order of params.yaml. Keys that have no line there keep the schema's."""
+    return list(notes).index(key) if key in notes else len(notes)
+
+
 def _described(schema: Any) -> str:
-    if choices := schema.get("enum", [schema["const"]] if "const" in schema else None):
+    choices = schema.get("enum", [schema["const"]] if "const" in schema else None)
+    if choices:
         return ", ".join(map(str, choices))
     kind = "path" if schema.get("format") == "path" else _NOUNS.get(schema["type"], schema["type"])
     bounds = [f"{sign} {schema[word]:,}" for word, sign in _BOUNDS.items() if word in schema]
@@ -55,11 +65,14 @@ def _described(schema: Any) -> str:
 
 def _comments() -> dict[str, str]:
     """By dotted key: the lines above it, and what follows it on its own."""
-    notes, keys, above = {}, [], []
+    notes = {}
+    keys = []
+    above = []
     for line in PARAMS.read_text().splitlines():
         setting, _, comment = line.partition("# ")
         above.append(comment.replace("<", "&lt;"))
-        if found := re.match(r"( *)(\w+):", setting):
+        found = re.match(r"( *)(\w+):", setting)
+        if found:
             keys[len(found[1]) // 2 :] = [found[2]]
             notes[".".join(keys)], above = " ".join(above).strip(), []
     return notes

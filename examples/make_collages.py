@@ -26,13 +26,17 @@ def read_sample() -> dict[str, list[tuple[str, Image.Image]]]:
 
 def main(folder: Path) -> None:
     folder.mkdir(parents=True)
-    random, sample, rows = Random(0), read_sample(), [("path", "labels", "split")]
+    random = Random(0)
+    sample = read_sample()
+    rows = [("path", "labels", "split")]
     for split, count in COUNTS.items():
         for number in range(count):
-            collage, items = Image.new("L", (2 * SIDE,) * 2), random.sample(sample[split], 3)
+            collage = Image.new("L", (2 * SIDE,) * 2)
+            items = random.sample(sample[split], 3)
             for place, (_, item) in zip(random.sample(range(4), 3), items, strict=True):
                 collage.paste(item, (place % 2 * SIDE, place // 2 * SIDE))
-            collage.save(folder / (name := f"{split}-{number}.png"))
+            name = f"{split}-{number}.png"
+            collage.save(folder / name)
             rows.append((name, "|".join(sorted({label for label, _ in items})), split))
     with (folder / "labels.csv").open("w", newline="") as file:
         csv.writer(file).writerows(rows)

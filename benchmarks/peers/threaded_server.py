@@ -11,7 +11,8 @@ from fastapi.responses import JSONResponse
 import paddleline
 from paddleline.threads import available_cpus
 
-app, pool = FastAPI(), ThreadPoolExecutor(available_cpus())
+app = FastAPI()
+pool = ThreadPoolExecutor(available_cpus())
 model = paddleline.load(sys.argv[1], threads=1)
 
 

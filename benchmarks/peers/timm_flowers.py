@@ -17,7 +17,9 @@ from timm.optim import param_groups_weight_decay
 from torch.utils.data import DataLoader, Subset
 from torchvision import datasets, transforms
 
-BATCH, WARMUP, WORKERS = 32, 0.15, 2
+BATCH = 32
+WARMUP = 0.15
+WORKERS = 2
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,8 @@ def prune(model: torch.nn.Module, job: Job) -> float:
 
 def schedule(job: Job, optimizer: torch.optim.Optimizer, steps: int) -> object:
     def share(step: int) -> float:
-        if (done := step / steps) < WARMUP:
+        done = step / steps
+        if done < WARMUP:
             return done / WARMUP
         return (1 + math.cos(math.pi * (done - WARMUP) / (1 - WARMUP))) / 2
 

@@ -13,7 +13,11 @@ from PIL import Image
 from torch.utils.data import DataLoader, Dataset
 from torchvision import transforms
 
-SIZE, EPOCHS, BATCH, LR, WORKERS = 160, 8, 32, 1e-3, 2
+SIZE = 160
+EPOCHS = 8
+BATCH = 32
+LR = 1e-3
+WORKERS = 2
 
 
 class Photos(Dataset):

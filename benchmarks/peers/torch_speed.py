@@ -13,7 +13,10 @@ NAMES = {
     "MobileNetV1": "mobilenetv1_100",
     "MobileNetV3_large_x1_0": "mobilenetv3_large_100",
 }
-CLASSES, WARMUP_STEPS, MIN_STEPS, SECONDS = 10, 2, 3, 4
+CLASSES = 10
+WARMUP_STEPS = 2
+MIN_STEPS = 3
+SECONDS = 4
 
 
 def main(name: str, size: int, batch: int, precision: str, compiled: bool) -> None:
@@ -22,7 +25,8 @@ def main(name: str, size: int, batch: int, precision: str, compiled: bool) -> No
     optimizer = torch.optim.AdamW(model.parameters(), 1e-4, fused=True)
     forward = torch.compile(model) if compiled else model
     images = torch.randn(batch, 3, size, size).to(memory_format=torch.channels_last)
-    labels, times = torch.randint(CLASSES, (batch,)), []
+    labels = torch.randint(CLASSES, (batch,))
+    times = []
     while len(times) < WARMUP_STEPS + MIN_STEPS or sum(times[WARMUP_STEPS:]) < SECONDS:
         started = perf_counter()
         with torch.autocast("cpu", torch.bfloat16, enabled=precision == "bf16"):

@@ -58,7 +58,8 @@ def candidates(search: dict[str, Any]) -> str:
     for (network, precision), points in lines.items():
         style, label = (".-", network) if precision == "int8" else (".:", None)
         axes.plot(*zip(*points, strict=True), style, color=colours[network], lw=1, label=label)
-    if limit := search["latency_limit_ms"]:
+    limit = search["latency_limit_ms"]
+    if limit:
         axes.axvline(limit, color=GREY, lw=1)
     axes.figure.legend(loc="outside right upper", frameon=False, fontsize="small")
     axes.set_xlim(left=0)

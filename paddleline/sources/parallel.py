@@ -37,6 +37,7 @@ def _chunks(files: Iterable[bytes]) -> Iterator[list[bytes]]:
         size += len(data)
         if size >= _CHUNK_BYTES or len(chunk) == _CHUNK_FILES:
             yield chunk
-            chunk, size = [], 0
+            chunk = []
+            size = 0
     if chunk:
         yield chunk

@@ -11,7 +11,8 @@ from paddle import Tensor, nn
 from paddleline.errors import UserError
 from paddleline.tasks.classification.model.classifier import Classifier
 
-_MISMATCH = "Mimicry needs a teacher with images and a last map of the same size."
+_NEEDS = "Feature distillation (mimicry) needs"
+_MISMATCH = f"{_NEEDS} a teacher with images and a last map of the same size."
 
 
 class FeatureDistillation:
@@ -68,7 +69,7 @@ def _last_map(model: Classifier, images: np.ndarray) -> tuple[nn.Layer, np.ndarr
     for hook in hooks:
         hook.remove()
     if not last:
-        raise UserError(f"Mimicry needs a feature map, and {model.info.architecture} has none.")
+        raise UserError(f"{_NEEDS} a feature map, and {model.info.architecture} has none.")
     return last[0], _by_position(last[1]).numpy()
 
 

@@ -38,7 +38,8 @@ def load_pretrained(model: Classifier, file: WeightFile, need_head: bool = False
         return [key for key in keys if not _fits(theirs.get(key), ours.get(key), narrower)]
 
     body = [key for key in {**ours, **theirs} if key not in head]
-    if wrong := misfits(body):
+    wrong = misfits(body)
+    if wrong:
         raise _misfit(model, file, wrong[0], theirs, "Is `model` right?")
     own_head = [key for key in ours if key in head]
     wrong = misfits(own_head)
