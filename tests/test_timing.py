@@ -1,8 +1,10 @@
 import os
 import subprocess
 
+import numpy as np
 import pytest
 
+from paddleline.measure import latency
 from paddleline.measure.affinity import sharing_cores
 
 
@@ -13,3 +15,49 @@ def test_processes_share_one_core_while_they_take_turns_and_get_all_back():
         with sharing_cores([other.pid], 1):
             assert os.sched_getaffinity(other.pid) == os.sched_getaffinity(0) == {max(allowed)}
         assert os.sched_getaffinity(other.pid) == os.sched_getaffinity(0) == allowed
+
+
+class FakeClock:
+    def __init__(self):
+        self.now = 0
+
+    def __call__(self):
+        return self.now
+
+    def model(self, milliseconds):
+        """The turn of a model whose runs take `milliseconds(round number)` on this clock."""
+
+        def run(number):
+            self.now += milliseconds(number) / 1000
+
+        return lambda number: latency.take_turn(lambda: run(number))
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    fake = FakeClock()
+    monkeypatch.setattr(latency, "perf_counter", fake)
+    return fake
+
+
+def test_a_model_that_takes_a_quarter_of_the_time_is_four_times_as_fast_despite_drift(clock):
+    slow = clock.model(lambda number: 8 * (1 + number))
+    fast = clock.model(lambda number: 2 * (1 + number))
+    figures = latency.latency_figures(*latency.time_in_turns([slow, fast], 0))
+    for key in ("speedup_low", "speedup", "speedup_high"):
+        assert figures[key] == pytest.approx(4)
+    assert figures["latency_ms"] == pytest.approx(13)  # the median of 4, 6, ..., 22
+    assert 4 < figures["latency_low_ms"] < 13 < figures["latency_high_ms"] < 22
+
+
+def test_the_first_round_and_the_first_run_of_each_turn_are_not_counted(clock):
+    warm_up = [500] * latency.RUNS_PER_TURN
+    turn = [50] + [1] * (latency.RUNS_PER_TURN - 1)
+    runs = iter(warm_up + turn * latency.MIN_ROUNDS)
+    times = latency.time_in_turns([clock.model(lambda _: next(runs))], 0)
+    assert times == pytest.approx(np.ones((1, latency.MIN_ROUNDS, latency.RUNS_PER_TURN - 1)))
+
+
+def test_rounds_go_on_until_the_time_is_up(clock):
+    latency.time_in_turns([clock.model(lambda _: 1)], 2)
+    assert clock.now == pytest.approx(2, abs=0.01)
