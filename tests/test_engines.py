@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from safetensors.numpy import load_file
 from samples import colour_dataset, run, write
 from workspaces import (
     IDENTITY,
@@ -51,6 +52,13 @@ def test_snakemake_yields_four_measured_variants(first_run):
     assert base["top1"] > 0.9
     assert pruned["macs"] <= base["macs"] / 2
     assert pruned["params"] < base["params"]
+    assert pruned["top1"] > 0.9
+    # Cutting and refitting leave the head's bias alone, so only recovery can have moved it.
+    before, after = (
+        load_file(workspace / "results/models" / name / "model.safetensors")["fc.bias"]
+        for name in ("base", "pruned")
+    )
+    assert (before != after).all()
     assert int8["size_bytes"] < base["size_bytes"] / 3
     assert int8["change_low"] < int8["change"] < int8["change_high"]
     assert f"Recommended: results/export/{result['recommended']}" in log
@@ -140,21 +148,37 @@ def test_existing_weights_go_straight_to_compression_with_unlabelled_calibration
     assert summary(workspace)["variants"]["base-int8"]["top1"] > 0.9
 
 
+def make_up_latencies(workspace, base_ms):
+    """Replace the profile's timings with ones in proportion to the MACs."""
+    file = workspace / "results/profile/latency.json"
+    profile = json.loads(file.read_text())
+    base_macs = profile["measurements"][0]["costs"][0]
+    for row in profile["measurements"]:
+        row["latency_ms"] = dict.fromkeys(row["latency_ms"], base_ms * row["costs"][0] / base_macs)
+    file.unlink()  # it may be a link into the cache
+    write(file, json.dumps(profile))
+    run("dvc", "commit", "--force", "profile", cwd=workspace)
+
+
 @pytest.mark.slow
 def test_retrieval_on_two_processes_goes_through_every_stage_to_a_latency_budget(tmp_path):
     settings = {
         "train.task": "retrieval",
         "train.processes": 2,
         "profile.models": 6,
-        "prune.latency_ms": 1000,
+        "prune.latency_ms": 3,
         "quantize.method": "qat",
         "quantize.epochs": 1,
         "branches.quantize": "[pruned]",
         "branches.export": "[base, pruned-int8]",
     }
     workspace = init(tmp_path / "work", colour_dataset(tmp_path / "photos"), **settings)
-    run("snakemake", "--cores", "8", cwd=workspace)
-    assert summary(workspace)["variants"]["pruned-int8"]["recall1"] > 0.8
+    ran(workspace, "snakemake", "profile")
+    make_up_latencies(workspace, base_ms=10)
+    ran(workspace, "snakemake")
+    variants = summary(workspace)["variants"]
+    assert 0.15 < variants["pruned-int8"]["macs"] / variants["base"]["macs"] <= 0.3
+    assert variants["pruned-int8"]["recall1"] > 0.8
 
 
 @pytest.mark.slow

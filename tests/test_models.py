@@ -59,11 +59,16 @@ PUBLISHED = {
     "efficientnet_b0": (5.29, 386),
     "convnext_tiny": (28.59, 4456),
 }
+QUICK_TO_COUNT = ("ResNet18", "MobileNetV3_small_x1_0", "ShuffleNetV2_x1_0")
 
 
-@pytest.mark.parametrize("name", PUBLISHED)
+@pytest.mark.parametrize(
+    "name",
+    [n if n in QUICK_TO_COUNT else pytest.param(n, marks=pytest.mark.slow) for n in PUBLISHED],
+)
 def test_parameters_and_macs_are_the_published_ones(name):
-    figures, (params, macs) = stored_figures()[name], PUBLISHED[name]
+    figures = count_figures(name)
+    params, macs = PUBLISHED[name]
     assert figures["params"] / 1e6 == pytest.approx(params, rel=0.01)
     assert figures["macs"] / 1e6 == pytest.approx(macs, rel=0.04)  # some count batch norm too
 

@@ -1,7 +1,7 @@
 import numpy as np
 import paddle
 import pytest
-from networks import every_family, lively_model, model_for, photos_for, random_model
+from networks import QUICK, every_family, lively_model, model_for, photos_for, random_model
 from paddle import nn
 from samples import relative_error
 
@@ -84,17 +84,33 @@ def test_a_profile_times_narrowed_copies_in_both_precisions(trained):
     assert [list(row.latency_ms) for row in rows] == [["fp32", "int8"]] * 3
 
 
+def top1(model, data):
+    return TASKS["classification"].measure(predict(model, data.val), data.val.labels)
+
+
+def val_loss(model, data):
+    logits = paddle.to_tensor(predict(model, data.val))
+    return float(nn.functional.cross_entropy(logits, paddle.to_tensor(data.val.labels, "int64")))
+
+
 @pytest.mark.parametrize(
-    "options",
-    [{"steps": 2, "epochs": 4}, {"search": "anneal", "trials": 12, "epochs": 4, "mimicry": 10}],
+    "options", [{"steps": 2}, {"search": "anneal", "trials": 12, "mimicry": 10}]
 )
 def test_gradual_pruning_and_the_search_meet_the_budget_and_recover(
     colours, trained, tmp_path, options
 ):
-    save_model(pruned(trained, colours, macs=0.2, **options)[0], tmp_path)
-    smaller = load_model(tmp_path)
-    assert 0.1 < macs(smaller) / macs(trained) <= 0.2
-    assert TASKS["classification"].measure(predict(smaller, colours.val), colours.val.labels) == 1
+    # Reconstruction alone would solve this data, and leave nothing to recover.
+    crude = {"macs": 0.2, "criterion": "l1", "reconstruct": False, **options}
+    only_cut, _ = pruned(trained, colours, **crude)
+    save_model(pruned(trained, colours, epochs=4, **crude)[0], tmp_path)
+    recovered = load_model(tmp_path)
+    assert 0.1 < macs(recovered) / macs(trained) <= 0.2
+    assert top1(recovered, colours) == 1
+    assert val_loss(recovered, colours) < 0.8 * val_loss(only_cut, colours)
+
+
+def test_reconstruction_keeps_the_accuracy_over_several_steps_without_training(colours, trained):
+    assert top1(pruned(trained, colours, macs=0.2, steps=2)[0], colours) == 1
 
 
 def test_mimicry_pairs_each_channel_with_its_own_and_measures_their_distance(trained):
@@ -143,6 +159,10 @@ def silence_half(model, surgeon):
     return Plan(tuple(int((~mask).sum()) for mask in dead), model.info.preprocessing.size)
 
 
+def correlation(first, second):
+    return np.corrcoef(first.ravel(), second.ravel())[0, 1]
+
+
 @every_family
 def test_a_family_loses_its_dead_channels_unharmed_then_reloads_and_quantizes(name, tmp_path):
     model = lively_model(name)
@@ -165,7 +185,10 @@ def test_a_family_loses_its_dead_channels_unharmed_then_reloads_and_quantizes(na
     assert on_integers >= len(macs_by_weight(smaller)) - 1
     assert in_float == 0
     outputs = Runtime(int8.SerializeToString(), 1)(images)
-    assert np.corrcoef(outputs.ravel(), expected.ravel())[0, 1] > 0.5
+    assert correlation(outputs, expected) > 0.5
+    if name in QUICK:  # these measure 0.94 to 1; the other families have only the floor above
+        # Without each class's mean, so that the head's bias alone cannot pass.
+        assert correlation(outputs - outputs.mean(0), expected - expected.mean(0)) > 0.85
 
 
 def test_a_copy_of_a_channel_goes_first_and_its_twin_takes_over():

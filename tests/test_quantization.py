@@ -49,12 +49,14 @@ def test_int8_stays_close_to_float_and_runs_on_integer_kernels(colours, trained,
     assert len(file) < sum(values.nbytes for values in trained.weights().values()) / 3
 
 
-@pytest.mark.parametrize(("bits", "most"), [(7, 64), (8, 127)])
-def test_seven_bit_weights_cannot_saturate_a_pair_of_products(colours, trained, bits, most):
+@pytest.mark.parametrize(("bits", "saturates"), [(7, False), (8, True)])
+def test_seven_bit_weights_cannot_saturate_a_pair_of_products(colours, trained, bits, saturates):
     graph = onnx.load_from_string(quantized(trained, colours, weight_bits=bits)[0]).graph
     weights = [w for w in map(onnx.numpy_helper.to_array, graph.initializer) if w.dtype == np.int8]
-    assert max(np.abs(w.astype(int)).max() for w in weights) == most
-    assert (2 * 255 * most < 2**15) == (bits == 7)
+    largest = max(np.abs(w.astype(int)).max() for w in weights)
+    # Without VNNI, x86 adds two products of a uint8 and a weight in an int16.
+    assert (2 * 255 * largest > np.iinfo(np.int16).max) == saturates
+    assert largest >= 2 ** (bits - 1) - 1  # no range is wasted
 
 
 @pytest.mark.parametrize(("name", "left"), [("ResNet8", 0.6), ("MobileNetV2_x0_25", 0.9)])

@@ -48,12 +48,16 @@ def test_training_learns_also_from_fewer_images_than_a_batch(colours, params):
     assert score(fitted(colours, **params), colours) == 1
 
 
-def test_a_student_learns_from_its_teacher_alone(colours):
+def test_a_student_learns_from_its_teacher_alone(colours, monkeypatch):
     teacher = fitted(colours)
-    taught = teacher.weights()
+    head = {key: teacher.weights()[key] for key in ("fc.weight", "fc.bias")}
+    teacher.set_weights({key: np.roll(values, 1, axis=-1) for key, values in head.items()})
+    before = teacher.weights()
+    scripted(monkeypatch, range(5))  # keeps the last epoch, though val's labels disagree with it
     student = fitted(colours, model_for(colours, 1), teacher=teacher, losses={"distillation": {}})
-    assert score(student, colours) == 1
-    assert same_weights(teacher.weights(), taught)
+    next_class = (colours.val.labels.ravel() + 1) % 3
+    assert predict(student, colours.val).argmax(1).tolist() == next_class.tolist()
+    assert same_weights(teacher.weights(), before)
 
 
 @pytest.mark.parametrize("terms", [{}, {"cross_entropy": {}, "triplet": {}, "circle": {}}])

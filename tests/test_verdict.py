@@ -39,15 +39,24 @@ def test_the_goal_decides(goal, recommended, nearest):
     assert result["pareto"] == ["slow", "base", "int8", "tiny"]
 
 
-standing = st.builds(Standing, st.floats(0.8, 1), st.floats(0.3, 9), st.floats(1, 50))
+# Base has 0.9, and the default goal allows a drop of 0.01.
+accuracies = st.sampled_from([0.8, 0.889, 0.891, 0.9, 0.95])
+standing = st.builds(Standing, accuracies, st.floats(0.3, 9), st.floats(1, 50))
 
 
 @given(st.lists(standing, max_size=5), st.sampled_from(["fastest", "most_accurate"]))
-def test_no_variant_that_breaks_the_goal_or_is_slower_is_recommended(others, goal):
+def test_the_best_variant_that_meets_the_goal_and_is_no_slower_is_recommended(others, goal):
     standings = {"base": Standing(0.9, 1, 40), **{str(i): s for i, s in enumerate(others)}}
-    if name := verdict(standings, 10, ReportParams(goal=goal, max_size_mb=20))["recommended"]:
-        val, speedup, size_mb = standings[name]
-        assert (speedup >= 1, size_mb <= 20, goal != "fastest" or val > 0.8899) == (True,) * 3
+    name = verdict(standings, 10, ReportParams(goal=goal, max_size_mb=20))["recommended"]
+    allowed = [s for s in others if s.speedup >= 1 and s.size_mb <= 20]
+    if goal == "fastest":
+        merits = {s: s.speedup for s in allowed if s.val > 0.89}
+    else:
+        merits = {s: s.val for s in allowed}
+    if merits:
+        assert merits.get(standings.get(name)) == max(merits.values())
+    else:
+        assert name is None
 
 
 @pytest.mark.parametrize("images", [50, 700])
