@@ -91,3 +91,8 @@ def same_weights(first, second):
 
 def random_images(count=3, size=32):
     return np.random.default_rng(0).integers(256, size=(count, size, size, 3), dtype=np.uint8)
+
+
+def val_outputs(model, data):
+    (images,) = data.val.evaluation_batches(model.info.preprocessing, len(data.val))
+    return model.infer(images)

@@ -1,11 +1,18 @@
 import numpy as np
 import paddle
 import pytest
-from networks import QUICK, every_family, lively_model, model_for, photos_for, random_model
+from networks import (
+    QUICK,
+    every_family,
+    lively_model,
+    model_for,
+    photos_for,
+    random_model,
+    val_outputs,
+)
 from paddle import nn
 from samples import relative_error
 
-from paddleline.cli.predict import predict
 from paddleline.compress.prune.channels import Group, find_channels
 from paddleline.compress.prune.importance import by_weights
 from paddleline.compress.prune.params import PruneParams
@@ -22,9 +29,8 @@ from paddleline.models.runtime import Runtime
 from paddleline.models.storage import load_model, save_model
 from paddleline.tasks.classification.model.feature_distillation import FeatureDistillation
 from paddleline.tasks.classification.model.params import FitParams
-from paddleline.tasks.classification.released.tasks import TASKS
-from paddleline.tasks.classification.released.training import other_sizes
 from paddleline.training.fit import fit
+from paddleline.training.loop import validate
 
 RECIPE = FitParams(epochs=5, batch_size=8)
 
@@ -86,11 +92,11 @@ def test_a_profile_times_narrowed_copies_in_both_precisions(trained):
 
 
 def top1(model, data):
-    return TASKS["classification"].measure(predict(model, data.val), data.val.labels)
+    return validate(model, data.val)
 
 
 def val_loss(model, data):
-    logits = paddle.to_tensor(predict(model, data.val))
+    logits = paddle.to_tensor(val_outputs(model, data))
     return float(nn.functional.cross_entropy(logits, paddle.to_tensor(data.val.labels, "int64")))
 
 
@@ -249,4 +255,4 @@ def test_residual_blocks_and_image_sizes_are_found_by_trial():
     stages = removable_blocks(random_model("ResNet18"))
     assert stages == ["layer1.0", "layer1.1", "layer2.1", "layer3.1", "layer4.1"]
     assert len(removable_blocks(random_model("MobileNetV2_x0_25"))) == 10
-    assert other_sizes(random_model("GoogLeNet", size=96), [0.3, 0.8, 1]) == [80]
+    assert random_model("GoogLeNet", size=96).smaller_sizes([0.3, 0.8, 1]) == [80]

@@ -9,6 +9,7 @@ from samples import colour_dataset, relative_error, write
 
 from paddleline.compress.quantize import guard as quantization
 from paddleline.compress.quantize import int8, pact
+from paddleline.compress.quantize.calibration import calibration_inputs
 from paddleline.compress.quantize.int8 import Quantizer, grids_of
 from paddleline.compress.quantize.onnx_rewrites import activations, constants, set_constants
 from paddleline.compress.quantize.params import QuantizeParams
@@ -16,7 +17,6 @@ from paddleline.errors import UserError
 from paddleline.models.export import export_model
 from paddleline.models.runtime import Runtime
 from paddleline.tasks.classification.model.params import FitParams
-from paddleline.tasks.classification.released.data import calibration_batches
 from paddleline.training.fit import fit
 
 RECIPE = FitParams(epochs=5, batch_size=8)
@@ -30,7 +30,7 @@ def trained(colours):
 
 
 def quantized(model, data, **params):
-    images = calibration_batches(data.train, None, data.info.preprocessing, 32)
+    images = calibration_inputs(data.train, None, data.info, 32)
     return quantization.quantize_within_drop(model, data, images, QuantizeParams(**params), RECIPE)
 
 
@@ -212,9 +212,6 @@ def test_equalization_saves_a_residual_stream_with_a_loud_channel(tmp_path, monk
 
 def test_calibration_images_can_come_from_an_unlabelled_folder(colours, tmp_path, capsys):
     write(colour_dataset(tmp_path, 4) / "broken.jpg", b"not a picture")
-    rules = colours.info.preprocessing
-    assert [len(batch) for batch in calibration_batches(colours.train, tmp_path, rules, 99)] == [
-        8,
-        4,
-    ]
+    batches = calibration_inputs(colours.train, tmp_path, colours.info, 99)
+    assert [len(batch["images"]) for batch in batches] == [8, 4]
     assert "broken.jpg is left out" in capsys.readouterr().err

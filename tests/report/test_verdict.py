@@ -10,7 +10,7 @@ from paddleline.report.evidence import paired_interval, share
 from paddleline.report.summary import Variant, summarize
 from paddleline.report.verdict import Evidence, Standing, verdict
 from paddleline.search.goal import ReportParams
-from paddleline.tasks.classification.released.tasks import Classification
+from paddleline.tasks.classification.metric.single_label import TopOne
 
 STANDINGS = {
     "base": Standing(0.92, 1, 40),
@@ -116,7 +116,7 @@ def test_floors_on_accuracy_and_on_a_class_rule_variants_out():
 
 
 def test_a_model_that_only_matches_the_commonest_class_is_never_shipped():
-    guessing = Classification().guessing(np.array([[1]] * 19 + [[0]]))
+    guessing = TopOne().guessing({"labels": np.array([[1]] * 19 + [[0]])})
     result = verdict(STANDINGS, 12, ReportParams(), guessing)
     assert (guessing, result["recommended"], result["training_failed"]) == (0.95, None, True)
 

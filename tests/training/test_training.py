@@ -3,20 +3,19 @@ import json
 import numpy as np
 import paddle
 import pytest
-from networks import model_for, same_weights
+from networks import model_for, same_weights, val_outputs
 from samples import cached, colour_dataset, relative_error, run, write
 from sklearn.linear_model import Ridge
 
-from paddleline.cli.predict import predict
 from paddleline.errors import UserError
+from paddleline.tasks.classification.metric.single_label import TopOne
 from paddleline.tasks.classification.model.head import ridge_classifier, solve_head
 from paddleline.tasks.classification.model.params import FitParams
 from paddleline.tasks.classification.model.ridge import RIDGES
-from paddleline.tasks.classification.released.tasks import TASKS, Classification
 from paddleline.training.devices import use_device
 from paddleline.training.fit import fit
 from paddleline.training.layers import frozen
-from paddleline.training.loop import Run, train
+from paddleline.training.loop import Run, train, validate
 
 PLAIN_SGD = {"optimizer": "momentum", "lr": 0.01, "kernels": "fp32"}
 
@@ -28,12 +27,12 @@ def fitted(data, model=None, callbacks=(), teacher=None, **params):
 
 
 def score(model, data):
-    return TASKS[model.info.task].measure(predict(model, data.val), data.val.labels)
+    return validate(model, data.val)
 
 
 def scripted(monkeypatch, scores):
     remaining = iter(scores)
-    monkeypatch.setattr(Classification, "measure", lambda *_: next(remaining))
+    monkeypatch.setattr(TopOne, "score", lambda *_: next(remaining))
 
 
 @pytest.mark.parametrize(
@@ -57,14 +56,14 @@ def test_a_student_learns_from_its_teacher_alone(colours, monkeypatch):
     scripted(monkeypatch, range(5))  # keeps the last epoch, though val's labels disagree with it
     student = fitted(colours, model_for(colours, 1), teacher=teacher, losses={"distillation": {}})
     next_class = (colours.val.labels.ravel() + 1) % 3
-    assert predict(student, colours.val).argmax(1).tolist() == next_class.tolist()
+    assert val_outputs(student, colours).argmax(1).tolist() == next_class.tolist()
     assert same_weights(teacher.weights(), before)
 
 
 @pytest.mark.parametrize("terms", [{}, {"cross_entropy": {}, "triplet": {}, "circle": {}}])
 def test_retrieval_draws_each_class_together(colours, terms):
     def separation(model):
-        unit = paddle.nn.functional.normalize(paddle.to_tensor(predict(model, colours.val))).numpy()
+        unit = paddle.nn.functional.normalize(paddle.to_tensor(val_outputs(model, colours))).numpy()
         same = colours.val.labels == colours.val.labels.T
         return (unit @ unit.T)[same].mean() - (unit @ unit.T)[~same].mean()
 
