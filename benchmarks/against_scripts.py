@@ -5,7 +5,7 @@ random crops and flips, label smoothing, a zeroed head), and exports the last ep
 and `snakemake --cores 8` with no settings. Both learn from one train split, and are scored on one
 test split: flowers' val (736 photos), and 470 of caltech30. All files are timed in turns, in ONNX
 Runtime on one thread, and set against the MobileNetV3-large script. Minutes are the processor's,
-for a whole run from nothing.
+for a whole run from nothing. The other scripts run once, and only on flowers.
 """
 
 import os
@@ -43,6 +43,7 @@ FORMATS = {
     "Points above the script": "{:+.1f}",
     "Speed against it": "{:.2f}x",
 }
+LOSES = {"Points above the script": lambda gain: gain < 0}
 DATA = {"flowers": HELD_OUT, "caltech30": {}}
 SCRIPTS = {
     "MobileNetV3-large": "mobilenetv3_large_100.ra_in1k",
@@ -50,6 +51,7 @@ SCRIPTS = {
     "MobileNetV4-conv-small": "mobilenetv4_conv_small.e2400_r224_in1k",
     "ResNet18": "resnet18.a1_in1k",
 }
+YARDSTICK = "MobileNetV3-large"
 RUNS = SCRATCH / "scripts"  # a run takes many minutes, so each is kept
 
 
@@ -106,10 +108,16 @@ def timed(files: list[Path]) -> np.ndarray:
     return time_in_turns(list(map(turn_of, files)), 15)
 
 
+def scripts_for(data: str, seed: int) -> dict[str, str]:
+    """The yardstick comes first."""
+    return SCRIPTS if (data, seed) == ("flowers", SEEDS[0]) else {YARDSTICK: SCRIPTS[YARDSTICK]}
+
+
 def one_seed(data: str, seed: int) -> dict[str, Row]:
     ours = searched(data, seed)
     summary = read_json(ours / "report/summary.json")
-    runs = {f"script, {name}": scripted(data, own, seed) for name, own in SCRIPTS.items()}
+    scripts = scripts_for(data, seed)
+    runs = {f"script, {name}": scripted(data, own, seed) for name, own in scripts.items()}
     runs |= {f"ours, {name}": shipped(ours, name) for name in summary["variants"]}
     runs["ours, recommended"] = shipped(ours, summary["recommended"])
     runs["ours, recommended"] |= read_json(ours / "time.json")
@@ -140,7 +148,8 @@ def measure() -> Iterator[Row]:
     for data in DATA:
         runs = [one_seed(data, seed) for seed in seeds()]
         for name in runs[0]:
-            yield {"Data": data, "Model": name, **averaged([run[name] for run in runs])}
+            rows = [run[name] for run in runs if name in run]
+            yield {"Data": data, "Model": name, **averaged(rows)}
 
 
 def draw(rows: list[Row], figure: Figure) -> str:

@@ -1,7 +1,8 @@
 """A script's latency as the budget
 
 Each script's model is timed, and that time is given to the workspace above as
-`report.max_latency_ms`. The recommended model is then timed in turns with the script's.
+`report.max_latency_ms`. The recommended model is then timed in turns with the script's. Each
+is one run, so a difference of a point may be chance.
 """
 
 from collections.abc import Iterator
@@ -9,22 +10,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.against_scripts import (
-    DATA,
     SCRIPTS,
-    averaged,
     scripted,
     searched,
-    seeds,
     shipped,
     timed,
 )
-from benchmarks.bench import Row
+from benchmarks.bench import SEEDS, Row
 from paddleline.config.stored import read_json
 from paddleline.measure.latency import speedup
 from paddleline.workspace.budget import budget_settings
 
 FORMATS = {
-    "Seeds": "{}",
     "The script": "{:.1%}",
     "Ours": "{:.1%}",
     "Points above it": "{:+.1f}",
@@ -49,7 +46,5 @@ def one_seed(data: str, weights: str, seed: int) -> Row:
 
 
 def measure() -> Iterator[Row]:
-    for data in DATA:
-        for name, weights in SCRIPTS.items():
-            rows = [one_seed(data, weights, seed) for seed in seeds()]
-            yield {"Data": data, "Budget of": name, **averaged(rows)}
+    for name, weights in SCRIPTS.items():
+        yield {"Data": "flowers", "Budget of": name, **one_seed("flowers", weights, SEEDS[0])}
