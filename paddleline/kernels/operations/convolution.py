@@ -22,55 +22,66 @@ class Convolution:
     groups: int
 
     def __call__(self, x: Array, weight: Array, then: Epilogue = ()) -> Result:
-        sides = x.shape[2:], weight.shape[2:], self.output.shape[2:]
-        if not then and self.groups == 1 and set(sides) == {(1, 1)}:
+        sizes = {x.shape[2:], weight.shape[2:], self.output.shape[2:]}
+        if not then and self.groups == 1 and sizes == {(1, 1)}:
             return _on_one_position(x, weight)
-        dtype, filters = self.output.dtype, self._grouped(weight)
-        x = converted(x, source := channels_last(x.shape, dtype))
-        ends, (post_ops, operands) = (source, Layout(filters.shape, dtype)), unzipped(then)
-        settings = FORWARD, Algorithm.DIRECT, *ends, None, *self._window
+        source = channels_last(x.shape, self.output.dtype)
+        x = converted(x, source)
+        filters = self._grouped(weight)
+        layouts = source, Layout(filters.shape, source.dtype)
+        post_ops, operands = unzipped(then)
+        settings = FORWARD, Algorithm.DIRECT, *layouts, None, *self._window
         forward = primitive("convolution_forward", *settings, then=post_ops)
-        forward(*operands, src=x, weights=filters, dst=(y := self.output.empty()))
+        y = self.output.empty()
+        forward(*operands, src=x, weights=filters, dst=y)
 
         def backward(dy: Array, wanted: Sequence[bool]) -> tuple[Array | None, Array | None]:
-            dy, dx, dw = converted(dy, self.output), None, None
+            dy = converted(dy, self.output)
+            dx = dw = None
             if wanted[1]:  # a sum over the whole batch, so it is kept in float32
                 dw = row_major(weight.shape, F32).empty()
-                is_wide = self._is_depthwise and weight.shape[3] > _STRIP and not any(self.gaps)
-                (self._in_strips if is_wide else self._weight_gradient)(x, dy, dw)
+                if self._is_depthwise and weight.shape[3] > _STRIP and not any(self.gaps):
+                    self._weight_gradient_in_strips(x, dy, dw)
+                else:
+                    self._weight_gradient(x, dy, dw)
             if wanted[0]:
-                # That kernel takes one group at a time, and thirty times as long.
+                # brgconv_strided takes one group at a time, and thirty times as long.
                 slow = "brgconv_strided" if self._is_depthwise else None
-                settings = Algorithm.DIRECT, *ends, *self._window, forward
+                settings = Algorithm.DIRECT, *layouts, *self._window, forward
                 back = primitive("convolution_backward_data", *settings, avoid=slow)
-                back(diff_dst=dy, weights=filters, diff_src=(dx := source.empty()))
+                dx = source.empty()
+                back(diff_dst=dy, weights=filters, diff_src=dx)
             return dx, dw
 
         return y, backward
 
     def _weight_gradient(self, x: Array, dy: Array, dw: Array) -> None:
-        source, dw = channels_last(x.shape, x.dtype), self._grouped(dw)
+        source = channels_last(x.shape, x.dtype)
+        dw = self._grouped(dw)
         settings = Algorithm.DIRECT, source, Layout(dw.shape, x.dtype), None, *self._window
         hint = primitive("convolution_forward", FORWARD, *settings)
         settings = Algorithm.DIRECT, source, Layout(dw.shape, F32), None, *self._window
-        primitive("convolution_backward_weights", *settings, hint)(
-            src=x, diff_dst=dy, diff_weights=dw
-        )
+        back = primitive("convolution_backward_weights", *settings, hint)
+        back(src=x, diff_dst=dy, diff_weights=dw)
 
-    def _in_strips(self, x: Array, dy: Array, dw: Array) -> None:
-        """A few columns of the filter at a time, each against the part of the input it meets."""
+    def _weight_gradient_in_strips(self, x: Array, dy: Array, dw: Array) -> None:
+        """Take a few columns of the filter at a time, each with a padded copy of its input."""
         unpadded = replace(self, before=(0, 0), after=(0, 0))
-        (top, left), (rows, columns) = self.before, x.shape[2:]
-        reach = (dy.shape[3] - 1) * self.strides[1]
+        top, left = self.before
+        rows, columns = x.shape[2:]
+        padded_rows = top + rows + self.after[0]
+        travel = (dy.shape[3] - 1) * self.strides[1]  # from the first window to the last
         for first in range(0, dw.shape[3], _STRIP):
             strip = dw[..., first : first + _STRIP]
-            shape = *x.shape[:2], top + rows + self.after[0], reach + strip.shape[3]
-            (seen := channels_last(shape, x.dtype).empty()).fill(0)
+            width = travel + strip.shape[3]
+            padded = channels_last((*x.shape[:2], padded_rows, width), x.dtype).empty()
+            padded.fill(0)
             shift = first - left
-            start, stop = max(0, shift), min(columns, shift + shape[3])
+            start, stop = max(0, shift), min(columns, shift + width)
             if start < stop:
-                copy(x[..., start:stop], seen[:, :, top : top + rows, start - shift : stop - shift])
-            unpadded._weight_gradient(seen, dy, strip)
+                inside = padded[:, :, top : top + rows, start - shift : stop - shift]
+                copy(x[..., start:stop], inside)
+            unpadded._weight_gradient(padded, dy, strip)
 
     @cached_property
     def _window(self) -> tuple[object, ...]:
@@ -87,8 +98,12 @@ class Convolution:
 
 
 def _on_one_position(x: Array, weight: Array) -> Result:
-    """As in squeeze-excite and in heads. A convolution would mostly reorder its weights."""
-    rows, matrix = converted(x, row_major(x.shape, F32))[..., 0, 0], weight[..., 0, 0]
+    """Convolve a 1x1 map, as in squeeze-excite and in heads, by a matrix product.
+
+    oneDNN's convolution would spend most of its time on reordering the weights.
+    """
+    rows = converted(x, row_major(x.shape, F32))[..., 0, 0]
+    matrix = weight[..., 0, 0]
 
     def backward(dy: Array, wanted: Sequence[bool]) -> tuple[Array | None, Array | None]:
         dy = converted(dy, row_major(dy.shape, F32))[..., 0, 0]
@@ -101,8 +116,9 @@ def _on_one_position(x: Array, weight: Array) -> Result:
 
 
 def _product(a: Array, b: Array) -> Array:
-    """Reads a transposed factor where it lies."""
+    """Multiply two matrices, without copying a transposed one, into a batch of 1x1 maps."""
     output = row_major((len(a), b.shape[1]), F32)
     product = primitive("matmul", Layout.of(a), Layout.of(b), None, output)
-    product(src=a, weights=b, dst=(y := output.empty()))
+    y = output.empty()
+    product(src=a, weights=b, dst=y)
     return y[..., None, None]

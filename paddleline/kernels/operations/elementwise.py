@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import paddle
+from paddle.nn import functional
 
 from paddleline.kernels.layouts import Array, Layout, Shape, channels_last, like, row_major
 from paddleline.kernels.onednn import FORWARD, Algorithm, PostOp
 from paddleline.kernels.operations.operation import Epilogue, Result
 from paddleline.kernels.operations.product import column_sums
-from paddleline.kernels.primitives import converted, primitive
+from paddleline.kernels.primitives import Primitive, converted, primitive
 from paddleline.kernels.tensors import as_array
 
 
@@ -21,20 +22,26 @@ class Activation:
     beta: float = 0.0
 
     def __call__(self, x: Array) -> Result:
-        x = converted(x, layout := like(x))
-        settings = FORWARD, self.algorithm, layout, layout, self.alpha, self.beta
-        primitive("eltwise_forward", *settings)(src=x, dst=(y := layout.empty()))
+        layout = like(x)
+        x = converted(x, layout)
+        y = layout.empty()
+        self._forward(layout)(src=x, dst=y)
         return y, lambda dy, _: [self.gradient(x, dy)]
 
     def gradient(self, x: Array, dy: Array) -> Array:
-        layout, shape = like(x), (self.alpha, self.beta)
-        hint = primitive("eltwise_forward", FORWARD, self.algorithm, layout, layout, *shape)
-        backward = primitive("eltwise_backward", self.algorithm, *[layout] * 3, *shape, hint)
-        backward(src=x, diff_dst=dy, diff_src=(dx := layout.empty()))
+        layout = like(x)
+        settings = self.algorithm, layout, layout, layout, self.alpha, self.beta
+        backward = primitive("eltwise_backward", *settings, self._forward(layout))
+        dx = layout.empty()
+        backward(src=x, diff_dst=dy, diff_src=dx)
         return dx
 
     def epilogue(self, output: Layout) -> Epilogue:
         return [(PostOp(self.algorithm, self.alpha, self.beta), None)]
+
+    def _forward(self, layout: Layout) -> Primitive:
+        settings = self.algorithm, layout, layout, self.alpha, self.beta
+        return primitive("eltwise_forward", FORWARD, *settings)
 
 
 RELU = Activation(Algorithm.RELU)
@@ -48,24 +55,30 @@ class Arithmetic:
     relu: bool = False
 
     def __call__(self, x: Array, other: Array) -> Result:
-        y = combine(self.algorithm, x, other, (PostOp(Algorithm.RELU),) * self.relu)
+        post_ops = (PostOp(Algorithm.RELU),) if self.relu else ()
+        y = combine(self.algorithm, x, other, post_ops)
         # Only what the backward pass reads is kept alive.
         factors = (x, other) if self.algorithm == Algorithm.MULTIPLY else None
-        rectified, shape = y if self.relu else None, other.shape
+        rectified = y if self.relu else None
+        other_shape = other.shape
 
         def backward(dy: Array, wanted: Sequence[bool]) -> tuple[Array | None, Array | None]:
-            dx = spread = dy if rectified is None else RELU.gradient(rectified, dy)
+            if rectified is not None:
+                dy = RELU.gradient(rectified, dy)
+            dx = dother = dy
             if factors:
-                spread = combine(self.algorithm, factors[0], dx)
-                dx = combine(self.algorithm, dx, factors[1])
-            return dx, _summed_to(spread, shape) if wanted[1] else None
+                dother = combine(self.algorithm, factors[0], dy)
+                dx = combine(self.algorithm, dy, factors[1])
+            return dx, _summed_to(dother, other_shape) if wanted[1] else None
 
         return y, backward
 
     def epilogue(self, output: Layout, other: Array) -> Epilogue:
         other = _with_axes(other, len(output.shape))
-        same = output._replace(dtype=other.dtype)
-        layout = same if other.shape == output.shape else row_major(other.shape, other.dtype)
+        if other.shape == output.shape:
+            layout = output._replace(dtype=other.dtype)
+        else:
+            layout = row_major(other.shape, other.dtype)
         return [(PostOp(self.algorithm, operand=layout), other)]
 
 
@@ -77,17 +90,18 @@ class Dropout:
 
     def __call__(self, x: Array) -> Result:
         ones = paddle.ones(x.shape)  # Paddle draws the mask, so a seed gives the same one
-        how = {"training": self.training, "mode": self.mode}
-        mask = as_array(paddle.nn.functional.dropout(ones, self.chance, **how))
+        drawn = functional.dropout(ones, self.chance, training=self.training, mode=self.mode)
+        mask = as_array(drawn)
         return _masked(x, mask), lambda dy, _: [_masked(dy, mask)]
 
 
 def combine(algorithm: Algorithm, x: Array, other: Array, then: tuple[PostOp, ...] = ()) -> Array:
-    other, layout = _with_axes(other, x.ndim), like(x)
-    operands = layout, like(x, other.shape, other.dtype), layout
-    primitive("binary", algorithm, *operands, then=then)(
-        src=x, src1=other, dst=(y := layout.empty())
-    )
+    other = _with_axes(other, x.ndim)
+    layout = like(x)
+    other_layout = like(x, other.shape, other.dtype)
+    binary = primitive("binary", algorithm, layout, other_layout, layout, then=then)
+    y = layout.empty()
+    binary(src=x, src1=other, dst=y)
     return y
 
 

@@ -21,11 +21,14 @@ class Pooling:
         window = self.strides, self.kernel, (0, 0), self.before, self.after
         settings = self.algorithm, source, output, *window
         forward = primitive("pooling_forward", FORWARD, *settings)
-        forward(src=x, dst=(y := output.empty()), workspace=(winners := forward.workspace()))
+        y = output.empty()
+        argmax = forward.workspace()  # None for average pooling
+        forward(src=x, dst=y, workspace=argmax)
 
         def backward(dy: Array, _: Sequence[bool]) -> list[Array]:
             back = primitive("pooling_backward", *settings, forward)
-            back(diff_dst=dy, diff_src=(dx := source.empty()), workspace=winners)
+            dx = source.empty()
+            back(diff_dst=dy, diff_src=dx, workspace=argmax)
             return [dx]
 
         return y, backward

@@ -14,20 +14,25 @@ from paddleline.kernels.primitives import converted, primitive
 
 @dataclass(frozen=True)
 class Product:
-    """Of two stacks of matrices, or of one stack and a weight."""
+    """The product of two stacks of matrices, or of one stack and a weight matrix."""
 
     output: Layout
-    transposed: bool  # the second factor
+    transposed: bool  # whether the second factor is stored transposed
 
     def __call__(self, x: Array, other: Array, then: Epilogue = ()) -> Result:
-        dtype, shape, is_weight = self.output.dtype, x.shape, other.ndim == 2
-        turn = (lambda matrix: matrix.mT) if self.transposed else (lambda matrix: matrix)
+        dtype = self.output.dtype
+        shape = x.shape
+        is_weight = other.ndim == 2
+
+        def oriented(matrix: Array) -> Array:
+            return matrix.mT if self.transposed else matrix
 
         def stacked(values: Array) -> Array:
             values = converted(values, row_major(values.shape, dtype))
             return values.reshape(-1, values.shape[-1]) if is_weight else values
 
-        x, other = stacked(x), turn(other)
+        x = stacked(x)
+        other = oriented(other)
         if is_weight:
             then = [_for_rows(*step) for step in then]
         y = multiply(x, other, dtype, dtype, then)
@@ -36,7 +41,7 @@ class Product:
             dy = stacked(dy)
             return (
                 multiply(dy, other.mT, dtype, dtype).reshape(shape) if wanted[0] else None,
-                turn(multiply(x.mT, dy, dtype, other.dtype)) if wanted[1] else None,
+                oriented(multiply(x.mT, dy, dtype, other.dtype)) if wanted[1] else None,
             )
 
         return y.reshape(self.output.shape), backward
@@ -47,17 +52,19 @@ def multiply(a: Array, b: Array, dtype: np.dtype, result: np.dtype, then: Epilog
     post_ops, operands = unzipped(then)
     factors = row_major(a.shape, dtype), row_major(b.shape, dtype)
     product = primitive("matmul", *factors, None, output, then=post_ops)
-    product(*operands, src=a, weights=b, dst=(y := output.empty()))
+    y = output.empty()
+    product(*operands, src=a, weights=b, dst=y)
     return y
 
 
 def column_sums(x: Array) -> Array:
-    """Of a stack of matrices, in float32. oneDNN's reduction is quick only along rows."""
+    """Sum each matrix's columns in float32, by a product: oneDNN reduces only rows quickly."""
     ones = np.ones((*x.shape[:-2], 1, x.shape[-2]), F32)
     return multiply(ones, x, x.dtype, F32)
 
 
 def _for_rows(post_op: PostOp, operand: Array | None) -> tuple[PostOp, Array | None]:
+    """Flatten a post-op's operand to one matrix, as the product's input was."""
     if operand is None:
         return post_op, None
     rows = reshaped(operand, (operand.size // operand.shape[-1], operand.shape[-1]))

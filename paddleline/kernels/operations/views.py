@@ -36,7 +36,8 @@ class Part:
         shape = x.shape
 
         def backward(dy: Array, _: Sequence[bool]) -> list[Array]:
-            (dx := like(dy, shape).empty()).fill(0)
+            dx = like(dy, shape).empty()
+            dx.fill(0)
             copy(dy, dx[self.index])
             return [dx]
 
@@ -50,10 +51,10 @@ class Concatenation:
 
     def __call__(self, *parts: Array) -> Result:
         y = like(parts[-1], self.shape).empty()
-        seams = list(accumulate(part.shape[self.axis] for part in parts[:-1]))
-        for part, place in zip(parts, np.split(y, seams, self.axis), strict=True):
+        offsets = list(accumulate(part.shape[self.axis] for part in parts[:-1]))
+        for part, place in zip(parts, np.split(y, offsets, self.axis), strict=True):
             copy(part, place)
-        return y, lambda dy, _: np.split(dy, seams, self.axis)
+        return y, lambda dy, _: np.split(dy, offsets, self.axis)
 
 
 def reshaped(x: Array, shape: Shape) -> Array:
