@@ -21,7 +21,9 @@ from paddleline.kernels.operations.product import multiply
 from paddleline.kernels.program import Program
 from paddleline.kernels.tensors import as_array, as_tensor
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+# Options of glibc's mallopt.
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_MAX = -4
 # A user's own `forward` may decide in Python, at each call, what a trace would freeze.
 # A class that does not can say so, with `traceable = True`.
 _TRACEABLE = ("paddle.nn.", "paddle.vision.", "paddleline.models.families.")
@@ -29,7 +31,7 @@ _TRACEABLE = ("paddle.nn.", "paddle.vision.", "paddleline.models.families.")
 
 @cache
 def choose_kernels(wanted: Kernels) -> Literal["bf16", "fp32", "stock"]:
-    """What `wanted` comes to on this processor."""
+    """Resolve the `kernels` setting to what this processor and this Paddle wheel support."""
     if wanted == "stock":
         return "stock"
     if onednn.library() is None:
@@ -45,7 +47,7 @@ def kernels_for(parameters: Iterable[paddle.Tensor], wanted: Kernels) -> str:
 
 
 def matrix_product(chosen: str) -> Callable[[paddle.Tensor, paddle.Tensor], paddle.Tensor]:
-    """For work outside a model, which needs no gradient."""
+    """Return a matmul for the chosen kernels, for use outside a model. It may give no gradient."""
     if chosen != "bf16":
         return paddle.matmul
     return lambda a, b: as_tensor(multiply(as_array(a), as_array(b), BF16, F32))
@@ -67,45 +69,52 @@ def accelerated(model: nn.Layer, kernels: Kernels = "auto") -> Iterator[None]:
 
 
 class _Forward:
-    """Runs a layer as one program if it can. If not, the layer's parts try for themselves."""
+    """Runs a layer as one program if it can. Otherwise, each sublayer tries the same."""
 
     def __init__(self, layer: nn.Layer, dtype: np.dtype) -> None:
-        self._layer, self._dtype = layer, dtype
-        self._parts, self._weights = layer.sublayers(), layer.parameters()
+        self._layer = layer
+        self._dtype = dtype
+        self._sublayers = layer.sublayers()
+        self._weights = layer.parameters()
         self._programs: dict[object, Program | None] = {}
-        self._runs: dict[tuple[nn.Layer, ...], _Forward] = {}
+        self._segments: dict[tuple[nn.Layer, ...], _Forward] = {}
 
     def __call__(self, *inputs: Any, **options: Any) -> Any:
-        fits = all(isinstance(x, paddle.Tensor) and x.dtype == paddle.float32 for x in inputs)
-        is_free = not options and not any(map(_is_watched, self._parts))
-        if fits and is_free and (program := self._program(inputs)):
-            return program(*inputs)
-        if fits and not is_free and not options and type(self._layer) is nn.Sequential:
-            return self._around_watched_layers(*inputs)
+        is_float32 = all(isinstance(x, paddle.Tensor) and x.dtype == paddle.float32 for x in inputs)
+        if is_float32 and not options:
+            if not any(map(_is_hooked, self._sublayers)):
+                program = self._program(inputs)
+                if program:
+                    return program(*inputs)
+            elif type(self._layer) is nn.Sequential:
+                return self._run_in_segments(*inputs)
         return type(self._layer).forward(self._layer, *inputs, **options)
 
-    def _around_watched_layers(self, x: paddle.Tensor) -> paddle.Tensor:
-        """Neighbours that nobody watches run together. Each seam costs a change of layout."""
-        for is_watched, group in groupby(self._layer._sub_layers.values(), _holds_watched):
-            run = tuple(group)
-            if is_watched or len(run) == 1:
-                for layer in run:
+    def _run_in_segments(self, x: paddle.Tensor) -> paddle.Tensor:
+        """Run consecutive layers without hooks as one program, to save changes of layout."""
+        for is_hooked, group in groupby(self._layer._sub_layers.values(), _contains_hooked):
+            segment = tuple(group)
+            if is_hooked or len(segment) == 1:
+                for layer in segment:
                     x = layer(x)
                 continue
-            if run not in self._runs:
-                self._runs[run] = _Forward(nn.Sequential(*run), self._dtype)
-            x = self._runs[run](x)
+            if segment not in self._segments:
+                self._segments[segment] = _Forward(nn.Sequential(*segment), self._dtype)
+            x = self._segments[segment](x)
         return x
 
     def _program(self, inputs: tuple[paddle.Tensor, ...]) -> Program | None:
-        shapes, layers = [tuple(x.shape) for x in inputs], map(vars, (self._layer, *self._parts))
-        modes = [(layer["training"], layer.get("_momentum")) for layer in layers]
+        """Trace once for each combination of input shapes, layer modes and wanted gradients."""
+        shapes = [tuple(x.shape) for x in inputs]
+        layers = self._layer, *self._sublayers
+        modes = [(layer.training, vars(layer).get("_momentum")) for layer in layers]
         recording = paddle.is_grad_enabled()
-        learns = [recording and not tensor.stop_gradient for tensor in (*inputs, *self._weights)]
-        if (key := (*shapes, *modes, *learns)) not in self._programs:
+        needs_gradient = [recording and not x.stop_gradient for x in (*inputs, *self._weights)]
+        key = (*shapes, *modes, *needs_gradient)
+        if key not in self._programs:
             try:
                 graph = trace(self._layer, shapes, self._dtype)
-                self._programs[key] = Program(graph, learns[: len(inputs)])
+                self._programs[key] = Program(graph, needs_gradient[: len(inputs)])
             except UnsupportedError:
                 self._programs[key] = None
         return self._programs[key]
@@ -119,12 +128,12 @@ def _is_worth_tracing(layer: nn.Layer) -> bool:
     return bool(is_heavy) and all(map(or_, vouched, known)) and "forward" not in vars(layer)
 
 
-def _holds_watched(layer: nn.Layer) -> bool:
-    return any(map(_is_watched, layer.sublayers(include_self=True)))
+def _contains_hooked(layer: nn.Layer) -> bool:
+    return any(map(_is_hooked, layer.sublayers(include_self=True)))
 
 
-def _is_watched(layer: nn.Layer) -> bool:
-    """Whether someone else counts on the layer being called."""
+def _is_hooked(layer: nn.Layer) -> bool:
+    """Whether the layer has a hook or a patched `forward`, which a program would skip."""
     replaced = vars(layer).get("forward")
     is_ours = replaced is None or isinstance(replaced, _Forward)
     return bool(layer._forward_pre_hooks or layer._forward_post_hooks or not is_ours)

@@ -17,27 +17,36 @@ _STATE = ("moment1", "moment2", "beta1_pow_acc", "beta2_pow_acc")
 
 class _OnOneDnn(paddle.optimizer.Optimizer):
     def _append_optimize_op(self, block: Any, pair: tuple[paddle.Tensor, paddle.Tensor]) -> None:
-        parameter, betas = pair[0], (self._beta1, self._beta2)
+        parameter = pair[0]
+        beta1, beta2 = self._beta1, self._beta2
         lr = self.get_lr() * parameter.optimize_attr["learning_rate"]
-        kept = 1 - lr * self._decay_of(parameter)
-        if parameter.size < _LARGE or not all((*betas, kept)):
+        kept = 1 - lr * self._decay_of(parameter)  # the share of a weight that decay leaves
+        if parameter.size < _LARGE or 0 in (beta1, beta2, kept):  # the chains divide by these
             super()._append_optimize_op(block, pair)
             return
-        tensors = *pair, *(self._get_accumulator_master(name, parameter) for name in _STATE)
-        weight, gradient, mean, square, *powers = (as_array(t).ravel() for t in tensors)
-        first, second = betas
-        bias1, bias2 = (1 - power.item() for power in powers)
+        weight, gradient = (as_array(tensor).ravel() for tensor in pair)
+        state = [self._get_accumulator_master(name, parameter) for name in _STATE]
+        mean, square, beta1_power, beta2_power = (as_array(tensor).ravel() for tensor in state)
+        correction1 = 1 - beta1_power.item()
+        correction2 = 1 - beta2_power.item()
         add, times = Algorithm.ADD, Algorithm.MULTIPLY
-        # Each is one chain from left to right, so factors are taken out and put back at its end.
-        _chain(mean, mean, first / (1 - first), (add, gradient), (times, 1 - first))
-        _chain(square, gradient, gradient, (times, 1 / second - 1), (add, square), (times, second))
+        # A chain has no brackets, so a * x + b * y is computed as (x * (a / b) + y) * b.
+        _chain(mean, mean, beta1 / (1 - beta1), (add, gradient), (times, 1 - beta1))
+        _chain(square, gradient, gradient, (times, 1 / beta2 - 1), (add, square), (times, beta2))
         _chain(
-            *(weight, square, 1 / bias2, PostOp(Algorithm.SQRT), (add, self._epsilon)),
-            *(PostOp(Algorithm.POWER, 1.0, -1.0), (times, mean), (times, -lr / bias1 / kept)),
-            *((add, weight), (times, kept)),
+            weight,
+            square,
+            1 / correction2,
+            PostOp(Algorithm.SQRT),
+            (add, self._epsilon),
+            PostOp(Algorithm.POWER, 1.0, -1.0),  # the reciprocal
+            (times, mean),
+            (times, -lr / correction1 / kept),
+            (add, weight),
+            (times, kept),
         )
-        for power, beta in zip(powers, betas, strict=True):
-            power *= beta
+        beta1_power *= beta1
+        beta2_power *= beta2
 
 
 class Adam(_OnOneDnn, paddle.optimizer.Adam):
@@ -53,15 +62,17 @@ class AdamW(_OnOneDnn, paddle.optimizer.AdamW):
 def _chain(
     result: Array, x: Array, factor: Array | float, *steps: PostOp | tuple[Algorithm, Array | float]
 ) -> None:
+    """Write `x * factor`, followed by each of `steps` in turn, to `result` in one pass."""
     epilogue: list[tuple[PostOp, Array | None]] = []
     for step in steps:
         if isinstance(step, PostOp):
             epilogue.append((step, None))
         else:
-            operand = np.array(step[1], F32, ndmin=1, copy=None)
-            epilogue.append((PostOp(step[0], operand=Layout.of(operand)), operand))
+            algorithm, value = step
+            operand = np.array(value, F32, ndmin=1, copy=None)
+            epilogue.append((PostOp(algorithm, operand=Layout.of(operand)), operand))
     post_ops, operands = unzipped(epilogue)
-    by = np.array(factor, F32, ndmin=1, copy=None)
-    layouts = map(Layout.of, (x, by, result))
+    multiplier = np.array(factor, F32, ndmin=1, copy=None)
+    layouts = map(Layout.of, (x, multiplier, result))
     binary = primitive("binary", Algorithm.MULTIPLY, *layouts, then=post_ops)
-    binary(*operands, src=x, src1=by, dst=result)
+    binary(*operands, src=x, src1=multiplier, dst=result)

@@ -7,6 +7,7 @@ from itertools import islice
 
 from paddleline.kernels.graph import Graph, Node
 from paddleline.kernels.layouts import Array, Shape
+from paddleline.kernels.onednn import PostOp
 from paddleline.kernels.operations.convolution import Convolution
 from paddleline.kernels.operations.elementwise import RELU, Activation, Arithmetic
 from paddleline.kernels.operations.normalization import BatchNorm
@@ -16,41 +17,46 @@ from paddleline.kernels.operations.product import Product
 
 @dataclass(frozen=True)
 class _Chain:
-    """A convolution or product, and all that follows value by value. It has no backward pass."""
+    """A convolution or product with elementwise operations as its post-ops. Inference only."""
 
     host: Convolution | Product
-    followers: tuple[tuple[Activation | Arithmetic | BatchNorm, int], ...] = ()  # and their inputs
+    # Each with the number of further inputs that it takes.
+    followers: tuple[tuple[Activation | Arithmetic | BatchNorm, int], ...] = ()
 
     def __call__(self, x: Array, weight: Array, *others: Array) -> Result:
-        rest, output = iter(others), self.host.output
-        epilogues = (step.epilogue(output, *islice(rest, count)) for step, count in self.followers)
-        return self.host(x, weight, [post_op for epilogue in epilogues for post_op in epilogue])
+        remaining = iter(others)
+        epilogue: list[tuple[PostOp, Array | None]] = []
+        for follower, count in self.followers:
+            epilogue += follower.epilogue(self.host.output, *islice(remaining, count))
+        return self.host(x, weight, epilogue)
 
 
 def fused(graph: Graph, learning: Collection[int]) -> list[Node]:
-    """`learning` holds the values that need a gradient."""
-    readers = Counter([graph.output, *(value for node in graph.nodes for value in node.inputs)])
-    nodes: dict[int, Node] = {}
+    """Return the nodes after merging. `learning` holds the values that need a gradient."""
+    readers = Counter(value for node in graph.nodes for value in node.inputs)
+    readers[graph.output] += 1
+    nodes: dict[int, Node] = {}  # by their output
     for node in graph.nodes:
-        # Either operand of a sum or product may be the one that flows on.
-        for flowing in node.inputs[: 2 if isinstance(node.operation, Arithmetic) else 1]:
-            shape, before = graph.shapes[node.output], nodes.get(flowing)
-            if not before or readers[flowing] > 1 or graph.shapes[flowing] != shape:
+        # A sum or product is commutative, so it can merge with the producer of either operand.
+        candidates = node.inputs[:2] if isinstance(node.operation, Arithmetic) else node.inputs[:1]
+        for link in candidates:
+            producer = nodes.get(link)
+            if not producer or readers[link] > 1 or graph.shapes[link] != graph.shapes[node.output]:
                 continue
-            others = [value for value in node.inputs if value != flowing]
-            merged = _rectified(before.operation, node.operation)
+            others = [value for value in node.inputs if value != link]
+            merged = _with_relu(producer.operation, node.operation)
             if not merged and node.output not in learning:
                 shapes = [graph.shapes[value] for value in others]
-                merged = _chained(before.operation, node.operation, shapes)
+                merged = _chained(producer.operation, node.operation, shapes)
             if merged:
-                del nodes[flowing]
-                node = Node(merged, (*before.inputs, *others), node.output)
+                del nodes[link]
+                node = Node(merged, (*producer.inputs, *others), node.output)
                 break
         nodes[node.output] = node
     return list(nodes.values())
 
 
-def _rectified(first: Operation, second: Operation) -> Operation | None:
+def _with_relu(first: Operation, second: Operation) -> Operation | None:
     if second == RELU and isinstance(first, BatchNorm | Arithmetic):
         return replace(first, relu=True)
     return None
@@ -65,13 +71,15 @@ def _chained(first: Operation, second: Operation, others: list[Shape]) -> Operat
             pass
         case BatchNorm(momentum=None) if isinstance(chain.host, Convolution):
             pass
-        case Arithmetic() if others[0] in _quick_operands(chain.host):
+        case Arithmetic() if others[0] in _fast_operand_shapes(chain.host):
             pass
         case _:
             return None
     return replace(chain, followers=(*chain.followers, (second, len(others))))
 
 
-def _quick_operands(host: Convolution | Product) -> tuple[Shape, Shape]:
+def _fast_operand_shapes(host: Convolution | Product) -> tuple[Shape, Shape]:
+    """A binary post-op is fast with an operand of the full shape, or with one value per channel."""
     shape = host.output.shape
-    return shape, (1, shape[1], 1, 1) if isinstance(host, Convolution) else shape[-1:]
+    per_channel = (1, shape[1], 1, 1) if isinstance(host, Convolution) else shape[-1:]
+    return shape, per_channel

@@ -60,7 +60,7 @@ class UnsupportedError(Exception):
 
 
 def trace(layer: nn.Layer, shapes: Sequence[Shape], dtype: np.dtype) -> Graph:
-    """`dtype` is for convolutions and products that have many positions per image."""
+    """Convolutions and products run in `dtype`, except those on one vector per image (float32)."""
     program = paddle.static.Program()
     # paddle.jit.to_static does the same, after a second spent on rewriting the layer's source.
     with (
@@ -72,7 +72,7 @@ def trace(layer: nn.Layer, shapes: Sequence[Shape], dtype: np.dtype) -> Graph:
         try:
             with param_guard(layer._parameters), param_guard(layer._buffers):
                 result = type(layer).forward(layer, *inputs)  # its hooks are already running
-        except ValueError as error:  # on running it, Paddle says what is wrong with the input
+        except ValueError as error:  # a bad input: stock Paddle then runs, and reports it
             raise UnsupportedError from error
         finally:
             tensors, values = _global_parameter_recorder.pop(program)
@@ -91,13 +91,15 @@ def trace(layer: nn.Layer, shapes: Sequence[Shape], dtype: np.dtype) -> Graph:
 
 class _Reader:
     def __init__(self, dtype: np.dtype) -> None:
-        self.graph, self._dtype = Graph(), dtype
+        self.graph = Graph()
+        self._dtype = dtype
         self._numbers: dict[int, int] = {}
-        self._unused = count()
+        self._counter = count()
 
     def define(self, value: Any) -> int:
         _require(bool(value.shape) and min(value.shape) > 0)
-        self._numbers[value.hash()] = number = next(self._unused)
+        number = next(self._counter)
+        self._numbers[value.hash()] = number
         self.graph.shapes[number] = tuple(value.shape)
         return number
 
@@ -110,7 +112,7 @@ class _Reader:
         if name in ("parameter", "data", *_SETTINGS) or op.name().startswith("pd_op.split"):
             return
         if op.name() == "builtin.split":
-            steps = list(_parts(op))
+            steps = list(_split_parts(op))
         else:
             _require(op.attrs().get("data_format", "NCHW") == "NCHW")
             steps = [(*self._translate(name, op), op.result(0))]
@@ -119,7 +121,9 @@ class _Reader:
             self.graph.nodes.append(Node(operation, numbers, self.define(output)))
 
     def _translate(self, name: str, op: Any) -> tuple[Operation, list[Any]]:
-        inputs, attrs, shape = op.operands_source(), op.attrs(), tuple(op.result(0).shape)
+        inputs = op.operands_source()
+        attrs = op.attrs()
+        shape = tuple(op.result(0).shape)
         first = inputs[:1]
         match name:
             case "conv2d" | "depthwise_conv2d":
@@ -140,7 +144,7 @@ class _Reader:
             case "pool2d":
                 return _pooling(attrs, tuple(inputs[0].shape), _setting(inputs[1]), shape), first
             case "add" | "multiply":
-                inputs.sort(key=lambda value: tuple(value.shape) != shape)
+                inputs.sort(key=lambda value: tuple(value.shape) != shape)  # the full one first
                 _require(tuple(inputs[0].shape) == shape)
                 _require(can_broadcast(tuple(inputs[1].shape), shape))
                 return Arithmetic(Algorithm[name.upper()]), inputs
@@ -164,43 +168,55 @@ class _Reader:
         return _ACTIVATIONS[name], first
 
 
-def _parts(unpacking: Any) -> Iterator[tuple[Operation, list[Any], Any]]:
+def _split_parts(unpacking: Any) -> Iterator[tuple[Operation, list[Any], Any]]:
+    """Paddle traces a split as one op that gives a list, and another that unpacks it."""
     split = unpacking.operand_source(0).get_defining_op()
     whole, *_, along = split.operands_source()
-    axis, start = int(_setting(along)) % whole.ndim, 0
+    axis = int(_setting(along)) % whole.ndim
+    start = 0
     for part in unpacking.results():
-        index = *[slice(None)] * axis, slice(start, start := start + part.shape[axis])
+        stop = start + part.shape[axis]
+        index = (slice(None),) * axis + (slice(start, stop),)
         yield views.Part(index), [whole], part
+        start = stop
 
 
 def _convolution(
     attrs: dict[str, Any], source: Shape, filters: Shape, output: Layout
 ) -> Convolution:
-    gaps, padding = np.subtract(attrs["dilations"], 1), _padding(attrs)
-    reach = np.subtract(filters[2:], 1) * (gaps + 1) + 1
-    # Else a window may see only padding, on which oneDNN's bf16 kernels crash.
-    _require((np.maximum(*padding) < reach).all() and ((gaps == 0) | (reach <= source[2:])).all())
+    before, after = _padding(attrs)
+    gaps = np.subtract(attrs["dilations"], 1)
+    extent = np.subtract(filters[2:], 1) * (gaps + 1) + 1
+    # oneDNN's bf16 kernels crash on a window that covers only padding.
+    _require((np.maximum(before, after) < extent).all())
+    _require(((gaps == 0) | (extent <= source[2:])).all())
     # Unequal strides, or strides down a single column, may leave part of a result unwritten.
-    (down, across), (height, width) = attrs["strides"], output.shape[2:]
-    _require(down == across and not (down > 1 and height > width == 1))
-    window = tuple(attrs["strides"]), tuple(gaps.tolist()), *padding
-    return Convolution(output, *window, attrs["groups"])
+    down, across = attrs["strides"]
+    height, width = output.shape[2:]
+    is_single_column = width == 1 and height > 1
+    _require(down == across and not (down > 1 and is_single_column))
+    return Convolution(output, (down, across), tuple(gaps.tolist()), before, after, attrs["groups"])
 
 
 def _pooling(attrs: dict[str, Any], source: Shape, kernel: list[int], shape: Shape) -> Pooling:
-    algorithm = Algorithm.MEAN if attrs["exclusive"] else Algorithm.MEAN_WITH_PADDING
-    algorithm = Algorithm.MAX if attrs["pooling_type"] == "max" else algorithm
-    sides, counts = np.array(source[2:]), np.array(shape[2:])
+    if attrs["pooling_type"] == "max":
+        algorithm = Algorithm.MAX
+    elif attrs["exclusive"]:
+        algorithm = Algorithm.MEAN
+    else:
+        algorithm = Algorithm.MEAN_WITH_PADDING
+    size_in, size_out = np.array(source[2:]), np.array(shape[2:])
     if attrs["adaptive"] or attrs["global_pooling"]:
-        _require(not (sides % counts).any())
-        tile = tuple((sides // counts).tolist())
+        _require(not (size_in % size_out).any())
+        tile = tuple((size_in // size_out).tolist())
         return Pooling(algorithm, shape, tile, tile, (0, 0), (0, 0))
-    before, least = _padding(attrs)
-    after = np.maximum(least, (counts - 1) * attrs["strides"] + kernel - sides - before)
-    _require((np.maximum(before, after) < kernel).all())  # else a window may see only padding
-    _require(algorithm != Algorithm.MEAN_WITH_PADDING or (after == least).all())
-    window = attrs["strides"], kernel, before, after.tolist()
-    return Pooling(algorithm, shape, *map(tuple, window))
+    strides = tuple(attrs["strides"])
+    before, declared_after = _padding(attrs)
+    # With ceil_mode, the last window may reach beyond the declared padding.
+    after = np.maximum(declared_after, (size_out - 1) * strides + kernel - size_in - before)
+    _require((np.maximum(before, after) < kernel).all())  # no window may cover only padding
+    _require(algorithm != Algorithm.MEAN_WITH_PADDING or (after == declared_after).all())
+    return Pooling(algorithm, shape, strides, tuple(kernel), before, tuple(after.tolist()))
 
 
 def _padding(attrs: dict[str, Any]) -> tuple[Shape, Shape]:

@@ -16,7 +16,8 @@ _CACHE_LINE = 64
 class Layout(NamedTuple):
     shape: Shape
     dtype: np.dtype
-    steps: Shape | str | None = None  # in elements, or as oneDNN's tag; with none, it may choose
+    # Strides in elements, or a format tag of oneDNN's. None lets oneDNN choose the layout.
+    steps: Shape | str | None = None
 
     @staticmethod
     def of(x: Array) -> "Layout":
@@ -43,34 +44,44 @@ def channels_last(shape: Shape, dtype: np.dtype) -> Layout:
 
 
 def like(x: Array, shape: Shape | None = None, dtype: np.dtype | None = None) -> Layout:
-    """Without gaps, and with its axes in the same order in memory as those of `x`."""
+    """Return a dense layout whose axes have the same order in memory as those of `x`."""
     return _dense(shape or x.shape, dtype or x.dtype, _order(x.shape, x.strides))
 
 
 @cache
 def _strided(shape: Shape, dtype: np.dtype, strides: Shape) -> Layout:
     steps = tuple(stride // dtype.itemsize for stride in strides)
-    # The step along an axis of length 1 means nothing, and NumPy leaves it at any value.
-    whole = max(step * length for step, length in zip(steps, shape, strict=True))
     dense = _dense(shape, dtype, _order(shape, strides))
     assert isinstance(dense.steps, tuple)
-    if all(n == 1 or a == b for n, a, b in zip(shape, steps, dense.steps, strict=True)):
+    # The step along an axis of length 1 means nothing, and NumPy leaves it at any value.
+    axes = range(len(shape))
+    if all(steps[axis] == dense.steps[axis] for axis in axes if shape[axis] != 1):
         return dense
-    pairs = zip(steps, shape, strict=True)
-    return Layout(shape, dtype, tuple(step if length > 1 else whole for step, length in pairs))
+    span = max(steps[axis] * shape[axis] for axis in axes)
+    return Layout(shape, dtype, tuple(steps[axis] if shape[axis] > 1 else span for axis in axes))
 
 
 @cache
 def _order(shape: Shape, strides: Shape) -> Shape:
     """The axes, outermost first. Where axes of length 1 leave it open, channels come last."""
-    axes = range(len(shape))
-    found = sorted(axes, key=lambda axis: -strides[axis])
-    usual = [(0, 2, 3, 1)] * (len(shape) == 4) + [tuple(axes), tuple(found)]
-    significant = [axis for axis in found if shape[axis] > 1]
-    return next(order for order in usual if [a for a in order if shape[a] > 1] == significant)
+
+    def significant(order: Shape) -> list[int]:
+        return [axis for axis in order if shape[axis] > 1]
+
+    axes = tuple(range(len(shape)))
+    by_stride = tuple(sorted(axes, key=lambda axis: -strides[axis]))
+    preferred = [(0, 2, 3, 1), axes] if len(shape) == 4 else [axes]
+    for order in preferred:
+        if significant(order) == significant(by_stride):
+            return order
+    return by_stride
 
 
 @cache
 def _dense(shape: Shape, dtype: np.dtype, order: Shape) -> Layout:
-    steps = {axis: math.prod(shape[a] for a in order[i + 1 :]) for i, axis in enumerate(order)}
-    return Layout(shape, dtype, tuple(steps[axis] for axis in range(len(shape))))
+    steps = [0] * len(shape)
+    step = 1
+    for axis in reversed(order):
+        steps[axis] = step
+        step *= shape[axis]
+    return Layout(shape, dtype, tuple(steps))

@@ -13,12 +13,18 @@ from typing import NamedTuple
 
 from paddleline.kernels.layouts import BF16, F32, Array, Layout, aligned_bytes
 
-VERSION = (3, 6)  # some of the numbers below differ in others
+VERSION = (3, 6)  # the constants below are from its dnnl_types.h, and differ in other versions
 FORWARD, BACKWARD = 64, 128
-SOURCE, DESTINATION, _SCRATCH = 1, 17, 80
-_CPU_ENGINE = _IN_ORDER_STREAM = _ANY_LAYOUT = _OWN_SCRATCH = 1
-_QUERY_NAME, _QUERY_ARGUMENT = 8, 255
-_AVX512, _AVX512_BF16 = 0x27, 0xE7
+SOURCE, DESTINATION = 1, 17
+_SCRATCHPAD = 80
+_CPU_ENGINE = 1
+_IN_ORDER_STREAM = 1
+_ANY_LAYOUT = 1
+_USER_SCRATCHPAD = 1
+_QUERY_NAME = 8
+_QUERY_ARGUMENT = 255
+_AVX512 = 0x27
+_AVX512_BF16 = 0xE7
 _DATA_TYPES = {BF16: 2, F32: 3}
 _RUNNING = Lock()  # all threads share the kernels, their bindings and the stream
 
@@ -77,7 +83,7 @@ def has_bf16() -> bool:
 
 
 def vector_length() -> int:
-    """In float32 values."""
+    """Return how many float32 values a vector register holds."""
     return 16 if _call("get_effective_cpu_isa") & _AVX512 == _AVX512 else 8
 
 
@@ -88,7 +94,7 @@ class Kernel:
         self.descriptor = descriptor
         self._primitive = _create("primitive_create", descriptor)
         self._memory: dict[int, c_void_p] = {}
-        self._scratch_bytes = size_of(self.layout(_SCRATCH))
+        self._scratch_bytes = size_of(self.layout(_SCRATCHPAD))
 
     def layout(self, argument: int) -> c_void_p:
         query = self.descriptor, _QUERY_ARGUMENT, argument
@@ -99,15 +105,15 @@ class Kernel:
 
     def __call__(self, arrays: dict[int, Array]) -> None:
         if self._scratch_bytes:
-            arrays = arrays | {_SCRATCH: aligned_bytes(self._scratch_bytes)}
+            arrays = arrays | {_SCRATCHPAD: aligned_bytes(self._scratch_bytes)}
         with _RUNNING:
             self._run(arrays)
 
     def _run(self, arrays: dict[int, Array]) -> None:
         if not self._memory:
-            self._memory = {
-                a: _create("memory_create", self.layout(a), _engine(), None) for a in arrays
-            }
+            for argument in arrays:
+                layout = self.layout(argument)
+                self._memory[argument] = _create("memory_create", layout, _engine(), None)
             self._bindings = (_Binding * len(arrays))(*starmap(_Binding, self._memory.items()))
         for argument, memory in self._memory.items():
             _check("memory_set_data_handle", memory, c_void_p(arrays[argument].ctypes.data))
@@ -120,11 +126,8 @@ def compiled(
 ) -> Kernel:
     """oneDNN's first choice of implementation, unless its name starts with `avoid`."""
     arguments = _engine(), *map(_as_c, settings), _attributes(then)
-    descriptor, name = _create(f"{operation}_primitive_desc_create", *arguments), c_char_p()
-    while avoid:
-        _check("primitive_desc_query", descriptor, _QUERY_NAME, 0, byref(name))
-        if not (name.value or b"").startswith(avoid.encode()):
-            break
+    descriptor = _create(f"{operation}_primitive_desc_create", *arguments)
+    while avoid and _implementation(descriptor).startswith(avoid):
         _check("primitive_desc_next_impl", descriptor)
     return Kernel(descriptor)
 
@@ -152,6 +155,12 @@ def described(layout: Layout) -> c_void_p:
     return _create("memory_desc_create_with_strides", *tensor, _dims(layout.steps))
 
 
+def _implementation(descriptor: c_void_p) -> str:
+    name = c_char_p()
+    _check("primitive_desc_query", descriptor, _QUERY_NAME, 0, byref(name))
+    return (name.value or b"").decode()
+
+
 def _as_c(setting: object) -> object:
     match setting:
         case Layout():
@@ -166,15 +175,17 @@ def _as_c(setting: object) -> object:
 
 
 def _attributes(post_ops: Sequence[PostOp]) -> c_void_p:
-    chain, attributes = _create("post_ops_create"), _create("primitive_attr_create")
+    chain = _create("post_ops_create")
     for algorithm, alpha, beta, operand in post_ops:
         if operand:
             _check("post_ops_append_binary", chain, algorithm, described(operand))
         else:
             _check("post_ops_append_eltwise", chain, algorithm, c_float(alpha), c_float(beta))
+    attributes = _create("primitive_attr_create")
     _check("primitive_attr_set_post_ops", attributes, chain)
-    # oneDNN's own belongs to the compiling thread, and any other user of the library can free it.
-    _check("primitive_attr_set_scratchpad_mode", attributes, _OWN_SCRATCH)
+    # We supply the scratchpad. The library's own belongs to the thread that compiled the
+    # primitive, and any other user of the library can free it.
+    _check("primitive_attr_set_scratchpad_mode", attributes, _USER_SCRATCHPAD)
     return attributes
 
 

@@ -1,58 +1,74 @@
 """oneDNN's operations, compiled once for each shape, on arrays of any layout."""
 
 from functools import cache
+from typing import NamedTuple
 
 from paddleline.kernels import onednn
 from paddleline.kernels.layouts import Array, Layout, aligned_bytes
 from paddleline.kernels.onednn import Kernel, PostOp
 
-_POST_OP, _SECOND_OPERAND = 32768, 2
+# oneDNN's numbers for the arguments of a primitive.
+_POST_OP = 32768
+_SECOND_OPERAND = 2
 _INPUTS = {"src": 1, "src1": 2, "weights": 33, "scale": 51, "shift": 52, "diff_dst": 145}
 _OUTPUTS = {"dst": 17, "diff_src": 129, "diff_weights": 161, "diff_scale": 255, "diff_shift": 256}
-_AS_THEY_ARE = {"mean": 49, "variance": 50, "workspace": 64, "saved_dst": 17}
-_ARGUMENTS = _INPUTS | _OUTPUTS | _AS_THEY_ARE
+_SAVED_FOR_BACKWARD = {"mean": 49, "variance": 50, "workspace": 64, "saved_dst": 17}
+_ARGUMENTS = _INPUTS | _OUTPUTS | _SAVED_FOR_BACKWARD
+
+
+class _Staging(NamedTuple):
+    """A copy between the caller's array and a buffer in the layout that the kernel needs."""
+
+    reorder: Kernel
+    size: int  # of the buffer, in bytes
 
 
 class Primitive:
-    """Takes arrays of any layout and type. Those that it was not made for go through a copy."""
+    """Takes arrays of any layout and type, and reorders those that the kernel was not made for."""
 
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
-        self._detours: dict[tuple[int, Layout], tuple[Kernel, int] | None] = {}
+        self._stagings: dict[tuple[int, Layout], _Staging | None] = {}
 
     def __call__(self, *operands: Array | None, **arrays: Array | None) -> None:
-        """`operands` go with the post-ops, one each."""
+        """`operands` has one entry for each post-op: its second operand, or None."""
         given = [(_ARGUMENTS[name], name, x) for name, x in arrays.items()]
-        given += [(_POST_OP * i | _SECOND_OPERAND, "", x) for i, x in enumerate(operands, 1)]
-        bound, copies_back = {}, []
+        for position, operand in enumerate(operands, 1):
+            given.append((_POST_OP * position | _SECOND_OPERAND, "operand", operand))
+        bound = {}
+        copies_back = []
         for argument, name, x in given:
             if x is None:
                 continue
-            bound[argument] = x
-            if name != "workspace" and (detour := self._detour(argument, name, Layout.of(x))):
-                reorder, size = detour
-                bound[argument] = staged = aligned_bytes(size)
-                if name in _OUTPUTS:
-                    copies_back.append((reorder, staged, x))
-                else:
-                    reorder.copy(x, staged)
+            staging = None if name == "workspace" else self._staging(argument, name, Layout.of(x))
+            if staging is None:
+                bound[argument] = x
+                continue
+            staged = aligned_bytes(staging.size)
+            bound[argument] = staged
+            if name in _OUTPUTS:
+                copies_back.append((staging.reorder, staged, x))
+            else:
+                staging.reorder.copy(x, staged)
         self.kernel(bound)
         for reorder, staged, x in copies_back:
             reorder.copy(staged, x)
 
     def workspace(self) -> Array | None:
-        """Room for what the forward pass has to tell the backward pass."""
+        """Allocate the buffer in which the forward pass saves state for the backward pass."""
         size = onednn.size_of(self.kernel.layout(_ARGUMENTS["workspace"]))
         return aligned_bytes(size) if size else None
 
-    def _detour(self, argument: int, name: str, layout: Layout) -> tuple[Kernel, int] | None:
-        if (key := (argument, layout)) not in self._detours:
-            ours, theirs = onednn.described(layout), self.kernel.layout(argument)
-            self._detours[key] = None
-            if not onednn.are_alike(ours, theirs):
-                ends = (theirs, ours) if name in _OUTPUTS else (ours, theirs)
-                self._detours[key] = onednn.reorder(*ends), onednn.size_of(theirs)
-        return self._detours[key]
+    def _staging(self, argument: int, name: str, layout: Layout) -> _Staging | None:
+        key = argument, layout
+        if key not in self._stagings:
+            given, needed = onednn.described(layout), self.kernel.layout(argument)
+            staging = None
+            if not onednn.are_alike(given, needed):
+                source, target = (needed, given) if name in _OUTPUTS else (given, needed)
+                staging = _Staging(onednn.reorder(source, target), onednn.size_of(needed))
+            self._stagings[key] = staging
+        return self._stagings[key]
 
 
 @cache
@@ -65,7 +81,7 @@ def primitive(
 
 
 def copy(source: Array, target: Array) -> Array:
-    """Between any two layouts and types."""
+    """Copy between any two layouts and types, and return `target`."""
     _copier(Layout.of(source), Layout.of(target)).copy(source, target)
     return target
 

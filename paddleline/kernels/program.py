@@ -15,21 +15,23 @@ from paddleline.kernels.operations.elementwise import combine
 from paddleline.kernels.operations.operation import Backward
 from paddleline.kernels.tensors import as_array, as_tensor
 
-Tape = list[tuple[tuple[int, ...], int, Backward]]  # inputs, output
+Tape = list[tuple[tuple[int, ...], int, Backward]]  # each node's inputs, output and backward pass
 
 
 class Program:
     def __init__(self, graph: Graph, inputs_learn: Sequence[bool]) -> None:
-        self._graph, self._inputs = graph, range(len(inputs_learn))
-        learned = {n: w for n, w in graph.weights.items() if not w.stop_gradient}
-        self._learned = learned if paddle.is_grad_enabled() else {}
+        self._graph = graph
+        self._inputs = range(len(inputs_learn))
+        trainable = {n: weight for n, weight in graph.weights.items() if not weight.stop_gradient}
+        self._learned = trainable if paddle.is_grad_enabled() else {}
+        # The values that need a gradient.
         self._learning = {*self._learned, *compress(self._inputs, inputs_learn)}
         for node in graph.nodes:
             if self._learning.intersection(node.inputs):
                 self._learning.add(node.output)
         self._nodes = fused(graph, self._learning)
         self._last_reader = {value: node.output for node in self._nodes for value in node.inputs}
-        self._last_reader[graph.output] = -1
+        self._last_reader[graph.output] = -1  # no node, so it is never freed
 
     def __call__(self, *given: paddle.Tensor) -> paddle.Tensor:
         if not self._learning:
@@ -68,7 +70,8 @@ class Program:
 class _Step(PyLayer):
     @staticmethod
     def forward(ctx: Any, program: Program, *given: paddle.Tensor) -> paddle.Tensor:
-        ctx.program, ctx.tape = program, []
+        ctx.program = program
+        ctx.tape = []
         return program.forward(given, ctx.tape)
 
     @staticmethod
