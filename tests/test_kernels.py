@@ -33,12 +33,16 @@ def pairs(low, high):
 def convolutions(draw):
     groups = draw(st.sampled_from([1, 1, 2, 3, 8]))
     inputs, outputs = (groups * draw(st.sampled_from([1, 2, 3, 16, 19])) for _ in range(2))
-    kernel, dilation, size = draw(pairs(1, 5)), draw(pairs(1, 2)), draw(pairs(1, 14))
-    stride, padding, is_even = draw(st.integers(1, 3)), [], draw(st.booleans())
+    kernel = draw(pairs(1, 5))
+    dilation = draw(pairs(1, 2))
+    size = draw(pairs(1, 14))
+    stride = draw(st.integers(1, 3))
+    is_symmetric = draw(st.booleans())
+    padding = []
     for taps, step, side in zip(kernel, dilation, size, strict=True):
         reach = step * (taps - 1) + 1
         before, after = draw(pairs(0, min(3, reach - 1)))
-        padding += [before] if is_even else [before, after]
+        padding += [before] if is_symmetric else [before, after]
         assume(side + (before + padding[-1]) * (step == 1) >= reach)
     paddle.seed(0)
     bias = draw(st.booleans()) and nn.initializer.Normal()
@@ -72,7 +76,8 @@ def linear_layers(draw):
 def mobile_blocks(draw):
     """At the odd widths that pruning leaves. Smooth, so that bf16 cannot flip a gradient."""
     paddle.seed(0)
-    width, kernel = draw(st.sampled_from([4, 16, 19, 24, 48])), draw(st.sampled_from([3, 5, 7]))
+    width = draw(st.sampled_from([4, 16, 19, 24, 48]))
+    kernel = draw(st.sampled_from([3, 5, 7]))
     pools = [
         nn.Identity(),
         nn.AvgPool2D(2, 2, ceil_mode=True),
@@ -182,11 +187,16 @@ def test_hooks_and_a_users_own_decisions_still_run_at_every_call():
             self.calls += 1
             return x * (self.calls % 2)
 
-    seen, x = [], paddle.randn([2, 3, 6, 6])
-    hooked, own = conv_bn(3, 4, 3), nn.Sequential(conv_bn(3, 4, 3), EveryOtherTime())
+    seen = []
+    x = paddle.randn([2, 3, 6, 6])
+    hooked = conv_bn(3, 4, 3)
+    own = nn.Sequential(conv_bn(3, 4, 3), EveryOtherTime())
     hooked[1].register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].numpy()))
+    results = []
     with accelerated(nn.LayerList([hooked, own])):
-        results = [(hooked(x), own(x))[1].any().item() for _ in range(2)]
+        for _ in range(2):
+            hooked(x)
+            results.append(own(x).any().item())
     assert results == [True, False]
     assert len(seen) == 2
 
