@@ -15,7 +15,7 @@ from samples import relative_error, run
 from paddleline.config.fit import FitParams
 from paddleline.kernels import accelerate, onednn
 from paddleline.kernels.accelerate import accelerated, choose_kernels
-from paddleline.kernels.layouts import F32, channels_last
+from paddleline.kernels.layouts import F32, address, channels_last
 from paddleline.kernels.operations.convolution import Convolution
 from paddleline.kernels.program import Program
 from paddleline.models.families.blocks import Skip, conv_bn
@@ -227,6 +227,12 @@ def test_frozen_weights_get_no_gradient():
         layer(x).sum().backward()
     assert layer.weight.grad is None
     np.testing.assert_allclose(layer.bias.grad.numpy(), 18)
+
+
+def test_the_address_of_an_array_or_a_view_is_the_one_that_numpy_reports():
+    x = np.zeros((4, 6), F32)
+    for view in (x, x.T, x[1:, 2::2], x[::-1]):
+        assert address(view) == view.ctypes.data
 
 
 def test_without_the_library_stock_kernels_run_and_one_line_says_so(monkeypatch, capsys):

@@ -1,6 +1,7 @@
 """How an array lies in memory. Between layers, tensors are NumPy arrays, and bf16 is uint16."""
 
 import math
+from ctypes import c_void_p
 from functools import cache
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ Shape = tuple[int, ...]
 
 BF16, F32 = np.dtype(np.uint16), np.dtype(np.float32)
 _CACHE_LINE = 64
+_OBJECT_HEADER = object.__basicsize__
 
 
 class Layout(NamedTuple):
@@ -24,21 +26,29 @@ class Layout(NamedTuple):
         return _strided(x.shape, x.dtype, x.strides)
 
     def empty(self) -> Array:
-        assert isinstance(self.steps, tuple)
-        size = self.dtype.itemsize
-        memory = aligned_bytes(math.prod(self.shape) * size)
-        return np.ndarray(self.shape, self.dtype, memory, 0, [size * step for step in self.steps])
+        size, strides = _in_bytes(self)
+        return np.ndarray(self.shape, self.dtype, aligned_bytes(size), 0, strides)
+
+
+def address(x: Array) -> int:
+    """Return `x.ctypes.data`, which is too slow to ask for thousands of times in a step.
+
+    NumPy's ABI puts the data pointer right after the object's header, where PyArray_DATA reads it.
+    """
+    return c_void_p.from_address(id(x) + _OBJECT_HEADER).value or 0
 
 
 def aligned_bytes(size: int) -> Array:
     memory = np.empty(size + _CACHE_LINE, np.uint8)
-    return memory[-memory.ctypes.data % _CACHE_LINE :]
+    return memory[-address(memory) % _CACHE_LINE :]
 
 
+@cache
 def row_major(shape: Shape, dtype: np.dtype) -> Layout:
     return _dense(shape, dtype, tuple(range(len(shape))))
 
 
+@cache
 def channels_last(shape: Shape, dtype: np.dtype) -> Layout:
     return _dense(shape, dtype, (0, *range(2, len(shape)), 1))
 
@@ -46,6 +56,20 @@ def channels_last(shape: Shape, dtype: np.dtype) -> Layout:
 def like(x: Array, shape: Shape | None = None, dtype: np.dtype | None = None) -> Layout:
     """Return a dense layout whose axes have the same order in memory as those of `x`."""
     return _dense(shape or x.shape, dtype or x.dtype, _order(x.shape, x.strides))
+
+
+@cache
+def are_same(found: Layout, wanted: Layout) -> bool:
+    """Whether the two are the same in memory, where axes of length 1 make no difference."""
+    return found == _strided(wanted.shape, wanted.dtype, _in_bytes(wanted)[1])
+
+
+@cache
+def _in_bytes(layout: Layout) -> tuple[int, Shape]:
+    """Return the size and the strides of a dense layout."""
+    assert isinstance(layout.steps, tuple)
+    size = layout.dtype.itemsize
+    return size * math.prod(layout.shape), tuple(size * step for step in layout.steps)
 
 
 @cache

@@ -1,7 +1,7 @@
 """The part of oneDNN's C API that training needs, through ctypes, on NumPy arrays."""
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from ctypes import byref, c_char_p, c_float, c_int, c_int64, c_size_t, c_void_p
 from enum import IntEnum
 from functools import cache
@@ -11,7 +11,7 @@ from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 
-from paddleline.kernels.layouts import BF16, F32, Array, Layout, aligned_bytes
+from paddleline.kernels.layouts import BF16, F32, Array, Layout, address, aligned_bytes
 
 VERSION = (3, 6)  # the constants below are from its dnnl_types.h, and differ in other versions
 FORWARD, BACKWARD = 64, 128
@@ -74,6 +74,7 @@ def library() -> ctypes.CDLL | None:
     dnnl.dnnl_version.restype = ctypes.POINTER(c_int)
     dnnl.dnnl_primitive_desc_query_md.restype = c_void_p
     dnnl.dnnl_memory_desc_get_size.restype = c_size_t
+    dnnl.dnnl_memory_set_data_handle.argtypes = c_void_p, c_void_p
     return dnnl if tuple(dnnl.dnnl_version()[:2]) == VERSION else None
 
 
@@ -82,6 +83,7 @@ def has_bf16() -> bool:
     return _call("get_effective_cpu_isa") & _AVX512_BF16 == _AVX512_BF16
 
 
+@cache
 def vector_length() -> int:
     """Return how many float32 values a vector register holds."""
     return 16 if _call("get_effective_cpu_isa") & _AVX512 == _AVX512 else 8
@@ -115,8 +117,10 @@ class Kernel:
                 layout = self.layout(argument)
                 self._memory[argument] = _create("memory_create", layout, _engine(), None)
             self._bindings = (_Binding * len(arrays))(*starmap(_Binding, self._memory.items()))
+        point_at = _function("memory_set_data_handle")
         for argument, memory in self._memory.items():
-            _check("memory_set_data_handle", memory, c_void_p(arrays[argument].ctypes.data))
+            if point_at(memory, address(arrays[argument])):
+                raise RuntimeError("oneDNN's dnnl_memory_set_data_handle failed")
         # On OpenMP, this returns once the work is done.
         _check("primitive_execute", self._primitive, _stream(), len(arrays), self._bindings)
 
@@ -211,10 +215,16 @@ def _create(function: str, *arguments: object) -> c_void_p:
 
 
 def _check(function: str, *arguments: object) -> None:
-    if status := _call(function, *arguments):
+    status = _function(function)(*arguments)
+    if status:
         raise RuntimeError(f"oneDNN's dnnl_{function} failed with status {status}")
 
 
 def _call(function: str, *arguments: object) -> int:
-    result: int = getattr(library(), f"dnnl_{function}")(*arguments)
-    return result
+    return _function(function)(*arguments)
+
+
+@cache
+def _function(name: str) -> Callable[..., int]:
+    function: Callable[..., int] = getattr(library(), f"dnnl_{name}")
+    return function

@@ -4,7 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from paddleline.kernels import onednn
-from paddleline.kernels.layouts import Array, Layout, aligned_bytes
+from paddleline.kernels.layouts import Array, Layout, aligned_bytes, are_same
 from paddleline.kernels.onednn import Kernel, PostOp
 
 # oneDNN's numbers for the arguments of a primitive.
@@ -28,7 +28,8 @@ class Primitive:
 
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
-        self._stagings: dict[tuple[int, Layout], _Staging | None] = {}
+        self._workspace_bytes = onednn.size_of(kernel.layout(_ARGUMENTS["workspace"]))
+        self._stagings: dict[object, _Staging | None] = {}
 
     def __call__(self, *operands: Array | None, **arrays: Array | None) -> None:
         """`operands` has one entry for each post-op: its second operand, or None."""
@@ -40,7 +41,12 @@ class Primitive:
         for argument, name, x in given:
             if x is None:
                 continue
-            staging = None if name == "workspace" else self._staging(argument, name, Layout.of(x))
+            key = argument, x.shape, x.strides, x.dtype
+            try:
+                staging = self._stagings[key]
+            except KeyError:
+                staging = self._staging(argument, name, x)
+                self._stagings[key] = staging
             if staging is None:
                 bound[argument] = x
                 continue
@@ -56,19 +62,16 @@ class Primitive:
 
     def workspace(self) -> Array | None:
         """Allocate the buffer in which the forward pass saves state for the backward pass."""
-        size = onednn.size_of(self.kernel.layout(_ARGUMENTS["workspace"]))
-        return aligned_bytes(size) if size else None
+        return aligned_bytes(self._workspace_bytes) if self._workspace_bytes else None
 
-    def _staging(self, argument: int, name: str, layout: Layout) -> _Staging | None:
-        key = argument, layout
-        if key not in self._stagings:
-            given, needed = onednn.described(layout), self.kernel.layout(argument)
-            staging = None
-            if not onednn.are_alike(given, needed):
-                source, target = (needed, given) if name in _OUTPUTS else (given, needed)
-                staging = _Staging(onednn.reorder(source, target), onednn.size_of(needed))
-            self._stagings[key] = staging
-        return self._stagings[key]
+    def _staging(self, argument: int, name: str, x: Array) -> _Staging | None:
+        if name == "workspace":
+            return None
+        given, needed = onednn.described(Layout.of(x)), self.kernel.layout(argument)
+        if onednn.are_alike(given, needed):
+            return None
+        source, target = (needed, given) if name in _OUTPUTS else (given, needed)
+        return _Staging(onednn.reorder(source, target), onednn.size_of(needed))
 
 
 @cache
@@ -87,7 +90,7 @@ def copy(source: Array, target: Array) -> Array:
 
 
 def converted(x: Array, layout: Layout) -> Array:
-    return x if Layout.of(x) == layout else copy(x, layout.empty())
+    return x if are_same(Layout.of(x), layout) else copy(x, layout.empty())
 
 
 @cache
