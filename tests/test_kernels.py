@@ -16,6 +16,7 @@ from paddleline.config.fit import FitParams
 from paddleline.kernels import accelerate, onednn
 from paddleline.kernels.accelerate import accelerated, choose_kernels
 from paddleline.kernels.layouts import F32, address, channels_last
+from paddleline.kernels.operations import patches
 from paddleline.kernels.operations.convolution import Convolution
 from paddleline.kernels.program import Program
 from paddleline.models.families.blocks import Skip, conv_bn
@@ -113,6 +114,35 @@ def test_outputs_and_gradients_match_stock_paddle(kernels, tolerance, case):
     assert programs.call_count == 1
     for ours, stock in zip(actual, expected, strict=True):
         np.testing.assert_allclose(ours, stock, atol=tolerance * max(np.abs(stock).max(), 1))
+
+
+@needs_onednn
+@pytest.mark.parametrize("kernels", ["fp32", "auto"])
+@pytest.mark.parametrize(
+    ("channels", "size", "kernel", "stride", "padding", "dilation"),
+    [
+        (16, (6, 6), 3, 1, 1, 1),
+        (19, (7, 5), 3, 2, 1, 1),  # the stride does not divide the map
+        (16, (6, 8), (2, 3), 2, [0, 1, 2, 0], (1, 2)),
+        (16, (1, 2), 5, 1, 2, 1),  # some taps meet only padding
+        (512, (4, 4), 1, 1, 0, 1),  # rows that would share cache sets
+        (512, (4, 4), 1, 2, 0, 1),
+    ],
+)
+def test_a_weight_gradient_summed_over_chunks_of_patches_is_paddles(
+    monkeypatch, kernels, channels, size, kernel, stride, padding, dilation
+):
+    monkeypatch.setattr(patches, "is_faster", lambda *_: True)
+    monkeypatch.setattr(patches, "vector_length", lambda: 8)
+    monkeypatch.setattr(patches, "_PATCH_VALUES", 0)
+    monkeypatch.setattr(patches, "_LEAST_ROWS", 30)
+    layer = nn.Conv2D(channels, 5, kernel, stride, padding, dilation, bias_attr=False)
+    case = layer, (5, channels, *size), False
+    expected = output_and_gradients(*case)[-1]
+    with accelerated(layer, kernels), counting_programs() as programs:
+        actual = output_and_gradients(*case)[-1]
+    assert programs.called
+    assert relative_error(actual, expected) < (1e-5 if kernels == "fp32" else 1e-2)
 
 
 @needs_onednn
@@ -249,9 +279,10 @@ def test_without_the_library_stock_kernels_run_and_one_line_says_so(monkeypatch,
 @needs_onednn
 @pytest.mark.slow
 def test_the_kernels_are_right_on_an_avx2_processor():
-    command = sys.executable, "-m", "pytest", "-n0", __file__, "-k", "stock_paddle or fused"
+    chosen = "stock_paddle or fused or patches"
+    command = sys.executable, "-m", "pytest", "-n0", __file__, "-k", chosen
     said = run(*command, ONEDNN_MAX_CPU_ISA="AVX2").stdout
-    assert "11 passed, 1 skipped" in said  # the one that needs bf16
+    assert "23 passed, 1 skipped" in said  # the one that needs bf16
 
 
 @needs_onednn

@@ -6,7 +6,9 @@ import numpy as np
 
 from paddleline.kernels.layouts import F32, Array, Layout, Shape, channels_last, row_major
 from paddleline.kernels.onednn import FORWARD, Algorithm
+from paddleline.kernels.operations import patches
 from paddleline.kernels.operations.operation import Epilogue, Result, unzipped
+from paddleline.kernels.operations.product import multiply_strided
 from paddleline.kernels.primitives import converted, copy, primitive
 
 _STRIP = 3  # the widest depthwise filter whose gradient oneDNN has a fast kernel for
@@ -38,12 +40,8 @@ class Convolution:
         def backward(dy: Array, wanted: Sequence[bool]) -> tuple[Array | None, Array | None]:
             dy = converted(dy, self.output)
             dx = dw = None
-            if wanted[1]:  # a sum over the whole batch, so it is kept in float32
-                dw = row_major(weight.shape, F32).empty()
-                if self._is_depthwise and weight.shape[3] > _STRIP and not any(self.gaps):
-                    self._weight_gradient_in_strips(x, dy, dw)
-                else:
-                    self._weight_gradient(x, dy, dw)
+            if wanted[1]:
+                dw = self._weight_gradient(x, dy, weight.shape)
             if wanted[0]:
                 # brgconv_strided takes one group at a time, and thirty times as long.
                 slow = "brgconv_strided" if self._is_depthwise else None
@@ -55,7 +53,19 @@ class Convolution:
 
         return y, backward
 
-    def _weight_gradient(self, x: Array, dy: Array, dw: Array) -> None:
+    def _weight_gradient(self, x: Array, dy: Array, shape: Shape) -> Array:
+        """It is a sum over the whole batch, so it is kept in float32."""
+        if self.groups == 1 and patches.is_faster(shape, dy.shape):
+            window = patches.Window(shape[2:], self.strides, self.gaps, self.before)
+            return patches.weight_gradient(x, dy, window)
+        dw = row_major(shape, F32).empty()
+        if self._is_depthwise and shape[3] > _STRIP and not any(self.gaps):
+            self._weight_gradient_in_strips(x, dy, dw)
+        else:
+            self._direct_weight_gradient(x, dy, dw)
+        return dw
+
+    def _direct_weight_gradient(self, x: Array, dy: Array, dw: Array) -> None:
         source = channels_last(x.shape, x.dtype)
         dw = self._grouped(dw)
         settings = Algorithm.DIRECT, source, Layout(dw.shape, x.dtype), None, *self._window
@@ -81,7 +91,7 @@ class Convolution:
             if start < stop:
                 inside = padded[:, :, top : top + rows, start - shift : stop - shift]
                 copy(x[..., start:stop], inside)
-            unpadded._weight_gradient(padded, dy, strip)
+            unpadded._direct_weight_gradient(padded, dy, strip)
 
     @cached_property
     def _window(self) -> tuple[object, ...]:
@@ -116,9 +126,5 @@ def _on_one_position(x: Array, weight: Array) -> Result:
 
 
 def _product(a: Array, b: Array) -> Array:
-    """Multiply two matrices, without copying a transposed one, into a batch of 1x1 maps."""
-    output = row_major((len(a), b.shape[1]), F32)
-    product = primitive("matmul", Layout.of(a), Layout.of(b), None, output)
-    y = output.empty()
-    product(src=a, weights=b, dst=y)
-    return y[..., None, None]
+    """Return the product of two matrices as a batch of 1x1 maps."""
+    return multiply_strided(a, b, F32)[..., None, None]

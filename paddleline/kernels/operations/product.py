@@ -57,6 +57,15 @@ def multiply(a: Array, b: Array, dtype: np.dtype, result: np.dtype, then: Epilog
     return y
 
 
+def multiply_strided(a: Array, b: Array, result: np.dtype) -> Array:
+    """Multiply two matrices of one type, without copying one that is transposed or has gaps."""
+    output = row_major((len(a), b.shape[1]), result)
+    product = primitive("matmul", Layout.of(a), Layout.of(b), None, output)
+    y = output.empty()
+    product(src=a, weights=b, dst=y)
+    return y
+
+
 def column_sums(x: Array) -> Array:
     """Sum each matrix's columns in float32, by a product: oneDNN reduces only rows quickly."""
     ones = np.ones((*x.shape[:-2], 1, x.shape[-2]), F32)
