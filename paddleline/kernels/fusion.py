@@ -1,15 +1,15 @@
 """Merges neighbouring operations, so that an activation makes fewer trips through memory."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from paddleline.kernels.graph import Graph, Node
 from paddleline.kernels.layouts import Array, Shape
-from paddleline.kernels.onednn import PostOp
+from paddleline.kernels.onednn import Algorithm, PostOp
 from paddleline.kernels.operations.convolution import Convolution
-from paddleline.kernels.operations.elementwise import RELU, Activation, Arithmetic
+from paddleline.kernels.operations.elementwise import RELU, Activation, Arithmetic, summed_to
 from paddleline.kernels.operations.normalization import BatchNorm
 from paddleline.kernels.operations.operation import Operation, Result
 from paddleline.kernels.operations.product import Product
@@ -31,6 +31,23 @@ class _Chain:
         return self.host(x, weight, epilogue)
 
 
+@dataclass(frozen=True)
+class _Biased:
+    """A convolution that adds its own bias. Unlike a chain, it has a backward pass."""
+
+    host: Convolution
+
+    def __call__(self, x: Array, weight: Array, bias: Array) -> Result:
+        y, host_backward = self.host(x, weight, bias=bias.reshape(-1))
+        shape = bias.shape
+
+        def backward(dy: Array, wanted: Sequence[bool]) -> tuple[Array | None, ...]:
+            dbias = summed_to(dy, shape) if wanted[2] else None
+            return *host_backward(dy, wanted[:2]), dbias
+
+        return y, backward
+
+
 def fused(graph: Graph, learning: Collection[int]) -> list[Node]:
     """Return the nodes after merging. `learning` holds the values that need a gradient."""
     readers = Counter(value for node in graph.nodes for value in node.inputs)
@@ -45,9 +62,10 @@ def fused(graph: Graph, learning: Collection[int]) -> list[Node]:
                 continue
             others = [value for value in node.inputs if value != link]
             merged = _with_relu(producer.operation, node.operation)
-            if not merged and node.output not in learning:
+            if not merged:
+                merge = _with_bias if node.output in learning else _chained
                 shapes = [graph.shapes[value] for value in others]
-                merged = _chained(producer.operation, node.operation, shapes)
+                merged = merge(producer.operation, node.operation, shapes)
             if merged:
                 del nodes[link]
                 node = Node(merged, (*producer.inputs, *others), node.output)
@@ -60,6 +78,16 @@ def _with_relu(first: Operation, second: Operation) -> Operation | None:
     if second == RELU and isinstance(first, BatchNorm | Arithmetic):
         return replace(first, relu=True)
     return None
+
+
+def _with_bias(first: Operation, second: Operation, others: list[Shape]) -> Operation | None:
+    if not isinstance(first, Convolution) or second != Arithmetic(Algorithm.ADD):
+        return None
+    _, channels, *size = first.output.shape
+    # On a 1x1 map, a convolution without a bias has a faster route.
+    if size == [1, 1] or others != [(1, channels, 1, 1)]:
+        return None
+    return _Biased(first)
 
 
 def _chained(first: Operation, second: Operation, others: list[Shape]) -> Operation | None:

@@ -10,7 +10,15 @@ from paddleline.kernels.onednn import Kernel, PostOp
 # oneDNN's numbers for the arguments of a primitive.
 _POST_OP = 32768
 _SECOND_OPERAND = 2
-_INPUTS = {"src": 1, "src1": 2, "weights": 33, "scale": 51, "shift": 52, "diff_dst": 145}
+_INPUTS = {
+    "src": 1,
+    "src1": 2,
+    "weights": 33,
+    "bias": 41,
+    "scale": 51,
+    "shift": 52,
+    "diff_dst": 145,
+}
 _OUTPUTS = {"dst": 17, "diff_src": 129, "diff_weights": 161, "diff_scale": 255, "diff_shift": 256}
 _SAVED_FOR_BACKWARD = {"mean": 49, "variance": 50, "workspace": 64, "saved_dst": 17}
 _ARGUMENTS = _INPUTS | _OUTPUTS | _SAVED_FOR_BACKWARD

@@ -23,19 +23,23 @@ class Convolution:
     after: Shape
     groups: int
 
-    def __call__(self, x: Array, weight: Array, then: Epilogue = ()) -> Result:
+    def __call__(
+        self, x: Array, weight: Array, then: Epilogue = (), bias: Array | None = None
+    ) -> Result:
+        """The backward pass gives the gradients of `x` and `weight` only."""
         sizes = {x.shape[2:], weight.shape[2:], self.output.shape[2:]}
-        if not then and self.groups == 1 and sizes == {(1, 1)}:
+        if not then and bias is None and self.groups == 1 and sizes == {(1, 1)}:
             return _on_one_position(x, weight)
         source = channels_last(x.shape, self.output.dtype)
         x = converted(x, source)
         filters = self._grouped(weight)
         layouts = source, Layout(filters.shape, source.dtype)
         post_ops, operands = unzipped(then)
-        settings = FORWARD, Algorithm.DIRECT, *layouts, None, *self._window
+        bias_layout = None if bias is None else row_major(bias.shape, F32)
+        settings = FORWARD, Algorithm.DIRECT, *layouts, bias_layout, *self._window
         forward = primitive("convolution_forward", *settings, then=post_ops)
         y = self.output.empty()
-        forward(*operands, src=x, weights=filters, dst=y)
+        forward(*operands, src=x, weights=filters, bias=bias, dst=y)
 
         def backward(dy: Array, wanted: Sequence[bool]) -> tuple[Array | None, Array | None]:
             dy = converted(dy, self.output)

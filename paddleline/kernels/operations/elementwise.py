@@ -69,7 +69,7 @@ class Arithmetic:
             if factors:
                 dother = combine(self.algorithm, factors[0], dy)
                 dx = combine(self.algorithm, dy, factors[1])
-            return dx, _summed_to(dother, other_shape) if wanted[1] else None
+            return dx, summed_to(dother, other_shape) if wanted[1] else None
 
         return y, backward
 
@@ -110,7 +110,7 @@ def can_broadcast(operand: Shape, shape: Shape) -> bool:
     return operand in (shape, shape[-1:], *by_channel)
 
 
-def _summed_to(x: Array, shape: Shape) -> Array:
+def summed_to(x: Array, shape: Shape) -> Array:
     if x.shape == shape:
         return x
     if len(shape) == 4:
