@@ -59,8 +59,8 @@ class Convolution:
 
     def _weight_gradient(self, x: Array, dy: Array, shape: Shape) -> Array:
         """It is a sum over the whole batch, so it is kept in float32."""
-        if self.groups == 1 and patches.is_faster(shape, dy.shape):
-            window = patches.Window(shape[2:], self.strides, self.gaps, self.before)
+        window = patches.Window(shape[2:], self.strides, self.gaps, self.before)
+        if self.groups == 1 and patches.is_faster(shape, dy.shape, window):
             return patches.weight_gradient(x, dy, window)
         dw = row_major(shape, F32).empty()
         if self._is_depthwise and shape[3] > _STRIP and not any(self.gaps):

@@ -16,6 +16,7 @@ from paddleline.kernels.primitives import copy
 _PATCH_VALUES = 2**21  # gathered at a time, so that they stay in the cache
 _LEAST_ROWS = 1024  # in one product, or summing the partial gradients would cost too much
 _LEAST_CHANNELS = 16  # fewer are slow to gather
+_LEAST_FILTERS = 64  # with fewer, gathering a patch costs more than the product saves on it
 _WEIGHTS_PER_POSITION = 64
 # Rows that lie a multiple of this many bytes apart share few cache sets, which halves the speed
 # of oneDNN's GEMM. One more cache line in each row spreads them.
@@ -34,9 +35,10 @@ class Window(NamedTuple):
         return self.size == self.strides == (1, 1) and not any(self.before)
 
 
-def is_faster(filters: Shape, output: Shape) -> bool:
+def is_faster(filters: Shape, output: Shape, window: Window) -> bool:
     """Whether the product beats oneDNN's own weight gradient, for a convolution without groups."""
-    if filters[1] < _LEAST_CHANNELS:
+    count, channels = filters[:2]
+    if channels < _LEAST_CHANNELS or (count < _LEAST_FILTERS and not window.is_pointwise):
         return False
     if vector_length() == 8:
         return True
