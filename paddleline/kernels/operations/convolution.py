@@ -6,7 +6,9 @@ import numpy as np
 
 from paddleline.kernels.layouts import F32, Array, Layout, Shape, channels_last, row_major
 from paddleline.kernels.onednn import FORWARD, Algorithm
+from paddleline.kernels.operations import patches
 from paddleline.kernels.operations.operation import Epilogue, Result, unzipped
+from paddleline.kernels.operations.product import multiply_strided
 from paddleline.kernels.primitives import converted, copy, primitive
 
 _STRIP = 3  # the widest depthwise filter whose gradient oneDNN has a fast kernel for
@@ -21,29 +23,29 @@ class Convolution:
     after: Shape
     groups: int
 
-    def __call__(self, x: Array, weight: Array, then: Epilogue = ()) -> Result:
+    def __call__(
+        self, x: Array, weight: Array, then: Epilogue = (), bias: Array | None = None
+    ) -> Result:
+        """The backward pass gives the gradients of `x` and `weight` only."""
         sizes = {x.shape[2:], weight.shape[2:], self.output.shape[2:]}
-        if not then and self.groups == 1 and sizes == {(1, 1)}:
+        if not then and bias is None and self.groups == 1 and sizes == {(1, 1)}:
             return _on_one_position(x, weight)
         source = channels_last(x.shape, self.output.dtype)
         x = converted(x, source)
         filters = self._grouped(weight)
         layouts = source, Layout(filters.shape, source.dtype)
         post_ops, operands = unzipped(then)
-        settings = FORWARD, Algorithm.DIRECT, *layouts, None, *self._window
+        bias_layout = None if bias is None else row_major(bias.shape, F32)
+        settings = FORWARD, Algorithm.DIRECT, *layouts, bias_layout, *self._window
         forward = primitive("convolution_forward", *settings, then=post_ops)
         y = self.output.empty()
-        forward(*operands, src=x, weights=filters, dst=y)
+        forward(*operands, src=x, weights=filters, bias=bias, dst=y)
 
         def backward(dy: Array, wanted: Sequence[bool]) -> tuple[Array | None, Array | None]:
             dy = converted(dy, self.output)
             dx = dw = None
-            if wanted[1]:  # a sum over the whole batch, so it is kept in float32
-                dw = row_major(weight.shape, F32).empty()
-                if self._is_depthwise and weight.shape[3] > _STRIP and not any(self.gaps):
-                    self._weight_gradient_in_strips(x, dy, dw)
-                else:
-                    self._weight_gradient(x, dy, dw)
+            if wanted[1]:
+                dw = self._weight_gradient(x, dy, weight.shape)
             if wanted[0]:
                 # brgconv_strided takes one group at a time, and thirty times as long.
                 slow = "brgconv_strided" if self._is_depthwise else None
@@ -55,7 +57,19 @@ class Convolution:
 
         return y, backward
 
-    def _weight_gradient(self, x: Array, dy: Array, dw: Array) -> None:
+    def _weight_gradient(self, x: Array, dy: Array, shape: Shape) -> Array:
+        """It is a sum over the whole batch, so it is kept in float32."""
+        window = patches.Window(shape[2:], self.strides, self.gaps, self.before)
+        if self.groups == 1 and patches.is_faster(shape, dy.shape, window):
+            return patches.weight_gradient(x, dy, window)
+        dw = row_major(shape, F32).empty()
+        if self._is_depthwise and shape[3] > _STRIP and not any(self.gaps):
+            self._weight_gradient_in_strips(x, dy, dw)
+        else:
+            self._direct_weight_gradient(x, dy, dw)
+        return dw
+
+    def _direct_weight_gradient(self, x: Array, dy: Array, dw: Array) -> None:
         source = channels_last(x.shape, x.dtype)
         dw = self._grouped(dw)
         settings = Algorithm.DIRECT, source, Layout(dw.shape, x.dtype), None, *self._window
@@ -81,7 +95,7 @@ class Convolution:
             if start < stop:
                 inside = padded[:, :, top : top + rows, start - shift : stop - shift]
                 copy(x[..., start:stop], inside)
-            unpadded._weight_gradient(padded, dy, strip)
+            unpadded._direct_weight_gradient(padded, dy, strip)
 
     @cached_property
     def _window(self) -> tuple[object, ...]:
@@ -116,9 +130,5 @@ def _on_one_position(x: Array, weight: Array) -> Result:
 
 
 def _product(a: Array, b: Array) -> Array:
-    """Multiply two matrices, without copying a transposed one, into a batch of 1x1 maps."""
-    output = row_major((len(a), b.shape[1]), F32)
-    product = primitive("matmul", Layout.of(a), Layout.of(b), None, output)
-    y = output.empty()
-    product(src=a, weights=b, dst=y)
-    return y[..., None, None]
+    """Return the product of two matrices as a batch of 1x1 maps."""
+    return multiply_strided(a, b, F32)[..., None, None]
