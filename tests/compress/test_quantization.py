@@ -107,7 +107,7 @@ def test_when_nothing_is_enough_the_guard_ends_in_qat_and_keeps_the_best(
     colours, trained, monkeypatch, capsys
 ):
     scores = iter([0.9, 0.5, 0.8, 0.7])  # of the float model, then of each attempt
-    monkeypatch.setattr(quantization._Guard, "_score", lambda *_: next(scores, 0.6))
+    monkeypatch.setattr(quantization._Guard, "_measure", lambda *_: next(scores, 0.6))
     account = quantized(trained, colours, epochs=1)[1]
     assert (account["method"], account["float_layers"]) == ("percentile", [])
     assert account["attempts"][-1]["method"] == "qat"

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import numpy as np
 import paddle
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 from networks import every_family, lively_model, photos_for, random_images, random_model
 from paddle import nn
@@ -105,6 +105,7 @@ def counting_programs():
 @pytest.mark.parametrize(("kernels", "tolerance"), [("fp32", 1e-4), ("auto", 4e-2)])
 @settings(max_examples=160)
 @given(convolutions() | mobile_blocks() | linear_layers())
+@example(case=(nn.Conv2D(3, 1, (1, 3), 2, [0, 2]), (1, 3, 2, 1), False))  # a tap on padding alone
 def test_outputs_and_gradients_match_stock_paddle(kernels, tolerance, case):
     if kernels == "auto" and not onednn.has_bf16():
         pytest.skip("this processor has no bf16")

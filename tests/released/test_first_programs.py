@@ -1,4 +1,4 @@
-"""Calls as the first release took them. Its import paths are the point, so they stay as they are."""
+"""Calls as the first release took them. The old import paths are the point here."""
 
 from functools import partial
 

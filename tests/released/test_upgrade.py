@@ -22,7 +22,8 @@ def stop(epoch):
     if epoch.number == 2:
         raise SystemExit
 
-params, data = load_params(Path("params.yaml"))["train"], open_cache(Path("results/preprocess/cache"))
+params = load_params(Path("params.yaml"))["train"]
+data = open_cache(Path("results/preprocess/cache"))
 folder = Path(".paddleline/checkpoints/base")
 fit(starting_model(params, data.info), data, params.fit, [stop], checkpoints=folder)
 """

@@ -67,6 +67,11 @@ class Convolution:
             self._weight_gradient_in_strips(x, dy, dw)
         else:
             self._direct_weight_gradient(x, dy, dw)
+        # With a stride, oneDNN can leave garbage where a filter's tap meets only padding.
+        for row in patches.idle_taps(window, 0, x.shape[2], dy.shape[2]):
+            dw[:, :, row] = 0
+        for column in patches.idle_taps(window, 1, x.shape[3], dy.shape[3]):
+            dw[:, :, :, column] = 0
         return dw
 
     def _direct_weight_gradient(self, x: Array, dy: Array, dw: Array) -> None:

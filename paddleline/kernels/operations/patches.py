@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -58,6 +59,13 @@ def weight_gradient(x: Array, dy: Array, window: Window) -> Array:
         total = part if total is None else combine(Algorithm.ADD, total, part)
     assert total is not None
     return total.reshape(outputs, *window.size, -1).transpose(0, 3, 1, 2)
+
+
+@cache
+def idle_taps(window: Window, axis: int, inputs: int, outputs: int) -> list[int]:
+    """The rows or columns of the filter that never meet the input."""
+    taps = _taps(window, axis, inputs, outputs)
+    return [tap.number for tap in taps if tap.target.start == tap.target.stop]
 
 
 def _patches(x: Array, size: Shape, window: Window) -> Iterator[tuple[slice, Array]]:

@@ -14,7 +14,7 @@ class SearchPart(ABC):
     def probe(
         self, network: str, data: Cache, sizes: list[int], count: int, out: Path
     ) -> list[dict[str, Any]]:
-        """Score a network cheaply on `count` training samples, and keep in `out` what `graph` needs.
+        """Score a network cheaply on `count` training samples. Keep in `out` what `graph` needs.
 
         For each `size` and `precision`, give the task's `metric`, a steadier `score` to rank by,
         and the number of `samples` behind them.
