@@ -1,7 +1,7 @@
 # The pipeline, for both engines. A stage's deps are its inputs, then the folders of its code.
 # meta.cpus is the most threads that a stage uses; with meta.alone, nothing runs beside it.
 # A stage with meta.trains takes the GPUs, so no two of those run on one machine at once.
-# meta.shown lists what goes into `snakemake --report`.
+# meta.shown lists what goes into `snakemake --report`, and meta.prints ends a run in the terminal.
 stages:
   prepare:
     cmd: python -m stages prepare params=@prepare out_audit=results/prepare/audit.json
@@ -9,7 +9,7 @@ stages:
     meta: {cpus: 8}
     params: [prepare]
     outs: [results/prepare/audit.json, results/prepare/manifest.jsonl, results/prepare/pictures.json]
-    deps: ["${prepare.source}", "${prepare.labels}",
+    deps: ["${prepare.source}", "${prepare.labels}", "${prepare.corrections}",
       stages/prepare.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/labels, paddleline/vision/images,
       paddleline/vision/labels, "paddleline/tasks/${prepare.task}/labels"]
 
@@ -22,6 +22,13 @@ stages:
     deps: ["${prepare.source}", results/prepare/manifest.jsonl,
       stages/preprocess.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/models,
       paddleline/vision/images, "paddleline/tasks/${prepare.task}/data"]
+
+  branches:
+    cmd: python -m stages branches params=@branches finalists=@search.finalists out=results/branches
+    meta: {cpus: 1}
+    params: [branches, search.finalists]
+    outs: [results/branches]
+    deps: [stages/branches.py, paddleline/config]
 
   probe:
     foreach: ${search.networks}
@@ -83,11 +90,12 @@ stages:
     foreach: ${search.finalists}
     do:
       cmd: python -m stages finalist params=@train plan=results/search/finalists/${item}.json hints=results/search/base/hints
-        cache_dir=results/preprocess/cache out=results/models/${item} out_curves=results/search/curves/${item}
+        cache_dir=results/preprocess/cache needed=results/branches/${item} out=results/models/${item}
+        out_curves=results/search/curves/${item}
       meta: {cpus: 64, trains: true}
       params: [train]
       outs: ["results/models/${item}", "results/search/curves/${item}"]
-      deps: ["results/search/finalists/${item}.json", results/search/base/hints, results/preprocess/cache,
+      deps: ["results/search/finalists/${item}.json", results/search/base/hints, results/preprocess/cache, "results/branches/${item}",
         stages/finalist.py, paddleline/config, paddleline/data, paddleline/models, paddleline/kernels, paddleline/training,
         paddleline/vision/backbones, paddleline/vision/images, "paddleline/tasks/${prepare.task}/data",
         "paddleline/tasks/${prepare.task}/metric", "paddleline/tasks/${prepare.task}/model"]
@@ -117,11 +125,11 @@ stages:
     foreach: ${branches.prune}
     do:
       cmd: python -m stages prune params=@${item} model_dir=results/models/base cache_dir=results/preprocess/cache
-        profile=results/profile/latency.json out=results/models/${key}
+        profile=results/profile/latency.json needed=results/branches/${key} out=results/models/${key}
       meta: {cpus: 64, trains: true}
       params: ["${item}"]
       outs: ["results/models/${key}"]
-      deps: [results/models/base, results/preprocess/cache, results/profile/latency.json,
+      deps: [results/models/base, results/preprocess/cache, results/profile/latency.json, "results/branches/${key}",
         stages/prune.py, paddleline/config, paddleline/data, paddleline/models, paddleline/kernels, paddleline/training,
         paddleline/compress/prune, paddleline/vision/backbones, paddleline/vision/images,
         "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/metric",
@@ -131,11 +139,11 @@ stages:
     foreach: ${branches.quantize}
     do:
       cmd: python -m stages quantize params=@quantize model_dir=results/models/${item} cache_dir=results/preprocess/cache
-        out=results/models/${item}-int8
+        needed=results/branches/${item}-int8 out=results/models/${item}-int8
       meta: {cpus: 64, trains: true}
       params: [quantize]
       outs: ["results/models/${item}-int8"]
-      deps: ["results/models/${item}", results/preprocess/cache, "${quantize.calibration}",
+      deps: ["results/models/${item}", results/preprocess/cache, "${quantize.calibration}", "results/branches/${item}-int8",
         stages/quantize.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/models, paddleline/kernels,
         paddleline/training, paddleline/compress/quantize, paddleline/vision/backbones, paddleline/vision/images,
         "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/metric",
@@ -192,18 +200,32 @@ stages:
         paddleline/measure, paddleline/vision/backbones, paddleline/vision/images, "paddleline/tasks/${prepare.task}/data",
         "paddleline/tasks/${prepare.task}/metric", "paddleline/tasks/${prepare.task}/model"]
 
+  review:
+    cmd: python -m stages review params=@review device=@train.device manifest=results/prepare/manifest.jsonl
+      cache_dir=results/preprocess/cache originals=results/preprocess/originals out=results/review/suspects.csv
+    meta: {cpus: 64, trains: true}
+    params: [review, train.device]
+    outs: [results/review/suspects.csv]
+    deps: ["${review.bundle}", results/prepare/manifest.jsonl, results/preprocess/cache, results/preprocess/originals,
+      stages/review.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/labels, paddleline/models,
+      paddleline/kernels, paddleline/training, paddleline/deploy, paddleline/spreadsheet.py, paddleline/vision/backbones,
+      paddleline/vision/images, "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/model",
+      "paddleline/tasks/${prepare.task}/review"]
+
   report:
     cmd: python -m stages report params=@report branches=@branches searched=@search.variants
       prepared=results/prepare preprocessed=results/preprocess curves=results/train models=results/models
-      bundles=results/export evaluations=results/evaluate benchmarks=results/benchmark
+      bundles=results/export evaluations=results/evaluate benchmarks=results/benchmark reviewed=results/review
       out_summary=results/report/summary.json out_page=results/report/index.html out_plots=results/report/plots
-    meta: {cpus: 1, shown: [results/report/index.html, results/report/summary.json]}
+      out_mistakes=results/report/mistakes.csv out_verdict=results/report/verdict.txt out_bundle=results/recommended
+    meta: {cpus: 1, shown: [results/report/index.html, results/report/summary.json], prints: results/report/verdict.txt}
     params: [report, branches, search.variants]
     metrics: [results/report/summary.json]
-    outs: [results/report/index.html, results/report/plots]
+    outs: [results/report/index.html, results/report/plots, results/report/mistakes.csv, results/report/verdict.txt,
+      results/recommended]
     deps: [results/prepare, results/preprocess, results/train, results/models, results/export, results/evaluate,
-      results/benchmark,
-      stages/report.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/models, paddleline/kernels,
+      results/benchmark, results/review,
+      stages/report.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/labels, paddleline/models, paddleline/kernels,
       paddleline/training, paddleline/deploy, paddleline/search, paddleline/report, paddleline/spreadsheet.py,
       paddleline/vision/backbones, paddleline/vision/images, "paddleline/tasks/${prepare.task}/data",
       "paddleline/tasks/${prepare.task}/inference", "paddleline/tasks/${prepare.task}/metric",

@@ -14,6 +14,8 @@ prepare:
   task: classification  # a folder of paddleline/tasks. `init` recognises it.
   source: data/fashion-mnist.tar.gz  # a folder or an archive
   labels: data/none  # a label file, or a folder of them; without, they are found in the source
+  corrections: data/none  # your edited copy of results/review/suspects.csv, which overlays the labels
+  classes: []  # all their names, in the order of the model's outputs; empty: as the data has them
   lists: {}  # label files that their names do not explain, as {train: a.txt, val: b.txt}
   # How to read the labels. What is null is inferred, and `paddleline check` shows the outcome.
   layout: auto  # folders, names (labels in the files' names) or table
@@ -71,7 +73,7 @@ train:
   # A Hugging Face name such as timm/resnet18.a1_in1k; true: the network's own; false: none.
   pretrained: null  # null: a network with timm's name has its own, and others none
   use_ssld: false  # PaddleClas's distilled weights
-  weights: data/none  # or local ones: .pdparams, safetensors, or the folder of an earlier run
+  weights: data/none  # or local ones: .pth, .pdparams, safetensors, .onnx, an earlier model or bundle
   teacher:  # to distil from; an earlier run needs only its weights
     model: null
     model_options: {}
@@ -193,6 +195,11 @@ benchmark:
 scaling:
   devices: null  # the most to try; null: every GPU or, without one, every core
   seconds: 10  # for each number of devices, with and without mixed precision
+
+# Looks for wrong labels in every split. With no network and `bundle: data/none`, it is off.
+review:
+  network: null  # a pretrained one whose features judge the labels, such as convnext_tiny
+  bundle: results/export/base  # without a network, this one's features do
 
 report:
   goal: fastest  # within max_drop; or most_accurate

@@ -1,12 +1,16 @@
 """From labelled data to the most accurate model that fits a latency or size budget."""
 
 import os
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from paddleline import moved
 
 if TYPE_CHECKING:
     from paddleline.deploy.predictor import Predictor
+    from paddleline.workspace.run import Run
+
+__version__ = "0.1.0"
 
 # These libraries report usage unless told otherwise before they are imported.
 for _switch in (
@@ -29,3 +33,21 @@ def load(
     from paddleline.deploy.predictor import Predictor
 
     return Predictor(bundle, threads, runtime, gpu)
+
+
+def train(
+    data: str | os.PathLike[str],
+    workspace: str | os.PathLike[str],
+    recipe: str | os.PathLike[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> "Run":
+    """Make or update the workspace, and run whatever of its graph is out of date.
+
+    `settings` are keys of params.yaml, as in `{"train.epochs": 3}`.
+    """
+    from paddleline.extras import naming_extras
+
+    with naming_extras("paddleline.train"):
+        from paddleline.workspace.run import run_workspace
+
+        return run_workspace(data, workspace, recipe, settings or {})

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
 from io import StringIO
 
+import paddleline.console  # noqa: F401 (it must meet the real stderr, to know a terminal)
+
 
 @contextmanager
 def quiet_imports() -> Iterator[None]:

@@ -2,12 +2,14 @@
 
 Each KEY is an argument of the stage's `run`. A VALUE is a path or, after an `@`, a key of
 params.yaml. Users' values are looked up here so that they never pass through a shell. A stage
-that takes `step` is also given the hashes of its params and its code.
+that takes `step` is also given the hashes of its params and its code. One with `needed=FILE` is
+skipped unless that file says so.
 """
 
 import hashlib
 import inspect
 import json
+import os
 import re
 import sys
 from functools import reduce
@@ -15,7 +17,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from paddleline.config.branches import NEEDED
 from paddleline.config.section import Section
+from paddleline.console import headline
 from paddleline.errors import UserError, exit_on_user_error
 from paddleline.models.lineage import Step
 from paddleline.quiet import quiet_imports
@@ -25,9 +29,11 @@ from paddleline.workspace.code_hash import code_hash
 from paddleline.workspace.documents import read_document
 from paddleline.workspace.integrity import RESULTS, require_intact
 from paddleline.workspace.interruptions import explained
+from paddleline.workspace.leftovers import set_aside_leftovers
 from paddleline.workspace.locks import claim
 from paddleline.workspace.params import load_params
 from paddleline.workspace.snapshot import snapshot
+from paddleline.workspace.stage_log import logged
 
 PARAMS_FILE = Path("params.yaml")
 _PARAM = re.compile(r"\$\{([\w.]+)\}")
@@ -35,30 +41,51 @@ _CODE = ("paddleline", "stages")
 
 
 def main(name: str, *words: str) -> None:
-    require_current(Path.cwd())
     stage = read_document(Path("dvc.yaml"))["stages"][name]
     stage = stage.get("do", stage)
-    limit_threads(min(stage["meta"]["cpus"], available_cpus()))
+    if not claim(" ".join(words)):  # before its log is opened
+        raise UserError(f"{name} is still running in another process. Let that end, or stop it.")
+    last_words = Path(stage["meta"]["prints"]) if "prints" in stage["meta"] else None
+    with logged(os.environ.get("DVC_STAGE", name), last_words), explained(name):
+        _run_guarded(name, stage, words)
 
+
+def _run_guarded(name: str, stage: dict[str, Any], words: tuple[str, ...]) -> None:
+    require_current(Path.cwd())
+    limit_threads(min(stage["meta"]["cpus"], available_cpus()))
     params = load_params(PARAMS_FILE)
+    set_aside_leftovers(params)
     arguments = _bind(words, params)
     inputs = _inputs(stage["deps"], words, params)
-    if not claim(" ".join(words)):
-        raise UserError(f"{name} is still running in another process. Let that end, or stop it.")
     require_intact(path for path in inputs if path.is_relative_to(RESULTS))
     before = snapshot(inputs)
-    with quiet_imports():
-        module = import_module(f"stages.{name}")
-    if "step" in inspect.signature(module.run).parameters:
-        module.run(**arguments, step=_step(name, arguments["params"], inputs))
-    else:
-        module.run(**arguments)
+    _run(name, dict(arguments), inputs)
 
     # DVC hashes the inputs after the stage, and would file this result under the new ones.
     changed = [path for path, _ in before.items() ^ snapshot(inputs).items()]
     if changed or _bind(words, load_params(PARAMS_FILE)) != arguments:
         culprit = min(changed, default=PARAMS_FILE)
         raise UserError(f"{culprit} changed while {name} ran, so its result is void. Run again.")
+
+
+def _run(name: str, arguments: dict[str, Any], inputs: set[Path]) -> None:
+    needed = arguments.pop("needed", None)
+    if needed and needed.read_text() != NEEDED:
+        _skip([path for key, path in arguments.items() if key.startswith("out")])
+        return
+    with quiet_imports():
+        module = import_module(f"stages.{name}")
+    if "step" in inspect.signature(module.run).parameters:
+        arguments["step"] = _step(name, arguments["params"], inputs)
+    module.run(**arguments)
+
+
+def _skip(outputs: list[Path]) -> None:
+    reason = "skipped: branches.export does not need it"
+    headline(reason)
+    for folder in outputs:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "README.txt").write_text(f"{reason}\n")
 
 
 def _bind(words: tuple[str, ...], params: dict[str, Section]) -> dict[str, Any]:
@@ -83,7 +110,7 @@ def _look_up(params: dict[str, Any], dotted: str) -> Any:
 
 def _inputs(deps: list[str], words: tuple[str, ...], params: dict[str, Section]) -> set[Path]:
     """The stage's dependencies. Those that vary with the branch also stand in its command."""
-    fixed = [dep for dep in deps if "${item}" not in dep]
+    fixed = [dep for dep in deps if "${item}" not in dep and "${key}" not in dep]
     filled = [_PARAM.sub(lambda key: str(_look_up(params, key[1])), dep) for dep in fixed]
     pairs = (word.split("=", 1) for word in words)
     in_command = [value for key, value in pairs if not key.startswith("out") and value[0] != "@"]
@@ -91,5 +118,5 @@ def _inputs(deps: list[str], words: tuple[str, ...], params: dict[str, Section])
 
 
 if __name__ == "__main__":
-    with exit_on_user_error(), explained(sys.argv[1]):
+    with exit_on_user_error():
         main(*sys.argv[1:])

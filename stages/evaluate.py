@@ -5,6 +5,7 @@ from pathlib import Path
 from safetensors.numpy import save_file
 
 from paddleline.config.stored import write_json
+from paddleline.console import headline
 from paddleline.data.cache import open_originals
 from paddleline.deploy.predictor import Predictor
 from paddleline.measure.evaluation import evaluate_bundle
@@ -13,6 +14,10 @@ from paddleline.threads import thread_limit
 
 def run(bundle: Path, originals: Path, out: Path, out_outputs: Path) -> None:
     predictor = Predictor(bundle, thread_limit())
-    figures, outputs = evaluate_bundle(predictor, open_originals(originals, predictor.info.task))
+    splits = open_originals(originals, predictor.info.task)
+    figures, outputs = evaluate_bundle(predictor, splits)
     write_json(out, figures)
+    metric = figures["metric"]
+    scores = [f"{figures[split][metric]:.1%} on {split}" for split in splits]
+    headline(f"{metric} {', '.join(scores)}")
     save_file(outputs, out_outputs)

@@ -6,6 +6,7 @@ from pathlib import Path
 from paddleline.data.cache import open_cache
 from paddleline.deploy.packing import pack_bundle
 from paddleline.deploy.params import ExportParams
+from paddleline.deploy.seen import write_seen
 from paddleline.models.info import ONNX_FILE, read_info
 from paddleline.models.lineage import Step, read_lineage
 from paddleline.quiet import quiet_imports
@@ -15,7 +16,8 @@ def run(params: ExportParams, model_dir: Path, cache_dir: Path, out: Path, step:
     info = read_info(model_dir)
     data = open_cache(cache_dir)
     out.mkdir(parents=True, exist_ok=True)
-    if info.precision == "int8":  # already ONNX, so it is spared the import of Paddle
+    write_seen({"train": data.train, "val": data.val}, out)
+    if (model_dir / ONNX_FILE).exists():  # INT8 or imported, so it is spared the import of Paddle
         shutil.copyfile(model_dir / ONNX_FILE, out / ONNX_FILE)
     else:
         with quiet_imports():

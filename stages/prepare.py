@@ -1,12 +1,16 @@
 """Audit the data, settle its classes and splits, and list the usable samples."""
 
+from collections import Counter
 from pathlib import Path
+from typing import get_args
 
+from paddleline.config.section import given
 from paddleline.config.stored import write_json
-from paddleline.console import console
+from paddleline.console import console, headline, warn
 from paddleline.errors import UserError
 from paddleline.labels.params import BasePrepareParams
 from paddleline.labels.part import labels_part
+from paddleline.sources.filenames import Split
 from paddleline.sources.manifest import write_manifest
 
 MEMO = Path(".paddleline/prepare")
@@ -14,11 +18,20 @@ MEMO = Path(".paddleline/prepare")
 
 def run(params: BasePrepareParams, out_audit: Path, out_manifest: Path, out_pictures: Path) -> None:
     part = labels_part(params.task)
+    if given(params.corrections) and not part.reads_corrections:
+        raise UserError(f"prepare.corrections is set, but the task {params.task} reads none.")
     audit = part.audit(params, MEMO)
-    write_json(out_audit, audit.as_json())
+    account = audit.as_json()
+    write_json(out_audit, account)
     console.print("\n".join(audit.summary()))
     if audit.blockers:
         raise UserError(f"{audit.blockers[0]} The whole audit is in {out_audit}.")
     manifest, examples = part.prepared(audit, params)
     write_manifest(out_manifest, **vars(manifest))
     write_json(out_pictures, examples)
+    sizes = ", ".join(f"{len(manifest.files(split)):,} {split}" for split in get_args(Split))
+    headline(f"{len(manifest.classes):,} classes; {sizes}")
+    kinds = Counter(problem["kind"].replace("_", " ") for problem in account["problems"])
+    if kinds:
+        counts = ", ".join(f"{kind} {count:,}" for kind, count in kinds.items())
+        warn(f"{counts}. See {out_audit}.")

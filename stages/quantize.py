@@ -8,6 +8,7 @@ from paddleline.compress.quantize.params import QuantizeParams
 from paddleline.config.section import given
 from paddleline.config.stored import write_json
 from paddleline.data.cache import open_cache
+from paddleline.models.imported import ImportedModel
 from paddleline.models.info import ONNX_FILE, write_info
 from paddleline.models.lineage import Step, write_lineage
 from paddleline.models.storage import load_model
@@ -19,7 +20,8 @@ from paddleline.training.recipe import read_recipe
 def run(params: QuantizeParams, model_dir: Path, cache_dir: Path, out: Path, step: Step) -> None:
     recipe = read_recipe(model_dir)
     use_device(recipe.device)
-    model = load_model(model_dir)
+    is_imported = (model_dir / ONNX_FILE).exists()
+    model = ImportedModel.load(model_dir) if is_imported else load_model(model_dir)
     data = open_cache(cache_dir)
     unlabelled = given(params.calibration)
     inputs = calibration_inputs(data.train, unlabelled, model.info, params.calibration_images)

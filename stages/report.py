@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
-from paddleline.config.branches import BranchParams
+from paddleline.config.branches import BASE, BranchParams
 from paddleline.config.stored import write_json
-from paddleline.console import console
+from paddleline.deploy.part import inference_part
+from paddleline.labels.doubts import write_doubts
 from paddleline.report.page import write_report
+from paddleline.report.part import report_part
+from paddleline.report.recommended import write_recommended, write_verdict
 from paddleline.report.results import Results
-from paddleline.report.summary import as_table, conclusions, summarize
+from paddleline.report.summary import summarize
 from paddleline.search.goal import ReportParams
 
 
@@ -18,6 +21,9 @@ def run(
     out_summary: Path,
     out_page: Path,
     out_plots: Path,
+    out_mistakes: Path,
+    out_verdict: Path,
+    out_bundle: Path,
     **folders: Path,
 ) -> None:
     results = Results(**folders)
@@ -25,5 +31,11 @@ def run(
     write_json(out_summary, summary)
     search = results.search() if searched else None
     write_report(results, summary, branches, params, out_page, out_plots, search)
-    console.print(as_table(summary), soft_wrap=False)
-    console.print(*conclusions(summary), f"The evidence: {out_page}", sep="\n")
+
+    task = results.bundle(BASE).model.task
+    variant = summary["recommended"] or summary["nearest"]
+    scored = (results.scored(variant, split) for split in results.held_out)
+    write_doubts(out_mistakes, (m for own in scored for m in report_part(task).mistakes(own)))
+    write_recommended(summary, out_bundle)
+    command = f"paddleline predict {out_bundle} {inference_part(task).example_file}"
+    write_verdict(summary, out_page, command, out_verdict)

@@ -7,6 +7,7 @@ from samples import environment
 
 from paddleline.deploy.packing import pack_bundle
 from paddleline.deploy.params import ExportParams
+from paddleline.deploy.seen import write_seen
 from paddleline.models.export import export_model
 from paddleline.models.storage import save_model
 
@@ -14,6 +15,7 @@ from paddleline.models.storage import save_model
 def bundle_of(model, data, folder, **params):
     save_model(model, folder / "model")
     export_model(model, folder / "bundle")
+    write_seen({"train": data.train, "val": data.val}, folder / "bundle")
     pack_bundle(
         folder / "bundle", model.info, data.val, ExportParams(**params), folder / "model", []
     )

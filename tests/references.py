@@ -7,10 +7,12 @@ import pickle
 import random
 import sys
 import traceback
+from argparse import Namespace
 
 import numpy as np
 import timm
 import torch
+import torchvision
 from PIL import Image
 from pytorch_metric_learning import distances as metric_distances
 from pytorch_metric_learning import losses as metric_losses
@@ -48,6 +50,48 @@ def timm_logits(name, images, pretrained, save_to=None, measure=False):
     config = model.pretrained_cfg
     with torch.no_grad():
         return model(_normalized(images, config["mean"], config["std"])).numpy()
+
+
+def saved_by_torch(library, name, images, file, form="state_dict", classes=1000):
+    """Write a random network in one of the forms that users have. Return its logits."""
+    torch.manual_seed(0)
+    create = timm.create_model if library == "timm" else torchvision.models.get_model
+    model = create(name, num_classes=classes)
+    inputs = _normalized(images, *IMAGENET)
+    for tensor in model.state_dict().values():
+        if tensor.squeeze().ndim == 1 and tensor.is_floating_point():
+            tensor.add_(torch.rand_like(tensor) * 0.2)
+    update_bn([inputs], model)
+    model.eval()
+    weights = model.state_dict()
+    if form == "checkpoint":
+        wrapped = {f"module.{key}": tensor for key, tensor in weights.items()}
+        torch.save({"epoch": 3, "args": Namespace(lr=0.1), "state_dict": wrapped}, file)
+    elif form == "bfloat16":
+        torch.save(model.bfloat16().to(memory_format=torch.channels_last).state_dict(), file)
+        model.float()
+    elif form == "whole":
+        torch.save(model, file)
+    elif form == "onnx":
+        scoring = torch.nn.Sequential(model, torch.nn.Softmax(1)).eval()
+        torch.onnx.export(scoring, inputs[:1], file, input_names=["images"], dynamo=False)
+    else:
+        torch.save(weights, file, _use_new_zipfile_serialization=form != "old")
+    with torch.no_grad():
+        return model(inputs).numpy()
+
+
+def timms_classifier(name, rows, photos, folder):
+    """Write some classes of a pretrained network as ONNX and .pth. Return logits for the photos."""
+    model = timm.create_model(name, pretrained=True).eval()
+    head = model.get_classifier()
+    head.weight.data, head.bias.data = head.weight.data[rows], head.bias.data[rows]
+    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
+    inputs = torch.stack([transform(Image.open(photo).convert("RGB")) for photo in photos])
+    torch.save(model.state_dict(), folder / "model.pth")
+    torch.onnx.export(model, inputs[:1], folder / "model.onnx", dynamo=False)
+    with torch.no_grad():
+        return model(inputs).numpy()
 
 
 def timm_feature_maps(name, pixels):

@@ -58,7 +58,7 @@ def set_params(workspace, **settings):
 def ran(workspace, engine, *targets):
     """Run an engine, and return the stages whose commands it executed."""
     text = run(*ENGINES[engine], *targets, cwd=workspace).text
-    return set(re.findall(r"Running stage '(.+?)'", text))
+    return set(re.findall(r"(?m)^done +(\S+) +[\d:]+(?:$|  (?!skipped))", text))
 
 
 def planned(workspace):
@@ -71,10 +71,15 @@ def summary(workspace):
     return json.loads((workspace / "results/report/summary.json").read_text())
 
 
+def verbosely(workspace, engine, *targets, **options):
+    """All that an engine and its stages say."""
+    return run(*ENGINES[engine], *targets, cwd=workspace, PADDLELINE_VERBOSE="1", **options).text
+
+
 def started(workspace, engine, *targets):
     return subprocess.Popen(
         ["env", "--default-signal=INT", *ENGINES[engine], *targets],  # a background job ignores it
-        cwd=workspace, env=environment(), text=True,
+        cwd=workspace, env=environment(PADDLELINE_VERBOSE="1"), text=True,
         stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True,
     )  # fmt: skip
 

@@ -8,8 +8,9 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,13 @@ from dvc.repo import Repo
 from paddleline.errors import UserError
 from paddleline.threads import available_cpus
 from paddleline.training.params import BaseFitParams
+from paddleline.workspace.board import LOGS, file_stem, log_file
 from paddleline.workspace.code import require_current
+from paddleline.workspace.leftovers import keep_edited_table, set_aside_leftovers
 from paddleline.workspace.locks import claim
 from paddleline.workspace.migration import require_migrated
 from paddleline.workspace.params import load_params
+from paddleline.workspace.stage_log import WATCHED, is_verbose
 from paddleline.workspace.torn import set_aside_torn_files
 
 STAMPS = Path(".snakemake/stamps")
@@ -37,6 +41,7 @@ class Job:
     gpus: int
     alone: bool
     shown: list[str]  # its finished outputs that belong in `snakemake --report`
+    last_words: Path | None  # its output to print at the end of a run
 
     @property
     def rule(self) -> str:
@@ -63,7 +68,11 @@ def plan(config: Mapping[str, Any], refresh: bool) -> list[Job]:
         raise UserError("Another Snakemake is running in this workspace. Let it end, or stop it.")
     require_current(Path.cwd())
     require_migrated(Path("params.yaml"))
-    train = load_params(Path("params.yaml"))["train"]
+    params = load_params(Path("params.yaml"))
+    if refresh:
+        LOGS.mkdir(parents=True, exist_ok=True)
+        set_aside_leftovers(params)
+    train = params["train"]
     assert isinstance(train, BaseFitParams)
     gpus = 0 if train.device == "cpu" else 1 if train.processes == "auto" else train.processes
     try:
@@ -80,19 +89,30 @@ def plan(config: Mapping[str, Any], refresh: bool) -> list[Job]:
 def dvc_command(stage: str) -> str:
     # Stages call `python`, which must be this environment's even if that is not activated.
     path = shlex.quote(str(Path(sys.executable).parent))
-    return f'PATH={path}:"$PATH" dvc --wait-for-lock repro --single-item {shlex.quote(stage)}'
+    repro = f"dvc --wait-for-lock repro --single-item {shlex.quote(stage)}"
+    redirection = "" if is_verbose() else f" > {log_file(stage)} 2>&1"
+    return f'PATH={path}:"$PATH" {WATCHED}=1 {repro}{redirection}'
 
 
 def _stamp(stage: str) -> str:
-    return str(STAMPS / re.sub(r"[^\w@.-]", "_", stage))
+    return str(STAMPS / file_stem(stage))
 
 
 def _jobs(gpus: int, refresh: bool) -> list[Job]:
     with Repo() as repo:
         graph = repo.index.graph  # an edge runs from a stage to one that it depends on
         if refresh:
-            _set_stamps(graph, changed=set(repo.status()))
+            status = repo.status()
+            _set_stamps(graph, changed=set(status))
+            for output in _modified_outputs(status):
+                keep_edited_table(output)
         return [_job(stage, graph, gpus) for stage in graph]
+
+
+def _modified_outputs(status: Mapping[str, list[Any]]) -> Iterator[Path]:
+    for change in chain.from_iterable(status.values()):
+        outputs = change.get("changed outs", {}) if isinstance(change, dict) else {}
+        yield from (Path(path) for path, state in outputs.items() if state == "modified")
 
 
 def _set_stamps(graph: Any, changed: set[str]) -> None:
@@ -116,4 +136,5 @@ def _job(stage: Any, graph: Any, gpus: int) -> Job:
         alone=meta.get("alone", False),
         gpus=gpus if meta.get("trains") else 0,
         shown=meta.get("shown", []) if finished else [],
+        last_words=Path(meta["prints"]) if "prints" in meta else None,
     )

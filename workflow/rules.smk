@@ -2,10 +2,24 @@
 
 from paddleline.errors import exit_on_user_error
 from paddleline.threads import available_cpus
+from workflow.display import Display
 from workflow.plan import dvc_command, plan
 
 with exit_on_user_error():
     JOBS = plan(config, refresh=workflow.is_main_process)
+
+DISPLAY = Display(
+    JOBS, lambda: workflow.is_main_process and workflow.executor_plugin and not workflow.dryrun
+)
+
+
+onsuccess:
+    DISPLAY.conclude()
+
+
+onerror:
+    DISPLAY.abandon()
+
 
 # `--cores 8` on a smaller machine must not start eight cores' worth of jobs.
 LOCAL = not workflow.remote_exec and workflow.local_exec

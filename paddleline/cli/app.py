@@ -2,15 +2,20 @@
 
 import sys
 from io import TextIOWrapper
+from typing import Annotated
 
 import typer
 
-from paddleline.cli import check, doctor, join, predict, serve, workspace
+import paddleline
+from paddleline.cli import benchmark, check, doctor, join, predict, scoring, serve, workspace
+from paddleline.cli.help import PlainCommand, PlainGroup
 from paddleline.config.tasks import has_module, load_part, task_folders
 from paddleline.errors import exit_on_user_error
+from paddleline.extras import naming_extras
 
 app = typer.Typer(
     help="From labelled data to the most accurate model that fits a latency or size budget.",
+    cls=PlainGroup,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -21,18 +26,36 @@ _COMMANDS = (
     doctor.doctor,
     check.check,
     join.join,
+    scoring.evaluate,
+    scoring.compare,
+    benchmark.benchmark,
     predict.predict,
     serve.serve,
 )
 for command in _COMMANDS:
-    app.command()(command)
+    app.command(cls=PlainCommand)(command)
 for task in task_folders():
     for command in load_part(task, "commands") if has_module(task, "commands") else ():
-        app.command()(command)
+        app.command(cls=PlainCommand)(command)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"paddleline {paddleline.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Typer takes the options that precede a command from here."""
 
 
 def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):  # a name that the locale lacks must not end the run
         sys.stdout.reconfigure(errors="backslashreplace")
-    with exit_on_user_error():
+    with exit_on_user_error(), naming_extras("".join(sys.argv[1:2])):
         app()

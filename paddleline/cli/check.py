@@ -1,10 +1,9 @@
 import json
-from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
-from paddleline.cli.reading import parse_flags, with_reading_flags
+from paddleline.cli.reading import DataPath, Root, parse_flags, with_reading_flags
 from paddleline.config.tasks import DEFAULT_TASK
 from paddleline.console import output
 from paddleline.errors import UserError
@@ -12,10 +11,8 @@ from paddleline.errors import UserError
 
 @with_reading_flags
 def check(
-    path: Annotated[Path, Argument(help="A folder, an archive or a label file.")],
-    root: Annotated[
-        Path | None, Option(help="Where a label file's paths start. By default, its folder.")
-    ] = None,
+    path: DataPath,
+    root: Root = None,
     max_unusable: Annotated[
         float, Option(min=0, max=1, help="The share of samples that may be unusable.")
     ] = 0.05,

@@ -19,7 +19,9 @@ from paddleline.terminal import escaped
 if TYPE_CHECKING:
     from paddleline.deploy.predictor import Prediction
 
-BundlePath = Annotated[Path, Argument(help="A folder under results/export/.")]
+BundlePath = Annotated[
+    Path, Argument(help="results/recommended, or a folder under results/export/.")
+]
 SamplePaths = Annotated[list[Path], Argument(help="Files, and folders of them.")]
 RuntimeName = Annotated[str, Option(help="See docs/deployment.md.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON line per file.")]

@@ -3,12 +3,18 @@
 from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, signature
+from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from paddleline.config.tasks import task_module
 from paddleline.errors import UserError
+
+DataPath = Annotated[Path, Argument(help="A folder, an archive or a label file.")]
+Root = Annotated[
+    Path | None, Option(help="Where a label file's paths start. By default, its folder.")
+]
 
 _COLUMN = "A heading, or a number from 1."
 _FLAGS: dict[str, tuple[type, str]] = {
@@ -27,6 +33,7 @@ _FLAGS: dict[str, tuple[type, str]] = {
     "group_column": (str, f"{_COLUMN} A group's images stay in one split."),
     "label_separator": (str, "Between the labels in one cell: a character, space or none."),
     "multi_label": (bool, "Whether an image may have several labels."),
+    "corrections": (Path, "A table that changes labels or drops images, as suspects.csv."),
 }
 
 

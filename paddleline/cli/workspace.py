@@ -1,10 +1,11 @@
+import os
 import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from paddleline.cli.reading import parse_flags, with_reading_flags
+from paddleline.cli.reading import Root, parse_flags, with_reading_flags
 from paddleline.config.tasks import DEFAULT_TASK
 from paddleline.console import console
 from paddleline.errors import UserError
@@ -18,7 +19,7 @@ def init(
     ] = None,
     recipe: Annotated[
         str,
-        Option(help="search, finetune, quick, default, few, scratch or a YAML file. auto chooses."),
+        Option(help="search, finetune, quick, default, few, scratch, existing or a YAML file."),
     ] = "auto",
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a key of params.yaml.")
@@ -34,9 +35,15 @@ def init(
     minutes: Annotated[
         float | None, Option(help="Roughly how long a search's whole run may take.")
     ] = None,
-    root: Annotated[
-        Path | None, Option(help="Where a label file's paths start. By default, its folder.")
+    weights: Annotated[
+        Path | None,
+        Option(help="A model to start from: .onnx, .pth, or an earlier model or bundle."),
     ] = None,
+    classes: Annotated[
+        str | None,
+        Option(metavar="NAMES", help="In the order of its outputs: a,b,c or a file of lines."),
+    ] = None,
+    root: Root = None,
     reading: dict[str, Any] | None = None,
 ) -> None:
     """Make a workspace in which `snakemake --cores 8` and `dvc repro` run."""
@@ -50,8 +57,23 @@ def init(
     if reading:  # so that a fault is named by its flag
         parse_flags(str(chosen.get("prepare.task", DEFAULT_TASK)), reading)
     flags = budget | {f"prepare.{key}": value for key, value in reading.items()}
+    if weights:
+        flags["train.weights"] = weights
+    if classes:
+        flags["prepare.classes"] = _class_names(classes)
     create_workspace(folder, data, flags | chosen, recipe, git, root)
     console.print(f"Ready. Next: cd {shlex.quote(str(folder))} && snakemake --cores 8")
+
+
+def _class_names(given: str) -> list[str]:
+    from paddleline.sources.text import guess_encoding, tidy
+    from paddleline.workspace.documents import read_limited
+
+    if "," in given and not os.path.isfile(given):
+        return [tidy(name) for name in given.split(",")]
+    data = read_limited(Path(given))
+    text = data.decode(guess_encoding(data)).removeprefix("\ufeff")
+    return [tidy(line) for line in text.splitlines() if line.strip()]
 
 
 def sync(

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Annotated, Self
 
 from pydantic import Field, ValidationInfo, model_validator
@@ -6,6 +7,7 @@ from paddleline.config.section import Section
 
 BASE = "base"
 INT8_SUFFIX = "-int8"
+NEEDED = "needed\n"  # the text of a variant's file in results/branches, if it is
 
 # Names become folders, stage names and words of a command.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
@@ -19,10 +21,19 @@ class BranchParams(Section):
     export: list[Name]
     scaling: list[Name]
 
+    def made(self, finalists: Iterable[str]) -> list[str]:
+        """The variants that have a stage."""
+        return [BASE, *finalists, *self.prune, *(name + INT8_SUFFIX for name in self.quantize)]
+
+    def needs(self, variant: str) -> bool:
+        """Whether anything is measured of the variant, or of its INT8 form."""
+        return not {variant, variant + INT8_SUFFIX}.isdisjoint([*self.export, *self.scaling])
+
     @model_validator(mode="after")
     def _lists_agree(self, info: ValidationInfo) -> Self:
-        floats = [BASE, *(info.context or {}).get("finalists", ()), *self.prune]
-        made = [*floats, *(name + INT8_SUFFIX for name in self.quantize)]
+        finalists = (info.context or {}).get("finalists", ())
+        floats = [BASE, *finalists, *self.prune]
+        made = self.made(finalists)
         for names in (made, self.export, self.scaling):
             repeated = [name for name in names if names.count(name) > 1]
             if repeated:

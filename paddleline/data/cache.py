@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -113,6 +113,17 @@ class DataPart(ABC):
     @abstractmethod
     def write_targets(self, targets: list[Any], stem: Path) -> None:
         """Store the manifest's targets beside a split's pack."""
+
+    def scored_classes(self, info: Any) -> list[str] | None:
+        """Those that a model answers with, or None for one that serves any classes."""
+        return list(info.classes)
+
+    def with_class_ids(self, target: Any, ids: Mapping[int, int], info: Any) -> Any:
+        """A manifest's target in the model's own ids, or None if the model cannot be right.
+
+        `ids` lacks the classes that the model does not know. By default a target is one id.
+        """
+        return ids.get(target)
 
     @abstractmethod
     def open_split(self, stem: Path, classes: list[str], hints: Path | None = None) -> BaseSplit:

@@ -7,10 +7,10 @@ from pydantic import Field
 
 from paddleline.config.stored import Stored
 from paddleline.errors import UserError
-from paddleline.models.info import ONNX_FILE, AnyModelInfo
+from paddleline.models.info import BUNDLE_FILE, ONNX_FILE, AnyModelInfo
 from paddleline.models.lineage import Step
 
-BUNDLE_FILE = "bundle.json"
+NO_BUNDLE_FILE = "why_empty.txt"  # in place of the recommended bundle, where there is none
 
 
 class Bundle(Stored):
@@ -41,6 +41,8 @@ class Bundle(Stored):
 
 
 def open_bundle(folder: Path) -> Bundle:
+    if (folder / NO_BUNDLE_FILE).is_file():
+        raise UserError(f"{folder} is empty: {(folder / NO_BUNDLE_FILE).read_text().strip()}")
     if not (folder / BUNDLE_FILE).is_file():
         raise UserError(f"{folder} is not a bundle: it has no {BUNDLE_FILE}. See results/export/.")
     return Bundle.read(folder / BUNDLE_FILE)

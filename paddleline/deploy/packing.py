@@ -4,7 +4,7 @@ from pathlib import Path
 
 from paddleline.console import console
 from paddleline.data.cache import BaseSplit
-from paddleline.data.tensors import Tensors, concatenate
+from paddleline.data.tensors import Tensors, concatenate, sample_count, take
 from paddleline.deploy.agreement import require_agreement
 from paddleline.deploy.bundle import Bundle, open_bundle
 from paddleline.deploy.card import CARD_FILE, model_card
@@ -19,6 +19,7 @@ from paddleline.models.runtime import Runtime
 from paddleline.threads import thread_limit
 
 BATCH_SIZE = 16
+SCORED_AT_ONCE = 1024
 CHECKED_SAMPLES = 8
 _FLOAT_ONLY = ("ncnn", "paddle_lite")  # each has an INT8 scheme of its own
 _RUNNABLE_HERE = ("ort", "ncnn")
@@ -57,7 +58,10 @@ def pack_bundle(
 
 def _figures(outputs: Tensors, targets: Tensors, info: BaseModelInfo) -> dict[str, float]:
     metric = metric_of(info.task)
-    figures = metric.figures(metric.settled(metric.records(outputs, targets, info)), info)
+    starts = range(0, sample_count(outputs), SCORED_AT_ONCE)
+    batches = (slice(start, start + SCORED_AT_ONCE) for start in starts)
+    records = concatenate(metric.records(take(outputs, b), take(targets, b), info) for b in batches)
+    figures = metric.figures(metric.settled(records), info)
     return {name: value for name, value in figures.items() if isinstance(value, float)}
 
 

@@ -38,6 +38,10 @@ class InferencePart(ABC):
     def decode(self, outputs: Tensors, contexts: Sequence[Any], info: Any, top: int) -> list[Any]:
         """An `Answer` for each sample of a batch."""
 
+    def example_bytes(self) -> bytes | None:
+        """A tiny file for the server's docs, where a whole input would be too long to show."""
+        return None
+
     def as_samples(self, given: Any) -> list[Any]:
         """`predict` takes one sample, or several."""
         return [given] if isinstance(given, str | bytes | os.PathLike) else list(given)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -81,6 +81,17 @@ class Listing:
         given = [f"{splits[s]:,} {s}" for s in ("train", "val", "test") if splits[s]]
         yield f"Splits given: {', '.join(given) or 'none'}"
 
+    def declare_classes(self, classes: list[str]) -> None:
+        """Give the classes this order and spelling. Some may have no samples."""
+        named = class_finder(classes)
+        used = {name for entry in self.entries for name in entry.labels}
+        unknown = sorted(name for name in used if not named(name))
+        if unknown:
+            raise UserError(f"prepare.classes lacks {some(unknown)}, which the data has.")
+        for entry in self.entries:
+            entry.labels = tuple(dict.fromkeys(named(name) or name for name in entry.labels))
+        self.declared_classes = classes
+
     def merge_spellings(self) -> None:
         """`Cat`, `cat.` and `cat` are one class. `A` and `a` are not: OCR tells them apart."""
         respelled = _respellings(self.entries)
@@ -112,6 +123,16 @@ def _spelling_key(name: str) -> str:
     if len(name) == 1:
         return name
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
+
+
+def class_finder(classes: Sequence[str]) -> Callable[[str], str | None]:
+    """Return a function from a name to the one of `classes` that it spells, if any."""
+    exact = set(classes)
+    by_key: dict[str, str | None] = {}
+    for name in classes:
+        key = unpadded(_spelling_key(name))
+        by_key[key] = None if key in by_key else name  # None: it could be either
+    return lambda name: name if name in exact else by_key.get(unpadded(_spelling_key(name)))
 
 
 def unpadded(name: str) -> str:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 
 from paddleline.config.section import NO_INPUT, InputPath, Section, Share
 from paddleline.config.tasks import DEFAULT_TASK
@@ -24,8 +24,16 @@ class BasePrepareParams(Section):
     task: str = DEFAULT_TASK
     source: InputPath = Path("data/fashion-mnist.tar.gz")
     labels: InputPath = NO_INPUT
+    corrections: InputPath = NO_INPUT
     max_unusable: Share = 0.05
     splits: SplitParams = SplitParams()
+
+    @field_validator("corrections")
+    @classmethod
+    def _is_no_result(cls, path: Path) -> Path:
+        if path.parts[:1] == ("results",):
+            raise ValueError("must be a copy outside results/, which every run writes anew")
+        return path
 
 
 def setting(key: str, value: object = None) -> str:

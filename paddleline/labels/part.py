@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from paddleline.config.tasks import DEFAULT_TASK, load_part, task_folders
 from paddleline.errors import UserError
+from paddleline.labels.params import SplitParams
 from paddleline.sources.manifest import Manifest
 
 
@@ -32,8 +33,15 @@ class Prepared(NamedTuple):
     examples: dict[str, Any]  # of each kind of problem, for the task's part of the report
 
 
+class Labelled(NamedTuple):
+    manifest: Manifest
+    remarks: list[str]  # how the labels were read, and what was left out
+
+
 class LabelsPart(ABC):
     """`params` is the task's `prepare` section."""
+
+    reads_corrections = False
 
     def recognises(self, source: Path, labels: Path | None) -> bool:
         """Whether the data is surely this task's. The default task takes what none claims."""
@@ -49,6 +57,11 @@ class LabelsPart(ABC):
     @abstractmethod
     def prepared(self, audit: Any, params: Any) -> Prepared:
         """What later stages read of an audit that found no blocker."""
+
+    def labelled(self, params: Any) -> Labelled:
+        """Data to score a model on. No split is drawn, and it need not be fit to train on."""
+        audit = self.audit(params.model_copy(update={"splits": SplitParams(draw=False)}))
+        return Labelled(self.prepared(audit, params).manifest, [])
 
     def refused(self, error: UserError) -> BaseAudit:
         """The audit of data that cannot even be listed, for a task that can give one."""

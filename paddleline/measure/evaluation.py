@@ -1,10 +1,11 @@
 """A bundle's figures on held-out files, with what the verdict needs to say how sure they are."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
+from paddleline.console import progress
 from paddleline.data.cache import BaseSplit
 from paddleline.data.tensors import Tensors, sample_count, take
 from paddleline.deploy.predictor import Predictor
@@ -25,20 +26,36 @@ def evaluate_bundle(
     raw: Tensors = {}
     for name, split in splits.items():
         rows = range(len(split))
-        outputs = predictor.outputs(map(split.file, rows))
+        outputs = outputs_on(predictor, split)
         targets = split.targets(rows)
         records = metric.settled(metric.records(outputs, targets, info))
-        result[name] = metric.figures(records, info)
-        result[name]["samples"] = sample_count(records)
-        result[name]["images"] = metric.sample_scores(records).tolist()
-        if not metric.is_mean:
-            result[name]["resampled"] = resampled_scores(metric, records)
+        result[name] = paired_figures(metric, records, info)
         if name == "val":
             result["soft_scores"] = metric.soft_scores(records).tolist()
             result["guessing"] = metric.guessing(targets)
         for place, (output, values) in enumerate(outputs.items()):
             raw[f"{name}/{output}" if place else name] = values
     return result, raw
+
+
+def outputs_on(predictor: Predictor, split: BaseSplit) -> Tensors:
+    def files() -> Iterator[bytes]:
+        with progress("scoring", len(split)) as advance:
+            for row in range(len(split)):
+                yield split.file(row)
+                advance()
+
+    return predictor.outputs(files())
+
+
+def paired_figures(metric: Metric, records: Records, info: Any) -> dict[str, Any]:
+    """The metric's figures, and what a paired interval needs. The records are settled."""
+    figures = metric.figures(records, info)
+    figures["samples"] = sample_count(records)
+    figures["images"] = metric.sample_scores(records).tolist()
+    if not metric.is_mean:
+        figures["resampled"] = resampled_scores(metric, records)
+    return figures
 
 
 def resampled_scores(metric: Metric, records: Records) -> list[float]:

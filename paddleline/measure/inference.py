@@ -18,6 +18,8 @@ from paddleline.measure.timed_variant import TimedVariant
 from paddleline.models.runtime import RUNTIME, RUNTIME_VERSION
 from paddleline.threads import available_cpus
 
+_SPREAD = ("latency_low_ms", "latency_high_ms", "p90_ms", "p99_ms")
+
 
 class _Key(NamedTuple):
     bundle: Path
@@ -28,22 +30,29 @@ def measure_bundle(
     bundle: Path, base: Path, files: list[bytes], params: BenchmarkParams
 ) -> dict[str, Any]:
     """Time a bundle in each runtime. Speed-ups are over `base` in the default runtime."""
+    return measure_bundles([bundle], base, files, params)[0]
+
+
+def measure_bundles(
+    bundles: list[Path], base: Path, files: list[Any], params: BenchmarkParams
+) -> list[dict[str, Any]]:
+    """Like `measure_bundle`, with all of them taking turns."""
     threads = min(params.threads, available_cpus())
     baseline = _Key(base, RUNTIME)
-    keys = [baseline, *(_Key(bundle, name) for name in _runtimes(bundle, params))]
+    keys = [_Key(bundle, name) for bundle in bundles for name in _runtimes(bundle, params)]
     with ExitStack() as stack:
         variants = {}
-        for key in dict.fromkeys(keys):  # without repeats: `bundle` may be `base`
+        for key in dict.fromkeys([baseline, *keys]):  # without repeats: `base` may be among them
             variants[key] = stack.enter_context(TimedVariant(*key, threads, files))
         machine = hardware()  # takes a second, while the processes start
         wait(variant.started for variant in variants.values())
         load_times = _load(variants)
         times = _time({key: variants[key] for key in load_times}, threads, params.seconds)
 
-        own_keys = [key for key in load_times if key.bundle == bundle]
-        by_runtime = {}
+        figures: dict[Path, dict[str, Any]] = {bundle: {} for bundle in bundles}
+        own_keys = [key for key in load_times if key.bundle in figures]
         for key in own_keys:
-            by_runtime[key.runtime] = {
+            figures[key.bundle][key.runtime] = {
                 **latency_figures(times[baseline], times[key]),
                 "load_ms": load_times[key],
                 "size_bytes": _size_bytes(key),
@@ -51,16 +60,34 @@ def measure_bundle(
                 "peak_memory_bytes": variants[key].peak_memory(),  # before any large batch
                 "throughput": _throughput(variants[key], params, params.seconds / len(own_keys)),
             }
-    return {
-        "latency_ms": by_runtime[RUNTIME]["latency_ms"],
-        "speedup": by_runtime[RUNTIME]["speedup"],
-        "base_latency_ms": float(np.median(times[baseline])),
-        "runtime": RUNTIME,
-        "runtime_version": RUNTIME_VERSION,
-        "runtimes": by_runtime,
-        "threads": threads,
-        "hardware": machine,
-    }
+    return [
+        {
+            "latency_ms": figures[bundle][RUNTIME]["latency_ms"],
+            "speedup": figures[bundle][RUNTIME]["speedup"],
+            "base_latency_ms": float(np.median(times[baseline])),
+            "runtime": RUNTIME,
+            "runtime_version": RUNTIME_VERSION,
+            "runtimes": figures[bundle],
+            "threads": threads,
+            "hardware": machine,
+        }
+        for bundle in bundles
+    ]
+
+
+def with_one_latency(
+    timing: dict[str, Any], base_latency_ms: float, threads: int
+) -> dict[str, Any]:
+    """One runtime's figures, on the scale of base's latency over the speed-up."""
+    latency = base_latency_ms / timing["speedup"]
+    drift = latency / timing["latency_ms"]
+    throughput = []
+    for cell in timing["throughput"]:
+        is_the_latency = (cell["batch"], cell["threads"]) == (1, threads)
+        rate = 1000 / latency if is_the_latency else cell["images_per_second"] / drift
+        throughput.append(cell | {"images_per_second": rate})
+    spread = {key: timing[key] * drift for key in _SPREAD}
+    return timing | spread | {"latency_ms": latency, "throughput": throughput}
 
 
 def _runtimes(bundle: Path, params: BenchmarkParams) -> list[str]:

@@ -63,13 +63,7 @@ def _ratios(baseline: np.ndarray, times: np.ndarray) -> np.ndarray:
 
 def _median_interval(by_round: np.ndarray) -> tuple[float, float]:
     """Bootstrap the median from whole rounds, because runs within one are not independent."""
-    from scipy.stats import bootstrap  # slow to import
-
-    interval = bootstrap(
-        (np.arange(len(by_round)),),
-        lambda rounds: np.median(by_round[rounds]),
-        n_resamples=RESAMPLES,
-        method="percentile",
-        rng=np.random.default_rng(0),
-    ).confidence_interval
-    return float(interval.low), float(interval.high)
+    random = np.random.default_rng(0)  # by hand, since a deployment has no SciPy
+    medians = [np.median(random.choice(by_round, len(by_round))) for _ in range(RESAMPLES)]
+    low, high = np.percentile(medians, (2.5, 97.5)).tolist()
+    return low, high

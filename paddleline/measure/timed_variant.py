@@ -12,7 +12,7 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from time import perf_counter
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -27,7 +27,7 @@ _Result = TypeVar("_Result")
 class TimedVariant:
     """Starts its process in the background, and runs each measurement there. Call `load` first."""
 
-    def __init__(self, bundle: Path, runtime: str, threads: int, files: list[bytes]) -> None:
+    def __init__(self, bundle: Path, runtime: str, threads: int, files: list[Any]) -> None:
         self._pool = ProcessPoolExecutor(
             max_workers=1,
             mp_context=get_context("spawn"),
@@ -69,7 +69,7 @@ class TimedVariant:
 class _Worker:
     """The side of a `TimedVariant` that lives in its process."""
 
-    def __init__(self, bundle: Path, runtime: str, threads: int, files: list[bytes]) -> None:
+    def __init__(self, bundle: Path, runtime: str, threads: int, files: list[Any]) -> None:
         self._open = partial(Predictor, bundle, runtime=runtime)
         self._threads = threads
         self._files = files
@@ -77,7 +77,7 @@ class _Worker:
     def load(self) -> float:
         started = perf_counter()
         self._predictor = self._open(self._threads)
-        self._predictor.predict(self._files[0])
+        self._predictor.predict(self._files[:1])
         elapsed = perf_counter() - started
         self._samples = [self._predictor.encode(file).inputs for file in self._files]
         return elapsed * 1000
@@ -87,7 +87,7 @@ class _Worker:
         return take_turn(partial(self._predictor.runtime.run, inputs))
 
     def end_to_end(self) -> float:
-        times = [milliseconds(partial(self._predictor.predict, file)) for file in self._files]
+        times = [milliseconds(partial(self._predictor.predict, [file])) for file in self._files]
         return float(np.median(times))
 
     def peak_memory(self) -> int:
@@ -110,7 +110,7 @@ class _Worker:
 _worker: _Worker  # set only in a variant's own process
 
 
-def _start_worker(bundle: Path, runtime: str, threads: int, files: list[bytes]) -> None:
+def _start_worker(bundle: Path, runtime: str, threads: int, files: list[Any]) -> None:
     global _worker
     _worker = _Worker(bundle, runtime, threads, files)
 

@@ -10,6 +10,7 @@ from paddleline.data.cache import data_part
 from paddleline.data.params import BasePreprocessing
 
 INFO_FILE = "model.json"
+BUNDLE_FILE = "bundle.json"
 WEIGHTS_FILE = "model.safetensors"
 ONNX_FILE = "model.onnx"
 PADDLE_FILES = ("paddle/inference.json", "paddle/inference.pdiparams")
@@ -44,6 +45,17 @@ AnyModelInfo = Annotated[SerializeAsAny[BaseModelInfo], BeforeValidator(_as_its_
 def read_info(folder: Path) -> Any:
     task = BaseModelInfo.read(folder / INFO_FILE).task
     return data_part(task).model_info.read(folder / INFO_FILE)
+
+
+class _InBundle(Stored):
+    model: AnyModelInfo
+
+
+def described_in(path: Path) -> Any:
+    """The description in a model's folder or in a bundle, and None for any other path."""
+    if (path / BUNDLE_FILE).is_file():
+        return _InBundle.read(path / BUNDLE_FILE).model
+    return read_info(path) if (path / INFO_FILE).is_file() else None
 
 
 def write_info(info: BaseModelInfo, folder: Path) -> None:

@@ -50,6 +50,10 @@ class Metric(ABC):
         """Like `sample_scores`, but a near miss counts for something, so their mean is steadier."""
         return self.sample_scores(records)
 
+    def wrong_rows(self, records: Records, info: Any) -> np.ndarray:
+        """The samples that the model gets wrong, if that can be said. From unsettled records."""
+        return np.flatnonzero(self.sample_scores(records) < 1)
+
     def guessing(self, targets: Tensors) -> float:
         """The score of a model that gives every sample the same answer."""
         return 0

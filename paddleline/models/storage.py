@@ -5,8 +5,9 @@ from pathlib import Path
 from safetensors.numpy import load_file, save
 
 from paddleline.config.tasks import load_part
+from paddleline.errors import UserError
 from paddleline.models.cost import count_params, macs_by_weight
-from paddleline.models.info import WEIGHTS_FILE, read_info, write_info
+from paddleline.models.info import ONNX_FILE, WEIGHTS_FILE, read_info, write_info
 from paddleline.models.model import Model
 from paddleline.models.own_code import OwnCode
 
@@ -23,6 +24,8 @@ def save_model(model: Model, folder: Path) -> None:
 
 def load_model(folder: Path) -> Model:
     """For our own results only: it runs any code that is stored with the model."""
+    if (folder / ONNX_FILE).exists() and not (folder / WEIGHTS_FILE).exists():
+        raise UserError(f"{folder} holds an ONNX model, which cannot be trained or pruned.")
     code = (folder / _CODE_FOLDER).resolve()
     info = read_info(folder)
     model_class: type[Model] = load_part(info.task, "model").model_class

@@ -41,6 +41,16 @@ def training_graph(model: Model) -> Graph:
     """With the auxiliary heads, which inference leaves out."""
     twin = _WithListedInputs(model, everything=True)
     twin.train()
+    return _graph(twin, model)
+
+
+def inference_graph(model: Model) -> Graph:
+    twin = _WithListedInputs(model)
+    twin.eval()
+    return _graph(twin, model)
+
+
+def _graph(twin: _WithListedInputs, model: Model) -> Graph:
     keys = {tensor.name: key for key, tensor in twin.model.network.state_dict().items()}
     traced = paddle.jit.to_static(twin.forward, [model.input_specs(2)], full_graph=True)
     program = traced.concrete_program

@@ -1,11 +1,9 @@
-"""Gathers the evidence into one HTML file, which needs no network and runs no script."""
+"""Gathers a run's evidence into one HTML file."""
 
 import shlex
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
-
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from paddleline.config.branches import BASE, INT8_SUFFIX, BranchParams
 from paddleline.config.stored import read_json
@@ -14,8 +12,9 @@ from paddleline.models.metric import metric_of
 from paddleline.report import charts
 from paddleline.report.part import Subject, report_part
 from paddleline.report.plots import write_variants
+from paddleline.report.rendering import write_page
 from paddleline.report.results import Results
-from paddleline.report.summary import FAILED_TRAINING, as_risk
+from paddleline.report.summary import FAILED_TRAINING
 from paddleline.search.goal import ReportParams
 
 _LIBRARIES = ("paddle2onnx", "onnxruntime", "paddlepaddle", "paddlepaddle-gpu", "paddleline")
@@ -36,10 +35,12 @@ def write_report(
     part = report_part(task)
     write_variants(plots, summary)
     rules = {name: results.bundle(name).model.preprocessing for name in branches.export}
+    quantized = [name + INT8_SUFFIX for name in branches.quantize]
     evidence = {
         "summary": summary,
         "goal": goal,
         "subject": subject.variant,
+        "split": subject.split,
         "compressed": subject.compressed,
         "metric": metric_of(task).title,
         "noun": summary["noun"],
@@ -52,17 +53,19 @@ def write_report(
         "search_chart": search and charts.candidates(search),
         "bundle": bundle,
         "bundle_path": shlex.quote(summary["variants"][subject.variant]["bundle"]),
+        "suspects": results.suspects(),
         "trade_offs": _trade_offs(summary),
         "curves": {n: charts.curve(n, *xy) for n, xy in results.training_curves().items()},
-        "pruning": results.accounts(list(branches.prune), "pruning"),
-        "int8": results.accounts([n + INT8_SUFFIX for n in branches.quantize], "quantization"),
+        "pruning": results.accounts(list(filter(branches.needs, branches.prune)), "pruning"),
+        "int8": results.accounts(list(filter(branches.needs, quantized)), "quantization"),
         "scaling": {name: results.scaling(name) for name in branches.scaling},
         "audit": read_json(results.prepared / "audit.json"),
         "problems": read_json(results.prepared / "pictures.json"),
         "versions": _versions(),
     }
-    text = _render(evidence | part.evidence(results, subject, plots), part.templates)
-    page.write_text(text, encoding="utf-8", errors="backslashreplace")
+    scored = results.scored(subject.variant, subject.split)
+    evidence |= part.findings(scored, results.bundles / subject.in_float, plots)
+    write_page("page.html", evidence | part.evidence(results, subject), part.templates, page)
 
 
 def _subject(summary: dict[str, Any], branches: BranchParams) -> Subject:
@@ -85,28 +88,3 @@ def _trade_offs(summary: dict[str, Any]) -> dict[str, str]:
 
 def _versions() -> dict[str, str]:
     return {name: found.version for name in _LIBRARIES for found in distributions(name=name)}
-
-
-def _render(evidence: dict[str, Any], task_templates: Path | None) -> str:
-    folders = [task_templates, Path(__file__).with_name("templates")]
-    templates = Environment(
-        loader=FileSystemLoader(list(filter(None, folders))),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {
-        "percent": "{:.1%}".format,
-        "points": lambda change: f"{100 * change:+.1f}",
-        "whole": "{:,.0f}".format,
-        "times": "{:.1f}\N{MULTIPLICATION SIGN}".format,
-        "ms": "{:,.2f}".format,
-        "mega": _millions,
-        "risk": as_risk,
-    }
-    return templates.get_template("page.html").render(evidence)
-
-
-def _millions(value: float, digits: int = 2) -> str:
-    return f"{value / 1e6:,.{digits}f}"

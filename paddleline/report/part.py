@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from paddleline.config.tasks import load_part
+from paddleline.labels.doubts import Doubt
+from paddleline.measure.scored import Scored
 from paddleline.report.results import Results
 
 
@@ -20,15 +22,26 @@ class ReportPart:
     """The page includes those of these files that `templates` holds.
 
     They are kicker.html and usage.html in the verdict, sections.html after the training curves,
-    changes.html under Compression and problems.html under Data.
+    changes.html under Compression and problems.html under Data. The page of `paddleline evaluate`
+    has only sections.html.
     """
 
     templates: Path | None = None
     sections: tuple[str, ...] = ()  # the ids of those in sections.html
 
-    def evidence(self, results: Results, subject: Subject, plots: Path) -> dict[str, Any]:
-        """Values for its templates. It may write CSV files into `plots`."""
+    def findings(self, scored: Scored, in_float: Path, plots: Path) -> dict[str, Any]:
+        """Values for sections.html. It may write CSV files into `plots`.
+
+        `in_float` is a float form of the bundle, or else the bundle itself.
+        """
         return {}
+
+    def evidence(self, results: Results, subject: Subject) -> dict[str, Any]:
+        """Values for the other templates, from a whole run."""
+        return {}
+
+    def mistakes(self, scored: Scored) -> list[Doubt]:
+        return [Doubt(file, scored.split, "", "", 0) for file in scored.wrong_files()]
 
 
 def report_part(task: str) -> ReportPart:

@@ -13,6 +13,8 @@ from paddleline.config.branches import BASE
 from paddleline.config.stored import read_json
 from paddleline.data.cache import open_originals
 from paddleline.deploy.bundle import Bundle, open_bundle
+from paddleline.labels.doubts import Doubt, read_doubts
+from paddleline.measure.scored import Scored
 from paddleline.report.summary import Variant
 from paddleline.sources.manifest import read_manifest
 
@@ -26,6 +28,7 @@ class Results:
     bundles: Path
     evaluations: Path
     benchmarks: Path
+    reviewed: Path = Path("results/review")
 
     def variant(self, name: str) -> Variant:
         evaluation = read_json(self.evaluations / f"{name}.json")
@@ -38,6 +41,17 @@ class Results:
         """A variant's raw output on a split: the first, unless a later one is named."""
         stored = load_file(self.evaluations / f"{name}.safetensors")
         return stored[f"{split}/{output}" if output else split]
+
+    def scored(self, name: str, split: str) -> Scored:
+        info = self.bundle(name).model
+        first, *others = info.outputs
+        outputs = {first: self.outputs(name, split)}
+        outputs |= {output: self.outputs(name, split, output) for output in others}
+        files = self.file_names[split]
+        return Scored(self.bundles / name, info, split, self.held_out[split], files, outputs)
+
+    def suspects(self) -> list[Doubt]:
+        return read_doubts(self.reviewed / "suspects.csv")
 
     def accounts(self, names: list[str], kind: str) -> dict[str, Any]:
         """What `pruning` or `quantization` did to each of the variants."""
@@ -65,5 +79,5 @@ class Results:
 
     @cached_property
     def file_names(self) -> dict[str, list[str]]:
-        samples = read_manifest(self.prepared / "manifest.jsonl").samples
-        return {split: [s.file for s in samples if s.split == split] for split in self.held_out}
+        manifest = read_manifest(self.prepared / "manifest.jsonl")
+        return {split: manifest.files(split) for split in ("train", *self.held_out)}

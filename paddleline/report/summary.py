@@ -11,7 +11,9 @@ from rich.table import Table
 from paddleline.config.branches import BASE
 from paddleline.deploy.bundle import open_bundle
 from paddleline.errors import UserError
+from paddleline.measure.inference import with_one_latency
 from paddleline.models.info import ONNX_FILE
+from paddleline.report import words
 from paddleline.report.evidence import CONFIDENCE, bootstrap_interval, paired_interval, share
 from paddleline.report.verdict import Evidence, Standing, verdict
 from paddleline.search.goal import ReportParams
@@ -21,7 +23,6 @@ FAILED_TRAINING = (
     "labels with `paddleline check`. If they are right, try a lower train.lr, more train.epochs, "
     "or pretrained weights."
 )
-_SPREAD = ("latency_low_ms", "latency_high_ms", "p90_ms", "p99_ms")
 _ERRORS_IN_INTERVAL = 3.92  # standard errors across a 95% interval
 
 
@@ -60,7 +61,7 @@ def _row(variant: Variant, base: Variant, split: str, base_latency_ms: float) ->
     metric = base.evaluation["metric"]
     model = open_bundle(variant.bundle).model
     scores = variant.evaluation[split]
-    change = {} if variant is base else _change(scores, base.evaluation[split], metric)
+    change = {} if variant is base else paired_change(scores, base.evaluation[split], metric)
     return {
         **{key: value for key, value in scores.items() if isinstance(value, float)},
         **change,
@@ -75,7 +76,7 @@ def _row(variant: Variant, base: Variant, split: str, base_latency_ms: float) ->
     }
 
 
-def _change(ours: dict[str, Any], base: dict[str, Any], metric: str) -> dict[str, float]:
+def paired_change(ours: dict[str, Any], base: dict[str, Any], metric: str) -> dict[str, float]:
     change = ours[metric] - base[metric]
     if "resampled" in ours:
         low, high = bootstrap_interval(
@@ -91,12 +92,10 @@ def _speed(benchmark: dict[str, Any], base_latency_ms: float) -> dict[str, Any]:
 
     Its own clock readings are from another minute, when the machine may have had another speed.
     """
-    runtimes = {}
-    for name, timing in benchmark["runtimes"].items():
-        latency = base_latency_ms / timing["speedup"]
-        drift = latency / timing["latency_ms"]
-        runtimes[name] = timing | {key: timing[key] * drift for key in _SPREAD}
-        runtimes[name]["latency_ms"] = latency
+    runtimes = {
+        name: with_one_latency(timing, base_latency_ms, benchmark["threads"])
+        for name, timing in benchmark["runtimes"].items()
+    }
     usual = runtimes[benchmark["runtime"]]
     fastest = max(runtimes, key=lambda name: runtimes[name]["speedup"])
     is_clearly_faster = runtimes[fastest]["speedup_low"] > usual["speedup_high"]
@@ -131,7 +130,7 @@ def as_table(summary: dict[str, Any]) -> Table:
     split = summary["split"]
     metric = summary["metric"]
     table = Table("variant", box=box.SIMPLE_HEAD, pad_edge=False)
-    for heading in (f"{split} {metric}", "MACs", "size", "latency", "speed-up"):
+    for heading in (f"{split} {metric}", "MACs", "size", "latency", "against base"):
         table.add_column(heading, justify="right")
     for name, row in summary["variants"].items():
         table.add_row(
@@ -140,7 +139,7 @@ def as_table(summary: dict[str, Any]) -> Table:
             f"{row['macs'] / 1e6:,.1f} M",
             f"{row['size_bytes'] / 1e6:,.2f} MB",
             f"{row['latency_ms']:.2f} ms",
-            f"{row['speedup']:.1f}x",
+            "" if name == BASE else words.speed(row["speedup"]),
             style="bold" if name == summary["recommended"] else None,
         )
     return table
@@ -148,6 +147,11 @@ def as_table(summary: dict[str, Any]) -> Table:
 
 def as_risk(chance: float) -> str:
     return "under 1%" if chance < 0.01 else f"about {chance:.0%}"
+
+
+def change_in_words(figures: dict[str, Any]) -> str:
+    change, low, high = (words.points(figures[f"change{end}"]) for end in ("", "_low", "_high"))
+    return f"{change} points ({CONFIDENCE:.0%} interval: {low} to {high})"
 
 
 def conclusions(summary: dict[str, Any]) -> list[str]:
@@ -158,11 +162,7 @@ def conclusions(summary: dict[str, Any]) -> list[str]:
         row = summary["variants"][best]
         lines.append(f"Recommended: {row['bundle']}")
         if "change" in row:
-            change, low, high = (100 * row[f"change{end}"] for end in ("", "_low", "_high"))
-            lines.append(
-                f"Its {summary['metric']} differs from base's by {change:+.1f} points "
-                f"({CONFIDENCE:.0%} interval: {low:+.1f} to {high:+.1f})."
-            )
+            lines.append(f"Its {summary['metric']} differs from base's by {change_in_words(row)}.")
         lines.append(f"The risk that it is really outside the goal is {as_risk(summary['risk'])}.")
         runtime = row["fastest_runtime"]
         if runtime != row["runtime"]:

@@ -10,6 +10,7 @@ import numpy as np
 from paddleline.config.branches import BASE
 from paddleline.models.metric import within_drop
 from paddleline.report.evidence import Estimate, drops, resampled_drops, share
+from paddleline.report.words import apart_from
 from paddleline.search.goal import ReportParams
 
 
@@ -112,34 +113,36 @@ def _checks(
     if goal.max_latency_ms:
         latency = base_latency_ms / own.speedup
         measured = Estimate(latency, latency * evidence.speedup_error / own.speedup)
-        yield _ceiling(f"takes {latency:.2f} ms", measured, goal.max_latency_ms)
+        yield _ceiling("takes {} ms", measured, goal.max_latency_ms)
     if goal.max_size_mb:
-        yield _ceiling(f"takes {own.size_mb:.2f} MB", Estimate(own.size_mb), goal.max_size_mb)
+        yield _ceiling("takes {} MB", Estimate(own.size_mb), goal.max_size_mb)
     if goal.min_accuracy:
         measured = share(own.val, len(evidence.soft_scores))
         if len(evidence.resampled):
             measured = Estimate(own.val, float(np.std(evidence.resampled)))
-        yield _floor(f"reaches only {own.val:.1%} on val", measured, goal.min_accuracy)
+        yield _floor("reaches", "on val", measured, goal.min_accuracy)
     for name, least in goal.min_recall.items():
-        recall = evidence.recalls[name]
-        yield _floor(f"recalls only {recall.value:.1%} of {name} on val", recall, least)
+        yield _floor("recalls", f"of {name} on val", evidence.recalls[name], least)
     if goal.against == "base" and own.speedup < 1:
         yield Check("is slower than base", False, 1 / own.speedup - 1, 1)
 
 
 def _ceiling(fault: str, measured: Estimate, most: float) -> Check:
     excess = measured.value / most - 1
+    fault = fault.format(apart_from(measured.value, most))
     return Check(fault, excess <= 0, excess, measured.chance_above(most))
 
 
-def _floor(fault: str, measured: Estimate, least: float) -> Check:
+def _floor(verb: str, of_what: str, measured: Estimate, least: float) -> Check:
+    fault = f"{verb} only {apart_from(100 * measured.value, 100 * least, digits=1)}% {of_what}"
     lack = least - measured.value
     return Check(fault, within_drop(lack, 0), lack / 0.01, measured.chance_below(least))
 
 
 def _drop_check(drop: Estimate, reference: str, max_drop: float) -> Check:
+    lost = apart_from(100 * drop.value, 100 * max_drop)
     return Check(
-        f"loses an estimated {100 * drop.value:.2f} points against {reference}",
+        f"loses an estimated {lost} points against {reference}",
         within_drop(drop.value, max_drop),
         (drop.value - max_drop) / max(max_drop, 0.01),
         drop.chance_above(max_drop),

@@ -3,7 +3,6 @@
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -12,16 +11,19 @@ import uvicorn
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi_offline import FastAPIOffline
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 
+import paddleline
 from paddleline.console import console
 from paddleline.errors import BadInput, InputTooLarge, UserError
 from paddleline.server import inference_protocol
 from paddleline.server.batching import Batcher
-from paddleline.server.gate import Gate, Limits, Refusal
+from paddleline.server.gate import DOCS_FILES, Gate, Limits, Refusal
 
 _FILE = {"type": "string", "format": "binary"}
+_KEY = {"type": "apiKey", "in": "header", "name": "X-API-Key"}
 _FORM = {"type": "object", "properties": {"file": _FILE}}
 _BODIES = {"application/octet-stream": {"schema": _FILE}, "multipart/form-data": {"schema": _FORM}}
 
@@ -32,8 +34,13 @@ def create_app(batcher: Batcher, limits: Limits, name: str) -> FastAPI:
         with batcher.running():
             yield
 
-    app = FastAPI(
-        title="Paddleline", version=version("paddleline"), lifespan=lifespan, redoc_url=None
+    app: FastAPI = FastAPIOffline(
+        title="Paddleline",
+        version=paddleline.__version__,
+        lifespan=lifespan,
+        redoc_url=None,
+        static_url=DOCS_FILES,
+        swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
     )
     page = Path(__file__).with_name("page.html").read_bytes()
 
@@ -57,6 +64,10 @@ def create_app(batcher: Batcher, limits: Limits, name: str) -> FastAPI:
     for kind in (BadInput, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(Gate, limits=limits)
+    if limits.api_key:  # the gate checks it, so the description has to be told
+        schema = app.openapi()
+        schema.setdefault("components", {})["securitySchemes"] = {"API key": _KEY}
+        schema["security"] = [{"API key": []}]
     return app
 
 

@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from paddleline.server import metrics
 
 BODY_SECONDS = 30  # or a caller that stalls would hold its place for ever
+DOCS_FILES = "/docs-files"
 _OPEN_PATHS = {"/", "/docs", "/openapi.json", "/v2/health/live", "/v2/health/ready"}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
@@ -48,7 +49,8 @@ class Gate:
             await send(message)
 
         try:
-            if self._limits.api_key and scope["path"] not in _OPEN_PATHS:
+            is_open = scope["path"] in _OPEN_PATHS or scope["path"].startswith(f"{DOCS_FILES}/")
+            if self._limits.api_key and not is_open:
                 self._check_key(Headers(scope=scope))
             if scope["method"] == "POST":
                 return await self._admit(scope, receive, send_and_count)
@@ -59,8 +61,10 @@ class Gate:
     def _check_key(self, headers: Headers) -> None:
         scheme, _, token = headers.get("authorization", "").partition(" ")
         given = token if scheme.lower() == "bearer" else headers.get("x-api-key", "")
-        if not hmac.compare_digest(given.encode("latin-1"), str(self._limits.api_key).encode()):
+        if not given:
             raise Refusal(401, "Send the API key, as `Authorization: Bearer KEY` or `X-API-Key`.")
+        if not hmac.compare_digest(given.encode("latin-1"), str(self._limits.api_key).encode()):
+            raise Refusal(401, "The API key is wrong.")
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Hold a place while the body is read, and then replayed to the app."""

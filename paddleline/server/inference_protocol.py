@@ -5,22 +5,24 @@ import json
 import math
 import struct
 from collections.abc import Collection
-from importlib.metadata import version
 from typing import Any, Literal
 
 import numpy as np
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError
 
+import paddleline
 from paddleline.data.tensors import Tensors, TensorSpec
 from paddleline.deploy.datatypes import datatype_of
 from paddleline.deploy.part import Encoded
+from paddleline.deploy.predictor import Predictor
 from paddleline.server.batching import Batcher, Samples
 from paddleline.server.gate import Refusal
 
 MAX_SAMPLES = 256
 JSON_LENGTH = "Inference-Header-Content-Length"
 VERSION = "1"
+_NAME_IN_PATH = {"name": "model", "in": "path", "required": True}
 
 
 class _Parameters(BaseModel):
@@ -70,7 +72,7 @@ def router(batcher: Batcher, name: str) -> APIRouter:
 
     @api.get("")
     async def server_metadata() -> dict[str, Any]:
-        about = {"name": "paddleline", "version": version("paddleline")}
+        about = {"name": "paddleline", "version": paddleline.__version__}
         return {**about, "extensions": ["binary_tensor_data"]}
 
     @api.get("/health/live")
@@ -85,11 +87,15 @@ def router(batcher: Batcher, name: str) -> APIRouter:
     async def models() -> list[dict[str, str]]:
         return [{"name": name, "version": VERSION, "state": "READY"}]
 
-    @model.get("/ready")
+    # The routes share their check of the model's name, so their description has to be given it.
+    named = {"parameters": [_NAME_IN_PATH | {"schema": {"type": "string", "default": name}}]}
+    body = {"application/json": {"schema": {"type": "object"}, "example": _example(predictor)}}
+
+    @model.get("/ready", openapi_extra=named)
     async def model_ready() -> dict[str, Any]:
         return {"name": name, "ready": True}
 
-    @model.get("")
+    @model.get("", openapi_extra=named)
     async def model_metadata() -> dict[str, Any]:
         example = rules.example_inputs(1)[input_name]
         outputs = served(batcher.example_outputs, [predictor.encode(example[0])])
@@ -101,7 +107,7 @@ def router(batcher: Batcher, name: str) -> APIRouter:
             "outputs": [_metadata(key, values) for key, values in outputs.items()],
         }
 
-    @model.post("/infer")
+    @model.post("/infer", openapi_extra=named | {"requestBody": {"content": body}})
     async def infer(request: Request) -> Response:
         """The input is a tensor of samples of any size, or BYTES: files, in base64 within JSON."""
         inference, binary = _parse(await request.body(), request.headers.get(JSON_LENGTH))
@@ -114,6 +120,19 @@ def router(batcher: Batcher, name: str) -> APIRouter:
     api.include_router(model, prefix="/models/{model}")
     api.include_router(model, prefix="/models/{model}/versions/{version}", include_in_schema=False)
     return api
+
+
+def _example(predictor: Predictor) -> dict[str, Any]:
+    """A request that works as it stands, for the page at /docs."""
+    name, values = next(iter(predictor.info.preprocessing.example_inputs(1).items()))
+    file = predictor.part.example_bytes()
+    tensor: dict[str, Any]
+    if file:
+        tensor = {"datatype": "BYTES", "shape": [1], "data": [base64.b64encode(file).decode()]}
+    else:
+        tensor = {"datatype": datatype_of(values.dtype), "shape": values.shape}
+        tensor["data"] = values.ravel().tolist()
+    return {"inputs": [{"name": name, **tensor}]}
 
 
 def _parse(body: bytes, json_length: str | None) -> tuple[_Inference, bytes]:

@@ -23,6 +23,10 @@ class Manifest:
     samples: list[Sample]
     name_encoding: str | None = None  # as the user set it, to find the files by
 
+    def files(self, split: str) -> list[str]:
+        """In the order of the split's rows."""
+        return [sample.file for sample in self.samples if sample.split == split]
+
 
 def write_manifest(
     path: Path,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 
-from paddleline.console import console, progress
+from paddleline.console import console, headline, progress
 from paddleline.data.cache import Cache
 from paddleline.data.samplers import steps_per_epoch
 from paddleline.errors import UserError
@@ -57,7 +57,7 @@ def _follow(run: Run, processes: int, callbacks: list[Callback]) -> None:
             elif event:
                 finished = [event]
                 val = "" if event.val is None else f", val {metric} {event.val:.1%}"
-                console.print(f"epoch {event.number}/{epochs}: loss {event.loss:.3f}{val}")
+                headline(f"epoch {event.number}/{epochs}: loss {event.loss:.3f}{val}")
             else:
                 advance()
             for epoch in finished:

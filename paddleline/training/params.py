@@ -128,6 +128,10 @@ class BaseTrainParams(Section):
 
     chosen_by_search: ClassVar[tuple[str, ...]] = ("model", "model_options", "weights", "code")
 
+    @property
+    def is_onnx(self) -> bool:
+        return self.weights.suffix.lower() == ".onnx"
+
     def with_network(self, network: str) -> Self:
         """To start from a network that the search chose."""
         return self.model_copy(update={"model": network})

@@ -1,10 +1,13 @@
 """What the core asks of a task's `model` part."""
 
 from abc import ABC, abstractmethod
+from pathlib import Path
 from typing import Any
 
 from paddleline.config.tasks import load_part
 from paddleline.data.cache import Cache
+from paddleline.errors import UserError
+from paddleline.models.imported import ImportedModel
 from paddleline.models.model import Model
 from paddleline.training.objective import BaseObjective
 from paddleline.training.step import TrainingStep
@@ -19,6 +22,10 @@ class ModelPart(ABC):
     @abstractmethod
     def start(self, train: Any, data: Cache) -> tuple[Model, Model | None]:
         """The model that training starts from, and any teacher."""
+
+    def imported(self, file: Path, data: Cache) -> ImportedModel:
+        """A user's ONNX model, with the inputs and outputs that the task's own have."""
+        raise UserError(f"train.weights is {file}, but {data.info.task} takes no ONNX model.")
 
     @abstractmethod
     def objective(self, model: Any, params: Any, data: Cache, teacher: Any) -> BaseObjective:

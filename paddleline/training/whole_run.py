@@ -12,7 +12,7 @@ from paddleline.training.checkpoints import checkpoints_for
 from paddleline.training.curves import curves
 from paddleline.training.devices import use_device
 from paddleline.training.fit import fit
-from paddleline.training.params import BaseTrainParams, fit_params_of
+from paddleline.training.params import BaseFitParams, BaseTrainParams, fit_params_of
 from paddleline.training.part import model_part
 from paddleline.training.recipe import write_recipe
 
@@ -26,6 +26,19 @@ def train_and_save(
     params: BaseTrainParams, data: Cache, out: Path, out_curves: Path, step: Step
 ) -> None:
     recipe = fit_params_of(params, data.info.task)
+    if params.is_onnx:
+        model_part(data.info.task).imported(params.weights, data).save(out)
+        out_curves.mkdir(parents=True, exist_ok=True)
+        (out_curves / "README.txt").write_text("The model was imported, so it has no curves.\n")
+    else:
+        _train(params, recipe, data, out, out_curves)
+    write_recipe(recipe, out)
+    write_lineage(step, data.identity(), None, out)
+
+
+def _train(
+    params: BaseTrainParams, recipe: BaseFitParams, data: Cache, out: Path, out_curves: Path
+) -> None:
     use_device(recipe.device)
     model, teacher = model_part(data.info.task).start(params, data)
     with (
@@ -34,5 +47,3 @@ def train_and_save(
     ):
         fit(model, data, recipe, [record], teacher, folder)
         save_model(model, out)
-        write_recipe(recipe, out)
-        write_lineage(step, data.identity(), None, out)

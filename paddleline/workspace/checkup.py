@@ -69,18 +69,41 @@ def _workspace() -> Iterator[Finding]:
         ("DVC", _require_readable_graph, "reads the graph"),
         ("results", lambda: require_intact([RESULTS]), "intact"),
     ]
+    is_sound = True
     for topic, check, verdict in checks:
         try:
             check()
             yield Finding(topic, verdict)
         except UserError as error:
+            is_sound = False
             yield Finding(topic, str(error), is_fault=True)
+    if is_sound:
+        yield from _freshness()
     free = shutil.disk_usage(".").free
     space = f"{free / 1e9:,.1f} GB free"
     if free < LOW_DISK:
         yield Finding("disk", f"{space}. `dvc gc --workspace` drops older results.", is_fault=True)
     else:
         yield Finding("disk", space)
+
+
+def _freshness() -> Iterator[Finding]:
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
+
+    from paddleline.workspace.leftovers import leftovers
+    from paddleline.workspace.params import load_params
+
+    with suppress(DvcException):  # a run is under way
+        left = leftovers(load_params(Path("params.yaml")))
+        with Repo() as repo:
+            changed = list(repo.status())
+        again = "Run `snakemake --cores 8`."
+        if left:
+            paths = ", ".join(map(str, left))
+            yield Finding("stale", f"params.yaml has no variant for {paths}. {again}", True)
+        elif changed and Path("results/export").exists():
+            yield Finding("stale", f"The results of {changed[0]} are out of date. {again}", True)
 
 
 def _require_readable_graph() -> None:

@@ -19,7 +19,13 @@ from paddleline.sources.source import Folder, source_and_labels
 from paddleline.workspace.code import installed_library, sync, template_of
 from paddleline.workspace.documents import read_document, write_document
 from paddleline.workspace.params import parse_params
-from paddleline.workspace.recipes import INPUT_KEYS, apply_settings, recipe, recipes_of
+from paddleline.workspace.recipes import (
+    INPUT_KEYS,
+    apply_settings,
+    recipe,
+    recipes_of,
+    reset_settings,
+)
 
 AUTO = "auto"
 _COPIED = {
@@ -41,18 +47,13 @@ def create_workspace(
     recipe_name: str = "default",
     git: bool = True,
     root: Path | None = None,
-) -> None:
-    """`data` is a path or a URL; without it, the workspace gets the embedded sample."""
+) -> dict[str, Any]:
+    """`data` is a path or a URL; without it, the workspace gets the embedded sample.
+
+    Returns every setting that was applied, the recipe's too.
+    """
     url = data if data and "://" in data else None
-    if data and not url:
-        settings = settings | _data_settings(Path(data).expanduser(), root)
-    if recipe_name != AUTO:
-        settings = _with_recipe(recipe_name, settings)
-    if url:
-        settings = {key: value for key, value in settings.items() if key != "prepare.source"}
-    settings = _with_located_inputs(folder, settings)
-    if url:
-        settings["prepare.source"] = f"data/{_file_name(url)}"
+    settings = _with_data(folder, data, settings, recipe_name, root)
     source = settings.get("prepare.source")
     _require_room(folder, settings)  # these come first, so that a refusal leaves nothing behind
     if source and not url:
@@ -69,6 +70,32 @@ def create_workspace(
         settings = _after_a_look(folder, settings, recipe_name, is_downloaded=True)
     sync(folder)
     write_document(default_params_with(settings), folder / "params.yaml")
+    return settings
+
+
+def update_workspace(
+    folder: Path, data: str, settings: dict[str, Any], recipe_name: str | None, last: dict[str, Any]
+) -> dict[str, Any]:
+    """Like `create_workspace`, for one that exists. Without a recipe, its own stays.
+
+    What the `last` call set and this one does not returns to its default. A user's edits of
+    params.yaml stay, unless this call says otherwise.
+    """
+    sync(folder)
+    wanted = _with_data(folder, data, settings, recipe_name or AUTO, None)
+    if not (folder / wanted["prepare.source"]).exists():  # a new URL
+        _run(folder, *_DVC, "import-url", "--", data, wanted["prepare.source"])
+    if recipe_name:
+        wanted = _after_a_look(folder, wanted, recipe_name)
+    wanted.setdefault("prepare.labels", NO_INPUT.as_posix())
+    params = read_document(folder / "params.yaml")
+    defaults = default_params_with({"prepare.task": params["prepare"]["task"]})
+    reset_settings(params, defaults, [key for key in last if key not in wanted])
+    changed = [key for key in wanted if key in settings or (key, wanted[key]) not in last.items()]
+    apply_settings(params, {key: wanted[key] for key in changed})
+    parse_params(params)
+    write_document(params, folder / "params.yaml")
+    return wanted
 
 
 def default_params_with(settings: dict[str, Any], name: str = "params.yaml") -> Any:
@@ -80,6 +107,21 @@ def default_params_with(settings: dict[str, Any], name: str = "params.yaml") -> 
     apply_settings(params, settings)
     parse_params(params, name)
     return params
+
+
+def _with_data(
+    folder: Path, data: str | None, settings: dict[str, Any], recipe_name: str, root: Path | None
+) -> dict[str, Any]:
+    """Also with a recipe that was named. Paths start at the workspace."""
+    url = data if data and "://" in data else None
+    if data and not url:
+        settings = settings | _data_settings(Path(data).expanduser(), root)
+    if recipe_name != AUTO:
+        settings = _with_recipe(recipe_name, settings)
+    if url:
+        settings = {key: value for key, value in settings.items() if key != "prepare.source"}
+    settings = _with_located_inputs(folder, settings)
+    return settings | ({"prepare.source": f"data/{_file_name(url)}"} if url else {})
 
 
 def _task_of(settings: dict[str, Any]) -> str:
@@ -97,12 +139,16 @@ def _with_task(settings: dict[str, Any], folder: Path = Path()) -> dict[str, Any
     return settings | {"prepare.task": recognised_task(source, labels and folder / labels)}
 
 
-def _with_recipe(name: str, settings: dict[str, Any]) -> dict[str, Any]:
+def _with_recipe(name: str, settings: dict[str, Any], folder: Path = Path()) -> dict[str, Any]:
+    """Paths start at `folder`, if not at the current one."""
     if Path(name).is_file() and "prepare.task" in recipe(name):
         settings = {"prepare.task": recipe(name)["prepare.task"]} | settings
     settings = _with_task(settings)
     task = _task_of(settings)
-    return recipes_of(task).overridden(recipe(name, task), settings)
+    recipes = recipes_of(task)
+    weights = given(Path(settings.get("train.weights", NO_INPUT)).expanduser())
+    brought = recipes.brought_by(folder / weights, settings) if weights else {}
+    return recipes.overridden(recipe(name, task), brought | settings)
 
 
 def _with_located_inputs(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:
@@ -140,7 +186,7 @@ def _after_a_look(
         return settings
     name, reason = recipes_of(task).suggest(params.source, settings)
     console.print(f"Recipe: {name}. {reason}. --recipe names another.")
-    return _with_recipe(name, settings)
+    return _with_recipe(name, settings, folder)
 
 
 def _prepare_params(folder: Path, settings: dict[str, Any]) -> BasePrepareParams:
@@ -148,7 +194,7 @@ def _prepare_params(folder: Path, settings: dict[str, Any]) -> BasePrepareParams
     own = {key: value for key, value in settings.items() if key.partition(".")[0] == "prepare"}
     params = parse_params(default_params_with(own))["prepare"]
     assert isinstance(params, BasePrepareParams)
-    paths = {"source": params.source, "labels": params.labels}
+    paths = {"source": params.source, "labels": params.labels, "corrections": params.corrections}
     located = {key: (folder / path).resolve() for key, path in paths.items() if given(path)}
     return params.model_copy(update=located)
 

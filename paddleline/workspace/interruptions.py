@@ -25,6 +25,10 @@ def explained(stage: str) -> Iterator[None]:
         full = [place for place in places if shutil.disk_usage(place).free < _NEARLY_FULL]
         if not full and getattr(error, "errno", None) not in (errno.ENOSPC, errno.EDQUOT):
             raise
+        # Python may have cut its bytecode short, and would fail on that in every later run.
+        for code in ("paddleline", "stages"):
+            for cached in list(Path(code).rglob("__pycache__")):
+                shutil.rmtree(cached, ignore_errors=True)
         raise UserError(
             f"The disk of {(full or places)[0]} is full, so {stage} stopped. Free some space "
             f"(`dvc gc --workspace` drops older results), and run again. {_CARRY_ON}"

@@ -5,11 +5,14 @@ from typing import Any
 
 from ruamel.yaml import CommentedMap
 
+from paddleline.config.section import NO_INPUT
 from paddleline.config.tasks import DEFAULT_TASK
 from paddleline.errors import UserError
 from paddleline.workspace.documents import read_document, read_limited, write_document
 from paddleline.workspace.params import ADDED_SECTIONS
 from paddleline.workspace.yaml_limits import YamlFault, load_yaml
+
+_ADDED_TO_PREPARE = {"corrections": NO_INPUT.as_posix(), "task": DEFAULT_TASK}
 
 
 def missing_sections(params: Path) -> list[str]:
@@ -21,8 +24,9 @@ def require_migrated(params: Path) -> None:
     missing = missing_sections(params)
     if missing:
         raise UserError(f"{params} lacks the section {missing[0]}. `paddleline sync` adds it.")
-    if _lacks_task(read_document(params)):
-        raise UserError(f"{params} lacks prepare.task. `paddleline sync` adds it.")
+    keys = _missing_keys(read_document(params))
+    if keys:
+        raise UserError(f"{params} lacks prepare.{keys[-1]}. `paddleline sync` adds it.")
 
 
 def migrate(params: Path, defaults: Path) -> bool:
@@ -33,12 +37,13 @@ def migrate(params: Path, defaults: Path) -> bool:
     """
     document = read_document(params)
     sections = missing_sections(params)
-    if not sections and not _lacks_task(document):
+    keys = _missing_keys(document)
+    if not sections and not keys:
         return False
     text = read_limited(params)
-    if _lacks_task(document):
-        text = _with_task(text, document["prepare"])
-        document["prepare"]["task"] = DEFAULT_TASK
+    for key in keys:
+        text = _with_key(text, document["prepare"], key)
+        document["prepare"][key] = _ADDED_TO_PREPARE[key]
     if sections:
         text = _with_sections(text, sections, defaults)
         document.update({name: read_document(defaults)[name] for name in sections})
@@ -49,18 +54,19 @@ def migrate(params: Path, defaults: Path) -> bool:
     return True
 
 
-def _lacks_task(document: Any) -> bool:
+def _missing_keys(document: Any) -> list[str]:
     prepare = document.get("prepare") if isinstance(document, dict) else None
-    return isinstance(prepare, dict) and bool(prepare) and "task" not in prepare
+    is_section = isinstance(prepare, dict) and prepare
+    return [key for key in _ADDED_TO_PREPARE if is_section and key not in document["prepare"]]
 
 
-def _with_task(text: bytes, prepare: CommentedMap) -> bytes:
-    """Before the section's first key."""
+def _with_key(text: bytes, prepare: CommentedMap, key: str) -> bytes:
+    """Where the section's first key was."""
     line, column = prepare.lc.key(next(iter(prepare)))
     lines = text.splitlines(keepends=True)
     ending = b"\r\n" if lines[line].endswith(b"\r\n") else b"\n"
     separator = b", " if prepare.fa.flow_style() else ending + b" " * column
-    entry = f"task: {DEFAULT_TASK}".encode() + separator
+    entry = f"{key}: {_ADDED_TO_PREPARE[key]}".encode() + separator
     lines[line] = lines[line][:column] + entry + lines[line][column:]
     return b"".join(lines)
 

@@ -15,10 +15,11 @@ from paddleline.data.params import BasePreprocessing
 from paddleline.deploy.params import ExportParams
 from paddleline.errors import UserError
 from paddleline.labels.params import BasePrepareParams
+from paddleline.labels.review import BaseReviewParams
 from paddleline.measure.params import BenchmarkParams, ScalingParams
 from paddleline.search.goal import ReportParams
 from paddleline.search.params import BaseSearchParams
-from paddleline.training.params import BaseTrainParams
+from paddleline.training.params import BaseFitParams, BaseTrainParams
 from paddleline.workspace.documents import read_document
 from paddleline.workspace.faults import Fault, Keys, not_a_setting, validation_faults
 
@@ -38,9 +39,10 @@ _CORE_SECTIONS: dict[str, type[Section]] = {
     "export": ExportParams,
     "benchmark": BenchmarkParams,
     "scaling": ScalingParams,
+    "review": BaseReviewParams,
     "report": ReportParams,
 }
-ADDED_SECTIONS = ("search",)  # since the first release, whose files lack them
+ADDED_SECTIONS = ("search", "review")  # since the first release, whose files lack them
 # DVC reads these itself, and knows nothing of our defaults.
 _READ_BY_DVC = {
     "prepare": ("source", "labels"),
@@ -48,6 +50,7 @@ _READ_BY_DVC = {
     "search": ("variants", "networks", "finalists", "plan", "unlabelled"),
     "train": ("weights", "code", "teacher.weights"),
     "quantize": ("calibration",),
+    "review": ("bundle",),
 }
 # DVC's run cache drops these keys at any depth, and would restore another value's results.
 _UNSEEN_BY_DVC = ("size", "nfiles")
@@ -73,7 +76,9 @@ def parse_params(document: Any, filename: str = "params.yaml") -> dict[str, Sect
         parser.refuse_other_sections(["branches", *schemas, "format_version"])
     for name, schema in schemas.items():
         parser.parse(name, schema)
-    faults = [*parser.faults, *_latency_faults(parser.sections), *_search_faults(parser.sections)]
+    faults = list(parser.faults)
+    for check in (_latency_faults, _search_faults, _onnx_faults):
+        faults += check(parser.sections)
     if faults:
         raise UserError("\n".join(fault.message(document, filename) for fault in faults))
     return parser.sections
@@ -180,6 +185,17 @@ def _search_faults(sections: Mapping[str, Section]) -> Iterator[Fault]:
             if getattr(train, key) != usual:
                 cause = "is set, but the search chooses that. Use another recipe"
                 yield Fault(("train", key), cause)
+
+
+def _onnx_faults(sections: Mapping[str, Section]) -> Iterator[Fault]:
+    train, branches = sections.get("train"), sections.get("branches")
+    if not isinstance(train, BaseTrainParams) or not train.is_onnx:
+        return
+    cause = "but train.weights is an ONNX model, which cannot be trained or pruned"
+    if isinstance(train, BaseFitParams) and train.epochs:
+        yield Fault(("train", "epochs"), f"is not 0, {cause}")
+    if isinstance(branches, BranchParams) and any(map(branches.needs, branches.prune)):
+        yield Fault(("branches", "prune"), f"is not empty, {cause}")
 
 
 def _has(document: Any, keys: Sequence[str]) -> bool:

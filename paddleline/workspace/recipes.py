@@ -17,6 +17,7 @@ Settings = dict[str, Any]
 INPUT_KEYS = (
     "prepare.source",
     "prepare.labels",
+    "prepare.corrections",
     "train.code",
     "train.weights",
     "train.teacher.weights",
@@ -34,6 +35,10 @@ class Recipes:
     def suggest(self, source: Path, settings: Settings) -> tuple[str, str]:
         """The name of one that suits the data and the user's settings, and the reason."""
         return "default", "It is the only one"
+
+    def brought_by(self, weights: Path, settings: Settings) -> Settings:
+        """What a model to start from says of itself, such as its network and its input's size."""
+        return {}
 
     def overridden(self, base: Settings, settings: Settings) -> Settings:
         """A recipe with a user's changes."""
@@ -97,6 +102,20 @@ def apply_settings(document: MutableMapping[str, Any], settings: Settings) -> No
             if not isinstance(section, MutableMapping):
                 raise UserError(f"{dotted}: {parent} is a single value, not a section.")
         section[key] = _on_one_line(value)
+
+
+def reset_settings(document: Any, defaults: Any, keys: Iterable[str]) -> None:
+    """Give dotted keys their values in `defaults`, or remove those that it lacks."""
+    for dotted in keys:
+        own, usual = document, defaults
+        *parents, key = dotted.split(".")
+        for parent in parents:
+            own = own.get(parent) or {}
+            usual = usual.get(parent) or {}
+        if key in usual:
+            own[key] = usual[key]
+        else:
+            own.pop(key, None)
 
 
 def _on_one_line(value: Any) -> Any:

@@ -106,6 +106,7 @@ def counting_programs():
 @settings(max_examples=160)
 @given(convolutions() | mobile_blocks() | linear_layers())
 @example(case=(nn.Conv2D(3, 1, (1, 3), 2, [0, 2]), (1, 3, 2, 1), False))  # a tap on padding alone
+@example(case=(nn.Conv2D(1, 4, 1, 2), (8, 1, 24, 48), False))  # a shortcut that pruning has thinned
 def test_outputs_and_gradients_match_stock_paddle(kernels, tolerance, case):
     if kernels == "auto" and not onednn.has_bf16():
         pytest.skip("this processor has no bf16")

@@ -142,7 +142,16 @@ def test_a_task_goes_from_raw_files_to_a_served_answer(tmp_path, name, engine):
     for variant in variants:
         assert_serves(workspace, variant, case)
 
+    bundle, data = workspace / "results/export/pruned-int8", workspace.parent / "data"
+    options = "--split=unseen", "--json"
+    scored = run("paddleline", "evaluate", bundle, data, *options, "--out", tmp_path / "scored")
+    assert json.loads(scored.stdout)[case.metric] == pytest.approx(smallest[case.metric])
+    assert (tmp_path / "scored/index.html").exists()
+    compared = run("paddleline", "compare", bundle.with_name("base"), bundle, data, *options)
+    assert json.loads(compared.stdout)["change"] == pytest.approx(smallest["change"])
+
     if case.task == "sequences":
+        run("paddleline", "benchmark", bundle, "--seconds=0.01", "--runtime=onnxruntime")
         page = (workspace / "results/report/index.html").read_text()
         assert "The digits average 4." in page
         assert "image" not in page.replace("data:image", "").split("</style>")[1].lower()

@@ -1,11 +1,13 @@
 """The whole graph under both engines."""
 
 import json
+import os
 import re
 
 import pytest
 from safetensors.numpy import load_file
 from samples import colour_dataset, run, write
+from terminals import in_a_terminal
 from workspaces import (
     IDENTITY,
     VARIANTS,
@@ -21,6 +23,7 @@ from workspaces import (
 
 pytestmark = pytest.mark.xdist_group("engines")
 
+STAGES = 22
 PRUNED_BRANCH = {"prune@pruned", "quantize@pruned", "report"} | {
     f"{stage}@{variant}"
     for stage in ("export", "evaluate", "benchmark")
@@ -35,7 +38,9 @@ def new_workspace(folder):
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory):
     workspace = new_workspace(tmp_path_factory.mktemp("my $work 'space"))
-    return workspace, run("snakemake", "--cores", "8", cwd=workspace).text
+    session = in_a_terminal("snakemake", "--cores", "8", cwd=workspace)
+    assert session.status == 0, "\n".join(session.lines)
+    return workspace, session
 
 
 @pytest.fixture
@@ -44,7 +49,7 @@ def finished(first_run, tmp_path):
 
 
 def test_snakemake_yields_four_measured_variants(first_run):
-    workspace, log = first_run
+    workspace, session = first_run
     result = summary(workspace)
     base, pruned, int8, _ = (result["variants"][name] for name in VARIANTS)
     assert (result["split"], list(result["variants"])) == ("test", VARIANTS)
@@ -60,7 +65,10 @@ def test_snakemake_yields_four_measured_variants(first_run):
     assert (before != after).all()
     assert int8["size_bytes"] < base["size_bytes"] / 3
     assert int8["change_low"] < int8["change"] < int8["change_high"]
-    assert f"Recommended: results/export/{result['recommended']}" in log
+    assert f"Recommended: results/export/{result['recommended']}" in session.lines
+    assert contents(workspace / "results/recommended") == contents(
+        workspace / "results/export" / result["recommended"]
+    )
 
     shipped = json.loads((workspace / "results/export/pruned-int8/bundle.json").read_text())
     assert [step["stage"] for step in shipped["lineage"]] == [
@@ -76,11 +84,27 @@ def test_snakemake_yields_four_measured_variants(first_run):
     assert json.loads(done.stdout)["labels"][0]["name"] == "green"
 
 
+def test_a_terminal_shows_a_line_for_each_stage_and_the_verdict_last(first_run):
+    _, session = first_run
+    assert len([line for line in session.lines if line.startswith("done ")]) == STAGES
+    assert len(session.lines) <= session.written.count("\n") <= 60
+    assert session.lines[-1] == "Use it: paddleline predict results/recommended photo.jpg"
+    assert "epoch 1/5" in (first_run[0] / ".paddleline/logs/train.log").read_text()
+
+
+def test_evaluate_gives_the_pipelines_own_figure_on_its_test_split(first_run):
+    workspace, _ = first_run
+    command = "paddleline", "evaluate", "results/export/pruned-int8", "photos", "--json"
+    result = json.loads(run(*command, "--split=unseen", cwd=workspace).stdout)
+    own = json.loads((workspace / "results/evaluate/pruned-int8.json").read_text())["test"]
+    for key in ("top1", "samples", "classes"):
+        assert result[key] == own[key]
+
+
 def test_benchmarks_run_alone_and_no_more_jobs_run_than_there_are_cores(first_run):
     running, most = set(), 0
-    for started, ended in re.findall(
-        r"(?m)^Job \d+: (\S+)|^Finished .*Rule: (\S+)\)", first_run[1]
-    ):
+    log = min(first_run[0].glob(".snakemake/log/*")).read_text()
+    for started, ended in re.findall(r"(?m)^Job \d+: (\S+)|^Finished .*Rule: (\S+)\)", log):
         running = (running | {started.replace("@", "_")}) - {ended, ""}
         most = max(most, len(running))
         assert len(running) == 1 or not any(job.startswith("benchmark") for job in running)
@@ -89,8 +113,8 @@ def test_benchmarks_run_alone_and_no_more_jobs_run_than_there_are_cores(first_ru
 
 def test_a_run_from_scratch_under_dvc_gives_the_same_bytes(first_run, tmp_path):
     second = new_workspace(tmp_path)
-    assert len(ran(second, "dvc")) == 20
-    for stage in ("prepare", "preprocess", "train", "models", "export", "evaluate"):
+    assert len(ran(second, "dvc")) == STAGES
+    for stage in ("prepare", "preprocess", "train", "models", "export", "evaluate", "review"):
         assert contents(second / "results" / stage) == contents(first_run[0] / "results" / stage)
     assert "Nothing to be done" in run("snakemake", "--cores", "8", cwd=second).text
 
@@ -116,13 +140,14 @@ def test_a_new_budget_reruns_the_pruned_branch_and_the_old_one_comes_from_the_ca
     assert contents(finished / "results") == before
 
 
-TRAINING = {"train", "profile", "prune", "quantize", "export", "report"}
+TRAINING = {"train", "profile", "prune", "quantize", "export", "review", "report"}
 STALE_AFTER_EDITING = {
     "report/page.py": {"report"},
     "tasks/classification/report/galleries.py": {"report"},
     "server/app.py": set(),
     "tasks/sequences/model/part.py": set(),
     "tasks/classification/labels/layouts/choose.py": {"prepare"},
+    "tasks/classification/review/part.py": {"review"},
     "compress/quantize/int8.py": {"profile", "quantize"},
     "tasks/classification/model/losses.py": TRAINING,
     "vision/images/decode.py": TRAINING | {"prepare", "preprocess", "evaluate", "benchmark"},
@@ -150,8 +175,33 @@ def test_branches_can_be_removed_and_added(finished):
     branches = {"prune": {"tiny": "prune_tiny"}, "quantize": [], "export": ["base", "tiny"]}
     set_params(finished, branches=branches | {"scaling": []}, prune_tiny={"macs": 0.2, "epochs": 0})
     stages = ("prune", "export", "evaluate", "benchmark")
-    assert ran(finished, "dvc") == {"report", *(f"{stage}@tiny" for stage in stages)}
+    assert ran(finished, "dvc") == {"branches", "report", *(f"{stage}@tiny" for stage in stages)}
     assert list(summary(finished)["variants"]) == ["base", "tiny"]
+    assert set(os.listdir(finished / "results/export")) == {"base", "tiny"}
+
+
+def test_a_variant_that_is_not_exported_leaves_no_bundle_and_takes_no_work(finished):
+    before = contents(finished / "results")
+    set_params(finished, **{"branches.export": ["base", "base-int8"]})
+    said = run("paddleline", "doctor", cwd=finished, status=1).stdout
+    assert "results/export/pruned-int8" in said
+    assert ran(finished, "snakemake") == {"branches", "report"}
+    assert set(os.listdir(finished / "results/export")) == {"base", "base-int8"}
+    assert not (finished / "results/models/pruned/model.json").exists()
+    assert summary(finished)["recommended"] in ("base", "base-int8")
+    run("paddleline", "doctor", cwd=finished)
+    set_params(finished, **{"branches.export": VARIANTS})
+    assert ran(finished, "dvc") == set()
+    assert contents(finished / "results") == before
+
+
+def test_edits_to_the_suspects_are_kept_when_the_file_is_restored(finished):
+    suspects = finished / "results/review/suspects.csv"
+    edited = suspects.read_text() + "red/0.jpg,train,red,blue,1,blue\n"
+    suspects.unlink()
+    write(suspects, edited)
+    assert ran(finished, "snakemake", "review") == set()
+    assert [copy.read_text() for copy in finished.glob("suspects-edited-*.csv")] == [edited]
 
 
 @pytest.mark.slow
@@ -254,5 +304,5 @@ def test_snakemake_refuses_config_and_bad_params_before_any_stage(finished):
     for command in (("snakemake", "--cores", "8"), ("dvc", "repro")):
         done = run(*command, cwd=finished, status=None)
         assert "Did you mean report.max_drop?" in done.text
-        assert "epoch 1/1" not in done.text
+        assert "done   train" not in done.text
         assert "Traceback" not in done.text

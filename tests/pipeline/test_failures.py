@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import signal
 import socket
 import subprocess
@@ -10,6 +11,7 @@ from time import monotonic
 
 import pytest
 from samples import colour_dataset, run, write
+from terminals import in_a_terminal
 from workspaces import (
     ENGINES,
     contents,
@@ -20,6 +22,7 @@ from workspaces import (
     ran,
     set_params,
     started,
+    verbosely,
 )
 
 from paddleline.workspace.torn import torn_files
@@ -79,8 +82,36 @@ def test_ctrl_c(prepared, undisturbed, engine):
     assert process.returncode, process.text
     assert "train was interrupted. Run again." in process.text
     assert "Traceback" not in process.text
-    assert "resuming after epoch" in run(*ENGINES[engine], "train", cwd=prepared).text
+    assert "resuming after epoch" in verbosely(prepared, engine, "train")
     assert (prepared / WEIGHTS).read_bytes() == undisturbed
+
+
+@either_engine
+def test_a_terminal_sees_the_bar_advance_and_can_stop_the_run(prepared, engine):
+    set_params(prepared, **{"train.epochs": 500})
+    bar = re.compile(rb"training \[[#-]+\] +(\d+)%, [\d:]+ left")
+    stopped = []
+
+    def stop_once_it_has_moved(process, written):
+        if len(set(bar.findall(written))) >= 3 and not stopped:
+            stopped.append(os.killpg(process.pid, signal.SIGINT))
+
+    command = "env", "--default-signal=INT", *ENGINES[engine], "train"
+    session = in_a_terminal(*command, cwd=prepared, on_output=stop_once_it_has_moved)
+    assert stopped and session.status
+    assert "error: train was interrupted. Run again." in "\n".join(session.lines)
+    assert not bar.search("\n".join(session.lines).encode())
+
+
+@either_engine
+def test_a_failure_shows_its_cause_and_its_log_and_a_pipe_gets_no_escape_codes(prepared, engine):
+    write(prepared / "stages/train.py", "print('\\x1b[31m'); 1 / 0")
+    said = run(*ENGINES[engine], "train", cwd=prepared, status=None).text
+    cause = "error: ZeroDivisionError: division by zero\nThe log: .paddleline/logs/train.log\n"
+    assert said.endswith(cause) if engine == "snakemake" else cause in said
+    assert "\x1b" not in said
+    assert "Traceback" not in said
+    assert "Traceback" in (prepared / ".paddleline/logs/train.log").read_text()
 
 
 def test_no_network_for_weights(prepared, tmp_path):

@@ -61,6 +61,25 @@ def test_a_wheel_runs_the_main_job_without_git(tmp_path):
     assert "up to date" in there("dvc", "repro", cwd=workspace).text
 
 
+def test_a_deployment_times_a_bundle_and_names_the_extra_for_the_rest(bundle, tmp_path):
+    there = installed(tmp_path / "env", ROOT)
+    timed = there("paddleline", "benchmark", bundle, "--seconds=0.1", "--json")
+    assert json.loads(timed.stdout)["bundles"][0]["latency_ms"] > 0
+    assert "onnxruntime" in there("paddleline", "benchmark", bundle, "--seconds=0.1").stdout
+    photos = colour_dataset(tmp_path / "photos")
+    for command in (
+        ["check", photos],
+        ["speed"],
+        ["evaluate", bundle, photos],
+        ["compare", bundle, bundle, photos],
+        ["init", tmp_path / "work"],
+        ["sync"],
+        ["join"],
+    ):
+        said = there("paddleline", *command, status=1).stderr
+        assert re.fullmatch(r'error: .* Install "paddleline\[pipeline(,cpu)?\]"\.\n', said), said
+
+
 def test_a_git_url_runs_the_main_job_and_so_does_a_clone_without_paddleline(tmp_path):
     there = installed(tmp_path / "env", f"paddleline[pipeline,cpu] @ git+{ROOT.as_uri()}")
     commit(workspace := main_job(there, tmp_path, "dvc"))

@@ -5,7 +5,6 @@ from networks import random_model
 from safetensors.numpy import save
 from samples import colour_dataset, encoded, picture, run, write
 from workspaces import (
-    ENGINES,
     contents,
     copy_of,
     in_the_first_epochs,
@@ -14,6 +13,7 @@ from workspaces import (
     planned,
     ran,
     set_params,
+    verbosely,
 )
 
 pytestmark = pytest.mark.xdist_group("reruns")
@@ -78,7 +78,7 @@ def test_a_killed_stage_is_not_taken_as_finished(trained, killed, next_):
     set_params(trained, **{"train.epochs": 12})
     with in_the_first_epochs(trained, killed) as process:
         kill_group(process)
-    resumed = run(*ENGINES[next_], "train", cwd=trained).text
+    resumed = verbosely(trained, next_, "train")
     assert "resuming after epoch" in resumed
     assert "epoch 1/" not in resumed
     assert not list(trained.glob(".paddleline/checkpoints/*"))

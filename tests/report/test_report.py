@@ -6,11 +6,15 @@ import shutil
 import numpy as np
 import onnxruntime
 import pytest
+from bundles import bundle_of
+from networks import model_for
 from playwright.sync_api import expect, sync_playwright
-from samples import COLOURS, colour_dataset, encoded, picture, relative_error, write
+from samples import COLOURS, colour_dataset, encoded, picture, relative_error, run, write
 from workspaces import TWO_VARIANTS, init, ran, summary
 
+from paddleline.tasks.classification.model.params import FitParams
 from paddleline.tasks.classification.report.activation_maps import class_maps
+from paddleline.training.fit import fit
 
 needs_chromium = pytest.mark.skipif(
     not shutil.which("chromium"), reason="chromium is not installed"
@@ -89,6 +93,14 @@ def test_the_page_gives_the_verdict_finds_the_faults_and_keeps_names_as_text(rep
     expect(mistake).to_contain_text(MISFILED)
     expect(mistake.locator("img")).to_have_count(2)
     expect(page.locator("#data figure")).to_contain_text("copy.jpg")
+    for table in ("report/mistakes.csv", "review/suspects.csv"):
+        with (workspace / "results" / table).open(encoding="utf-8") as file:
+            first = next(csv.DictReader(file))
+        assert (first["file"], first["suggested"]) == (MISFILED, NAMES["blue"])
+    expect(page.locator("#compression tbody")).to_contain_text("against base")
+    speeds = page.locator("#speed tbody tr").first.locator("td").all_inner_texts()
+    p50, rate = float(speeds[1].split()[0]), float(speeds[7].replace(",", ""))
+    assert p50 * rate == pytest.approx(1000, rel=0.01)
     with (workspace / "results/report/plots/classes.csv").open(encoding="utf-8") as file:
         assert "'=1+1 $x^$" in [row["class"] for row in csv.DictReader(file)]
 
@@ -112,6 +124,29 @@ def test_each_kind_of_run_has_its_own_view(report_of, make_data, settings, text)
     _, page = report_of(make_data, **settings)
     expect(page.locator("#classes")).to_contain_text(text)
     assert page.locator(".matrix tbody tr").count() <= 30
+
+
+@needs_chromium
+def test_on_a_phone_names_stay_and_differ_and_a_class_with_no_images_is_shown(colours, tmp_path):
+    prefix = "Inspection result of the left-hand production line, "
+    model = model_for(colours, classes=[prefix + colour for colour in COLOURS])
+    fit(model, colours, FitParams(epochs=4, batch_size=8))
+    data = colour_dataset(tmp_path / "data")
+    (data / "blue").rename(data / f"{prefix}red")  # so blue is often the answer, and never right
+    (data / "green").rename(data / f"{prefix}green")
+    shutil.rmtree(data / "red")
+    run("paddleline", "evaluate", bundle_of(model, colours, tmp_path), data, "--out", tmp_path)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 390, "height": 800})
+        page.goto((tmp_path / "index.html").as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        table = page.locator("#classes .scroll").first
+        assert table.evaluate("table => (table.scrollLeft = 1000, table.scrollLeft)") > 0
+        names = table.locator("tbody th")
+        assert sorted(names.all_inner_texts()) == [f"…{colour}" for colour in COLOURS]
+        assert all(name.bounding_box()["x"] >= 0 for name in names.all())
+        expect(page.locator(".matrix tbody th")).to_contain_text(list(COLOURS))
 
 
 def test_an_activation_map_averages_to_the_models_logits(bundle):

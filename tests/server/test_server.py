@@ -2,7 +2,6 @@
 
 import base64
 import json
-import shutil
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -13,9 +12,8 @@ import pytest
 import requests
 from bundles import scores_of, served
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
 from prometheus_client.parser import text_string_to_metric_families
-from samples import encoded, picture, run, write
+from samples import encoded, picture, run
 from tritonclient import http as triton
 from tritonclient.utils import InferenceServerException
 
@@ -173,30 +171,3 @@ def test_a_key_is_needed_a_full_queue_sheds_and_sigterm_finishes_what_was_accept
 def test_a_port_in_use_is_a_clear_error(url, bundle):
     done = run("paddleline", "serve", bundle, "--port", urlsplit(url).port, status=1)
     assert done.stderr.startswith("error: Cannot listen")
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
-def test_the_page_classifies_a_dropped_image_and_shows_names_as_text(url, bundle, tmp_path):
-    names = list(scores_of(paddleline.load(bundle).predict(PHOTOS[0])[0]))
-    with sync_playwright() as playwright:
-        page, trouble = (
-            playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(),
-            [],
-        )
-        for event in ("dialog", "pageerror"):
-            page.on(event, trouble.append)
-        page.goto(url)
-        dropped = page.evaluate_handle(
-            """bytes => {
-                const transfer = new DataTransfer();
-                transfer.items.add(new File([new Uint8Array(bytes)], "a.jpg"));
-                return transfer;
-            }""",
-            list(PHOTOS[0]),
-        )
-        page.dispatch_event("#drop", "drop", {"dataTransfer": dropped})
-        expect(page.locator("td:first-child")).to_have_text(names)
-        expect(page.locator("#preview")).to_be_visible()
-        page.set_input_files("#file", write(tmp_path / "notes.jpg", "text"))
-        expect(page.get_by_role("status")).to_contain_text("not an image")
-        assert not trouble

@@ -1,4 +1,4 @@
-"""params.yaml as users keep it gains `prepare.task`, and loses nothing."""
+"""params.yaml as users keep it gains the keys that DVC reads, and loses nothing."""
 
 import pytest
 from imports import ROOT
@@ -22,7 +22,8 @@ def test_the_task_is_added_in_the_files_own_style(tmp_path, text):
     params.write_bytes(text.encode())
     before = dict(read_document(params)["prepare"])
     assert migrate(params, ROOT / "params.yaml")
-    assert read_document(params)["prepare"] == before | {"task": "classification"}
+    added = {"task": "classification", "corrections": "data/none"}
+    assert read_document(params)["prepare"] == before | added
     assert read_document(params)["search"]["variants"] == []
     assert ("# mine" in text) == ("# mine" in params.read_text("utf-8"))
     assert not migrate(params, ROOT / "params.yaml")

@@ -12,13 +12,15 @@ from paddleline.compress.quantize import pact
 from paddleline.compress.quantize.fragility import harm_by_activation, nodes_around
 from paddleline.compress.quantize.int8 import CALIBRATIONS, WEIGHTED_OPS, Quantizer, grids_of
 from paddleline.compress.quantize.params import QuantizeParams
-from paddleline.console import console, warn
+from paddleline.console import headline, warn
 from paddleline.data.cache import Cache
 from paddleline.data.tensors import Tensors, concatenate
 from paddleline.errors import UserError
 from paddleline.kernels.accelerate import accelerated
 from paddleline.models.cost import macs_by_weight
 from paddleline.models.export import export_model
+from paddleline.models.imported import ImportedModel
+from paddleline.models.info import ONNX_FILE
 from paddleline.models.metric import score_split, within_drop
 from paddleline.models.model import Model, layer_of
 from paddleline.models.runtime import Runtime
@@ -41,7 +43,7 @@ class Attempt:
 
 
 def quantize_within_drop(
-    model: Model,
+    model: Model | ImportedModel,
     data: Cache,
     calibration: list[Tensors],
     params: QuantizeParams,
@@ -52,20 +54,20 @@ def quantize_within_drop(
     with TemporaryDirectory() as scratch:
         guard = _Guard(model, data, calibration, params, Path(scratch))
         for attempt in guard.attempts(recipe, checkpoints or Path(scratch)):
-            console.print(f"{guard.describe(attempt)}: {0 - attempt.drop:+.1%} on val")
+            headline(f"{guard.describe(attempt)}: {-100 * attempt.drop:+z.2f} points on val")
             if within_drop(attempt.drop, params.max_drop):
                 break
         else:
             attempt = guard.best()
-            limit = f"quantize.max_drop ({params.max_drop:.1%})"
-            warn(f"INT8 loses {attempt.drop:.1%} on val, more than {limit}.")
+            limit = f"the {100 * params.max_drop:g} of quantize.max_drop"
+            warn(f"INT8 loses {100 * attempt.drop:.2f} points on val, more than {limit}.")
         return attempt.int8.SerializeToString(), guard.account(attempt)
 
 
 class _Guard:
     def __init__(
         self,
-        model: Model,
+        model: Model | ImportedModel,
         data: Cache,
         calibration: list[Tensors],
         params: QuantizeParams,
@@ -75,10 +77,15 @@ class _Guard:
         self.data = data
         self.params = params
         self.tried: list[Attempt] = []
-        float_model = export_model(model, scratch)
+        names = []
+        if isinstance(model, ImportedModel):
+            model.save(scratch)
+        else:
+            export_model(model, scratch)
+            weights = model.weights()
+            names = [layer_of(key) for key in macs_by_weight(model) if weights[key].ndim == 4]
+        float_model = scratch / ONNX_FILE
         self.reference = self._measure(float_model)
-        weights = model.weights()
-        names = [layer_of(key) for key in macs_by_weight(model) if weights[key].ndim == 4]
         self.quantizer = Quantizer(
             float_model, calibration, scratch, params.weight_bits, names, model.float_nodes
         )
@@ -129,19 +136,13 @@ class _Guard:
             yield self._judge(self.quantizer.quantize(start.method, nodes), start.method, nodes)
 
     def _train(self, recipe: BaseFitParams, checkpoints: Path) -> Iterator[Attempt]:
-        obstacle = None
-        rules = self.model.info.preprocessing
-        folded = self.quantizer.model
-        ops = pact.unsupported_ops(folded, rules.network_inputs(folded.graph))
-        if ops:
-            obstacle = f"the model has {', '.join(ops)}"
-        elif not len(self.data.train) or not self.params.epochs:
-            obstacle = f"it needs training {rules.noun}s, and quantize.epochs above 0"
+        obstacle = self._obstacle_to_training()
         if obstacle:
             if not self.tried:
                 raise UserError(f"quantize.method cannot be qat: {obstacle}.")
             warn(f"Quantization-aware training is skipped: {obstacle}.")
             return
+        assert isinstance(self.model, Model)
         start = self.best().int8 if self.tried else self.quantizer.quantize("percentile")
         nodes = self.best().in_float if self.tried else []
         graph_file = checkpoints / "folded.onnx"
@@ -157,6 +158,18 @@ class _Guard:
             simulated = validate(student, self.data.val)
         deployed = pact.deploy(student, self.quantizer, nodes)
         yield self._judge(deployed, "qat", nodes, val_drop_in_training=self.reference - simulated)
+
+    def _obstacle_to_training(self) -> str | None:
+        if isinstance(self.model, ImportedModel):
+            return "the model came as ONNX"
+        rules = self.model.info.preprocessing
+        folded = self.quantizer.model
+        ops = pact.unsupported_ops(folded, rules.network_inputs(folded.graph))
+        if ops:
+            return f"the model has {', '.join(ops)}"
+        if not len(self.data.train) or not self.params.epochs:
+            return f"it needs training {rules.noun}s, and quantize.epochs above 0"
+        return None
 
     def _judge(
         self, int8: onnx.ModelProto, method: str, nodes: list[str], **more: float

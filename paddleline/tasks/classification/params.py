@@ -1,13 +1,20 @@
 """The sections of params.yaml that this task fills in."""
 
+from paddleline.labels.review import BaseReviewParams
 from paddleline.tasks.classification.labels.params import PrepareParams
 from paddleline.tasks.classification.model.params import TrainParams
-from paddleline.tasks.classification.search.params import SearchParams
+from paddleline.tasks.classification.search.params import HubNetwork, SearchParams
 from paddleline.vision.images.params import PreprocessParams
+
+
+class ReviewParams(BaseReviewParams):
+    network: HubNetwork | None = None
+
 
 SECTIONS = {
     "prepare": PrepareParams,
     "preprocess": PreprocessParams,
     "search": SearchParams,
     "train": TrainParams,
+    "review": ReviewParams,
 }

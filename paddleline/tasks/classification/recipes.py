@@ -4,13 +4,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from paddleline.config.section import NO_INPUT
 from paddleline.console import warn
+from paddleline.models.info import described_in
 from paddleline.search.params import PLAN
 from paddleline.tasks.classification.advice import suggest_recipe
 from paddleline.vision.backbones.catalog import CATALOG, HUB_WEIGHTS, TIMM_WEIGHTS, canonical_name
 from paddleline.workspace.recipes import Recipes
 
-_PRETRAINED = {
+_REVIEW = {"review.network": "convnext_tiny", "review.bundle": NO_INPUT.as_posix()}
+_PRETRAINED = _REVIEW | {
     "preprocess.size": 160,
     "preprocess.resize": 176,
     "preprocess.interpolation": "bicubic",
@@ -29,7 +32,9 @@ _PRETRAINED = {
 }
 # What suits any pretrained network.
 _GENTLY = {"train.lr": 1e-3, "train.relative_lr": True, "train.freeze": ["front"]}
-_SEARCH = _GENTLY | {
+_SEARCH = {
+    **_GENTLY,
+    **_REVIEW,
     "branches.prune": {},
     "branches.quantize": ["base", "rival", "fast"],
     "branches.export": ["base", "base-int8", "rival", "rival-int8", "fast", "fast-int8"],
@@ -87,8 +92,17 @@ RECIPES: dict[str, dict[str, Any]] = {
     "finetune": _PRETRAINED | {"train.epochs": 8, "train.lr": 4e-3, "prune.epochs": 5},
     # The same in half the time.
     "quick": _PRETRAINED | {"train.epochs": 4, "train.lr": 3e-3, "prune.epochs": 1},
+    # A finished classifier in train.weights, which is only quantized, measured and bundled.
+    "existing": {
+        "branches.prune": {},
+        "branches.quantize": ["base"],
+        "branches.export": ["base", "base-int8"],
+        "preprocess.interpolation": "bicubic",
+        "train.epochs": 0,
+    },
 }
 
+_USUAL_SIDE = 224
 _TIMM_CROP = 0.875
 _WEIGHT_KEYS = {"train.pretrained", "train.weights"}
 
@@ -97,7 +111,20 @@ class ClassificationRecipes(Recipes):
     named = RECIPES
 
     def suggest(self, source: Path, settings: dict[str, Any]) -> tuple[str, str]:
+        if Path(settings.get("train.weights", "")).suffix.lower() == ".onnx":
+            return "existing", "An ONNX model is quantized, measured and bundled as it is"
         return suggest_recipe(source, settings)
+
+    def brought_by(self, weights: Path, settings: dict[str, Any]) -> dict[str, Any]:
+        if weights.suffix.lower() == ".onnx" and weights.is_file():
+            return _brought_by_onnx(weights, settings)
+        info = described_in(weights)
+        if not info or info.architecture not in CATALOG:
+            return {}
+        rules = info.preprocessing.model_dump(mode="json")
+        if settings.keys() & {"preprocess.size", "preprocess.fit"}:
+            rules["resize"] = None  # the margin was meant for their own
+        return {"train.model": info.architecture} | {f"preprocess.{k}": rules[k] for k in rules}
 
     def overridden(self, base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
         return overridden(base, settings)
@@ -113,8 +140,29 @@ def overridden(base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]
         implied = {"train.model": model} | _settings_for(model, base, settings)
     elif not settings.get("train.pretrained", True):
         stale = {"train.freeze"}
+    if "train.weights" in settings or not settings.get("train.pretrained", True):
+        stale |= _REVIEW.keys()  # a run that downloads no weights may have no network
     kept = {key: value for key, value in base.items() if key not in stale} | implied
     return kept | _margin_for(kept, settings) | settings
+
+
+def _brought_by_onnx(file: Path, settings: dict[str, Any]) -> dict[str, Any]:
+    from paddleline.models.imported import read_onnx  # slow to import
+    from paddleline.vision.backbones.onnx_input import image_shape
+
+    height, width = image_shape(read_onnx(file, with_weights=False), file)
+    if not (height and width):
+        height = width = _USUAL_SIDE
+    own: dict[str, Any] = {"preprocess.size": height if height == width else [height, width]}
+    if not settings.keys() & {"preprocess.size", "preprocess.fit"}:
+        own["preprocess.resize"] = int(min(height, width) / _TIMM_CROP)
+    if "prepare.classes" not in settings:
+        warn(f"{file.name}'s outputs are taken to be in the data's order. --classes gives theirs.")
+    if not any(key.startswith("preprocess.") for key in settings):
+        warn(
+            "Its preprocessing is taken to be timm's usual one. Check `preprocess` in params.yaml."
+        )
+    return own
 
 
 def _margin_for(base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:

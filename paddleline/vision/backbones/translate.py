@@ -30,12 +30,21 @@ _RENAMES = {
     r"running_mean$": "_mean",
     r"running_var$": "_variance",
 }
+# torchvision's MobileNetV3 has a batch-norm epsilon of 1e-3, where timm's has 1e-5.
+_MOBILENET_V3_KEY = "features.1.block.0.1.running_var"
+_EPSILON_GAP = 1e-3 - 1e-5
 _UNUSED = ("num_batches_tracked", "mask_token")  # neither takes part in a prediction
 
 
 def from_pytorch(tensors: Weights, layout: Layout) -> Weights:
+    is_torchvision = any(key.startswith("features.0.") for key in tensors)
+    epsilon_gap = _EPSILON_GAP if _is_torchvisions_mobilenet_v3(tensors) else 0
     ours: Weights = {}
     for key, values in tensors.items():
+        if key.endswith("running_var") and epsilon_gap:
+            values = values.astype(np.float32) + epsilon_gap
+        if is_torchvision and key.endswith("layer_scale"):
+            key, values = key.replace("layer_scale", "gamma"), values.ravel()
         for pattern, replacement in _RENAMES.items():
             key = re.sub(pattern, replacement, key)
         if not key.endswith(_UNUSED):
@@ -43,13 +52,23 @@ def from_pytorch(tensors: Weights, layout: Layout) -> Weights:
     for key in [key for key in ours if ".attn.query." in key]:
         parts = [ours.pop(key.replace("query", part)) for part in ("query", "key", "value")]
         ours[key.replace("query", "qkv")] = np.concatenate(parts, axis=-1)
+    if is_torchvision and not ours.keys() <= layout.keys():
+        return _by_order(ours, layout)
     return reshaped(ours, layout)
 
 
 def from_paddleclas(tensors: Weights, layout: Layout) -> Weights:
-    """Match layers by their order, as each PaddleClas family names them differently."""
+    return _by_order(_inference_weights(tensors), layout)
+
+
+def _is_torchvisions_mobilenet_v3(tensors: Weights) -> bool:
+    return _MOBILENET_V3_KEY in tensors and "classifier.3.weight" in tensors
+
+
+def _by_order(tensors: Weights, layout: Layout) -> Weights:
+    """For PaddleClas and torchvision, which name the layers of each family in their own way."""
     by_layer: dict[str, Weights] = defaultdict(dict)
-    for key, values in _inference_weights(tensors).items():
+    for key, values in tensors.items():
         by_layer[layer_of(key)][key.rpartition(".")[2]] = values
     our_layers = iter(dict.fromkeys(map(layer_of, layout)))
     ours: Weights = {}

@@ -14,7 +14,8 @@ from safetensors.numpy import load_file
 
 from paddleline.config.stored import read_json
 from paddleline.errors import UserError
-from paddleline.models.info import INFO_FILE, WEIGHTS_FILE, read_info
+from paddleline.models.info import INFO_FILE, PADDLE_FILES, WEIGHTS_FILE, described_in
+from paddleline.vision.backbones import torch_files
 from paddleline.vision.backbones.catalog import HUB_WEIGHTS, TIMM_WEIGHTS
 
 PADDLECLAS_URL = "https://paddle-imagenet-models-name.bj.bcebos.com/dygraph"
@@ -30,26 +31,31 @@ _ARRAY_MAKERS = re.compile(
 @dataclass(frozen=True)
 class WeightFile:
     name: str  # as the user gave it
-    origin: Literal["paddleline", "pytorch", "paddleclas"]
+    origin: Literal["paddleline", "bundle", "pytorch", "paddleclas"]
     tensors: dict[str, np.ndarray]
     info: Any = None  # the description of an earlier run
     normalization: dict[str, Any] = field(default_factory=dict)  # mean and std, where known
 
 
 def read_weights(path: Path, name: str | None = None) -> WeightFile:
-    """`path` is a .pdparams or safetensors file, or the folder of the latter."""
+    """`path` is a file of weights, the folder of a safetensors file, or a bundle."""
     name = name or str(path)
+    info = described_in(path)
+    if info and not (path / WEIGHTS_FILE).exists():
+        return WeightFile(name, "bundle", _bundles_parameters(path, info), info)
     file = path / WEIGHTS_FILE if path.is_dir() else path
     if not file.is_file():
         raise UserError(f"{file} does not exist.")
     if file.suffix.lower() == ".pdparams":
         return WeightFile(name, "paddleclas", _read_pdparams(file))
+    if file.suffix.lower() in torch_files.SUFFIXES:
+        return WeightFile(name, "pytorch", torch_files.read_torch_file(file))
     try:
         tensors = load_file(file)
     except (SafetensorError, TypeError) as error:  # TypeError: a data type that NumPy lacks
         raise UserError(f"{file} is not a whole safetensors file of floats ({error}).") from None
-    if (path / INFO_FILE).is_file():
-        return WeightFile(name, "paddleline", tensors, read_info(path))
+    if info:
+        return WeightFile(name, "paddleline", tensors, info)
     if (file.parent / INFO_FILE).is_file():
         raise UserError(f"{file} is part of an earlier run. Name its folder, {file.parent}.")
     return WeightFile(name, "pytorch", tensors, normalization=_normalization(path / _CONFIG_FILE))
@@ -76,6 +82,18 @@ def paddleclas_url(architecture: str, ssld: bool) -> str:
     site = os.environ.get("PADDLELINE_PADDLECLAS_URL", PADDLECLAS_URL)
     variant = "_ssld" if ssld else ""
     return f"{site}/{folder}{name}{variant}_pretrained.pdparams"
+
+
+def _bundles_parameters(folder: Path, info: Any) -> dict[str, np.ndarray]:
+    if not all((folder / file).exists() for file in PADDLE_FILES):
+        kind = "is INT8" if info.precision == "int8" else "has only ONNX"
+        raise UserError(
+            f"{folder} {kind}, so it holds no weights to train. Name a float variant of its run, "
+            "such as results/export/base or results/models/base."
+        )
+    from paddleline.models.exported_weights import exported_parameters
+
+    return exported_parameters(folder)
 
 
 def _from_hub(name: str) -> Path:

@@ -1,5 +1,5 @@
 # These replace the default file's sections.
-prepare: {task: sequences, source: data/none, labels: data/none}
+prepare: {task: sequences, source: data/none, labels: data/none, corrections: data/none}
 
 preprocess:
   size: 12  # digits; the rest are dropped

@@ -1,5 +1,7 @@
 """Each kind's metric and calibration against scikit-learn."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from sklearn import metrics, neighbors
@@ -66,6 +68,19 @@ def test_the_temperature_undoes_overconfidence_and_stays_modest_without_mistakes
     flawless = calibrated("classification", 5 * np.eye(8)[TRUTH], TRUTH[:, None])
     scores = inference_part("classification").scores(5 * np.eye(8), flawless)
     assert scores.max() == pytest.approx(0.986, abs=0.002)
+
+
+@pytest.mark.slow
+def test_fitting_the_temperature_needs_no_copy_of_the_logits():
+    random = np.random.default_rng(0)
+    logits = random.standard_normal((100_000, 1000), np.float32)
+    labels = np.where(random.random(100_000) < 0.8, logits.argmax(1), 0)[:, None]
+    tracemalloc.start()
+    calibrated("classification", logits, labels, 0.9)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    print(f"{peak / 1e6:.0f} MB beyond the logits")
+    assert peak < logits.nbytes / 2
 
 
 def test_the_sure_answers_are_the_most_that_reach_the_precision(capsys):

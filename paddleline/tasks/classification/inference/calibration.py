@@ -5,6 +5,7 @@ import numpy as np
 from paddleline.data.tensors import Floats
 from paddleline.tasks.classification.data.targets import Labels
 
+VALUES_AT_ONCE = 1_000_000
 NEVER = 2.0  # a threshold that no score reaches
 
 
@@ -22,10 +23,15 @@ def best_temperature(logits: Floats, labels: Labels) -> float:
     target = ((1 - doubt) * own + doubt * logits.mean(1)).mean(dtype=float)
 
     def loss(sharpness: float) -> float:
-        normalizer = logsumexp(sharpness * logits.astype(float), axis=1).mean()
-        return float(normalizer - sharpness * target)
+        normalizers = [logsumexp(sharpness * rows.astype(float), axis=1) for rows in chunks(logits)]
+        return float(np.concatenate(normalizers).mean() - sharpness * target)
 
     return round(1 / float(minimize_scalar(loss, bounds=(0.05, 20)).x), 4)
+
+
+def chunks(logits: Floats) -> list[Floats]:
+    """Views of a few rows each, so that no step needs several copies of them all."""
+    return np.array_split(logits, min(len(logits), logits.size // VALUES_AT_ONCE + 1))
 
 
 def threshold_for(scores: Floats, right: np.ndarray, precision: float | None) -> float | None:

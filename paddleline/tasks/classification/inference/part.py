@@ -3,10 +3,12 @@
 import json
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
 import numpy as np
+from PIL import Image
 
 from paddleline.console import warn
 from paddleline.data.cache import BaseSplit
@@ -28,6 +30,7 @@ from paddleline.tasks.classification.data.targets import multi_hot
 from paddleline.tasks.classification.inference.calibration import (
     NEVER,
     best_temperature,
+    chunks,
     threshold_for,
 )
 from paddleline.vision.images.decode import MAX_PIXELS
@@ -72,6 +75,11 @@ class _ImageInference(InferencePart):
         self, outputs: Tensors, contexts: Sequence[None], info: ModelInfo, top: int
     ) -> list[Answer]:
         return self.answers(outputs["logits"], info, top)
+
+    def example_bytes(self) -> bytes:
+        file = BytesIO()
+        Image.new("RGB", (8, 8), "green").save(file, "PNG")
+        return file.getvalue()
 
     def as_samples(self, given: Picture | Iterable[Picture]) -> list[Picture]:
         return as_list(given)
@@ -150,7 +158,8 @@ class SingleLabelInference(_ImageInference):
         if precision is None:
             return info
         is_right = logits.argmax(1) == labels[:, 0]
-        threshold = threshold_for(self.scores(logits, info).max(1), is_right, precision)
+        best = np.concatenate([self.scores(rows, info).max(1) for rows in chunks(logits)])
+        threshold = threshold_for(best, is_right, precision)
         if threshold is None:
             warn(f"No threshold reaches a precision of {precision:.1%}, so every answer is unsure.")
         return info.model_copy(update={"unsure_below": threshold or NEVER})

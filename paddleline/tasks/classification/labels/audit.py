@@ -14,6 +14,7 @@ from paddleline.labels.part import BaseAudit
 from paddleline.labels.splits import assign_splits
 from paddleline.sources.manifest import Sample
 from paddleline.sources.source import Source
+from paddleline.vision.labels.corrections import Corrections
 from paddleline.vision.labels.inspection import inspect_images
 
 TINY_CLASS = 5  # images
@@ -88,19 +89,32 @@ def audit_dataset(
     splits: SplitParams,
     max_unusable: float,
     memo_dir: Path | None = None,
+    corrections: Corrections | None = None,
+    for_training: bool = True,
 ) -> Audit:
-    reading = list(listing.description())  # before the missing splits are drawn
-    images, unreadable = inspect_images(listing.entries, source, memo_dir)
-    assign_splits(images, splits)
-    unusable = listing.unusable + unreadable
+    corrections = corrections or Corrections()
+    # These come before the missing splits are drawn, and before a class can be corrected away.
+    reading = [*listing.description(), *corrections.description()]
     classes = listing.classes()
+    images, unreadable = inspect_images(listing.entries, source, memo_dir)
+    if for_training:
+        assign_splits(images, splits)
+    else:
+        for image in images:
+            image.entry.split = image.entry.split or "train"
+    # Corrections follow the draw, so that they move no image to another split.
+    images = [image for image in images if not corrections.drops(image.entry.file)]
+    for image in images:
+        corrections.apply(image.entry)
+    unusable = [p for p in listing.unusable + unreadable if not corrections.drops(p.file)]
+    blockers = list(_unreadable(images, unusable, listing, max_unusable))
+    if for_training and not blockers:
+        blockers = list(_untrainable(images))
     problems = [
-        *(
-            Problem(UNTRAINABLE, None, None, why)
-            for why in _blockers(images, unusable, listing, max_unusable)
-        ),
+        *(Problem(UNTRAINABLE, None, None, why) for why in blockers),
         *unusable,
         *listing.remarks,
+        *corrections.remarks,
         *_copy_problems(images),
         *_class_problems(images, classes, listing.empty_folders),
     ]
@@ -112,22 +126,24 @@ def _count_labels(images: list[Inspected], split: str | None = None) -> Counter[
     return Counter(label for entry in chosen for label in entry.labels)
 
 
-def _blockers(
+def _unreadable(
     images: list[Inspected], unusable: list[Problem], listing: Listing, max_unusable: float
 ) -> Iterator[str]:
     total = len(images) + len(unusable)
     if not total:
         found = "No labelled images" if listing.remarks else "No images"
         yield f"{found} were found. Put them in one folder per class, or give a label file."
-        return
-    trained = _count_labels(images, "train") or _count_labels(images)
-    if len(unusable) / total > max_unusable:
+    elif len(unusable) / total > max_unusable:
         yield (
             f"{len(unusable):,} of {total:,} images ({len(unusable) / total:.1%}) are unusable, "
             f"more than prepare.max_unusable allows ({max_unusable:.1%}). "
             f"The first is {unusable[0].message}."
         )
-    elif len(trained) < 2:
+
+
+def _untrainable(images: list[Inspected]) -> Iterator[str]:
+    trained = _count_labels(images, "train") or _count_labels(images)
+    if len(trained) < 2:
         found = f"is only one class ({next(iter(trained))})" if trained else "are no images"
         yield f"There {found} to train on. A classifier needs at least two classes."
     elif all(image.entry.split != "val" for image in images):

@@ -6,14 +6,15 @@ from pathlib import Path
 
 from paddleline.config.section import given
 from paddleline.errors import UserError
-from paddleline.labels.listing import Listing
-from paddleline.labels.part import LabelsPart, Prepared
+from paddleline.labels.listing import Listing, Problem
+from paddleline.labels.part import Labelled, LabelsPart, Prepared
 from paddleline.sources.manifest import Manifest
 from paddleline.sources.source import Source
 from paddleline.tasks.classification import MULTI_LABEL, SINGLE_LABEL
 from paddleline.tasks.classification.labels.audit import Audit, audit_dataset, problem_summary
 from paddleline.tasks.classification.labels.locate import open_dataset, require_tracked
 from paddleline.tasks.classification.labels.params import PrepareParams
+from paddleline.vision.labels.corrections import Corrections, read_corrections
 from paddleline.vision.labels.illustrations import illustrated
 
 
@@ -24,30 +25,55 @@ class SourceAudit(Audit):
     source: Source
     listing: Listing
 
+    def manifest(self) -> Manifest:
+        kind = MULTI_LABEL if self.multi_label else SINGLE_LABEL
+        return Manifest(kind, self.classes, list(self.samples()), self.source.name_encoding)
+
+    def left_out(self) -> list[Problem]:
+        usable = {image.entry.file for image in self.images}
+        return [problem for problem in self.problems if problem.file and problem.file not in usable]
+
 
 class ImageLabels(LabelsPart):
+    reads_corrections = True
+
     def preview(self, params: PrepareParams) -> Iterator[str]:
-        _, listing = _opened(params)
+        _, listing, corrections = _opened(params)
         yield from listing.description()
-        yield from problem_summary([*listing.unusable, *listing.remarks])
+        yield from corrections.description()
+        yield from problem_summary([*listing.unusable, *listing.remarks, *corrections.remarks])
 
     def audit(self, params: PrepareParams, memo_dir: Path | None = None) -> SourceAudit:
-        source, listing = _opened(params)
-        audit = audit_dataset(source, listing, params.splits, params.max_unusable, memo_dir)
-        return SourceAudit(**vars(audit), source=source, listing=listing)
+        return _audited(params, memo_dir, for_training=True)
 
     def prepared(self, audit: SourceAudit, params: PrepareParams) -> Prepared:
         require_tracked(audit.source, audit.listing, given(params.labels))
-        kind = MULTI_LABEL if audit.multi_label else SINGLE_LABEL
-        manifest = Manifest(kind, audit.classes, list(audit.samples()), audit.source.name_encoding)
-        return Prepared(manifest, illustrated(audit.problems, audit.source))
+        return Prepared(audit.manifest(), illustrated(audit.problems, audit.source))
+
+    def labelled(self, params: PrepareParams) -> Labelled:
+        audit = _audited(params, None, for_training=False)
+        if audit.blockers:
+            raise UserError(audit.blockers[0])
+        return Labelled(audit.manifest(), [*audit.reading, *problem_summary(audit.left_out())])
 
     def refused(self, error: UserError) -> Audit:
         return Audit.refused(error)
 
 
-def _opened(params: PrepareParams) -> tuple[Source, Listing]:
-    return open_dataset(params.source, given(params.labels), params.lists, params)
+def _opened(params: PrepareParams) -> tuple[Source, Listing, Corrections]:
+    source, listing = open_dataset(params.source, given(params.labels), params.lists, params)
+    if params.classes:
+        listing.declare_classes(params.classes)
+    path = given(params.corrections)
+    return source, listing, read_corrections(path, source, listing) if path else Corrections()
+
+
+def _audited(params: PrepareParams, memo_dir: Path | None, for_training: bool) -> SourceAudit:
+    source, listing, corrections = _opened(params)
+    audit = audit_dataset(
+        source, listing, params.splits, params.max_unusable, memo_dir, corrections, for_training
+    )
+    return SourceAudit(**vars(audit), source=source, listing=listing)
 
 
 PART = ImageLabels()

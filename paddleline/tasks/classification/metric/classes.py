@@ -16,6 +16,7 @@ def per_class(truth: np.ndarray, predicted: np.ndarray, classes: list[str]) -> d
             "recall": hits / max(images, 1),
             "f1": 2 * hits / max(given + images, 1),
             "images": images,
+            "answers": given,
         }
         for name, (hits, given, images) in zip(classes, counts.tolist(), strict=True)
     }

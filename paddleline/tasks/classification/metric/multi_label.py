@@ -44,6 +44,9 @@ class MeanAveragePrecision(Metric):
             "classes": per_class(records["truth"], predicted, info.classes),
         }
 
+    def wrong_rows(self, records: Records, info: ModelInfo) -> np.ndarray:
+        return np.flatnonzero((records["truth"] != applies(records["logits"], info)).any(1))
+
     def guessing(self, targets: Tensors) -> float:
         labels = targets["labels"]
         counts = np.bincount(labels[labels != NO_LABEL])

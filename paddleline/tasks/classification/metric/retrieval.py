@@ -49,6 +49,12 @@ class RecallAtOne(MeanMetric):
         recalls = {f"recall{k}": float((records["first_hit"] < k).mean()) for k in RECALL_AT}
         return {**recalls, "map": float(records["average_precision"].mean())}
 
+    def wrong_rows(self, records: Records, info: ModelInfo) -> np.ndarray:
+        missed = []
+        for rows, similarity, same_class in searches(records["embedding"], records["labels"]):
+            missed.append(rows[~same_class[range(len(rows)), similarity.argmax(1)]])
+        return np.concatenate(missed)
+
     def guessing(self, targets: Tensors) -> float:
         return commonest_share(targets["labels"])
 

@@ -22,6 +22,7 @@ DISTILLATION = {
 
 class Classifier(ImageModel):
     info: ModelInfo
+    has_new_classes = False  # whose rows the head that it inherits lacked
 
     def __init__(self, info: ModelInfo, seed: int = 0, code: OwnCode | None = None) -> None:
         super().__init__(info, seed, code)

@@ -1,15 +1,19 @@
 """How a classifier starts, and what it learns from."""
 
+from pathlib import Path
+
 import numpy as np
 
 from paddleline.data.cache import Cache
 from paddleline.errors import UserError
+from paddleline.models.imported import ImportedModel
 from paddleline.tasks.classification.data.split import PackedSplit
 from paddleline.tasks.classification.data.targets import NO_LABEL
 from paddleline.tasks.classification.model.classifier import Classifier
 from paddleline.tasks.classification.model.feature_distillation import FeatureDistillation
 from paddleline.tasks.classification.model.head import solve_head
 from paddleline.tasks.classification.model.hints import solved_projection
+from paddleline.tasks.classification.model.imported import imported_classifier
 from paddleline.tasks.classification.model.objective import Objective
 from paddleline.tasks.classification.model.params import FitParams, TrainParams
 from paddleline.tasks.classification.model.start import starting_model, starting_teacher
@@ -23,9 +27,13 @@ class ClassifierPart(ModelPart):
 
     def start(self, train: TrainParams, data: Cache) -> tuple[Classifier, Classifier | None]:
         model = starting_model(train, data.info)
-        if train.solve_head and not model.inherits_head:
+        needs_head = not model.inherits_head or (model.has_new_classes and not train.epochs)
+        if train.solve_head and needs_head:
             solve_head(model, data.train, train.solve_head, train)
         return model, starting_teacher(train, model)
+
+    def imported(self, file: Path, data: Cache) -> ImportedModel:
+        return imported_classifier(file, data.info)
 
     def objective(
         self, model: Classifier, params: FitParams, data: Cache, teacher: Classifier | None

@@ -1,5 +1,6 @@
 """Ridge regression in closed form, with each row's prediction from a fit that left it out."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,18 +54,16 @@ class Ridge:
         result: np.ndarray = self._eigenvalues + ridge * mean_squared_length
         return result
 
-    def _held_out(self, targets: np.ndarray, ridges: np.ndarray) -> list[np.ndarray]:
-        """Return the leave-one-out predictions for each ridge."""
+    def _held_out(self, targets: np.ndarray, ridges: np.ndarray) -> Iterator[np.ndarray]:
+        """Yield the leave-one-out predictions for each ridge."""
         centred = targets - targets.mean(0)
         projected = self._left.T @ centred
         squares = np.square(self._left)
-        outputs = []
         for ridge in ridges:
             shrinkage = self._eigenvalues / self._damped(ridge)
             leverage = squares @ shrinkage + 1 / len(targets)
             residuals = centred - self._left @ (shrinkage[:, None] * projected)
-            outputs.append(targets - residuals / (1 - leverage)[:, None])
-        return outputs
+            yield targets - residuals / (1 - leverage)[:, None]
 
     def _solve(self, targets: np.ndarray, ridge: float) -> Solution:
         projected = self._left.T @ (targets - targets.mean(0))

@@ -1,6 +1,7 @@
 """The images worth looking at, each with what was said of it."""
 
-from itertools import islice
+from itertools import compress, islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,10 +9,13 @@ import numpy as np
 from paddleline.config.branches import BASE
 from paddleline.data.cache import open_cache
 from paddleline.data.loader import Loader
+from paddleline.deploy.bundle import open_bundle
+from paddleline.labels.doubts import NO_CLASS
+from paddleline.measure.scored import Scored
 from paddleline.models.info import ONNX_FILE
 from paddleline.report.results import Results
 from paddleline.tasks.classification.report.activation_maps import class_maps, overlaid
-from paddleline.tasks.classification.report.outcomes import Outcomes, outcomes_of
+from paddleline.tasks.classification.report.outcomes import outcomes_of
 from paddleline.training.recipe import read_recipe
 from paddleline.vision.images.decode import Pixels, decode
 from paddleline.vision.images.resize import evaluation_view
@@ -28,38 +32,38 @@ class Card(NamedTuple):
 
 
 class Galleries:
-    """Of one variant. An INT8 graph no longer has its layers, so activation maps are `mapped`'s."""
+    """Of one bundle. An INT8 graph no longer has its layers, so activation maps are `mapped`'s."""
 
-    def __init__(self, results: Results, variant: str, split: str, mapped: str = BASE) -> None:
-        self._results = results
-        self._split = split
-        self._variant = variant
-        self._mapped = mapped
-        self._info: Any = results.bundle(mapped).model
-        self.outcomes = self._outcomes(variant, split)
+    def __init__(self, scored: Scored, mapped: Path | None = None) -> None:
+        self._scored = scored
+        self._mapped = mapped or scored.bundle
+        self._model: Any = open_bundle(self._mapped).model
+        self.outcomes = outcomes_of(scored.outputs["logits"], scored.samples.labels, scored.info)
 
     def mistakes(self) -> list[Card]:
-        chosen = self.outcomes.by_confidence(self.outcomes.wrong)[:CARDS]
-        return self._explained([(self._split, self.outcomes, i) for i in chosen])
+        outcomes = self.outcomes
+        chosen = outcomes.by_confidence(outcomes.wrong)[:CARDS]
+        views = np.array([self._view(outcomes.rows[i]) for i in chosen])
+        has_maps = outcomes.neighbours is None and self._model.precision == "fp32"
+        maps = class_maps(self._mapped / ONNX_FILE, views) if has_maps else None
+        cards = [self._card(i, self._answer(i)) for i in chosen]
+        for place, (i, card) in enumerate(zip(chosen, cards, strict=True)):
+            if outcomes.neighbours is not None:
+                card.pictures.extend(thumbnail(self._view(row)) for row in outcomes.neighbours[i])
+            elif maps is not None:
+                evidence = maps[place, ..., outcomes.focus[i]]
+                card.pictures.append(thumbnail(overlaid(views[place], evidence)))
+        return cards
 
-    def doubted_labels(self) -> tuple[int, list[Card]]:
-        """In all held-out splits, where base agrees: their number, and the surest."""
-        found = []
-        for split in self._results.held_out:
-            own, base = (self._outcomes(name, split) for name in (self._variant, BASE))
-            agreed = own.doubted & base.doubted & (own.focus == base.focus)
-            found += [(split, own, i) for i in np.flatnonzero(agreed).tolist()]
-        found.sort(key=lambda case: -case[1].confidence[case[2]])
-        return len(found), self._explained(found[:CARDS])
-
-    def changes(self, variant: str) -> tuple[dict[str, int], list[Card]]:
+    def changes(self, against: "Galleries") -> tuple[dict[str, int], list[Card]]:
         """Where its answer differs from base's: counts, and base's surest."""
-        own, base = (self._outcomes(name, self._split) for name in (variant, BASE))
+        own, base = self.outcomes, against.outcomes
         differs = (own.answers != base.answers).any(1)
+        variant = self._scored.bundle.name
         cards = []
         for i in base.by_confidence(differs)[:CARDS]:
             facts = {BASE: self._names(base.answers[i]), variant: self._names(own.answers[i])}
-            cards.append(self._card(self._split, own, i, facts))
+            cards.append(self._card(i, facts))
         masks = {
             "changed": differs,
             "lost": own.wrong & ~base.wrong,
@@ -67,47 +71,38 @@ class Galleries:
         }
         return {name: int(mask.sum()) for name, mask in masks.items()}, cards
 
-    def _outcomes(self, variant: str, split: str) -> Outcomes:
-        outputs = self._results.outputs(variant, split)
-        info: Any = self._results.bundle(variant).model
-        return outcomes_of(outputs, self._results.held_out[split].labels, info)
+    def _answer(self, i: int) -> dict[str, str]:
+        info = self._scored.info
+        answers, focus = self.outcomes.answers[i], self.outcomes.focus[i]
+        sureness = f"{self.outcomes.confidence[i]:.0%}"
+        if not info.thresholds:
+            return {"answer": f"{self._names(answers)} ({sureness})"}
+        verb = "adds" if answers[focus] else "misses"
+        return {"answer": self._names(answers), verb: f"{info.classes[focus]} ({sureness} sure)"}
 
-    def _explained(self, cases: list[tuple[str, Outcomes, int]]) -> list[Card]:
-        views = np.array([self._view(split, outcomes.rows[i]) for split, outcomes, i in cases])
-        model = self._results.bundles / self._mapped / ONNX_FILE
-        maps = class_maps(model, views) if self.outcomes.neighbours is None else None
-        cards = []
-        for place, (split, outcomes, i) in enumerate(cases):
-            focus = outcomes.focus[i]
-            sureness = f"{outcomes.confidence[i]:.0%}"
-            facts = {"answer": self._names(outcomes.answers[i])}
-            if self._info.thresholds:
-                verb = "adds" if outcomes.answers[i, focus] else "misses"
-                facts[verb] = f"{self._info.classes[focus]} ({sureness} sure)"
-            else:
-                facts["answer"] += f" ({sureness})"
-            card = self._card(split, outcomes, i, facts)
-            cards.append(card)
-            if outcomes.neighbours is not None:
-                card.pictures.extend(
-                    thumbnail(self._view(split, n)) for n in outcomes.neighbours[i]
-                )
-            elif maps is not None:
-                card.pictures.append(thumbnail(overlaid(views[place], maps[place, ..., focus])))
-        return cards
+    def _card(self, i: int, facts: dict[str, str]) -> Card:
+        row = self.outcomes.rows[i]
+        label = {"label": self._names(self.outcomes.truth[i])}
+        return Card(self._scored.files[row], [thumbnail(self._view(row))], label | facts)
 
-    def _card(self, split: str, outcomes: Outcomes, i: int, facts: dict[str, str]) -> Card:
-        row = outcomes.rows[i]
-        label = {"label": self._names(outcomes.truth[i])}
-        picture = thumbnail(self._view(split, row))
-        return Card(self._results.file_names[split][row], [picture], label | facts)
-
-    def _view(self, split: str, row: int) -> Pixels:
-        pixels = decode(self._results.held_out[split].file(row))
-        return evaluation_view(pixels, self._info.preprocessing)
+    def _view(self, row: int) -> Pixels:
+        return evaluation_view(decode(self._scored.samples.file(row)), self._model.preprocessing)
 
     def _names(self, mask: np.ndarray) -> str:
-        return ", ".join(self._info.classes[id_] for id_ in np.flatnonzero(mask)) or "(none)"
+        return ", ".join(compress(self._scored.info.classes, mask)) or NO_CLASS
+
+
+def suspect_cards(results: Results) -> list[Card]:
+    splits = {"train": open_cache(results.preprocessed / "cache").train, **results.held_out}
+    cards = []
+    for doubt in results.suspects()[:CARDS]:
+        files = results.file_names[doubt.split]
+        pictures = []
+        if doubt.file in files:  # a name that is not Unicode does not survive the table
+            pictures.append(thumbnail(splits[doubt.split].image(files.index(doubt.file))))
+        facts = {"label": doubt.label, "suggested": doubt.suggested, "split": doubt.split}
+        cards.append(Card(doubt.file, pictures, facts))
+    return cards
 
 
 def augmented_samples(results: Results) -> list[str]:

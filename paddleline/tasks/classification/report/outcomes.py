@@ -24,7 +24,6 @@ class Outcomes:
     answers: np.ndarray  # likewise
     focus: np.ndarray  # the class that the answer, or its worst error, is about
     confidence: np.ndarray  # in that
-    doubted: np.ndarray  # wrong, yet as sure as of a typical right answer
     claims: tuple[np.ndarray, np.ndarray]  # every score given, and whether it came true
     neighbours: np.ndarray | None = None
 
@@ -67,10 +66,8 @@ def _one_answer(
     neighbours: np.ndarray | None = None,
 ) -> Outcomes:
     truth, answers = (ids[:, None] == np.arange(classes) for ids in (label, answer))
-    right = label == answer
-    doubted = ~right & (confidence >= _typical(confidence[:, None], truth & answers)[answer])
-    claims = confidence, right
-    return Outcomes(rows, truth, answers, answer, confidence, doubted, claims, neighbours)
+    claims = confidence, label == answer
+    return Outcomes(rows, truth, answers, answer, confidence, claims, neighbours)
 
 
 def _multi_label(logits: Floats, labels: Labels, info: ModelInfo) -> Outcomes:
@@ -80,19 +77,8 @@ def _multi_label(logits: Floats, labels: Labels, info: ModelInfo) -> Outcomes:
     truth = multi_hot(labels, len(info.classes)) > 0
     sureness = np.where(answers, scores, 1 - scores)
     focus = np.where(truth != answers, 1 + sureness, scores).argmax(1)
-    usual_when_given = _typical(sureness, truth & answers)
-    usual_when_withheld = _typical(sureness, ~truth & ~answers)
-    usual = np.where(answers, usual_when_given, usual_when_withheld)
-    doubted = ((truth != answers) & (sureness >= usual)).any(1)
     claims = scores.ravel(), truth.ravel()
-    return Outcomes(rows, truth, answers, focus, sureness[rows, focus], doubted, claims)
-
-
-def _typical(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """For each class, the mean over its right answers, as in confident learning (Northcutt et al.,
-    2021). A class that was never right casts no doubt."""
-    counts = right.sum(0)
-    return np.where(counts, (confidence * right).sum(0) / np.maximum(counts, 1), np.inf)
+    return Outcomes(rows, truth, answers, focus, sureness[rows, focus], claims)
 
 
 _READERS: dict[str, Callable[[Floats, Labels, ModelInfo], Outcomes]] = {

@@ -14,6 +14,9 @@ def _has_hub_weights(name: str) -> str:
     return canonical_name(name)
 
 
+HubNetwork = Annotated[str, AfterValidator(_has_hub_weights)]
+
+
 def _is_a_candidate(name: str) -> str:
     exact = _has_hub_weights(name)
     if exact != name:  # DVC makes a folder's name of it
@@ -34,4 +37,4 @@ class SearchParams(BaseSearchParams):
     sizes: list[Annotated[int, Field(ge=32, le=1024)]] = Field(
         default_factory=lambda: [96, 128, 160, 192], min_length=1, max_length=16
     )
-    teacher: Annotated[str, AfterValidator(_has_hub_weights)] | None = "convnext_tiny"
+    teacher: HubNetwork | None = "convnext_tiny"

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from paddleline.console import console, warn
+from paddleline.console import console, headline, warn
 from paddleline.data.cache import Cache
 from paddleline.data.pack import PackWriter, digest_of
 from paddleline.data.tensors import Floats
@@ -39,7 +39,7 @@ def write_hints(
     metric = metric_of(data.info.task)
     records = metric.records({"logits": head.held_out}, data.train.targets(rows), teacher.info)
     score = metric.score(records)
-    console.print(f"The teacher, {network}, reaches {score:.1%} {metric.name} while frozen.")
+    headline(f"{network} reaches {score:.1%} {metric.name} while frozen")
 
     if unlabelled:
         _pack_unlabelled(unlabelled, rules, held_out | data.train.digests(), out / UNLABELLED)

@@ -7,8 +7,8 @@ class Report(ReportPart):
     templates = Path(__file__).parent
     sections = ("means",)
 
-    def evidence(self, results, subject, plots):
-        return {"mean": 10 * results.outputs(subject.variant, subject.split, "mean").mean()}
+    def findings(self, scored, in_float, plots):
+        return {"mean": 10 * scored.outputs["mean"].mean()}
 
 
 PART = Report()

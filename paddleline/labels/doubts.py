@@ -1,0 +1,42 @@
+"""Samples on which a model and the label disagree, as a table for a user to correct."""
+
+import csv
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from paddleline.spreadsheet import from_text, write_csv
+
+CORRECTION = "correction"  # the last column, which is left for the user
+SEPARATOR = "|"  # between the classes in one cell
+NO_CLASS = "(none)"
+DROP = "drop"
+
+
+class Doubt(NamedTuple):
+    file: str
+    split: str
+    label: str
+    suggested: str
+    confidence: float  # from 0 to 1
+
+
+def as_cell(classes: Iterable[str]) -> str:
+    return SEPARATOR.join(classes) or NO_CLASS
+
+
+def write_doubts(path: Path, doubts: Iterable[Doubt]) -> None:
+    """The surest first."""
+    ordered = sorted(doubts, key=lambda doubt: -doubt.confidence)
+    rows = ([*doubt[:-1], round(doubt.confidence, 4), ""] for doubt in ordered)
+    write_csv(path, [*Doubt._fields, CORRECTION], rows)
+
+
+def read_doubts(path: Path) -> list[Doubt]:
+    """Of a file as `write_doubts` left it."""
+    with path.open(encoding="utf-8", newline="") as stream:
+        _, *rows = csv.reader(stream)
+    return [
+        Doubt(from_text(file), split, from_text(label), from_text(suggested), float(confidence))
+        for file, split, label, suggested, confidence, _ in rows
+    ]

@@ -1,0 +1,33 @@
+"""The `review` section, and what the core asks of a task's part of that name."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from paddleline.config.section import InputPath, Section
+from paddleline.config.tasks import load_part
+from paddleline.data.cache import BaseSplit
+from paddleline.labels.doubts import Doubt
+
+
+class BaseReviewParams(Section):
+    network: str | None = None
+    bundle: InputPath = Path("results/export/base")
+
+
+class NamedSplit(NamedTuple):
+    samples: BaseSplit
+    files: list[str]
+
+
+class ReviewPart:
+    def suspects(
+        self, params: Any, splits: Mapping[str, NamedSplit], info: Any, device: Any
+    ) -> list[Doubt]:
+        """The samples whose labels are probably wrong. `info` is the task's `CacheInfo`."""
+        return []
+
+
+def review_part(task: str) -> ReviewPart:
+    part: ReviewPart = load_part(task, "review")
+    return part

@@ -1,0 +1,103 @@
+"""What `paddleline compare` says of two bundles, on the same samples."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rich import box
+from rich.table import Table
+
+from paddleline.labels.listing import class_finder
+from paddleline.measure.evaluation import paired_figures
+from paddleline.models.metric import metric_of
+from paddleline.report.summary import change_in_words, paired_change
+from paddleline.report.trial import Entrant, Trial
+from paddleline.report.words import points
+from paddleline.sources.text import some
+
+MOST_CLASSES = 15  # in the terminal
+
+
+def comparison(old: Entrant, new: Entrant, trial: Trial, max_drop: float) -> dict[str, Any]:
+    """A regression is real if the whole interval lies past `max_drop`, or a class was lost."""
+    metric = metric_of(new.info.task)
+    before, after = (
+        paired_figures(metric, metric.settled(s.records), s.info) for s in trial.scored
+    )
+    change = paired_change(after, before, metric.name)
+    was_wrong, is_wrong = (set(scored.wrong_files()) for scored in trial.scored)
+    old_lacks, new_lacks = set(old.unknown(trial.classes)), set(new.unknown(trial.classes))
+    return {
+        "metric": metric.name,
+        "old": before[metric.name],
+        "new": after[metric.name],
+        **change,
+        "samples": after["samples"],
+        "split": trial.split,
+        "regression": bool(change["change_high"] < -max_drop or new_lacks - old_lacks),
+        "lost_classes": sorted(new_lacks - old_lacks),
+        "gained_classes": sorted(old_lacks - new_lacks),
+        "unknown_classes": sorted(old_lacks & new_lacks),
+        "left_out": trial.left_out,
+        "trained_on": {"old": _trained_on(old, trial), "new": _trained_on(new, trial)},
+        "classes": _by_class(before.get("classes", {}), after.get("classes", {})),
+        "fixed": sorted(was_wrong - is_wrong),
+        "broken": sorted(is_wrong - was_wrong),
+    }
+
+
+def class_table(result: dict[str, Any], noun: str) -> Table:
+    """The worst changes first."""
+    table = Table("class", box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in (f"{noun}s", "old recall", "new recall", "points"):
+        table.add_column(heading, justify="right")
+    rows = sorted(result["classes"].items(), key=lambda item: item[1]["change"])
+    for name, row in rows[:MOST_CLASSES]:
+        recalls = (f"{row[side]:.1%}" for side in ("old", "new"))
+        table.add_row(name, f"{row['samples']:,}", *recalls, points(row["change"]))
+    if len(rows) > MOST_CLASSES:
+        table.caption = f"--json has all {len(rows):,} classes."
+    return table
+
+
+def conclusions(result: dict[str, Any], noun: str) -> Iterator[str]:
+    for key in ("fixed", "broken"):
+        examples = f": {some(result[key], 3)}" if result[key] else ""
+        yield f"{len(result[key]):,} {key}{examples}"
+    for key, who in (("gained", "only the new model"), ("unknown", "neither model")):
+        if result[f"{key}_classes"]:
+            yield f"Left out, as {who} has them: {some(result[f'{key}_classes'])}"
+    for side, count in result["trained_on"].items():
+        if count:
+            advice = "`--split unseen` leaves them out"
+            yield f"The {side} model was trained on {count:,} of these {noun}s. {advice}."
+    yield (
+        f"{result['metric']} goes from {result['old']:.1%} to {result['new']:.1%} on "
+        f"{result['samples']:,} {noun}s: {change_in_words(result)}."
+    )
+    if result["lost_classes"]:
+        yield f"A regression: the new model lacks {some(result['lost_classes'])}."
+    elif result["regression"]:
+        yield "A regression: the new model is worse, beyond chance."
+    elif result["change_low"] > 0:
+        yield "The new model is better, beyond chance."
+    elif result["change_high"] < 0:
+        yield "The new model is worse, but perhaps by no more than --max-drop."
+    else:
+        yield f"These {noun}s do not tell the two apart."
+
+
+def _trained_on(entrant: Entrant, trial: Trial) -> int | None:
+    if entrant.seen is None:
+        return None
+    return sum(entrant.split_of(sample) == "train" for sample in trial.samples)
+
+
+def _by_class(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
+    former_name = class_finder(list(before))
+    rows = {}
+    for name, figures in after.items():
+        former = former_name(name)
+        if former and figures["images"]:
+            old, new = before[former]["recall"], figures["recall"]
+            rows[name] = {"samples": figures["images"], "old": old, "new": new, "change": new - old}
+    return rows

@@ -1,0 +1,108 @@
+"""What `paddleline evaluate` says of one bundle."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from paddleline.config.stored import write_json
+from paddleline.data.tensors import sample_count, take
+from paddleline.errors import UserError
+from paddleline.labels.doubts import write_doubts
+from paddleline.models.metric import metric_of
+from paddleline.report.part import report_part
+from paddleline.report.rendering import write_page
+from paddleline.report.trial import Entrant, Trial
+from paddleline.sources.text import some
+
+PAGE_FILE = "index.html"
+
+
+def evaluation(entrant: Entrant, trial: Trial) -> dict[str, Any]:
+    (scored,) = trial.scored
+    metric = metric_of(scored.info.task)
+    records = metric.settled(scored.records)
+    figures = metric.figures(records, scored.info)
+    matched = set(entrant.ids_for(trial.classes).values())
+    result = {
+        "metric": metric.name,
+        **figures,
+        "samples": sample_count(records),
+        "split": trial.split,
+        "new_classes": entrant.unknown(trial.classes),
+        "left_out": trial.left_out,
+        "absent_classes": [
+            name
+            for id_, name in enumerate(entrant.classes or ())
+            if id_ not in matched or figures.get("classes", {}).get(name, {}).get("images") == 0
+        ],
+    }
+    return result | _overlap(entrant, trial)
+
+
+def cautions(result: dict[str, Any], noun: str) -> Iterator[str]:
+    if result["new_classes"]:
+        count = result["left_out"]
+        outcome = f"Their {count:,} {noun}s are left out" if count else "They are not scored"
+        yield f"New classes, which the model lacks: {some(result['new_classes'])}. {outcome}."
+    if result["absent_classes"]:
+        yield f"Absent classes, with no {noun}s here: {some(result['absent_classes'])}."
+    if result["trained_on"] is None:
+        yield f"The bundle does not record which {noun}s it was trained on."
+    elif result["trained_on"] or result["validated_on"]:
+        trained, validated = result["trained_on"], result["validated_on"]
+        examples = f" ({some(trained, 3)})" if trained else ""
+        yield (
+            f"The model was trained on {len(trained):,} of these {noun}s{examples}, and "
+            f"{len(validated):,} were its val, so the score flatters it."
+        )
+        unseen = result["unseen"]
+        if unseen:
+            score = unseen[result["metric"]]
+            yield f"On the other {unseen['samples']:,}, it scores {score:.1%}."
+
+
+def write_evaluation(
+    result: dict[str, Any], entrant: Entrant, trial: Trial, data: Path, out: Path
+) -> None:
+    (scored,) = trial.scored
+    task = scored.info.task
+    noun = scored.info.preprocessing.noun
+    part = report_part(task)
+    write_json(out / "evaluation.json", result)
+    splits = {sample.file: sample.split for sample in trial.samples}
+    mistakes = [mistake._replace(split=splits[mistake.file]) for mistake in part.mistakes(scored)]
+    write_doubts(out / "mistakes.csv", mistakes)
+    values = {
+        "subject": entrant.folder,
+        "data": data,
+        "split": "all of the data" if trial.split == "all" else trial.split,
+        "bundle": entrant.predictor.bundle,
+        "metric": metric_of(task).title,
+        "score": result[result["metric"]],
+        "samples": result["samples"],
+        "noun": noun,
+        "cautions": list(cautions(result, noun)),
+    }
+    values |= part.findings(scored, entrant.folder, out / "plots")
+    write_page("evaluation.html", values, part.templates, out / PAGE_FILE)
+
+
+def _overlap(entrant: Entrant, trial: Trial) -> dict[str, Any]:
+    """The files that the model has seen, and its score on the rest."""
+    if entrant.seen is None:
+        return {"trained_on": None, "validated_on": None, "unseen": None}
+    splits = {sample.file: entrant.split_of(sample) for sample in trial.samples}
+    (scored,) = trial.scored
+    metric = metric_of(scored.info.task)
+    rows = [row for row, sample in enumerate(trial.samples) if not splits[sample.file]]
+    unseen = None
+    if rows:
+        with suppress(UserError):  # too few for the metric
+            records = metric.settled(take(scored.records, rows), detailed=False)
+            unseen = {metric.name: metric.score(records), "samples": sample_count(records)}
+    return {
+        "trained_on": [file for file, split in splits.items() if split == "train"],
+        "validated_on": [file for file, split in splits.items() if split == "val"],
+        "unseen": unseen,
+    }

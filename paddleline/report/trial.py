@@ -1,0 +1,126 @@
+"""Runs bundles on a labelled source that they need not have met, with classes matched by name."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+from paddleline.data.cache import data_part
+from paddleline.deploy.predictor import Predictor
+from paddleline.deploy.seen import read_seen, short
+from paddleline.errors import UserError
+from paddleline.labels.listing import class_finder
+from paddleline.measure.evaluation import outputs_on
+from paddleline.measure.scored import Scored
+from paddleline.sources.manifest import Manifest, Sample
+from paddleline.sources.packing import pack_originals
+from paddleline.sources.source import open_source
+from paddleline.sources.text import some
+
+SplitChoice = Literal["auto", "test", "val", "train", "all", "unseen"]
+_PACKED_AS: Literal["test"] = "test"
+
+
+class Entrant:
+    """A bundle, and how its classes meet the data's."""
+
+    def __init__(self, folder: Path, runtime: str) -> None:
+        self.folder = folder
+        self.predictor = Predictor(folder, runtime=runtime)
+        self.info = self.predictor.info
+        self.seen = read_seen(self.predictor.bundle, folder)
+        self.classes = data_part(self.info.task).scored_classes(self.info)
+
+    def ids_for(self, classes: list[str]) -> dict[int, int]:
+        """From each of the data's ids to its own, where it has that class."""
+        if self.classes is None:
+            return {id_: id_ for id_ in range(len(classes))}
+        named = class_finder(self.classes)
+        own: dict[str | None, int] = {name: id_ for id_, name in enumerate(self.classes)}
+        return {id_: own[named(name)] for id_, name in enumerate(classes) if named(name)}
+
+    def unknown(self, classes: list[str]) -> list[str]:
+        ids = self.ids_for(classes)
+        return [name for id_, name in enumerate(classes) if id_ not in ids]
+
+    def split_of(self, sample: Sample) -> str | None:
+        """The split that the file was in when the model was made, unless it is new to it."""
+        return (self.seen or {}).get(short(sample.digest))
+
+
+@dataclass(frozen=True)
+class Trial:
+    split: str
+    classes: list[str]  # the data's
+    samples: list[Sample]  # those that every bundle can be right about
+    left_out: int
+    scored: list[Scored]  # for each bundle
+
+
+@contextmanager
+def tried(
+    entrants: Sequence[Entrant], manifest: Manifest, source: Path, split: SplitChoice
+) -> Iterator[Trial]:
+    """The samples are copied into a temporary folder, which lasts as long as the context."""
+    part = data_part(entrants[0].info.task)
+    split, chosen = _chosen(manifest.samples, split, entrants)
+    all_ids = [entrant.ids_for(manifest.classes) for entrant in entrants]
+    shared = set.intersection(*map(set, all_ids))
+    shared_ids = [{id_: ids[id_] for id_ in shared} for ids in all_ids]
+
+    def target(sample: Sample, place: int) -> Any:
+        return part.with_class_ids(sample.labels, shared_ids[place], entrants[place].info)
+
+    samples = [sample for sample in chosen if shared and target(sample, 0) is not None]
+    if not samples:
+        raise _no_class_in_common(entrants, manifest)
+
+    with TemporaryDirectory() as scratch:
+        stem = Path(scratch, _PACKED_AS)
+        packed = replace(manifest, samples=[s._replace(split=_PACKED_AS) for s in samples])
+        pack_originals(packed, open_source(source, manifest.name_encoding, part.files), stem.parent)
+        scored = []
+        for place, entrant in enumerate(entrants):
+            part.write_targets([target(sample, place) for sample in samples], stem)
+            own = part.open_split(stem, [])
+            info = entrant.info
+            if entrant.classes is None:
+                info = info.model_copy(update={"classes": manifest.classes})
+            outputs = outputs_on(entrant.predictor, own)
+            files = packed.files(_PACKED_AS)
+            scored.append(Scored(entrant.folder, info, split, own, files, outputs))
+        yield Trial(split, manifest.classes, samples, len(chosen) - len(samples), scored)
+
+
+def _chosen(
+    samples: list[Sample], split: SplitChoice, entrants: Sequence[Entrant]
+) -> tuple[SplitChoice, list[Sample]]:
+    present = {sample.split for sample in samples}
+    if split == "auto":
+        split = "all" if len(present) == 1 else "test" if "test" in present else "val"
+    if split == "all":
+        return split, samples
+    if split != "unseen":
+        if split not in present:
+            raise UserError(
+                f"The data gives no {split} split. `--split unseen` takes what the model has not "
+                "seen, such as the test split that the pipeline drew."
+            )
+        return split, [sample for sample in samples if sample.split == split]
+    for entrant in entrants:
+        if entrant.seen is None:
+            raise UserError(f"{entrant.folder} does not record what it has seen. Export it again.")
+    unseen = [s for s in samples if not any(entrant.split_of(s) for entrant in entrants)]
+    if not unseen:
+        raise UserError("Every sample of the data was trained on, or guided the choices as val.")
+    return split, unseen
+
+
+def _no_class_in_common(entrants: Sequence[Entrant], manifest: Manifest) -> UserError:
+    theirs = [f"{own.folder} has {some(own.classes)}" for own in entrants if own.classes]
+    return UserError(
+        f"Classes are matched by name, and no sample can be scored. The data has "
+        f"{some(manifest.classes)}; {'; '.join(theirs)}."
+    )

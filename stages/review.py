@@ -1,0 +1,26 @@
+"""List the labels that are probably wrong, in every split."""
+
+from pathlib import Path
+
+from paddleline.console import headline
+from paddleline.data.cache import open_cache, open_originals
+from paddleline.labels.doubts import write_doubts
+from paddleline.labels.review import BaseReviewParams, NamedSplit, review_part
+from paddleline.sources.manifest import read_manifest
+
+
+def run(
+    params: BaseReviewParams,
+    device: str,
+    manifest: Path,
+    cache_dir: Path,
+    originals: Path,
+    out: Path,
+) -> None:
+    listed = read_manifest(manifest)
+    data = open_cache(cache_dir)
+    packed = {"train": data.train, **open_originals(originals, listed.task)}
+    splits = {name: NamedSplit(split, listed.files(name)) for name, split in packed.items()}
+    suspects = review_part(listed.task).suspects(params, splits, data.info, device)
+    write_doubts(out, suspects)
+    headline(f"labels to check: {len(suspects):,}, in {out}")
