@@ -11,7 +11,7 @@ stages:
     outs: [results/prepare/audit.json, results/prepare/manifest.jsonl, results/prepare/pictures.json]
     deps: ["${prepare.source}", "${prepare.labels}", "${prepare.corrections}",
       stages/prepare.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/labels, paddleline/vision/images,
-      paddleline/vision/labels, "paddleline/tasks/${prepare.task}/labels"]
+      paddleline/vision/labels, paddleline/spreadsheet.py, "paddleline/tasks/${prepare.task}/labels"]
 
   preprocess:
     cmd: python -m stages preprocess params=@preprocess source=@prepare.source manifest=results/prepare/manifest.jsonl
@@ -226,7 +226,7 @@ stages:
     deps: [results/prepare, results/preprocess, results/train, results/models, results/export, results/evaluate,
       results/benchmark, results/review,
       stages/report.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/labels, paddleline/models, paddleline/kernels,
-      paddleline/training, paddleline/deploy, paddleline/search, paddleline/report, paddleline/spreadsheet.py,
+      paddleline/training, paddleline/deploy, paddleline/measure, paddleline/search, paddleline/report, paddleline/spreadsheet.py,
       paddleline/vision/backbones, paddleline/vision/images, "paddleline/tasks/${prepare.task}/data",
       "paddleline/tasks/${prepare.task}/inference", "paddleline/tasks/${prepare.task}/metric",
       "paddleline/tasks/${prepare.task}/model", "paddleline/tasks/${prepare.task}/report"]

@@ -1,14 +1,13 @@
 """A data set as its owner describes it, before any sample is opened."""
 
-import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from paddleline.data.names import class_finder, some, spelling_key, unpadded
 from paddleline.errors import UserError
 from paddleline.sources.filenames import Split
-from paddleline.sources.text import some
 
 
 class Unclear(UserError):
@@ -114,32 +113,9 @@ def _respellings(entries: list[Entry]) -> dict[str, str]:
 
     by_key: dict[str, str] = {}
     for name in sorted(counts, key=preference, reverse=True):
-        by_key.setdefault(_spelling_key(name), name)
-    usual = {name: by_key[_spelling_key(name)] for name in counts}
+        by_key.setdefault(spelling_key(name), name)
+    usual = {name: by_key[spelling_key(name)] for name in counts}
     return {name: spelling for name, spelling in usual.items() if spelling != name}
-
-
-def _spelling_key(name: str) -> str:
-    if len(name) == 1:
-        return name
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
-
-
-def class_finder(classes: Sequence[str]) -> Callable[[str], str | None]:
-    """Return a function from a name to the one of `classes` that it spells, if any."""
-    exact = set(classes)
-    by_key: dict[str, str | None] = {}
-    for name in classes:
-        key = unpadded(_spelling_key(name))
-        by_key[key] = None if key in by_key else name  # None: it could be either
-    return lambda name: name if name in exact else by_key.get(unpadded(_spelling_key(name)))
-
-
-def unpadded(name: str) -> str:
-    """`007` is 7."""
-    if not name.isdecimal():
-        return name
-    return name.lstrip("0") or "0"
 
 
 def in_class_order(names: Iterable[str]) -> list[str]:

@@ -6,13 +6,12 @@ from typing import Any
 from rich import box
 from rich.table import Table
 
-from paddleline.labels.listing import class_finder
+from paddleline.data.names import class_finder, some
 from paddleline.measure.evaluation import paired_figures
 from paddleline.models.metric import metric_of
 from paddleline.report.summary import change_in_words, paired_change
 from paddleline.report.trial import Entrant, Trial
 from paddleline.report.words import points
-from paddleline.sources.text import some
 
 MOST_CLASSES = 15  # in the terminal
 

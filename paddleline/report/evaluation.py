@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from paddleline.config.stored import write_json
+from paddleline.data.names import some
 from paddleline.data.tensors import sample_count, take
 from paddleline.errors import UserError
 from paddleline.labels.doubts import write_doubts
@@ -13,7 +14,6 @@ from paddleline.models.metric import metric_of
 from paddleline.report.part import report_part
 from paddleline.report.rendering import write_page
 from paddleline.report.trial import Entrant, Trial
-from paddleline.sources.text import some
 
 PAGE_FILE = "index.html"
 

@@ -8,16 +8,15 @@ from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from paddleline.data.cache import data_part
+from paddleline.data.names import class_finder, some
 from paddleline.deploy.predictor import Predictor
 from paddleline.deploy.seen import read_seen, short
 from paddleline.errors import UserError
-from paddleline.labels.listing import class_finder
 from paddleline.measure.evaluation import outputs_on
 from paddleline.measure.scored import Scored
 from paddleline.sources.manifest import Manifest, Sample
 from paddleline.sources.packing import pack_originals
 from paddleline.sources.source import open_source
-from paddleline.sources.text import some
 
 SplitChoice = Literal["auto", "test", "val", "train", "all", "unseen"]
 _PACKED_AS: Literal["test"] = "test"

@@ -21,9 +21,3 @@ def tidy(name: str) -> str:
     if not name.isascii():
         name = unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
     return name.strip()
-
-
-def some(names: list[str], most: int = 6) -> str:
-    """The first few names, for a message."""
-    shown = ", ".join(names[:most])
-    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown

@@ -124,6 +124,7 @@ def test_a_model_that_only_matches_the_commonest_class_is_never_shipped():
 def test_a_variant_is_shown_with_the_latency_that_it_is_judged_by():
     def variant(own_median, speedup):
         timing = latency_figures(np.full((5, 3), own_median * speedup), np.full((5, 3), own_median))
+        timing["throughput"] = []
         benchmark = timing | {
             "runtime": "r",
             "runtimes": {"r": timing},

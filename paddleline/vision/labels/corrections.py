@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 
+from paddleline.data.names import class_finder
 from paddleline.errors import LineError, UserError
 from paddleline.labels.doubts import CORRECTION, DROP, NO_CLASS, SEPARATOR, as_cell
-from paddleline.labels.listing import Entry, Listing, Problem, class_finder
+from paddleline.labels.listing import Entry, Listing, Problem
 from paddleline.sources.source import Folder, Source
 from paddleline.spreadsheet import from_text
 from paddleline.vision.labels.images import Images, folded, plain_path

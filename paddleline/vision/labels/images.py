@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 from urllib.parse import unquote, urlsplit
 
-from paddleline.labels.listing import unpadded
+from paddleline.data.names import unpadded
 from paddleline.sources.filenames import stem_of
 from paddleline.sources.source import Source
 from paddleline.sources.text import tidy

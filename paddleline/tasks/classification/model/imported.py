@@ -6,10 +6,10 @@ import onnx
 from onnx import compose, helper
 
 from paddleline.console import headline
+from paddleline.data.names import some
 from paddleline.errors import UserError
 from paddleline.models.imported import ImportedModel, checked, in_our_form, read_onnx
 from paddleline.models.runtime import Runtime
-from paddleline.sources.text import some
 from paddleline.tasks.classification.data.info import CacheInfo, ModelInfo
 from paddleline.vision.backbones.onnx_input import take_pixels
 

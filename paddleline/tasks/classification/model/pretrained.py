@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from paddleline.console import console, warn
+from paddleline.data.names import class_finder, some
 from paddleline.errors import UserError
-from paddleline.labels.listing import class_finder
 from paddleline.models.exported_weights import restore
 from paddleline.models.model import Weights, layer_of
-from paddleline.sources.text import some
 from paddleline.tasks.classification.model.classifier import Classifier
 from paddleline.vision.backbones.catalog import CATALOG
 from paddleline.vision.backbones.translate import from_paddleclas, from_pytorch, reshaped

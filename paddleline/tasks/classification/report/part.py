@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from paddleline.config.branches import BASE
+from paddleline.data.names import some
 from paddleline.labels.doubts import Doubt, as_cell
 from paddleline.measure.scored import Scored
 from paddleline.report import charts
 from paddleline.report.part import ReportPart, Subject
 from paddleline.report.results import Results
-from paddleline.sources.text import some
 from paddleline.spreadsheet import write_csv
 from paddleline.tasks.classification.metric.classes import per_class
 from paddleline.tasks.classification.report import errors

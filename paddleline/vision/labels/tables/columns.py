@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from paddleline.data.names import some
 from paddleline.errors import LineError
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.sources.filenames import Split, words_of
-from paddleline.sources.text import some
 from paddleline.vision.labels.params import NONE, ReadingParams
 from paddleline.vision.labels.tables.grid import Row
 from paddleline.vision.labels.tables.table import Table

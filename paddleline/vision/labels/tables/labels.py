@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from paddleline.data.names import unpadded
 from paddleline.errors import LineError
-from paddleline.labels.listing import Unclear, unpadded
+from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.sources.text import tidy
 from paddleline.vision.images.files import has_image_suffix

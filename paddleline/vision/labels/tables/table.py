@@ -5,11 +5,12 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from paddleline.data.names import some
 from paddleline.errors import LineError, UserError
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.sources.source import Source
-from paddleline.sources.text import guess_encoding, some
+from paddleline.sources.text import guess_encoding
 from paddleline.vision.images.files import has_image_suffix
 from paddleline.vision.labels.images import Images, plain_path
 from paddleline.vision.labels.params import ReadingParams

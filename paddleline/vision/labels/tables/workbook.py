@@ -6,10 +6,10 @@ import zipfile
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from paddleline.data.names import some
 from paddleline.errors import UserError
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
-from paddleline.sources.text import some
 from paddleline.vision.images.files import has_image_suffix
 from paddleline.vision.labels.images import Images
 from paddleline.vision.labels.tables.grid import Grid, Row, row_of

@@ -2,7 +2,8 @@
 
 from collections.abc import Hashable, Iterable
 
-from paddleline.labels.listing import Listing, Unclear, unpadded
+from paddleline.data.names import unpadded
+from paddleline.labels.listing import Listing, Unclear
 from paddleline.tasks.classification.labels.layouts.label_files import LabelFiles
 from paddleline.tasks.classification.labels.layouts.listed import files_of
 from paddleline.vision.labels.images import Images

@@ -6,10 +6,10 @@ Otherwise, whatever the chosen reading leaves unused is only reported.
 
 from contextlib import suppress
 
+from paddleline.data.names import some
 from paddleline.errors import LineError, UserError
 from paddleline.labels.listing import Listing, Unclear
 from paddleline.labels.params import setting
-from paddleline.sources.text import some
 from paddleline.tasks.classification.labels.layouts import class_folders, file_names, listed
 from paddleline.tasks.classification.labels.layouts.agreement import (
     add_to_folders,

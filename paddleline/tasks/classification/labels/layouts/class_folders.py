@@ -4,10 +4,11 @@ import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+from paddleline.data.names import some
 from paddleline.labels.listing import Entry, Listing, Problem
 from paddleline.labels.params import setting
 from paddleline.sources.filenames import Split, split_named, words_of
-from paddleline.sources.text import some, tidy
+from paddleline.sources.text import tidy
 from paddleline.tasks.classification.labels.layouts.folder_names import (
     children_of,
     is_dated,

@@ -5,8 +5,9 @@ import re
 from collections import Counter
 from difflib import get_close_matches
 
+from paddleline.data.names import unpadded
 from paddleline.errors import LineError, UserError
-from paddleline.labels.listing import Entry, Listing, Problem, unpadded
+from paddleline.labels.listing import Entry, Listing, Problem
 from paddleline.labels.params import setting
 from paddleline.sources.source import Source
 from paddleline.sources.text import tidy

@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 
+from paddleline.data.names import some
 from paddleline.labels.listing import Entry, Listing, Problem
 from paddleline.sources.filenames import split_named, stem_of, words_of
-from paddleline.sources.text import some, tidy
+from paddleline.sources.text import tidy
 from paddleline.tasks.classification.labels.layouts.folder_names import split_above, split_folders
 from paddleline.vision.labels.images import Images
 from paddleline.vision.labels.params import ReadingParams

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from paddleline.data.names import some
 from paddleline.errors import LineError
 from paddleline.labels.listing import Entry, Listing, Problem, Unclear
 from paddleline.labels.params import setting
 from paddleline.sources.filenames import Split
-from paddleline.sources.text import some
 from paddleline.tasks.classification.labels.layouts.class_names import name_labels, read_class_names
 from paddleline.tasks.classification.labels.layouts.folder_names import split_above, split_folders
 from paddleline.tasks.classification.labels.layouts.label_files import LabelFiles, named_file

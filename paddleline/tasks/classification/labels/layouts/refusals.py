@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from paddleline.data.names import some
 from paddleline.labels.listing import Listing, Unclear
 from paddleline.labels.params import setting
-from paddleline.sources.text import some
 from paddleline.tasks.classification.labels.layouts import class_folders
 from paddleline.tasks.classification.labels.layouts.boxes import match_classes, shapes_beside
 from paddleline.tasks.classification.labels.layouts.label_files import LabelFiles

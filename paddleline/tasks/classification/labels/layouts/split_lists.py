@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 
+from paddleline.data.names import some
 from paddleline.errors import UserError
 from paddleline.labels.listing import Listing
 from paddleline.sources.filenames import Split
-from paddleline.sources.text import some
 from paddleline.tasks.classification.labels.layouts.label_files import LabelFiles, families
 from paddleline.tasks.classification.labels.layouts.listed import files_of
 from paddleline.vision.labels.images import Images
