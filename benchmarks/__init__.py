@@ -9,5 +9,5 @@ CHAPTERS = {
     ),
     "Compression": ("compression", "torch_pruning", "pruning_search", "int8"),
     "Data": ("loader", "data_scale"),
-    "Deployment": ("agreement", "serving", "light_install"),
+    "Deployment": ("agreement", "serving", "serving_limits", "light_install"),
 }  # fmt: skip

@@ -23,9 +23,10 @@ def bundle_of(model, data, folder, **params):
 
 
 @contextmanager
-def served(bundle, *options, **variables):
+def served(bundle, *options, descriptors=None, **variables):
     """A server process on a free loopback port, with its address as `url`."""
     command = ["paddleline", "serve", bundle, "--port", "0", *map(str, options)]
+    command = ["prlimit", f"--nofile={descriptors}"] * bool(descriptors) + command
     with subprocess.Popen(
         command, env=environment(**variables), stderr=subprocess.PIPE, text=True
     ) as server:

@@ -1,8 +1,10 @@
+import os
 from typing import Annotated
 
 from typer import Option
 
 from paddleline.cli.predict import BundlePath, RuntimeName
+from paddleline.errors import UserError
 from paddleline.threads import available_cpus
 
 MOST_WORKERS = 8  # each holds a copy of the model, so further cores become threads
@@ -26,6 +28,10 @@ def serve(
     max_megapixels: Annotated[float, Option(min=0.001, max=200, help="Of one image.")] = 50,
 ) -> None:
     """Serve a bundle over HTTP, with a page to try it at / and its API's docs at /docs."""
+    # Typer takes an empty variable for none, as a secret that failed to load would leave it.
+    given = os.environ.get("PADDLELINE_API_KEY") if api_key is None else api_key
+    if given is not None and not given.strip():
+        raise UserError("The API key is empty. Give one, or leave it unset to serve without.")
     from paddleline.deploy.predictor import Predictor
     from paddleline.server.app import create_app, run_server
     from paddleline.server.batching import Batcher

@@ -38,6 +38,10 @@ class InferencePart(ABC):
     def decode(self, outputs: Tensors, contexts: Sequence[Any], info: Any, top: int) -> list[Any]:
         """An `Answer` for each sample of a batch."""
 
+    def declared_size(self, sample: bytes | np.ndarray) -> int:
+        """In the unit of `encode`'s limit, from no more than a file's header. Raises `BadInput`."""
+        return 0
+
     def example_bytes(self) -> bytes | None:
         """A tiny file for the server's docs, where a whole input would be too long to show."""
         return None

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Annotated
 
 import prometheus_client
-import uvicorn
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
@@ -20,6 +19,7 @@ from paddleline.console import console
 from paddleline.errors import BadInput, InputTooLarge, UserError
 from paddleline.server import inference_protocol
 from paddleline.server.batching import Batcher
+from paddleline.server.connections import BACKLOG, Server
 from paddleline.server.gate import DOCS_FILES, Gate, Limits, Refusal
 
 _FILE = {"type": "string", "format": "binary"}
@@ -75,13 +75,12 @@ def run_server(app: FastAPI, host: str, port: int) -> None:
     """On SIGTERM it stops listening, and answers what it has accepted."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
     except OSError as error:
         raise UserError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
     address = f"[{host}]" if ":" in host else host
     console.print(f"Serving at http://{address}:{listener.getsockname()[1]}")
-    config = uvicorn.Config(app, log_level="warning", access_log=False, proxy_headers=False)
-    uvicorn.Server(config).run([listener])
+    Server(app).run([listener])
 
 
 async def _file_in(request: Request) -> bytes:

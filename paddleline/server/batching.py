@@ -1,13 +1,16 @@
 """Worker threads that decode and run whatever requests are waiting, as one batch.
 
-A request never waits for company: batches grow only while the workers are busy.
+A request never waits for company: batches grow only while the workers are busy. A long one takes
+turns with the others, and ends early if its caller has gone.
 """
 
 import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 from threading import Thread
+from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +18,11 @@ import numpy as np
 from paddleline.data.tensors import Tensors, concatenate, first_of, take
 from paddleline.deploy.part import Encoded
 from paddleline.deploy.predictor import Predictor
-from paddleline.errors import BadInput
+from paddleline.errors import BadInput, InputTooLarge
 from paddleline.server.metrics import BATCH_IMAGES
+
+LARGEST_SAMPLES = 4  # all of a request's samples may be this many times the limit of one
+TURN_SECONDS = 0.1
 
 Samples = Sequence[bytes | np.ndarray]  # never a path: a request must not name a file to open
 
@@ -28,9 +34,17 @@ class Inferred(NamedTuple):
     samples: list[Encoded]
 
 
-class _Job(NamedTuple):
+@dataclass(eq=False)
+class _Job:
     samples: Samples
     result: asyncio.Future[Inferred]
+    encoded: list[Encoded] = field(default_factory=list)  # so far
+    outputs: list[Tensors] = field(default_factory=list)
+    error: Exception | None = None
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.error) or len(self.encoded) == len(self.samples) or self.result.cancelled()
 
 
 class Batcher:
@@ -67,10 +81,18 @@ class Batcher:
     def _work(self, predictor: Predictor) -> None:
         while jobs := self._take():
             try:
-                outcomes = self._run(predictor, jobs)
+                self._take_turn(predictor, jobs)
             except Exception as error:  # the worker must outlive it, and the callers must hear
-                outcomes = [error] * len(jobs)
-            jobs[0].result.get_loop().call_soon_threadsafe(_settle, jobs, outcomes)
+                for job in jobs:
+                    job.error = error
+            over = []
+            for job in jobs:
+                if job.is_over:
+                    over.append(job)
+                else:
+                    self._jobs.put(job)
+            if over:
+                over[0].result.get_loop().call_soon_threadsafe(_settle, over)
 
     def _take(self) -> list[_Job]:
         """A fair share of what is waiting, so that no other worker idles."""
@@ -82,32 +104,52 @@ class Batcher:
             self._jobs.put(None)
         return [job for job in taken if job]
 
-    def _run(self, predictor: Predictor, jobs: list[_Job]) -> list[Inferred | Exception]:
-        encoded: list[Encoded] = []
-        places: list[slice | Exception] = []
-        for job in jobs:
-            try:
-                encoded += [predictor.encode(sample, self._sample_limit) for sample in job.samples]
-                places.append(slice(len(encoded) - len(job.samples), len(encoded)))
-            except BadInput as error:
-                places.append(error)
+    def _take_turn(self, predictor: Predictor, jobs: list[_Job]) -> None:
+        """Run up to a batch of each job's next samples."""
+        shares = [self._encode_some(predictor, job) for job in jobs]
+        encoded = [sample for share in shares for sample in share]
         batches = []
         for start in range(0, len(encoded), self._batch):
             batch = encoded[start : start + self._batch]
             batches.append(predictor.run(batch))
             BATCH_IMAGES.observe(len(batch))
         outputs = concatenate(batches) if batches else {}
-        return [
-            Inferred(take(outputs, place), encoded[place]) if isinstance(place, slice) else place
-            for place in places
-        ]
+        start = 0
+        for job, share in zip(jobs, shares, strict=True):
+            job.outputs.append(take(outputs, slice(start, start + len(share))))
+            job.encoded += [Encoded({}, sample.context) for sample in share]  # the inputs can go
+            start += len(share)
+
+    def _encode_some(self, predictor: Predictor, job: _Job) -> list[Encoded]:
+        share: list[Encoded] = []
+        deadline = perf_counter() + TURN_SECONDS
+        try:
+            if not job.encoded and len(job.samples) > LARGEST_SAMPLES:
+                self._require_affordable(job.samples)
+            for sample in job.samples[len(job.encoded) :][: self._batch]:
+                if job.result.cancelled() or (share and perf_counter() > deadline):
+                    break
+                share.append(predictor.encode(sample, self._sample_limit))
+        except BadInput as error:
+            job.error = error
+            return []
+        return share
+
+    def _require_affordable(self, samples: Samples) -> None:
+        total = sum(map(self.predictor.part.declared_size, samples))
+        if total > LARGEST_SAMPLES * self._sample_limit:
+            noun = self.predictor.info.preprocessing.noun
+            raise InputTooLarge(
+                f"Together, the {noun}s are past {LARGEST_SAMPLES} times the limit of one. "
+                "Send fewer at a time."
+            )
 
 
-def _settle(jobs: list[_Job], outcomes: list[Inferred | Exception]) -> None:
-    for (_, result), outcome in zip(jobs, outcomes, strict=True):
-        if result.cancelled():
+def _settle(jobs: list[_Job]) -> None:
+    for job in jobs:
+        if job.result.cancelled():
             continue
-        if isinstance(outcome, Exception):
-            result.set_exception(outcome)
+        if job.error:
+            job.result.set_exception(job.error)
         else:
-            result.set_result(outcome)
+            job.result.set_result(Inferred(concatenate(job.outputs), job.encoded))

@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+from dataclasses import dataclass
 from time import perf_counter
 from typing import NamedTuple
 
@@ -10,10 +11,14 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from paddleline.server import metrics
+from paddleline.server.connections import ON_LOSS
 
 BODY_SECONDS = 30  # or a caller that stalls would hold its place for ever
+FULL_BODIES = 4  # all bodies together may be this many times the limit of one, or
+BODIES_BYTES = 80_000_000  # this, if it is more
 DOCS_FILES = "/docs-files"
 _OPEN_PATHS = {"/", "/docs", "/openapi.json", "/v2/health/live", "/v2/health/ready"}
+_AT_CAPACITY = "The server is at capacity. Try again shortly."
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 
@@ -32,12 +37,21 @@ class Refusal(Exception):
         return JSONResponse({"error": self.cause}, self.status, _HEADERS.get(self.status))
 
 
+@dataclass(eq=False)
+class _Place:
+    """A request's share of the server."""
+
+    body_bytes: int = 0
+
+
 class Gate:
     def __init__(self, app: ASGIApp, limits: Limits) -> None:
         self._app = app
         self._limits = limits
-        self._held = 0  # requests admitted and not yet answered
-        metrics.HELD.set_function(lambda: self._held)
+        self._places: set[_Place] = set()  # of requests admitted and not yet answered
+        self._body_bytes = 0
+        self._most_body_bytes = max(BODIES_BYTES, FULL_BODIES * limits.body_bytes)
+        metrics.HELD.set_function(lambda: len(self._places))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -67,23 +81,48 @@ class Gate:
             raise Refusal(401, "The API key is wrong.")
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """Hold a place while the body is read, and then replayed to the app."""
-        if self._held >= self._limits.requests:
-            raise Refusal(503, "The server is at capacity. Try again shortly.")
-        self._held += 1
+        """Hold a place until the answer starts, or the caller goes. The app is given the body."""
+        if len(self._places) >= self._limits.requests:
+            raise Refusal(503, _AT_CAPACITY)
+        place = _Place()
+        self._places.add(place)
         started = perf_counter()
+        task = asyncio.current_task()
+        assert task
+        on_loss = scope.get(ON_LOSS, [])
+        on_loss.append(task.cancel)
+
+        async def send_and_leave(message: Message) -> None:
+            self._leave(place)  # sending may wait on a caller that does not read
+            await send(message)
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
         try:
-            unread = [{"type": "http.request", "body": await self._read(scope, receive)}]
-
-            async def replay() -> Message:
-                return unread.pop() if unread else await receive()
-
-            await self._app(scope, replay, send)
+            unread = [{"type": "http.request", "body": await self._read(scope, receive, place)}]
+            await self._app(scope, replay, send_and_leave)
             metrics.SECONDS.observe(perf_counter() - started)
+        except asyncio.CancelledError:
+            pass  # there is nobody to answer
         finally:
-            self._held -= 1
+            on_loss.remove(task.cancel)
+            self._leave(place)
 
-    async def _read(self, scope: Scope, receive: Receive) -> bytes:
+    def _leave(self, place: _Place) -> None:
+        self._places.discard(place)
+        self._body_bytes -= place.body_bytes
+        place.body_bytes = 0
+
+    def _reserve(self, place: _Place, size: int) -> None:
+        """Large bodies leave a quarter of the room, so that ordinary ones still get in."""
+        is_large = place.body_bytes + size > self._limits.body_bytes / 4
+        if self._body_bytes + size > self._most_body_bytes * (0.75 if is_large else 1):
+            raise Refusal(503, _AT_CAPACITY)
+        place.body_bytes += size
+        self._body_bytes += size
+
+    async def _read(self, scope: Scope, receive: Receive, place: _Place) -> bytes:
         """Return the whole body, unless it is compressed, too large, too slow or cut short."""
         limit = self._limits.body_bytes
         headers = Headers(scope=scope)
@@ -97,6 +136,7 @@ class Gate:
                     message = await receive()
                     if message["type"] == "http.disconnect":
                         raise Refusal(400, "The body was cut short.")
+                    self._reserve(place, len(message["body"]))
                     body += message["body"]
                     if not message.get("more_body") and len(body) <= limit:
                         return bytes(body)

@@ -1,11 +1,13 @@
 """The Open Inference (KServe v2) REST protocol, with Triton's extension for binary tensors."""
 
+import asyncio
 import base64
 import json
 import math
 import struct
-from collections.abc import Collection
-from typing import Any, Literal
+from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from fastapi import APIRouter, Depends, Request, Response
@@ -16,12 +18,15 @@ from paddleline.data.tensors import Tensors, TensorSpec
 from paddleline.deploy.datatypes import datatype_of
 from paddleline.deploy.part import Encoded
 from paddleline.deploy.predictor import Predictor
+from paddleline.server import json_tensors
 from paddleline.server.batching import Batcher, Samples
 from paddleline.server.gate import Refusal
 
 MAX_SAMPLES = 256
 JSON_LENGTH = "Inference-Header-Content-Length"
 VERSION = "1"
+_SMALL_BYTES = 2**15  # to read or write on the event loop itself
+_Result = TypeVar("_Result")
 _NAME_IN_PATH = {"name": "model", "in": "path", "required": True}
 
 
@@ -41,7 +46,7 @@ class _Input(BaseModel):
     name: str
     datatype: str
     shape: list[PositiveInt] = Field(min_length=1, max_length=8)
-    data: list[Any] = Field(default_factory=list)
+    data: list[Any] | None = None  # text; numbers are cut out before this is parsed
     parameters: _Parameters = _Parameters()
 
 
@@ -61,6 +66,22 @@ def router(batcher: Batcher, name: str) -> APIRouter:
     def served(outputs: Tensors, samples: list[Encoded]) -> Tensors:
         answers = predictor.answers(outputs, 1, samples)
         return outputs | predictor.part.served_outputs(outputs, answers, predictor.info)
+
+    def read(body: bytes, json_length: str | None) -> tuple[_Inference, Samples]:
+        inference, numbers, binary = _parse(body, json_length)
+        (tensor,) = inference.inputs
+        _require_one_of("inputs.0.name", tensor.name, [input_name])
+        _require_one_of("inputs.0.datatype", tensor.datatype, [datatype_of(spec.dtype), "BYTES"])
+        samples = _samples(tensor, numbers, binary, spec, rules.noun)
+        tensor.data = None  # the samples have taken its place
+        return inference, samples
+
+    one_at_a_time = ThreadPoolExecutor(1)  # which bounds the memory that parsing takes
+
+    async def aside_if_large(size: int, work: Callable[[], _Result]) -> _Result:
+        if size <= _SMALL_BYTES:
+            return work()
+        return await asyncio.get_running_loop().run_in_executor(one_at_a_time, work)
 
     async def is_ours(request: Request) -> None:
         asked = {"version": VERSION, **request.path_params}
@@ -110,12 +131,12 @@ def router(batcher: Batcher, name: str) -> APIRouter:
     @model.post("/infer", openapi_extra=named | {"requestBody": {"content": body}})
     async def infer(request: Request) -> Response:
         """The input is a tensor of samples of any size, or BYTES: files, in base64 within JSON."""
-        inference, binary = _parse(await request.body(), request.headers.get(JSON_LENGTH))
-        (tensor,) = inference.inputs
-        _require_one_of("inputs.0.name", tensor.name, [input_name])
-        _require_one_of("inputs.0.datatype", tensor.datatype, [datatype_of(spec.dtype), "BYTES"])
-        inferred = await batcher.infer(_samples(tensor, binary, spec, rules.noun))
-        return _respond(inference, served(*inferred), name)
+        body = await request.body()
+        json_length = request.headers.get(JSON_LENGTH)
+        inference, samples = await aside_if_large(len(body), lambda: read(body, json_length))
+        inferred = await batcher.infer(samples)
+        size = sum(values.nbytes for values in inferred.outputs.values())
+        return await aside_if_large(size, lambda: _respond(inference, served(*inferred), name))
 
     api.include_router(model, prefix="/models/{model}")
     api.include_router(model, prefix="/models/{model}/versions/{version}", include_in_schema=False)
@@ -135,17 +156,21 @@ def _example(predictor: Predictor) -> dict[str, Any]:
     return {"inputs": [{"name": name, **tensor}]}
 
 
-def _parse(body: bytes, json_length: str | None) -> tuple[_Inference, bytes]:
+def _parse(body: bytes, json_length: str | None) -> tuple[_Inference, bytes | None, bytes]:
+    """Return the request, its tensor's numbers as text, and the binary data."""
     if json_length is not None and not (json_length.isdecimal() and len(json_length) < 19):
         raise Refusal(400, f"{JSON_LENGTH} must be a number.")
     length = len(body) if json_length is None else int(json_length)
     try:
-        return _Inference.model_validate_json(body[:length]), body[length:]
+        text, numbers = json_tensors.without_numbers(body[:length])
+        return _Inference.model_validate_json(text), numbers, body[length:]
     except ValidationError as error:
         first = error.errors()[0]
         raise Refusal(
             400, f"{'.'.join(map(str, first['loc'])) or 'body'}: {first['msg']}"
         ) from None
+    except ValueError as error:
+        raise Refusal(400, f"body: {error}.") from None
 
 
 def _metadata(name: str, example: np.ndarray) -> dict[str, Any]:
@@ -157,7 +182,9 @@ def _require_one_of(place: str, value: str, choices: Collection[str]) -> None:
         raise Refusal(400, f"{place}: Input should be {' or '.join(map(repr, choices))}")
 
 
-def _samples(tensor: _Input, binary: bytes, spec: TensorSpec, noun: str) -> Samples:
+def _samples(
+    tensor: _Input, numbers: bytes | None, binary: bytes, spec: TensorSpec, noun: str
+) -> Samples:
     size = tensor.parameters.binary_data_size
     if (size or 0) != len(binary):
         raise Refusal(400, f"binary_data_size is {size}, but {len(binary)} bytes follow the JSON.")
@@ -165,14 +192,16 @@ def _samples(tensor: _Input, binary: bytes, spec: TensorSpec, noun: str) -> Samp
     if (math.prod(tensor.shape) if are_files else tensor.shape[0]) > MAX_SAMPLES:
         raise Refusal(413, f"A request may hold up to {MAX_SAMPLES} {noun}s.")
     try:
-        return _files(tensor, binary) if are_files else _arrays(tensor, binary, spec)
+        return _files(tensor, binary) if are_files else _arrays(tensor, numbers, binary, spec)
     except (ValueError, TypeError, OverflowError, struct.error) as error:
         raise Refusal(400, f"The {noun}s do not fit their shape and datatype: {error}.") from None
 
 
 def _files(tensor: _Input, binary: bytes) -> list[bytes]:
     if tensor.parameters.binary_data_size is None:
-        files = [base64.b64decode(text, validate=True) for text in tensor.data]
+        files = [
+            base64.b64decode(text, validate=True) for text in _flat(tensor.data or [], tensor.shape)
+        ]
     else:
         files = _unpack(binary)
     if len(files) != math.prod(tensor.shape):
@@ -180,19 +209,28 @@ def _files(tensor: _Input, binary: bytes) -> list[bytes]:
     return files
 
 
-def _arrays(tensor: _Input, binary: bytes, spec: TensorSpec) -> list[np.ndarray]:
+def _flat(texts: list[Any], shape: list[int]) -> list[Any]:
+    """They may be flat already, or nested as the shape says."""
+    if not any(isinstance(item, list) for item in texts):
+        if len(texts) != math.prod(shape):
+            raise ValueError("their number differs")
+        return texts
+    if len(shape) < 2 or len(texts) != shape[0] or not all(isinstance(i, list) for i in texts):
+        raise ValueError("they are nested in another shape")
+    return [text for inner in texts for text in _flat(inner, shape[1:])]
+
+
+def _arrays(
+    tensor: _Input, numbers: bytes | None, binary: bytes, spec: TensorSpec
+) -> list[np.ndarray]:
     dtype = np.dtype(spec.dtype)
     if len(tensor.shape) != 1 + len(spec.shape):
         raise ValueError(f"the shape must have {1 + len(spec.shape)} axes, as [N, ...]")
-    is_binary = tensor.parameters.binary_data_size is not None
-    values = np.frombuffer(binary, dtype) if is_binary else np.array(tensor.data)
-    if dtype.kind in "iu":
-        if values.dtype.kind not in "iu" or (values.astype(dtype) != values).any():
-            bounds = np.iinfo(dtype)
-            raise ValueError(f"values are whole numbers from {bounds.min} to {bounds.max}")
-    elif values.dtype.kind not in "iuf" or not np.isfinite(values).all():
-        raise ValueError("values are finite numbers")
-    return list(values.astype(dtype).reshape(tensor.shape))
+    if tensor.parameters.binary_data_size is not None:
+        return list(json_tensors.as_type(np.frombuffer(binary, dtype), dtype).reshape(tensor.shape))
+    if tensor.data is not None or numbers is None:
+        raise ValueError("`data` must hold numbers, and nothing else")
+    return list(json_tensors.read_numbers(numbers, tensor.shape, dtype))
 
 
 def _unpack(binary: bytes) -> list[bytes]:
@@ -209,6 +247,8 @@ def _unpack(binary: bytes) -> list[bytes]:
 def _respond(inference: _Inference, tensors: Tensors, name: str) -> Response:
     outputs = []
     binary = b""
+    if len({wanted.name for wanted in inference.outputs}) < len(inference.outputs):
+        raise Refusal(400, "outputs: An output is named twice")
     for place, wanted in enumerate(inference.outputs or [_Output(name=key) for key in tensors]):
         _require_one_of(f"outputs.{place}.name", wanted.name, tensors)
         values = tensors[wanted.name]
@@ -217,15 +257,20 @@ def _respond(inference: _Inference, tensors: Tensors, name: str) -> Response:
         if inference.parameters.binary_data_output if as_binary is None else as_binary:
             data = _pack(values.tolist()) if values.dtype == object else values.tobytes()
             binary += data
-            output["parameters"] = {"binary_data_size": len(data)}
+            outputs.append(_with(output, "parameters", b'{"binary_data_size": %d}' % len(data)))
         else:
-            output["data"] = values.ravel().tolist()
-        outputs.append(output)
-    reply = {"model_name": name, "model_version": VERSION, "outputs": outputs}
-    text = json.dumps(reply | ({"id": inference.id} if inference.id else {})).encode()
+            outputs.append(_with(output, "data", json_tensors.written(values)))
+    reply = {"model_name": name, "model_version": VERSION}
+    reply |= {"id": inference.id} if inference.id else {}
+    text = _with(reply, "outputs", b"[%b]" % b", ".join(outputs))
     if not binary:
         return Response(text, media_type="application/json")
     return Response(text + binary, 200, {JSON_LENGTH: str(len(text))}, "application/octet-stream")
+
+
+def _with(document: dict[str, Any], key: str, value: bytes) -> bytes:
+    """As JSON, with a further key whose value is JSON already."""
+    return b'%b, "%b": %b}' % (json.dumps(document)[:-1].encode(), key.encode(), value)
 
 
 def _pack(texts: list[str]) -> bytes:

@@ -69,6 +69,11 @@ def read_image(file: IO[bytes], size: int) -> bytes:
     return header + file.read(size - len(header))
 
 
+def declared_pixels(data: bytes) -> int:
+    image = _open(data, MAX_PIXELS)
+    return image.width * image.height
+
+
 def decode(data: bytes, max_pixels: int = MAX_PIXELS) -> Pixels:
     image = _open(data, max_pixels)
     require_within(image, max_pixels)

@@ -1,6 +1,7 @@
 """What a user is told of an image, for each kind of classification."""
 
 import json
+import math
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from io import BytesIO
@@ -33,7 +34,7 @@ from paddleline.tasks.classification.inference.calibration import (
     chunks,
     threshold_for,
 )
-from paddleline.vision.images.decode import MAX_PIXELS
+from paddleline.vision.images.decode import MAX_PIXELS, declared_pixels
 from paddleline.vision.images.pictures import Picture, as_list, pixels_of
 from paddleline.vision.images.resize import evaluation_view
 
@@ -75,6 +76,9 @@ class _ImageInference(InferencePart):
         self, outputs: Tensors, contexts: Sequence[None], info: ModelInfo, top: int
     ) -> list[Answer]:
         return self.answers(outputs["logits"], info, top)
+
+    def declared_size(self, sample: bytes | np.ndarray) -> int:
+        return declared_pixels(sample) if isinstance(sample, bytes) else math.prod(sample.shape[:2])
 
     def example_bytes(self) -> bytes:
         file = BytesIO()
