@@ -24,7 +24,7 @@ from paddleline.tasks.classification.model.params import TrainParams
 from paddleline.tasks.classification.model.start import starting_model, starting_teacher
 from paddleline.vision.backbones.catalog import HUB_WEIGHTS, TIMM_WEIGHTS
 from paddleline.vision.backbones.feature_maps import feature_maps
-from paddleline.vision.backbones.weight_files import PADDLECLAS_URL, paddleclas_url
+from paddleline.vision.backbones.weight_files import PADDLECLAS_URL, paddleclas_url, read_weights
 from paddleline.vision.images.params import Preprocessing
 
 pytestmark = pytest.mark.xdist_group("reference")
@@ -137,9 +137,37 @@ def test_only_the_head_may_go_unmatched(timm_folder):
         started("ResNet18", 3, weights=timm_folder, epochs=0)
 
 
-def test_weights_with_another_normalization_get_a_warning(timm_folder, capsys):
-    started("ResNet18", 3, weights=timm_folder)
+def test_weights_bring_their_normalization_and_warn_of_another(timm_folder, capsys):
+    assert started("ResNet18", 3, weights=timm_folder).info.preprocessing.mean == (0.5, 0.5, 0.5)
+    assert "preprocess.mean" not in capsys.readouterr().err
+    started("ResNet18", 3, rules={"mean": (0.1, 0.1, 0.1)}, weights=timm_folder)
     assert "preprocess.mean [0.5, 0.5, 0.5]" in capsys.readouterr().err
+
+
+def test_a_teacher_has_its_weights_normalization_and_not_the_students(timm_folder):
+    student = started("ResNet8", 1000, rules={"std": (1, 1, 1)})
+    params = TrainParams(teacher={"model": "ResNet18", "weights": timm_folder})
+    rules = starting_teacher(params, student).info.preprocessing
+    assert (rules.mean, rules.std) == ((0.5, 0.5, 0.5), Preprocessing().std)
+
+
+def test_paddleclass_vits_take_a_mean_and_std_of_a_half(tmp_path):
+    paddle.save({"cls_token": paddle.zeros([1, 1, 8])}, str(tmp_path / "vit.pdparams"))
+    found = read_weights(tmp_path / "vit.pdparams").normalization
+    assert found == {"mean": (0.5, 0.5, 0.5), "std": (0.5, 0.5, 0.5)}
+
+
+@slow
+def test_googles_vit_brings_its_mean_and_std():
+    model = started("ViT_base_patch16_224", pretrained="google/vit-base-patch16-224")
+    assert model.info.preprocessing.mean == model.info.preprocessing.std == (0.5, 0.5, 0.5)
+
+
+def test_weights_that_were_never_published_are_not_asked_for():
+    with pytest.raises(ValueError, match="ResNet18_vc has no published weights"):
+        started("ResNet18_vc", pretrained=True)
+    with pytest.raises(UserError, match=r"no distilled weights of ResNet18\. .* ResNet34_vd"):
+        started("ResNet18", pretrained=True, use_ssld=True)
 
 
 def as_paddleclas(model, file, prefix=""):

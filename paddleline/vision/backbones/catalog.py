@@ -133,8 +133,15 @@ CATALOG: dict[str, Architecture] = {
 }
 
 
+_UNPUBLISHED = ("ResNet8", "SprintNet", *(f"ResNet{depth}_vc" for depth in (18, 34, 101, 152)))
+# Those that PaddleClas has distilled weights of.
+SSLD = """ResNet34_vd ResNet50_vd ResNet101_vd MobileNetV1 MobileNetV2 MobileNetV3_small_x0_35
+    MobileNetV3_small_x1_0 MobileNetV3_large_x1_0 PPLCNet_x0_25 PPLCNet_x0_5 PPLCNet_x1_0
+    PPLCNet_x2_5""".split()
+
+
 def has_published_weights(name: str) -> bool:
-    return name in CATALOG and name not in ("ResNet8", "SprintNet")
+    return name in CATALOG and name not in _UNPUBLISHED
 
 
 def canonical_name(name: str) -> str:

@@ -3,7 +3,7 @@
 import os
 import pickle
 import re
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -16,12 +16,18 @@ from paddleline.config.stored import read_json
 from paddleline.errors import UserError
 from paddleline.models.info import INFO_FILE, PADDLE_FILES, WEIGHTS_FILE, described_in
 from paddleline.vision.backbones import torch_files
-from paddleline.vision.backbones.catalog import HUB_WEIGHTS, TIMM_WEIGHTS
+from paddleline.vision.backbones.catalog import (
+    HUB_WEIGHTS,
+    SSLD,
+    TIMM_WEIGHTS,
+    has_published_weights,
+)
 
 PADDLECLAS_URL = "https://paddle-imagenet-models-name.bj.bcebos.com/dygraph"
 _LEGENDARY = re.compile(r"ResNet\d+(_vd)?|MobileNetV[13].*|PPLCNet.*|VGG.*|InceptionV3")
 _ON_THE_HUB = TIMM_WEIGHTS | {"DINOv2_small": HUB_WEIGHTS["DINOv2_small"]}  # not in PaddleClas
-_CONFIG_FILE = "config.json"
+_CONFIG_FILE = "config.json"  # timm's holds the preprocessing
+_PREPROCESSOR_FILE = "preprocessor_config.json"  # transformers' does
 _ARRAY_MAKERS = re.compile(
     r"numpy:(ndarray|dtype)|numpy\._?core\.(multiarray:_reconstruct|numeric:_frombuffer)"
     r"|_codecs:encode|collections:OrderedDict"
@@ -47,7 +53,10 @@ def read_weights(path: Path, name: str | None = None) -> WeightFile:
     if not file.is_file():
         raise UserError(f"{file} does not exist.")
     if file.suffix.lower() == ".pdparams":
-        return WeightFile(name, "paddleclas", _read_pdparams(file))
+        tensors = _read_pdparams(file)
+        is_vit = any(key.endswith("cls_token") for key in tensors)
+        normalization = dict.fromkeys(("mean", "std"), (0.5, 0.5, 0.5)) if is_vit else {}
+        return WeightFile(name, "paddleclas", tensors, normalization=normalization)
     if file.suffix.lower() in torch_files.SUFFIXES:
         return WeightFile(name, "pytorch", torch_files.read_torch_file(file))
     try:
@@ -58,12 +67,19 @@ def read_weights(path: Path, name: str | None = None) -> WeightFile:
         return WeightFile(name, "paddleline", tensors, info)
     if (file.parent / INFO_FILE).is_file():
         raise UserError(f"{file} is part of an earlier run. Name its folder, {file.parent}.")
-    return WeightFile(name, "pytorch", tensors, normalization=_normalization(path / _CONFIG_FILE))
+    return WeightFile(name, "pytorch", tensors, normalization=_normalization(path))
 
 
 def download_weights(architecture: str, pretrained: str | Literal[True], ssld: bool) -> WeightFile:
     """`pretrained` is a Hugging Face name, or True for the architecture's own weights."""
     name = _ON_THE_HUB.get(architecture) if pretrained is True else pretrained
+    if not name and not has_published_weights(architecture):
+        raise UserError(f"pretrained: {architecture} has no published weights.")
+    if not name and ssld and architecture not in SSLD:
+        raise UserError(
+            f"use_ssld: PaddleClas has no distilled weights of {architecture}. Set it to false, "
+            f"or choose from {', '.join(SSLD)}."
+        )
     source = name or paddleclas_url(architecture, ssld)
     try:
         path = _from_hub(name) if name else _from_url(source)
@@ -98,9 +114,13 @@ def _bundles_parameters(folder: Path, info: Any) -> dict[str, np.ndarray]:
 
 def _from_hub(name: str) -> Path:
     from huggingface_hub import hf_hub_download  # slow to import, and seldom needed
+    from huggingface_hub.errors import EntryNotFoundError
 
     repository = name if "/" in name else f"timm/{name}"
     files = [hf_hub_download(repository, file) for file in (_CONFIG_FILE, WEIGHTS_FILE)]
+    if "pretrained_cfg" not in read_json(Path(files[0])):
+        with suppress(EntryNotFoundError):
+            hf_hub_download(repository, _PREPROCESSOR_FILE)
     return Path(files[0]).parent
 
 
@@ -111,11 +131,17 @@ def _from_url(url: str) -> Path:
         return Path(get_path_from_url(url, WEIGHTS_HOME, decompress=False))
 
 
-def _normalization(config: Path) -> dict[str, Any]:
+def _normalization(folder: Path) -> dict[str, Any]:
+    processor = _settings_in(folder / _PREPROCESSOR_FILE)
+    own = {key: processor[f"image_{key}"] for key in ("mean", "std") if f"image_{key}" in processor}
+    return own | _settings_in(folder / _CONFIG_FILE).get("pretrained_cfg", {})
+
+
+def _settings_in(file: Path) -> Any:
     try:
-        return dict(read_json(config).get("pretrained_cfg", {})) if config.is_file() else {}
+        return read_json(file) if file.is_file() else {}
     except ValueError as error:
-        raise UserError(f"{config} is damaged ({error}).") from None
+        raise UserError(f"{file} is damaged ({error}).") from None
 
 
 class _ArraysOnly(pickle.Unpickler):

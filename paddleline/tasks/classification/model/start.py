@@ -67,6 +67,8 @@ def starting_teacher(params: TrainParams, student: Classifier) -> Classifier | N
     changes: dict[str, object] = {"architecture": name}
     if file.info:
         changes["preprocessing"] = file.info.preprocessing
+    elif file.normalization or not given(teacher.weights):  # a download without any has ImageNet's
+        changes["preprocessing"] = _normalized_as(file, student.info.preprocessing)
     if student.info.embedding is not None:  # any model's features say which images are alike
         changes["embedding"] = (file.info and file.info.embedding) or 0
     path = given(params.code)
@@ -86,14 +88,19 @@ def _weights(params: WeightParams, architecture: str) -> WeightFile | None:
 
 
 def _own_preprocessing(info: ModelInfo, file: WeightFile | None) -> ModelInfo:
-    """timm's networks take their weights' mean and std, unless the user has set others."""
+    """A network takes its weights' mean and std, unless the user has set others."""
     rules = info.preprocessing
     usual = Preprocessing()
     is_usual = (rules.mean, rules.std) == (usual.mean, usual.std)
-    if not file or info.architecture not in TIMM_WEIGHTS or not is_usual:
+    if not file or not is_usual:
         return info
-    own = {key: file.normalization[key] for key in file.normalization.keys() & {"mean", "std"}}
-    return info.model_copy(update={"preprocessing": Preprocessing(**dict(rules) | own)})
+    return info.model_copy(update={"preprocessing": _normalized_as(file, rules)})
+
+
+def _normalized_as(file: WeightFile, rules: Preprocessing) -> Preprocessing:
+    usual = dict(Preprocessing())
+    own = {key: file.normalization.get(key, usual[key]) for key in ("mean", "std")}
+    return Preprocessing(**dict(rules) | own)
 
 
 def _build(
