@@ -1,6 +1,6 @@
 # The pipeline, for both engines. A stage's deps are its inputs, then the folders of its code.
 # meta.cpus is the most threads that a stage uses; with meta.alone, nothing runs beside it.
-# A stage with meta.trains takes the GPUs, so no two of those run on one machine at once.
+# meta.gpus is one, or as many as that section asks for. A meta.brief stage is not sent to Slurm.
 # meta.shown lists what goes into `snakemake --report`, and meta.prints ends a run in the terminal.
 stages:
   prepare:
@@ -25,7 +25,7 @@ stages:
 
   branches:
     cmd: python -m stages branches params=@branches finalists=@search.finalists out=results/branches
-    meta: {cpus: 1}
+    meta: {cpus: 1, brief: true}
     params: [branches, search.finalists]
     outs: [results/branches]
     deps: [stages/branches.py, paddleline/config]
@@ -49,7 +49,7 @@ stages:
     do:
       cmd: python -m stages teach teacher=@search.teacher unlabelled=@search.unlabelled device=@train.device
         cache_dir=results/preprocess/cache originals=results/preprocess/originals out=results/search/base/hints
-      meta: {cpus: 64, trains: true}
+      meta: {cpus: 64, gpus: one}
       params: [search.teacher, search.unlabelled, train.device]
       outs: [results/search/base/hints]
       deps: ["${search.unlabelled}", results/preprocess/cache, results/preprocess/originals,
@@ -64,7 +64,7 @@ stages:
       cmd: python -m stages survey networks=@search.networks sizes=@search.sizes threads=@benchmark.threads
         device=@train.device networks_dir=results/search/networks cache_dir=results/preprocess/cache
         out=results/search/survey.json
-      meta: {cpus: 64, alone: true, trains: true}
+      meta: {cpus: 64, alone: true, gpus: one}
       params: [search.networks, search.sizes, benchmark.threads, train.device]
       outs: [results/search/survey.json]
       deps: [results/search/networks, results/preprocess/cache,
@@ -80,7 +80,7 @@ stages:
       cmd: python -m stages choose params=@search goal=@report epochs=@train.epochs networks_dir=results/search/networks
         survey=results/search/survey.json hints=results/search/base/hints out_base=results/search/base/plan.json
         out_finalists=results/search/finalists out_account=results/benchmark/base.search.json
-      meta: {cpus: 1}
+      meta: {cpus: 1, brief: true}
       params: [search, report, train.epochs]
       outs: [results/search/base/plan.json, results/search/finalists, results/benchmark/base.search.json]
       deps: [results/search/networks, results/search/survey.json, results/search/base/hints,
@@ -92,7 +92,7 @@ stages:
       cmd: python -m stages finalist params=@train plan=results/search/finalists/${item}.json hints=results/search/base/hints
         cache_dir=results/preprocess/cache needed=results/branches/${item} out=results/models/${item}
         out_curves=results/search/curves/${item}
-      meta: {cpus: 64, trains: true}
+      meta: {cpus: 64, gpus: train}
       params: [train]
       outs: ["results/models/${item}", "results/search/curves/${item}"]
       deps: ["results/search/finalists/${item}.json", results/search/base/hints, results/preprocess/cache, "results/branches/${item}",
@@ -103,7 +103,7 @@ stages:
   train:
     cmd: python -m stages train params=@train plan=@search.plan cache_dir=results/preprocess/cache
       out=results/models/base out_curves=results/train
-    meta: {cpus: 64, trains: true}
+    meta: {cpus: 64, gpus: train}
     params: [train, search.plan]
     outs: [results/models/base, results/train]
     deps: ["${search.plan}", "${train.code}", "${train.weights}", "${train.teacher.weights}", results/preprocess/cache,
@@ -126,7 +126,7 @@ stages:
     do:
       cmd: python -m stages prune params=@${item} model_dir=results/models/base cache_dir=results/preprocess/cache
         profile=results/profile/latency.json needed=results/branches/${key} out=results/models/${key}
-      meta: {cpus: 64, trains: true}
+      meta: {cpus: 64, gpus: train}
       params: ["${item}"]
       outs: ["results/models/${key}"]
       deps: [results/models/base, results/preprocess/cache, results/profile/latency.json, "results/branches/${key}",
@@ -140,7 +140,7 @@ stages:
     do:
       cmd: python -m stages quantize params=@quantize model_dir=results/models/${item} cache_dir=results/preprocess/cache
         needed=results/branches/${item}-int8 out=results/models/${item}-int8
-      meta: {cpus: 64, trains: true}
+      meta: {cpus: 64, gpus: train}
       params: [quantize]
       outs: ["results/models/${item}-int8"]
       deps: ["results/models/${item}", results/preprocess/cache, "${quantize.calibration}", "results/branches/${item}-int8",
@@ -192,7 +192,7 @@ stages:
     do:
       cmd: python -m stages scaling params=@scaling model_dir=results/models/${item} cache_dir=results/preprocess/cache
         out=results/benchmark/${item}.scaling.json
-      meta: {cpus: 64, alone: true, trains: true}
+      meta: {cpus: 64, alone: true, gpus: scaling}
       params: [scaling]
       outs: ["results/benchmark/${item}.scaling.json"]
       deps: ["results/models/${item}", results/preprocess/cache,
@@ -203,7 +203,7 @@ stages:
   review:
     cmd: python -m stages review params=@review device=@train.device manifest=results/prepare/manifest.jsonl
       cache_dir=results/preprocess/cache originals=results/preprocess/originals out=results/review/suspects.csv
-    meta: {cpus: 64, trains: true}
+    meta: {cpus: 64, gpus: one}
     params: [review, train.device]
     outs: [results/review/suspects.csv]
     deps: ["${review.bundle}", results/prepare/manifest.jsonl, results/preprocess/cache, results/preprocess/originals,

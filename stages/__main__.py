@@ -24,6 +24,7 @@ from paddleline.errors import UserError, exit_on_user_error
 from paddleline.models.lineage import Step
 from paddleline.quiet import quiet_imports
 from paddleline.threads import available_cpus, limit_threads
+from paddleline.workspace import placement
 from paddleline.workspace.code import require_current
 from paddleline.workspace.code_hash import code_hash
 from paddleline.workspace.documents import read_document
@@ -43,16 +44,31 @@ _CODE = ("paddleline", "stages")
 def main(name: str, *words: str) -> None:
     stage = read_document(Path("dvc.yaml"))["stages"][name]
     stage = stage.get("do", stage)
-    if not claim(" ".join(words)):  # before its log is opened
-        raise UserError(f"{name} is still running in another process. Let that end, or stop it.")
+    address = os.environ.get("DVC_STAGE", name)
+    arguments = dict(word.split("=", 1) for word in words)
+    outputs = [Path(path) for key, path in arguments.items() if key.startswith("out")]
+    is_needed = "needed" not in arguments or Path(arguments["needed"]).read_text() == NEEDED
+    if is_needed and placement.is_for_slurm():
+        with explained(name):
+            placement.run_on_slurm(address, [sys.executable, "-m", "stages", name, *words], outputs)
+        return
+
     last_words = Path(stage["meta"]["prints"]) if "prints" in stage["meta"] else None
-    with logged(os.environ.get("DVC_STAGE", name), last_words), explained(name):
-        _run_guarded(name, stage, words)
+    with placement.within_slurm():
+        if not claim(" ".join(words)):  # before its log is opened
+            raise UserError(f"{name} is still running in another process. Let it end, or stop it.")
+        with logged(address, last_words), explained(name):
+            if is_needed:
+                _run_guarded(name, stage, words)
+            else:
+                _skip(outputs)
 
 
 def _run_guarded(name: str, stage: dict[str, Any], words: tuple[str, ...]) -> None:
     require_current(Path.cwd())
-    limit_threads(min(stage["meta"]["cpus"], available_cpus()))
+    share = int(os.environ.get(placement.THREADS, available_cpus()))
+    limit_threads(min(stage["meta"]["cpus"], share, available_cpus()))
+    placement.take_own_gpus()
     params = load_params(PARAMS_FILE)
     set_aside_leftovers(params)
     arguments = _bind(words, params)
@@ -69,10 +85,7 @@ def _run_guarded(name: str, stage: dict[str, Any], words: tuple[str, ...]) -> No
 
 
 def _run(name: str, arguments: dict[str, Any], inputs: set[Path]) -> None:
-    needed = arguments.pop("needed", None)
-    if needed and needed.read_text() != NEEDED:
-        _skip([path for key, path in arguments.items() if key.startswith("out")])
-        return
+    arguments.pop("needed", None)
     with quiet_imports():
         module = import_module(f"stages.{name}")
     if "step" in inspect.signature(module.run).parameters:

@@ -19,8 +19,6 @@ from dvc.exceptions import DvcException
 from dvc.repo import Repo
 
 from paddleline.errors import UserError
-from paddleline.threads import available_cpus
-from paddleline.training.params import BaseFitParams
 from paddleline.workspace.board import LOGS, file_stem, log_file
 from paddleline.workspace.code import require_current
 from paddleline.workspace.leftovers import keep_edited_table, set_aside_leftovers
@@ -29,6 +27,7 @@ from paddleline.workspace.migration import require_migrated
 from paddleline.workspace.params import load_params
 from paddleline.workspace.stage_log import WATCHED, is_verbose
 from paddleline.workspace.torn import set_aside_torn_files
+from workflow.resources import Needs
 
 STAMPS = Path(".snakemake/stamps")
 
@@ -37,20 +36,13 @@ STAMPS = Path(".snakemake/stamps")
 class Job:
     stage: str
     upstream: list[str]  # stamps
-    cpus: int  # the most that it can use
-    gpus: int
-    alone: bool
+    needs: Needs
     shown: list[str]  # its finished outputs that belong in `snakemake --report`
     last_words: Path | None  # its output to print at the end of a run
 
     @property
     def rule(self) -> str:
         return re.sub(r"[^\w-]", "_", self.stage)
-
-    @property
-    def local_cpus(self) -> int:
-        """Its share of this machine. A job that takes the GPUs must not meet another that does."""
-        return available_cpus() if self.alone or self.gpus else min(self.cpus, available_cpus())
 
     @property
     def stamp(self) -> str:
@@ -72,33 +64,31 @@ def plan(config: Mapping[str, Any], refresh: bool) -> list[Job]:
     if refresh:
         LOGS.mkdir(parents=True, exist_ok=True)
         set_aside_leftovers(params)
-    train = params["train"]
-    assert isinstance(train, BaseFitParams)
-    gpus = 0 if train.device == "cpu" else 1 if train.processes == "auto" else train.processes
     try:
         try:
-            return _jobs(gpus, refresh)
+            return _jobs(params, refresh)
         except DvcException:
             if not (refresh and set_aside_torn_files()):
                 raise
-            return _jobs(gpus, refresh)
+            return _jobs(params, refresh)
     except DvcException as error:
         raise UserError(f"{error}\n`paddleline doctor` may know the remedy.") from None
 
 
-def dvc_command(stage: str) -> str:
+def dvc_command(stage: str, variables: Mapping[str, object]) -> str:
     # Stages call `python`, which must be this environment's even if that is not activated.
     path = shlex.quote(str(Path(sys.executable).parent))
     repro = f"dvc --wait-for-lock repro --single-item {shlex.quote(stage)}"
     redirection = "" if is_verbose() else f" > {log_file(stage)} 2>&1"
-    return f'PATH={path}:"$PATH" {WATCHED}=1 {repro}{redirection}'
+    settings = [f"{name}={shlex.quote(str(value))}" for name, value in variables.items()]
+    return " ".join([f'PATH={path}:"$PATH"', f"{WATCHED}=1", *settings, repro + redirection])
 
 
 def _stamp(stage: str) -> str:
     return str(STAMPS / file_stem(stage))
 
 
-def _jobs(gpus: int, refresh: bool) -> list[Job]:
+def _jobs(params: Mapping[str, Any], refresh: bool) -> list[Job]:
     with Repo() as repo:
         graph = repo.index.graph  # an edge runs from a stage to one that it depends on
         if refresh:
@@ -106,7 +96,12 @@ def _jobs(gpus: int, refresh: bool) -> list[Job]:
             _set_stamps(graph, changed=set(status))
             for output in _modified_outputs(status):
                 keep_edited_table(output)
-        return [_job(stage, graph, gpus) for stage in graph]
+        jobs = []
+        for generation in networkx.topological_generations(graph.reverse()):
+            peers = max(1, sum("gpus" in (stage.meta or {}) for stage in generation))
+            for stage in generation:
+                jobs.append(_job(stage, graph, Needs.of(stage.meta or {}, params, peers)))
+        return jobs
 
 
 def _modified_outputs(status: Mapping[str, list[Any]]) -> Iterator[Path]:
@@ -126,15 +121,13 @@ def _set_stamps(graph: Any, changed: set[str]) -> None:
             os.utime(stamp, (0, 0))  # all alike, so that none looks newer than another
 
 
-def _job(stage: Any, graph: Any, gpus: int) -> Job:
+def _job(stage: Any, graph: Any, needs: Needs) -> Job:
     meta = stage.meta or {}
     finished = Path(_stamp(stage.addressing)).exists()
     return Job(
         stage=stage.addressing,
         upstream=sorted(_stamp(before.addressing) for before in graph.successors(stage)),
-        cpus=meta.get("cpus", 1),
-        alone=meta.get("alone", False),
-        gpus=gpus if meta.get("trains") else 0,
+        needs=needs,
         shown=meta.get("shown", []) if finished else [],
         last_words=Path(meta["prints"]) if "prints" in meta else None,
     )

@@ -2,6 +2,7 @@
 
 from paddleline.errors import exit_on_user_error
 from paddleline.threads import available_cpus
+from paddleline.workspace.placement import visible_gpus
 from workflow.display import Display
 from workflow.plan import dvc_command, plan
 
@@ -22,9 +23,21 @@ onerror:
 
 
 # `--cores 8` on a smaller machine must not start eight cores' worth of jobs.
-LOCAL = not workflow.remote_exec and workflow.local_exec
-if LOCAL:
-    workflow.register_resource("cpu_slots", available_cpus())
+workflow.register_resource("cpu_slots", available_cpus())
+if any(job.needs.gpus != 0 for job in JOBS) and visible_gpus():
+    workflow.register_resource("gpu_slots", len(visible_gpus()))
+
+
+def here(amount):
+    """Of this machine. It is a function, as the executor is not known until this file is read."""
+    return lambda wildcards: amount(workflow.cores) if workflow.local_exec else 0
+
+
+def command(job, resources):
+    if workflow.local_exec:
+        return dvc_command(job.stage, job.needs.local_variables(workflow.cores))
+    most_threads = workflow.resource_settings.max_threads
+    return dvc_command(job.stage, job.needs.cluster_variables(resources, most_threads))
 
 
 for job in JOBS:
@@ -32,17 +45,17 @@ for job in JOBS:
     rule:
         name:
             job.rule
+        localrule: True  # on a cluster too: DVC stays here, and the stage submits itself
         input:
             job.upstream
         output:
             touch(job.stamp)
-        threads: lambda wildcards, job=job: job.local_cpus if LOCAL else job.cpus
         resources:
-            cpu_slots=lambda wildcards, job=job: job.local_cpus,
-            gpu=lambda wildcards, job=job: 0 if LOCAL else job.gpus,
-            slurm_extra=lambda wildcards, job=job: "--exclusive" if job.alone and not LOCAL else "",
+            cpu_slots=here(job.needs.local_cpus),
+            gpu_slots=here(job.needs.local_gpus),
+            gpu=1 if job.needs.gpus is None else job.needs.gpus,  # for each of Slurm's nodes
         params:
-            command=dvc_command(job.stage),
+            command=lambda wildcards, resources, job=job: command(job, resources),
         message:
             job.stage
         shell:

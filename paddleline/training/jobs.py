@@ -5,6 +5,7 @@ the workers stop.
 """
 
 import errno
+import os
 import shutil
 import time
 from collections.abc import Iterator
@@ -14,12 +15,13 @@ from tempfile import mkdtemp
 from typing import Any
 
 from filelock import FileLock, lock_descriptor
-from pydantic import BaseModel, SerializeAsAny, ValidationInfo, field_validator
+from pydantic import BaseModel, Field, SerializeAsAny, ValidationInfo, field_validator
 
 from paddleline.config.tasks import DEFAULT_TASK
 from paddleline.training.params import BaseFitParams, fit_params_class
 
 JOBS = Path(".paddleline/jobs")
+ALLOCATION = "PADDLELINE_ALLOCATION"  # set within a Slurm job, to a name that its hosts share
 SPEC_FILE = "job.json"
 EVENTS_FILE = "events.jsonl"
 ERROR_FILE = "error.txt"
@@ -40,6 +42,7 @@ class JobSpec(BaseModel):
     checkpoint: Path | None
     processes: int  # on each host
     master: str  # address:port of the first host's launcher
+    allocation: str | None = Field(default_factory=lambda: os.environ.get(ALLOCATION))
 
     @field_validator("params", mode="before")
     @classmethod
@@ -102,7 +105,9 @@ def claim_host() -> tuple[Path, int] | None:
         if not is_alive(job):
             continue
         with suppress(FileNotFoundError):  # it has just ended
-            for host in range(1, read_spec(job).params.hosts):
+            wanted = read_spec(job)
+            is_ours = wanted.allocation == os.environ.get(ALLOCATION)
+            for host in range(1, wanted.params.hosts if is_ours else 1):
                 with suppress(FileExistsError):  # another host has this number
                     (job / f"host{host}").mkdir()
                     return job, host

@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -44,17 +44,19 @@ def train_in_workers(run: Run) -> Generator[Event, None, None]:
             master=f"{_own_address(params.hosts)}:{_free_port()}",
         )
         jobs.publish(spec, job)
-        if params.hosts > 1:
+        if params.hosts > 1 and not spec.allocation:
             console.print(f"waiting for `paddleline join` on {params.hosts - 1} more host(s)")
         with _launcher(job, host=0) as launcher:
             yield from _events(job, launcher)
         run.model.set_weights(load_file(job / worker.RESULT / WEIGHTS_FILE))
 
 
-def join() -> None:
+def join(until: Callable[[], bool] = lambda: False) -> None:
     """Wait for a job of this workspace that lacks a host, and work on it to its end."""
     claim = jobs.claim_host()
     while claim is None:
+        if until():
+            return
         time.sleep(10 * POLL_SECONDS)
         claim = jobs.claim_host()
     job, host = claim

@@ -1,0 +1,133 @@
+"""Where a stage runs: on its share of this machine, or as a Slurm job.
+
+DVC, whose locks name a process of one host, never leaves the host that started the run. Only the
+stage's own command does, so DVC still sees every input before the stage and every output after it.
+"""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from uuid import uuid4
+
+from paddleline.console import Status, console
+from paddleline.errors import UserError
+from paddleline.quiet import quiet_imports
+from paddleline.threads import limit_threads
+from paddleline.training.jobs import ALLOCATION
+from paddleline.workspace.board import LOGS, status_file
+from paddleline.workspace.locks import claim
+
+# The variables by which Snakemake tells a stage.
+THREADS = "PADDLELINE_THREADS"
+GPUS = "PADDLELINE_GPUS"
+SRUN = "PADDLELINE_SRUN"  # its options
+
+MOST_SUBMISSIONS = 10
+SECONDS_FOR_OUTPUTS = 60  # to show on a shared disk
+_NO_FAULT_OF_ITS_OWN = ("TIMEOUT", "PREEMPTED", "NODE_FAIL")
+
+
+@cache
+def visible_gpus() -> list[str]:
+    """Without Paddle, which reads the variable only once."""
+    if "CUDA_VISIBLE_DEVICES" in os.environ:
+        names = os.environ["CUDA_VISIBLE_DEVICES"].split(",")
+        return [name for name in names if name not in ("", "-1")]
+    if not shutil.which("nvidia-smi"):
+        return []
+    command = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
+    listed = subprocess.run(command, capture_output=True, text=True)
+    return [] if listed.returncode else [str(n) for n in range(len(listed.stdout.split()))]
+
+
+def take_own_gpus() -> None:
+    """Snakemake has kept enough of them free, but does not say which."""
+    count = int(os.environ.get(GPUS, 0))
+    if not count:
+        return
+    free = (gpu for gpu in visible_gpus() if claim(f"gpu {gpu}"))
+    own = list(islice(free, count))
+    if len(own) < count:
+        raise UserError("A stage of an earlier run still holds a GPU. Let it end, or stop it.")
+    os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(own)
+
+
+def is_for_slurm() -> bool:
+    return SRUN in os.environ and ALLOCATION not in os.environ
+
+
+def run_on_slurm(stage: str, command: Sequence[str], outputs: Sequence[Path]) -> None:
+    """A job that is preempted or out of time is submitted again, and resumes."""
+    options = [f"--job-name={stage}", "--kill-on-bad-exit", *shlex.split(os.environ[SRUN])]
+    for _ in range(MOST_SUBMISSIONS):
+        allocation = uuid4().hex
+        Status(progress="waiting for Slurm").write(status_file(stage))
+        environment = os.environ | {ALLOCATION: allocation, "SLURM_EXPORT_ENV": "ALL"}
+        job = subprocess.run(
+            ["srun", *options, *command], env=environment, stdin=subprocess.DEVNULL
+        )
+        state = _final_state(allocation) if job.returncode else "COMPLETED"
+        for file in (_id_file(allocation), _end_file(allocation)):
+            file.unlink(missing_ok=True)
+        if state not in _NO_FAULT_OF_ITS_OWN:
+            break
+        console.print(f"The job ended as {state}, and is submitted again.")
+    if state in ("CANCELLED", "OUT_OF_MEMORY", *_NO_FAULT_OF_ITS_OWN):
+        cause = f"Slurm's job ended as {state}. Run again: training resumes from its checkpoint."
+        Status(error=cause).write(status_file(stage))
+        raise UserError(cause)
+    if job.returncode:
+        sys.exit(1)  # the stage, or srun, has given the cause
+    deadline = time.monotonic() + SECONDS_FOR_OUTPUTS
+    while not all(map(Path.exists, outputs)) and time.monotonic() < deadline:
+        time.sleep(1)
+
+
+@contextmanager
+def within_slurm() -> Iterator[None]:
+    """The job's first host runs the block. Any others lend themselves to its training, and exit."""
+    allocation = os.environ.get(ALLOCATION)
+    if not allocation:
+        yield
+        return
+    if int(os.environ["SLURM_PROCID"]):
+        limit_threads(int(os.environ[THREADS]))
+        with quiet_imports():
+            from paddleline.training.launch import join
+        while not _end_file(allocation).exists():
+            join(until=_end_file(allocation).exists)
+        sys.exit()
+    _id_file(allocation).write_text(os.environ["SLURM_JOB_ID"])
+    try:
+        yield
+    finally:
+        _end_file(allocation).touch()
+
+
+def _id_file(allocation: str) -> Path:
+    return LOGS / f"{allocation}.job"
+
+
+def _end_file(allocation: str) -> Path:
+    return LOGS / f"{allocation}.end"
+
+
+def _final_state(allocation: str) -> str:
+    """From the controller, which remembers a job for some minutes and needs no accounting."""
+    state = ""
+    for _ in range(SECONDS_FOR_OUTPUTS if _id_file(allocation).exists() else 0):
+        job = _id_file(allocation).read_text()
+        command = ["squeue", "--noheader", "--states=all", "--format=%T", f"--jobs={job}"]
+        state = subprocess.run(command, capture_output=True, text=True).stdout.strip()
+        if state not in ("RUNNING", "COMPLETING"):
+            break
+        time.sleep(1)
+    return state

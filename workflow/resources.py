@@ -1,0 +1,91 @@
+"""What a stage gets of this machine, or asks of Slurm."""
+
+import shlex
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import distributions
+from typing import Any
+
+from paddleline.threads import available_cpus
+from paddleline.workspace.placement import GPUS, SRUN, THREADS, visible_gpus
+
+LEAST_THREADS = 4  # for a stage that shares the machine; with fewer, none would finish sooner
+USUAL_CLUSTER_THREADS = 16
+# Snakemake's resources, under the names that its Slurm plugin gives them.
+_SRUN_OPTIONS = {
+    "runtime": "time",
+    "slurm_partition": "partition",
+    "slurm_account": "account",
+    "slurm_qos": "qos",
+    "constraint": "constraint",
+    "mem_mb_per_cpu": "mem-per-cpu",
+}
+
+
+@dataclass(frozen=True)
+class Needs:
+    cpus: int  # the most that it can use
+    gpus: int | None  # on each host; None: as many as it can get
+    hosts: int
+    alone: bool
+    brief: bool
+    peers: int  # the large stages at its depth in the graph, itself too
+
+    @classmethod
+    def of(cls, meta: Mapping[str, Any], params: Mapping[str, Any], peers: int) -> "Needs":
+        train = params["train"]
+        processes = None if train.processes == "auto" else train.processes
+        kind = meta.get("gpus", "none")
+        gpus = {"none": 0, "one": 1, "train": processes, "scaling": params["scaling"].devices}[kind]
+        has_gpu_wheel = any(distributions(name="paddlepaddle-gpu"))
+        return cls(
+            cpus=meta.get("cpus", 1),
+            gpus=gpus if has_gpu_wheel and train.device != "cpu" else 0,
+            hosts=train.hosts if kind == "train" else 1,
+            alone=meta.get("alone", False),
+            brief=meta.get("brief", False),
+            peers=peers,
+        )
+
+    def local_cpus(self, cores: int) -> int:
+        """`cores` is Snakemake's `--cores`, which also bounds how many stages run at once."""
+        if self.alone:
+            return available_cpus()
+        share = max(LEAST_THREADS, available_cpus() // min(self.peers, cores))
+        return min(self.cpus, share, available_cpus())
+
+    def local_gpus(self, cores: int) -> int:
+        if self.gpus == 0:
+            return 0
+        present = len(visible_gpus())
+        share = present if self.alone else present // min(self.peers, cores)
+        return min(self.gpus or max(1, share), present)
+
+    def local_variables(self, cores: int) -> dict[str, object]:
+        return {THREADS: self.local_cpus(cores), GPUS: self.local_gpus(cores)}
+
+    def cluster_variables(self, resources: Any, most_threads: int | None) -> dict[str, object]:
+        """`resources` are the rule's, with the profile's defaults and any `--set-resources`."""
+        if self.brief:
+            return {}
+        options = {flag: resources.get(key) for key, flag in _SRUN_OPTIONS.items()}
+        most = min(most_threads or USUAL_CLUSTER_THREADS, _largest_node(options["partition"]))
+        threads = resources.get("cpus_per_task") or min(self.cpus, most)
+        options |= {"nodes": self.hosts, "ntasks-per-node": 1, "cpus-per-task": threads}
+        if resources.get("gpu"):
+            parts = ["gpu", resources.get("gpu_model"), resources.get("gpu")]
+            options["gres"] = ":".join(str(part) for part in parts if part)
+        words = [f"--{flag}={value}" for flag, value in options.items() if value]
+        words += ["--exclusive"] * self.alone + shlex.split(resources.get("slurm_extra") or "")
+        return {SRUN: shlex.join(words), THREADS: threads}
+
+
+@cache
+def _largest_node(partition: str | None) -> int:
+    """Slurm refuses a job that asks for more cores than a node has."""
+    command = ["sinfo", "--noheader", "--Node", "--format=%c"]
+    command += [f"--partition={partition}"] if partition else []
+    cores = subprocess.run(command, capture_output=True, text=True).stdout.split()
+    return max(map(int, cores), default=USUAL_CLUSTER_THREADS)
