@@ -23,7 +23,9 @@ def run(params: ExportParams, model_dir: Path, cache_dir: Path, out: Path, step:
         with quiet_imports():
             from paddleline.models.export import export_model
             from paddleline.models.storage import load_model
+            from paddleline.training.devices import use_device
 
+        use_device("cpu")  # Paddle would take a GPU, which another stage may have
         export_model(load_model(model_dir), out)
     own = step.model_copy(update={"data": data.identity()})
     pack_bundle(out, info, data.val, params, model_dir, [*read_lineage(model_dir), own])

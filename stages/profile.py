@@ -15,6 +15,8 @@ def run(params: ProfileParams, model_dir: Path, out: Path) -> None:
     with quiet_imports():
         from paddleline.compress.prune.profiling import measure_profile
         from paddleline.models.storage import load_model
+        from paddleline.training.devices import use_device
 
+    use_device("cpu")  # Paddle would take a GPU, which another stage may have
     threads = min(params.threads, available_cpus())
     measure_profile(load_model(model_dir), params.models, threads).write(out)

@@ -1,14 +1,30 @@
+from typing import Annotated
+
 from rich.table import Table
-from typer import Exit
+from typer import Exit, Option
 
 from paddleline.console import output
+from paddleline.quiet import quiet_imports
 
 
-def doctor() -> None:
+def doctor(
+    gpu: Annotated[
+        bool,
+        Option(
+            "--gpu",
+            help="Also train, export and run a tiny model on every GPU, or on two CPU processes.",
+        ),
+    ] = False,
+) -> None:
     """Report devices, runtimes and the workspace's health. Exits 1 if something needs fixing."""
     from paddleline.workspace.checkup import checkup
 
     findings = list(checkup())
+    if gpu:
+        with quiet_imports():
+            from paddleline.workspace.device_check import device_check
+        with output.status("Trying each device, for about a minute"):
+            findings += device_check()
     table = Table.grid(padding=(0, 2))
     for topic, text, is_fault in findings:
         table.add_row("fix" if is_fault else "ok", topic, text, style="red" if is_fault else None)

@@ -1,5 +1,8 @@
 """Every runtime that can run a bundle, behind one interface."""
 
+import os
+import subprocess
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from importlib.metadata import distributions
@@ -11,7 +14,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import onnxruntime
 
-from paddleline.data.tensors import Tensors, TensorSpec, stack, unstack
+from paddleline.data.tensors import (
+    Tensors,
+    TensorSpec,
+    concatenate,
+    sample_count,
+    stack,
+    take,
+    unstack,
+)
 from paddleline.deploy.bundle import Bundle
 from paddleline.errors import UserError
 from paddleline.models.info import ONNX_FILE, PADDLE_FILES
@@ -21,7 +32,7 @@ from paddleline.quiet import quiet_imports
 ORT_FILE = "mobile/model.ort"
 NCNN_FILES = ("mobile/model.ncnn.param", "mobile/model.ncnn.bin")
 MAX_TENSORRT_BATCH = 64
-_TENSORRT_BATCHES = {"min": 1, "opt": 8, "max": MAX_TENSORRT_BATCH}
+TENSORRT_BATCHES = {"min": 1, "opt": 8, "max": MAX_TENSORRT_BATCH}
 
 
 class Request(NamedTuple):
@@ -50,6 +61,25 @@ class _InOrder(Runner):
         return dict(zip(self._output_names, self._call(inputs), strict=True))
 
 
+class InParts(Runner):
+    """For an engine that was built for batches up to some size."""
+
+    def __init__(self, runner: Runner, most: int) -> None:
+        self.input_names = runner.input_names
+        self._runner = runner
+        self._most = most
+
+    def run(self, inputs: Tensors) -> Tensors:
+        starts = range(0, sample_count(inputs), self._most)
+        parts = (take(inputs, slice(start, start + self._most)) for start in starts)
+        return concatenate(map(self._runner.run, parts))
+
+
+def _forbid_tf32() -> None:
+    """cuBLAS, cuDNN and TensorRT would round float32 products to 10 bits. Each reads this once."""
+    os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
+
+
 def open_runtime(name: str, folder: Path, bundle: Bundle, threads: int, gpu: int = 0) -> Runner:
     if name not in RUNTIMES:
         raise UserError(f"There is no runtime {name}. Choose from {', '.join(RUNTIMES)}.")
@@ -71,6 +101,7 @@ def _onnxruntime(request: Request) -> Runner:
 
 
 def _onnxruntime_on_gpu(provider: str, request: Request) -> Runner:
+    _forbid_tf32()
     device = {"device_id": request.gpu}
     providers: list[tuple[str, dict[str, Any]]] = [
         ("CUDAExecutionProvider", device | {"use_tf32": 0})
@@ -79,14 +110,15 @@ def _onnxruntime_on_gpu(provider: str, request: Request) -> Runner:
         inputs = request.bundle.model.preprocessing.inputs()
         shapes = {
             f"trt_profile_{bound}_shapes": _tensorrt_shapes(inputs, batch)
-            for bound, batch in _TENSORRT_BATCHES.items()
+            for bound, batch in TENSORRT_BATCHES.items()
         }
         is_int8 = request.bundle.model.precision == "int8"
         providers.insert(0, (provider, {**device, **shapes, "trt_int8_enable": is_int8}))
-    session = onnxruntime.InferenceSession(request.files[0], providers=providers)
+    session = onnxruntime.InferenceSession(request.files[0], providers=providers, enable_fallback=0)
     if provider not in session.get_providers():  # it would fall back to the CPU without a word
         raise UserError(f"ONNX Runtime could not start {provider} on GPU {request.gpu}.")
-    return SessionRunner(session)
+    runner = SessionRunner(session)
+    return InParts(runner, MAX_TENSORRT_BATCH) if provider.startswith("Tensorrt") else runner
 
 
 def _tensorrt_shapes(inputs: Mapping[str, TensorSpec], batch: int) -> str:
@@ -105,6 +137,8 @@ def _openvino(request: Request) -> Runner:
 
 
 def _paddle(device: str, request: Request) -> Runner:
+    if device == "gpu":
+        _forbid_tf32()
     with quiet_imports():
         from paddle import inference
 
@@ -128,21 +162,29 @@ def _paddle(device: str, request: Request) -> Runner:
 
 
 def _paddle_tensorrt(request: Request) -> Runner:
-    """Paddle 3 converts the model ahead of time, and then runs the result like any other."""
-    with quiet_imports():
-        from paddle.tensorrt import export
+    """Paddle 3 converts the model ahead of time, and then runs the result like any other.
 
-    rules = request.bundle.model.preprocessing
-    batches = [rules.example_inputs(count) for count in _TENSORRT_BATCHES.values()]
-    inputs = [
-        export.Input(warmup_data=tuple(batch[name] for batch in batches)) for name in rules.inputs()
-    ]
+    It always builds on GPU 0, so that happens in a process which sees only the one that is wanted.
+    """
+    _forbid_tf32()
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    gpu = visible.split(",")[request.gpu] if visible else str(request.gpu)
     with TemporaryDirectory() as scratch:
         stem = Path(scratch, "converted")
-        config = export.TensorRTConfig(inputs, save_model_dir=str(stem))
-        export.convert(str(request.files[0].with_suffix("")), config)
+        bundle = request.files[0].parents[1]
+        command = [
+            sys.executable,
+            "-m",
+            "paddleline.deploy.paddle_tensorrt",
+            str(bundle),
+            str(stem),
+        ]
+        environment = os.environ | {"CUDA_VISIBLE_DEVICES": gpu}
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        if done.returncode:
+            raise UserError(f"Paddle could not build a TensorRT engine:\n{done.stderr[-1000:]}")
         files = [stem.with_suffix(file.suffix) for file in request.files]
-        return _paddle("gpu", request._replace(files=files))
+        return InParts(_paddle("gpu", request._replace(files=files)), MAX_TENSORRT_BATCH)
 
 
 def _ncnn(request: Request) -> Runner:

@@ -1,8 +1,10 @@
 """Turns a Paddle model into Paddle Inference files and ONNX."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -24,6 +26,24 @@ MAX_RELATIVE_ERROR = 1e-3
 
 def export_model(model: Model, folder: Path) -> Path:
     """Write both forms into `folder`, and return the ONNX file once it has proved faithful."""
+    with _cpu_copy(model) as copy:
+        return _export(copy, folder)
+
+
+@contextmanager
+def _cpu_copy(model: Model) -> Iterator[Model]:
+    """A recent GPU multiplies in TF32, which would fail the comparison with ONNX Runtime."""
+    device = paddle.get_device()
+    copy = deepcopy(model)
+    paddle.set_device("cpu")
+    try:
+        copy.to("cpu")
+        yield copy
+    finally:
+        paddle.set_device(device)
+
+
+def _export(model: Model, folder: Path) -> Path:
     stem = (folder / PADDLE_FILES[0]).with_suffix("")
     onnx_file = folder / ONNX_FILE
     paddle.jit.save(inference_layer(model), str(stem))

@@ -3,11 +3,14 @@
 import shutil
 from typing import Literal
 
+import numpy as np
 import paddle
 
 from paddleline.console import warn
 from paddleline.errors import UserError
 from paddleline.training.params import BaseFitParams
+
+LEAST_BATCH = 16  # for each GPU under `processes: auto`; batch norm needs about this many
 
 
 def use_device(wanted: Literal["auto", "cpu", "gpu"]) -> str:
@@ -25,10 +28,19 @@ def use_device(wanted: Literal["auto", "cpu", "gpu"]) -> str:
     return device
 
 
+def upload(values: np.ndarray) -> paddle.Tensor:
+    """To the default device. From pinned memory, the host need not wait for the GPU's queue."""
+    if paddle.get_device() == "cpu":
+        return paddle.to_tensor(values)
+    return paddle.to_tensor(values, place=paddle.CUDAPinnedPlace()).cuda(blocking=False)
+
+
 def processes_per_host(params: BaseFitParams) -> int:
     gpus = gpu_count(params.device)
     if params.processes == "auto":
-        return max(1, gpus)
+        # Synchronized batch norm sees the whole batch, however it is split.
+        least = 1 if params.sync_batch_norm else LEAST_BATCH
+        return max(1, min(gpus, params.batch_size // (least * params.hosts * params.accumulate)))
     if 0 < gpus < params.processes:
         raise UserError(f"train.processes is {params.processes}, but {gpus} GPUs are visible.")
     return params.processes

@@ -4,7 +4,6 @@ from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
 
@@ -24,6 +23,7 @@ from paddleline.training.process_group import ALONE, ProcessGroup
 from paddleline.training.schedules import rate_share
 
 EVALUATION_BATCH = 64
+STEPS_BETWEEN_CHECKS = 25  # of the loss, each of which waits for the device
 _BEST = "best/"
 
 
@@ -112,9 +112,11 @@ class _Loop:
         losses = []
         for step, batch in enumerate(loader.epoch(number), (number - 1) * len(loader)):
             lr = params.lr * rate_share(params, step, len(loader))
-            losses.append(self.step(*batch, lr, step, batch_size))
+            losses.append(self.step.learn(*batch, lr, step, batch_size))
+            if len(losses) % STEPS_BETWEEN_CHECKS == 0:
+                self.step.mean_loss(losses[-STEPS_BETWEEN_CHECKS:], lr)
             yield None
-        self._close_epoch(number, fmean(losses), lr)
+        self._close_epoch(number, self.step.mean_loss(losses, lr), lr)
 
     def _close_epoch(self, number: int, loss: float, lr: float) -> None:
         params = self.run.params

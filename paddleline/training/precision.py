@@ -21,12 +21,13 @@ class LossScaler:
 
     def __init__(self) -> None:
         self.scale = paddle.to_tensor(FIRST_SCALE)
-        self.calm_steps = paddle.to_tensor(0)
+        self.calm_steps = paddle.to_tensor(0, place="cpu")
 
     def unscale(self, parameters: list[Tensor]) -> bool:
         """Unscale the gradients, and return whether they are finite. If not, halve the scale."""
         gradients = [p.grad for p in parameters if p.grad is not None]
-        _, overflowed = paddle._C_ops.check_finite_and_unscale_(gradients, self.scale)
+        _, found = paddle._C_ops.check_finite_and_unscale_(gradients, self.scale)
+        overflowed = bool(found)  # the step's one wait for the device, which GradScaler has too
         self.calm_steps += 1
         if overflowed or self.calm_steps == STEPS_BEFORE_GROWTH:
             self.scale.scale_(0.5 if overflowed else 2)

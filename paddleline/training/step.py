@@ -1,9 +1,8 @@
 """One optimizer step, shared by training and by the measurement of its speed."""
 
-import math
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import numpy as np
 import paddle
@@ -12,6 +11,7 @@ from paddle import Tensor, nn
 from paddleline.data.cache import Batch
 from paddleline.data.tensors import Tensors, named, sample_count, take
 from paddleline.errors import UserError
+from paddleline.kernels.accelerate import kernels_for
 from paddleline.models.model import Model, layer_of
 from paddleline.training.objective import BaseObjective
 from paddleline.training.optimizers import make_optimizer, optimizer_state, without_decay
@@ -20,6 +20,21 @@ from paddleline.training.precision import LossScaler, mixed_precision
 from paddleline.training.process_group import ALONE, ProcessGroup
 
 warnings.filterwarnings("ignore", "When training, we now always track global mean and variance")
+
+
+class _Loss(nn.Layer):
+    """From a batch to its loss, as one layer with all the weights, which DataParallel needs."""
+
+    def __init__(self, layers: nn.Layer, objective: BaseObjective, amp: str) -> None:
+        super().__init__()
+        self.layers = layers
+        self._objective = objective
+        self._amp = amp
+
+    def forward(self, batch: Batch) -> Tensor:
+        with mixed_precision(self._amp):
+            losses = self._objective.losses(batch)
+        return sum(losses.values())
 
 
 class TrainingStep:
@@ -31,7 +46,6 @@ class TrainingStep:
         group: ProcessGroup = ALONE,
     ) -> None:
         self._model = model
-        self._objective = objective
         self._params = params
         self._group = group
         self._layers = nn.LayerDict({"model": model.network, "loss": objective.own})
@@ -47,6 +61,15 @@ class TrainingStep:
         self._scaler = LossScaler() if params.amp == "fp16" else None
         weights = model.network.state_dict() if params.ema else {}
         self._averages = {key: tensor.detach().clone() for key, tensor in weights.items()}
+        self._loss = _Loss(self._layers, objective, params.amp)
+        # DataParallel reduces gradients during the backward pass. It cannot follow a PyLayer,
+        # which recomputation and the oneDNN kernels are.
+        is_plain = (
+            not params.recompute and kernels_for(model.parameters(), params.kernels) == "stock"
+        )
+        self._overlaps = group.size > 1 and is_plain
+        if self._overlaps:
+            self._loss = paddle.DataParallel(self._loss)
 
     def __call__(
         self,
@@ -57,29 +80,48 @@ class TrainingStep:
         batch_size: int,
     ) -> float:
         """Learn from this process's part of a batch of `batch_size`, and return the mean loss."""
+        return self.mean_loss([self.learn(inputs, targets, lr, step, batch_size)], lr)
+
+    def learn(
+        self,
+        inputs: Tensors | np.ndarray,
+        targets: Tensors | np.ndarray,
+        lr: float,
+        step: int,
+        batch_size: int,
+    ) -> Tensor:
+        """Return this process's share of the loss. It stays on the device, so nothing waits."""
         # So dropout needs no state in a checkpoint.
         entropy = np.random.SeedSequence([self._params.seed, step, self._group.rank])
         paddle.seed(int(entropy.generate_state(1)[0]) // 2)
-        own_loss = np.zeros(1, np.float32)
         batch = Batch(
             named(inputs, self._model.info.preprocessing.inputs()), named(targets, ["targets"])
         )
         count = sample_count(batch.inputs)
-        for rows in np.array_split(range(count), min(self._params.accumulate, count)):
-            part = Batch(take(batch.inputs, rows), take(batch.targets, rows))
-            with mixed_precision(self._params.amp):
-                losses = self._objective.losses(part)
-            loss: Tensor = sum(losses.values()) * (len(rows) / batch_size)
-            own_loss += float(loss)
-            (loss * self._group.size * (self._scaler.scale if self._scaler else 1)).backward()
-        value: float = self._group.total(own_loss).item()
-        if not math.isfinite(value):
-            raise UserError(
-                f"The loss became {value} at a learning rate of {lr:.2g}. Lower `lr`, lengthen "
-                "`warmup` or set `clip.norm`."
-            )
+        parts = np.array_split(range(count), min(self._params.accumulate, count))
+        shares = []
+        for rows in parts:
+            with self._reducing(rows is parts[-1]):
+                loss = self._loss(Batch(take(batch.inputs, rows), take(batch.targets, rows)))
+                loss = loss * (len(rows) / batch_size)
+                (loss * self._group.size * (self._scaler.scale if self._scaler else 1)).backward()
+            shares.append(loss.detach())
         self._update(lr, step)
-        return value
+        return sum(shares)
+
+    def mean_loss(self, shares: list[Tensor], lr: float) -> float:
+        """Of the steps that `learn` gave these for. Every process must call it.
+
+        In fp16 a step may overflow, and is then skipped. That is no fault unless all of them do.
+        """
+        losses = self._group.total(paddle.stack(shares).numpy())
+        finite = losses[np.isfinite(losses)]
+        if len(finite) < (1 if self._scaler else len(losses)):
+            raise UserError(
+                f"The loss became {losses[~np.isfinite(losses)][0]} at a learning rate of "
+                f"{lr:.2g}. Lower `lr`, lengthen `warmup` or set `clip.norm`."
+            )
+        return float(finite.mean(dtype=float))
 
     def state(self) -> dict[str, Tensor]:
         """Every tensor that the next step depends on."""
@@ -105,9 +147,13 @@ class TrainingStep:
         yield
         self._model.set_weights(current)
 
+    def _reducing(self, is_last_part: bool) -> AbstractContextManager[None]:
+        return self._loss.no_sync() if self._overlaps and not is_last_part else nullcontext()
+
     def _update(self, lr: float, step: int) -> None:
         learned = list(self._learned.values())
-        self._group.average_gradients(learned)
+        if not self._overlaps:
+            self._group.average_gradients(learned)
         if not self._scaler or self._scaler.unscale(learned):
             self._optimizer.set_lr(lr)
             self._optimizer.step()

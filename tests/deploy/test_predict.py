@@ -3,6 +3,7 @@ import io
 import json
 import shutil
 import sys
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from samples import encoded, picture, run, write, write_images
 from scipy.special import softmax
 
 import paddleline
+from paddleline.deploy.runtimes import InParts
 from paddleline.errors import UserError
 from paddleline.models.storage import load_model
 from paddleline.tasks.classification.commands.gallery import Gallery
@@ -113,3 +115,12 @@ def test_a_retrieval_bundle_indexes_and_searches_a_gallery(colours, bundle, tmp_
         Gallery.load(gallery, paddleline.load(bundle))
     with pytest.raises(UserError, match="not a whole gallery"):
         Gallery.load(write(gallery, gallery.read_bytes()[:99]), paddleline.load(embedder))
+
+
+def test_an_engine_with_a_largest_batch_is_given_a_larger_one_in_parts(bundle):
+    runtime = paddleline.load(bundle).runtime
+    inputs = paddleline.load(bundle).info.preprocessing.example_inputs(7)
+    with patch.object(runtime, "run", wraps=runtime.run) as run_part:
+        outputs = InParts(runtime, 3)(inputs)
+    assert [len(call.args[0]["images"]) for call in run_part.call_args_list] == [3, 3, 1]
+    np.testing.assert_allclose(outputs, runtime(inputs), atol=1e-5)

@@ -12,6 +12,9 @@ from imports import ROOT
 from safetensors.numpy import load_file
 from samples import cached, colour_dataset, environment, relative_error, run
 
+from paddleline.tasks.classification.model.params import FitParams
+from paddleline.training import devices
+
 SCRIPT = ROOT / "tests/fit_script.py"
 PARAMS = {
     "model": "fit_script:without_batch_norm",
@@ -62,6 +65,38 @@ def test_two_processes_give_the_weights_of_one_and_count_seven_images_as_seven(d
     assert not [
         f for f in tmp_path.rglob("*") if f.is_file() and b"not-for-files" in f.read_bytes()
     ]
+
+
+@pytest.mark.slow
+def test_gradients_reduced_during_the_backward_pass_give_the_same_weights(data, tmp_path):
+    """The stock kernels take the route that a GPU does."""
+    options = {"kernels": "stock", "accumulate": 2}
+    run(*command(data, "one", **options), cwd=tmp_path)
+    run(*command(data, "two", processes=2, **options), cwd=tmp_path)
+    assert 0 < difference(tmp_path, "one", "two") < 1e-4
+
+
+def test_the_device_check_passes_on_two_cpu_processes(tmp_path):
+    said = " ".join(run("paddleline", "doctor", "--gpu", cwd=tmp_path).stdout.split())
+    for title in ("training on cpu", "training on 2 processes", "running in paddle"):
+        assert f"ok {title} differs from the CPU by" in said
+    assert "ok export from cpu" in said
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("settings", "processes"),
+    [
+        ({"batch_size": 16}, 1),
+        ({"batch_size": 64}, 4),
+        ({"batch_size": 512}, 8),
+        ({"batch_size": 64, "hosts": 2}, 2),
+        ({"batch_size": 16, "sync_batch_norm": True}, 8),
+    ],
+)
+def test_auto_leaves_batch_norm_enough_images_on_eight_gpus(monkeypatch, settings, processes):
+    monkeypatch.setattr(devices, "gpu_count", lambda wanted: 8)
+    assert devices.processes_per_host(FitParams(**settings)) == processes
 
 
 def workers_of(process):

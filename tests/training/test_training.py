@@ -3,19 +3,21 @@ import json
 import numpy as np
 import paddle
 import pytest
-from networks import model_for, same_weights, val_outputs
+from networks import model_for, random_images, same_weights, val_outputs
 from samples import cached, colour_dataset, relative_error, run, write
 from sklearn.linear_model import Ridge
 
 from paddleline.errors import UserError
 from paddleline.tasks.classification.metric.single_label import TopOne
 from paddleline.tasks.classification.model.head import ridge_classifier, solve_head
+from paddleline.tasks.classification.model.objective import Objective
 from paddleline.tasks.classification.model.params import FitParams
 from paddleline.tasks.classification.model.ridge import RIDGES
 from paddleline.training.devices import use_device
 from paddleline.training.fit import fit
 from paddleline.training.layers import frozen
 from paddleline.training.loop import Run, train, validate
+from paddleline.training.step import TrainingStep
 
 PLAIN_SGD = {"optimizer": "momentum", "lr": 0.01, "kernels": "fp32"}
 
@@ -211,3 +213,18 @@ def test_the_speed_command_reports_a_rate():
     assert json.loads(done.stdout)["images_per_second"] > 0
     refusal = run("paddleline", "speed", "--model", "resnet_18", status=1)
     assert "Did you mean ResNet18?" in refusal.text
+
+
+def test_in_fp16_a_step_that_overflows_is_skipped_and_only_all_of_them_end_the_run(colours):
+    model = model_for(colours)
+    params = FitParams(amp="fp16", kernels="stock")
+    step = TrainingStep(model, Objective(model, params, np.ones(3)), params)
+    images, targets = random_images(3, 16), np.eye(3, dtype=np.float32)
+    before = model.weights()["fc.weight"]
+    overflowed = step.learn(images, np.full_like(targets, np.inf), 0.01, 0, 3)
+    assert (model.weights()["fc.weight"] == before).all()
+    sound = step.learn(images, targets, 0.01, 1, 3)
+    assert (model.weights()["fc.weight"] != before).any()
+    assert step.mean_loss([overflowed, sound], 0.01) == float(sound)
+    with pytest.raises(UserError, match="Lower `lr`"):
+        step.mean_loss([overflowed], 0.01)

@@ -153,7 +153,8 @@ def test_a_mixed_target_gives_each_image_its_share_of_the_pixels(mixer):
         mixed, targets = mix_batch(
             images, np.eye(4, dtype="f4"), params, np.random.default_rng(seed)
         )
-        np.testing.assert_allclose(mixed.mean((1, 2, 3)), targets @ levels, atol=0.01)
+        np.testing.assert_allclose(mixed.mean((1, 2, 3)), targets @ levels, atol=0.501)
+        assert mixed.dtype == np.uint8  # rounded to whole levels
         np.testing.assert_allclose(targets.sum(1), 1, atol=1e-6)
         blended += (targets.max(1) < 0.99).any()
     assert blended > 10

@@ -12,7 +12,7 @@ FMIX_DECAY = 3  # how fast the mask's spectrum falls off; the paper's value
 
 def mix_batch(
     images: NDArray[np.uint8], targets: Floats, params: AugmentParams, random: Generator
-) -> tuple[NDArray[np.uint8] | Floats, Floats]:
+) -> tuple[NDArray[np.uint8], Floats]:
     """Apply at most one of the three, chosen by their chances."""
     choice = random.random()
     mixers = (params.mixup, mixup_mask), (params.cutmix, cutmix_mask), (params.fmix, fmix_mask)
@@ -23,7 +23,8 @@ def mix_batch(
             partner = random.permutation(len(images))
             kept = mask.mean()  # not the share that was drawn: a box may hang over the edge
             mixed = images * mask[..., None] + images[partner] * (1 - mask[..., None])
-            return mixed, kept * targets + (1 - kept) * targets[partner]
+            # Whole levels are close enough, and a quarter of the size to send to a GPU.
+            return mixed.round().astype(np.uint8), kept * targets + (1 - kept) * targets[partner]
     return images, targets
 
 

@@ -62,7 +62,7 @@ class PackedSplit(BaseSplit):
     def collate(
         self, examples: list[_Example], params: SamplingParams, random: np.random.Generator
     ) -> Batch:
-        """Targets are soft: a share for each class, and then any hints. Mixed images are floats."""
+        """Targets are soft: a share for each class, and then any hints."""
         images = np.stack([example.image for example in examples])
         rows = [example.row for example in examples]
         targets = self.to_targets(self.labels[rows])

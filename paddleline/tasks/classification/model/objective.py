@@ -19,6 +19,7 @@ from paddleline.tasks.classification.model.feature_distillation import FeatureDi
 from paddleline.tasks.classification.model.hints import hint_loss
 from paddleline.tasks.classification.model.loss_terms import ON_FEATURES, ON_LOGITS, loss_terms
 from paddleline.tasks.classification.model.params import FitParams
+from paddleline.training.devices import upload
 from paddleline.training.objective import BaseObjective
 
 _MARGINS = {"arcface": losses.arcface_logits, "circle": losses.circle_logits}
@@ -65,7 +66,7 @@ class Objective(BaseObjective):
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         classes = len(self._model.info.classes)
-        soft = paddle.to_tensor(batch.targets["targets"])
+        soft = upload(batch.targets["targets"])
         targets, hints = soft[:, :classes], soft[:, classes:]
         forward = self._forward(batch.inputs["images"])
         with paddle.amp.auto_cast(enable=False):
@@ -182,4 +183,4 @@ def _resized(images: np.ndarray, shape: tuple[int, ...]) -> Tensor:
     if shape != images.shape[1:3]:
         method = cv2.INTER_AREA if shape[0] < images.shape[1] else cv2.INTER_CUBIC
         images = np.stack([cv2.resize(x, shape[::-1], interpolation=method) for x in images])
-    return paddle.to_tensor(images)
+    return upload(images)

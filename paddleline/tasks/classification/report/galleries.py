@@ -114,4 +114,4 @@ def augmented_samples(results: Results) -> list[str]:
     small = recipe.model_copy(update={"batch_size": 4, "sampler": "shuffle"})
     batches = Loader(data.train, data.info.preprocessing, small, workers=1).epoch(1)
     images = (image for batch in batches for image in batch.inputs["images"])
-    return [thumbnail(image.clip(0, 255).astype(np.uint8)) for image in islice(images, SAMPLES)]
+    return [thumbnail(image) for image in islice(images, SAMPLES)]
