@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from paddleline.config.branches import BASE
 from paddleline.config.stored import write_json
 from paddleline.console import console, headline
 from paddleline.search.choice import choose
@@ -29,4 +30,4 @@ def run(
         console.print(f"{name}: {plan.network} at size {plan.size}, for {plan.epochs} epochs")
         plan.write(out_finalists / f"{name}.json" if name in params.finalists else out_base)
     write_json(out_account, about | account)
-    headline(", ".join(f"{plan.network} at {plan.size}" for plan in plans.values()))
+    headline(f"{plans[BASE].network} at {plans[BASE].size}, of {len(candidates)} candidates")

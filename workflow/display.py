@@ -12,7 +12,7 @@ from snakemake.logging import logger
 from paddleline.console import console
 from paddleline.workspace.board import Board
 from paddleline.workspace.stage_log import is_verbose, show_file
-from workflow.plan import Job
+from workflow.jobs import Job
 
 
 class Display(logging.Filter):
@@ -49,8 +49,8 @@ class Display(logging.Filter):
         if self._board:
             self._board.close()
         for job in self._jobs:
-            if job.last_words and Path(job.stamp).exists():
-                show_file(job.last_words, console)
+            if job.last_words and job.is_finished:
+                show_file(Path(job.last_words), console)
 
     def abandon(self) -> None:
         if self._board:
@@ -63,7 +63,7 @@ class Display(logging.Filter):
         event = _event(fields)
         if event == "run_info":
             self._total = fields["stats"]["total"] - fields["stats"].get("all", 0)
-            self._board = Board(console)
+            self._board = Board(console, max(len(job.stage) for job in self._jobs))
             atexit.register(self._board.close)
         if not self._board:
             return

@@ -1,133 +1,107 @@
-"""DVC's stages as Snakemake jobs.
+"""The jobs of a run. DVC is slow to ask, so its "all is done" stands until a file changes.
 
-A job's only output is a stamp file, present when DVC finds the stage and all before it up to date.
-So Snakemake never deletes or judges a result, and both engines agree on what is left to do.
+A file's change is known as DVC itself knows it: by its size, its time and its inode.
 """
 
+import hashlib
+import json
 import os
-import re
-import shlex
-import sys
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from itertools import chain
+from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import networkx
-from dvc.exceptions import DvcException
-from dvc.repo import Repo
-
 from paddleline.errors import UserError
-from paddleline.workspace.board import LOGS, file_stem, log_file
+from paddleline.workspace.board import LOGS
 from paddleline.workspace.code import require_current
-from paddleline.workspace.leftovers import keep_edited_table, set_aside_leftovers
 from paddleline.workspace.locks import claim
-from paddleline.workspace.migration import require_migrated
-from paddleline.workspace.params import load_params
-from paddleline.workspace.stage_log import WATCHED, is_verbose
-from paddleline.workspace.torn import set_aside_torn_files
+from workflow.jobs import Job
 from workflow.resources import Needs
 
-STAMPS = Path(".snakemake/stamps")
+_FINISHED = Path(".snakemake/finished.json")
+_RESULTS = "results"
+_SETTINGS = ("params.yaml", "dvc.yaml", ".dvcignore", "workflow")
 
 
-@dataclass(frozen=True)
-class Job:
-    stage: str
-    upstream: list[str]  # stamps
-    needs: Needs
-    shown: list[str]  # its finished outputs that belong in `snakemake --report`
-    last_words: Path | None  # its output to print at the end of a run
-
-    @property
-    def rule(self) -> str:
-        return re.sub(r"[^\w-]", "_", self.stage)
-
-    @property
-    def stamp(self) -> str:
-        return _stamp(self.stage)
-
-
-def plan(config: Mapping[str, Any], refresh: bool) -> list[Job]:
-    """With `refresh`, also set the stamps. A cluster's workers must leave them alone."""
-    if config:
-        raise UserError(
-            "DVC cannot see --config, so results would be filed under the wrong params. "
-            "Edit params.yaml, or use `dvc exp run -S KEY=VALUE`."
-        )
-    if refresh and not claim("snakemake"):
-        raise UserError("Another Snakemake is running in this workspace. Let it end, or stop it.")
-    require_current(Path.cwd())
-    require_migrated(Path("params.yaml"))
-    params = load_params(Path("params.yaml"))
-    if refresh:
+class Plan:
+    def __init__(self, config: Mapping[str, Any], refresh: bool) -> None:
+        """Only with `refresh` may it change anything in the workspace."""
+        if config:
+            raise UserError(
+                "DVC cannot see --config, so results would be filed under the wrong params. "
+                "Edit params.yaml, or use `dvc exp run -S KEY=VALUE`."
+            )
+        if refresh and not claim("snakemake"):
+            raise UserError(
+                "Another Snakemake is running in this workspace. Let it end, or stop it."
+            )
+        require_current(Path.cwd())
         LOGS.mkdir(parents=True, exist_ok=True)
-        set_aside_leftovers(params)
-    try:
-        try:
-            return _jobs(params, refresh)
-        except DvcException:
-            if not (refresh and set_aside_torn_files()):
-                raise
-            return _jobs(params, refresh)
-    except DvcException as error:
-        raise UserError(f"{error}\n`paddleline doctor` may know the remedy.") from None
+        self._sources: str | None = None  # their fingerprint, just before DVC looked at them
+        self.jobs = _remembered_jobs()
+        if not self.jobs:
+            from workflow.graph import read_jobs
+
+            self.jobs = read_jobs(refresh, before_status=self._note_sources)
+            self.remember_if_finished()
+
+    def remember_if_finished(self) -> None:
+        """Unless a source has changed during the run, which DVC may not have seen."""
+        is_finished = all(job.is_finished for job in self.jobs)
+        if is_finished and self._sources == _fingerprint(_sources(self.jobs)):
+            prints = {"sources": self._sources, "results": _fingerprint(_results(self.jobs))}
+            _FINISHED.write_text(json.dumps(prints | {"jobs": list(map(asdict, self.jobs))}))
+
+    def _note_sources(self, jobs: list[Job]) -> None:
+        self._sources = _fingerprint(_sources(jobs))
 
 
-def dvc_command(stage: str, variables: Mapping[str, object]) -> str:
-    # Stages call `python`, which must be this environment's even if that is not activated.
-    path = shlex.quote(str(Path(sys.executable).parent))
-    repro = f"dvc --wait-for-lock repro --single-item {shlex.quote(stage)}"
-    redirection = "" if is_verbose() else f" > {log_file(stage)} 2>&1"
-    settings = [f"{name}={shlex.quote(str(value))}" for name, value in variables.items()]
-    return " ".join([f'PATH={path}:"$PATH"', f"{WATCHED}=1", *settings, repro + redirection])
+def _remembered_jobs() -> list[Job]:
+    with suppress(
+        OSError, ValueError, TypeError, KeyError
+    ):  # there is none, or it is of another release
+        stored = json.loads(_FINISHED.read_bytes())
+        jobs = [Job(**job | {"needs": Needs(**job["needs"])}) for job in stored["jobs"]]
+        if (
+            all(job.is_finished for job in jobs)
+            and stored["results"] == _fingerprint(_results(jobs))
+            and stored["sources"] == _fingerprint(_sources(jobs))
+        ):
+            return jobs
+    return []
 
 
-def _stamp(stage: str) -> str:
-    return str(STAMPS / file_stem(stage))
+def _sources(jobs: list[Job]) -> list[str]:
+    inputs = {
+        path for job in jobs for path in job.inputs if not Path(path).is_relative_to(_RESULTS)
+    }
+    return [*_SETTINGS, *sorted(inputs)]
 
 
-def _jobs(params: Mapping[str, Any], refresh: bool) -> list[Job]:
-    with Repo() as repo:
-        graph = repo.index.graph  # an edge runs from a stage to one that it depends on
-        if refresh:
-            status = repo.status()
-            _set_stamps(graph, changed=set(status))
-            for output in _modified_outputs(status):
-                keep_edited_table(output)
-        jobs = []
-        for generation in networkx.topological_generations(graph.reverse()):
-            peers = max(1, sum("gpus" in (stage.meta or {}) for stage in generation))
-            for stage in generation:
-                jobs.append(_job(stage, graph, Needs.of(stage.meta or {}, params, peers)))
-        return jobs
+def _results(jobs: list[Job]) -> list[str]:
+    """A stage of a user's own may write elsewhere."""
+    outputs = {path for job in jobs for path in job.outputs}
+    return [
+        "dvc.lock",
+        _RESULTS,
+        *sorted(p for p in outputs if not Path(p).is_relative_to(_RESULTS)),
+    ]
 
 
-def _modified_outputs(status: Mapping[str, list[Any]]) -> Iterator[Path]:
-    for change in chain.from_iterable(status.values()):
-        outputs = change.get("changed outs", {}) if isinstance(change, dict) else {}
-        yield from (Path(path) for path, state in outputs.items() if state == "modified")
+def _fingerprint(paths: list[str]) -> str:
+    digest = hashlib.sha256()
+    for file in _files(paths):
+        with suppress(OSError):
+            own = os.stat(file)
+            digest.update(ascii((file, own.st_size, own.st_mtime_ns, own.st_ino)).encode())
+    return digest.hexdigest()
 
 
-def _set_stamps(graph: Any, changed: set[str]) -> None:
-    STAMPS.mkdir(parents=True, exist_ok=True)
-    for stage in graph:
-        stamp = Path(_stamp(stage.addressing))
-        if any(s.addressing in changed for s in (stage, *networkx.descendants(graph, stage))):
-            stamp.unlink(missing_ok=True)
-        else:
-            stamp.touch()
-            os.utime(stamp, (0, 0))  # all alike, so that none looks newer than another
-
-
-def _job(stage: Any, graph: Any, needs: Needs) -> Job:
-    meta = stage.meta or {}
-    finished = Path(_stamp(stage.addressing)).exists()
-    return Job(
-        stage=stage.addressing,
-        upstream=sorted(_stamp(before.addressing) for before in graph.successors(stage)),
-        needs=needs,
-        shown=meta.get("shown", []) if finished else [],
-        last_words=Path(meta["prints"]) if "prints" in meta else None,
-    )
+def _files(paths: list[str]) -> Iterator[str]:
+    for top in paths:
+        if not os.path.isdir(top):
+            yield top
+        for folder, folders, files in os.walk(top):
+            folders[:] = sorted(name for name in folders if name != "__pycache__")
+            yield from (os.path.join(folder, name) for name in sorted(files))

@@ -4,10 +4,11 @@ from paddleline.errors import exit_on_user_error
 from paddleline.threads import available_cpus
 from paddleline.workspace.placement import visible_gpus
 from workflow.display import Display
-from workflow.plan import dvc_command, plan
+from workflow.plan import Plan
 
 with exit_on_user_error():
-    JOBS = plan(config, refresh=workflow.is_main_process)
+    PLAN = Plan(config, refresh=workflow.is_main_process)
+JOBS = PLAN.jobs
 
 DISPLAY = Display(
     JOBS, lambda: workflow.is_main_process and workflow.executor_plugin and not workflow.dryrun
@@ -16,6 +17,7 @@ DISPLAY = Display(
 
 onsuccess:
     DISPLAY.conclude()
+    PLAN.remember_if_finished()
 
 
 onerror:
@@ -35,9 +37,9 @@ def here(amount):
 
 def command(job, resources):
     if workflow.local_exec:
-        return dvc_command(job.stage, job.needs.local_variables(workflow.cores))
+        return job.command(job.needs.local_variables(workflow.cores))
     most_threads = workflow.resource_settings.max_threads
-    return dvc_command(job.stage, job.needs.cluster_variables(resources, most_threads))
+    return job.command(job.needs.cluster_variables(resources, most_threads))
 
 
 for job in JOBS:

@@ -33,7 +33,8 @@ def file_stem(stage: str) -> str:
 
 
 class Board:
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Console, name_width: int = NAME_WIDTH) -> None:
+        self._name_width = name_width
         self._console = console
         self._live = Live(
             console=console,
@@ -123,7 +124,7 @@ class Board:
 
     def _line(self, outcome: str, stage: str, text: str) -> str:
         elapsed = clock(monotonic() - self._started[stage])
-        return f"{outcome:6} {stage:{NAME_WIDTH}} {elapsed}  {text}".rstrip()
+        return f"{outcome:6} {stage:{self._name_width}} {elapsed}  {text}".rstrip()
 
     def _show_warnings(self, stage: str, status: Status) -> None:
         texts = [*status.warnings[:MOST_WARNINGS], f"more warnings are in {log_file(stage)}"]

@@ -16,7 +16,6 @@ from paddleline.config.stored import Stored
 from paddleline.config.tasks import own_task_folders
 from paddleline.errors import UserError
 from paddleline.sources.filenames import is_litter
-from paddleline.workspace.migration import migrate
 
 RECORD_FILE = "paddleline.lock"
 REQUIREMENTS_FILE = "workflow/requirements.txt"
@@ -53,6 +52,8 @@ def require_current(workspace: Path) -> None:
 
 def sync(workspace: Path, force: bool = False) -> list[str]:
     """Bring the copy up to date, and return the names of the files that this changed."""
+    from paddleline.workspace.migration import migrate  # slow to import, with all the params
+
     sources = _sources(workspace)
     recorded = _recorded(workspace)
     wanted = _hashes(sources)

@@ -16,6 +16,7 @@ from workspaces import (
     copy_of,
     git,
     init,
+    planned,
     ran,
     set_params,
     summary,
@@ -127,6 +128,20 @@ def test_comments_touches_and_litter_rerun_nothing_under_either_engine(finished)
         write(finished / folder / ".DS_Store", "litter")
     assert "up to date" in run("dvc", "repro", cwd=finished).text
     assert "Nothing to be done" in run("snakemake", "--cores", "8", cwd=finished).text
+
+
+def test_snakemake_spares_itself_dvcs_status_only_until_a_file_changes(finished):
+    def asks_dvc():
+        said = run("snakemake", "-n", cwd=finished, PYTHONPROFILEIMPORTTIME="1").text
+        return "dvc.repo" in said
+
+    assert asks_dvc() and not asks_dvc()
+    (finished / "results/evaluate/base.json").unlink()
+    assert planned(finished) == {"evaluate@base", "report"}
+    assert ran(finished, "snakemake") == set()
+    assert not asks_dvc()
+    (finished / "photos/red/0.jpg").unlink()
+    assert "prepare" in planned(finished)
 
 
 def test_a_new_budget_reruns_the_pruned_branch_and_the_old_one_comes_from_the_cache(finished):
