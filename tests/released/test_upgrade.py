@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 from imports import ROOT
 from samples import colour_dataset, run
-from workspaces import TINY, TWO_VARIANTS, path_without_ours, ran, summary
+from workspaces import TINY, TWO_VARIANTS, path_without_ours, ran, summary, verbosely
 
 RELEASE = "d4b08a2"
 # Run by the release, it leaves the checkpoint of an interrupted second training.
@@ -43,7 +43,7 @@ def test_a_workspace_of_the_first_release_comes_forward(tmp_path):
     run("uv", "venv", "--python", sys.executable, tmp_path / "env")
     requirement = f"paddleline[pipeline,cpu] @ {(tmp_path / 'release.tar.gz').as_uri()}"
     run("uv", "pip", "install", "--python", tmp_path / "env", requirement, cwd=tmp_path)
-    released = partial(run, PATH=path_without_ours(tmp_path / "env/bin"))
+    released = partial(run, PATH=path_without_ours(tmp_path / "env/bin"), PYTHONPATH="")
 
     workspace = tmp_path / "work"
     unusual = {"train.label_smoothing": 0.05, "train.lr": 0.005, "train.augment.flip": 0.4}
@@ -60,7 +60,7 @@ def test_a_workspace_of_the_first_release_comes_forward(tmp_path):
     run("paddleline", "sync", cwd=workspace)
     assert "task: classification" in (workspace / "params.yaml").read_text()
     assert not (workspace / "paddleline/models/families").exists()
-    assert "resuming after epoch 2" in run("snakemake", "--cores", "8", cwd=workspace).text
+    assert "resuming after epoch 2" in verbosely(workspace, "snakemake")
     after = summary(workspace)["variants"]["base"]
     assert (after["top1"], after["macs"]) == (before["top1"], before["macs"])
     assert ran(workspace, "dvc") == set()
