@@ -172,7 +172,7 @@ def test_a_task_without_pixels_is_searched_profiled_and_trained_on_two_processes
         "profile.models": 2,
         "quantize.method": "minmax",
         "branches.quantize": "[rival]",
-        "branches.export": "[base, rival-int8]",
+        "branches.export": "[base, pruned, rival-int8]",
         "branches.scaling": "[base]",
         "prune.macs": 0.8,
         "scaling": "{devices: 1, seconds: 0.1}",
