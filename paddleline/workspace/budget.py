@@ -18,6 +18,8 @@ def budget_settings(
         "report.min_accuracy": None if min_accuracy is None else _fraction(min_accuracy),
         "search.minutes": minutes,
     }
+    if max_size_mb:  # which may leave only INT8, so its accuracy is worth every attempt
+        settings["quantize.method"] = "auto"
     if max_latency_ms or max_size_mb:
         settings["report.goal"] = "most_accurate"
     elif min_accuracy is not None:
