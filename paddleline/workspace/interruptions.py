@@ -2,6 +2,7 @@
 
 import errno
 import shutil
+import signal
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,11 +16,19 @@ _NEARLY_FULL = 2**20  # bytes
 
 @contextmanager
 def explained(stage: str) -> Iterator[None]:
+    interrupts = []
+
+    def note_and_raise(*_: object) -> None:
+        interrupts.append(True)
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a background job ignores it
+        signal.signal(signal.SIGINT, note_and_raise)
     try:
         yield
-    except KeyboardInterrupt:
-        raise UserError(f"{stage} was interrupted. Run again. {_CARRY_ON}") from None
-    except Exception as error:
+    except (KeyboardInterrupt, Exception) as error:
+        if interrupts:  # within a backward pass, Paddle turns it into an OSError
+            raise UserError(f"{stage} was interrupted. Run again. {_CARRY_ON}") from None
         # Libraries report a failed write in many ways, and some only by a truncated file.
         places = Path.cwd(), Path(tempfile.gettempdir())
         full = [place for place in places if shutil.disk_usage(place).free < _NEARLY_FULL]
