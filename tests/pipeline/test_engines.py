@@ -272,7 +272,7 @@ def test_retrieval_on_two_processes_goes_through_every_stage_to_a_latency_budget
 @pytest.mark.slow
 def test_training_is_timed_on_one_and_two_devices(finished):
     set_params(finished, **{"branches.scaling": ["base"], "scaling": {"devices": 2, "seconds": 1}})
-    assert ran(finished, "snakemake") == {"scaling@base", "report"}
+    assert ran(finished, "snakemake") == {"branches", "scaling@base", "report"}
     runs = json.loads((finished / "results/benchmark/base.scaling.json").read_text())["runs"]
     one, two = (timing for timing in runs if timing["precision"] == "fp32")
     assert (one["devices"], one["efficiency"], two["devices"]) == (1, 1, 2)
