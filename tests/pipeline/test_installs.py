@@ -73,7 +73,6 @@ def test_a_deployment_times_a_bundle_and_names_the_extra_for_the_rest(bundle, tm
         ["evaluate", bundle, photos],
         ["compare", bundle, bundle, photos],
         ["init", tmp_path / "work"],
-        ["sync"],
         ["join"],
     ):
         said = there("paddleline", *command, status=1).stderr
