@@ -20,7 +20,7 @@ from paddleline.terminal import escaped
 
 SECONDS_BETWEEN_LOG_LINES = 10
 SECONDS_BETWEEN_REDRAWS = 0.25
-BAR_WIDTH = 20
+BAR_WIDTH = 15
 
 
 class _EscapingConsole(Console):

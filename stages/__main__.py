@@ -12,6 +12,8 @@ import json
 import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import reduce
 from importlib import import_module
 from pathlib import Path
@@ -49,7 +51,7 @@ def main(name: str, *words: str) -> None:
     outputs = [Path(path) for key, path in arguments.items() if key.startswith("out")]
     is_needed = "needed" not in arguments or Path(arguments["needed"]).read_text() == NEEDED
     if is_needed and placement.is_for_slurm():
-        with explained(name):
+        with explained(name), _unchanged(name, stage, words):  # until DVC can look again
             placement.run_on_slurm(address, [sys.executable, "-m", "stages", name, *words], outputs)
         return
 
@@ -59,38 +61,43 @@ def main(name: str, *words: str) -> None:
             raise UserError(f"{name} is still running in another process. Let it end, or stop it.")
         with logged(address, last_words), explained(name):
             if is_needed:
-                _run_guarded(name, stage, words)
+                _run(name, stage, words)
             else:
                 _skip(outputs)
 
 
-def _run_guarded(name: str, stage: dict[str, Any], words: tuple[str, ...]) -> None:
+def _run(name: str, stage: dict[str, Any], words: tuple[str, ...]) -> None:
     require_current(Path.cwd())
     share = int(os.environ.get(placement.THREADS, available_cpus()))
     limit_threads(min(stage["meta"]["cpus"], share, available_cpus()))
     placement.take_own_gpus()
+    with _unchanged(name, stage, words) as (arguments, inputs):
+        require_intact(path for path in inputs if path.is_relative_to(RESULTS))
+        with quiet_imports():
+            module = import_module(f"stages.{name}")
+        arguments.pop("needed", None)
+        if "step" in inspect.signature(module.run).parameters:
+            arguments["step"] = _step(name, arguments["params"], inputs)
+        module.run(**arguments)
+
+
+@contextmanager
+def _unchanged(
+    name: str, stage: dict[str, Any], words: tuple[str, ...]
+) -> Iterator[tuple[dict[str, Any], set[Path]]]:
+    """Yield the stage's arguments and inputs, and fail if any of them changes meanwhile."""
     params = load_params(PARAMS_FILE)
     set_aside_leftovers(params)
     arguments = _bind(words, params)
     inputs = _inputs(stage["deps"], words, params)
-    require_intact(path for path in inputs if path.is_relative_to(RESULTS))
     before = snapshot(inputs)
-    _run(name, dict(arguments), inputs)
+    yield dict(arguments), inputs
 
     # DVC hashes the inputs after the stage, and would file this result under the new ones.
     changed = [path for path, _ in before.items() ^ snapshot(inputs).items()]
     if changed or _bind(words, load_params(PARAMS_FILE)) != arguments:
         culprit = min(changed, default=PARAMS_FILE)
         raise UserError(f"{culprit} changed while {name} ran, so its result is void. Run again.")
-
-
-def _run(name: str, arguments: dict[str, Any], inputs: set[Path]) -> None:
-    arguments.pop("needed", None)
-    with quiet_imports():
-        module = import_module(f"stages.{name}")
-    if "step" in inspect.signature(module.run).parameters:
-        arguments["step"] = _step(name, arguments["params"], inputs)
-    module.run(**arguments)
 
 
 def _skip(outputs: list[Path]) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pyte
 from samples import environment
 
-COLUMNS = 100
+COLUMNS = 80
 
 
 class Session(NamedTuple):

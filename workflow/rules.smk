@@ -30,14 +30,19 @@ if any(job.needs.gpus != 0 for job in JOBS) and visible_gpus():
     workflow.register_resource("gpu_slots", len(visible_gpus()))
 
 
+def cores():
+    """Commands that run nothing, such as `--report`, have no `--cores`."""
+    return workflow.resource_settings.cores or 1
+
+
 def here(amount):
     """Of this machine. It is a function, as the executor is not known until this file is read."""
-    return lambda wildcards: amount(workflow.cores) if workflow.local_exec else 0
+    return lambda wildcards: amount(cores()) if workflow.local_exec else 0
 
 
 def command(job, resources):
     if workflow.local_exec:
-        return job.command(job.needs.local_variables(workflow.cores))
+        return job.command(job.needs.local_variables(cores()))
     most_threads = workflow.resource_settings.max_threads
     return job.command(job.needs.cluster_variables(resources, most_threads))
 

@@ -114,7 +114,9 @@ class Board:
         if not running:
             return Text()
         (stage, status), *others = running
-        text = self._line(self.count, stage, status.progress or status.headline)
+        elapsed = clock(monotonic() - self._started[stage])
+        # Without columns, so that the time left fits a narrow terminal.
+        text = f"{self.count} {stage} {elapsed}  {status.progress or status.headline}".strip()
         if others:
             text += f"  (and {', '.join(name for name, _ in others)})"
         return Text(escaped(text), no_wrap=True, overflow="ellipsis")

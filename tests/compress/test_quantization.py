@@ -111,7 +111,7 @@ def test_when_nothing_is_enough_the_guard_ends_in_qat_and_keeps_the_best(
     account = quantized(trained, colours, epochs=1)[1]
     assert (account["method"], account["float_layers"]) == ("percentile", [])
     assert account["attempts"][-1]["method"] == "qat"
-    assert "more than quantize.max_drop" in capsys.readouterr().err
+    assert "of quantize.max_drop" in capsys.readouterr().err
 
 
 @every_family

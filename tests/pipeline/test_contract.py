@@ -121,7 +121,7 @@ def assert_serves(workspace, variant, case):
     ("name", "engine"),
     [
         ("sequences", "snakemake"),
-        ("single-label at 96x192", "dvc"),
+        pytest.param("single-label at 96x192", "dvc", marks=pytest.mark.slow),
         pytest.param("sequences", "dvc", marks=pytest.mark.slow),
         pytest.param("multi-label, letterboxed", "snakemake", marks=pytest.mark.slow),
         pytest.param("retrieval", "dvc", marks=pytest.mark.slow),

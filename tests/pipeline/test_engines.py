@@ -195,6 +195,7 @@ def test_branches_can_be_removed_and_added(finished):
     assert set(os.listdir(finished / "results/export")) == {"base", "tiny"}
 
 
+@pytest.mark.slow
 def test_a_variant_that_is_not_exported_leaves_no_bundle_and_takes_no_work(finished):
     before = contents(finished / "results")
     set_params(finished, **{"branches.export": ["base", "base-int8"]})

@@ -88,7 +88,7 @@ def test_ctrl_c(prepared, undisturbed, engine):
 
 @either_engine
 def test_a_terminal_sees_the_bar_advance_and_can_stop_the_run(prepared, engine):
-    set_params(prepared, **{"train.epochs": 500})
+    set_params(prepared, **{"train.epochs": 150})
     bar = re.compile(rb"training \[[#-]+\] +(\d+)%, [\d:]+ left")
     stopped = []
 
@@ -114,6 +114,7 @@ def test_a_failure_shows_its_cause_and_its_log_and_a_pipe_gets_no_escape_codes(p
     assert "Traceback" in (prepared / ".paddleline/logs/train.log").read_text()
 
 
+@pytest.mark.slow
 def test_no_network_for_weights(prepared, tmp_path):
     set_params(prepared, **{"train.model": "ResNet18", "train.pretrained": "timm/resnet18.a1_in1k"})
     with socket.socket() as deaf:

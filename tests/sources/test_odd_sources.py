@@ -254,4 +254,4 @@ def test_every_reading_param_has_a_flag():
     from paddleline.cli.reading import _FLAGS
     from paddleline.vision.labels.params import ReadingParams
 
-    assert _FLAGS.keys() == ReadingParams.model_fields.keys()
+    assert _FLAGS.keys() == {*ReadingParams.model_fields, "corrections"}
