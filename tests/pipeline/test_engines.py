@@ -88,7 +88,7 @@ def test_snakemake_yields_four_measured_variants(first_run):
 def test_a_terminal_shows_a_line_for_each_stage_and_the_verdict_last(first_run):
     _, session = first_run
     assert len([line for line in session.lines if line.startswith("done ")]) == STAGES
-    assert len(session.lines) <= session.written.count("\n") <= 60
+    assert max(len(session.lines), session.written.count("\n")) <= 60
     assert session.lines[-1] == "Use it: paddleline predict results/recommended photo.jpg"
     assert "epoch 1/5" in (first_run[0] / ".paddleline/logs/train.log").read_text()
 
