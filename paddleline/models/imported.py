@@ -9,14 +9,19 @@ import onnx
 from onnx import external_data_helper, helper, numpy_helper, version_converter
 
 from paddleline.console import warn
+from paddleline.data.tensors import take
 from paddleline.errors import UserError
 from paddleline.models.info import ONNX_FILE, read_info, write_info
-from paddleline.models.onnx_graph import nodes_between
+from paddleline.models.onnx_graph import (
+    WEIGHTED_OPS,
+    last_weighted_node,
+    nodes_between,
+    replace_nodes,
+)
 from paddleline.models.runtime import Runtime
 
 OPSET = 17  # as our own exports have
 MAX_RELATIVE_ERROR = 1e-3
-_WEIGHTED = ("Conv", "Gemm", "MatMul")
 
 
 class ImportedModel(NamedTuple):
@@ -33,7 +38,7 @@ class ImportedModel(NamedTuple):
 
     def float_nodes(self, graph: onnx.GraphProto) -> list[str]:
         """The last weighted layer, and all after it."""
-        last = [node for node in graph.node if node.op_type in _WEIGHTED][-1]
+        last = last_weighted_node(graph)
         ends = [output.name for output in graph.output]
         return [node.name for node in nodes_between(graph, [last.input[0]], ends)]
 
@@ -57,7 +62,8 @@ def read_onnx(file: Path, with_weights: bool = True) -> onnx.ModelProto:
     if (len(inputs), len(graph.output)) != (1, 1):
         counts = f"{len(inputs)} inputs and {len(graph.output)} outputs"
         raise UserError(f"{file} has {counts}, but must have one of each.")
-    _replace(graph.input, inputs)
+    for tensor in [tensor for tensor in graph.input if tensor.name in constant]:
+        graph.input.remove(tensor)
     return model
 
 
@@ -71,7 +77,7 @@ def in_our_form(model: onnx.ModelProto, file: Path) -> onnx.ModelProto:
     kinds = {node.op_type for node in model.graph.node}
     if kinds & {"QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear"}:
         raise UserError(f"{file} is already quantized. Name its float form.")
-    if kinds.isdisjoint(_WEIGHTED):
+    if kinds.isdisjoint(WEIGHTED_OPS):
         raise UserError(f"{file} has no convolution or linear layer.")
     opset = next(own.version for own in model.opset_import if own.domain in ("", "ai.onnx"))
     if opset < OPSET:
@@ -82,7 +88,7 @@ def in_our_form(model: onnx.ModelProto, file: Path) -> onnx.ModelProto:
     _free_the_batch(graph)
     ranks = {name: len(shape) for name, shape in _inferred_shapes(model).items()}
     values = {tensor.name: tensor for tensor in graph.initializer}
-    _replace(graph.node, [new for node in graph.node for new in _respelled(node, values, ranks)])
+    replace_nodes(graph, [new for node in graph.node for new in _respelled(node, values, ranks)])
     for number, node in enumerate(graph.node):
         node.name = node.name or f"{node.op_type}_{number}"
     return model
@@ -91,7 +97,7 @@ def in_our_form(model: onnx.ModelProto, file: Path) -> onnx.ModelProto:
 def checked(info: Any, model: onnx.ModelProto, file: Path) -> ImportedModel:
     """With its cost, once it has given a batch the answers that it gives one sample at a time."""
     inputs = info.preprocessing.example_inputs(3)
-    batches = [{key: values[row : row + 1] for key, values in inputs.items()} for row in range(3)]
+    batches = [take(inputs, [row]) for row in range(3)]
     try:
         runtime = Runtime(model.SerializeToString(), 1)
         alone = np.concatenate([runtime(batch) for batch in batches])
@@ -114,7 +120,7 @@ def _constants_as_initializers(graph: onnx.GraphProto) -> None:
             graph.initializer[-1].name = node.output[0]
         else:
             others.append(node)
-    _replace(graph.node, others)
+    replace_nodes(graph, others)
 
 
 def _free_the_batch(graph: onnx.GraphProto) -> None:
@@ -164,14 +170,8 @@ def _cost(model: onnx.ModelProto) -> dict[str, int]:
     weights = {tensor.name: list(tensor.dims) for tensor in floats}
     macs = 0
     for node in model.graph.node:
-        if node.op_type in _WEIGHTED and node.input[1] in weights:
+        if node.op_type in WEIGHTED_OPS and node.input[1] in weights:
             output = shapes.get(node.output[0], [])
             positions = output[2:] if node.op_type == "Conv" else output[1:-1]
             macs += math.prod(weights[node.input[1]]) * math.prod(positions)
     return {"macs": macs, "params": sum(map(math.prod, weights.values()))}
-
-
-def _replace(field: Any, messages: list[Any]) -> None:
-    copies = [type(message).FromString(message.SerializeToString()) for message in messages]
-    del field[:]
-    field.extend(copies)

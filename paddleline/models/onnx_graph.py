@@ -3,6 +3,18 @@
 from collections.abc import Collection
 from typing import Any
 
+WEIGHTED_OPS = ("Conv", "MatMul", "Gemm")
+
+
+def last_weighted_node(graph: Any) -> Any:
+    return [node for node in graph.node if node.op_type in WEIGHTED_OPS][-1]
+
+
+def replace_nodes(graph: Any, nodes: list[Any]) -> None:
+    copies = [type(node).FromString(node.SerializeToString()) for node in nodes]
+    del graph.node[:]
+    graph.node.extend(copies)
+
 
 def output_nodes(graph: Any) -> list[str]:
     """The names of the nodes that write its outputs."""

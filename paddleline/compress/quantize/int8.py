@@ -20,7 +20,7 @@ from paddleline.compress.quantize.onnx_rewrites import (
 )
 from paddleline.compress.quantize.rounding import feedback_by_weight, round_again
 from paddleline.data.tensors import Tensors, named
-from paddleline.models.onnx_graph import output_nodes
+from paddleline.models.onnx_graph import WEIGHTED_OPS, output_nodes
 from paddleline.models.runtime import cpu_session
 
 # Percentiles and entropy give up rare large activations for finer steps among the rest.
@@ -29,7 +29,6 @@ CALIBRATIONS: dict[str, tuple[ort.CalibrationMethod, dict[str, Any]]] = {
     "percentile": (ort.CalibrationMethod.Percentile, {"CalibPercentile": 99.999}),
     "entropy": (ort.CalibrationMethod.Entropy, {}),
 }
-WEIGHTED_OPS = ("Conv", "MatMul", "Gemm")
 _OTHER_OPS = """Add Mul Relu Clip Sigmoid MaxPool AveragePool GlobalAveragePool Concat Split Reshape
     Transpose Resize Gather""".split()  # ConvTranspose has no integer kernel, so it stays in float
 _BATCHES_FOR_ROUNDING = 16

@@ -8,6 +8,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from paddleline.data.tensors import Tensors, named
+from paddleline.models.onnx_graph import replace_nodes
 from paddleline.models.runtime import cpu_session
 
 _HARD_SIGMOID = {"alpha": 0.2, "beta": 0.5}  # ONNX's defaults
@@ -39,12 +40,6 @@ def readers(graph: onnx.GraphProto) -> dict[str, list[onnx.NodeProto]]:
         for name in node.input:
             found[name].append(node)
     return found
-
-
-def replace_nodes(graph: onnx.GraphProto, nodes: list[onnx.NodeProto]) -> None:
-    copies = [onnx.NodeProto.FromString(node.SerializeToString()) for node in nodes]
-    del graph.node[:]
-    graph.node.extend(copies)
 
 
 def activations(
