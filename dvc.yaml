@@ -11,7 +11,7 @@ stages:
     outs: [results/prepare/audit.json, results/prepare/manifest.jsonl, results/prepare/pictures.json]
     deps: ["${prepare.source}", "${prepare.labels}", "${prepare.corrections}",
       stages/prepare.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/labels, paddleline/vision/images,
-      paddleline/vision/labels, paddleline/spreadsheet.py, "paddleline/tasks/${prepare.task}/labels"]
+      paddleline/vision/labels, paddleline/vision/drawing.py, paddleline/spreadsheet.py, "paddleline/tasks/${prepare.task}/labels"]
 
   preprocess:
     cmd: python -m stages preprocess params=@preprocess source=@prepare.source manifest=results/prepare/manifest.jsonl
@@ -161,7 +161,7 @@ stages:
         stages/export.py, paddleline/config, paddleline/data, paddleline/models, paddleline/kernels, paddleline/training,
         paddleline/deploy, paddleline/vision/backbones, paddleline/vision/images, "paddleline/tasks/${prepare.task}/data",
         "paddleline/tasks/${prepare.task}/inference", "paddleline/tasks/${prepare.task}/metric",
-        "paddleline/tasks/${prepare.task}/model"]
+        "paddleline/tasks/${prepare.task}/model", paddleline/vision/inference.py, paddleline/vision/drawing.py, paddleline/spreadsheet.py]
 
   evaluate:
     foreach: ${branches.export}
@@ -173,7 +173,7 @@ stages:
       deps: ["results/export/${item}", results/preprocess/originals,
         stages/evaluate.py, paddleline/config, paddleline/data, paddleline/models, paddleline/deploy, paddleline/measure,
         paddleline/vision/images, "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/inference",
-        "paddleline/tasks/${prepare.task}/metric"]
+        "paddleline/tasks/${prepare.task}/metric", paddleline/vision/inference.py, paddleline/vision/drawing.py, paddleline/spreadsheet.py]
 
   benchmark:
     foreach: ${branches.export}
@@ -185,7 +185,8 @@ stages:
       outs: ["results/benchmark/${item}.json"]
       deps: ["results/export/${item}", results/export/base, results/preprocess/originals,
         stages/benchmark.py, paddleline/config, paddleline/data, paddleline/models, paddleline/deploy, paddleline/measure,
-        paddleline/vision/images, "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/inference"]
+        paddleline/vision/images, "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/inference",
+        "paddleline/tasks/${prepare.task}/metric", paddleline/vision/inference.py, paddleline/vision/drawing.py, paddleline/spreadsheet.py]
 
   scaling:
     foreach: ${branches.scaling}
@@ -229,7 +230,8 @@ stages:
       paddleline/training, paddleline/deploy, paddleline/measure, paddleline/search, paddleline/report, paddleline/spreadsheet.py,
       paddleline/vision/backbones, paddleline/vision/images, "paddleline/tasks/${prepare.task}/data",
       "paddleline/tasks/${prepare.task}/inference", "paddleline/tasks/${prepare.task}/metric",
-      "paddleline/tasks/${prepare.task}/model", "paddleline/tasks/${prepare.task}/report"]
+      "paddleline/tasks/${prepare.task}/model", "paddleline/tasks/${prepare.task}/report",
+      paddleline/vision/inference.py, paddleline/vision/drawing.py]
 
 plots:
   - results/train/plots/metrics: {x: step}

@@ -17,5 +17,7 @@ def run(sizes: list[int], samples: int, cache_dir: Path, out: Path) -> None:
         noun = data.info.preprocessing.noun
         raise UserError(f"The search needs training {noun}s. See prepare.splits.")
     use_device("cpu")  # Paddle only exports here
-    scores = search_part(data.info.task).probe(out.name, data, sizes, samples, out)
-    write_json(out / PROBE_FILE, {"metric": metric_of(data.info.task).name, "scores": scores})
+    part = search_part(data.info.task)
+    scores = part.probe(out.name, data, sizes, samples, out)
+    figure = part.figure or metric_of(data.info.task).name
+    write_json(out / PROBE_FILE, {"metric": figure, "scores": scores})

@@ -27,6 +27,7 @@ from torch import distributions
 from torch.nn import functional
 from torch.optim.swa_utils import update_bn
 from torchvision import ops, transforms
+from torchvision.models.detection._utils import BoxCoder, Matcher
 from transformers import AutoModel
 
 torch.set_num_threads(1)
@@ -260,6 +261,59 @@ def rates(name, options, steps, rise):
         optimizer.step()
         schedule.step()
     return seen
+
+
+def _tensors(*arrays):
+    return map(torch.tensor, arrays)
+
+
+def _distribution_focal(logits, distances):
+    low = distances.long()
+    left, right = (
+        functional.cross_entropy(logits.movedim(-1, 1), bins, reduction="none")
+        for bins in (low, low + 1)
+    )
+    return (left * (low + 1 - distances) + right * (distances - low)).mean(-1)
+
+
+def detection_loss(name, values, targets):
+    values = torch.tensor(values, requires_grad=True)
+    loss = {
+        "focal": ops.sigmoid_focal_loss,
+        "generalized_iou": ops.generalized_box_iou_loss,
+        "smooth_l1": lambda a, b: functional.smooth_l1_loss(a, b, reduction="none", beta=1 / 9).sum(
+            1
+        ),
+        "distribution_focal": _distribution_focal,
+    }[name](values, torch.tensor(targets))
+    loss.sum().backward()
+    return loss.detach().numpy(), values.grad.numpy()
+
+
+def box_coding(boxes, anchors, offsets, weights):
+    boxes, anchors, offsets = _tensors(boxes, anchors, offsets)
+    coder = BoxCoder(weights)
+    return coder.encode_single(boxes, anchors).numpy(), coder.decode_single(
+        offsets, anchors
+    ).numpy()
+
+
+def matches(truth, anchors, low, high, rescue):
+    return Matcher(high, low, rescue)(ops.box_iou(*_tensors(truth, anchors))).numpy()
+
+
+def batched_nms(boxes, scores, classes, most_iou):
+    return ops.batched_nms(*_tensors(boxes, scores, classes), most_iou).numpy()
+
+
+def roi_align(maps, boxes, scale):
+    return ops.roi_align(torch.tensor(maps), list(_tensors(*boxes)), 7, scale, 1, True).numpy()
+
+
+def deformable(x, offsets, weight):
+    x, offsets, weight = _tensors(x, offsets, weight)
+    gates = 2 * offsets[:, 18:].sigmoid()
+    return ops.deform_conv2d(x, offsets[:, :18], weight, None, 2, 1, mask=gates).numpy()
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 import json
+from pathlib import Path
+from tempfile import mkdtemp
 from typing import Annotated, Any
 
 from typer import Option
 
 from paddleline.cli.reading import DataPath, Root, parse_flags, with_reading_flags
 from paddleline.config.tasks import DEFAULT_TASK
-from paddleline.console import output
+from paddleline.console import console, output
 from paddleline.errors import UserError
 
 
@@ -17,6 +19,10 @@ def check(
         float, Option(min=0, max=1, help="The share of samples that may be unusable.")
     ] = 0.05,
     as_json: Annotated[bool, Option("--json", help="Print every problem, as JSON.")] = False,
+    out: Annotated[
+        Path | None,
+        Option(help="The JPEG file for a sheet of labelled samples. By default, a temporary one."),
+    ] = None,
     reading: dict[str, Any] | None = None,
 ) -> None:
     """Audit a data set. Exits 0 if it can be trained on, else 1."""
@@ -26,7 +32,7 @@ def check(
     task = DEFAULT_TASK
     try:
         source, labels = source_and_labels(path, root)
-        task = recognised_task(source, labels)
+        task = recognised_task(source, labels, reading)
     except UserError as error:
         audit = labels_part(task).refused(error)
     else:
@@ -41,5 +47,16 @@ def check(
         print(json.dumps(document, indent=2))
     elif document["classes"]:
         output.print("\n".join(audit.summary()))
+    sheet = audit.sheet() if out or not as_json else None
+    if sheet:
+        _save(sheet, out or Path(mkdtemp(prefix="paddleline-"), "samples.jpg"))
     if audit.blockers:
         raise UserError(audit.blockers[0])
+
+
+def _save(sheet: bytes, file: Path) -> None:
+    try:
+        file.write_bytes(sheet)
+    except OSError as error:
+        raise UserError(f"{file}: {error.strerror}. Name another with --out.") from None
+    console.print(f"See that the labels sit on their objects: {file}")

@@ -34,6 +34,18 @@ def predict(
     as_json: AsJson = False,
     as_csv: Annotated[bool, Option("--csv", help="Print one CSV row per label.")] = False,
     runtime: RuntimeName = "onnxruntime",
+    min_score: Annotated[
+        float | None, Option(min=0, max=1, help="Boxes: in place of the tuned thresholds.")
+    ] = None,
+    slices: Annotated[
+        int | None,
+        Option(
+            min=32, metavar="PIXELS", help="Boxes: also search large images in parts this wide."
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None, Option(help="Boxes: a folder for them, drawn and as COCO, YOLO and CSV.")
+    ] = None,
 ) -> None:
     """Run a bundle. A bad file is reported, the rest go on, and the exit status is 1."""
     if as_json and as_csv:
@@ -42,17 +54,20 @@ def predict(
     part = run.predictor.part
     writer = csv.writer(sys.stdout)
     width = max(len(str(file)) for file in run.files)
-    if as_csv:
-        writer.writerow(["file", *part.csv_heading(run.predictor.info)])
-    for prediction in run.predictions(top):
-        file = prediction["file"]
-        line = None if as_json or as_csv else part.as_line(prediction)
+    info = run.predictor.info
+    with part.saving(out, run.files, info) if out else nullcontext(lambda _: None) as save:
         if as_csv:
-            writer.writerows(map(_cell, [file, *row]) for row in part.csv_rows(prediction))
-        elif line is None:
-            print(json.dumps(prediction))
-        else:
-            output.print(f"{file:{width}}  {line}")
+            writer.writerow(["file", *part.csv_heading(info)])
+        for prediction in run.predictions(top, min_score, slices):
+            save(prediction)
+            file = prediction["file"]
+            line = None if as_json or as_csv else part.as_line(prediction)
+            if as_csv:
+                writer.writerows(map(_cell, [file, *row]) for row in part.csv_rows(prediction))
+            elif line is None:
+                print(json.dumps(prediction))
+            else:
+                output.print(f"{file:{width}}  {line}")
     raise Exit(run.status)
 
 
@@ -65,7 +80,9 @@ class PredictionRun:
         self.files = sample_files(paths, data_part(self.predictor.info.task).files)
         self.status = 0
 
-    def predictions(self, top: int = 1) -> Iterator["Prediction"]:
+    def predictions(
+        self, top: int = 1, min_score: float | None = None, slices: int | None = None
+    ) -> Iterator["Prediction"]:
         # Where the results scroll by, they are the progress.
         bar = (
             nullcontext(lambda: None)
@@ -73,7 +90,7 @@ class PredictionRun:
             else progress("predicting", len(self.files))
         )
         with bar as advance:
-            for result in self.predictor.stream(self.files, top):
+            for result in self.predictor.stream(self.files, top, min_score, slices):
                 advance()
                 if isinstance(result, UserError):
                     console.print(f"error: {result}")

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from paddleline.config.tasks import task_module
+from paddleline.config.tasks import DEFAULT_TASK, task_folders, task_module
 from paddleline.errors import UserError
 
 DataPath = Annotated[Path, Argument(help="A folder, an archive or a label file.")]
@@ -18,7 +18,8 @@ Root = Annotated[
 
 _COLUMN = "A heading, or a number from 1."
 _FLAGS: dict[str, tuple[type, str]] = {
-    "layout": (str, "folders, names or table."),
+    "task": (str, "What to learn, such as classification or detection."),
+    "layout": (str, "folders, names or table; for boxes, a format such as coco, voc or yolo."),
     "class_level": (int, "Which folder is the class, counted from 1 without split folders."),
     "split_names": (str, "Your own names for splits, as learn=train,exam=test."),
     "label_file": (str, "The label file within the data."),
@@ -33,6 +34,8 @@ _FLAGS: dict[str, tuple[type, str]] = {
     "group_column": (str, f"{_COLUMN} A group's images stay in one split."),
     "label_separator": (str, "Between the labels in one cell: a character, space or none."),
     "multi_label": (bool, "Whether an image may have several labels."),
+    "box_format": (str, "Of a table's four numbers: xyxy, xywh or cxcywh."),
+    "unlisted": (str, "What images without a label file or a row are: background or unlabelled."),
     "corrections": (Path, "A table that changes labels or drops images, as suspects.csv."),
 }
 
@@ -60,6 +63,19 @@ def parse_flags(task: str, flags: dict[str, Any]) -> Any:
     from paddleline.labels.params import BasePrepareParams, from_flags
 
     return from_flags(task_module(task, "params").SECTIONS.get("prepare", BasePrepareParams), flags)
+
+
+def check_flags(flags: dict[str, Any]) -> None:
+    """Before the data has been seen: unless the task is named, they must suit one of them."""
+    faults = []
+    for task in [flags["task"]] if "task" in flags else [DEFAULT_TASK, *task_folders()]:
+        try:
+            parse_flags(task, flags)
+        except UserError as fault:
+            faults.append(fault)
+        else:
+            return
+    raise faults[0]
 
 
 def _flag(key: str, kind: Any, help: str) -> Parameter:

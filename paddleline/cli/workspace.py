@@ -5,8 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from paddleline.cli.reading import Root, parse_flags, with_reading_flags
-from paddleline.config.tasks import DEFAULT_TASK
+from paddleline.cli.reading import Root, check_flags, with_reading_flags
 from paddleline.console import console
 from paddleline.errors import UserError
 
@@ -55,7 +54,7 @@ def init(
     chosen = parse_settings(settings or [])
     reading = reading or {}
     if reading:  # so that a fault is named by its flag
-        parse_flags(str(chosen.get("prepare.task", DEFAULT_TASK)), reading)
+        check_flags(reading)
     flags = budget | {f"prepare.{key}": value for key, value in reading.items()}
     if weights:
         flags["train.weights"] = weights

@@ -33,6 +33,10 @@ class BasePreprocessing(Section):
     def at_size(self, size: int) -> Self:
         return self.model_copy(update={"size": size})
 
+    def affordable(self, batch_size: int) -> int:
+        """For inference: this many samples at a time, or fewer where a task's are large."""
+        return batch_size
+
     def size_in_words(self) -> str:
         return f"size {self.size}"
 
@@ -54,3 +58,7 @@ class BatchParams(Section):
     epochs: int = Field(8, ge=0, le=100_000)
     seed: int = Field(0, ge=0, lt=2**31)
     batch_size: int = Field(64, ge=2, le=1_000_000)
+
+    def for_epoch(self, epoch: int) -> Self:
+        """For a task whose augmentation changes as training goes on. Epochs count from 1."""
+        return self

@@ -50,10 +50,13 @@ def pack_bundle(
     bundle.seal(folder)
 
     (inputs,) = val.sample_inputs(rules, CHECKED_SAMPLES, CHECKED_SAMPLES)
+    # A decoder ranks, so rounding may reorder all but its first output, the sorted scores.
+    steady = info.outputs[:1] if info.raw_outputs else info.outputs
+    expected = {key: values for key, values in runtime.run(inputs).items() if key in steady}
     for name in formats:
         if name in _RUNNABLE_HERE:
             other = open_runtime(name, folder, open_bundle(folder), threads=1)
-            require_agreement(name, other.run(inputs), runtime.run(inputs), info.precision)
+            require_agreement(name, other.run(inputs), expected, info.precision)
 
 
 def _figures(outputs: Tensors, targets: Tensors, info: BaseModelInfo) -> dict[str, float]:

@@ -3,7 +3,8 @@
 import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,6 +56,22 @@ class InferencePart(ABC):
     ) -> Any:
         """The description, with whatever the task chooses on val, such as thresholds."""
         return info
+
+    def with_min_score(self, info: Any, min_score: float) -> Any:
+        """The description, with this in place of the thresholds that were tuned."""
+        raise UserError(f"A minimum score does not apply to a model for {info.task}.")
+
+    def sliced(
+        self, sample: Any, info: Any, side: int, run: Callable[[Sequence[Encoded]], Tensors]
+    ) -> Answer:
+        """From overlapping slices of a large sample. `run` takes a batch. Raises `BadInput`."""
+        raise UserError(f"Slicing does not apply to a model for {info.task}.")
+
+    def saving(
+        self, folder: Path, files: list[Path], info: Any
+    ) -> AbstractContextManager[Callable[[Answer], None]]:
+        """For `predict --out`: yields what takes each of these files' answers, with its `file`."""
+        raise UserError(f"--out does not apply to a model for {info.task}. Use --csv or --json.")
 
     def card(self, info: Any) -> str:
         """The task's part of the model card, in Markdown."""

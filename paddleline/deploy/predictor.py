@@ -38,26 +38,37 @@ class Predictor:
         self.threads = threads or available_cpus()
         self.runtime = open_runtime(runtime, Path(bundle), self.bundle, self.threads, gpu)
 
-    def predict(self, images: Any, top: int = 5) -> list[Prediction]:
-        """A prediction for one sample, or for each of several."""
+    def predict(
+        self, images: Any, top: int = 5, min_score: float | None = None, slices: int | None = None
+    ) -> list[Prediction]:
+        """A prediction for one sample, or for each of several.
+
+        For a detector, `min_score` replaces its thresholds, and `slices` is the side, in pixels, of
+        the parts in which to search a large image.
+        """
         predictions = []
-        for result in self.stream(self.part.as_samples(images), top):
+        for result in self.stream(self.part.as_samples(images), top, min_score, slices):
             if isinstance(result, BadInput):
                 raise result
             predictions.append(result)
         return predictions
 
-    def stream(self, images: Iterable[Any], top: int = 5) -> Iterator[Prediction | BadInput]:
+    def stream(
+        self,
+        images: Iterable[Any],
+        top: int = 5,
+        min_score: float | None = None,
+        slices: int | None = None,
+    ) -> Iterator[Prediction | BadInput]:
         """Like `predict`, for any number of samples. A bad one yields its error in its place."""
+        if slices is not None:
+            yield from (self._sliced(sample, slices, min_score) for sample in images)
+            return
         for batch, outcomes in self._batches(images):
             good = [outcome for outcome in outcomes if isinstance(outcome, Encoded)]
-            answers = iter(self.answers(self.run(good), top, good) if good else ())
+            answers = iter(self.answers(self.run(good), top, good, min_score) if good else ())
             for sample, outcome in zip(batch, outcomes, strict=True):
-                if isinstance(outcome, BadInput):
-                    yield outcome
-                else:
-                    file = os.fspath(sample) if isinstance(sample, str | os.PathLike) else None
-                    yield {"file": file, **next(answers)}
+                yield outcome if isinstance(outcome, BadInput) else _named(sample, next(answers))
 
     def outputs(self, samples: Iterable[Any]) -> Tensors:
         """The model's raw outputs, for one sample or more."""
@@ -86,11 +97,27 @@ class Predictor:
         return self.runtime.run(stack([sample.inputs for sample in samples]))
 
     def answers(
-        self, logits: Tensors | np.ndarray, top: int = 5, samples: Sequence[Encoded] = ()
+        self,
+        logits: Tensors | np.ndarray,
+        top: int = 5,
+        samples: Sequence[Encoded] = (),
+        min_score: float | None = None,
     ) -> list[Answer]:
         """From raw outputs. A task that maps answers back to the originals needs `samples`."""
         contexts = [sample.context for sample in samples]
-        return self.part.decode(named(logits, self.info.outputs), contexts, self.info, top)
+        info = self._described(min_score)
+        return self.part.decode(named(logits, info.outputs), contexts, info, top)
+
+    def _described(self, min_score: float | None) -> Any:
+        return self.info if min_score is None else self.part.with_min_score(self.info, min_score)
+
+    def _sliced(self, sample: Any, side: int, min_score: float | None) -> Prediction | BadInput:
+        try:
+            return _named(
+                sample, self.part.sliced(sample, self._described(min_score), side, self.run)
+            )
+        except BadInput as error:
+            return error
 
     def _batches(
         self, samples: Iterable[Any]
@@ -103,8 +130,12 @@ class Predictor:
 
         remaining = iter(samples)
         with ThreadPoolExecutor(self.threads) as pool:
-            while batch := list(islice(remaining, BATCH_SIZE)):
+            while batch := list(islice(remaining, self.info.preprocessing.affordable(BATCH_SIZE))):
                 # One lazy object may stand twice in a batch, and two threads must not load it.
                 is_shared = len(set(map(id, batch))) < len(batch)
                 each = map if is_shared or len(batch) == 1 else pool.map
                 yield batch, list(each(encode, batch))
+
+
+def _named(sample: Any, answer: Answer) -> Prediction:
+    return {"file": os.fspath(sample) if isinstance(sample, str | os.PathLike) else None, **answer}

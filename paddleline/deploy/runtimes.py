@@ -25,7 +25,7 @@ from paddleline.data.tensors import (
 )
 from paddleline.deploy.bundle import Bundle
 from paddleline.errors import UserError
-from paddleline.models.info import ONNX_FILE, PADDLE_FILES
+from paddleline.models.info import DECODER_FILE, ONNX_FILE, PADDLE_FILES
 from paddleline.models.runtime import RUNTIME, Runner, Runtime, SessionRunner
 from paddleline.quiet import quiet_imports
 
@@ -53,12 +53,25 @@ class _InOrder(Runner):
     """For a runtime that gives its outputs as a list, without the model's names for them."""
 
     def __init__(self, request: Request, call: Callable[[Tensors], Iterable[np.ndarray]]) -> None:
-        self.input_names = list(request.bundle.model.preprocessing.inputs())
-        self._output_names = request.bundle.model.outputs
+        info = request.bundle.model
+        self.input_names = list(info.preprocessing.inputs())
+        self._output_names = info.outputs if _has_decoder(request.files) else info.network_outputs
         self._call = call
 
     def run(self, inputs: Tensors) -> Tensors:
         return dict(zip(self._output_names, self._call(inputs), strict=True))
+
+
+class _Decoded(Runner):
+    """For a format that holds only the network."""
+
+    def __init__(self, network: Runner, decoder: Path) -> None:
+        self.input_names = network.input_names
+        self._network = network
+        self._decoder = Runtime(decoder, threads=1)
+
+    def run(self, inputs: Tensors) -> Tensors:
+        return self._decoder.run(self._network.run(inputs))
 
 
 class InParts(Runner):
@@ -87,7 +100,15 @@ def open_runtime(name: str, folder: Path, bundle: Bundle, threads: int, gpu: int
     files = [bundle.intact(folder, file) for file in kind.files]
     if not kind.is_installed():
         raise UserError(f"The runtime {name} needs {kind.needs}.")
-    return kind.open(Request(bundle, files, threads, gpu))
+    runner = kind.open(Request(bundle, files, threads, gpu))
+    if bundle.model.raw_outputs and not _has_decoder(files):
+        return _Decoded(runner, bundle.intact(folder, DECODER_FILE))
+    return runner
+
+
+def _has_decoder(files: list[Path]) -> bool:
+    """Whether a model in this format would include its decoder."""
+    return files[0].suffix in (".onnx", ".ort")
 
 
 def present_runtimes(bundle: Bundle) -> list[str]:
@@ -202,7 +223,8 @@ def _ncnn(request: Request) -> Runner:
         extractor = net.create_extractor()
         for place, values in enumerate(info.preprocessing.normalized(sample).values()):
             extractor.input(f"in{place}", ncnn.Mat(values).clone())
-        outputs = {name: extractor.extract(f"out{n}")[1] for n, name in enumerate(info.outputs)}
+        names = info.network_outputs
+        outputs = {name: extractor.extract(f"out{n}")[1] for n, name in enumerate(names)}
         return {name: np.atleast_1d(np.array(mat).squeeze()) for name, mat in outputs.items()}
 
     return _InOrder(request, lambda inputs: stack(list(map(run_one, unstack(inputs)))).values())

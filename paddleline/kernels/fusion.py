@@ -51,7 +51,7 @@ class _Biased:
 def fused(graph: Graph, learning: Collection[int]) -> list[Node]:
     """Return the nodes after merging. `learning` holds the values that need a gradient."""
     readers = Counter(value for node in graph.nodes for value in node.inputs)
-    readers[graph.output] += 1
+    readers.update(graph.outputs)
     nodes: dict[int, Node] = {}  # by their output
     for node in graph.nodes:
         # A sum or product is commutative, so it can merge with the producer of either operand.

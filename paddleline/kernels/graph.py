@@ -28,6 +28,7 @@ from paddleline.kernels.operations.normalization import BatchNorm, LayerNorm, so
 from paddleline.kernels.operations.operation import Operation
 from paddleline.kernels.operations.pooling import Pooling
 from paddleline.kernels.operations.product import Product
+from paddleline.kernels.operations.resampling import Upsampling
 
 _ACTIVATIONS = {
     "relu": RELU,
@@ -52,7 +53,8 @@ class Graph:
     nodes: list[Node] = field(default_factory=list)
     weights: dict[int, paddle.Tensor] = field(default_factory=dict)
     shapes: dict[int, Shape] = field(default_factory=dict)
-    output: int = 0
+    outputs: tuple[int, ...] = ()
+    gives_list: bool = False  # whether the layer returns its outputs as one
 
 
 class UnsupportedError(Exception):
@@ -76,7 +78,8 @@ def trace(layer: nn.Layer, shapes: Sequence[Shape], dtype: np.dtype) -> Graph:
             raise UnsupportedError from error
         finally:
             tensors, values = _global_parameter_recorder.pop(program)
-    _require(isinstance(result, paddle.pir.Value))
+    results = result if type(result) is list else [result]
+    _require(results and all(isinstance(value, paddle.pir.Value) for value in results))
     reader = _Reader(dtype)
     for value in inputs:
         reader.define(value)
@@ -85,7 +88,8 @@ def trace(layer: nn.Layer, shapes: Sequence[Shape], dtype: np.dtype) -> Graph:
         reader.graph.weights[reader.define(value)] = tensor
     for op in program.global_block().ops:
         reader.read(op)
-    reader.graph.output = reader.number(result)
+    reader.graph.outputs = tuple(map(reader.number, results))
+    reader.graph.gives_list = results is result
     return reader.graph
 
 
@@ -143,6 +147,8 @@ class _Reader:
                 return softmax, first
             case "pool2d":
                 return _pooling(attrs, tuple(inputs[0].shape), _setting(inputs[1]), shape), first
+            case "nearest_interp" | "bilinear_interp":
+                return _upsampling(name, attrs, tuple(inputs[0].shape), shape), first
             case "add" | "multiply":
                 inputs.sort(key=lambda value: tuple(value.shape) != shape)  # the full one first
                 _require(tuple(inputs[0].shape) == shape)
@@ -217,6 +223,15 @@ def _pooling(attrs: dict[str, Any], source: Shape, kernel: list[int], shape: Sha
     _require((np.maximum(before, after) < kernel).all())  # no window may cover only padding
     _require(algorithm != Algorithm.MEAN_WITH_PADDING or (after == declared_after).all())
     return Pooling(algorithm, shape, strides, tuple(kernel), before, tuple(after.tolist()))
+
+
+def _upsampling(name: str, attrs: dict[str, Any], source: Shape, shape: Shape) -> Upsampling:
+    # With other factors, or aligned corners, oneDNN samples other places than Paddle does.
+    _require(not attrs["align_corners"] and not np.remainder(shape, source).any())
+    if name == "nearest_interp":
+        return Upsampling(Algorithm.NEAREST, shape)
+    _require(attrs["align_mode"] == 0)
+    return Upsampling(Algorithm.BILINEAR, shape)
 
 
 def _padding(attrs: dict[str, Any]) -> tuple[Shape, Shape]:

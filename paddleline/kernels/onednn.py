@@ -46,6 +46,8 @@ class Algorithm(IntEnum):
     MEAN = 0x3FF
     ADD = 0x1FFF0
     MULTIPLY = 0x1FFF1
+    NEAREST = 0x2FFF0
+    BILINEAR = 0x2FFF1
     SOFTMAX = 0x30000
 
 

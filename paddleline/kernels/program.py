@@ -31,14 +31,17 @@ class Program:
                 self._learning.add(node.output)
         self._nodes = fused(graph, self._learning)
         self._last_reader = {value: node.output for node in self._nodes for value in node.inputs}
-        self._last_reader[graph.output] = -1  # no node, so it is never freed
+        self._last_reader |= dict.fromkeys(graph.outputs, -1)  # no node, so they are never freed
 
-    def __call__(self, *given: paddle.Tensor) -> paddle.Tensor:
-        if not self._learning:
-            return self.forward(given, [])
-        return _Step.apply(self, *given, *self._learned.values())
+    def __call__(self, *given: paddle.Tensor) -> paddle.Tensor | list[paddle.Tensor]:
+        if self._learning:
+            outputs = _Step.apply(self, *given, *self._learned.values())
+        else:
+            outputs = self.forward(given, [])
+        listed = paddle.utils.flatten(outputs)  # a PyLayer unwraps a lone output
+        return listed if self._graph.gives_list else listed[0]
 
-    def forward(self, given: Sequence[paddle.Tensor], tape: Tape) -> paddle.Tensor:
+    def forward(self, given: Sequence[paddle.Tensor], tape: Tape) -> tuple[paddle.Tensor, ...]:
         tensors = dict(zip(self._inputs, given, strict=False)) | self._graph.weights
         values = {number: as_array(tensor) for number, tensor in tensors.items()}
         for operation, inputs, output in self._nodes:
@@ -48,12 +51,14 @@ class Program:
             for value in inputs:  # memory that is freed early is still in the cache when reused
                 if self._last_reader[value] == output:
                     values.pop(value, None)
-        # A copy, since the caller may change it in place while the tape still needs it.
-        return as_tensor(values[self._graph.output]).clone()
+        # Copies, since the caller may change one in place while the tape still needs it.
+        return tuple(as_tensor(values[output]).clone() for output in self._graph.outputs)
 
-    def backward(self, dy: paddle.Tensor, tape: Tape) -> list[paddle.Tensor | None]:
-        """The gradients of the inputs, then those of the learned weights."""
-        gradients = {self._graph.output: as_array(dy)}
+    def backward(self, given: Sequence[paddle.Tensor], tape: Tape) -> list[paddle.Tensor | None]:
+        """From the outputs' gradients to those of the inputs, and then of the learned weights."""
+        gradients: dict[int, Array] = {}
+        for output, dy in zip(self._graph.outputs, given, strict=True):
+            gradients[output] = _added(as_array(dy), gradients.get(output))
         while tape:
             inputs, output, backward = tape.pop()
             if output not in gradients:
@@ -69,14 +74,14 @@ class Program:
 
 class _Step(PyLayer):
     @staticmethod
-    def forward(ctx: Any, program: Program, *given: paddle.Tensor) -> paddle.Tensor:
+    def forward(ctx: Any, program: Program, *given: paddle.Tensor) -> tuple[paddle.Tensor, ...]:
         ctx.program = program
         ctx.tape = []
         return program.forward(given, ctx.tape)
 
     @staticmethod
-    def backward(ctx: Any, dy: paddle.Tensor) -> tuple[paddle.Tensor | None, ...]:
-        return tuple(ctx.program.backward(dy, ctx.tape))
+    def backward(ctx: Any, *gradients: paddle.Tensor) -> tuple[paddle.Tensor | None, ...]:
+        return tuple(ctx.program.backward(gradients, ctx.tape))
 
 
 def _added(gradient: Array, earlier: Array | None) -> Array:

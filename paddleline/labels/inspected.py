@@ -11,3 +11,4 @@ class Inspected:
     digest: bytes
     pixels: int  # or any other measure by which an original is larger than its copies
     picture: int  # shared by exact and near duplicates
+    shape: tuple[int, int] = (0, 0)  # of an upright image

@@ -1,10 +1,11 @@
 """What the core asks of a task's `labels` part, which needs no Paddle."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from paddleline.config.section import NO_INPUT
 from paddleline.config.tasks import DEFAULT_TASK, load_part, task_folders
 from paddleline.errors import UserError
 from paddleline.labels.params import SplitParams
@@ -27,6 +28,10 @@ class BaseAudit(ABC):
     def summary(self) -> Iterable[str]:
         """Lines for a terminal."""
 
+    def sheet(self) -> bytes | None:
+        """A JPEG of some samples with their labels drawn on them, if the task can draw those."""
+        return None
+
 
 class Prepared(NamedTuple):
     manifest: Manifest
@@ -45,6 +50,10 @@ class LabelsPart(ABC):
 
     def recognises(self, source: Path, labels: Path | None) -> bool:
         """Whether the data is surely this task's. The default task takes what none claims."""
+        return False
+
+    def can_read(self, settings: Mapping[str, Any]) -> bool:
+        """Of the default task: whether data that another claims has its labels too."""
         return False
 
     def preview(self, params: Any) -> Iterable[str]:
@@ -73,9 +82,18 @@ def labels_part(task: str) -> LabelsPart:
     return part
 
 
-def recognised_task(source: Path, labels: Path | None) -> str:
+def recognised_task(
+    source: Path, labels: Path | None, settings: Mapping[str, Any] | None = None
+) -> str:
+    """`settings` are any further keys of `prepare` that the user has set."""
+    settings = settings or {}
+    if "task" in settings:
+        return str(settings["task"])
     others = [name for name in task_folders() if name != DEFAULT_TASK]
     claims = [name for name in others if labels_part(name).recognises(source, labels)]
+    paths = {"source": source, "labels": labels or NO_INPUT}
+    if claims and labels_part(DEFAULT_TASK).can_read({**settings, **paths}):
+        return DEFAULT_TASK
     if len(claims) > 1:
-        raise UserError(f"{source} could be data for {' or '.join(claims)}. Set prepare.task.")
+        raise UserError(f"{source} could be data for {' or '.join(claims)}. Set --task.")
     return claims[0] if claims else DEFAULT_TASK

@@ -12,15 +12,17 @@ import numpy as np
 import onnx
 import paddle
 import paddle2onnx
+from paddle.vision.ops import DeformConv2D
 
 from paddleline.errors import UserError
-from paddleline.models.info import ONNX_FILE, PADDLE_FILES
+from paddleline.models.info import DECODER_FILE, ONNX_FILE, PADDLE_FILES
 from paddleline.models.model import Model
 from paddleline.models.runtime import Runtime
 from paddleline.models.tracing import inference_layer
 from paddleline.threads import thread_limit
 
 OPSET = 17
+DEFORMABLE_OPSET = 19  # the first that has DeformConv
 MAX_RELATIVE_ERROR = 1e-3
 
 
@@ -49,17 +51,21 @@ def _export(model: Model, folder: Path) -> Path:
     paddle.jit.save(inference_layer(model), str(stem))
     stem.with_suffix(".pdiparams.info").unlink(missing_ok=True)  # a pickle, for training only
 
+    is_deformable = any(isinstance(layer, DeformConv2D) for layer in model.sublayers())
+    opset = DEFORMABLE_OPSET if is_deformable else OPSET
     # On an operation that it lacks, the converter aborts its process.
     with ProcessPoolExecutor(1) as pool, NamedTemporaryFile() as log:
-        if pool.submit(_convert, stem, onnx_file, log.name).exception():
+        if pool.submit(_convert, stem, onnx_file, opset, log.name).exception():
             cause = log.read().decode(errors="replace")
             raise UserError(f"paddle2onnx cannot convert {model.info.architecture}:\n{cause}")
-    _name_outputs(onnx_file, model.info.outputs)
+    _name_outputs(onnx_file, model.info.network_outputs)
     _check_parity(model, onnx_file)
+    if model.info.raw_outputs:
+        _append(model.decoder(), onnx_file)
     return onnx_file
 
 
-def _convert(stem: Path, onnx_file: Path, log: str) -> None:
+def _convert(stem: Path, onnx_file: Path, opset: int, log: str) -> None:
     descriptor = os.open(log, os.O_WRONLY)
     for stream in (1, 2):  # its C++ half writes straight to these
         os.dup2(descriptor, stream)
@@ -67,7 +73,7 @@ def _convert(stem: Path, onnx_file: Path, log: str) -> None:
         f"{stem}.json",
         f"{stem}.pdiparams",
         str(onnx_file),
-        opset_version=OPSET,
+        opset_version=opset,
         optimize_tool=None,  # the default installs a package at run time
     )
 
@@ -83,11 +89,23 @@ def _name_outputs(onnx_file: Path, names: Sequence[str]) -> None:
     onnx.save(model, onnx_file)
 
 
+def _append(decoder: onnx.ModelProto, onnx_file: Path) -> None:
+    """The decoder's inputs have the names of the network's outputs, which joins the two."""
+    onnx.save(decoder, onnx_file.with_name(DECODER_FILE))
+    model = onnx.load(onnx_file)
+    graph = model.graph
+    graph.node.extend(decoder.graph.node)
+    graph.initializer.extend(decoder.graph.initializer)
+    del graph.output[:]
+    graph.output.extend(decoder.graph.output)
+    onnx.save(model, onnx_file)
+
+
 def _check_parity(model: Model, onnx_file: Path) -> None:
     inputs = model.info.preprocessing.example_inputs(2)
     exported = Runtime(onnx_file, thread_limit()).run(inputs)
-    for name, expected in model.run(inputs).items():
-        error = np.abs(exported[name] - expected).max()
+    for name, expected in model.run_network(inputs).items():
+        error = model.export_error(exported[name], expected)
         if not error <= MAX_RELATIVE_ERROR * np.abs(expected).max():
             raise UserError(
                 f"The exported model's {name} differ from Paddle's by up to {error:.2g}."

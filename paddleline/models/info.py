@@ -13,6 +13,7 @@ INFO_FILE = "model.json"
 BUNDLE_FILE = "bundle.json"
 WEIGHTS_FILE = "model.safetensors"
 ONNX_FILE = "model.onnx"
+DECODER_FILE = "decoder.onnx"  # the end of ONNX_FILE, for formats that hold only the network
 PADDLE_FILES = ("paddle/inference.json", "paddle/inference.pdiparams")
 
 
@@ -20,6 +21,7 @@ class BaseModelInfo(Stored):
     """Each task adds its `preprocessing`, and whatever gives its outputs their meaning."""
 
     outputs: ClassVar[tuple[str, ...]]  # their names, in the order in which the model gives them
+    raw_outputs: ClassVar[tuple[str, ...]] = ()  # the network's, where a decoder follows it
 
     architecture: str
     options: dict[str, Any] = Field(default_factory=dict)
@@ -31,6 +33,10 @@ class BaseModelInfo(Stored):
 
     if TYPE_CHECKING:
         preprocessing: BasePreprocessing
+
+    @property
+    def network_outputs(self) -> tuple[str, ...]:
+        return self.raw_outputs or self.outputs
 
 
 def _as_its_tasks(value: Any) -> Any:

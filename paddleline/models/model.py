@@ -13,6 +13,7 @@ from paddleline.data.tensors import Tensors, first_of, named
 from paddleline.errors import UserError
 from paddleline.models.onnx_graph import output_nodes
 from paddleline.models.own_code import OwnCode, import_factory, import_path
+from paddleline.models.runtime import Runtime
 
 Weights = dict[str, np.ndarray]
 
@@ -47,6 +48,17 @@ class Model(nn.Layer):
         """What the network is given."""
         return list(inputs)
 
+    def decoder(self) -> Any:
+        """The ONNX model from `info.raw_outputs` to `info.outputs`, for a task that has the first.
+
+        It holds steps that have no gradient and no portable form in Paddle, such as NMS.
+        """
+        raise NotImplementedError
+
+    def export_error(self, exported: np.ndarray, own: np.ndarray) -> float:
+        """How far one of the network's outputs is from its exported form's."""
+        return float(np.abs(exported - own).max())
+
     def unprunable_layers(self) -> Collection[str]:
         """Those whose channels pruning must leave whole, besides the ones that make outputs."""
         return ()
@@ -69,26 +81,33 @@ class Model(nn.Layer):
         return type(self)(self.info.model_copy(update=changes))
 
     def forward(self, *inputs: Tensor) -> Tensor | list[Tensor]:
-        outputs = self.all_outputs(*inputs)[: len(self.info.outputs)]
+        outputs = self.all_outputs(*inputs)[: len(self.info.network_outputs)]
         return outputs[0] if len(outputs) == 1 else outputs
 
     def all_outputs(self, *inputs: Tensor) -> list[Tensor]:
-        """The named outputs, and then any that only training reads."""
+        """The network's named outputs, and then any that only training reads."""
         outputs = self.network(*self.normalized(*inputs))
         return list(outputs) if isinstance(outputs, tuple | list) else [outputs]
 
     def outputs_for(self, inputs: Tensors | np.ndarray) -> list[Tensor]:
-        """The named outputs, in whichever mode the layers are."""
+        """The network's named outputs, in whichever mode the layers are."""
         names = self.info.preprocessing.inputs()
         arrays = named(inputs, names)
         return list(paddle.utils.flatten(self(*(paddle.to_tensor(arrays[name]) for name in names))))
 
     def run(self, inputs: Tensors | np.ndarray) -> Tensors:
         """Inference, from arrays to arrays."""
+        outputs = self.run_network(inputs)
+        if self.info.raw_outputs:
+            return Runtime(self.decoder().SerializeToString(), threads=1).run(outputs)
+        return outputs
+
+    def run_network(self, inputs: Tensors | np.ndarray) -> Tensors:
+        """Like `run`, without any decoder."""
         self.eval()
         with paddle.no_grad():
             outputs = [output.numpy() for output in self.outputs_for(inputs)]
-        return dict(zip(self.info.outputs, outputs, strict=True))
+        return dict(zip(self.info.network_outputs, outputs, strict=True))
 
     def infer(self, inputs: Tensors | np.ndarray) -> np.ndarray:
         """The first output alone."""
@@ -96,7 +115,7 @@ class Model(nn.Layer):
 
     def probe(self) -> np.ndarray:
         """Run one example, for the sake of shapes and hooks."""
-        return self.infer(self.info.preprocessing.example_inputs(1))
+        return first_of(self.run_network(self.info.preprocessing.example_inputs(1)))
 
     def input_specs(self, batch: int | None = None) -> list[paddle.static.InputSpec]:
         return [

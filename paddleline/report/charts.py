@@ -90,6 +90,17 @@ def calibration(bins: Sequence[tuple[float, float, float]], score: str) -> str:
     return _svg(axes)
 
 
+def shares(x: str, y: str, lines: Sequence[tuple[Sequence[float], Sequence[float], str]]) -> str:
+    """One share against another. Each line has its two lists of values, and its colour."""
+    axes = _axes(x, y)
+    for xs, ys, colour in lines:
+        axes.plot(xs, ys, color=colour, lw=1.5)
+    axes.set(xlim=(0, 1), ylim=(0, 1.01))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    return _svg(axes)
+
+
 def _axes(x: str, y: str) -> Axes:
     axes = Figure((4.6, 3.1), layout="constrained").add_subplot(xlabel=x, ylabel=y)
     axes.spines[["top", "right"]].set_visible(False)

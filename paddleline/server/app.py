@@ -16,7 +16,7 @@ from starlette.exceptions import HTTPException
 
 import paddleline
 from paddleline.console import console
-from paddleline.errors import BadInput, InputTooLarge, UserError
+from paddleline.errors import InputTooLarge, UserError
 from paddleline.server import inference_protocol
 from paddleline.server.batching import Batcher
 from paddleline.server.connections import BACKLOG, Server
@@ -45,10 +45,14 @@ def create_app(batcher: Batcher, limits: Limits, name: str) -> FastAPI:
     page = Path(__file__).with_name("page.html").read_bytes()
 
     @app.post("/predict", openapi_extra={"requestBody": {"required": True, "content": _BODIES}})
-    async def predict(request: Request, top: Annotated[int, Query(ge=1)] = 5) -> JSONResponse:
+    async def predict(
+        request: Request,
+        top: Annotated[int, Query(ge=1)] = 5,
+        min_score: Annotated[float | None, Query(ge=0, le=1)] = None,
+    ) -> JSONResponse:
         """Send one file, as the body or in a form. Gives the answer that `predict --json` does."""
         outputs, samples = await batcher.infer([await _file_in(request)])
-        return JSONResponse(batcher.predictor.answers(outputs, top, samples)[0])
+        return JSONResponse(batcher.predictor.answers(outputs, top, samples, min_score)[0])
 
     @app.get("/", include_in_schema=False)
     async def try_it() -> HTMLResponse:
@@ -61,7 +65,7 @@ def create_app(batcher: Batcher, limits: Limits, name: str) -> FastAPI:
         return Response(text, media_type=prometheus_client.CONTENT_TYPE_LATEST)
 
     app.include_router(inference_protocol.router(batcher, name))
-    for kind in (BadInput, HTTPException, RequestValidationError):
+    for kind in (UserError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(Gate, limits=limits)
     if limits.api_key:  # the gate checks it, so the description has to be told

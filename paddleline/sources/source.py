@@ -274,6 +274,17 @@ def open_source(
             f"A label file goes in prepare.labels, with its {samples.noun}s' folder in "
             "prepare.source."
         )
+    status = path.stat()
+    return _listed(
+        path, name_encoding, samples, (status.st_ino, status.st_size, status.st_ctime_ns)
+    )
+
+
+@lru_cache(maxsize=1)
+def _listed(
+    path: Path, name_encoding: str | None, samples: SampleFiles, version: object
+) -> Archive:
+    """Each task in turn looks at the data, and a large archive takes seconds to list."""
     return Archive(path, name_encoding, samples)
 
 

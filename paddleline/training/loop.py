@@ -57,7 +57,8 @@ def validate(model: Model, split: BaseSplit, group: ProcessGroup = ALONE) -> flo
     """The task's score, with each sample run by exactly one process."""
     rows = group.own_rows(len(split))
     # A process that has no sample must still learn the records' shapes.
-    records = split_records(model.run, split, model.info, EVALUATION_BATCH, rows or [0])
+    batch_size = model.info.preprocessing.affordable(EVALUATION_BATCH)
+    records = split_records(model.run, split, model.info, batch_size, rows or [0])
     everyones = group.gather(take(records, slice(len(rows))), len(split))
     metric = metric_of(model.info.task)
     return metric.score(metric.settled(everyones, detailed=False))
@@ -106,7 +107,7 @@ class _Loop:
         params = self.run.params
         rules = params.rules_for_epoch(_loader_rules(self.run), number)
         shard = (self.group.rank, self.group.size)
-        loader = Loader(self.run.data.train, rules, params, thread_limit(), shard)
+        loader = Loader(self.run.data.train, rules, params.for_epoch(number), thread_limit(), shard)
         batch_size = min(params.batch_size, len(self.run.data.train))
         self.start_training()
         losses = []

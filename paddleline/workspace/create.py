@@ -136,7 +136,12 @@ def _with_task(settings: dict[str, Any], folder: Path = Path()) -> dict[str, Any
     labels = given(Path(settings.get("prepare.labels", NO_INPUT)).expanduser())
     if not source.exists():  # which a later check will say
         return settings
-    return settings | {"prepare.task": recognised_task(source, labels and folder / labels)}
+    reading = {
+        key.removeprefix("prepare."): value
+        for key, value in settings.items()
+        if key.startswith("prepare.") and key.count(".") == 1 and key not in INPUT_KEYS
+    }
+    return settings | {"prepare.task": recognised_task(source, labels and folder / labels, reading)}
 
 
 def _with_recipe(name: str, settings: dict[str, Any], folder: Path = Path()) -> dict[str, Any]:
@@ -170,23 +175,26 @@ def _after_a_look(
     settings = _with_task(settings, folder)
     task = _task_of(settings)
     params = _prepare_params(folder, settings)
+    is_readable = True
     try:
         for line in labels_part(task).preview(params):
             console.print(line)
     except UserError as error:
         if not is_downloaded:
             raise
+        is_readable = False
         warn(f"{error}\nThe download is kept. Mend this in params.yaml before the first run.")
     pipes = Folder(params.source).pipes if params.source.is_dir() else []
     if pipes:
         raise UserError(
             f"{params.source / pipes[0]} is a pipe, which DVC would wait on. Remove it."
         )
-    if recipe_name != AUTO:
-        return settings
-    name, reason = recipes_of(task).suggest(params.source, settings)
-    console.print(f"Recipe: {name}. {reason}. --recipe names another.")
-    return _with_recipe(name, settings, folder)
+    recipes = recipes_of(task)
+    if recipe_name == AUTO:
+        name, reason = recipes.suggest(params.source, settings)
+        console.print(f"Recipe: {name}. {reason}. --recipe names another.")
+        settings = _with_recipe(name, settings, folder)
+    return (recipes.fitted_to(params, settings) if is_readable else {}) | settings
 
 
 def _prepare_params(folder: Path, settings: dict[str, Any]) -> BasePrepareParams:

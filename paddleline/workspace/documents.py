@@ -5,8 +5,8 @@ from typing import Any, BinaryIO
 
 from ruamel.yaml import YAML
 
+from paddleline.config.yaml_limits import YamlFault, load_yaml
 from paddleline.errors import UserError
-from paddleline.workspace.yaml_limits import YamlFault, load_yaml
 
 MAX_BYTES = 1_000_000
 

@@ -7,10 +7,10 @@ from ruamel.yaml import CommentedMap
 
 from paddleline.config.section import NO_INPUT
 from paddleline.config.tasks import DEFAULT_TASK
+from paddleline.config.yaml_limits import YamlFault, load_yaml
 from paddleline.errors import UserError
 from paddleline.workspace.documents import read_document, read_limited, write_document
 from paddleline.workspace.params import ADDED_SECTIONS
-from paddleline.workspace.yaml_limits import YamlFault, load_yaml
 
 _ADDED_TO_PREPARE = {"corrections": NO_INPUT.as_posix(), "task": DEFAULT_TASK}
 

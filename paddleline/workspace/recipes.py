@@ -8,9 +8,9 @@ from ruamel.yaml import CommentedMap, CommentedSeq
 
 from paddleline.config.section import NO_INPUT
 from paddleline.config.tasks import DEFAULT_TASK, has_module, task_module
+from paddleline.config.yaml_limits import YamlFault, load_yaml
 from paddleline.errors import UserError
 from paddleline.workspace.documents import read_document
-from paddleline.workspace.yaml_limits import YamlFault, load_yaml
 
 Settings = dict[str, Any]
 
@@ -35,6 +35,10 @@ class Recipes:
     def suggest(self, source: Path, settings: Settings) -> tuple[str, str]:
         """The name of one that suits the data and the user's settings, and the reason."""
         return "default", "It is the only one"
+
+    def fitted_to(self, prepare: Any, settings: Settings) -> Settings:
+        """Values that follow from the data, for keys that neither the recipe nor the user sets."""
+        return {}
 
     def brought_by(self, weights: Path, settings: Settings) -> Settings:
         """What a model to start from says of itself, such as its network and its input's size."""

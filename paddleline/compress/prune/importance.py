@@ -48,7 +48,7 @@ def input_moments(model: Model, channels: Channels, batches: Iterable[Tensors]) 
         if isinstance(layer, nn.Conv2D | nn.Linear):
             hooks.append(layer.register_forward_pre_hook(partial(record, span)))
     for inputs in batches:
-        model.run(inputs)
+        model.run_network(inputs)
     for hook in hooks:
         hook.remove()
     return sums

@@ -44,7 +44,8 @@ def prune(
     split: BaseSplit = data.train if len(data.train) else data.val
 
     def samples(of: Model) -> list[Tensors]:
-        return split.sample_inputs(of.info.preprocessing, params.images, BATCH_SIZE)
+        rules = of.info.preprocessing
+        return split.sample_inputs(rules, params.images, rules.affordable(BATCH_SIZE))
 
     def study(of: Model) -> Pruner:
         return Pruner(of, samples(of), params.criterion, params.reconstruct, recipe.kernels)

@@ -118,6 +118,6 @@ def _count_calls(model: Model, inputs: Tensors) -> Counter[str]:
 def _run_with_hooks(model: Model, inputs: Tensors, hooks: Mapping[str, Callable[..., Any]]) -> None:
     layers = model.layers()
     handles = [layers[name].register_forward_post_hook(hook) for name, hook in hooks.items()]
-    model.run(inputs)
+    model.run_network(inputs)
     for handle in handles:
         handle.remove()

@@ -40,7 +40,9 @@ class Search:
         self._budget = budget
         self._kernels = kernels
         self._whole = whole_plan(pruner.model, pruner.channels)
-        self._batches_for = cache(lambda rules: val.sample_inputs(rules, samples, BATCH_SIZE))
+        self._batches_for = cache(
+            lambda rules: val.sample_inputs(rules, samples, rules.affordable(BATCH_SIZE))
+        )
         self.divergence = cache(self._divergence)
         self._expected = self._outputs(pruner.cut(self._whole))
 
@@ -97,7 +99,9 @@ class Search:
         batches = self._batches_for(model.info.preprocessing)
         with accelerated(model, self._kernels):
             if self._pruner.reconstructs:  # so batch norm's statistics still hold
-                return list(map(paddle.to_tensor, concatenate(map(model.run, batches)).values()))
+                return list(
+                    map(paddle.to_tensor, concatenate(map(model.run_network, batches)).values())
+                )
             with on_batch_statistics(model):
                 by_batch = [model.outputs_for(inputs) for inputs in batches]
                 return [paddle.concat(parts) for parts in zip(*by_batch, strict=True)]

@@ -23,6 +23,7 @@ from paddleline.models.imported import ImportedModel
 from paddleline.models.info import ONNX_FILE
 from paddleline.models.metric import score_split, within_drop
 from paddleline.models.model import Model, layer_of
+from paddleline.models.onnx_graph import ending_at
 from paddleline.models.runtime import Runtime
 from paddleline.threads import thread_limit
 from paddleline.training.fit import fit
@@ -128,7 +129,7 @@ class _Guard:
         start = self.best()
         graph = self.quantizer.model.graph
         inputs = concatenate(self.quantizer.batches[:2])
-        ranked = list(harm_by_activation(self.quantizer.model, grids_of(start.int8), inputs))
+        ranked = list(harm_by_activation(self._network(), grids_of(start.int8), inputs))
         for count in (2**power for power in range(len(ranked).bit_length())):
             nodes = nodes_around(graph, ranked[:count])
             if count > 1 and len(self._layer_names(nodes)) > MOST_IN_FLOAT * len(self.layers):
@@ -163,13 +164,17 @@ class _Guard:
         if isinstance(self.model, ImportedModel):
             return "the model came as ONNX"
         rules = self.model.info.preprocessing
-        folded = self.quantizer.model
+        folded = self._network()
         ops = pact.unsupported_ops(folded, rules.network_inputs(folded.graph))
         if ops:
             return f"the model has {', '.join(ops)}"
         if not len(self.data.train) or not self.params.epochs:
             return f"it needs training {rules.noun}s, and quantize.epochs above 0"
         return None
+
+    def _network(self) -> onnx.ModelProto:
+        """Without any decoder, whose outputs jump and have no gradient."""
+        return ending_at(self.quantizer.model, self.model.info.network_outputs)
 
     def _judge(
         self, int8: onnx.ModelProto, method: str, nodes: list[str], **more: float

@@ -17,7 +17,7 @@ from paddleline.compress.quantize.int8 import WEIGHTED_OPS, Grid, Quantizer
 from paddleline.compress.quantize.onnx_rewrites import attributes, constants, set_constants
 from paddleline.compress.quantize.rounding import LARGEST_WEIGHT
 from paddleline.models.model import Model
-from paddleline.models.onnx_graph import nodes_between
+from paddleline.models.onnx_graph import ending_at, nodes_between
 
 CLIP_PACE = 50  # a clip must move by tens of percent while the weights barely do
 
@@ -80,6 +80,8 @@ _OPS: dict[str, Callable[..., Any]] = {
     "Clip": lambda x, low, high: x.clip(float(low), float(high)),
     "Sigmoid": functional.sigmoid,
     "Erf": paddle.erf,
+    "Exp": paddle.exp,
+    "ReduceSum": lambda x, axes, keepdims=1: x.sum(axes.tolist(), keepdim=bool(keepdims)),
     "Softmax": lambda x, axis=-1: functional.softmax(x, axis),
     "LayerNormalization": lambda x, w, b, epsilon=1e-5, **_: functional.layer_norm(
         x, w.shape, w, b, epsilon
@@ -194,7 +196,7 @@ def as_trainable(
     graph_file: Path,
 ) -> Model:
     graph_file.parent.mkdir(parents=True, exist_ok=True)
-    onnx.save(quantizer.model, graph_file)
+    onnx.save(ending_at(quantizer.model, model.info.network_outputs), graph_file)
     options = {
         "graph": str(graph_file.resolve()),
         "inputs": model.info.preprocessing.network_inputs(quantizer.model.graph),

@@ -52,7 +52,8 @@ def write_ncnn(bundle: Path, info: BaseModelInfo) -> None:
     (example,) = unstack(rules.example_inputs(1))
     shapes = [str([1, *values.shape]) for values in rules.normalized(example).values()]
     with TemporaryDirectory() as scratch:
-        body = Extractor(model).extract_model(rules.network_inputs(model.graph), list(info.outputs))
+        ends = rules.network_inputs(model.graph), list(info.network_outputs)
+        body = Extractor(model).extract_model(*ends)
         onnx.save(body, Path(scratch, "model.onnx"))
         # The program beside the package, whose Python half would import PyTorch.
         converter = Path(package.origin).with_name("pnnx")

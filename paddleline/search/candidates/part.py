@@ -10,6 +10,8 @@ from paddleline.errors import UserError
 
 
 class SearchPart(ABC):
+    figure: str | None = None  # what a probe's `metric` is, if not the task's own
+
     @abstractmethod
     def probe(
         self, network: str, data: Cache, sizes: list[int], count: int, out: Path

@@ -1,7 +1,9 @@
 """A classifier's backbone as the source of feature maps, for heads that need positions."""
 
 import math
+from collections.abc import Iterator
 
+import paddle
 from paddle import Tensor, nn
 
 from paddleline.errors import UserError
@@ -12,14 +14,48 @@ _START_OF_HEAD = ("top", "conv_head", "pool")
 
 def feature_maps(network: nn.Layer, images: Tensor) -> dict[int, Tensor]:
     """The last NCHW map at each stride, for normalized NCHW images. Gradients flow through them."""
-    if type(network) is not nn.Sequential or "pool" not in dict(network.named_children()):
-        raise UserError(f"{type(network).__name__} is not a chain of stages that ends in pooling.")
     maps = {}
     x = images
+    for layer in _steps(dict(_before_head(network))):
+        x = layer(x)
+        maps[2 ** round(math.log2(images.shape[2] / x.shape[2]))] = x
+    return maps
+
+
+class Backbone(nn.Layer):
+    """A classifier without its head, under the same names. It gives its last maps, finest first."""
+
+    traceable = True
+
+    def __init__(self, network: nn.Layer, levels: int) -> None:
+        super().__init__()
+        self._levels = levels
+        for name, child in _before_head(network):
+            self.add_sublayer(name, child)
+        self.eval()
+        with paddle.no_grad():
+            self.widths = [x.shape[1] for x in self(paddle.zeros([1, 3, 64, 64]))]
+        self.train()
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        by_height = {}
+        for layer in _steps(self._sub_layers):
+            x = layer(x)
+            by_height[x.shape[2]] = x
+        return list(by_height.values())[-self._levels :]
+
+
+def _before_head(network: nn.Layer) -> Iterator[tuple[str, nn.Layer]]:
+    if type(network) is not nn.Sequential or "pool" not in dict(network.named_children()):
+        raise UserError(f"{type(network).__name__} is not a chain of stages that ends in pooling.")
     for name, child in network.named_children():
         if name in _START_OF_HEAD:
-            break
-        for layer in child.children() if name in _LISTS else [child]:
-            x = layer(x)
-            maps[2 ** round(math.log2(images.shape[2] / x.shape[2]))] = x
-    return maps
+            return
+        yield name, child
+
+
+def _steps(children: dict[str, nn.Layer]) -> list[nn.Layer]:
+    steps = []
+    for name, child in children.items():
+        steps.extend(child.children() if name in _LISTS else [child])
+    return steps

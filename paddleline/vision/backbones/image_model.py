@@ -54,6 +54,9 @@ class ImageModel(Model):
     def layer_group(self, name: str) -> set[str]:
         return self._front() if name == FRONT else set()
 
+    def backbone_layers(self) -> dict[str, nn.Layer]:
+        return self.layers()
+
     def _front(self) -> set[str]:
         """The layers before the maps shrink past `FRONT_STRIDE`. They cost most and adapt least."""
         heights = {}
@@ -62,7 +65,7 @@ class ImageModel(Model):
             if isinstance(output, Tensor) and output.ndim == 4:
                 heights[name] = output.shape[2]
 
-        layers = self.layers().items()
+        layers = self.backbone_layers().items()
         hooks = [layer.register_forward_post_hook(partial(note, name)) for name, layer in layers]
         self.probe()
         for hook in hooks:

@@ -74,6 +74,11 @@ def declared_pixels(data: bytes) -> int:
     return image.width * image.height
 
 
+def orientation(data: bytes) -> int:
+    """EXIF's number for how the stored pixels are turned to be shown. 1 leaves them."""
+    return int(_open(data, MAX_PIXELS).getexif().get(ExifTags.Base.Orientation, 1))
+
+
 def decode(data: bytes, max_pixels: int = MAX_PIXELS) -> Pixels:
     image = _open(data, max_pixels)
     require_within(image, max_pixels)

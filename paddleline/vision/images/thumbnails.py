@@ -10,9 +10,9 @@ from paddleline.vision.images.decode import Pixels
 SIDE = 160
 
 
-def thumbnail(pixels: Pixels) -> str:
+def thumbnail(pixels: Pixels, side: int = SIDE) -> str:
     image = Image.fromarray(pixels)
-    image.thumbnail((SIDE, SIDE))
+    image.thumbnail((side, side))
     file = io.BytesIO()
     image.save(file, "JPEG", quality=85)
     return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -53,7 +53,8 @@ def inspect_images(
         if isinstance(finding, str):
             problems.append(Problem.of(entry, "unreadable", finding))
         else:
-            usable.append(Inspected(entry, digest, math.prod(finding.shape), pictures[digest]))
+            shape = finding.shape
+            usable.append(Inspected(entry, digest, math.prod(shape), pictures[digest], shape))
     return usable, problems
 
 

@@ -1,5 +1,6 @@
 """How to read the labels of images."""
 
+from collections import Counter
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -39,11 +40,19 @@ Name = Annotated[str, BeforeValidator(_as_text)]
 SplitWord = Annotated[Split, BeforeValidator(lambda word: split_named(str(word)) or word)]
 
 
-class ReadingParams(Section):
-    """How to read the labels. What is left unset is inferred."""
+def _all_different(classes: list[str]) -> list[str]:
+    for name, count in Counter(classes).items():
+        if count > 1:
+            raise ValueError(f"has {name} more than once")
+    return classes
 
-    layout: Literal["auto", "folders", "names", "table"] = "auto"
-    class_level: int | None = Field(None, ge=1)
+
+ClassNames = Annotated[list[Name], AfterValidator(_all_different), Field(default_factory=list)]
+
+
+class TableParams(Section):
+    """How to read label files, whatever the task. What is left unset is inferred."""
+
     split_names: dict[Name, SplitWord] = Field(default_factory=dict)
     label_file: str | None = None
     class_names: str | None = None
@@ -55,11 +64,18 @@ class ReadingParams(Section):
     label_column: Name | None = None
     split_column: Name | None = None
     group_column: Name | None = None
-    label_separator: Character | None = None
-    multi_label: bool | None = None
 
     def split_named(self, word: str) -> Split | None:
         for name, split in self.split_names.items():
             if name.lower() == word.lower():
                 return split
         return split_named(word)
+
+
+class ReadingParams(TableParams):
+    """For the labels of whole images."""
+
+    layout: Literal["auto", "folders", "names", "table"] = "auto"
+    class_level: int | None = Field(None, ge=1)
+    label_separator: Character | None = None
+    multi_label: bool | None = None

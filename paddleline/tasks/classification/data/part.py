@@ -5,32 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from paddleline.data.cache import DataPart
-from paddleline.data.pack import Record
-from paddleline.data.tensors import Tensors
 from paddleline.errors import UserError
 from paddleline.tasks.classification import MULTI_LABEL
 from paddleline.tasks.classification.data.info import CacheInfo, ModelInfo
 from paddleline.tasks.classification.data.split import HINTS_FILE, PackedSplit, TaughtSplit
 from paddleline.tasks.classification.data.targets import labels_file, padded_labels
-from paddleline.vision.images.decode import decode
-from paddleline.vision.images.files import IMAGE_FILES
-from paddleline.vision.images.params import Preprocessing, PreprocessParams
-from paddleline.vision.images.resize import evaluation_view
-from paddleline.vision.images.stored_form import DECODER_VERSIONS, cached_form
+from paddleline.vision.images.data_part import ImageDataPart
 
 
-class ImageData(DataPart):
-    files = IMAGE_FILES
+class ImageData(ImageDataPart):
     cache_info = CacheInfo
     model_info = ModelInfo
-
-    def pack(self, params: PreprocessParams, split: str, data: bytes) -> Record:
-        # val is never recompressed, so that training scores it on the pixels that `predict` sees.
-        return cached_form(params, params.jpeg_quality if split == "train" else None, data)
-
-    def pack_settings(self, params: PreprocessParams, split: str) -> str:
-        return f"{params!r} {DECODER_VERSIONS}"
 
     def write_targets(self, targets: list[Sequence[int]], stem: Path) -> None:
         np.save(labels_file(stem), padded_labels(targets))
@@ -52,9 +37,6 @@ class ImageData(DataPart):
         if hints and (hints / HINTS_FILE).exists():
             return TaughtSplit(stem, len(classes), hints)
         return PackedSplit(stem, len(classes))
-
-    def example_of(self, data: bytes, rules: Preprocessing) -> Tensors:
-        return {"images": evaluation_view(decode(data), rules)}
 
 
 PART = ImageData()

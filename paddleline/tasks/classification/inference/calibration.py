@@ -1,4 +1,4 @@
-"""The temperature and the thresholds, chosen on val."""
+"""The temperature, chosen on val."""
 
 import numpy as np
 
@@ -6,7 +6,6 @@ from paddleline.data.tensors import Floats
 from paddleline.tasks.classification.data.targets import Labels
 
 VALUES_AT_ONCE = 1_000_000
-NEVER = 2.0  # a threshold that no score reaches
 
 
 def best_temperature(logits: Floats, labels: Labels) -> float:
@@ -32,18 +31,3 @@ def best_temperature(logits: Floats, labels: Labels) -> float:
 def chunks(logits: Floats) -> list[Floats]:
     """Views of a few rows each, so that no step needs several copies of them all."""
     return np.array_split(logits, min(len(logits), logits.size // VALUES_AT_ONCE + 1))
-
-
-def threshold_for(scores: Floats, right: np.ndarray, precision: float | None) -> float | None:
-    """The lowest that reaches `precision` or, without one, the best for F1.
-
-    It lies midway between two images' scores, so that another runtime's noise seldom crosses it.
-    """
-    cuts, places = np.unique(scores.astype(float), return_inverse=True)
-    kept = np.bincount(places)[::-1].cumsum()[::-1]  # at or above each cut
-    hits = np.bincount(places, right)[::-1].cumsum()[::-1]
-    merit = hits / (kept + hits[0]) if precision is None else hits / kept >= precision
-    if not merit.any():
-        return None
-    best = merit.argmax()
-    return float(cuts[best] + (cuts[best - 1] if best else 0)) / 2

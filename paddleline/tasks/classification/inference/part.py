@@ -1,21 +1,19 @@
 """What a user is told of an image, for each kind of classification."""
 
 import json
-import math
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Sequence
-from io import BytesIO
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
 import numpy as np
-from PIL import Image
 
 from paddleline.console import warn
 from paddleline.data.cache import BaseSplit
 from paddleline.data.tensors import Floats, Tensors
 from paddleline.deploy.agreement import require_agreement
-from paddleline.deploy.part import Encoded, InferencePart
+from paddleline.deploy.part import Encoded
+from paddleline.deploy.thresholds import NEVER, threshold_for
 from paddleline.models.info import ONNX_FILE
 from paddleline.models.runtime import Runtime
 from paddleline.tasks.classification import MULTI_LABEL, RETRIEVAL, SINGLE_LABEL
@@ -29,14 +27,13 @@ from paddleline.tasks.classification.data.scores import (
 )
 from paddleline.tasks.classification.data.targets import multi_hot
 from paddleline.tasks.classification.inference.calibration import (
-    NEVER,
     best_temperature,
     chunks,
-    threshold_for,
 )
-from paddleline.vision.images.decode import MAX_PIXELS, declared_pixels
-from paddleline.vision.images.pictures import Picture, as_list, pixels_of
+from paddleline.vision.images.decode import MAX_PIXELS
+from paddleline.vision.images.pictures import Picture, pixels_of
 from paddleline.vision.images.resize import evaluation_view
+from paddleline.vision.inference import ImageInference
 
 RESIZE_FILE = "resize.onnx"
 WITH_RESIZE_FILE = "model_with_resize.onnx"
@@ -54,9 +51,7 @@ class Answer(TypedDict):
     embedding: NotRequired[list[float]]
 
 
-class _ImageInference(InferencePart):
-    example_file = "photo.jpg"
-
+class _ImageInference(ImageInference):
     @abstractmethod
     def scores(self, logits: Floats, info: ModelInfo) -> Floats:
         """Each class's probability, or the embedding at length 1."""
@@ -76,17 +71,6 @@ class _ImageInference(InferencePart):
         self, outputs: Tensors, contexts: Sequence[None], info: ModelInfo, top: int
     ) -> list[Answer]:
         return self.answers(outputs["logits"], info, top)
-
-    def declared_size(self, sample: bytes | np.ndarray) -> int:
-        return declared_pixels(sample) if isinstance(sample, bytes) else math.prod(sample.shape[:2])
-
-    def example_bytes(self) -> bytes:
-        file = BytesIO()
-        Image.new("RGB", (8, 8), "green").save(file, "PNG")
-        return file.getvalue()
-
-    def as_samples(self, given: Picture | Iterable[Picture]) -> list[Picture]:
-        return as_list(given)
 
     def card(self, info: ModelInfo) -> str:
         from paddleline.deploy.card import render_markdown  # a deployment has no Jinja

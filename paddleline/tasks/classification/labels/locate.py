@@ -1,14 +1,11 @@
 """From the paths that a user gives to a source of images and the reading of its labels."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from paddleline.console import warn
-from paddleline.errors import LineError, UserError
 from paddleline.labels.listing import Listing
 from paddleline.sources.filenames import Split
-from paddleline.sources.source import Folder, Source
+from paddleline.sources.source import Source
 from paddleline.tasks.classification.labels.layouts.choose import choose_reading
 from paddleline.tasks.classification.labels.layouts.class_names import name_labels, read_class_names
 from paddleline.tasks.classification.labels.layouts.label_files import (
@@ -60,28 +57,3 @@ def _name_classes(listing: Listing, source: Source, file: str, params: ReadingPa
     names = read_class_names(source, file, set(listing.classes()), listing, params)
     name_labels(listing.entries, names)
     listing.declared_classes = list(names.values())
-
-
-def require_tracked(source: Source, listing: Listing, labels: Path | None) -> None:
-    """Refuse inputs whose changes would go unnoticed, as they lie outside the declared paths."""
-    declared = [os.path.abspath(path) for path in (source.path, labels) if path]
-    for path in listing.label_files:
-        if not any(map(Path(os.path.abspath(path)).is_relative_to, declared)):
-            raise UserError(
-                f"{path} belongs with {labels}, but changes to it would go unnoticed. "
-                "Point prepare.labels at the folder that holds both."
-            )
-    links = source.linked_folders if isinstance(source, Folder) else []
-    if links:
-        warn(
-            f"{links[0]} is a link to a folder, and DVC does not see changes inside those. "
-            "After one, run `dvc repro --force prepare`."
-        )
-    entry = next((entry for entry in listing.entries if entry.file.startswith("../")), None)
-    if entry:
-        raise LineError(
-            entry.listed_in,
-            entry.line,
-            f"{entry.file} lies outside {source.path}, so changes to it "
-            "would go unnoticed. Point prepare.source at a folder that holds all the images.",
-        )

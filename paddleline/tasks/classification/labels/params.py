@@ -1,22 +1,12 @@
 """The `prepare` section, for labelled images."""
 
-from collections import Counter
-
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from paddleline.labels.params import BasePrepareParams
 from paddleline.sources.filenames import Split
-from paddleline.vision.labels.params import Name, ReadingParams
+from paddleline.vision.labels.params import ClassNames, ReadingParams
 
 
 class PrepareParams(ReadingParams, BasePrepareParams):
-    classes: list[Name] = Field(default_factory=list)
+    classes: ClassNames
     lists: dict[Split, str] = Field(default_factory=dict)
-
-    @field_validator("classes")
-    @classmethod
-    def _differ(cls, classes: list[str]) -> list[str]:
-        for name, count in Counter(classes).items():
-            if count > 1:
-                raise ValueError(f"has {name} more than once")
-        return classes

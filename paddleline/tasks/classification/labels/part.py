@@ -1,21 +1,25 @@
 """Reads a data set of labelled images, for `init`, `check` and the prepare stage."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from paddleline.config.section import given
 from paddleline.errors import UserError
-from paddleline.labels.listing import Listing, Problem
+from paddleline.labels.listing import Listing
+from paddleline.labels.params import from_flags
 from paddleline.labels.part import Labelled, LabelsPart, Prepared
 from paddleline.sources.manifest import Manifest
 from paddleline.sources.source import Source
 from paddleline.tasks.classification import MULTI_LABEL, SINGLE_LABEL
-from paddleline.tasks.classification.labels.audit import Audit, audit_dataset, problem_summary
-from paddleline.tasks.classification.labels.locate import open_dataset, require_tracked
+from paddleline.tasks.classification.labels.audit import Audit, audit_dataset
+from paddleline.tasks.classification.labels.locate import open_dataset
 from paddleline.tasks.classification.labels.params import PrepareParams
+from paddleline.vision.labels.audit import problem_summary
 from paddleline.vision.labels.corrections import Corrections, read_corrections
 from paddleline.vision.labels.illustrations import illustrated
+from paddleline.vision.labels.tracking import require_tracked
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,13 +33,16 @@ class SourceAudit(Audit):
         kind = MULTI_LABEL if self.multi_label else SINGLE_LABEL
         return Manifest(kind, self.classes, list(self.samples()), self.source.name_encoding)
 
-    def left_out(self) -> list[Problem]:
-        usable = {image.entry.file for image in self.images}
-        return [problem for problem in self.problems if problem.file and problem.file not in usable]
-
 
 class ImageLabels(LabelsPart):
     reads_corrections = True
+
+    def can_read(self, settings: Mapping[str, Any]) -> bool:
+        try:
+            _, listing, _ = _opened(from_flags(PrepareParams, dict(settings)))
+        except UserError:
+            return False
+        return len(listing.classes()) > 1
 
     def preview(self, params: PrepareParams) -> Iterator[str]:
         _, listing, corrections = _opened(params)

@@ -1,11 +1,9 @@
 """The `train` section, for classifiers. It needs no Paddle."""
 
 import math
-import re
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, field_validator, model_validator
+from pydantic import AfterValidator, Field, NonNegativeFloat, model_validator
 
 from paddleline.config.section import given
 from paddleline.tasks.classification import RETRIEVAL
@@ -14,6 +12,7 @@ from paddleline.tasks.classification.model.loss_params import Distillation, Loss
 from paddleline.tasks.classification.model.loss_terms import FROM_TEACHER, ON_LOGITS, loss_terms
 from paddleline.training.params import BaseFitParams, BaseTeacherParams, BaseTrainParams, Decay
 from paddleline.vision.backbones.catalog import HUB_WEIGHTS, canonical_name, has_published_weights
+from paddleline.vision.backbones.params import PretrainedParams
 from paddleline.vision.images.params import Preprocessing
 
 FULL_SIZE_SHARE = 1 / 3  # of the epochs, at the end
@@ -62,24 +61,10 @@ def image_size(params: FitParams, full: int, epoch: int) -> int:
     return min(full, max(8, step * round(full * share / step)))
 
 
-class WeightParams(BaseTeacherParams):
+class WeightParams(PretrainedParams, BaseTeacherParams):
     """Where a model's first weights come from."""
 
     model_options: dict[str, Any] = Field(default_factory=dict)
-    pretrained: bool | str | None = None
-    use_ssld: bool = False
-
-    @field_validator("pretrained")
-    @classmethod
-    def _names_a_hub_model(cls, name: bool | str | None) -> bool | str | None:
-        if isinstance(name, str) and (
-            Path(name).exists() or not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name)
-        ):
-            raise ValueError(
-                "must be true, or a Hugging Face name such as timm/resnet18.a1_in1k. "
-                "Local weights go in `weights`, where changes to them are tracked"
-            )
-        return name
 
     @property
     def has_weights(self) -> bool:

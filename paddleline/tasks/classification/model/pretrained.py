@@ -1,7 +1,6 @@
 """Starts a model from existing weights. Only its head may go unmatched."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,22 +10,11 @@ from paddleline.errors import UserError
 from paddleline.models.exported_weights import restore
 from paddleline.models.model import Weights, layer_of
 from paddleline.tasks.classification.model.classifier import Classifier
-from paddleline.vision.backbones.catalog import CATALOG
-from paddleline.vision.backbones.translate import from_paddleclas, from_pytorch, reshaped
+from paddleline.vision.backbones.starting import TRANSLATORS
+from paddleline.vision.backbones.translate import reshaped
 from paddleline.vision.backbones.weight_files import WeightFile
 
 _VIEW_KEYS = ("size", "resize", "fit", "backend", "interpolation")
-_TRANSLATORS = {"paddleline": reshaped, "pytorch": from_pytorch, "paddleclas": from_paddleclas}
-
-
-def implied_options(architecture: str, file: WeightFile) -> dict[str, Any]:
-    """The model_options that the weights were made with."""
-    if file.info:
-        return file.info.options
-    if architecture in CATALOG and CATALOG[architecture].options.get("depth") in (18, 34):
-        # PaddleClas's shallow ResNets have a convolution on their first shortcut; timm's do not.
-        return {"projection": any(".short." in key for key in file.tensors)}
-    return {}
 
 
 def load_pretrained(model: Classifier, file: WeightFile, need_head: bool = False) -> None:
@@ -70,7 +58,7 @@ def load_pretrained(model: Classifier, file: WeightFile, need_head: bool = False
 
 def _translated(file: WeightFile, model: Classifier) -> Weights:
     if file.origin != "bundle":
-        return _TRANSLATORS[file.origin](file.tensors, model.layout)
+        return TRANSLATORS[file.origin](file.tensors, model.layout)
     if file.info.architecture != model.info.architecture:
         raise UserError(f"{file.name} is a {file.info.architecture}. Set `model` to that.")
     former = Classifier(file.info, code=model.code)

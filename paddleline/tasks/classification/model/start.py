@@ -13,7 +13,7 @@ from paddleline.tasks.classification.model.params import (
     WeightParams,
     image_size,
 )
-from paddleline.tasks.classification.model.pretrained import implied_options, load_pretrained
+from paddleline.tasks.classification.model.pretrained import load_pretrained
 from paddleline.vision.backbones.catalog import (
     CATALOG,
     HUB_WEIGHTS,
@@ -21,8 +21,12 @@ from paddleline.vision.backbones.catalog import (
     has_published_weights,
 )
 from paddleline.vision.backbones.sizing import size_obstacle, takes_size
+from paddleline.vision.backbones.starting import (
+    implied_options,
+    normalized_as,
+    with_normalization_of,
+)
 from paddleline.vision.backbones.weight_files import WeightFile, download_weights, read_weights
-from paddleline.vision.images.params import Preprocessing
 
 
 def starting_model(params: TrainParams, data: CacheInfo) -> Classifier:
@@ -40,7 +44,9 @@ def starting_model(params: TrainParams, data: CacheInfo) -> Classifier:
             f"{HUB_WEIGHTS.get(params.model, 'true')} for its usual weights, or to false."
         )
     need_head = not params.epochs and not params.solve_head
-    model = _build(_own_preprocessing(info, file), params, file, code, params.seed, need_head)
+    rules = with_normalization_of(file, info.preprocessing)
+    info = info.model_copy(update={"preprocessing": rules})
+    model = _build(info, params, file, code, params.seed, need_head)
     size = info.preprocessing.nominal_size
     first = image_size(params, size, 1)
     if first < size and not takes_size(model, first):
@@ -68,7 +74,7 @@ def starting_teacher(params: TrainParams, student: Classifier) -> Classifier | N
     if file.info:
         changes["preprocessing"] = file.info.preprocessing
     elif file.normalization or not given(teacher.weights):  # a download without any has ImageNet's
-        changes["preprocessing"] = _normalized_as(file, student.info.preprocessing)
+        changes["preprocessing"] = normalized_as(file, student.info.preprocessing)
     if student.info.embedding is not None:  # any model's features say which images are alike
         changes["embedding"] = (file.info and file.info.embedding) or 0
     path = given(params.code)
@@ -85,22 +91,6 @@ def _weights(params: WeightParams, architecture: str) -> WeightFile | None:
     if params.pretrained is None and architecture in TIMM_WEIGHTS:
         return download_weights(architecture, True, ssld=False)
     return None
-
-
-def _own_preprocessing(info: ModelInfo, file: WeightFile | None) -> ModelInfo:
-    """A network takes its weights' mean and std, unless the user has set others."""
-    rules = info.preprocessing
-    usual = Preprocessing()
-    is_usual = (rules.mean, rules.std) == (usual.mean, usual.std)
-    if not file or not is_usual:
-        return info
-    return info.model_copy(update={"preprocessing": _normalized_as(file, rules)})
-
-
-def _normalized_as(file: WeightFile, rules: Preprocessing) -> Preprocessing:
-    usual = dict(Preprocessing())
-    own = {key: file.normalization.get(key, usual[key]) for key in ("mean", "std")}
-    return Preprocessing(**dict(rules) | own)
 
 
 def _build(

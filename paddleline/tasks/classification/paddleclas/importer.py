@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+from paddleline.config.yaml_limits import YamlFault, load_yaml_1_1
 from paddleline.errors import UserError
 from paddleline.tasks.classification.paddleclas.arch import import_arch, weights_path
 from paddleline.tasks.classification.paddleclas.data import import_data
 from paddleline.tasks.classification.paddleclas.node import Findings, Node, Settings
 from paddleline.tasks.classification.paddleclas.optimizer import import_optimizer
 from paddleline.workspace.documents import read_limited
-from paddleline.workspace.yaml_limits import YamlFault, load_yaml_1_1
 
 _OPERATIONAL = {
     "results go to results/": ("output_dir", "save_inference_dir", "infer_imgs"),

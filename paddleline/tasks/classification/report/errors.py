@@ -1,21 +1,14 @@
-"""Where a model errs: between which classes, and at which scores."""
+"""Where a model errs: between which classes."""
 
 from collections import Counter
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from paddleline.tasks.classification.report.outcomes import Outcomes
 
 MATRIX_CLASSES = 20
-BINS = 10
-
-
-class Bin(NamedTuple):
-    score: float
-    right: float
-    share: float  # of all claims
 
 
 def confusions(outcomes: Outcomes) -> Counter[tuple[int, int]]:
@@ -43,13 +36,3 @@ def matrix(counts: Counter[tuple[int, int]], classes: int) -> dict[str, Any]:
         totals[label] += count
     rows = [([counts[label, answer] for answer in shown], totals[label]) for label in shown]
     return {"ids": shown, "rows": rows, "is_whole": len(shown) == classes}
-
-
-def reliability(scores: np.ndarray, came_true: np.ndarray) -> list[Bin]:
-    places = (scores * BINS).astype(int).clip(0, BINS - 1)
-    masks = (places == place for place in np.unique(places))
-    return [Bin(*(float(x.mean()) for x in (scores[m], came_true[m], m))) for m in masks]
-
-
-def calibration_error(bins: list[Bin]) -> float:
-    return sum(share * abs(score - right) for score, right, share in bins)

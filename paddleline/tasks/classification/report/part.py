@@ -12,6 +12,7 @@ from paddleline.labels.doubts import Doubt, as_cell
 from paddleline.measure.scored import Scored
 from paddleline.report import charts
 from paddleline.report.part import ReportPart, Subject
+from paddleline.report.reliability import Bin, calibration_error, reliability
 from paddleline.report.results import Results
 from paddleline.spreadsheet import write_csv
 from paddleline.tasks.classification.metric.classes import per_class
@@ -36,7 +37,7 @@ class ClassificationReport(ReportPart):
         info = scored.info
         classes = per_class(outcomes.truth, outcomes.answers, info.classes)
         confusions = errors.confusions(outcomes)
-        bins = errors.reliability(*outcomes.claims)
+        bins = reliability(*outcomes.claims)
         write_class_plots(plots, classes, confusions, bins)
         score = "score" if info.embedding is None else "cosine to the nearest image"
         return {
@@ -48,7 +49,7 @@ class ClassificationReport(ReportPart):
             "matrix": errors.matrix(confusions, len(info.classes)),
             "pairs": errors.worst_pairs(confusions),
             "calibration": charts.calibration(bins, score),
-            "calibration_error": errors.calibration_error(bins),
+            "calibration_error": calibration_error(bins),
             "mistakes": galleries.mistakes(),
             "wrong": int(outcomes.wrong.sum()),
         }
@@ -93,12 +94,12 @@ def write_class_plots(
     folder: Path,
     classes: dict[str, dict[str, Any]],
     confusions: Counter[tuple[int, int]],
-    bins: list[errors.Bin],
+    bins: list[Bin],
 ) -> None:
     names = list(classes)
     figures = ((name, *row.values()) for name, row in classes.items())
     write_csv(folder / "classes.csv", ("class", *classes[names[0]]), figures)
-    write_csv(folder / "calibration.csv", errors.Bin._fields, bins)
+    write_csv(folder / "calibration.csv", Bin._fields, bins)
     pairs = ((names[label], names[answer]) for label, answer in sorted(confusions.elements()))
     write_csv(folder / "confusion.csv", ("label", "answer"), pairs)
 

@@ -10,9 +10,9 @@ from paddleline.search.candidates.graphs import graph_file
 from paddleline.search.candidates.part import SearchPart
 from paddleline.tasks.classification.model.params import TrainParams
 from paddleline.tasks.classification.model.training_speed import training_speed
-from paddleline.tasks.classification.search.graphs import at_shape
 from paddleline.tasks.classification.search.probe import probe_network
 from paddleline.tasks.classification.search.teacher import write_hints
+from paddleline.vision.backbones.any_size import at_shape
 from paddleline.vision.images.params import Preprocessing
 
 RATE_SIZE = 96  # of the images on which training is timed

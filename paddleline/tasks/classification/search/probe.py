@@ -13,8 +13,9 @@ from paddleline.data.cache import Cache
 from paddleline.models.metric import metric_of
 from paddleline.search.candidates.graphs import graph_file, write_graphs
 from paddleline.tasks.classification.model.start import pretrained_model
-from paddleline.tasks.classification.search.graphs import at_shape, head_input
+from paddleline.tasks.classification.search.graphs import head_input
 from paddleline.tasks.classification.search.scoring import sample_rows, solved_head
+from paddleline.vision.backbones.any_size import at_shape
 
 BATCH_SIZE = 4  # larger ones fall out of the processor's cache
 CALIBRATION_IMAGES = 128  # fewer miss the rare large activations, and overstate the harm

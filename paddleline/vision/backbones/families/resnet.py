@@ -9,6 +9,7 @@ import paddle
 from paddle import nn
 
 from paddleline.vision.backbones.families.blocks import SqueezeExcite, conv, conv_bn, named, pooled
+from paddleline.vision.backbones.families.deformable import DeformableConv
 
 BLOCKS = {
     18: (2, 2, 2, 2),
@@ -49,8 +50,12 @@ def resnet(
     se: bool = False,
     projection: bool = False,
     last_stride: int = 2,
+    deformable: Sequence[int] = (),
 ) -> nn.Layer:
-    """`projection` puts a convolution on the first shortcut even if the widths agree."""
+    """`projection` puts a convolution on the first shortcut even if the widths agree.
+
+    `deformable` lists the stages, from 1 to 4, in whose blocks the second convolution is.
+    """
     first_strides = (1, 2, 2, last_stride)
     inputs = stem[-1]
     stages = {}
@@ -67,6 +72,8 @@ def resnet(
                 # Created first: the order of creation decides the weights that a seed gives.
                 middle = conv(inner, inner, 3, stride, groups)
                 convs = [conv(inputs, inner, 1), middle, conv(inner, width, 1)]
+            if stage + 1 in deformable:
+                convs[1] = DeformableConv(convs[1])
             projects = inputs != width or (projection and index == 0)
             shortcut = _shortcut(inputs, width, stride, pooled_shortcuts) if projects else None
             blocks.append(ResidualBlock(convs, shortcut, se))

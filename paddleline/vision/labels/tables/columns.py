@@ -10,7 +10,7 @@ from paddleline.errors import LineError
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.sources.filenames import Split, words_of
-from paddleline.vision.labels.params import NONE, ReadingParams
+from paddleline.vision.labels.params import NONE, ReadingParams, TableParams
 from paddleline.vision.labels.tables.grid import Row
 from paddleline.vision.labels.tables.table import Table
 
@@ -51,7 +51,7 @@ class Columns:
 def find_columns(table: Table, params: ReadingParams) -> Columns:
     """Use the columns that `params` names. Infer the rest from headings, or else from content."""
     split = split_column(table, params)
-    group = _group_column(table, params)
+    group = group_column(table, params)
     if params.label_column:
         return Columns(_named_columns(table, params.label_column), split, group)
     _refuse_boxes(table)
@@ -69,7 +69,7 @@ def label_candidates(table: Table, params: ReadingParams) -> list[int]:
     """The columns that may hold labels."""
     if params.label_column:
         return _named_columns(table, params.label_column)
-    taken = (split_column(table, params), _group_column(table, params))
+    taken = (split_column(table, params), group_column(table, params))
     candidates = [column for column in _data_columns(table) if column not in taken]
     if not table.header:
         return candidates
@@ -110,7 +110,7 @@ def are_flags(table: Table, columns: list[int]) -> bool:
     return not {"x", "y"} <= marks  # either can mean yes, but together they are class names
 
 
-def split_column(table: Table, params: ReadingParams) -> int | None:
+def split_column(table: Table, params: TableParams) -> int | None:
     if params.split_column:
         return None if params.split_column == NONE else table.column(params.split_column)
     candidates = _data_columns(table)
@@ -124,7 +124,7 @@ def split_column(table: Table, params: ReadingParams) -> int | None:
     return None
 
 
-def split_of(table: Table, row: Row, column: int | None, params: ReadingParams) -> Split | None:
+def split_of(table: Table, row: Row, column: int | None, params: TableParams) -> Split | None:
     if column is None:
         return None
     cell = row.cell(column)
@@ -145,7 +145,7 @@ def split_of(table: Table, row: Row, column: int | None, params: ReadingParams) 
     )
 
 
-def _group_column(table: Table, params: ReadingParams) -> int | None:
+def group_column(table: Table, params: TableParams) -> int | None:
     if params.group_column:
         return None if params.group_column == NONE else table.column(params.group_column)
     return _column_with_heading(table, _data_columns(table), _GROUP_HEADINGS)

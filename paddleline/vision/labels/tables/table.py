@@ -13,7 +13,7 @@ from paddleline.sources.source import Source
 from paddleline.sources.text import guess_encoding
 from paddleline.vision.images.files import has_image_suffix
 from paddleline.vision.labels.images import Images, plain_path
-from paddleline.vision.labels.params import ReadingParams
+from paddleline.vision.labels.params import TableParams
 from paddleline.vision.labels.tables.delimited import MAX_LINE, read_delimited
 from paddleline.vision.labels.tables.grid import Grid, Row, heading_key
 from paddleline.vision.labels.tables.records import read_json, read_json_lines
@@ -92,7 +92,7 @@ def decoded(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
         raise LineError(name, line, cause) from None
 
 
-def parse_table(data: bytes, name: str, images: Images, params: ReadingParams) -> Table | None:
+def parse_table(data: bytes, name: str, images: Images, params: TableParams) -> Table | None:
     """Return None for a file that names no images."""
     grid = _grid(data, name, images, params)
     if params.image_column:
@@ -137,7 +137,7 @@ def _infer_table(grid: Grid, name: str, images: Images) -> Table | None:
     return _likeliest(id_tables)
 
 
-def _grid(data: bytes, name: str, images: Images, params: ReadingParams) -> Grid:
+def _grid(data: bytes, name: str, images: Images, params: TableParams) -> Grid:
     if name.lower().endswith(".xlsx"):
         return read_workbook(data, name, images, params.sheet)
     text, encoding = decoded(data, name, params.encoding)

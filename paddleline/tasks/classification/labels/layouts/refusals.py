@@ -15,7 +15,8 @@ from paddleline.vision.labels.tables.columns import label_candidates, no_labels
 from paddleline.vision.labels.tables.table import SUFFIXES
 
 AS_FOLDERS = setting("layout", class_folders.LAYOUT)
-_ONLY_CLASSES = "Paddleline learns classes of whole images, and cannot learn those yet."
+_ONLY_CLASSES = "Paddleline cannot learn those yet."
+_FOR_DETECTION = "docs/detection.md lists the forms of those that a detector learns from."
 
 
 def folders_or(folders: Listing, other: str) -> Unclear:
@@ -36,7 +37,7 @@ def refuse_shapes(images: Images, masks: set[str], files: LabelFiles, folders: L
     if shapes and not (folders.is_plausible and match_classes(beside, folders)):
         file, form, _ = shapes[0]
         raise Unclear(
-            f"The labels are boxes or outlines ({form}, as in {file}). {_ONLY_CLASSES}{anyway}"
+            f"The labels are boxes or outlines ({form}, as in {file}). {_FOR_DETECTION}{anyway}"
         )
     example = min(masks) if masks and not folders.is_plausible else unnamed_masks(images)
     if example:

@@ -1,0 +1,1 @@
+"""Images with their boxes: packed, augmented and batched."""

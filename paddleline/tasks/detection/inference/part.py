@@ -1,0 +1,129 @@
+"""What a user is told of an image: its boxes, in pixels of the upright original."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+import numpy as np
+
+from paddleline.console import warn
+from paddleline.data.names import some
+from paddleline.data.tensors import Tensors, unstack
+from paddleline.deploy.part import Answer, Encoded
+from paddleline.deploy.thresholds import NEVER, threshold_for
+from paddleline.errors import UserError
+from paddleline.tasks.detection import STRIDE
+from paddleline.tasks.detection.data.info import USUAL_THRESHOLD, ModelInfo
+from paddleline.tasks.detection.data.objects import Detections, detections
+from paddleline.tasks.detection.inference import saving, slicing
+from paddleline.tasks.detection.metric.curves import Ranking, rankings
+from paddleline.tasks.detection.metric.matching import IGNORED, TRUE
+from paddleline.tasks.detection.metric.part import PART as METRIC
+from paddleline.vision.images.decode import MAX_PIXELS, Pixels
+from paddleline.vision.images.params import Shape
+from paddleline.vision.images.pictures import Picture, pixels_of
+from paddleline.vision.images.resize import evaluation_view
+from paddleline.vision.inference import ImageInference
+
+FEW_OBJECTS = 20  # a class with fewer in val takes the threshold that is best for all together
+SLICES_AT_ONCE = 4
+
+
+class BoxInference(ImageInference):
+    def encode(self, sample: Picture, info: ModelInfo, limit: int | None = None) -> Encoded:
+        return _encoded(pixels_of(sample, limit or MAX_PIXELS), info)
+
+    def decode(
+        self, outputs: Tensors, contexts: Sequence[Shape], info: ModelInfo, top: int
+    ) -> list[Answer]:
+        """Every box that reaches its threshold, however many that is."""
+        return [_answer(found, info) for found in _found(outputs, contexts, info)]
+
+    def sliced(
+        self,
+        sample: Picture,
+        info: ModelInfo,
+        side: int,
+        run: Callable[[Sequence[Encoded]], Tensors],
+    ) -> Answer:
+        if side < STRIDE:
+            raise UserError(f"A slice must be at least {STRIDE} pixels wide, not {side}.")
+        pixels = pixels_of(sample, MAX_PIXELS)
+        windows = slicing.windows(pixels.shape[:2], side)
+        parts = []
+        for start in range(0, len(windows), SLICES_AT_ONCE):
+            own = windows[start : start + SLICES_AT_ONCE]
+            batch = [_encoded(pixels[y0:y1, x0:x1], info) for x0, y0, x1, y1 in own]
+            parts += _found(run(batch), [each.context for each in batch], info)
+        return _answer(slicing.merged(parts, windows), info)
+
+    def calibrate(
+        self, info: ModelInfo, outputs: Tensors, targets: Tensors, precision: float | None
+    ) -> ModelInfo:
+        ranked = list(rankings(METRIC.records(outputs, targets, info), scored_only=False))
+        scores, outcomes, objects = zip(*ranked, strict=True)
+        together = Ranking(np.concatenate(scores), np.concatenate(outcomes), sum(objects))
+        shared = _threshold(together, precision) or (NEVER if precision else USUAL_THRESHOLD)
+        thresholds = []
+        for own in ranked:
+            tuned = _threshold(own, precision) if own.objects >= FEW_OBJECTS else shared
+            thresholds.append(tuned or (NEVER if precision else shared))
+        silent = [name for name, own in zip(info.classes, thresholds, strict=True) if own == NEVER]
+        if silent:
+            warn(f"No threshold reaches export.precision for {some(silent)}, so none is reported.")
+        return info.model_copy(update={"thresholds": thresholds})
+
+    def with_min_score(self, info: ModelInfo, min_score: float) -> ModelInfo:
+        return info.model_copy(update={"thresholds": [min_score] * len(info.classes)})
+
+    def saving(
+        self, folder: Path, files: list[Path], info: ModelInfo
+    ) -> AbstractContextManager[Callable[[Answer], None]]:
+        return saving.saving(folder, files, info.classes)
+
+    def card(self, info: ModelInfo) -> str:
+        from paddleline.deploy.card import render_markdown  # a deployment has no Jinja
+
+        names = [json.dumps(name, ensure_ascii=False) for name in info.classes]
+        template = Path(__file__).with_name("card.md")
+        return render_markdown(template, info=info, rules=info.preprocessing, names=names)
+
+    def as_line(self, answer: Answer) -> str:
+        counts = Counter(box["name"] for box in answer["boxes"])
+        return ", ".join(f"{count} {name}" for name, count in counts.most_common()) or "(none)"
+
+    def csv_heading(self, info: ModelInfo) -> list[str]:
+        return saving.CSV_HEADING
+
+    def csv_rows(self, answer: Answer) -> list[list[object]]:
+        return saving.csv_rows(answer)
+
+
+def _encoded(pixels: Pixels, info: ModelInfo) -> Encoded:
+    return Encoded({"images": evaluation_view(pixels, info.preprocessing)}, pixels.shape[:2])
+
+
+def _found(outputs: Tensors, shapes: Sequence[Shape], info: ModelInfo) -> list[Detections]:
+    pairs = zip(unstack(outputs), shapes, strict=True)
+    everything = (detections(own, shape, info.preprocessing) for own, shape in pairs)
+    return [found.reaching(info.min_scores()) for found in everything]
+
+
+def _answer(found: Detections, info: ModelInfo) -> Answer:
+    rows = zip(*(field.tolist() for field in found), strict=True)
+    boxes = [{"name": info.classes[id_], "score": score, "box": box} for box, id_, score in rows]
+    return {"boxes": boxes}
+
+
+def _threshold(ranking: Ranking, precision: float | None) -> float | None:
+    """For boxes that are right at an IoU of 0.5."""
+    outcomes = ranking.outcomes[:, 0]
+    counts = outcomes != IGNORED
+    return threshold_for(
+        ranking.scores[counts], outcomes[counts] == TRUE, precision, ranking.objects
+    )
+
+
+PART = BoxInference()

@@ -1,0 +1,1 @@
+"""Boxes as labelling tools export them, and their audit."""

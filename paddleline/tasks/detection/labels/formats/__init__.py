@@ -1,0 +1,1 @@
+"""A reader for each format. One that meets a wrong value raises whatever Python does."""

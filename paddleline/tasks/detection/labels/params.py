@@ -1,0 +1,17 @@
+"""The `prepare` section, for boxes."""
+
+from typing import Literal
+
+from paddleline.labels.params import BasePrepareParams
+from paddleline.vision.labels.params import ClassNames, TableParams
+
+Layout = Literal[
+    "auto", "coco", "voc", "yolo", "table", "label_studio", "cvat", "labelme", "create_ml", "keras"
+]
+
+
+class PrepareParams(TableParams, BasePrepareParams):
+    classes: ClassNames
+    layout: Layout = "auto"
+    box_format: Literal["auto", "xyxy", "xywh", "cxcywh"] = "auto"
+    unlisted: Literal["auto", "background", "unlabelled"] = "auto"

@@ -1,0 +1,114 @@
+"""Box mAP, as pycocotools computes it, in the form of a record for each image."""
+
+from typing import Any
+
+import numpy as np
+
+from paddleline.data.tensors import Tensors, stack, unstack
+from paddleline.models.metric import Metric, Records
+from paddleline.tasks.detection.data.info import ModelInfo
+from paddleline.tasks.detection.data.objects import Detections, Objects, detections, unpadded
+from paddleline.tasks.detection.metric.curves import Ranking, average_precisions, rankings
+from paddleline.tasks.detection.metric.matching import (
+    FALSE,
+    IOUS,
+    SIZES,
+    TRUE,
+    counts_at_sizes,
+    match,
+)
+from paddleline.vision.images.boxes import moved
+
+MOST_SCORED = 100  # boxes of one class in one image
+_AT_75 = 5  # its place in IOUS
+
+
+class BoxMap(Metric):
+    name = "box_map"
+    title = "box mAP"
+
+    def records(self, outputs: Tensors, targets: Tensors, info: ModelInfo) -> Records:
+        rows = zip(unstack(outputs), targets["shapes"].tolist(), unpadded(targets), strict=True)
+        places = outputs["scores"].shape[1]
+        return stack(
+            [
+                _record(
+                    detections(own, shape, info.preprocessing), truth, len(info.classes), places
+                )
+                for own, shape, truth in rows
+            ]
+        )
+
+    def score(self, records: Records) -> float:
+        table = average_precisions(records)
+        return float(table.mean()) if table.size else 0.0
+
+    def figures(self, records: Records, info: ModelInfo) -> dict[str, Any]:
+        tables = {size: average_precisions(records, size) for size in SIZES}
+        overall = tables.pop("all")
+        by_iou = overall.mean(0) if overall.size else np.zeros(len(IOUS))
+        figures = {"box_map": by_iou.mean(), "box_map50": by_iou[0], "box_map75": by_iou[_AT_75]}
+        figures |= {f"box_map_{size}": table.mean() for size, table in tables.items() if table.size}
+        images = np.count_nonzero(records["objects"][:, 0], axis=0).tolist()
+        ranked = rankings(records), rankings(records, scored_only=False)
+        classes = zip(info.classes, images, info.min_scores(), *ranked, strict=True)
+        by_class = {name: _class_figures(*about) for name, *about in classes}
+        return {name: float(value) for name, value in figures.items()} | {"classes": by_class}
+
+    def wrong_rows(self, records: Records, info: ModelInfo) -> np.ndarray:
+        """The images with an object missed or a box too many, at the model's thresholds."""
+        is_given = records["scores"] >= info.min_scores()[records["classes"]]
+        outcomes = records["outcomes"][:, :, 0, 0]
+        hits = (is_given & (outcomes == TRUE)).sum(1)
+        has_extra = (is_given & (outcomes == FALSE)).any(1)
+        return np.flatnonzero(has_extra | (hits < records["objects"][:, 0].sum(1)))
+
+    def guessing(self, targets: Tensors) -> float:
+        """The answer is the first labelled image's boxes, and the other images are scored."""
+        images = list(zip(unpadded(targets), targets["shapes"][:, ::-1], strict=True))
+        first = next((row for row, (own, _) in enumerate(images) if len(own.classes)), None)
+        if first is None or len(images) < 2:
+            return 0
+        (boxes, classes, _), size = images.pop(first)
+        count = targets["classes"].max() + 1
+        records = []
+        for truth, own_size in images:
+            answer = Detections(moved(boxes, own_size / size), classes, np.ones(len(classes)))
+            records.append(_record(answer, truth, count, len(classes)))
+        return self.score(stack(records))
+
+
+def _record(found: Detections, truth: Objects, classes: int, places: int) -> Tensors:
+    """What concerns the detections is padded with zeros, to `places` of them."""
+    earlier_of_its_class = np.tril(found.classes[:, None] == found.classes, -1).sum(1)
+    fields = {
+        "scores": found.scores,
+        "classes": found.classes.astype(np.int32),
+        "is_scored": earlier_of_its_class < MOST_SCORED,
+        "outcomes": match(found, truth).outcomes,
+    }
+    record = {name: np.zeros((places, *own.shape[1:]), own.dtype) for name, own in fields.items()}
+    for name, own in fields.items():
+        record[name][: len(own)] = own
+    objects = [np.bincount(truth.classes[own], minlength=classes) for own in counts_at_sizes(truth)]
+    return record | {"objects": np.array(objects, np.int32)}
+
+
+def _class_figures(
+    images: int, threshold: float, scored: Ranking, given: Ranking
+) -> dict[str, Any]:
+    by_iou = scored.precisions().mean(1) if scored.objects else np.zeros(len(IOUS))
+    hits, answers = given.at_threshold(threshold)
+    return {
+        "ap": float(by_iou.mean()),
+        "ap50": float(by_iou[0]),
+        "precision": hits / max(answers, 1),
+        "recall": hits / max(given.objects, 1),
+        "f1": 2 * hits / max(answers + given.objects, 1),
+        "images": images,
+        "objects": given.objects,
+        "answers": answers,
+    }
+
+
+PART = BoxMap()

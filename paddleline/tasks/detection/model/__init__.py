@@ -1,0 +1,1 @@
+"""Detectors, made of shared parts: a backbone, a neck, a head, an assigner and losses."""

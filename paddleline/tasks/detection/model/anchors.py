@@ -1,0 +1,42 @@
+"""The places at which a head predicts, in the order of its rows."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from paddleline.vision.images.boxes import around
+from paddleline.vision.images.params import Shape
+
+
+class Anchors(NamedTuple):
+    points: np.ndarray  # x and y of the cell's centre
+    extents: np.ndarray  # width and height
+    strides: np.ndarray
+
+    @property
+    def boxes(self) -> np.ndarray:
+        return around(self.points, self.extents)
+
+
+def on_grids(shape: Shape, extents: dict[int, np.ndarray]) -> Anchors:
+    """`extents` gives, by stride, the width and height of each anchor of a cell."""
+    levels = []
+    for stride, own in extents.items():
+        rows, columns = (math.ceil(side / stride) for side in shape)
+        cells = (np.indices((rows, columns))[::-1].reshape(2, -1).T + 0.5) * stride
+        points = cells.repeat(len(own), axis=0)
+        levels.append((points, np.tile(own, (len(cells), 1)), np.full(len(points), stride)))
+    fields = zip(*levels, strict=True)
+    return Anchors(*(np.concatenate(field, dtype=np.float32) for field in fields))
+
+
+def cell_centres(shape: Shape, strides: Sequence[int]) -> Anchors:
+    """For an anchor-free head."""
+    return on_grids(shape, {stride: np.full((1, 2), stride) for stride in strides})
+
+
+def shaped(sizes: Sequence[float], ratios: Sequence[float] = (0.5, 1, 2)) -> np.ndarray:
+    """An extent for each pair of a ratio, height over width, and a size, the area's root."""
+    return np.array([(size / r**0.5, size * r**0.5) for r in ratios for size in sizes])

@@ -1,0 +1,148 @@
+"""Detectors in which a cell predicts its distance to each side of a box."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from paddle import Tensor
+from paddle.nn import functional
+
+from paddleline.tasks.detection.data.objects import Objects
+from paddleline.tasks.detection.model import losses
+from paddleline.tasks.detection.model.anchors import Anchors, cell_centres
+from paddleline.tasks.detection.model.assigners import assign, by_alignment, by_cost
+from paddleline.tasks.detection.model.coding import grown
+from paddleline.tasks.detection.model.families.base import (
+    RARE,
+    Losses,
+    Network,
+    floats,
+    positives,
+    total,
+)
+from paddleline.tasks.detection.model.layers.heads import Head, Predictions, Stack, Tower
+from paddleline.tasks.detection.model.layers.necks import FeaturePyramid, separable
+from paddleline.vision.backbones.feature_maps import Backbone
+from paddleline.vision.images.params import Shape
+
+
+def origins_and_steps(anchors: Anchors) -> tuple[np.ndarray, np.ndarray]:
+    """A box is its cell's origin, plus its distances times these steps."""
+    return np.tile(anchors.points, 2), anchors.strides[:, None] * [-1, -1, 1, 1]
+
+
+class _AnchorFree(Network):
+    strides: tuple[int, ...]
+
+    def __init__(
+        self,
+        classes: int,
+        backbone: Backbone,
+        shape: Shape,
+        width: int,
+        depth: int,
+        start: Sequence[float],
+    ) -> None:
+        extra = len(self.strides) - len(backbone.widths)
+        neck = FeaturePyramid(backbone.widths, width, separable, bottom_up=True, extra=extra)
+        head = Head(
+            [Tower(width, len(self.strides), depth, separable=True)],
+            Predictions(neck.widths, 1, start),
+            Predictions(neck.widths, 1, [RARE] * classes),
+        )
+        super().__init__(Stack(backbone, neck, head), cell_centres(shape, self.strides))
+        origins, steps = origins_and_steps(self.anchors)
+        self.constant("origins", origins)
+        self.constant("steps", steps)
+
+    def distances(self, offsets: Tensor) -> Tensor:
+        """In cells."""
+        raise NotImplementedError
+
+    def decoded(self, offsets: Tensor, logits: Tensor) -> list[Tensor]:
+        return [self.distances(offsets) * self.steps + self.origins, functional.sigmoid(logits)]
+
+
+class Light(_AnchorFree):
+    """The default. Its scores learn the boxes' IoU, and soft-label SimOTA assigns, as in RTMDet."""
+
+    strides = (8, 16, 32)
+
+    def __init__(
+        self, classes: int, backbone: Backbone, shape: Shape, width: int = 96, depth: int = 2
+    ) -> None:
+        super().__init__(classes, backbone, shape, width, depth, [math.log(2)] * 4)
+
+    def distances(self, offsets: Tensor) -> Tensor:
+        return grown(offsets)
+
+    def losses(
+        self,
+        offsets: Tensor,
+        logits: Tensor,
+        boxes: Tensor,
+        scores: Tensor,
+        truths: Sequence[Objects],
+    ) -> Losses:
+        found, sureness = boxes.numpy(), scores.numpy()
+        chosen = assign(
+            truths,
+            self.anchors.points,
+            lambda row, truth: by_cost(truth, self.anchors, found[row], sureness[row]),
+        )
+        mass = chosen.mass
+        of_classes = losses.quality_focal(logits, floats(chosen.soft_targets(logits.shape[2])))
+        of_boxes = losses.generalized_iou(positives(boxes, chosen), floats(chosen.boxes))
+        return {
+            "classes": total(of_classes, chosen.counts[..., None] / mass),
+            "boxes": total(of_boxes, 2 * chosen.quality / mass),
+        }
+
+
+class PicoDet(_AnchorFree):
+    """Yu et al., 2021. Each side is a distribution over distances, and assignment task-aligned."""
+
+    strides = (8, 16, 32, 64)
+
+    def __init__(
+        self,
+        classes: int,
+        backbone: Backbone,
+        shape: Shape,
+        width: int = 96,
+        depth: int = 2,
+        bins: int = 8,
+    ) -> None:
+        super().__init__(classes, backbone, shape, width, depth, [0] * 4 * bins)
+        self._bins = bins
+        self.constant("lengths", np.arange(bins))
+
+    def distances(self, offsets: Tensor) -> Tensor:
+        shares = functional.softmax(offsets.reshape([0, 0, 4, self._bins]))
+        return (shares * self.lengths).sum(-1)
+
+    def losses(
+        self,
+        offsets: Tensor,
+        logits: Tensor,
+        boxes: Tensor,
+        scores: Tensor,
+        truths: Sequence[Objects],
+    ) -> Losses:
+        found, sureness = boxes.numpy(), scores.numpy()
+        chosen = assign(
+            truths,
+            self.anchors.points,
+            lambda row, truth: by_alignment(truth, self.anchors, found[row], sureness[row]),
+        )
+        mass = chosen.mass
+        origins, steps = (own[chosen.anchors] for own in origins_and_steps(self.anchors))
+        by_side = positives(offsets, chosen).reshape([len(origins), 4, self._bins])
+        of_classes = losses.varifocal(logits, floats(chosen.soft_targets(logits.shape[2])))
+        of_boxes = losses.generalized_iou(positives(boxes, chosen), floats(chosen.boxes))
+        of_sides = losses.distribution_focal(by_side, floats((chosen.boxes - origins) / steps))
+        return {
+            "classes": total(of_classes, chosen.counts[..., None] / mass),
+            "boxes": total(of_boxes, 2.5 * chosen.quality / mass),
+            "sides": total(of_sides, 0.5 * chosen.quality / mass),
+        }

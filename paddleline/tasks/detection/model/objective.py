@@ -1,0 +1,30 @@
+"""What a detector learns from: the labels, a teacher, or both."""
+
+import paddle
+from paddle import Tensor
+
+from paddleline.data.cache import Batch
+from paddleline.tasks.detection.data.objects import unpadded
+from paddleline.tasks.detection.model.detector import Detector
+from paddleline.tasks.detection.model.params import FitParams
+from paddleline.training.objective import BaseObjective
+
+
+class Objective(BaseObjective):
+    def __init__(self, model: Detector, params: FitParams, teacher: Detector | None = None) -> None:
+        super().__init__()
+        self._model = model
+        self._params = params
+        self._teacher = teacher if params.distillation else None
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        if self._params.label_weight:
+            (images,) = self._model.normalized(paddle.to_tensor(batch.inputs["images"]))
+            own, outputs = self._model.network.learn(images, unpadded(batch.targets))
+            losses = {name: self._params.label_weight * loss for name, loss in own.items()}
+        else:
+            losses, outputs = {}, self._model.outputs_for(batch.inputs)
+        if self._teacher and outputs:
+            taught = list(map(paddle.to_tensor, self._teacher.run_network(batch.inputs).values()))
+            losses["teacher"] = self._params.distillation * self._model.divergence(outputs, taught)
+        return losses

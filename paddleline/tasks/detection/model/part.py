@@ -1,0 +1,54 @@
+"""How a detector starts, and what it learns from."""
+
+import math
+
+import numpy as np
+
+from paddleline.console import warn
+from paddleline.data.cache import Cache
+from paddleline.errors import UserError
+from paddleline.tasks.detection.data.params import Preprocessing
+from paddleline.tasks.detection.data.split import BoxSplit
+from paddleline.tasks.detection.model.detector import Detector
+from paddleline.tasks.detection.model.objective import Objective
+from paddleline.tasks.detection.model.params import FitParams, TrainParams
+from paddleline.tasks.detection.model.start import starting_model, starting_teacher
+from paddleline.training.part import ModelPart
+from paddleline.vision.images.boxes import VISIBLE_SIDE, sides
+from paddleline.vision.images.resize import placement
+
+BOXES_STEP = 100
+SPARE_BOXES = 1.5  # times the objects of the fullest image
+MANY_INVISIBLE = 0.02  # share of the objects
+
+
+class DetectorPart(ModelPart):
+    model_class = Detector
+
+    def start(self, train: TrainParams, data: Cache) -> tuple[Detector, Detector | None]:
+        fullest = data.train.counts.max(initial=1).clip(1)
+        max_boxes = BOXES_STEP * math.ceil(SPARE_BOXES * fullest / BOXES_STEP)
+        model = starting_model(train, data.info, max_boxes)
+        _warn_of_invisible_objects(data.train, model.info.preprocessing)
+        return model, starting_teacher(train, model)
+
+    def objective(
+        self, model: Detector, params: FitParams, data: Cache, teacher: Detector | None
+    ) -> Objective:
+        if not params.label_weight and not (teacher and params.distillation):
+            raise UserError("train.label_weight is 0, and there is no teacher to learn from.")
+        return Objective(model, params, teacher)
+
+
+def _warn_of_invisible_objects(split: BoxSplit, rules: Preprocessing) -> None:
+    scales = np.reshape([placement(shape, rules).scale for shape in split.shapes.tolist()], (-1, 2))
+    seen = sides(split.all_objects.boxes) * scales.repeat(split.counts, axis=0)
+    count = int((seen.min(1) < VISIBLE_SIDE).sum())
+    if count > MANY_INVISIBLE * len(seen):
+        warn(
+            f"At {rules.size_in_words()}, {count:,} of {len(seen):,} objects are under "
+            f"{VISIBLE_SIDE} px across, too small to be found. See preprocess.size."
+        )
+
+
+PART = DetectorPart()

@@ -1,0 +1,163 @@
+"""A detector's sections of the report: AP by class and size, its answers, and its errors."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from paddleline.config.branches import BASE
+from paddleline.data.tensors import unstack
+from paddleline.labels.doubts import NO_CLASS, Doubt
+from paddleline.measure.scored import Scored
+from paddleline.report import charts
+from paddleline.report.part import ReportPart, Subject
+from paddleline.report.reliability import Bin, reliability
+from paddleline.report.results import Results
+from paddleline.spreadsheet import write_csv
+from paddleline.tasks.detection.data.objects import Detections, detections
+from paddleline.tasks.detection.metric.curves import RECALLS, rankings
+from paddleline.tasks.detection.metric.matching import IGNORED, SIZES, TRUE
+from paddleline.tasks.detection.metric.part import PART as METRIC
+from paddleline.tasks.detection.report.errors import KINDS, Error, Placed, errors_in
+from paddleline.tasks.detection.report.pictures import answered, error_card
+from paddleline.vision.drawing import class_colour
+
+CURVES = 10
+CARDS = 8
+ANSWERED = 6
+SURE = 0.25  # a box on background is probably an object if it outscores this share of right ones
+
+
+class DetectionReport(ReportPart):
+    templates = Path(__file__).with_name("templates")
+    sections = ("classes", "answers", "mistakes", "unlabelled")
+
+    def findings(self, scored: Scored, in_float: Path, plots: Path) -> dict[str, Any]:
+        figures = METRIC.figures(scored.records, scored.info)
+        classes = figures["classes"]
+        found = _answers(scored)
+        errors = _errors(scored, found)
+        unlabelled = _probably_unlabelled(errors, scored)
+        counts = Counter(error.kind for error in errors)
+        cards = {
+            kind: [error_card(e, scored) for e in _varied([e for e in errors if e.kind == kind])]
+            for kind in KINDS
+        }
+        rows = np.random.default_rng(0).permutation(len(found))[:ANSWERED].tolist()
+        _write_plots(plots, classes, errors, unlabelled, scored)
+        return {
+            "names": scored.info.classes,
+            "figures": figures,
+            "classes": classes,
+            "by_size": dict(
+                zip(SIZES, scored.records["objects"].sum((0, 2)).tolist(), strict=True)
+            ),
+            **_curves(scored, classes),
+            "answered": [answered(row, found[row], scored) for row in rows],
+            "error_kinds": [(kind, KINDS[kind], counts[kind], cards[kind]) for kind in KINDS],
+            "unlabelled_count": len(unlabelled),
+            "unlabelled": [error_card(error, scored) for error in _varied(unlabelled)],
+        }
+
+    def evidence(self, results: Results, subject: Subject) -> dict[str, Any]:
+        if not subject.compressed:
+            return {"changes": []}
+        before, after = (
+            results.variant(name).evaluation[subject.split]["classes"]
+            for name in (BASE, subject.compressed)
+        )
+        rows = [(n, own["ap"], after[n]["ap"]) for n, own in before.items() if own["objects"]]
+        return {"changes": sorted(rows, key=lambda row: row[2] - row[1])}
+
+    def mistakes(self, scored: Scored) -> list[Doubt]:
+        return [
+            Doubt(scored.files[error.row], scored.split, *_names(error, scored), error.score)
+            for error in _errors(scored, _answers(scored))
+        ]
+
+
+def _answers(scored: Scored) -> list[Detections]:
+    info = scored.info
+    pairs = zip(unstack(scored.outputs), scored.samples.shapes.tolist(), strict=True)
+    everything = (detections(own, shape, info.preprocessing) for own, shape in pairs)
+    return [found.reaching(info.min_scores()) for found in everything]
+
+
+def _errors(scored: Scored, found: list[Detections]) -> list[Error]:
+    """The surest first."""
+    by_image = (errors_in(own, scored.samples.objects(row), row) for row, own in enumerate(found))
+    return sorted((error for own in by_image for error in own), key=lambda error: -error.score)
+
+
+def _probably_unlabelled(errors: list[Error], scored: Scored) -> list[Error]:
+    least = []
+    for own, threshold in zip(rankings(scored.records), scored.info.min_scores(), strict=True):
+        right = own.scores[(own.outcomes[:, 0] == TRUE) & (own.scores >= threshold)]
+        least.append(np.quantile(right, SURE) if len(right) else np.inf)
+    strays = (error for error in errors if error.kind == "background")
+    return [e for e in strays if e.answer and e.score >= least[e.answer.class_id]]
+
+
+def _varied(errors: list[Error]) -> list[Error]:
+    """The first of each image, so that one crowded photo does not fill the gallery."""
+    firsts = {error.row: error for error in reversed(errors)}
+    return [error for error in errors if firsts[error.row] is error][:CARDS]
+
+
+def _curves(scored: Scored, classes: dict[str, Any]) -> dict[str, Any]:
+    """Of the weakest classes."""
+    names = list(classes)
+    present = [(id_, own) for id_, own in enumerate(rankings(scored.records)) if own.objects]
+    weakest = sorted(present, key=lambda pair: classes[names[pair[0]]]["ap50"])[:CURVES]
+    colours = {
+        id_: "#" + bytes(int(0.8 * c) for c in class_colour(id_)).hex() for id_, _ in weakest
+    }
+    lines = [(RECALLS.tolist(), own.precisions()[0].tolist(), colours[id_]) for id_, own in weakest]
+    legend = {names[id_]: colour for id_, colour in colours.items()}
+    return {"precision_recall": charts.shares("recall", "precision", lines), "legend": legend}
+
+
+def _names(error: Error, scored: Scored) -> tuple[str, str]:
+    def name(placed: Placed | None) -> str:
+        return scored.info.classes[placed.class_id] if placed else NO_CLASS
+
+    return name(error.label), name(error.answer)
+
+
+def _write_plots(
+    folder: Path,
+    classes: dict[str, Any],
+    errors: list[Error],
+    unlabelled: list[Error],
+    scored: Scored,
+) -> None:
+    figures = ((name, *row.values()) for name, row in classes.items())
+    write_csv(folder / "classes.csv", ("class", *next(iter(classes.values()))), figures)
+    hits = {name: round(row["recall"] * row["objects"]) for name, row in classes.items()}
+    confused = [
+        _names(e, scored) for e in errors if e.kind in ("missed", "wrong class", "background")
+    ]
+    pairs = [(name, name) for name in Counter(hits).elements()] + confused
+    write_csv(folder / "confusion.csv", ("label", "answer"), sorted(pairs))
+    outcomes = scored.records["outcomes"][:, :, 0, 0]
+    counts = (scored.records["scores"] > 0) & (outcomes != IGNORED)
+    bins = reliability(scored.records["scores"][counts], outcomes[counts] == TRUE)
+    write_csv(folder / "calibration.csv", Bin._fields, bins)
+    heading = "file", "kind", "label", "answer", "score", "xmin", "ymin", "xmax", "ymax"
+    for name, listed in (("errors.csv", errors), ("unlabelled.csv", unlabelled)):
+        rows = [
+            [
+                scored.files[e.row],
+                e.kind,
+                *_names(e, scored),
+                round(e.score, 4),
+                *placed.box.tolist(),
+            ]
+            for e in listed
+            if (placed := e.answer or e.label)
+        ]
+        write_csv(folder / name, heading, rows)
+
+
+PART = DetectionReport()

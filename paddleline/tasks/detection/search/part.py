@@ -1,0 +1,41 @@
+"""The candidates are the light detector's backbones, each at several sizes."""
+
+import math
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from paddleline.data.cache import Cache
+from paddleline.search.candidates.graphs import graph_file
+from paddleline.search.candidates.part import SearchPart
+from paddleline.tasks.detection.data.params import Preprocessing
+from paddleline.tasks.detection.model.params import TrainParams
+from paddleline.tasks.detection.model.training_speed import training_speed
+from paddleline.tasks.detection.search.graphs import at_shape
+from paddleline.tasks.detection.search.probe import probe_network
+
+RATE_SIZE = 256  # of the images on which training is timed
+
+
+class DetectorSearch(SearchPart):
+    figure = "AP of centres"
+
+    def probe(
+        self, network: str, data: Cache, sizes: list[int], count: int, out: Path
+    ) -> list[dict[str, Any]]:
+        return probe_network(network, data, sizes, count, out)
+
+    def graph(self, network_dir: Path, precision: str, rules: Preprocessing) -> bytes:
+        return bytes(at_shape(graph_file(network_dir, precision), rules.shape).SerializeToString())
+
+    def training_speed(self, network: str, rules: Preprocessing) -> float:
+        return _pixels_per_second(network) / math.prod(rules.shape)
+
+
+@cache
+def _pixels_per_second(network: str) -> float:
+    params = TrainParams(model=network, batch_size=8, freeze=("front",))
+    return RATE_SIZE**2 * training_speed(params, Preprocessing(size=RATE_SIZE), seconds=0)
+
+
+PART = DetectorSearch()

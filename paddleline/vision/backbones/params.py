@@ -1,0 +1,25 @@
+"""Which published weights a network starts from. It needs no Paddle."""
+
+import re
+from pathlib import Path
+
+from pydantic import field_validator
+
+from paddleline.config.section import Section
+
+
+class PretrainedParams(Section):
+    pretrained: bool | str | None = None
+    use_ssld: bool = False
+
+    @field_validator("pretrained")
+    @classmethod
+    def _names_a_hub_model(cls, name: bool | str | None) -> bool | str | None:
+        if isinstance(name, str) and (
+            Path(name).exists() or not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name)
+        ):
+            raise ValueError(
+                "must be true, or a Hugging Face name such as timm/resnet18.a1_in1k. "
+                "Local weights go in `weights`, where changes to them are tracked"
+            )
+        return name

@@ -1,0 +1,27 @@
+"""What the `inference` parts of all tasks with images share."""
+
+import math
+from collections.abc import Iterable
+from io import BytesIO
+
+import numpy as np
+from PIL import Image
+
+from paddleline.deploy.part import InferencePart
+from paddleline.vision.images.decode import declared_pixels
+from paddleline.vision.images.pictures import Picture, as_list
+
+
+class ImageInference(InferencePart):
+    example_file = "photo.jpg"
+
+    def declared_size(self, sample: bytes | np.ndarray) -> int:
+        return declared_pixels(sample) if isinstance(sample, bytes) else math.prod(sample.shape[:2])
+
+    def example_bytes(self) -> bytes:
+        file = BytesIO()
+        Image.new("RGB", (8, 8), "green").save(file, "PNG")
+        return file.getvalue()
+
+    def as_samples(self, given: Picture | Iterable[Picture]) -> list[Picture]:
+        return as_list(given)

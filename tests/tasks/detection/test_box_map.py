@@ -1,0 +1,114 @@
+"""Our mAP against pycocotools', and the errors behind it."""
+
+import numpy as np
+import pytest
+from coco_reference import coco_figures
+
+from paddleline.data.tensors import take
+from paddleline.tasks.detection.data.info import ModelInfo
+from paddleline.tasks.detection.data.objects import Detections, Objects, padded
+from paddleline.tasks.detection.data.params import Preprocessing
+from paddleline.tasks.detection.inference.part import PART as INFERENCE
+from paddleline.tasks.detection.metric.part import PART as METRIC
+from paddleline.tasks.detection.report.errors import errors_in
+from paddleline.vision.images.boxes import Kind, around
+
+SIDE = 320
+CLASSES = ["a", "b", "c", "never labelled"]
+INFO = ModelInfo(
+    architecture="light", task="detection", classes=CLASSES, preprocessing=Preprocessing(size=SIDE)
+)
+
+
+def noisy_run(seed, images=30, places=150):
+    """With crowds, empty images, tied scores, twin objects and over 100 boxes of one class."""
+    random = np.random.default_rng(seed)
+
+    def boxes(count):
+        extents = np.exp(random.uniform(2, 5, (count, 2)))
+        return around(random.uniform(75, SIDE - 75, (count, 2)), extents).round()
+
+    truths = []
+    outputs = {"scores": [], "boxes": [], "classes": []}
+    for image in range(images):
+        count = 0 if image % 7 == 3 else random.integers(1, 12)
+        truth = Objects(
+            boxes(count), random.integers(3, size=count), 1 * (random.random(count) < 0.15)
+        )
+        truth.boxes[1:2] = truth.boxes[:1][: count - 1]
+        found, classes = boxes(places), random.integers(1 if image == 0 else 4, size=places)
+        if count:
+            near = random.integers(count, size=40)
+            rows = random.permutation(places)[:40]
+            found[rows] = truth.boxes[near] + random.normal(0, 2.5, (40, 4)).round()
+            classes[rows] = truth.classes[near] * (image > 0)
+        scores = np.sort(random.random(places).round(2))[::-1] * (image != 5)
+        for name, values in zip(outputs, (scores, found, classes), strict=True):
+            outputs[name].append(values)
+        truths.append(truth)
+    outputs = {
+        name: np.array(own, int if name == "classes" else "f4") for name, own in outputs.items()
+    }
+    return outputs, padded(truths) | {"shapes": np.full((images, 2), SIDE)}, truths
+
+
+def figures_of_pycocotools(outputs, truths):
+    info = INFERENCE.with_min_score(INFO, 0)
+    answers = INFERENCE.decode(outputs, [(SIDE, SIDE)] * len(truths), info, 5)
+    labels = [[(CLASSES[c], box, kind) for box, c, kind in zip(*t, strict=True)] for t in truths]
+    return coco_figures(labels, answers, CLASSES)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_figure_equals_pycocotools(seed):
+    outputs, targets, truths = noisy_run(seed)
+    records = METRIC.records(outputs, targets, INFO)
+    ours, expected = METRIC.figures(records, INFO), figures_of_pycocotools(outputs, truths)
+    assert 0.02 < expected["box_map"] < 0.9
+    assert {name: ours[name] for name in expected} == pytest.approx(expected, abs=1e-9)
+    assert METRIC.score(records) == pytest.approx(expected["box_map"], abs=1e-9)
+
+
+def test_a_resample_of_records_scores_as_those_images_would():
+    outputs, targets, truths = noisy_run(0)
+    drawn = np.random.default_rng(0).integers(len(truths), size=len(truths))
+    expected = figures_of_pycocotools(take(outputs, drawn), [truths[row] for row in drawn])
+    records = take(METRIC.records(outputs, targets, INFO), drawn)
+    assert METRIC.score(records) == pytest.approx(expected["box_map"], abs=1e-9)
+
+
+def test_thresholds_give_the_best_f1_or_the_asked_precision():
+    outputs, targets, _ = noisy_run(1)
+    outputs["scores"] = np.linspace(0.9, 0.1, 150, dtype="f4") + np.zeros((30, 1), "f4")
+    records = METRIC.records(outputs, targets, INFO)
+
+    def by_class(info):
+        return METRIC.figures(records, info)["classes"]
+
+    tuned = by_class(INFERENCE.calibrate(INFO, outputs, targets, None))
+    for threshold in np.linspace(0.1, 0.9, 17):
+        fixed = by_class(INFERENCE.with_min_score(INFO, threshold))
+        assert all(tuned[name]["f1"] >= fixed[name]["f1"] for name in "abc")
+    careful = by_class(INFERENCE.calibrate(INFO, outputs, targets, 0.1))
+    assert all(careful[name]["precision"] >= 0.1 for name in "abc")
+
+
+def test_each_error_gets_its_kind():
+    places = np.array([[x, 0, x + 20, 20] for x in range(0, 600, 100)], float)
+    truth = Objects(places[:5], np.zeros(5, int), np.array([0, 0, 0, 0, Kind.DIFFICULT]))
+    boxes = np.array([places[0], places[0] + 1, places[1], places[2] + 8, places[4], places[5]])
+    found = Detections(boxes, np.array([0, 0, 1, 0, 0, 0]), np.linspace(0.9, 0.5, 6))
+    errors = [(e.kind, e.label and e.label.box[0]) for e in errors_in(found, truth, 0)]
+    assert errors == [
+        ("duplicate", 0),
+        ("wrong class", 100),
+        ("badly placed", 200),
+        ("background", None),
+        ("missed", 300),
+    ]
+
+
+def test_one_answer_for_all_scores_well_only_where_objects_never_move():
+    fixed = Objects(np.array([[10.0, 10, 50, 50]]), np.array([0]), np.array([0]))
+    assert METRIC.guessing(padded([fixed] * 4) | {"shapes": np.full((4, 2), SIDE)}) == 1
+    assert METRIC.guessing(noisy_run(0)[1]) < 0.02
