@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from paddleline.config.section import NO_INPUT
 from paddleline.config.tasks import DEFAULT_TASK, load_part, task_folders
+from paddleline.console import console
 from paddleline.errors import UserError
 from paddleline.labels.params import SplitParams
 from paddleline.sources.manifest import Manifest
@@ -93,6 +94,9 @@ def recognised_task(
     claims = [name for name in others if labels_part(name).recognises(source, labels)]
     paths = {"source": source, "labels": labels or NO_INPUT}
     if claims and labels_part(DEFAULT_TASK).can_read({**settings, **paths}):
+        console.print(
+            f"The data also has labels for {claims[0]}. For those, set --task {claims[0]}."
+        )
         return DEFAULT_TASK
     if len(claims) > 1:
         raise UserError(f"{source} could be data for {' or '.join(claims)}. Set --task.")

@@ -124,10 +124,10 @@ def test_faulty_boxes_are_mended_or_dropped_and_each_is_reported(tmp_path):
         ("red", (40, 30, 20, 10)),
         ("Red", (1, 2, 11, 12)),
         ("red", (1, 2, 11, 12)),
-        ("red", (50, 50, 52, 65)),
+        ("red", (50, 50, 51, 65)),
     )
     audit = audited(scenes.voc(tmp_path, made))
-    kept = [(1, 2, 11, 12), (20, 10, 40, 30), (50, 50, 52, 64), (80, 40, 96, 60)]
+    kept = [(1, 2, 11, 12), (20, 10, 40, 30), (50, 50, 51, 64), (80, 40, 96, 60)]
     assert boxes_of(audit, "photo 0") == [("red", box, 0) for box in kept]
     found = sorted(kind for kind, file, _ in problems(audit) if file.endswith("photo 0.jpg"))
     assert found == [
