@@ -11,7 +11,6 @@ for a whole run from nothing. The other scripts run once, and only on flowers.
 import os
 import shutil
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from statistics import mean
 
@@ -21,17 +20,18 @@ from matplotlib.ticker import MultipleLocator, PercentFormatter
 
 from benchmarks.bench import (
     HELD_OUT,
-    SCRATCH,
+    RUNS,
     SEEDS,
     Row,
     dataset,
     json_of,
     peer,
+    processor_minutes,
+    timed,
     workspace,
 )
 from paddleline.config.stored import read_json, write_json
-from paddleline.measure.latency import Turn, speedup, take_turn, time_in_turns
-from paddleline.models.runtime import cpu_session
+from paddleline.measure.latency import speedup
 from paddleline.report.charts import BLUE, GREEN, GREY
 
 FORMATS = {
@@ -52,17 +52,10 @@ SCRIPTS = {
     "ResNet18": "resnet18.a1_in1k",
 }
 YARDSTICK = "MobileNetV3-large"
-RUNS = SCRATCH / "scripts"  # a run takes many minutes, so each is kept
 
 
 def seeds() -> tuple[int, ...]:
     return SEEDS[: int(os.environ.get("PADDLELINE_SEEDS", len(SEEDS)))]
-
-
-def processor_minutes() -> float:
-    """Of the commands that have ended. Unlike the clock, other work on the machine leaves it be."""
-    times = os.times()
-    return (times.children_user + times.children_system) / 60
 
 
 def searched(data: str, seed: int, name: str = "default", settings: Row | None = None) -> Path:
@@ -95,17 +88,6 @@ def shipped(results: Path, variant: str) -> Row:
     row = read_json(results / "report/summary.json")["variants"][variant]
     network = f"{row['network']}, {row['image_size']} px"
     return {"top1": row["top1"], "file": results / "export" / variant / "model.onnx", "is": network}
-
-
-def timed(files: list[Path]) -> np.ndarray:
-    def turn_of(file: Path) -> Turn:
-        session = cpu_session(file, 1)
-        (images,) = session.get_inputs()
-        dtype = np.uint8 if "uint8" in images.type else np.float32
-        pixels = np.random.default_rng(0).integers(3, size=[1, *images.shape[1:]]).astype(dtype)
-        return lambda _: take_turn(partial(session.run, None, {images.name: pixels}))
-
-    return time_in_turns(list(map(turn_of, files)), 15)
 
 
 def scripts_for(data: str, seed: int) -> dict[str, str]:

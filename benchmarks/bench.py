@@ -7,13 +7,17 @@ import subprocess
 import sys
 import tarfile
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import mean
 from time import perf_counter
 from typing import Any
 
+import numpy as np
+
 from paddleline.config.stored import read_json
+from paddleline.measure.latency import Turn, take_turn, time_in_turns
+from paddleline.models.runtime import cpu_session
 from paddleline.workspace.code import sync
 from paddleline.workspace.create import create_workspace
 from paddleline.workspace.documents import read_document, write_document
@@ -23,6 +27,7 @@ HERE = Path(__file__).parent
 ROOT = HERE.parent
 SCRATCH = ROOT / ".paddleline/benchmarks"
 HELD_OUT = {"prepare.splits.use_val_as": "test"}  # so that no choice sees flowers' val
+RUNS = SCRATCH / "scripts"  # a run beside a peer takes many minutes, so each is kept
 SEEDS = (0, 1, 2)
 ENGINES = {"snakemake": ("snakemake", "--cores", "8"), "dvc": ("dvc", "repro")}
 
@@ -123,6 +128,25 @@ def seconds_of(*command: object, cwd: Path | None = None, **variables: str) -> f
     environment = os.environ | variables
     subprocess.run(words, cwd=cwd, env=environment, check=True, stdout=sys.stderr)
     return perf_counter() - started
+
+
+def processor_minutes() -> float:
+    """Of the commands that have ended. Unlike the clock, other work on the machine leaves it be."""
+    times = os.times()
+    return (times.children_user + times.children_system) / 60
+
+
+def timed(files: list[Path]) -> np.ndarray:
+    """ONNX files, in turns on one thread: a row of milliseconds for each."""
+
+    def turn_of(file: Path) -> Turn:
+        session = cpu_session(file, 1)
+        (images,) = session.get_inputs()
+        dtype = np.uint8 if "uint8" in images.type else np.float32
+        pixels = np.random.default_rng(0).integers(3, size=[1, *images.shape[1:]]).astype(dtype)
+        return lambda _: take_turn(partial(session.run, None, {images.name: pixels}))
+
+    return time_in_turns(list(map(turn_of, files)), 15)
 
 
 def json_of(*command: object, **variables: str) -> Any:

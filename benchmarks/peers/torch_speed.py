@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections.abc import Callable
+from functools import partial
 from statistics import median
 from time import perf_counter
 
@@ -19,23 +21,36 @@ MIN_STEPS = 3
 SECONDS = 4
 
 
-def main(name: str, size: int, batch: int, precision: str, compiled: bool) -> None:
-    model = timm.create_model(NAMES.get(name, name.lower()), num_classes=CLASSES)
-    model = model.to(memory_format=torch.channels_last)
+def images_per_second(
+    model: torch.nn.Module,
+    forward: Callable,
+    loss_of: Callable,
+    size: int,
+    batch: int,
+    precision: str,
+) -> float:
+    model.to(memory_format=torch.channels_last)
     optimizer = torch.optim.AdamW(model.parameters(), 1e-4, fused=True)
-    forward = torch.compile(model) if compiled else model
     images = torch.randn(batch, 3, size, size).to(memory_format=torch.channels_last)
-    labels = torch.randint(CLASSES, (batch,))
     times = []
     while len(times) < WARMUP_STEPS + MIN_STEPS or sum(times[WARMUP_STEPS:]) < SECONDS:
         started = perf_counter()
         with torch.autocast("cpu", torch.bfloat16, enabled=precision == "bf16"):
-            loss = torch.nn.functional.cross_entropy(forward(images), labels, label_smoothing=0.1)
+            loss = loss_of(forward(images))
         loss.backward()
         optimizer.step()
         optimizer.zero_grad()
         times.append(perf_counter() - started)
-    print(json.dumps({"images_per_second": batch / median(times[WARMUP_STEPS:])}))
+    return batch / median(times[WARMUP_STEPS:])
+
+
+def main(name: str, size: int, batch: int, precision: str, compiled: bool) -> None:
+    model = timm.create_model(NAMES.get(name, name.lower()), num_classes=CLASSES)
+    forward = torch.compile(model) if compiled else model
+    labels = torch.randint(CLASSES, (batch,))
+    loss_of = partial(torch.nn.functional.cross_entropy, target=labels, label_smoothing=0.1)
+    rate = images_per_second(model, forward, loss_of, size, batch, precision)
+    print(json.dumps({"images_per_second": rate}))
 
 
 if __name__ == "__main__":

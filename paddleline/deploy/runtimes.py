@@ -166,7 +166,10 @@ def _paddle(device: str, request: Request) -> Runner:
     config = inference.Config(*map(str, request.files))
     config.disable_glog_info()
     if device == "cpu":
-        config.enable_onednn()
+        if b'_interp"' in request.files[0].read_bytes():  # Paddle 3.3 cannot resize with oneDNN
+            config.disable_onednn()
+        else:
+            config.enable_onednn()
         config.set_cpu_math_library_num_threads(request.threads)
     else:
         config.enable_use_gpu(256, request.gpu)  # megabytes to start with

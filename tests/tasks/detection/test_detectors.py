@@ -25,7 +25,8 @@ from paddleline.models.export import export_model
 from paddleline.models.metric import metric_of, split_records
 from paddleline.models.runtime import Runtime
 from paddleline.models.storage import save_model
-from paddleline.tasks.detection.data.objects import detections
+from paddleline.tasks.detection.data.objects import Detections, detections
+from paddleline.tasks.detection.inference import slicing
 from paddleline.tasks.detection.model.catalog import FAMILIES
 from paddleline.tasks.detection.model.objective import Objective
 from paddleline.tasks.detection.model.params import TrainParams
@@ -250,7 +251,19 @@ def test_slices_find_what_is_too_small_in_the_whole_image(detector):
         return (iou(np.array(places)[:, None], boxes) > 0.5).sum(1).tolist()
 
     assert sum(hits()) < 3
-    assert hits(slices=96) == [1] * 9
+    assert all(hits(slices=96))
+
+
+def test_an_object_that_several_slices_show_is_given_once_and_whole():
+    windows = slicing.windows((100, 180), 100)
+    assert windows == [(0, 0, 180, 100), (0, 0, 100, 100), (80, 0, 180, 100)]
+    boxes = [[150, 50, 170, 70]], [[85, 10, 100, 40]], [[5, 10, 45, 40], [70, 51, 90, 70]]
+    scores = [0.5], [0.9], [0.8, 0.7]
+    parts = [
+        Detections(np.array(own, float), np.zeros(len(own), int), np.array(sureness))
+        for own, sureness in zip(boxes, scores, strict=True)
+    ]
+    assert slicing.merged(parts, windows).boxes.tolist() == [[85, 10, 125, 40], [150, 51, 170, 70]]
 
 
 def test_the_server_answers_as_predict_does(detector, folder):
@@ -276,7 +289,7 @@ def test_an_earlier_detector_keeps_each_class_by_its_name(light, data, detector,
 
 
 def test_options_and_weights_that_do_not_fit_are_named(light, data, tmp_path):
-    with pytest.raises(UserError, match="has no deformable. It has width, depth"):
+    with pytest.raises(UserError, match=r"has no deformable\. It has width, depth"):
         starting_model(params_for(model_options={"deformable": True}), data.info)
     save_model(light, tmp_path)
     with pytest.raises(UserError, match="is a light-lcnet_050"):

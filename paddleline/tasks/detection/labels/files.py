@@ -105,7 +105,7 @@ def holds_boxes(source: Path, labels: Path | None) -> bool:
         try:
             export = _read(layout, files, reading)
         except UserError:
-            if layout != "table":  # whose faults may be those of any kind of table
+            if layout != "table" or any(table.is_headed_as_boxes(name, reading) for name in files):
                 return True
         else:
             if export.box_count or export.faults:
@@ -118,7 +118,7 @@ def read_export(params: PrepareParams) -> Export:
     exports = []
     found = _by_format(names, reading)
     for layout, files in found.items():
-        if params.layout not in ("auto", layout) or (layout == "table" and exports and not files):
+        if params.layout not in ("auto", layout):
             continue
         if FORMATS[layout].per_image:
             files = _with_siblings(files, names, FORMATS[layout], reading)

@@ -28,6 +28,7 @@ def at_shape(file: Path, shape: Shape) -> onnx.ModelProto:
         if len(tensor.dims) in (2, 3) and tensor.dims[-1] == 4 and tensor.data_type == 1:
             is_steps = numpy_helper.to_array(tensor).min() < 0
             any_size.replace_values(tensor, (steps if is_steps else origins).astype(np.float32))
+    any_size.replace_values(tensors["side"], np.array(max(shape), np.float32))
     most = numpy_helper.to_array(tensors["most"]).clip(max=len(origins))
     any_size.replace_values(tensors["most"], most)
     any_size.replace_values(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paddleline.errors import LineError
+from paddleline.errors import LineError, UserError
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.tasks.detection.labels.annotations import (
@@ -74,7 +74,7 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
     in_shares = bool(values.max(initial=0) <= 1.5)
     form = params.box_format
     if form == "auto":
-        form = columns.form or _likely_form(values, in_shares, file.name, len(columns.box), table)
+        form = columns.form or _likely_form(values, in_shares, len(columns.box), table)
     unit = "shares" if in_shares else "pixels"
     headings = ", ".join(map(table.heading, columns.box))
     reading.facts.append(f"{file.name}: boxes are {headings}, read as {form} in {unit}")
@@ -96,6 +96,14 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
         except ValueError as error:
             raise LineError(file.name, row.line, f"{error}.") from None
     yield from images.values()
+
+
+def is_headed_as_boxes(name: str, reading: Reading) -> bool:
+    with suppress(UserError):
+        data = LabelFile(reading.holder, name).data
+        table = parse_table(data, name, reading.images, reading.params)
+        return bool(table and table.header and _box_columns(table))
+    return False
 
 
 def _keys(table: Table) -> dict[str, int]:
@@ -163,7 +171,7 @@ def _is_extent(row: Row, size: list[int], box: list[int]) -> bool:
     return abs(number(row.cell(box[2])) - number(row.cell(box[0])) - number(row.cell(size[0]))) <= 1
 
 
-def _likely_form(values: np.ndarray, in_shares: bool, name: str, columns: int, table: Table) -> str:
+def _likely_form(values: np.ndarray, in_shares: bool, columns: int, table: Table) -> str:
     """By which reading keeps the boxes whole and inside their images."""
     start, rest = values[:, :2], values[:, 2:]
     may_be_corners = columns == 1 or not table.header
@@ -175,7 +183,7 @@ def _likely_form(values: np.ndarray, in_shares: bool, name: str, columns: int, t
     if (start + rest > 1 + margin).any(1).mean() > 1 - _NEARLY_ALL:
         return "cxcywh"
     raise Unclear(
-        f"{name}: x and y could be a box's corner or its centre. "
+        f"{table.name}: x and y could be a box's corner or its centre. "
         f"Set {setting('box_format')} to xywh or cxcywh."
     )
 
