@@ -114,7 +114,8 @@ def voc_text(scene, size=None, extra=""):
         f"<xmax>{x1}</xmax><ymax>{y1}</ymax></bndbox></object>\n"
         for name, (x0, y0, x1, y1) in scene.objects
     )
-    about = f"<filename>old name.jpg</filename><size><width>{width}</width><height>{height}</height></size>"
+    about = "<filename>old name.jpg</filename>"
+    about += f"<size><width>{width}</width><height>{height}</height></size>"
     return f"<annotation>{about}\n{objects}</annotation>"
 
 

@@ -55,7 +55,7 @@ def _before_head(network: nn.Layer) -> Iterator[tuple[str, nn.Layer]]:
 
 
 def _steps(children: dict[str, nn.Layer]) -> list[nn.Layer]:
-    steps = []
+    steps: list[nn.Layer] = []
     for name, child in children.items():
         steps.extend(child.children() if name in _LISTS else [child])
     return steps

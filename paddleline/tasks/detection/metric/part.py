@@ -51,8 +51,8 @@ class BoxMap(Metric):
         figures |= {f"box_map_{size}": table.mean() for size, table in tables.items() if table.size}
         images = np.count_nonzero(records["objects"][:, 0], axis=0).tolist()
         ranked = rankings(records), rankings(records, scored_only=False)
-        classes = zip(info.classes, images, info.min_scores(), *ranked, strict=True)
-        by_class = {name: _class_figures(*about) for name, *about in classes}
+        rows = map(_class_figures, images, info.min_scores(), *ranked)
+        by_class = dict(zip(info.classes, rows, strict=True))
         return {name: float(value) for name, value in figures.items()} | {"classes": by_class}
 
     def wrong_rows(self, records: Records, info: ModelInfo) -> np.ndarray:

@@ -37,6 +37,8 @@ def cell_centres(shape: Shape, strides: Sequence[int]) -> Anchors:
     return on_grids(shape, {stride: np.full((1, 2), stride) for stride in strides})
 
 
-def shaped(sizes: Sequence[float], ratios: Sequence[float] = (0.5, 1, 2)) -> np.ndarray:
+def shaped(
+    sizes: Sequence[float] | np.ndarray, ratios: Sequence[float] = (0.5, 1, 2)
+) -> np.ndarray:
     """An extent for each pair of a ratio, height over width, and a size, the area's root."""
     return np.array([(size / r**0.5, size * r**0.5) for r in ratios for size in sizes])

@@ -66,9 +66,11 @@ def assign(
         counts[row, contain(objects.boxes[~objects.is_plain], points[row]).any(0)] = 0
         counts[row, choice.unsure] = 0
         counts[row, choice.anchors] = 1
-        boxes, classes, _ = plain.where(choice.objects)
-        positives.append((row * counts.shape[1] + choice.anchors, boxes, classes, choice.quality))
-    return Assignment(*map(np.concatenate, zip(*positives, strict=True)), counts)
+        own = plain.where(choice.objects)
+        numbered = row * counts.shape[1] + choice.anchors
+        positives.append((numbered, own.boxes, own.classes, choice.quality))
+    places, boxes, classes, quality = map(np.concatenate, zip(*positives, strict=True))
+    return Assignment(places, boxes, classes, quality, counts)
 
 
 def by_overlap(truth: Objects, boxes: np.ndarray, low: float, high: float, rescue: bool) -> Choice:

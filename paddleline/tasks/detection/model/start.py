@@ -79,8 +79,8 @@ def _weights(params: TrainParams, backbone: str) -> WeightFile | None:
         return read_weights(path)
     if params.pretrained is False:
         return None
-    usual = True if params.use_ssld else HUB_WEIGHTS.get(backbone, True)
-    return download_weights(backbone, params.pretrained or usual, params.use_ssld)
+    usual = None if params.use_ssld else HUB_WEIGHTS.get(backbone)
+    return download_weights(backbone, params.pretrained or usual or True, params.use_ssld)
 
 
 def _backbone_weights(model: Detector, file: WeightFile, options: dict[str, Any]) -> Weights:

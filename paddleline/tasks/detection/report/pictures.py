@@ -1,5 +1,6 @@
 """Errors and answers, drawn for the page."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,8 @@ def error_card(error: Error, scored: Scored) -> dict[str, Any]:
     both = np.concatenate([boxes[:, :2].min(0), boxes[:, 2:].max(0)])
     side = max(CONTEXT * sides(both).max(), LEAST_CONTEXT * max(height, width), 2)
     window = clipped(around(centres(both), np.full(2, side)), width, height)
-    left, top, right, bottom = (*np.floor(window[:2]).astype(int), *np.ceil(window[2:]).astype(int))
+    left, top = map(math.floor, window[:2])
+    right, bottom = map(math.ceil, window[2:])
     marks = [Mark(own.box - [left, top] * 2, "", colour) for _, own, colour in shown]
     facts = {title: scored.info.classes[own.class_id] for title, own, _ in shown}
     return {

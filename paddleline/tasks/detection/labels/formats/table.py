@@ -72,7 +72,7 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
     numbers = {row.line: _numbers(row, columns.box, file.name) for row in table.rows}
     values = np.array([own for own in numbers.values() if own]).reshape(-1, 4)
     in_shares = bool(values.max(initial=0) <= 1.5)
-    form = params.box_format
+    form: str = params.box_format
     if form == "auto":
         form = columns.form or _likely_form(values, in_shares, len(columns.box), table)
     unit = "shares" if in_shares else "pixels"

@@ -91,9 +91,10 @@ class FasterRcnn(Network):
         offsets, logits, *maps = (x.astype("float32") for x in self.stack(images))
         with paddle.no_grad():
             regions = _with_truth(self._propose(offsets, logits).numpy(), truths)
-        refined = self.box_head(self.pooling(floats(regions), *maps))
         first = self._proposal_losses(offsets, logits, truths)
-        second = _box_losses(*(x.astype("float32") for x in refined), regions, truths)
+        pooled = self.pooling(floats(regions), *maps)
+        offsets, logits = (x.astype("float32") for x in self.box_head(pooled))
+        second = _box_losses(offsets, logits, regions, truths)
         return Lesson(first | second, None)
 
     def _propose(self, offsets: Tensor, logits: Tensor) -> Tensor:
