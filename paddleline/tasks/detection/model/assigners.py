@@ -67,7 +67,7 @@ def assign(
         counts[row, choice.unsure] = 0
         counts[row, choice.anchors] = 1
         own = plain.where(choice.objects)
-        numbered = row * counts.shape[1] + choice.anchors
+        numbered = row * points.shape[1] + choice.anchors
         positives.append((numbered, own.boxes, own.classes, choice.quality))
     places, boxes, classes, quality = map(np.concatenate, zip(*positives, strict=True))
     return Assignment(places, boxes, classes, quality, counts)
