@@ -14,8 +14,8 @@ from paddleline.data.cache import open_cache
 from paddleline.sources.packing import pack_cache
 from paddleline.sources.source import source_and_labels
 from paddleline.tasks.detection.data.params import PreprocessParams
-from paddleline.tasks.detection.labels.params import PrepareParams
 from paddleline.tasks.detection.labels.part import PART as LABELS
+from paddleline.vision.labels.objects.params import PrepareParams
 
 COLOURS = {"blue chip": (30, 60, 255), "red": (255, 30, 30)}
 NAMES = list(COLOURS)

@@ -40,11 +40,11 @@ def predict(
     slices: Annotated[
         int | None,
         Option(
-            min=32, metavar="PIXELS", help="Boxes: also search large images in parts this wide."
+            min=32, metavar="PIXELS", help="Boxes, masks: take large images in parts this wide."
         ),
     ] = None,
     out: Annotated[
-        Path | None, Option(help="Boxes: a folder for them, drawn and as COCO, YOLO and CSV.")
+        Path | None, Option(help="Boxes, masks: a folder for them, drawn and as labels.")
     ] = None,
 ) -> None:
     """Run a bundle. A bad file is reported, the rest go on, and the exit status is 1."""

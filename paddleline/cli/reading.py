@@ -18,8 +18,8 @@ Root = Annotated[
 
 _COLUMN = "A heading, or a number from 1."
 _FLAGS: dict[str, tuple[type, str]] = {
-    "task": (str, "What to learn, such as classification or detection."),
-    "layout": (str, "folders, names or table; for boxes, a format such as coco, voc or yolo."),
+    "task": (str, "What to learn: classification, detection or segmentation."),
+    "layout": (str, "folders, names or table; masks; or a format such as coco, voc or yolo."),
     "class_level": (int, "Which folder is the class, counted from 1 without split folders."),
     "split_names": (str, "Your own names for splits, as learn=train,exam=test."),
     "label_file": (str, "The label file within the data."),
@@ -35,6 +35,7 @@ _FLAGS: dict[str, tuple[type, str]] = {
     "label_separator": (str, "Between the labels in one cell: a character, space or none."),
     "multi_label": (bool, "Whether an image may have several labels."),
     "box_format": (str, "Of a table's four numbers: xyxy, xywh or cxcywh."),
+    "ignore": (str, "The values or classes of masks that are not labels, as 11,255; or none."),
     "unlisted": (str, "What images without a label file or a row are: background or unlabelled."),
     "corrections": (Path, "A table that changes labels or drops images, as suspects.csv."),
 }

@@ -14,7 +14,7 @@ from paddleline.deploy.part import inference_part
 from paddleline.deploy.runtimes import open_runtime
 from paddleline.models.info import ONNX_FILE, BaseModelInfo
 from paddleline.models.lineage import Step
-from paddleline.models.metric import metric_of
+from paddleline.models.metric import Records, metric_of, split_records
 from paddleline.models.runtime import Runtime
 from paddleline.threads import thread_limit
 
@@ -36,10 +36,15 @@ def pack_bundle(
     part = inference_part(info.task)
     rules = info.preprocessing
     runtime = Runtime(folder / ONNX_FILE, thread_limit())
-    outputs = concatenate(map(runtime.run, val.evaluation_inputs(rules, BATCH_SIZE)))
-    targets = val.targets(range(len(val)))
-    info = part.calibrate(info, outputs, targets, params.precision)
-    figures = _figures(outputs, targets, info) | {f"{rules.noun}s": len(val)}
+    batch_size = rules.affordable(BATCH_SIZE)
+    if part.is_calibrated:
+        outputs = concatenate(map(runtime.run, val.evaluation_inputs(rules, batch_size)))
+        targets = val.targets(range(len(val)))
+        info = part.calibrate(info, outputs, targets, params.precision)
+        records = _records(outputs, targets, info)
+    else:
+        records = split_records(runtime.run, val, info, batch_size, range(len(val)))
+    figures = _figures(records, info) | {f"{rules.noun}s": len(val)}
     bundle = Bundle(model=info, val=figures, lineage=lineage)
 
     formats = _formats(params, info)
@@ -59,11 +64,15 @@ def pack_bundle(
             require_agreement(name, other.run(inputs), expected, info.precision)
 
 
-def _figures(outputs: Tensors, targets: Tensors, info: BaseModelInfo) -> dict[str, float]:
+def _records(outputs: Tensors, targets: Tensors, info: BaseModelInfo) -> Records:
     metric = metric_of(info.task)
     starts = range(0, sample_count(outputs), SCORED_AT_ONCE)
     batches = (slice(start, start + SCORED_AT_ONCE) for start in starts)
-    records = concatenate(metric.records(take(outputs, b), take(targets, b), info) for b in batches)
+    return concatenate(metric.records(take(outputs, b), take(targets, b), info) for b in batches)
+
+
+def _figures(records: Records, info: BaseModelInfo) -> dict[str, float]:
+    metric = metric_of(info.task)
     figures = metric.figures(metric.settled(records), info)
     return {name: value for name, value in figures.items() if isinstance(value, float)}
 

@@ -23,10 +23,14 @@ class Encoded(NamedTuple):
     context: Any = None  # what decoding must know of the original, such as its size
 
 
+Run = Callable[[Sequence[Encoded]], Tensors]  # the model, on a batch
+
+
 class InferencePart(ABC):
     """`info` is the task's `ModelInfo`."""
 
     example_file = "FILE"  # for the commands in the model card and the report
+    is_calibrated = True  # if not, export need not hold all of val's outputs at once
 
     @abstractmethod
     def encode(self, sample: Any, info: Any, limit: int | None = None) -> Encoded:
@@ -38,6 +42,17 @@ class InferencePart(ABC):
     @abstractmethod
     def decode(self, outputs: Tensors, contexts: Sequence[Any], info: Any, top: int) -> list[Any]:
         """An `Answer` for each sample of a batch."""
+
+    def finish(self, outputs: Tensors, context: Any, info: Any, run: Run) -> Any:
+        """For a sample that takes further runs, as a large image's tiles do: its final context.
+
+        `outputs` are those of its first run. A context that is final must be returned as it is.
+        """
+        return context
+
+    def whole_outputs(self, outputs: Tensors, contexts: Sequence[Any]) -> Tensors:
+        """What a batch is scored by, from its final contexts. See `info.whole_outputs`."""
+        return outputs
 
     def declared_size(self, sample: bytes | np.ndarray) -> int:
         """In the unit of `encode`'s limit, from no more than a file's header. Raises `BadInput`."""
@@ -61,10 +76,8 @@ class InferencePart(ABC):
         """The description, with this in place of the thresholds that were tuned."""
         raise UserError(f"A minimum score does not apply to a model for {info.task}.")
 
-    def sliced(
-        self, sample: Any, info: Any, side: int, run: Callable[[Sequence[Encoded]], Tensors]
-    ) -> Answer:
-        """From overlapping slices of a large sample. `run` takes a batch. Raises `BadInput`."""
+    def sliced(self, sample: Any, info: Any, side: int, run: Run) -> Answer:
+        """From overlapping slices of a large sample. Raises `BadInput`."""
         raise UserError(f"Slicing does not apply to a model for {info.task}.")
 
     def saving(

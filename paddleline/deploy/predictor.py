@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from paddleline.data.tensors import Tensors, concatenate, first_of, named, stack
+from paddleline.data.tensors import Tensors, concatenate, first_of, named, stack, unstack
 from paddleline.deploy.bundle import open_bundle
 from paddleline.deploy.part import Answer, Encoded, inference_part
 from paddleline.deploy.runtimes import open_runtime
@@ -43,8 +43,8 @@ class Predictor:
     ) -> list[Prediction]:
         """A prediction for one sample, or for each of several.
 
-        For a detector, `min_score` replaces its thresholds, and `slices` is the side, in pixels, of
-        the parts in which to search a large image.
+        `min_score` replaces a detector's thresholds. For boxes and masks, `slices` is the side, in
+        pixels, of the parts in which to take a large image.
         """
         predictions = []
         for result in self.stream(self.part.as_samples(images), top, min_score, slices):
@@ -70,8 +70,8 @@ class Predictor:
             for sample, outcome in zip(batch, outcomes, strict=True):
                 yield outcome if isinstance(outcome, BadInput) else _named(sample, next(answers))
 
-    def outputs(self, samples: Iterable[Any]) -> Tensors:
-        """The model's raw outputs, for one sample or more."""
+    def outputs(self, samples: Iterable[Any], whole: bool = False) -> Tensors:
+        """The model's raw outputs, for one sample or more. With `whole`, those that are scored."""
         batches = []
         for _, outcomes in self._batches(samples):
             good = []
@@ -79,7 +79,8 @@ class Predictor:
                 if isinstance(outcome, BadInput):
                     raise outcome
                 good.append(outcome)
-            batches.append(self.run(good))
+            own = self.run(good)
+            batches.append(self.part.whole_outputs(own, self.finished(own, good)) if whole else own)
         return concatenate(batches)
 
     def logits(self, images: Iterable[Any]) -> np.ndarray:
@@ -96,6 +97,13 @@ class Predictor:
     def run(self, samples: Sequence[Encoded]) -> Tensors:
         return self.runtime.run(stack([sample.inputs for sample in samples]))
 
+    def finished(self, outputs: Tensors, samples: Sequence[Encoded]) -> list[Any]:
+        """Each sample's context, after any further runs that it takes."""
+        if not self.info.whole_outputs:
+            return [sample.context for sample in samples]
+        pairs = zip(unstack(outputs), samples, strict=True)
+        return [self.part.finish(own, sample.context, self.info, self.run) for own, sample in pairs]
+
     def answers(
         self,
         logits: Tensors | np.ndarray,
@@ -104,9 +112,9 @@ class Predictor:
         min_score: float | None = None,
     ) -> list[Answer]:
         """From raw outputs. A task that maps answers back to the originals needs `samples`."""
-        contexts = [sample.context for sample in samples]
         info = self._described(min_score)
-        return self.part.decode(named(logits, info.outputs), contexts, info, top)
+        outputs = named(logits, info.outputs)
+        return self.part.decode(outputs, self.finished(outputs, samples), info, top)
 
     def _described(self, min_score: float | None) -> Any:
         return self.info if min_score is None else self.part.with_min_score(self.info, min_score)

@@ -34,7 +34,9 @@ def evaluate_bundle(
             result["soft_scores"] = metric.soft_scores(records).tolist()
             result["guessing"] = metric.guessing(targets)
         for place, (output, values) in enumerate(outputs.items()):
-            raw[f"{name}/{output}" if place else name] = values
+            is_files = values.dtype.kind == "S"  # which are stored as rows of bytes
+            stored = values[:, None].view(np.uint8) if is_files else values
+            raw[f"{name}/{output}" if place else name] = stored
     return result, raw
 
 
@@ -45,7 +47,7 @@ def outputs_on(predictor: Predictor, split: BaseSplit) -> Tensors:
                 yield split.file(row)
                 advance()
 
-    return predictor.outputs(files())
+    return predictor.outputs(files(), whole=True)
 
 
 def paired_figures(metric: Metric, records: Records, info: Any) -> dict[str, Any]:

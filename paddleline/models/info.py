@@ -22,6 +22,7 @@ class BaseModelInfo(Stored):
 
     outputs: ClassVar[tuple[str, ...]]  # their names, in the order in which the model gives them
     raw_outputs: ClassVar[tuple[str, ...]] = ()  # the network's, where a decoder follows it
+    whole_outputs: ClassVar[tuple[str, ...]] = ()  # a sample's, where one may take several runs
 
     architecture: str
     options: dict[str, Any] = Field(default_factory=dict)

@@ -44,7 +44,7 @@ class Results:
 
     def scored(self, name: str, split: str) -> Scored:
         info = self.bundle(name).model
-        first, *others = info.outputs
+        first, *others = info.whole_outputs or info.outputs
         outputs = {first: self.outputs(name, split)}
         outputs |= {output: self.outputs(name, split, output) for output in others}
         files = self.file_names[split]

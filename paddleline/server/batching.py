@@ -117,7 +117,8 @@ class Batcher:
         start = 0
         for job, share in zip(jobs, shares, strict=True):
             job.outputs.append(take(outputs, slice(start, start + len(share))))
-            job.encoded += [Encoded({}, sample.context) for sample in share]  # the inputs can go
+            contexts = predictor.finished(job.outputs[-1], share) if share else []
+            job.encoded += [Encoded({}, context) for context in contexts]  # the inputs can go
             start += len(share)
 
     def _encode_some(self, predictor: Predictor, job: _Job) -> list[Encoded]:

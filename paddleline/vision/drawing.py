@@ -1,14 +1,17 @@
-"""Boxes drawn on pictures."""
+"""Boxes and masks drawn on pictures."""
 
 import colorsys
+import io
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from paddleline.vision.images.decode import Pixels
+from paddleline.vision.images.masks import IGNORE, resized
 
 Colour = tuple[int, ...]
 
@@ -16,6 +19,8 @@ GREY = (170, 170, 170)
 _GOLDEN_TURN = 0.381966  # successive hues never come back to one another
 _LONGEST_CAPTION = 40
 _GAP = 4
+_TINT = 0.5
+_SHEET_COLUMNS = 4
 
 
 class Mark(NamedTuple):
@@ -52,16 +57,43 @@ def marked(pixels: Pixels, marks: Iterable[Mark], side: int | None = None) -> Pi
     return np.asarray(image)
 
 
-def contact_sheet(pictures: Sequence[Pixels], columns: int) -> Pixels:
+def tinted(pixels: Pixels, ids: np.ndarray, side: int, clear: int | None = None) -> Pixels:
+    """At a long side of at most `side`. Ignored pixels are dark, and the class `clear` untinted."""
+    scale = min(1, side / max(ids.shape))
+    height, width = (max(1, round(scale * length)) for length in ids.shape)
+    picture = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
+    ids = resized(ids, (height, width))
+    palette = np.array([*map(class_colour, range(IGNORE)), (0, 0, 0)], np.uint8)
+    blend = cv2.addWeighted(picture, 1 - _TINT, palette[ids], _TINT, 0)
+    return np.where((ids == clear)[..., None], picture, blend)
+
+
+def with_legend(pixels: Pixels, entries: Iterable[tuple[str, Colour]]) -> Pixels:
+    """The names go into the top left corner, as many as fit."""
+    image = Image.fromarray(pixels)
+    font = _font(max(11, round(max(image.size) / 50)))
+    pen = ImageDraw.Draw(image)
+    for row, (name, colour) in enumerate(entries):
+        text = " ".join(name.split())[:_LONGEST_CAPTION]
+        top = row * (font.size + 3)
+        pen.rectangle((0, top, font.getlength(text) + 3, top + font.size + 2), fill=colour)
+        pen.text((2, top), text, "black", font)
+    return np.asarray(image)
+
+
+def contact_sheet(pictures: Sequence[Pixels]) -> bytes:
+    """As a JPEG."""
     height, width = np.max([picture.shape[:2] for picture in pictures], axis=0) + _GAP
-    columns = min(columns, len(pictures))
+    columns = min(_SHEET_COLUMNS, len(pictures))
     sheet = Image.new("RGB", (columns * width, -(-len(pictures) // columns) * height), "white")
     for place, picture in enumerate(pictures):
         row, column = divmod(place, columns)
         framed = ImageOps.expand(Image.fromarray(picture), _GAP // 2, "white")
         left = column * width + (width - framed.width) // 2
         sheet.paste(framed, (left, row * height + (height - framed.height) // 2))
-    return np.asarray(sheet)
+    file = io.BytesIO()
+    sheet.save(file, "JPEG", quality=90)
+    return file.getvalue()
 
 
 @cache

@@ -1,9 +1,9 @@
 """The sections of params.yaml that this task fills in."""
 
 from paddleline.tasks.detection.data.params import PreprocessParams
-from paddleline.tasks.detection.labels.params import PrepareParams
 from paddleline.tasks.detection.model.params import TrainParams
-from paddleline.tasks.detection.search.params import SearchParams
+from paddleline.vision.labels.objects.params import PrepareParams
+from paddleline.vision.search_params import SearchParams
 
 SECTIONS = {
     "prepare": PrepareParams,

@@ -1,112 +1,36 @@
-"""Named starting points, and the size and the epochs that follow from the data."""
+"""The size and the epochs that follow from the data."""
 
 import math
 from dataclasses import replace
-from pathlib import Path
-from typing import ClassVar
 
 import numpy as np
 
-from paddleline.config.section import NO_INPUT
-from paddleline.console import console
 from paddleline.errors import UserError
-from paddleline.models.info import described_in
-from paddleline.search.params import PLAN
 from paddleline.tasks.detection import TASK
-from paddleline.tasks.detection.data.params import Preprocessing, whole_cells
 from paddleline.tasks.detection.labels.audit import audit_boxes
-from paddleline.tasks.detection.labels.listing import BoxListing, list_boxes
-from paddleline.tasks.detection.labels.params import PrepareParams
 from paddleline.vision.images.params import Shape
-from paddleline.workspace.recipes import Recipes, Settings
+from paddleline.vision.labels.objects.listing import BoxListing, list_boxes
+from paddleline.vision.labels.objects.params import PrepareParams
+from paddleline.vision.recipes import SAMPLED_IMAGES, DenseRecipes, given_shape, sized
+from paddleline.workspace.recipes import Settings
 
-SAMPLED_IMAGES = 300
-SIZE_SHARES = (0.625, 0.8, 1)
 MIN_EPOCHS = 12
 MAX_EPOCHS = 300
 # Epochs fall with the root of an epoch's pixels, so four times the data takes twice the time.
 EPOCHS_AT_A_MEGAPIXEL = 300
-EVALUATIONS = 6
-
-_COMMON: Settings = {
-    "review.bundle": NO_INPUT.as_posix(),
-    "prune.images": 48,
-    "prune.epochs": 10,
-    "prune.lr": 1e-3,
-    "quantize.calibration_images": 32,
-}
-_UNPRUNED = _COMMON | {
-    "branches.prune": {},
-    "branches.quantize": ["base"],
-    "branches.export": ["base", "base-int8"],
-    "quantize.method": "minmax",
-}
-_BACKBONES = ["mobilenetv3_small_100", "mobilenetv4_conv_small", "mobilenetv3_large_100"]
-_SEARCH = _UNPRUNED | {
-    "search.variants": ["base"],
-    "search.networks": _BACKBONES,
-    "search.plan": PLAN.as_posix(),
-    "report.against": "best",
-}
-# A budget may have room for more, and needs a faster model in case the first turns out over it.
-_WITHIN_A_BUDGET: Settings = {
-    "search.networks": [*_BACKBONES, "efficientnet_lite0", "efficientnet_b0"],
-    "search.finalists": ["fast"],
-    "branches.quantize": ["base", "fast"],
-    "branches.export": ["base", "base-int8", "fast", "fast-int8"],
-}
-_OWN_NETWORK = {"train.model", "train.weights", "train.pretrained"}
 
 
-class DetectionRecipes(Recipes):
-    named: ClassVar[dict[str, Settings]] = {
-        "search": _SEARCH,  # the light detector, on the backbone and at the size that suit the data
-        "finetune": _UNPRUNED,  # the detector in train.model
-        "default": _COMMON,  # the same, and pruned to half
-    }
-
-    def suggest(self, source: Path, settings: Settings) -> tuple[str, str]:
-        if settings.keys() & _OWN_NETWORK:
-            return "finetune", "You have chosen the detector"
-        return "search", "It finds the backbone and the size that suit these objects"
-
-    def brought_by(self, weights: Path, settings: Settings) -> Settings:
-        info = described_in(weights)
-        if not info or info.task != TASK:
-            return {}
-        rules = info.preprocessing.model_dump(mode="json", exclude={"resize"})
-        return {"train.model": info.architecture} | {f"preprocess.{k}": rules[k] for k in rules}
-
-    def overridden(self, base: Settings, settings: Settings) -> Settings:
-        has_budget = settings.keys() & {"report.max_latency_ms", "report.max_size_mb"}
-        wider = _WITHIN_A_BUDGET if has_budget and "search.variants" in base else {}
-        return base | wider | settings
+class DetectionRecipes(DenseRecipes):
+    task = TASK
 
     def fitted_to(self, prepare: PrepareParams, settings: Settings) -> Settings:
         listed = list_boxes(prepare)
         entries = listed.listing.entries
         trained = sum(entry.split in ("train", None) for entry in entries) or len(entries)
-        shape = _given_shape(settings) or _suited_shape(listed, prepare)
+        shape = given_shape(settings) or _suited_shape(listed, prepare)
         megapixels = trained * math.prod(shape) / 1e6
-        epochs = int(np.clip(EPOCHS_AT_A_MEGAPIXEL / math.sqrt(megapixels), MIN_EPOCHS, MAX_EPOCHS))
-        epochs = settings.get("train.epochs", epochs)
-        fitted: Settings = {"preprocess.size": list(shape) if len(set(shape)) > 1 else shape[0]}
-        if isinstance(epochs, int):  # or checking the params will say so
-            fitted |= {
-                "train.epochs": epochs,
-                "train.evaluate_every": max(1, epochs // EVALUATIONS),
-            }
-        if settings.get("search.variants"):
-            fitted["search.sizes"] = sorted({whole_cells(min(shape) * s) for s in SIZE_SHARES})
-        console.print(f"For these images: up to {shape[0]}x{shape[1]} px, and {epochs} epochs.")
-        return fitted
-
-
-def _given_shape(settings: Settings) -> Shape | None:
-    try:
-        return Preprocessing(size=settings["preprocess.size"]).shape
-    except (KeyError, ValueError):  # checking the params will say what is wrong
-        return None
+        epochs = np.clip(EPOCHS_AT_A_MEGAPIXEL / math.sqrt(megapixels), MIN_EPOCHS, MAX_EPOCHS)
+        return sized(shape, int(epochs), settings)
 
 
 def _suited_shape(listed: BoxListing, prepare: PrepareParams) -> Shape:

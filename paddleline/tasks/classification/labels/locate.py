@@ -15,9 +15,9 @@ from paddleline.tasks.classification.labels.layouts.label_files import (
     named_file,
 )
 from paddleline.tasks.classification.labels.layouts.leftovers import leftovers
-from paddleline.tasks.classification.labels.layouts.masks import named_masks
 from paddleline.tasks.classification.labels.layouts.split_lists import add_listed_splits
 from paddleline.vision.labels.images import Images
+from paddleline.vision.labels.masks import named_masks
 from paddleline.vision.labels.params import ReadingParams
 from paddleline.vision.labels.source import open_source
 

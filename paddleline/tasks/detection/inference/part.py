@@ -14,13 +14,13 @@ from paddleline.data.tensors import Tensors, unstack
 from paddleline.deploy.part import Answer, Encoded
 from paddleline.deploy.thresholds import NEVER, threshold_for
 from paddleline.errors import UserError
-from paddleline.tasks.detection import STRIDE
 from paddleline.tasks.detection.data.info import USUAL_THRESHOLD, ModelInfo
 from paddleline.tasks.detection.data.objects import Detections, detections
 from paddleline.tasks.detection.inference import saving, slicing
 from paddleline.tasks.detection.metric.curves import Ranking, rankings
 from paddleline.tasks.detection.metric.matching import IGNORED, TRUE
 from paddleline.tasks.detection.metric.part import PART as METRIC
+from paddleline.vision.images.cells import STRIDE
 from paddleline.vision.images.decode import MAX_PIXELS, Pixels
 from paddleline.vision.images.params import Shape
 from paddleline.vision.images.pictures import Picture, pixels_of

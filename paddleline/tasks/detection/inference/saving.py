@@ -1,7 +1,6 @@
 """Writes predictions as pictures, and in the formats that labelling tools import."""
 
 import json
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +15,7 @@ from paddleline.spreadsheet import write_csv
 from paddleline.vision.drawing import Mark, class_colour, marked
 from paddleline.vision.images.decode import MAX_PIXELS
 from paddleline.vision.images.pictures import pixels_of
+from paddleline.vision.inference import OutFolder
 
 CSV_HEADING = ["class", "score", "xmin", "ymin", "xmax", "ymax"]
 COCO_FILE = "predictions.json"
@@ -28,37 +28,28 @@ def csv_rows(answer: Answer) -> list[list[object]]:
 
 @contextmanager
 def saving(folder: Path, files: list[Path], classes: list[str]) -> Iterator[Callable[..., None]]:
-    writer = _Writer(folder, files, classes)
-    try:
+    if (folder / "labels").exists() and not (folder / "drawn").exists():
+        raise UserError(f"{folder} has labels of its own, which would be lost. Name another.")
+    if (folder / "drawn").resolve() in {p for file in files for p in file.resolve().parents}:
+        raise UserError(f"{folder} holds the images themselves. Name another with --out.")
+    out = OutFolder(folder, files)
+    writer = _Writer(out, classes)
+    with out.writing():
         yield writer.add
         writer.close()
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise UserError(f"{folder}: {error.strerror}. Name another with --out.") from None
     console.print(f"In {folder}: drawn/, and the boxes as COCO, YOLO (labels/) and CSV.")
 
 
 class _Writer:
-    def __init__(self, folder: Path, files: list[Path], classes: list[str]) -> None:
-        self._folder = folder
+    def __init__(self, out: OutFolder, classes: list[str]) -> None:
+        self._out = out
         self._ids = {name: id_ for id_, name in enumerate(classes)}
-        self._root = Path(os.path.commonpath([os.path.abspath(file.parent) for file in files]))
         self._images: list[dict[str, Any]] = []
         self._annotations: list[dict[str, Any]] = []
         self._rows: list[list[object]] = []
-        if (folder / "labels").exists() and not (folder / "drawn").exists():
-            raise UserError(f"{folder} has labels of its own, which would be lost. Name another.")
-        if (folder / "drawn").resolve() in {p for file in files for p in file.resolve().parents}:
-            raise UserError(f"{folder} holds the images themselves. Name another with --out.")
-        by_stem: dict[Path, Path] = {}
-        for file in map(self._name, files):
-            twin = by_stem.setdefault(file.with_suffix(""), file)
-            if twin != file:
-                raise UserError(f"{twin} and {file} would share one label file. Rename one.")
 
     def add(self, prediction: Answer) -> None:
-        name = self._name(Path(prediction["file"]))
+        name = self._out.name(Path(prediction["file"]))
         pixels = pixels_of(prediction["file"], MAX_PIXELS)
         height, width = pixels.shape[:2]
         image_id = len(self._images) + 1
@@ -90,22 +81,13 @@ class _Writer:
                     "score": found["score"],
                 }
             )
-        self._place("labels", name.with_suffix(".txt")).write_text("".join(lines))
+        self._out.place("labels", name.with_suffix(".txt")).write_text("".join(lines))
         picture = Image.fromarray(marked(pixels, marks))
-        picture.save(self._place("drawn", name.with_suffix(".jpg")), quality=90)
+        picture.save(self._out.place("drawn", name.with_suffix(".jpg")), quality=90)
 
     def close(self) -> None:
         categories = [{"id": id_ + 1, "name": name} for name, id_ in self._ids.items()]
         coco = {"images": self._images, "annotations": self._annotations, "categories": categories}
-        self._place(COCO_FILE).write_text(json.dumps({"info": {}, **coco}))
-        names = "".join(" ".join(name.split()) + "\n" for name in self._ids)
-        self._place("labels", "classes.txt").write_text(names, encoding="utf-8")
-        write_csv(self._place("predictions.csv"), ["file", *CSV_HEADING], self._rows)
-
-    def _name(self, file: Path) -> Path:
-        return Path(os.path.abspath(file)).relative_to(self._root)
-
-    def _place(self, *parts: str | Path) -> Path:
-        path = self._folder.joinpath(*parts)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path
+        self._out.place(COCO_FILE).write_text(json.dumps({"info": {}, **coco}))
+        self._out.write_names("labels/classes.txt", self._ids)
+        write_csv(self._out.place("predictions.csv"), ["file", *CSV_HEADING], self._rows)

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from paddleline.tasks.detection import STRIDE
-from paddleline.tasks.detection.labels.annotations import Box
+from paddleline.vision.images.cells import STRIDE
 from paddleline.vision.images.params import Shape
+from paddleline.vision.labels.objects.annotations import Box
 
 LONG_SIDES = (320, 384, 448, 512)
 CLEAR_SIDE = 16  # pixels: two of the finest cells

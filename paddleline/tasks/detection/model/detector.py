@@ -1,66 +1,43 @@
 """A model from an image to its boxes."""
 
-import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import paddle
-from paddle import Tensor, nn
+from paddle import Tensor
 
-from paddleline.errors import UserError
-from paddleline.models.model import is_within, layer_of
 from paddleline.models.onnx_graph import nodes_from_last_layers
 from paddleline.tasks.detection.data.info import ModelInfo
 from paddleline.tasks.detection.model import losses
-from paddleline.tasks.detection.model.catalog import architecture as parts_of
 from paddleline.tasks.detection.model.decoder import decoder
 from paddleline.tasks.detection.model.families.anchor_free import Light, PicoDet
 from paddleline.tasks.detection.model.families.anchored import RetinaNet, Ssd, YoloV3
 from paddleline.tasks.detection.model.families.base import Network
 from paddleline.tasks.detection.model.families.two_stage import FasterRcnn
-from paddleline.vision.backbones.catalog import CATALOG
-from paddleline.vision.backbones.feature_maps import Backbone
-from paddleline.vision.backbones.image_model import ImageModel
-from paddleline.vision.backbones.networks import catalog_factory
-
-BACKBONE = "stack.backbone"
-_RESNET_OPTIONS = ("deformable", "projection")
-_FAMILIES: dict[str, Callable[..., Network]] = {
-    "light": Light,
-    "picodet": PicoDet,
-    "retinanet": RetinaNet,
-    "yolov3": YoloV3,
-    "ssd": Ssd,
-    "faster_rcnn": FasterRcnn,
-}
+from paddleline.vision.backbones.dense_model import DenseModel
 
 
-class Detector(ImageModel):
+class Detector(DenseModel):
     info: ModelInfo
+    backbone_layer = "stack.backbone"
+    levels = 3
+    families: ClassVar[dict[str, Callable[..., Network]]] = {
+        "light": Light,
+        "picodet": PicoDet,
+        "retinanet": RetinaNet,
+        "yolov3": YoloV3,
+        "ssd": Ssd,
+        "faster_rcnn": FasterRcnn,
+    }
 
-    def head_width(self) -> int:
-        return len(self.info.classes)
+    def class_keys(self) -> list[str]:
+        has_proposals = isinstance(self.network, FasterRcnn)  # whose logits know no classes
+        return [key for key in super().class_keys() if key.startswith("stack.") != has_proposals]
 
-    def network_factory(self, architecture: str) -> Callable[..., nn.Layer]:
-        family, backbone = parts_of(architecture)
-        rules = self.info.preprocessing
-        own = list(inspect.signature(_FAMILIES[family]).parameters)[3:]
-        of_backbone = _RESNET_OPTIONS if CATALOG[backbone].family == "resnet" else ()
-        unknown = sorted(self.info.options.keys() - {*own, *of_backbone})
-        if unknown:
-            known = ", ".join([*own, *of_backbone])
-            raise UserError(f"model_options: {architecture} has no {unknown[0]}. It has {known}.")
-
-        def build(classes: int, **options: Any) -> nn.Layer:
-            for_backbone = {key: options.pop(key) for key in of_backbone if key in options}
-            if for_backbone.get("deformable") is True:
-                for_backbone["deformable"] = (2, 3, 4)
-            classifier = catalog_factory(backbone, rules)(1, **for_backbone)
-            return _FAMILIES[family](classes, Backbone(classifier, 3), rules.shape, **options)
-
-        return build
+    def extra_rows(self) -> int:
+        return int(self.network.has_background)
 
     def decoder(self) -> Any:
         return decoder(self.info, self._candidates)
@@ -86,18 +63,6 @@ class Detector(ImageModel):
         """Eight bits would move a box by pixels, so all that handles coordinates stays in float."""
         grids = [node.input[1] for node in graph.node if node.op_type == "GridSample"]
         return nodes_from_last_layers(graph, [*self.info.outputs, *grids])
-
-    def smaller_sizes(self, shares: Iterable[float]) -> list[int]:
-        return []  # its candidates would no longer line up with its teacher's
-
-    def backbone_layers(self) -> dict[str, nn.Layer]:
-        return {name: layer for name, layer in self.layers().items() if is_within(name, [BACKBONE])}
-
-    @cached_property
-    def heads(self) -> list[str]:
-        """All that is not pretrained, and so learns at `head_lr`."""
-        new = (key for key in self.layout if not is_within(key, [BACKBONE]))
-        return list(dict.fromkeys(map(layer_of, new)))
 
     @cached_property
     def _candidates(self) -> int:

@@ -12,8 +12,9 @@ from paddleline.tasks.detection.data.split import BoxSplit
 from paddleline.tasks.detection.model.detector import Detector
 from paddleline.tasks.detection.model.objective import Objective
 from paddleline.tasks.detection.model.params import FitParams, TrainParams
-from paddleline.tasks.detection.model.start import starting_model, starting_teacher
+from paddleline.tasks.detection.model.start import starting_model
 from paddleline.training.part import ModelPart
+from paddleline.vision.backbones.dense_start import starting_teacher
 from paddleline.vision.images.boxes import VISIBLE_SIDE, sides
 from paddleline.vision.images.resize import placement
 

@@ -8,14 +8,14 @@ from paddleline.labels.params import setting
 from paddleline.tasks.classification.labels.layouts import class_folders
 from paddleline.tasks.classification.labels.layouts.boxes import match_classes, shapes_beside
 from paddleline.tasks.classification.labels.layouts.label_files import LabelFiles
-from paddleline.tasks.classification.labels.layouts.masks import unnamed_masks
 from paddleline.vision.labels.images import Images
+from paddleline.vision.labels.masks import unnamed_masks
 from paddleline.vision.labels.params import ReadingParams
 from paddleline.vision.labels.tables.columns import label_candidates, no_labels
 from paddleline.vision.labels.tables.table import SUFFIXES
 
 AS_FOLDERS = setting("layout", class_folders.LAYOUT)
-_ONLY_CLASSES = "Paddleline cannot learn those yet."
+_FOR_SEGMENTATION = "docs/segmentation.md says how those are paired with their images."
 _FOR_DETECTION = "docs/detection.md lists the forms of those that a detector learns from."
 
 
@@ -41,7 +41,7 @@ def refuse_shapes(images: Images, masks: set[str], files: LabelFiles, folders: L
         )
     example = min(masks) if masks and not folders.is_plausible else unnamed_masks(images)
     if example:
-        raise Unclear(f"The labels are masks (as in {example}). {_ONLY_CLASSES}{anyway}")
+        raise Unclear(f"The labels are masks (as in {example}). {_FOR_SEGMENTATION}{anyway}")
 
 
 def why_unread(files: LabelFiles, params: ReadingParams) -> Iterator[str]:

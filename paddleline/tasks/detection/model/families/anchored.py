@@ -20,7 +20,7 @@ from paddleline.tasks.detection.model.families.base import (
     total,
 )
 from paddleline.tasks.detection.model.layers.heads import Head, Predictions, Stack, Tower
-from paddleline.tasks.detection.model.layers.necks import (
+from paddleline.vision.backbones.families.necks import (
     ExtraLevels,
     FeaturePyramid,
     RoutedPyramid,

@@ -21,8 +21,8 @@ from paddleline.tasks.detection.model.families.base import (
     total,
 )
 from paddleline.tasks.detection.model.layers.heads import Head, Predictions, Stack, Tower
-from paddleline.tasks.detection.model.layers.necks import FeaturePyramid, dense
 from paddleline.tasks.detection.model.regions import RegionPooling, best_regions
+from paddleline.vision.backbones.families.necks import FeaturePyramid, dense
 from paddleline.vision.backbones.feature_maps import Backbone
 from paddleline.vision.images.boxes import centres, sides
 from paddleline.vision.images.params import Shape

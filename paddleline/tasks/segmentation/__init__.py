@@ -1,0 +1,3 @@
+"""Gives each pixel of an image a class."""
+
+TASK = "segmentation"

@@ -1,0 +1,1 @@
+"""Images with their masks: packed, cropped and batched."""

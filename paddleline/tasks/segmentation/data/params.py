@@ -1,0 +1,58 @@
+"""The `preprocess` section, and how `train` crops its images."""
+
+from typing import Literal, Self
+
+from pydantic import Field
+
+from paddleline.config.section import Section, Share
+from paddleline.data.params import BatchParams
+from paddleline.vision.images.augment_params import JitterParams, Range
+from paddleline.vision.images.cells import CellPreprocessing
+from paddleline.vision.images.params import Shape
+
+WHOLE_UP_TO = 4096
+
+
+class Preprocessing(CellPreprocessing):
+    """An image is resized to fit the input or, if it is too long for that, scaled and tiled."""
+
+    fit: Literal["letterbox"] = "letterbox"  # with the bars below and to the right
+    backend: Literal["opencv"] = "opencv"
+    interpolation: Literal["area"] = "area"
+    whole_up_to: int = Field(WHOLE_UP_TO, ge=0)
+    scale: float = Field(1, gt=0, le=4)
+
+    def scaled(self, shape: Shape) -> Shape:
+        """The shape at which the model sees an image."""
+        scale = self.scale
+        if max(shape) <= self.whole_up_to:
+            scale = min(own / side for own, side in zip(self.shape, shape, strict=True))
+        return max(1, round(scale * shape[0])), max(1, round(scale * shape[1]))
+
+    def at_size(self, size: int) -> Self:
+        scale = self.scale * size / self.nominal_size
+        return super().at_size(size).model_copy(update={"scale": scale})
+
+    def affordable(self, batch_size: int) -> int:
+        return 1  # an original of any size is held until all its tiles have run
+
+
+class PreprocessParams(Preprocessing):
+    jpeg_quality: int | None = Field(95, ge=50, le=100)
+
+    @property
+    def preprocessing(self) -> Preprocessing:
+        return Preprocessing(**self.model_dump(include=set(Preprocessing.model_fields)))
+
+
+class AugmentParams(Section):
+    crop: float = Field(0.67, gt=0, le=1)
+    rare: Share = 0.3
+    flip: Share = 0.5
+    vertical_flip: Share = 0
+    scale: Range = (0.7, 1.5)
+    jitter: JitterParams = JitterParams(brightness=0.3, contrast=0.25, saturation=0.3)
+
+
+class SamplingParams(BatchParams):
+    augment: AugmentParams = AugmentParams()

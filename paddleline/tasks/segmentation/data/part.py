@@ -1,0 +1,45 @@
+"""How images with masks are packed, and opened again."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from paddleline.data.pack import Record
+from paddleline.data.tensors import Tensors
+from paddleline.tasks.segmentation.data.info import CacheInfo, ModelInfo
+from paddleline.tasks.segmentation.data.params import Preprocessing, PreprocessParams
+from paddleline.tasks.segmentation.data.split import MaskSplit, Target, write_targets
+from paddleline.tasks.segmentation.data.tiles import as_input, scaled, tile_at
+from paddleline.vision.images.blocks import in_blocks
+from paddleline.vision.images.data_part import ImageDataPart
+from paddleline.vision.images.decode import decode
+from paddleline.vision.images.masks import IGNORE
+
+
+class MaskData(ImageDataPart):
+    cache_info = CacheInfo
+    model_info = ModelInfo
+
+    def pack(self, params: PreprocessParams, split: str, data: bytes) -> Record:
+        image = decode(data)
+        image = scaled(image, min(params.scaled(image.shape[:2]), image.shape[:2]))
+        return Record(in_blocks(image, params.jpeg_quality if split == "train" else None))
+
+    def write_targets(self, targets: list[Target], stem: Path) -> None:
+        write_targets(targets, stem)
+
+    def with_class_ids(self, target: Target, ids: Mapping[int, int], info: ModelInfo) -> Target:
+        """The pixels of classes that the model lacks are ignored."""
+        return Target(mask=target["mask"], ids=[ids.get(id_, IGNORE) for id_ in target["ids"]])
+
+    def open_split(self, stem: Path, classes: list[str], hints: Path | None = None) -> MaskSplit:
+        return MaskSplit(stem)
+
+    def example_of(self, data: bytes, rules: Preprocessing) -> Tensors:
+        """The tile in the middle."""
+        image = decode(data)
+        height, width = shape = image.shape[:2]
+        tile = tile_at((height // 2, width // 2), shape, rules)
+        return {"images": as_input(scaled(image, rules.scaled(shape))[tile.seen], rules)}
+
+
+PART = MaskData()

@@ -1,0 +1,114 @@
+"""What a user is told of an image: its mask, at the upright original's size, and the areas."""
+
+import base64
+import json
+import math
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from paddleline.data.tensors import Tensors
+from paddleline.deploy.part import Answer, Encoded, Run
+from paddleline.tasks.segmentation.data.info import ModelInfo
+from paddleline.tasks.segmentation.data.tiles import as_input, painted, scaled, tiles
+from paddleline.tasks.segmentation.inference.saving import saving
+from paddleline.vision.images.decode import MAX_PIXELS, Pixels, TooManyPixels
+from paddleline.vision.images.masks import histogram, to_png
+from paddleline.vision.images.params import Shape
+from paddleline.vision.images.pictures import Picture, pixels_of
+from paddleline.vision.inference import ImageInference
+
+SHOWN_CLASSES = 6  # on a line of the terminal
+
+
+class _Started(NamedTuple):
+    """An image whose first tile is the model's input."""
+
+    shape: Shape
+    scaled: Pixels
+
+
+class _Finished(NamedTuple):
+    png: bytes
+    pixels: np.ndarray  # by class
+
+
+class MaskInference(ImageInference):
+    is_calibrated = False
+
+    def encode(self, sample: Picture, info: ModelInfo, limit: int | None = None) -> Encoded:
+        rules = info.preprocessing
+        pixels = pixels_of(sample, limit or MAX_PIXELS)
+        shape = pixels.shape[:2]
+        if math.prod(rules.scaled(shape)) > MAX_PIXELS:
+            raise TooManyPixels.past(MAX_PIXELS)
+        image = scaled(pixels, rules.scaled(shape))
+        first = as_input(image[tiles(shape, rules)[0].seen], rules)
+        return Encoded({"images": first}, _Started(shape, image))
+
+    def finish(self, outputs: Tensors, context: object, info: ModelInfo, run: Run) -> object:
+        """Tile by tile, so that only the image and its mask grow with its size."""
+        if not isinstance(context, _Started):
+            return context
+        rules = info.preprocessing
+        mask = np.empty(context.shape, np.uint8)
+        for place, tile in enumerate(tiles(context.shape, rules)):
+            logits = outputs["logits"]
+            if place:
+                following = Encoded({"images": as_input(context.scaled[tile.seen], rules)})
+                (logits,) = run([following])["logits"]
+            mask[tile.owned] = painted(logits, tile, context.shape, rules)
+        return _Finished(to_png(mask), histogram(mask)[: len(info.classes)])
+
+    def whole_outputs(self, outputs: Tensors, contexts: Sequence[_Finished]) -> Tensors:
+        return {"masks": np.array([own.png for own in contexts])}
+
+    def decode(
+        self, outputs: Tensors, contexts: Sequence[_Finished], info: ModelInfo, top: int
+    ) -> list[Answer]:
+        return [
+            {
+                "areas": dict(zip(info.classes, (pixels / pixels.sum()).tolist(), strict=True)),
+                "classes": info.classes,
+                "mask": base64.b64encode(png).decode(),
+            }
+            for png, pixels in contexts
+        ]
+
+    def sliced(self, sample: Picture, info: ModelInfo, side: int, run: Run) -> Answer:
+        tiled = {"whole_up_to": 0, "scale": max(info.preprocessing.shape) / max(side, 1)}
+        rules = info.preprocessing.model_copy(update=tiled)
+        info = info.model_copy(update={"preprocessing": rules})
+        encoded = self.encode(sample, info)
+        first = {name: values[0] for name, values in run([encoded]).items()}
+        finished = self.finish(first, encoded.context, info, run)
+        assert isinstance(finished, _Finished)
+        return self.decode({}, [finished], info, 1)[0]
+
+    def saving(
+        self, folder: Path, files: list[Path], info: ModelInfo
+    ) -> AbstractContextManager[Callable[[Answer], None]]:
+        return saving(folder, files, info.classes)
+
+    def card(self, info: ModelInfo) -> str:
+        from paddleline.deploy.card import render_markdown  # a deployment has no Jinja
+
+        names = [json.dumps(name, ensure_ascii=False) for name in info.classes]
+        template = Path(__file__).with_name("card.md")
+        return render_markdown(template, rules=info.preprocessing, names=names)
+
+    def as_line(self, answer: Answer) -> str:
+        largest = sorted(answer["areas"].items(), key=lambda pair: -pair[1])[:SHOWN_CLASSES]
+        return ", ".join(f"{name} {100 * share:.3g}%" for name, share in largest if share)
+
+    def csv_heading(self, info: ModelInfo) -> list[str]:
+        return ["class", "area"]
+
+    def csv_rows(self, answer: Answer) -> list[list[object]]:
+        return [[name, share] for name, share in answer["areas"].items() if share]
+
+
+PART = MaskInference()

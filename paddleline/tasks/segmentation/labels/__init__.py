@@ -1,0 +1,1 @@
+"""Finds each image's mask, and what the masks' values mean."""

@@ -1,0 +1,137 @@
+"""What a data set of masks holds, and what is wrong with it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from paddleline.labels.inspected import Inspected
+from paddleline.labels.listing import Listing, Problem, Unclear
+from paddleline.sources.source import Source
+from paddleline.tasks.segmentation import TASK
+from paddleline.tasks.segmentation.labels.pairs import Paired, pair_masks
+from paddleline.tasks.segmentation.labels.params import MASKS, PrepareParams
+from paddleline.tasks.segmentation.labels.reading import Mask, paint_masks, read_masks
+from paddleline.vision.drawing import class_colour, tinted, with_legend
+from paddleline.vision.images.decode import Pixels, decode, orientation
+from paddleline.vision.images.masks import IGNORE, resized, to_text
+from paddleline.vision.labels.audit import UNTRAINABLE
+from paddleline.vision.labels.drawn import SHEET_SIDE, DrawnAudit
+from paddleline.vision.labels.inspection import inspect_images
+from paddleline.vision.labels.objects import params as objects
+from paddleline.vision.labels.objects.listing import BoxListing, list_boxes
+
+SAME_ASPECT = 0.02
+_MIRRORED_AXES = {5: (), 6: (1,), 7: (0, 1), 8: (0,)}  # by EXIF's orientation, once transposed
+
+Listed = Paired | BoxListing
+
+
+@dataclass(frozen=True)
+class MaskAudit(DrawnAudit):
+    task: ClassVar[str] = TASK
+
+    masks: dict[str, Mask] = field(default_factory=dict)  # by image
+
+    def pixels(self, only_solid: bool = False) -> Counter[str | None]:
+        """By class, and for None those that are ignored."""
+        counts: Counter[str | None] = Counter()
+        for scan, names, _ in self.masks.values():
+            for name, count in zip(names, scan.solid if only_solid else scan.pixels, strict=True):
+                counts[name] += count
+        return counts
+
+    def as_json(self) -> dict[str, Any]:
+        pixels = self.pixels()
+        by_class = {name: pixels[name] for name in self.classes}
+        return super().as_json() | {"pixels": by_class, "ignored_pixels": pixels[None]}
+
+    def summary(self) -> Iterator[str]:
+        lines = list(super().summary())
+        pixels = self.pixels()
+        shares = [
+            f"{name} {100 * n / pixels.total():.2g}%" for name, n in pixels.most_common() if name
+        ]
+        more = ", and other classes" if len(shares) > 12 else ""
+        lines.insert(len(self.reading) + 1, f"Of the pixels: {', '.join(shares[:12])}{more}")
+        yield from lines
+
+    def target(self, image: Inspected) -> dict[str, Any]:
+        mask = self.masks[image.entry.file]
+        return {"mask": mask.scan.text, "ids": self._ids(mask)}
+
+    def class_ids(self, file: str) -> np.ndarray:
+        mask = self.masks[file]
+        return np.take(np.array(self._ids(mask), np.uint8), mask.scan.places())
+
+    def drawn(self, file: str) -> Pixels:
+        picture = tinted(decode(self.source.read(file)), self.class_ids(file), SHEET_SIDE)
+        present = sorted(set(self._ids(self.masks[file])) - {IGNORE})
+        return with_legend(picture, [(self.classes[id_], class_colour(id_)) for id_ in present])
+
+    def _ids(self, mask: Mask) -> list[int]:
+        return [self.classes.index(name) if name else IGNORE for name in mask.names]
+
+
+def list_masks(params: PrepareParams) -> Listed:
+    paired = pair_masks(params) if params.layout in ("auto", MASKS) else None
+    if paired:
+        return paired
+    if params.layout == MASKS:
+        raise Unclear("No image has a mask of its name. See docs/segmentation.md for the layouts.")
+    reading = {key: value for key, value in params if key not in ("ignore", "classes")}
+    return list_boxes(objects.PrepareParams(**reading))
+
+
+def audit_masks(
+    listed: Listed, params: PrepareParams, memo_dir: Path | None, for_training: bool
+) -> MaskAudit:
+    source, listing = listed.source, listed.listing
+    opened, unreadable = inspect_images(listing.entries, source, memo_dir)
+    listing.unusable += unreadable
+    if isinstance(listed, Paired):
+        found = read_masks(listed, opened, params)
+    else:
+        found = paint_masks(listed, opened, params)
+    images = []
+    masks = {}
+    for image in opened:
+        file = image.entry.file
+        mask = _fitted(found[file], image, source, listing) if file in found else None
+        if mask:
+            image.entry.labels = tuple(dict.fromkeys(filter(None, mask.names)))
+            masks[file] = mask
+            images.append(image)
+    problems = []
+    if for_training and len({name for image in images for name in image.entry.labels}) == 1:
+        problems.append(Problem(UNTRAINABLE, None, None, "All pixels have the same class."))
+    return MaskAudit.of(source, listing, images, params, for_training, problems, masks=masks)
+
+
+def _fitted(mask: Mask, image: Inspected, source: Source, listing: Listing) -> Mask | None:
+    """In the pixels of the upright image, if it can be."""
+    if mask.scan.shape == image.shape:
+        return mask
+    file = image.entry.file
+    places = mask.scan.places()
+    cause = "it is {1}x{0}, but {4} is for {3}x{2}".format(*image.shape, *places.shape, mask.origin)
+    turn = orientation(source.read(file))
+    if turn in _MIRRORED_AXES and not _same_aspect(places.shape, image.shape):
+        places = np.ascontiguousarray(np.flip(places.T, _MIRRORED_AXES[turn]))
+    if not _same_aspect(places.shape, image.shape):
+        listing.unusable.append(Problem.of_file(file, "size_mismatch", f"{cause}. It is left out"))
+        return None
+    if places.shape == image.shape:
+        cause = "its mask was drawn before its EXIF rotation, and is turned"
+        listing.remarks.append(Problem.of_file(file, "rotated", cause))
+    else:
+        listing.remarks.append(Problem.of_file(file, "size_mismatch", f"{cause}, and is scaled"))
+    scan = mask.scan._replace(text=to_text(resized(places, image.shape)), shape=image.shape)
+    return mask._replace(scan=scan)
+
+
+def _same_aspect(shape: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    return abs(shape[0] * other[1] / (shape[1] * other[0]) - 1) < SAME_ASPECT

@@ -1,0 +1,143 @@
+"""Pairs images with the files of their masks."""
+
+import re
+from collections import defaultdict
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from paddleline.config.section import given
+from paddleline.data.names import some
+from paddleline.errors import UserError
+from paddleline.labels.listing import Entry, Listing, Problem, Unclear
+from paddleline.labels.params import setting
+from paddleline.sources.archives import is_archive
+from paddleline.sources.filenames import split_of_list, stem_of
+from paddleline.sources.source import Source
+from paddleline.tasks.segmentation.labels.params import MASKS, PrepareParams
+from paddleline.vision.images.files import has_image_suffix
+from paddleline.vision.labels.images import Images, folded, plain_path
+from paddleline.vision.labels.masks import named_like_masks, named_masks, shared_stem, unnamed_masks
+from paddleline.vision.labels.objects.annotations import LabelFile, Reading
+from paddleline.vision.labels.objects.given_splits import listed_splits
+from paddleline.vision.labels.pairing import Pairing
+from paddleline.vision.labels.source import open_source
+from paddleline.vision.labels.tables.delimited import numbered_lines
+
+# Data sets keep several forms of each mask. Those with ids of classes come first.
+_FORMS = ("labeltrainids", "labelids", "class", r"^(?!.*(color|colour|object|instance))", "colou?r")
+
+
+class Paired(NamedTuple):
+    source: Source
+    holder: Source  # of the masks
+    listing: Listing
+    masks: dict[str, str]  # by image. One that lacks a mask is all background.
+
+
+def pair_masks(params: PrepareParams, surely: bool = False) -> Paired | None:
+    """None if no image has a mask. With `surely`, files must also look like masks."""
+    source = open_source(params.source, params.name_encoding or params.encoding)
+    labels = given(params.labels)
+    if labels and not (labels.is_dir() or is_archive(labels)):
+        return None
+    holder = open_source(labels) if labels else source
+    images = list(filter(has_image_suffix, source.names))
+    listed = {} if labels else _listed_pairs(source, params)
+    found = set(listed.values()) or _mask_files(source, holder, images, params, surely)
+    if labels and labels.resolve().is_relative_to(source.path.resolve()):
+        inside = labels.resolve().relative_to(source.path.resolve())
+        images = [file for file in images if not PurePosixPath(file).is_relative_to(inside)]
+    others = set() if labels else found | (named_like_masks(Images(source, images)) - set(listed))
+    photos = Images(source, [file for file in images if file not in others])
+
+    listing = Listing(MASKS)
+    masks = listed or _by_name(_best_form(found), photos.files, listing)
+    if not masks:
+        return None
+    listing.facts.append(f"Labels: {len(masks):,} masks, such as {min(masks.values())}")
+    pairing = Pairing(photos, params)
+    splits = listed_splits(Reading(photos, holder, params), pairing, set(), "segmentation")
+    for file in sorted(photos.files):
+        if file in masks or params.unlisted == "background":
+            listing.entries.append(Entry(file, (), splits.get(file) or pairing.split_in_path(file)))
+        else:
+            cause = f"has no mask, and is left out. See {setting('unlisted', 'background')}"
+            listing.remarks.append(Problem.of_file(file, "no_mask", cause))
+    return Paired(source, holder, listing, masks)
+
+
+def _mask_files(
+    source: Source, holder: Source, files: list[str], params: PrepareParams, surely: bool
+) -> set[str]:
+    own = list(filter(has_image_suffix, holder.names))
+    if params.label_file and has_image_suffix(params.label_file.replace("*", ".png")):
+        return {file for file in own if fnmatchcase(file, params.label_file)}
+    if holder is not source:
+        return set(own)
+    images = Images(source, files)
+    named = named_masks(images) if surely else named_like_masks(images)
+    folder = None if named else unnamed_masks(images)
+    return set(images.by_folder[tuple(folder.split("/")[:-1])]) if folder else named
+
+
+def _listed_pairs(source: Source, params: PrepareParams) -> dict[str, str]:
+    """From PaddleSeg's lists, whose lines hold an image and its mask."""
+    pairs = {}
+    for name in source.names:
+        if name.lower().endswith(".txt") and split_of_list(name):
+            try:
+                lines = list(numbered_lines(LabelFile(source, name, params.encoding).text, name))
+            except UserError:  # no list of pairs, whatever else it may be
+                continue
+            for _, line in lines:
+                paths = re.split(r"(?<=\.\w{3})[\s,;|]+|(?<=\.\w{4})[\s,;|]+", line.strip())
+                files = [_located(path, name, source) for path in paths if has_image_suffix(path)]
+                if len(files) == 2 and all(files):
+                    pairs[files[0]] = files[1]
+    return pairs
+
+
+def _located(written: str, listed_in: str, source: Source) -> str:
+    """A path starts at its list, or at any folder above or outside the data."""
+    parts = plain_path(written).split("/")
+    for start in range(len(parts)):
+        for folder in PurePosixPath(listed_in).parents:
+            file = folder.joinpath(*parts[start:]).as_posix()
+            if source.has(file):
+                return file
+    return ""
+
+
+def _best_form(files: set[str]) -> list[str]:
+    """Each is judged by its folder, and by the ending that its name has beyond its image's."""
+    marks = {
+        file: (PurePosixPath(file).parent.name + stem_of(file)[len(shared_stem(file)) :]).lower()
+        for file in sorted(files)
+    }
+    forms = ([file for file in marks if re.search(form, marks[file])] for form in _FORMS)
+    return next(filter(None, forms), list(marks))
+
+
+def _by_name(masks: list[str], photos: list[str], listing: Listing) -> dict[str, str]:
+    by_stem = defaultdict(list)
+    for photo in photos:
+        by_stem[folded(shared_stem(photo))].append(photo)
+    pairs: dict[str, str] = {}
+    for mask in masks:
+        # As in trainannot/, which goes with train/.
+        merits = {
+            photo: sum(len(part) for part in folded(photo).split("/")[:-1] if part in folded(mask))
+            for photo in by_stem[folded(shared_stem(mask))]
+        }
+        best = [photo for photo, merit in merits.items() if merit == max(merits.values())]
+        if not best:
+            listing.remarks.append(Problem.of_file(mask, "no_image", "no image has this name"))
+        elif len(best) > 1:
+            raise Unclear(f"{mask} could be the mask of any of {some(best)}. Keep only one.")
+        elif pairs.setdefault(best[0], mask) != mask:
+            raise Unclear(
+                f"{best[0]} has two masks, {pairs[best[0]]} and {mask}. Merge them, or choose "
+                f"with {setting('label_file')}, which takes a pattern such as 'masks/*.png'."
+            )
+    return pairs

@@ -1,0 +1,1 @@
+"""The mean, over classes, of intersection over union."""

@@ -1,0 +1,13 @@
+"""The sections of params.yaml that this task fills in."""
+
+from paddleline.tasks.segmentation.data.params import PreprocessParams
+from paddleline.tasks.segmentation.labels.params import PrepareParams
+from paddleline.tasks.segmentation.model.params import TrainParams
+from paddleline.vision.search_params import SearchParams
+
+SECTIONS = {
+    "prepare": PrepareParams,
+    "preprocess": PreprocessParams,
+    "search": SearchParams,
+    "train": TrainParams,
+}

@@ -1,0 +1,85 @@
+"""The size, the tiling and the epochs that follow from the data."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from paddleline.console import console
+from paddleline.errors import UserError
+from paddleline.tasks.segmentation import TASK
+from paddleline.tasks.segmentation.data.params import WHOLE_UP_TO, AugmentParams
+from paddleline.tasks.segmentation.labels.audit import MaskAudit, audit_masks, list_masks
+from paddleline.tasks.segmentation.labels.params import PrepareParams
+from paddleline.vision.images.cells import MIN_SIDE, STRIDE
+from paddleline.vision.images.params import Shape
+from paddleline.vision.recipes import SAMPLED_IMAGES, DenseRecipes, given_shape, sized
+from paddleline.workspace.recipes import Settings
+
+MOST_PIXELS = 512 * 512  # of an input
+TILE = (512, 512)
+CLEAR_WIDTH = 3  # pixels, below which a class's regions begin to vanish
+ODD_SHARE = 0.1  # of the images, that may be larger than the input
+# Training sees more pixels by the root of the data's, so four times the data takes twice the time.
+MEGAPIXELS_SEEN = 300
+MIN_EPOCHS = 12
+MAX_EPOCHS = 400
+
+
+class Framing(NamedTuple):
+    shape: Shape
+    scale: float
+    is_tiled: bool
+    is_thin: bool  # whether a class is too narrow for cells of four pixels
+
+
+class SegmentationRecipes(DenseRecipes):
+    task = TASK
+
+    def fitted_to(self, prepare: PrepareParams, settings: Settings) -> Settings:
+        listed = list_masks(prepare)
+        entries = listed.listing.entries
+        trained = sum(entry.split in ("train", None) for entry in entries) or len(entries)
+        known = len(listed.listing.facts)
+        listed.listing.entries = entries[:: len(entries) // SAMPLED_IMAGES + 1]
+        audit = audit_masks(listed, prepare, None, for_training=False)
+        if not audit.images:
+            raise UserError(audit.blockers[0])
+        console.print("\n".join(audit.reading[known:-1]))
+
+        framing = suited_framing(audit, given_shape(settings))
+        pixels = np.mean([image.pixels for image in audit.images]) * framing.scale**2
+        seen = MEGAPIXELS_SEEN * math.sqrt(trained * pixels / 1e6)
+        per_epoch = trained * math.prod(framing.shape) * AugmentParams().crop ** 2 / 1e6
+        tiles = max(1, pixels / math.prod(framing.shape))  # an epoch takes one crop of each image
+        epochs = int(np.clip(seen / per_epoch, MIN_EPOCHS, MAX_EPOCHS * tiles))
+        longest = max(max(image.shape) for image in audit.images)
+        fitted: Settings = {
+            "preprocess.scale": framing.scale,
+            "preprocess.whole_up_to": 0 if framing.is_tiled else max(WHOLE_UP_TO, 2 * longest),
+            "train.save_every": max(1, epochs // 100),
+        }
+        if framing.is_thin:
+            fitted["train.model_options"] = {"stride": 2}
+        return fitted | sized(framing.shape, epochs, settings)
+
+
+def suited_framing(audit: MaskAudit, shape: Shape | None = None) -> Framing:
+    """Whole images, as large as is affordable, unless a class would then be too thin to see."""
+    shapes = np.array([image.shape for image in audit.images])
+    usual = np.quantile(shapes, 1 - ODD_SHARE, axis=0)
+    scale = min(np.divide(shape, usual)) if shape else min(1, math.sqrt(MOST_PIXELS / usual.prod()))
+    # Across a region, all pixels but one lie in a solid square.
+    pixels, solid = audit.pixels(), audit.pixels(only_solid=True)
+    width = min(pixels[name] / (pixels[name] - solid[name]) for name in pixels if name)
+    needed = min(1, CLEAR_WIDTH / width)
+    if needed > 1.25 * scale:
+        return Framing(shape or TILE, round(needed, 3), True, width * needed < CLEAR_WIDTH - 0.01)
+    height, across = (max(MIN_SIDE, STRIDE * math.ceil(side * scale / STRIDE)) for side in usual)
+    # Squares of one size are usually cut from larger scenes, which prediction is then given.
+    are_cut = len(np.unique(shapes)) == 1
+    is_thin = width * scale < CLEAR_WIDTH
+    return Framing(shape or (height, across), round(float(scale), 3), are_cut, is_thin)
+
+
+PART = SegmentationRecipes()

@@ -1,0 +1,1 @@
+"""A segmenter's sections of the report."""

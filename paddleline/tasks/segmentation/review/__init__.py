@@ -1,0 +1,1 @@
+"""Labels are not reviewed here. The report shows the images whose masks are met worst."""

@@ -1,0 +1,1 @@
+"""Ranks backbones and input sizes for the default segmenter."""

@@ -1,0 +1,50 @@
+"""A model for boxes or masks is named by its family and backbone, as `ssd-ResNet18`. No Paddle."""
+
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
+
+from pydantic import AfterValidator
+
+from paddleline.vision.backbones.catalog import CATALOG, canonical_name
+
+USUAL_BACKBONE = "mobilenetv3_large_100"
+# The others have no maps at strides of 8, 16 and 32.
+_BACKBONES = """convnext efficientnet lcnet mobilenet_v1 mobilenet_v2 mobilenet_v3 mobilenet_v4
+    pplcnet resnet shufflenet_v2 timm_mobilenet_v2 timm_mobilenet_v3""".split()
+
+
+class Architecture(NamedTuple):
+    family: str
+    backbone: str
+
+    def __str__(self) -> str:
+        return f"{self.family}-{self.backbone}"
+
+
+def architecture_among(families: Sequence[str], name: str) -> Architecture:
+    """Either half may be left out. The first family is the default. Raises ValueError."""
+    family, dash, backbone = name.partition("-")
+    family = family.lower()
+    if family not in families:
+        if dash or family not in map(str.lower, CATALOG):
+            example = Architecture(families[-1], "ResNet18")
+            raise ValueError(f"must be one of {', '.join(families)}, or as in {example}")
+        family, backbone = families[0], name
+    return Architecture(family, backbone_named(backbone or USUAL_BACKBONE))
+
+
+def backbone_named(name: str) -> str:
+    exact = canonical_name(name)
+    entry = CATALOG.get(exact)
+    if not entry or entry.family not in _BACKBONES or "last_stride" in entry.options:
+        raise ValueError(f"names {exact}, which lacks feature maps at strides of 8, 16 and 32")
+    return exact
+
+
+def _is_exact(name: str) -> str:
+    if backbone_named(name) != name:  # DVC makes a folder's name of it
+        raise ValueError(f"must be written {backbone_named(name)}")
+    return name
+
+
+BackboneName = Annotated[str, AfterValidator(_is_exact)]

@@ -1,0 +1,134 @@
+"""What the tasks whose labels are drawn on the image, as boxes or as masks, do alike."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from paddleline.config.section import given
+from paddleline.errors import UserError
+from paddleline.labels.inspected import Inspected
+from paddleline.labels.listing import Listing, Problem
+from paddleline.labels.part import Labelled, LabelsPart, Prepared
+from paddleline.labels.splits import assign_splits
+from paddleline.sources.manifest import Manifest, Sample
+from paddleline.sources.source import Source
+from paddleline.vision.drawing import contact_sheet
+from paddleline.vision.images.decode import Pixels
+from paddleline.vision.images.thumbnails import thumbnail
+from paddleline.vision.labels.audit import (
+    UNTRAINABLE,
+    ImageAudit,
+    class_problems,
+    copy_problems,
+    problem_summary,
+    too_many_unusable,
+)
+from paddleline.vision.labels.illustrations import illustrated
+from paddleline.vision.labels.tracking import require_tracked
+
+SHEET_IMAGES = 12
+SHEET_SIDE = 400
+
+
+@dataclass(frozen=True)
+class DrawnAudit(ImageAudit):
+    origin: tuple[Source, Listing] | None = None  # of data that could be listed
+
+    @abstractmethod
+    def target(self, image: Inspected) -> Any:
+        """As the manifest holds it."""
+
+    @abstractmethod
+    def drawn(self, file: str) -> Pixels:
+        """An image with its labels on it, at `SHEET_SIDE`."""
+
+    @classmethod
+    def of(
+        cls,
+        source: Source,
+        listing: Listing,
+        images: list[Inspected],
+        params: Any,
+        for_training: bool,
+        problems: list[Problem],
+        **labels: Any,
+    ) -> Self:
+        """Draws the splits, and adds the problems that any such data may have to the task's own."""
+        reading = list(listing.description())
+        if for_training:
+            assign_splits(images, params.splits)
+        for image in images:
+            image.entry.split = image.entry.split or "train"
+        blockers = list(too_many_unusable(images, listing.unusable, listing, params.max_unusable))
+        if for_training and not blockers:
+            blockers += _untrainable(images)
+        found = [
+            *(Problem(UNTRAINABLE, None, None, why) for why in blockers),
+            *listing.unusable,
+            *listing.remarks,
+            *problems,
+            # Frames of a video are alike, and may well differ in their classes.
+            *(problem for problem in copy_problems(images) if problem.kind != "conflicting_labels"),
+            *class_problems(images, listing.classes(), []),
+        ]
+        origin = source, listing
+        return cls(listing.classes(), images, found, listing.layout, reading, origin, **labels)
+
+    @property
+    def source(self) -> Source:
+        assert self.origin
+        return self.origin[0]
+
+    def manifest(self) -> Manifest:
+        samples = []
+        for image in self.images:
+            assert image.entry.split
+            samples.append(
+                Sample(image.entry.file, image.digest, image.entry.split, self.target(image))
+            )
+        return Manifest(self.task, self.classes, samples, self.source.name_encoding)
+
+    def drawn_samples(self) -> list[Pixels]:
+        """One image of each class, the rarest first, and then any."""
+        order = np.random.default_rng(0).permutation(len(self.images))
+        entries = [self.images[place].entry for place in order]
+        example = {name: entry.file for entry in entries for name in entry.labels}
+        rarest = [example[name] for name, _ in reversed(self.counts().most_common())]
+        files = list(dict.fromkeys([*rarest, *(entry.file for entry in entries)]))[:SHEET_IMAGES]
+        return [self.drawn(file) for file in sorted(files, key=self.source.position)]
+
+    def sheet(self) -> bytes | None:
+        return contact_sheet(self.drawn_samples()) if self.images else None
+
+
+class DrawnLabels(LabelsPart):
+    @abstractmethod
+    def audited(self, params: Any, memo_dir: Path | None, for_training: bool) -> DrawnAudit: ...
+
+    def audit(self, params: Any, memo_dir: Path | None = None) -> DrawnAudit:
+        return self.audited(params, memo_dir, for_training=True)
+
+    def prepared(self, audit: DrawnAudit, params: Any) -> Prepared:
+        assert audit.origin
+        require_tracked(*audit.origin, given(params.labels))
+        samples = [thumbnail(pixels, SHEET_SIDE) for pixels in audit.drawn_samples()]
+        pictures = {"problems": illustrated(audit.problems, audit.source), "samples": samples}
+        return Prepared(audit.manifest(), pictures)
+
+    def labelled(self, params: Any) -> Labelled:
+        audit = self.audited(params, None, for_training=False)
+        if audit.blockers:
+            raise UserError(audit.blockers[0])
+        return Labelled(audit.manifest(), [*audit.reading, *problem_summary(audit.left_out())])
+
+
+def _untrainable(images: list[Inspected]) -> Iterator[str]:
+    labelled = {image.entry.split for image in images if image.entry.labels}
+    if not labelled:
+        yield "No image has a usable label."
+    elif "val" not in labelled:
+        yield "No labelled image could be held out. Add images, or a val split that has labels."

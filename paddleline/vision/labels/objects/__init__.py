@@ -1,0 +1,1 @@
+"""Boxes and outlines, as labelling tools export them."""

@@ -1,0 +1,144 @@
+"""The one form that every format of label file is read into."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
+
+from paddleline.errors import LineError, UserError
+from paddleline.labels.listing import Problem
+from paddleline.sources.filenames import Split
+from paddleline.sources.source import Source
+from paddleline.sources.text import tidy
+from paddleline.vision.images.boxes import Kind
+from paddleline.vision.labels.images import Images
+from paddleline.vision.labels.objects.outlines import Outline
+from paddleline.vision.labels.objects.params import PrepareParams
+from paddleline.vision.labels.tables.table import decoded, read_label_file
+
+Corners = tuple[float, float, float, float]
+
+UNNAMED = "object"  # the class of boxes that have none
+
+
+class Box(NamedTuple):
+    name: str
+    corners: Corners
+    kind: Kind = Kind.PLAIN
+    line: int | None = None
+    outline: Outline | None = None
+
+
+@dataclass
+class Annotation:
+    """What a label file says of one image."""
+
+    image: str  # as it is written there
+    listed_in: str
+    boxes: list[Box] = field(default_factory=list)
+    size: tuple[float, float] | None = None  # width and height, if the file states them
+    in_shares: bool = False  # of the image's sides, and not in pixels
+    split: Split | None = None
+    group: str | None = None
+    erased: list[tuple[str, Outline]] = field(default_factory=list)  # as LabelMe's `__ignore__`
+
+
+@dataclass
+class Reading:
+    """What the readers are given, and where they note all that is not an image's."""
+
+    images: Images
+    holder: Source  # of the label files
+    params: PrepareParams
+    declared: list[str] = field(default_factory=list)  # classes, in the files' order
+    facts: list[str] = field(default_factory=list)
+    remarks: list[Problem] = field(default_factory=list)
+    memo: dict[str, Any] = field(default_factory=dict)  # what a format looks up once
+
+    def remark(self, file: str, kind: str, cause: str) -> None:
+        self.remarks.append(Problem.of_file(file, kind, cause))
+
+
+class LabelFile:
+    def __init__(self, holder: Source, name: str, encoding: str | None = None) -> None:
+        self.name = name
+        self._holder = holder
+        self._encoding = encoding
+
+    @cached_property
+    def data(self) -> bytes:
+        return read_label_file(self._holder, self.name)
+
+    @cached_property
+    def text(self) -> str:
+        return decoded(self.data, self.name, self._encoding)[0].lstrip("\ufeff")
+
+    def json(self) -> Any:
+        try:
+            return json.loads(self.text)
+        except json.JSONDecodeError as error:
+            raise LineError(self.name, error.lineno, f"not valid JSON: {error.msg}.") from None
+        except RecursionError:
+            raise UserError(f"{self.name}: the JSON is nested too deeply.") from None
+
+    def xml(self) -> ElementTree.Element:
+        try:
+            return ElementTree.fromstring(self.text.strip())
+        except ElementTree.ParseError as error:
+            raise LineError(self.name, error.position[0], f"not valid XML: {error}.") from None
+
+
+def number(value: Any) -> float:
+    """Raises ValueError. Some locales write a comma for the point."""
+    try:
+        result = float(value.replace(",", ".") if isinstance(value, str) else value)
+    except (TypeError, ValueError, OverflowError):
+        result = math.nan
+    if not math.isfinite(result):
+        raise ValueError(f"{str(value)[:40]!r} is not a number")
+    return result
+
+
+def class_name(value: Any) -> str:
+    name = tidy(str(value)) if value is not None else ""
+    if not name:
+        raise ValueError("a box has no class")
+    return name
+
+
+def corners_of(values: Sequence[Any], form: str = "xyxy") -> Corners:
+    if len(values) != 4:
+        raise ValueError(f"a box has {len(values)} numbers, not 4")
+    x, y, a, b = map(number, values)
+    if form == "xywh":
+        return x, y, x + a, y + b
+    return (x - a / 2, y - b / 2, x + a / 2, y + b / 2) if form == "cxcywh" else (x, y, a, b)
+
+
+def hull(points: Iterable[Sequence[Any]]) -> Corners:
+    """The box around an outline."""
+    xs, ys = zip(*((number(x), number(y)) for x, y in points), strict=True)
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def turned(corners: Corners, degrees: float, pivot: tuple[float, float]) -> Corners:
+    """The box around one that is turned clockwise."""
+    if not degrees:
+        return corners
+    turn = complex(math.cos(math.radians(degrees)), math.sin(math.radians(degrees)))
+    centre = complex(*pivot)
+    points = [(complex(x, y) - centre) * turn + centre for x in corners[::2] for y in corners[1::2]]
+    return hull((point.real, point.imag) for point in points)
+
+
+def stated_size(width: Any, height: Any) -> tuple[float, float] | None:
+    """Tools write 0 where they did not know."""
+    size = number(width or 0), number(height or 0)
+    return size if min(size) > 0 else None
+
+
+def is_set(flag: Any) -> bool:
+    return str(flag).strip().lower() in ("1", "1.0", "true", "yes")

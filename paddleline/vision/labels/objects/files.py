@@ -1,0 +1,209 @@
+"""Finds the files that hold boxes, by their content, and reads them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from paddleline.config.section import given
+from paddleline.errors import LineError, UserError
+from paddleline.labels.listing import Problem, Unclear
+from paddleline.labels.params import setting
+from paddleline.sources.archives import is_archive
+from paddleline.sources.filenames import stem_of
+from paddleline.sources.source import Folder
+from paddleline.vision.labels.images import Images
+from paddleline.vision.labels.objects.annotations import Annotation, LabelFile, Reading
+from paddleline.vision.labels.objects.formats import (
+    coco,
+    create_ml,
+    cvat,
+    label_studio,
+    labelme,
+    table,
+    voc,
+    yolo,
+)
+from paddleline.vision.labels.objects.formats.darknet import YAML_SUFFIXES
+from paddleline.vision.labels.objects.params import PrepareParams
+from paddleline.vision.labels.source import open_source
+
+MAX_BOXES = 10_000  # in one image
+_HEAD_BYTES = 100_000
+_SAMPLES = 20  # of a folder's files, to recognise data by
+_WRONG_VALUE = (AttributeError, IndexError, KeyError, TypeError, ValueError)
+
+
+class Format(NamedTuple):
+    title: str
+    suffixes: tuple[str, ...]
+    sign: str  # a pattern that the start of its files has
+    read: Callable[[LabelFile, Reading], Iterator[Annotation]]
+    per_image: bool = False
+    lists_background: bool = False  # whether an image without objects is sure to be in its files
+
+
+# A file belongs to the first that it fits. Of two exports of one data set, the first is read.
+FORMATS = {
+    "labelme": Format("LabelMe", (".json",), r'"shapes"\s*:\s*\[', labelme.read, per_image=True),
+    "label_studio": Format(
+        "Label Studio",
+        (".json",),
+        r'"(original_width|rectanglelabels|was_cancelled)"',
+        label_studio.read,
+        lists_background=True,
+    ),
+    "create_ml": Format("Create ML", (".json",), r'"coordinates"\s*:\s*\{', create_ml.read),
+    "coco": Format(
+        "COCO",
+        (".json",),
+        r'"(file_name|category_id|categories)"',
+        coco.read,
+        lists_background=True,
+    ),
+    "cvat": Format("CVAT", (".xml",), r"<annotations[\s>]", cvat.read, lists_background=True),
+    "voc": Format("Pascal VOC", (".xml",), r"(?i)<annotation[\s>]", voc.read, per_image=True),
+    "yolo": Format(
+        "YOLO", (".txt",), r"(?m)^\s*\d[\d.e+]*([ \t,;]+-?[\d.][\d.e+-]*){4,}\W*$", yolo.read, True
+    ),
+    "keras": Format("keras-yolo", (".txt",), r"\.[A-Za-z]+ +(-?[\d.]+,){4}\d+", yolo.read_keras),
+    "table": Format("a table", (".csv", ".tsv", ".xlsx", ".txt"), r"\A", table.read),
+}
+
+
+@dataclass
+class Export:
+    """All the files of one format."""
+
+    layout: str
+    reading: Reading
+    annotations: list[Annotation] = field(default_factory=list)
+    faults: dict[str, Problem] = field(default_factory=dict)  # by the one image's file
+
+    @property
+    def format(self) -> Format:
+        return FORMATS[self.layout]
+
+    @property
+    def box_count(self) -> int:
+        return sum(len(annotation.boxes) for annotation in self.annotations)
+
+
+def holds_boxes(source: Path, labels: Path | None) -> bool:
+    """From a sample of each folder's files."""
+    params = PrepareParams(source=source, **({"labels": labels} if labels else {}))
+    reading, names = _opened(params)
+    by_folder = defaultdict(list)
+    for name in names:
+        by_folder[name.rpartition("/")[0], name.rpartition(".")[2]].append(name)
+    sample = [name for own in by_folder.values() for name in own[:: len(own) // _SAMPLES + 1]]
+    for layout, files in _by_format(sample, reading).items():
+        try:
+            export = _read(layout, files, reading)
+        except UserError:
+            if layout != "table" or any(table.is_headed_as_boxes(name, reading) for name in files):
+                return True
+        else:
+            if export.box_count or export.faults:
+                return True
+    return False
+
+
+def read_export(params: PrepareParams) -> Export:
+    reading, names = _opened(params)
+    exports = []
+    found = _by_format(names, reading)
+    for layout, files in found.items():
+        if params.layout not in ("auto", layout):
+            continue
+        if FORMATS[layout].per_image:
+            files = _with_siblings(files, names, FORMATS[layout], reading)
+        export = _read(layout, files, reading)
+        if export.box_count or export.faults:
+            exports.append(export)
+    if not exports:
+        sought = "any format" if params.layout == "auto" else FORMATS[params.layout].title
+        raise Unclear(f"No file holds boxes in {sought}. See docs/detection.md for the formats.")
+    if len({export.box_count for export in exports}) > 1:
+        counts = ", ".join(f"{own.layout} has {own.box_count:,} boxes" for own in exports)
+        raise Unclear(f"The labels come in formats that differ: {counts}. Set {setting('layout')}.")
+    return exports[0]
+
+
+def _opened(params: PrepareParams) -> tuple[Reading, list[str]]:
+    """With the names of the files that may hold labels, in the order in which to read them."""
+    source = open_source(params.source, params.name_encoding or params.encoding)
+    labels = given(params.labels)
+    if labels and labels.suffix.lower() in YAML_SUFFIXES:  # which only says where the labels are
+        labels = None
+    if labels and not labels.is_dir() and not is_archive(labels):
+        return Reading(Images(source), Folder(labels.parent), params), [labels.name]
+    holder = open_source(labels) if labels else source
+    suffixes = tuple(suffix for own in FORMATS.values() for suffix in own.suffixes)
+    names = [name for name in holder.names if name.lower().endswith(suffixes)]
+    wanted = params.label_file
+    if wanted:
+        names = [name for name in names if name == wanted or fnmatchcase(name, wanted)]
+        if not names:
+            raise UserError(f"{setting('label_file', wanted)} matches no file in {holder.path}.")
+    return Reading(Images(source), holder, params), sorted(names, key=holder.position)
+
+
+def _by_format(names: list[str], reading: Reading) -> dict[str, list[str]]:
+    files: dict[str, list[str]] = {layout: [] for layout in FORMATS}
+    for name in sorted(names, key=reading.holder.position):
+        with suppress(OSError):
+            # The signs are ASCII, which every usual encoding holds once its NULs are gone.
+            head = reading.holder.read(name, _HEAD_BYTES).translate(None, b"\0\xef\xbb\xbf\xfe\xff")
+            files.get(_layout_of(name, head.decode("latin-1"), reading), []).append(name)
+    return {layout: own for layout, own in files.items() if own}
+
+
+def _layout_of(name: str, head: str, reading: Reading) -> str:
+    for layout, form in FORMATS.items():
+        if name.lower().endswith(form.suffixes) and re.search(form.sign, head):
+            is_one_images = name.lower().endswith(".txt") and _names_an_image(name, reading)
+            return "" if layout == "table" and is_one_images else layout
+    return ""
+
+
+def _with_siblings(files: list[str], names: list[str], form: Format, reading: Reading) -> list[str]:
+    """An image's file may be empty, or damaged. That image must not pass for one without a file."""
+    own = set(files)
+    similar = (name for name in names if name.lower().endswith(form.suffixes))
+    return [name for name in similar if name in own or _names_an_image(name, reading)]
+
+
+def _names_an_image(name: str, reading: Reading) -> bool:
+    return reading.images.has_stem_of(stem_of(name))
+
+
+def _read(layout: str, files: list[str], reading: Reading) -> Export:
+    export = Export(layout, replace(reading, declared=[], facts=[], remarks=[], memo={}))
+    for name in files:
+        try:
+            export.annotations += _annotations_in(name, export)
+        except UserError as error:
+            if not export.format.per_image or isinstance(error, Unclear):
+                raise
+            kind = "pixels_for_shares" if isinstance(error, yolo.InPixels) else "unreadable_labels"
+            line = error.line if isinstance(error, LineError) else None
+            export.faults[name] = Problem(kind, name, line, str(error).removesuffix("."))
+    return export
+
+
+def _annotations_in(name: str, export: Export) -> list[Annotation]:
+    reading = export.reading
+    file = LabelFile(reading.holder, name, reading.params.encoding)
+    try:
+        annotations = list(export.format.read(file, reading))
+    except _WRONG_VALUE as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise UserError(f"{name} cannot be read as {export.format.title}: {cause}.") from None
+    if any(len(annotation.boxes) > MAX_BOXES for annotation in annotations):
+        raise UserError(f"{name}: an image has over {MAX_BOXES:,} boxes. Cut it into tiles.")
+    return annotations

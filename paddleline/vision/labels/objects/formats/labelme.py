@@ -1,0 +1,46 @@
+"""LabelMe's JSON, a file for each image, which AnyLabeling writes too."""
+
+import math
+from collections.abc import Iterator
+
+from paddleline.vision.images.boxes import Kind
+from paddleline.vision.labels.objects.annotations import (
+    Annotation,
+    Box,
+    LabelFile,
+    Reading,
+    class_name,
+    corners_of,
+    hull,
+    is_set,
+    stated_size,
+)
+from paddleline.vision.labels.objects.outlines import Polygons, ellipse, rectangle
+
+IGNORED = "__ignore__"
+_WITHOUT_AREA = ("point", "points", "line", "linestrip")
+
+
+def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
+    document = file.json()
+    size = stated_size(document.get("imageWidth"), document.get("imageHeight"))
+    annotation = Annotation(document.get("imagePath") or "", file.name, size=size)
+    for shape in document["shapes"]:
+        form, points = shape.get("shape_type"), shape["points"]
+        if form in _WITHOUT_AREA:
+            reading.remark(file.name, "not_a_box", f"the {form} {shape['label']} is left out")
+            continue
+        corners = hull(points)  # a rectangle's two come in the order in which they were drawn
+        outline = Polygons([points]) if len(points) > 2 else None  # a `mask` has two, as a box
+        if form == "circle":
+            corners = corners_of([*points[0], *[2 * math.dist(*points)] * 2], "cxcywh")
+            outline = ellipse(corners)
+        elif form == "rectangle":
+            outline = rectangle(corners)
+        if shape["label"] in (IGNORED, "_background_"):
+            annotation.erased.append((shape["label"], outline or rectangle(corners)))
+            continue
+        is_difficult = is_set(shape.get("difficult") or (shape.get("flags") or {}).get("difficult"))
+        kind = Kind.DIFFICULT if is_difficult else Kind.PLAIN
+        annotation.boxes.append(Box(class_name(shape["label"]), corners, kind, outline=outline))
+    yield annotation

@@ -1,0 +1,90 @@
+"""What the recipes for boxes and for masks have in common."""
+
+from pathlib import Path
+from typing import ClassVar
+
+from paddleline.config.section import NO_INPUT
+from paddleline.console import console
+from paddleline.models.info import described_in
+from paddleline.search.params import PLAN
+from paddleline.vision.images.cells import CellPreprocessing, whole_cells
+from paddleline.vision.images.params import Shape
+from paddleline.workspace.recipes import Recipes, Settings
+
+SAMPLED_IMAGES = 300  # that the size is fitted to
+SIZE_SHARES = (0.625, 0.8, 1)
+EVALUATIONS = 6
+
+_COMMON: Settings = {
+    "review.bundle": NO_INPUT.as_posix(),
+    "prune.images": 48,
+    "prune.epochs": 10,
+    "prune.lr": 1e-3,
+    "quantize.calibration_images": 32,
+}
+_UNPRUNED = _COMMON | {
+    "branches.prune": {},
+    "branches.quantize": ["base"],
+    "branches.export": ["base", "base-int8"],
+    "quantize.method": "minmax",
+}
+_BACKBONES = ["mobilenetv3_small_100", "mobilenetv4_conv_small", "mobilenetv3_large_100"]
+_SEARCH = _UNPRUNED | {
+    "search.variants": ["base"],
+    "search.networks": _BACKBONES,
+    "search.plan": PLAN.as_posix(),
+    "report.against": "best",
+}
+# A budget may have room for more, and needs a faster model in case the first turns out over it.
+_WITHIN_A_BUDGET: Settings = {
+    "search.networks": [*_BACKBONES, "efficientnet_lite0", "efficientnet_b0"],
+    "search.finalists": ["fast"],
+    "branches.quantize": ["base", "fast"],
+    "branches.export": ["base", "base-int8", "fast", "fast-int8"],
+}
+_OWN_NETWORK = {"train.model", "train.weights", "train.pretrained"}
+
+
+class DenseRecipes(Recipes):
+    task: ClassVar[str]
+    named: ClassVar[dict[str, Settings]] = {
+        "search": _SEARCH,  # the light family, on the backbone and at the size that suit the data
+        "finetune": _UNPRUNED,  # the model in train.model
+        "default": _COMMON,  # the same, and pruned to half
+    }
+
+    def suggest(self, source: Path, settings: Settings) -> tuple[str, str]:
+        if settings.keys() & _OWN_NETWORK:
+            return "finetune", "You have chosen the model"
+        return "search", "It finds the backbone and the size that suit these images"
+
+    def brought_by(self, weights: Path, settings: Settings) -> Settings:
+        info = described_in(weights)
+        if not info or info.task != self.task:
+            return {}
+        rules = info.preprocessing.model_dump(mode="json", exclude={"resize"})
+        return {"train.model": info.architecture} | {f"preprocess.{k}": rules[k] for k in rules}
+
+    def overridden(self, base: Settings, settings: Settings) -> Settings:
+        has_budget = settings.keys() & {"report.max_latency_ms", "report.max_size_mb"}
+        wider = _WITHIN_A_BUDGET if has_budget and "search.variants" in base else {}
+        return base | wider | settings
+
+
+def given_shape(settings: Settings) -> Shape | None:
+    try:
+        return CellPreprocessing(size=settings["preprocess.size"]).shape
+    except (KeyError, ValueError):  # checking the params will say what is wrong
+        return None
+
+
+def sized(shape: Shape, epochs: int, settings: Settings) -> Settings:
+    """All that follows from an input's shape and a number of epochs, unless the user has one."""
+    epochs = settings.get("train.epochs", epochs)
+    fitted: Settings = {"preprocess.size": list(shape) if len(set(shape)) > 1 else shape[0]}
+    if isinstance(epochs, int):  # or checking the params will say so
+        fitted |= {"train.epochs": epochs, "train.evaluate_every": max(1, epochs // EVALUATIONS)}
+    if settings.get("search.variants"):
+        fitted["search.sizes"] = sorted({whole_cells(min(shape) * s) for s in SIZE_SHARES})
+    console.print(f"For these images: up to {shape[0]}x{shape[1]} px, and {epochs} epochs.")
+    return fitted

@@ -1,0 +1,13 @@
+"""The `search` section, for the tasks whose candidates are backbones."""
+
+from pydantic import Field
+
+from paddleline.search.params import BaseSearchParams
+from paddleline.vision.backbones.dense_names import BackboneName
+from paddleline.vision.images.cells import CellSide
+
+
+class SearchParams(BaseSearchParams):
+    networks: list[BackboneName] = Field(default_factory=list, max_length=64)
+    sizes: list[CellSide] = Field(default_factory=list, max_length=16)
+    teacher: None = None
