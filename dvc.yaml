@@ -1,4 +1,5 @@
-# The pipeline, for both engines. A stage's deps are its inputs, then the folders of its code.
+# The pipeline, for both engines. A stage's deps are its inputs, then the folders of its code:
+# the core's, the task's, and those of the task that it builds on.
 # meta.cpus is the most threads that a stage uses; with meta.alone, nothing runs beside it.
 # meta.gpus is one, or as many as that section asks for. A meta.brief stage is not sent to Slurm.
 # meta.shown lists what goes into `snakemake --report`, and meta.prints ends a run in the terminal.
@@ -10,8 +11,10 @@ stages:
     params: [prepare]
     outs: [results/prepare/audit.json, results/prepare/manifest.jsonl, results/prepare/pictures.json]
     deps: ["${prepare.source}", "${prepare.labels}", "${prepare.corrections}",
-      stages/prepare.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/labels, paddleline/vision/images,
-      paddleline/vision/labels, paddleline/vision/drawing.py, paddleline/spreadsheet.py, "paddleline/tasks/${prepare.task}/labels"]
+      stages/prepare.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/labels,
+      paddleline/vision/images, paddleline/vision/labels, paddleline/vision/drawing.py, paddleline/spreadsheet.py,
+      "paddleline/tasks/${prepare.task}/labels",
+      "paddleline/tasks/${prepare.builds_on}/labels"]
 
   preprocess:
     cmd: python -m stages preprocess params=@preprocess source=@prepare.source manifest=results/prepare/manifest.jsonl
@@ -21,7 +24,9 @@ stages:
     outs: [results/preprocess/cache, results/preprocess/originals]
     deps: ["${prepare.source}", results/prepare/manifest.jsonl,
       stages/preprocess.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/models,
-      paddleline/vision/images, "paddleline/tasks/${prepare.task}/data"]
+      paddleline/vision/images,
+      "paddleline/tasks/${prepare.task}/data",
+      "paddleline/tasks/${prepare.builds_on}/data"]
 
   branches:
     cmd: python -m stages branches params=@branches finalists=@search.finalists out=results/branches
@@ -41,8 +46,11 @@ stages:
       deps: [results/preprocess/cache,
         stages/probe.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/models, paddleline/kernels,
         paddleline/training, paddleline/compress/quantize, paddleline/search/candidates, paddleline/vision/backbones,
-        paddleline/vision/images, "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/metric",
-        "paddleline/tasks/${prepare.task}/model", "paddleline/tasks/${prepare.task}/search"]
+        paddleline/vision/images,
+        "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/metric",
+        "paddleline/tasks/${prepare.task}/model", "paddleline/tasks/${prepare.task}/search",
+        "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/metric",
+        "paddleline/tasks/${prepare.builds_on}/model", "paddleline/tasks/${prepare.builds_on}/search"]
 
   teach:
     foreach: ${search.variants}
@@ -55,8 +63,11 @@ stages:
       deps: ["${search.unlabelled}", results/preprocess/cache, results/preprocess/originals,
         stages/teach.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/models, paddleline/kernels,
         paddleline/training, paddleline/compress/quantize, paddleline/search/candidates, paddleline/vision/backbones,
-        paddleline/vision/images, "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/metric",
-        "paddleline/tasks/${prepare.task}/model", "paddleline/tasks/${prepare.task}/search"]
+        paddleline/vision/images,
+        "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/metric",
+        "paddleline/tasks/${prepare.task}/model", "paddleline/tasks/${prepare.task}/search",
+        "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/metric",
+        "paddleline/tasks/${prepare.builds_on}/model", "paddleline/tasks/${prepare.builds_on}/search"]
 
   survey:
     foreach: ${search.variants}
@@ -70,9 +81,11 @@ stages:
       deps: [results/search/networks, results/preprocess/cache,
         stages/survey.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/models, paddleline/kernels,
         paddleline/training, paddleline/measure, paddleline/compress/quantize, paddleline/search/candidates,
-        paddleline/vision/backbones, paddleline/vision/images, "paddleline/tasks/${prepare.task}/data",
-        "paddleline/tasks/${prepare.task}/metric", "paddleline/tasks/${prepare.task}/model",
-        "paddleline/tasks/${prepare.task}/search"]
+        paddleline/vision/backbones, paddleline/vision/images,
+        "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/metric",
+        "paddleline/tasks/${prepare.task}/model", "paddleline/tasks/${prepare.task}/search",
+        "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/metric",
+        "paddleline/tasks/${prepare.builds_on}/model", "paddleline/tasks/${prepare.builds_on}/search"]
 
   choose:
     foreach: ${search.variants}
@@ -95,10 +108,14 @@ stages:
       meta: {cpus: 64, gpus: train}
       params: [train]
       outs: ["results/models/${item}", "results/search/curves/${item}"]
-      deps: ["results/search/finalists/${item}.json", results/search/base/hints, results/preprocess/cache, "results/branches/${item}",
+      deps: ["results/search/finalists/${item}.json", results/search/base/hints, results/preprocess/cache,
+        "results/branches/${item}",
         stages/finalist.py, paddleline/config, paddleline/data, paddleline/models, paddleline/kernels, paddleline/training,
-        paddleline/vision/backbones, paddleline/vision/images, "paddleline/tasks/${prepare.task}/data",
-        "paddleline/tasks/${prepare.task}/metric", "paddleline/tasks/${prepare.task}/model"]
+        paddleline/vision/backbones, paddleline/vision/images,
+        "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/metric",
+        "paddleline/tasks/${prepare.task}/model",
+        "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/metric",
+        "paddleline/tasks/${prepare.builds_on}/model"]
 
   train:
     cmd: python -m stages train params=@train plan=@search.plan cache_dir=results/preprocess/cache
@@ -108,8 +125,11 @@ stages:
     outs: [results/models/base, results/train]
     deps: ["${search.plan}", "${train.code}", "${train.weights}", "${train.teacher.weights}", results/preprocess/cache,
       stages/train.py, paddleline/config, paddleline/data, paddleline/models, paddleline/kernels, paddleline/training,
-      paddleline/vision/backbones, paddleline/vision/images, "paddleline/tasks/${prepare.task}/data",
-      "paddleline/tasks/${prepare.task}/metric", "paddleline/tasks/${prepare.task}/model"]
+      paddleline/vision/backbones, paddleline/vision/images,
+      "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/metric",
+      "paddleline/tasks/${prepare.task}/model",
+      "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/metric",
+      "paddleline/tasks/${prepare.builds_on}/model"]
 
   profile:
     cmd: python -m stages profile params=@profile model_dir=results/models/base out=results/profile/latency.json
@@ -119,7 +139,9 @@ stages:
     deps: [results/models/base,
       stages/profile.py, paddleline/config, paddleline/data, paddleline/models, paddleline/kernels, paddleline/training,
       paddleline/measure, paddleline/compress/prune, paddleline/compress/quantize, paddleline/vision/backbones,
-      paddleline/vision/images, "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/model"]
+      paddleline/vision/images,
+      "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/model",
+      "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/model"]
 
   prune:
     foreach: ${branches.prune}
@@ -133,7 +155,9 @@ stages:
         stages/prune.py, paddleline/config, paddleline/data, paddleline/models, paddleline/kernels, paddleline/training,
         paddleline/compress/prune, paddleline/vision/backbones, paddleline/vision/images,
         "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/metric",
-        "paddleline/tasks/${prepare.task}/model"]
+        "paddleline/tasks/${prepare.task}/model",
+        "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/metric",
+        "paddleline/tasks/${prepare.builds_on}/model"]
 
   quantize:
     foreach: ${branches.quantize}
@@ -147,7 +171,9 @@ stages:
         stages/quantize.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/models, paddleline/kernels,
         paddleline/training, paddleline/compress/quantize, paddleline/vision/backbones, paddleline/vision/images,
         "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/metric",
-        "paddleline/tasks/${prepare.task}/model"]
+        "paddleline/tasks/${prepare.task}/model",
+        "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/metric",
+        "paddleline/tasks/${prepare.builds_on}/model"]
 
   export:
     foreach: ${branches.export}
@@ -159,9 +185,12 @@ stages:
       outs: ["results/export/${item}"]
       deps: ["results/models/${item}", results/preprocess/cache,
         stages/export.py, paddleline/config, paddleline/data, paddleline/models, paddleline/kernels, paddleline/training,
-        paddleline/deploy, paddleline/vision/backbones, paddleline/vision/images, "paddleline/tasks/${prepare.task}/data",
-        "paddleline/tasks/${prepare.task}/inference", "paddleline/tasks/${prepare.task}/metric",
-        "paddleline/tasks/${prepare.task}/model", paddleline/vision/inference.py, paddleline/vision/drawing.py, paddleline/spreadsheet.py]
+        paddleline/deploy, paddleline/vision/backbones, paddleline/vision/images, paddleline/vision/inference.py,
+        paddleline/vision/drawing.py, paddleline/spreadsheet.py,
+        "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/inference",
+        "paddleline/tasks/${prepare.task}/metric", "paddleline/tasks/${prepare.task}/model",
+        "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/inference",
+        "paddleline/tasks/${prepare.builds_on}/metric", "paddleline/tasks/${prepare.builds_on}/model"]
 
   evaluate:
     foreach: ${branches.export}
@@ -172,8 +201,11 @@ stages:
       outs: ["results/evaluate/${item}.json", "results/evaluate/${item}.safetensors"]
       deps: ["results/export/${item}", results/preprocess/originals,
         stages/evaluate.py, paddleline/config, paddleline/data, paddleline/models, paddleline/deploy, paddleline/measure,
-        paddleline/vision/images, "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/inference",
-        "paddleline/tasks/${prepare.task}/metric", paddleline/vision/inference.py, paddleline/vision/drawing.py, paddleline/spreadsheet.py]
+        paddleline/vision/images, paddleline/vision/inference.py, paddleline/vision/drawing.py, paddleline/spreadsheet.py,
+        "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/inference",
+        "paddleline/tasks/${prepare.task}/metric",
+        "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/inference",
+        "paddleline/tasks/${prepare.builds_on}/metric"]
 
   benchmark:
     foreach: ${branches.export}
@@ -185,8 +217,11 @@ stages:
       outs: ["results/benchmark/${item}.json"]
       deps: ["results/export/${item}", results/export/base, results/preprocess/originals,
         stages/benchmark.py, paddleline/config, paddleline/data, paddleline/models, paddleline/deploy, paddleline/measure,
-        paddleline/vision/images, "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/inference",
-        "paddleline/tasks/${prepare.task}/metric", paddleline/vision/inference.py, paddleline/vision/drawing.py, paddleline/spreadsheet.py]
+        paddleline/vision/images, paddleline/vision/inference.py, paddleline/vision/drawing.py, paddleline/spreadsheet.py,
+        "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/inference",
+        "paddleline/tasks/${prepare.task}/metric",
+        "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/inference",
+        "paddleline/tasks/${prepare.builds_on}/metric"]
 
   scaling:
     foreach: ${branches.scaling}
@@ -198,8 +233,11 @@ stages:
       outs: ["results/benchmark/${item}.scaling.json"]
       deps: ["results/models/${item}", results/preprocess/cache,
         stages/scaling.py, paddleline/config, paddleline/data, paddleline/models, paddleline/kernels, paddleline/training,
-        paddleline/measure, paddleline/vision/backbones, paddleline/vision/images, "paddleline/tasks/${prepare.task}/data",
-        "paddleline/tasks/${prepare.task}/metric", "paddleline/tasks/${prepare.task}/model"]
+        paddleline/measure, paddleline/vision/backbones, paddleline/vision/images,
+        "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/metric",
+        "paddleline/tasks/${prepare.task}/model",
+        "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/metric",
+        "paddleline/tasks/${prepare.builds_on}/model"]
 
   review:
     cmd: python -m stages review params=@review device=@train.device manifest=results/prepare/manifest.jsonl
@@ -210,8 +248,11 @@ stages:
     deps: ["${review.bundle}", results/prepare/manifest.jsonl, results/preprocess/cache, results/preprocess/originals,
       stages/review.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/labels, paddleline/models,
       paddleline/kernels, paddleline/training, paddleline/deploy, paddleline/spreadsheet.py, paddleline/vision/backbones,
-      paddleline/vision/images, "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/model",
-      "paddleline/tasks/${prepare.task}/review"]
+      paddleline/vision/images,
+      "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/model",
+      "paddleline/tasks/${prepare.task}/review",
+      "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/model",
+      "paddleline/tasks/${prepare.builds_on}/review"]
 
   report:
     cmd: python -m stages report params=@report branches=@branches searched=@search.variants
@@ -226,12 +267,16 @@ stages:
       results/recommended]
     deps: [results/prepare, results/preprocess, results/train, results/models, results/export, results/evaluate,
       results/benchmark, results/review,
-      stages/report.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/labels, paddleline/models, paddleline/kernels,
-      paddleline/training, paddleline/deploy, paddleline/measure, paddleline/search, paddleline/report, paddleline/spreadsheet.py,
-      paddleline/vision/backbones, paddleline/vision/images, "paddleline/tasks/${prepare.task}/data",
-      "paddleline/tasks/${prepare.task}/inference", "paddleline/tasks/${prepare.task}/metric",
-      "paddleline/tasks/${prepare.task}/model", "paddleline/tasks/${prepare.task}/report",
-      paddleline/vision/inference.py, paddleline/vision/drawing.py]
+      stages/report.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/labels, paddleline/models,
+      paddleline/kernels, paddleline/training, paddleline/deploy, paddleline/measure, paddleline/search, paddleline/report,
+      paddleline/spreadsheet.py, paddleline/vision/backbones, paddleline/vision/images, paddleline/vision/inference.py,
+      paddleline/vision/drawing.py,
+      "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/inference",
+      "paddleline/tasks/${prepare.task}/metric", "paddleline/tasks/${prepare.task}/model",
+      "paddleline/tasks/${prepare.task}/report",
+      "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/inference",
+      "paddleline/tasks/${prepare.builds_on}/metric", "paddleline/tasks/${prepare.builds_on}/model",
+      "paddleline/tasks/${prepare.builds_on}/report"]
 
 plots:
   - results/train/plots/metrics: {x: step}

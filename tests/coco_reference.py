@@ -3,15 +3,22 @@
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-FIGURES = "box_map box_map50 box_map75 box_map_small box_map_medium box_map_large".split()
+ENDINGS = "", "50", "75", "_small", "_medium", "_large"
 
 
-def coco_figures(labels, answers, classes):
-    """For each image, `labels` lists a name, a box and whether it is a crowd."""
+def rle_of(inside):
+    rle = mask.encode(np.asfortranarray(inside, np.uint8))
+    return rle | {"counts": rle["counts"].decode()}
 
-    def record(image, name, box):
-        x0, y0, x1, y1 = map(float, box)
+
+def coco_figures(labels, answers, classes, kind="box"):
+    """For each image, `labels` lists a name, a box or an RLE mask, and whether it is a crowd."""
+
+    def record(image, name, shape):
         about = {"image_id": image, "category_id": classes.index(name)}
+        if kind == "mask":
+            return about | {"segmentation": shape, "area": float(mask.area(shape))}
+        x0, y0, x1, y1 = map(float, shape)
         return about | {"bbox": [x0, y0, x1 - x0, y1 - y0], "area": (x1 - x0) * (y1 - y0)}
 
     objects = [
@@ -22,18 +29,19 @@ def coco_figures(labels, answers, classes):
     truth = COCO()
     truth.dataset = {
         "info": {},
-        "images": [{"id": image} for image in range(len(labels))],
+        "images": [{"id": image, "height": 0, "width": 0} for image in range(len(labels))],
         "categories": [{"id": id_} for id_ in range(len(classes))],
         "annotations": [own | {"id": number} for number, own in enumerate(objects, 1)],
     }
     truth.createIndex()
     found = [
-        record(image, box["name"], box["box"]) | {"score": box["score"]}
+        record(image, box["name"], box[kind]) | {"score": box["score"]}
         for image, answer in enumerate(answers)
         for box in answer["boxes"]
     ]
-    evaluation = COCOeval(truth, truth.loadRes(found), "bbox")
+    evaluation = COCOeval(truth, truth.loadRes(found), "segm" if kind == "mask" else "bbox")
     evaluation.evaluate()
     evaluation.accumulate()
     evaluation.summarize()
-    return {name: float(x) for name, x in zip(FIGURES, evaluation.stats, strict=False) if x >= 0}
+    figures = zip(ENDINGS, evaluation.stats, strict=False)
+    return {f"{kind}_map{ending}": float(x) for ending, x in figures if x >= 0}

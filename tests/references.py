@@ -290,6 +290,39 @@ def detection_loss(name, values, targets):
     return loss.detach().numpy(), values.grad.numpy()
 
 
+def pixel_loss(name, values, classes, weights):
+    logits, classes, weights = _tensors(values, classes, weights)
+    chances, present = logits.requires_grad_().softmax(1), classes.unique()
+    entropy = torch.nn.functional.cross_entropy
+    if name == "dice":
+        masks = [(chances[:, id_], classes == id_) for id_ in present]
+        loss = sum(1 - 2 * (p * t).sum() / (p.sum() + t.sum()) for p, t in masks) / len(present)
+    elif name == "lovasz":
+        loss = sum(_lovasz_extension(chances[:, id_], classes == id_) for id_ in present) / len(
+            present
+        )
+    else:
+        count = len(classes) // (4 if name == "hardest" else 1)
+        rows = entropy(logits, classes, reduction="none").topk(count).indices
+        loss = entropy(logits[rows], classes[rows], weights)
+    loss.backward()
+    return loss.item(), logits.grad.numpy()
+
+
+def _lovasz_extension(chances, truth):
+    """By its definition: the Jaccard loss of the pixels past each level of error, integrated."""
+    errors, order = (truth.float() - chances).abs().sort(descending=True)
+    total = 0
+    for count, (high, low) in enumerate(zip(errors, [*errors[1:], 0], strict=True), 1):
+        total = total + (high - low) * count / (truth.sum() + (~truth[order[:count]]).sum())
+    return total
+
+
+def enlarged_argmax(logits, shape):
+    enlarged = torch.nn.functional.interpolate(torch.tensor(logits)[None], shape, mode="bilinear")
+    return enlarged[0].argmax(0).numpy()
+
+
 def box_coding(boxes, anchors, offsets, weights):
     boxes, anchors, offsets = _tensors(boxes, anchors, offsets)
     coder = BoxCoder(weights)

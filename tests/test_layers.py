@@ -6,6 +6,8 @@ import re
 import pytest
 from imports import ROOT, imported_files, modules
 
+from paddleline.config.tasks import base_of
+
 # From the lowest. A folder imports only those before it, and the modules beside them.
 LAYERS = """config data sources labels models kernels training deploy measure compress search
     report server workspace cli vision tasks""".split()
@@ -41,11 +43,12 @@ def test_what_must_stay_apart_does(path, forbidden):
     assert not [file for file in imports_of(path) if file.startswith(forbidden)]
 
 
-def test_a_task_is_imported_only_from_within_itself():
+def test_a_task_is_imported_only_by_itself_and_those_that_build_on_it():
     for module in modules("paddleline") | modules("stages") | modules("workflow"):
         for file in imported_files(module):
-            task = re.match(r"paddleline/tasks/\w+/", file)
-            assert not task or module.startswith(task[0]), f"{module} imports {file}"
+            task, own = (re.match(r"paddleline/tasks/(\w+)/", path) for path in (file, module))
+            allowed = (own[1], base_of(own[1])) if own else ()
+            assert not task or task[1] in allowed, f"{module} imports {file}"
             assert "/released/" not in file or "/released/" in module, f"{module} imports {file}"
 
 

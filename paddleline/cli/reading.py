@@ -18,7 +18,7 @@ Root = Annotated[
 
 _COLUMN = "A heading, or a number from 1."
 _FLAGS: dict[str, tuple[type, str]] = {
-    "task": (str, "What to learn: classification, detection or segmentation."),
+    "task": (str, "What to learn: classification, detection, segmentation or instances."),
     "layout": (str, "folders, names or table; masks; or a format such as coco, voc or yolo."),
     "class_level": (int, "Which folder is the class, counted from 1 without split folders."),
     "split_names": (str, "Your own names for splits, as learn=train,exam=test."),

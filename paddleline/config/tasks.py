@@ -38,6 +38,11 @@ def folder_of(kind: str) -> str:
     )
 
 
+def base_of(task: str) -> str:
+    """The task whose parts this one's extend, if it names one in `BUILDS_ON`, and else itself."""
+    return str(getattr(import_module(f"{_PACKAGE}.{folder_of(task)}"), "BUILDS_ON", task))
+
+
 def task_module(kind: str, name: str) -> ModuleType:
     return import_module(f"{_PACKAGE}.{folder_of(kind)}.{name}")
 

@@ -22,6 +22,7 @@ class SplitParams(Section):
 
 class BasePrepareParams(Section):
     task: str = DEFAULT_TASK
+    builds_on: str = DEFAULT_TASK  # for dvc.yaml, which can only follow params
     source: InputPath = Path("data/fashion-mnist.tar.gz")
     labels: InputPath = NO_INPUT
     corrections: InputPath = NO_INPUT

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from paddleline.config.section import NO_INPUT
-from paddleline.config.tasks import DEFAULT_TASK, load_part, task_folders
+from paddleline.config.tasks import DEFAULT_TASK, base_of, load_part, task_folders
 from paddleline.console import console
 from paddleline.errors import UserError
 from paddleline.labels.params import SplitParams
@@ -98,6 +98,10 @@ def recognised_task(
             f"The data also has labels for {claims[0]}. For those, set --task {claims[0]}."
         )
         return DEFAULT_TASK
+    for name in claims[:]:
+        if base_of(name) != name and base_of(name) in claims:  # whose data has less in it
+            claims.remove(base_of(name))
+            console.print(f"Task: {name}. The data also serves for --task {base_of(name)}.")
     if len(claims) > 1:
         raise UserError(f"{source} could be data for {' or '.join(claims)}. Set --task.")
     return claims[0] if claims else DEFAULT_TASK

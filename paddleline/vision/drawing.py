@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.masks import IGNORE, resized
+from paddleline.vision.images.patches import Patch
 
 Colour = tuple[int, ...]
 
@@ -66,6 +67,17 @@ def tinted(pixels: Pixels, ids: np.ndarray, side: int, clear: int | None = None)
     palette = np.array([*map(class_colour, range(IGNORE)), (0, 0, 0)], np.uint8)
     blend = cv2.addWeighted(picture, 1 - _TINT, palette[ids], _TINT, 0)
     return np.where((ids == clear)[..., None], picture, blend)
+
+
+def with_patches(pixels: Pixels, patches: Sequence[Patch]) -> Pixels:
+    """Each object has a tint of its own. The first ends up on top."""
+    picture = pixels.copy()
+    for number, patch in reversed(list(enumerate(patches))):
+        left, top, right, bottom = patch.box
+        own = pixels[top:bottom, left:right][patch.inside]
+        blend = (1 - _TINT) * own + _TINT * np.array(class_colour(number))
+        picture[top:bottom, left:right][patch.inside] = blend
+    return picture
 
 
 def with_legend(pixels: Pixels, entries: Iterable[tuple[str, Colour]]) -> Pixels:

@@ -11,7 +11,6 @@ from paddleline.vision.images.cells import CellPreprocessing, whole_cells
 from paddleline.vision.images.params import Shape
 from paddleline.workspace.recipes import Recipes, Settings
 
-SAMPLED_IMAGES = 300  # that the size is fitted to
 SIZE_SHARES = (0.625, 0.8, 1)
 EVALUATIONS = 6
 

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from paddleline.config.section import NO_INPUT, given
-from paddleline.config.tasks import DEFAULT_TASK, task_folders
+from paddleline.config.tasks import DEFAULT_TASK, base_of, task_folders
 from paddleline.console import console, warn
 from paddleline.errors import UserError
 from paddleline.labels.params import BasePrepareParams
@@ -104,6 +104,7 @@ def default_params_with(settings: dict[str, Any], name: str = "params.yaml") -> 
     task_folder = task_folders().get(str(_task_of(settings)))
     if task_folder and (task_folder / "params.yaml").exists():
         params.update(read_document(task_folder / "params.yaml"))
+        params["prepare"]["builds_on"] = base_of(task_folder.name)
     apply_settings(params, settings)
     parse_params(params, name)
     return params

@@ -12,7 +12,11 @@ from paddleline.errors import UserError
 from paddleline.workspace.documents import read_document, read_limited, write_document
 from paddleline.workspace.params import ADDED_SECTIONS
 
-_ADDED_TO_PREPARE = {"corrections": NO_INPUT.as_posix(), "task": DEFAULT_TASK}
+_ADDED_TO_PREPARE = {
+    "corrections": NO_INPUT.as_posix(),
+    "builds_on": DEFAULT_TASK,
+    "task": DEFAULT_TASK,
+}
 
 
 def missing_sections(params: Path) -> list[str]:

@@ -3,6 +3,7 @@
 import pytest
 from imports import ROOT, modules, source_closure
 
+from paddleline.config.tasks import base_of
 from paddleline.workspace.documents import read_document
 from paddleline.workspace.params import _UNSEEN_BY_DVC, sections_of
 
@@ -19,7 +20,12 @@ def arguments(stage):
 def code_deps(name, task):
     """By each dependency as it is written, its modules."""
     code = [dep for dep in STAGES[name]["deps"] if dep.startswith(("paddleline/", "stages/"))]
-    return {dep: modules(dep.replace("${prepare.task}", task)) for dep in code}
+    return {
+        dep: modules(
+            dep.replace("${prepare.task}", task).replace("${prepare.builds_on}", base_of(task))
+        )
+        for dep in code
+    }
 
 
 @pytest.mark.parametrize("name", STAGES)

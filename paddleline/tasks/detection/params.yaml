@@ -1,6 +1,7 @@
 # These replace the default file's sections.
 prepare:
   task: detection
+  builds_on: detection  # the task whose code that one extends, or itself
   source: data/none  # a folder or an archive
   labels: data/none  # a label file, or a folder of them; without, they are found in the source
   corrections: data/none  # detection reads none
@@ -53,7 +54,7 @@ search:
   minutes: null  # a rough time for the whole run, which sets the epochs; null: train.epochs
 
 train:
-  # light, picodet, retinanet, yolov3, ssd or faster_rcnn. A backbone may follow, as in ssd-ResNet18.
+  # light, picodet, retinanet, yolov3, ssd, faster_rcnn or cascade_rcnn. A backbone may follow: ssd-ResNet18.
   model: light
   model_options: {}  # such as width; for a ResNet also deformable: true
   code: data/none  # detection runs no code of your own

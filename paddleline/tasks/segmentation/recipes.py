@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paddleline.console import console
-from paddleline.errors import UserError
 from paddleline.tasks.segmentation import TASK
 from paddleline.tasks.segmentation.data.params import WHOLE_UP_TO, AugmentParams
-from paddleline.tasks.segmentation.labels.audit import MaskAudit, audit_masks, list_masks
+from paddleline.tasks.segmentation.labels.audit import MaskAudit
 from paddleline.tasks.segmentation.labels.params import PrepareParams
+from paddleline.tasks.segmentation.labels.part import PART as LABELS
 from paddleline.vision.images.cells import MIN_SIDE, STRIDE
 from paddleline.vision.images.params import Shape
-from paddleline.vision.recipes import SAMPLED_IMAGES, DenseRecipes, given_shape, sized
+from paddleline.vision.recipes import DenseRecipes, given_shape, sized
 from paddleline.workspace.recipes import Settings
 
 MOST_PIXELS = 512 * 512  # of an input
@@ -37,16 +36,7 @@ class SegmentationRecipes(DenseRecipes):
     task = TASK
 
     def fitted_to(self, prepare: PrepareParams, settings: Settings) -> Settings:
-        listed = list_masks(prepare)
-        entries = listed.listing.entries
-        trained = sum(entry.split in ("train", None) for entry in entries) or len(entries)
-        known = len(listed.listing.facts)
-        listed.listing.entries = entries[:: len(entries) // SAMPLED_IMAGES + 1]
-        audit = audit_masks(listed, prepare, None, for_training=False)
-        if not audit.images:
-            raise UserError(audit.blockers[0])
-        console.print("\n".join(audit.reading[known:-1]))
-
+        audit, trained = LABELS.sampled(prepare)
         framing = suited_framing(audit, given_shape(settings))
         pixels = np.mean([image.pixels for image in audit.images]) * framing.scale**2
         seen = MEGAPIXELS_SEEN * math.sqrt(trained * pixels / 1e6)

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from paddleline.config.section import given
+from paddleline.console import console
 from paddleline.errors import UserError
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Listing, Problem
@@ -30,6 +31,7 @@ from paddleline.vision.labels.audit import (
 from paddleline.vision.labels.illustrations import illustrated
 from paddleline.vision.labels.tracking import require_tracked
 
+SAMPLED_IMAGES = 1000
 SHEET_IMAGES = 12
 SHEET_SIDE = 400
 
@@ -106,11 +108,41 @@ class DrawnAudit(ImageAudit):
 
 
 class DrawnLabels(LabelsPart):
-    @abstractmethod
-    def audited(self, params: Any, memo_dir: Path | None, for_training: bool) -> DrawnAudit: ...
+    audit_class: type[DrawnAudit]
 
-    def audit(self, params: Any, memo_dir: Path | None = None) -> DrawnAudit:
-        return self.audited(params, memo_dir, for_training=True)
+    @abstractmethod
+    def listed(self, params: Any) -> Any:
+        """With a `listing`, for which no image has been opened."""
+
+    @abstractmethod
+    def audited(
+        self, listed: Any, params: Any, memo_dir: Path | None, for_training: bool
+    ) -> Any: ...
+
+    def preview(self, params: Any) -> Iterator[str]:
+        listing = self.listed(params).listing
+        yield from (line for line in listing.description() if line != "Classes: none")
+        yield from problem_summary([*listing.unusable, *listing.remarks])
+
+    def sampled(self, params: Any) -> tuple[Any, int]:
+        """The audit of some of the images, to fit a recipe to, and how many train has in all."""
+        listed = self.listed(params)
+        entries = listed.listing.entries
+        trained = sum(entry.split in ("train", None) for entry in entries) or len(entries)
+        listed.listing.entries = entries[:: len(entries) // SAMPLED_IMAGES + 1]
+        known = len(listed.listing.facts)
+        audit = self.audited(listed, params, None, for_training=False)
+        if not audit.images:
+            raise UserError(audit.blockers[0])
+        for fact in listed.listing.facts[known:]:
+            console.print(fact)
+        return audit, trained
+
+    def audit(self, params: Any, memo_dir: Path | None = None) -> Any:
+        return self.audited(self.listed(params), params, memo_dir, for_training=True)
+
+    def refused(self, error: UserError) -> DrawnAudit:
+        return self.audit_class.refused(error)
 
     def prepared(self, audit: DrawnAudit, params: Any) -> Prepared:
         assert audit.origin
@@ -120,7 +152,7 @@ class DrawnLabels(LabelsPart):
         return Prepared(audit.manifest(), pictures)
 
     def labelled(self, params: Any) -> Labelled:
-        audit = self.audited(params, None, for_training=False)
+        audit = self.audited(self.listed(params), params, None, for_training=False)
         if audit.blockers:
             raise UserError(audit.blockers[0])
         return Labelled(audit.manifest(), [*audit.reading, *problem_summary(audit.left_out())])

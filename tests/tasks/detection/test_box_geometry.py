@@ -39,7 +39,12 @@ def scenes(draw, channel=0):
     )
     image = np.zeros((height, width, 3), np.uint8)
     image[box[1] : box[3], box[0] : box[2], channel] = 255
-    return Scene(image, Objects(np.array([box], float), np.array([channel]), np.array([0])))
+    return with_one_object(image, box, channel)
+
+
+def with_one_object(image, box, id_=0):
+    boxes, classes = np.array([box], float), np.array([id_])
+    return Scene(image, Objects(boxes, classes, np.array([0])), classes, boxes)
 
 
 def blobs(plane):
@@ -76,7 +81,9 @@ def described(rules):
 @given(scenes(), scenes(1), rules, st.sampled_from([0, 1]), st.integers(0, 2**32))
 def test_augmented_boxes_cover_their_objects_and_nothing_else(scene, other, rules, mosaic, seed):
     params = AugmentParams(vertical_flip=0.5, stretch=0.5, mosaic=mosaic, jitter=JitterParams())
-    image, objects = training_view(scene, lambda: other, np.ones(2), rules, params, Random(seed))
+    image, objects, _, _ = training_view(
+        scene, lambda: other, np.ones(2), rules, params, Random(seed)
+    )
     assert image.shape == (*rules.shape, 3)
     for channel in (0, 1):
         boxes = objects.boxes[objects.classes == channel]
@@ -86,10 +93,7 @@ def test_augmented_boxes_cover_their_objects_and_nothing_else(scene, other, rule
 
 
 def test_an_object_that_is_mostly_cut_off_is_neither_asked_for_nor_background():
-    scene = Scene(
-        np.zeros((128, 128, 3), np.uint8),
-        Objects(np.array([[0.0, 0, 128, 128]]), np.array([0]), np.array([0])),
-    )
+    scene = with_one_object(np.zeros((128, 128, 3), np.uint8), (0, 0, 128, 128))
     for zoom, kind in ((1.5, Kind.PLAIN), (2, Kind.DIFFICULT)):
         params = AugmentParams(scale=(zoom, zoom), stretch=0, mosaic=0)
         view = training_view(scene, None, np.ones(1), Preprocessing(size=128), params, Random(0))

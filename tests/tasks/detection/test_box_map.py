@@ -9,6 +9,7 @@ from paddleline.tasks.detection.data.info import ModelInfo
 from paddleline.tasks.detection.data.objects import Detections, Objects, padded
 from paddleline.tasks.detection.data.params import Preprocessing
 from paddleline.tasks.detection.inference.part import PART as INFERENCE
+from paddleline.tasks.detection.metric.matching import Comparison
 from paddleline.tasks.detection.metric.part import PART as METRIC
 from paddleline.tasks.detection.report.errors import errors_in
 from paddleline.vision.images.boxes import Kind, around
@@ -97,8 +98,9 @@ def test_each_error_gets_its_kind():
     places = np.array([[x, 0, x + 20, 20] for x in range(0, 600, 100)], float)
     truth = Objects(places[:5], np.zeros(5, int), np.array([0, 0, 0, 0, Kind.DIFFICULT]))
     boxes = np.array([places[0], places[0] + 1, places[1], places[2] + 8, places[4], places[5]])
-    found = Detections(boxes, np.array([0, 0, 1, 0, 0, 0]), np.linspace(0.9, 0.5, 6))
-    errors = [(e.kind, e.label and e.label.box[0]) for e in errors_in(found, truth, 0)]
+    found = Detections(boxes, np.array([0, 0, 1, 0, 0, 0]), np.linspace(0.9, 0.5, 6), np.arange(6))
+    pair = Comparison.of_boxes(found, truth)
+    errors = [(e.kind, e.label and e.label.box[0]) for e in errors_in(pair, 0)]
     assert errors == [
         ("duplicate", 0),
         ("wrong class", 100),

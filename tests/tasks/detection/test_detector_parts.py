@@ -13,10 +13,10 @@ from paddleline.tasks.detection.model import assigners, coding, losses
 from paddleline.tasks.detection.model.anchors import cell_centres, on_grids, shaped
 from paddleline.tasks.detection.model.decoder import decoder
 from paddleline.tasks.detection.model.families.base import floats
-from paddleline.tasks.detection.model.regions import RegionPooling, best_regions
+from paddleline.tasks.detection.model.regions import RegionPooling, best_places
 from paddleline.vision.backbones.families.blocks import conv
 from paddleline.vision.backbones.families.deformable import DeformableConv
-from paddleline.vision.images.boxes import around, centres, contain, iou, sides
+from paddleline.vision.images.boxes import around, centres, contain, sides
 
 SHAPE = (256, 384)
 
@@ -151,9 +151,9 @@ def test_proposals_are_those_of_torchvisions_nms(reference, random):
         random.random((1, 600), np.float32),
     )
     kept = reference("batched_nms", boxes[0], scores[0], np.zeros(600, int), 0.7)[:60]
-    ours = best_regions(floats(boxes), floats(scores), 400, 60, 0.7).numpy()[0]
+    ours = best_places(floats(boxes), floats(scores), 400, 60, 0.7).numpy()[0]
     assert kept.tolist() != np.argsort(-scores[0])[:60].tolist()
-    assert iou(ours, boxes[0, kept]).min() > 0.999
+    assert ours.tolist() == kept.tolist()
 
 
 def test_region_pooling_equals_roi_align_on_each_boxs_level(reference, random):

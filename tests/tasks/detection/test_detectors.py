@@ -1,6 +1,7 @@
 """Each family learns, is pruned and quantized, and gives the same boxes wherever it runs."""
 
 import json
+from functools import partial
 from urllib.request import urlopen
 
 import numpy as np
@@ -8,28 +9,20 @@ import pytest
 import scenes
 from bundles import bundle_of, served
 from coco_reference import coco_figures
+from learners import figure, learned_and_compressed, step_with, train_params, trained
 from PIL import Image
 from samples import relative_error, run
 
 import paddleline
-from paddleline.compress.prune.params import PruneParams
-from paddleline.compress.prune.pruning import prune
 from paddleline.compress.quantize.guard import quantize_within_drop
 from paddleline.compress.quantize.params import QuantizeParams
-from paddleline.data.loader import Loader
 from paddleline.data.tensors import unstack
 from paddleline.errors import UserError
-from paddleline.kernels.accelerate import accelerated
-from paddleline.models.cost import macs_by_weight
 from paddleline.models.export import export_model
-from paddleline.models.metric import metric_of, split_records
 from paddleline.models.runtime import Runtime
 from paddleline.models.storage import save_model
-from paddleline.tasks.detection.data.objects import Detections, detections
-from paddleline.tasks.detection.inference import slicing
+from paddleline.tasks.detection.data.objects import detections
 from paddleline.tasks.detection.model.catalog import FAMILIES
-from paddleline.tasks.detection.model.objective import Objective
-from paddleline.tasks.detection.model.params import TrainParams
 from paddleline.tasks.detection.model.start import starting_model
 from paddleline.tasks.detection.search.graphs import at_shape
 from paddleline.training.fit import fit
@@ -38,23 +31,9 @@ from paddleline.vision.images.boxes import iou
 
 pytestmark = pytest.mark.xdist_group("detectors")
 
-QUICK = {"pretrained": False, "batch_size": 8, "lr": 4e-3, "epochs": 14, "evaluate_every": 14}
 MADE = scenes.scenes(96)
-
-
-def params_for(family="light", backbone="lcnet_050", **changes):
-    return TrainParams(model=f"{family}-{backbone}", **QUICK | changes)
-
-
-def trained(data, params):
-    model = starting_model(params, data.info)
-    fit(model, data, fit_params_of(params, "detection"))
-    return model
-
-
-def map50(run_batch, data, info):
-    records = split_records(run_batch, data.val, info, 8, range(len(data.val)))
-    return metric_of("detection").figures(records, info)["box_map50"]
+params_for = partial(train_params, "detection")
+map50 = partial(figure, "box_map50")
 
 
 def assert_same_boxes(ours, theirs, info):
@@ -94,49 +73,17 @@ def detector(light, data, tmp_path_factory):
 @pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_family_learns_and_is_pruned_quantized_and_exported(data, tmp_path, family):
-    params = params_for(family, epochs=30)
-    recipe = fit_params_of(params, "detection")
-    model = trained(data, params)
-    assert map50(model.run, data, model.info) > 0.8
-
-    pruning = PruneParams(macs=0.7, multiple=8, images=16, epochs=6, lr=2e-3)
-    smaller, _ = prune(model, data, pruning, recipe)
-    assert sum(macs_by_weight(smaller).values()) <= 0.7 * sum(macs_by_weight(model).values())
-    in_float = map50(smaller.run, data, smaller.info)
-    assert in_float > 0.8
-
-    (inputs,) = data.val.evaluation_inputs(model.info.preprocessing, 16)
+    smaller = learned_and_compressed(data, params_for(family, epochs=30), "box_map50", 0.8)
+    (inputs,) = data.val.evaluation_inputs(smaller.info.preprocessing, 16)
     exported = Runtime(export_model(smaller, tmp_path), 1)
     assert_same_boxes(exported.run(inputs), smaller.run(inputs), smaller.info)
-
-    samples = data.train.sample_inputs(model.info.preprocessing, 32, 8)
-    int8, account = quantize_within_drop(
-        smaller, data, samples, QuantizeParams(method="minmax"), recipe
-    )
-    assert account["integer_kernels"] > 30
-    assert map50(Runtime(int8, 1).run, data, smaller.info) > in_float - 0.1
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_fast_path_gives_stock_paddles_losses_and_gradients(data, family):
     params = params_for(family, batch_size=4)
-    model = starting_model(params, data.info)
-    batch = next(Loader(data.train, model.info.preprocessing, params, 1).epoch(1))
-
-    def step(kernels):
-        model.clear_gradients(set_to_zero=False)
-        with accelerated(model, kernels):
-            losses = Objective(model, params).losses(batch)
-            sum(losses.values()).backward()
-            programs = getattr(model.network.stack.forward, "_programs", {})
-        stem = model.network.stack.backbone.conv_stem.weight
-        return (
-            np.array(list(map(float, losses.values()))),
-            stem.grad.numpy(),
-            list(programs.values()),
-        )
-
-    (losses, gradient, programs), expected = step("fp32"), step("stock")
+    losses, gradient, programs = step_with("fp32", data, params, "stack")
+    expected = step_with("stock", data, params, "stack")
     assert len(programs) == 1 and programs[0], "backbone, neck and head are one program"
     assert relative_error(losses, expected[0]) < 1e-3
     assert relative_error(gradient, expected[1]) < 0.05
@@ -252,18 +199,6 @@ def test_slices_find_what_is_too_small_in_the_whole_image(detector):
 
     assert sum(hits()) < 3
     assert all(hits(slices=96))
-
-
-def test_an_object_that_several_slices_show_is_given_once_and_whole():
-    windows = slicing.windows((100, 180), 100)
-    assert windows == [(0, 0, 180, 100), (0, 0, 100, 100), (80, 0, 180, 100)]
-    boxes = [[150, 50, 170, 70]], [[85, 10, 100, 40]], [[5, 10, 45, 40], [70, 51, 90, 70]]
-    scores = [0.5], [0.9], [0.8, 0.7]
-    parts = [
-        Detections(np.array(own, float), np.zeros(len(own), int), np.array(sureness))
-        for own, sureness in zip(boxes, scores, strict=True)
-    ]
-    assert slicing.merged(parts, windows).boxes.tolist() == [[85, 10, 125, 40], [150, 51, 170, 70]]
 
 
 def test_the_server_answers_as_predict_does(detector, folder):

@@ -25,6 +25,8 @@ Region = tuple[int, int, int, int]  # of the view, as a box
 class Scene(NamedTuple):
     image: Pixels
     objects: Objects
+    numbers: np.ndarray  # of the objects, within their split
+    frames: np.ndarray  # their whole boxes, before any cut. A flip swaps a frame's two sides.
 
 
 def training_view(
@@ -47,8 +49,13 @@ def training_view(
     for place, region in enumerate(regions):
         source = another() if place else scene
         parts.append(_paste(source, image, region, rarity, rules, params, random))
-    objects = Objects(*map(np.concatenate, zip(*parts, strict=True)))
-    view = Scene(color_jitter(image, params.jitter, random), objects)
+    _, objects, numbers, frames = zip(*parts, strict=True)
+    view = Scene(
+        color_jitter(image, params.jitter, random),
+        Objects(*map(np.concatenate, zip(*objects, strict=True))),
+        np.concatenate(numbers),
+        np.concatenate(frames),
+    )
     for axis, chance in enumerate((params.flip, params.vertical_flip)):
         if random.random() < chance:
             view = _flipped(view, axis)
@@ -63,8 +70,8 @@ def _paste(
     rules: Preprocessing,
     params: AugmentParams,
     random: Random,
-) -> Objects:
-    """Fill a region of the view with a part of the scene, and return the objects that it shows."""
+) -> Scene:
+    """Fill a region of the view with a part of the scene, and return what that shows."""
     left, top, right, bottom = region
     room = np.array([right - left, bottom - top])
     scale = placement(scene.image.shape[:2], rules).scale * _jitter(params, random)
@@ -86,8 +93,10 @@ def _paste(
     boxes = clipped(whole, *room)
     is_faint = (areas(boxes) < MIN_VISIBLE * areas(whole)) | (sides(boxes).min(1) < MIN_SIDE)
     kinds = np.where(is_faint, Kind.DIFFICULT, scene.objects.kinds)
-    shown = Objects(boxes + np.tile([left, top], 2), scene.objects.classes, kinds)
-    return shown.where(areas(boxes) > 0)
+    corner = np.tile([left, top], 2)
+    is_shown = areas(boxes) > 0
+    shown = Objects(boxes + corner, scene.objects.classes, kinds).where(is_shown)
+    return Scene(view, shown, scene.numbers[is_shown], (whole + corner)[is_shown])
 
 
 def _jitter(params: AugmentParams, random: Random) -> np.ndarray:
@@ -98,6 +107,9 @@ def _jitter(params: AugmentParams, random: Random) -> np.ndarray:
 
 def _flipped(scene: Scene, axis: int) -> Scene:
     """`axis` is 0 for x, and 1 for y."""
-    boxes = scene.objects.boxes.copy()
-    boxes[:, [axis + 2, axis]] = scene.image.shape[1 - axis] - boxes[:, [axis, axis + 2]]
-    return Scene(cv2.flip(scene.image, 1 - axis), scene.objects._replace(boxes=boxes))
+    side, ends = scene.image.shape[1 - axis], [axis, axis + 2]
+    boxes, frames = scene.objects.boxes.copy(), scene.frames.copy()
+    boxes[:, ends[::-1]] = side - boxes[:, ends]
+    frames[:, ends] = side - frames[:, ends]
+    image = cv2.flip(scene.image, 1 - axis)
+    return Scene(image, scene.objects._replace(boxes=boxes), scene.numbers, frames)

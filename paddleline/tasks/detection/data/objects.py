@@ -34,12 +34,10 @@ class Detections(NamedTuple):
     boxes: np.ndarray
     classes: np.ndarray
     scores: np.ndarray
+    rows: np.ndarray  # in the image's outputs
 
     def where(self, chosen: np.ndarray) -> Self:
         return type(self)(*(field[chosen] for field in self))
-
-    def reaching(self, min_scores: np.ndarray) -> Self:
-        return self.where(self.scores >= min_scores[self.classes])
 
 
 def padded(images: Sequence[Objects]) -> Tensors:
@@ -56,11 +54,17 @@ def unpadded(targets: Tensors) -> list[Objects]:
     return [objects.where(objects.classes != PADDING) for objects in rows]
 
 
-def detections(outputs: Tensors, shape: Shape, rules: Preprocessing) -> Detections:
+def detections(
+    outputs: Tensors, shape: Shape, rules: Preprocessing, min_scores: np.ndarray | None = None
+) -> Detections:
     """From one image's outputs, in pixels of its original. Scoring and `predict` both come here."""
     height, width = shape
-    corners = outputs["boxes"].astype(float).reshape(-1, 2)
-    boxes = placement(shape, rules).to_original(corners).reshape(-1, 4)
-    boxes = clipped(boxes, width, height).round(DECIMALS)
-    found = Detections(boxes, outputs["classes"], outputs["scores"])
-    return found.where((found.scores >= LEAST_SCORE) & (areas(boxes) > 0))
+    boxes = clipped(in_original(outputs["boxes"], shape, rules), width, height).round(DECIMALS)
+    found = Detections(boxes, outputs["classes"], outputs["scores"], np.arange(len(boxes)))
+    least = 0 if min_scores is None else min_scores[found.classes]
+    return found.where((found.scores >= np.maximum(least, LEAST_SCORE)) & (areas(boxes) > 0))
+
+
+def in_original(boxes: np.ndarray, shape: Shape, rules: Preprocessing) -> np.ndarray:
+    corners = boxes.astype(float).reshape(-1, 2)
+    return placement(shape, rules).to_original(corners).reshape(-1, 4)

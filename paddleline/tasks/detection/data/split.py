@@ -47,18 +47,21 @@ class BoxSplit(BaseSplit):
         self.all_objects = Objects(objects["box"], objects["class"], objects["kind"])
         self._ends = self.counts.cumsum()
 
+    def numbers(self, row: int) -> np.ndarray:
+        """Of an image's objects, within `all_objects`."""
+        return np.arange(self._ends[row] - self.counts[row], self._ends[row])
+
     def objects(self, row: int) -> Objects:
         """In pixels of the original."""
-        return self.all_objects.where(
-            np.arange(self._ends[row] - self.counts[row], self._ends[row])
-        )
+        return self.all_objects.where(self.numbers(row))
 
     def scene(self, row: int) -> Scene:
         """At the size at which it is cached."""
         image = cached_pixels(self._pack[row])
         objects = self.objects(row)
         scale = np.divide(image.shape[:2], self.shapes[row])[::-1]
-        return Scene(image, objects._replace(boxes=moved(objects.boxes, scale)))
+        boxes = moved(objects.boxes, scale)
+        return Scene(image, objects._replace(boxes=boxes), self.numbers(row), boxes)
 
     def example(self, row: int, rules: Preprocessing) -> Tensors:
         return {"images": evaluation_view(cached_pixels(self._pack[row]), rules)}
@@ -79,7 +82,7 @@ class BoxSplit(BaseSplit):
         self, examples: list[Scene], params: SamplingParams, random: np.random.Generator
     ) -> Batch:
         """Here the boxes are in pixels of the views."""
-        images, objects = zip(*examples, strict=True)
+        images, objects, _, _ = zip(*examples, strict=True)
         return Batch({"images": np.stack(images)}, padded(objects))
 
     def identity(self) -> bytes:

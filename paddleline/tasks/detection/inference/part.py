@@ -11,15 +11,15 @@ import numpy as np
 from paddleline.console import warn
 from paddleline.data.names import some
 from paddleline.data.tensors import Tensors, unstack
-from paddleline.deploy.part import Answer, Encoded
+from paddleline.deploy.part import Answer, Encoded, Run
 from paddleline.deploy.thresholds import NEVER, threshold_for
 from paddleline.errors import UserError
+from paddleline.models.metric import metric_of
 from paddleline.tasks.detection.data.info import USUAL_THRESHOLD, ModelInfo
-from paddleline.tasks.detection.data.objects import Detections, detections
+from paddleline.tasks.detection.data.objects import DECIMALS, detections
 from paddleline.tasks.detection.inference import saving, slicing
 from paddleline.tasks.detection.metric.curves import Ranking, rankings
 from paddleline.tasks.detection.metric.matching import IGNORED, TRUE
-from paddleline.tasks.detection.metric.part import PART as METRIC
 from paddleline.vision.images.cells import STRIDE
 from paddleline.vision.images.decode import MAX_PIXELS, Pixels
 from paddleline.vision.images.params import Shape
@@ -32,6 +32,8 @@ SLICES_AT_ONCE = 4
 
 
 class BoxInference(ImageInference):
+    writer_class = saving.Writer
+
     def encode(self, sample: Picture, info: ModelInfo, limit: int | None = None) -> Encoded:
         return _encoded(pixels_of(sample, limit or MAX_PIXELS), info)
 
@@ -39,30 +41,37 @@ class BoxInference(ImageInference):
         self, outputs: Tensors, contexts: Sequence[Shape], info: ModelInfo, top: int
     ) -> list[Answer]:
         """Every box that reaches its threshold, however many that is."""
-        return [_answer(found, info) for found in _found(outputs, contexts, info)]
+        pairs = zip(unstack(outputs), contexts, strict=True)
+        return [{"boxes": self.objects(own, shape, (0, 0), shape, info)} for own, shape in pairs]
 
-    def sliced(
-        self,
-        sample: Picture,
-        info: ModelInfo,
-        side: int,
-        run: Callable[[Sequence[Encoded]], Tensors],
-    ) -> Answer:
+    def objects(
+        self, outputs: Tensors, shape: Shape, corner: Sequence[int], whole: Shape, info: ModelInfo
+    ) -> list[Answer]:
+        """Of a part with this `shape`, at the x and y of `corner` in an image of shape `whole`."""
+        found = detections(outputs, shape, info.preprocessing, info.min_scores())
+        boxes = (found.boxes + np.tile(corner, 2)).round(DECIMALS).tolist()
+        rows = zip(boxes, found.classes.tolist(), found.scores.tolist(), strict=True)
+        return [{"name": info.classes[id_], "score": score, "box": box} for box, id_, score in rows]
+
+    def sliced(self, sample: Picture, info: ModelInfo, side: int, run: Run) -> Answer:
         if side < STRIDE:
             raise UserError(f"A slice must be at least {STRIDE} pixels wide, not {side}.")
         pixels = pixels_of(sample, MAX_PIXELS)
-        windows = slicing.windows(pixels.shape[:2], side)
+        whole = pixels.shape[:2]
+        windows = slicing.windows(whole, side)
         parts = []
         for start in range(0, len(windows), SLICES_AT_ONCE):
             own = windows[start : start + SLICES_AT_ONCE]
             batch = [_encoded(pixels[y0:y1, x0:x1], info) for x0, y0, x1, y1 in own]
-            parts += _found(run(batch), [each.context for each in batch], info)
-        return _answer(slicing.merged(parts, windows), info)
+            for outputs, part, window in zip(unstack(run(batch)), batch, own, strict=True):
+                parts.append(self.objects(outputs, part.context, window[:2], whole, info))
+        return {"boxes": slicing.merged(parts, windows)}
 
     def calibrate(
         self, info: ModelInfo, outputs: Tensors, targets: Tensors, precision: float | None
     ) -> ModelInfo:
-        ranked = list(rankings(METRIC.records(outputs, targets, info), scored_only=False))
+        records = metric_of(info.task).records(outputs, targets, info)
+        ranked = list(rankings(records, scored_only=False))
         scores, outcomes, objects = zip(*ranked, strict=True)
         together = Ranking(np.concatenate(scores), np.concatenate(outcomes), sum(objects))
         shared = _threshold(together, precision) or (NEVER if precision else USUAL_THRESHOLD)
@@ -81,7 +90,7 @@ class BoxInference(ImageInference):
     def saving(
         self, folder: Path, files: list[Path], info: ModelInfo
     ) -> AbstractContextManager[Callable[[Answer], None]]:
-        return saving.saving(folder, files, info.classes)
+        return saving.saving(folder, files, info.classes, self.writer_class)
 
     def card(self, info: ModelInfo) -> str:
         from paddleline.deploy.card import render_markdown  # a deployment has no Jinja
@@ -103,18 +112,6 @@ class BoxInference(ImageInference):
 
 def _encoded(pixels: Pixels, info: ModelInfo) -> Encoded:
     return Encoded({"images": evaluation_view(pixels, info.preprocessing)}, pixels.shape[:2])
-
-
-def _found(outputs: Tensors, shapes: Sequence[Shape], info: ModelInfo) -> list[Detections]:
-    pairs = zip(unstack(outputs), shapes, strict=True)
-    everything = (detections(own, shape, info.preprocessing) for own, shape in pairs)
-    return [found.reaching(info.min_scores()) for found in everything]
-
-
-def _answer(found: Detections, info: ModelInfo) -> Answer:
-    rows = zip(*(field.tolist() for field in found), strict=True)
-    boxes = [{"name": info.classes[id_], "score": score, "box": box} for box, id_, score in rows]
-    return {"boxes": boxes}
 
 
 def _threshold(ranking: Ranking, precision: float | None) -> float | None:

@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from paddleline.tasks.detection.data.objects import DECIMALS, Detections
-from paddleline.vision.images.boxes import areas, intersections, iou
+from paddleline.deploy.part import Answer
+from paddleline.vision.images.boxes import areas, intersections, iou, sides
 from paddleline.vision.images.params import Shape
 
 OVERLAP = 0.2  # of a slice's side, at least
@@ -24,32 +24,26 @@ def windows(shape: Shape, side: int) -> list[Window]:
     return list(dict.fromkeys([(0, 0, width, height), *slices]))
 
 
-def merged(parts: list[Detections], places: list[Window]) -> Detections:
-    """Each part is in its window's pixels. A box that a slice cut off yields to a whole one."""
-    image = np.array(places[0])
-    shifted = []
-    cut = []
-    for part, window in zip(parts, np.array(places), strict=True):
-        boxes = (part.boxes + np.tile(window[:2], 2)).round(DECIMALS)
-        touches = np.abs(boxes - window) <= AT_THE_EDGE * (window[2:] - window[:2]).max()
-        cut.append((touches & (window != image)).any(1))
-        shifted.append(part._replace(boxes=boxes))
-    found = Detections(*map(np.concatenate, zip(*shifted, strict=True)))
-    is_cut = np.concatenate(cut)
-    source = np.arange(len(parts)).repeat([len(part.scores) for part in parts])
+def merged(parts: list[list[Answer]], places: list[Window]) -> list[Answer]:
+    """From each window's objects, in the image's pixels. A cut-off one yields to a whole one."""
+    found = [own for part in parts for own in part]
+    boxes = np.reshape([own["box"] for own in found], (-1, 4))
+    names = np.array([own["name"] for own in found])
+    source = np.arange(len(parts)).repeat(list(map(len, parts)))
+    window = np.array(places)[source]
+    touches = np.abs(boxes - window) <= AT_THE_EDGE * sides(window).max(1, keepdims=True, initial=0)
+    is_cut = (touches & (window != places[0])).any(1)
 
     kept = []
-    left = np.lexsort((-found.scores, is_cut))
+    left = np.lexsort(([-own["score"] for own in found], is_cut))
     while len(left):
         best, left = left[0], left[1:]
-        kept.append(best)
-        others = found.boxes[left]
-        within = intersections(others, found.boxes[best]) / areas(others)
-        overlap = np.where(is_cut[left], within, iou(others, found.boxes[best]))
-        are_rivals = (found.classes[left] == found.classes[best]) & (source[left] != source[best])
+        kept.append(found[best])
+        within = intersections(boxes[left], boxes[best]) / areas(boxes[left])
+        overlap = np.where(is_cut[left], within, iou(boxes[left], boxes[best]))
+        are_rivals = (names[left] == names[best]) & (source[left] != source[best])
         left = left[~(are_rivals & (overlap >= SAME_OBJECT))]
-    survivors = found.where(np.array(kept, int))
-    return survivors.where(np.argsort(-survivors.scores, kind="stable"))
+    return sorted(kept, key=lambda own: -own["score"])
 
 
 def _starts(length: int, side: int) -> list[int]:

@@ -64,12 +64,16 @@ class BoxAudit(DrawnAudit):
     def suited_shape(self) -> Shape:
         return suited_shape((image.shape, self.boxes[image.entry.file]) for image in self.images)
 
+    def picture(self, file: str) -> Pixels:
+        """What the boxes are drawn on."""
+        return decode(self.source.read(file))
+
     def drawn(self, file: str) -> Pixels:
         marks = [
             Mark(corners, name, GREY if kind else class_colour(self.classes.index(name)))
             for name, corners, kind, *_ in self.boxes[file]
         ]
-        return marked(decode(self.source.read(file)), marks, SHEET_SIDE)
+        return marked(self.picture(file), marks, SHEET_SIDE)
 
 
 def audit_boxes(
@@ -96,7 +100,7 @@ def audit_boxes(
     count = sum(len(annotations[file].boxes) for file in boxes)
     of_boxes += [Problem(UNTRAINABLE, None, None, why) for why in _misread(of_boxes, count)]
     if images and for_training:
-        of_boxes += _too_small(images, boxes)
+        of_boxes += too_small(images, boxes)
     return BoxAudit.of(source, listing, images, params, for_training, of_boxes, boxes=boxes)
 
 
@@ -114,12 +118,12 @@ def _misread(problems: list[Problem], count: int) -> Iterator[str]:
         )
 
 
-def _too_small(images: list[Inspected], boxes: dict[str, list[Box]]) -> Iterator[Problem]:
+def too_small(images: list[Inspected], boxes: dict[str, list[Box]]) -> Iterator[Problem]:
     shape = suited_shape((image.shape, boxes[image.entry.file]) for image in images)
     for image in images:
         scale = np.divide(shape, image.shape).min()
         for name, (x0, y0, x1, y1), *_ in boxes[image.entry.file]:
             side = min(x1 - x0, y1 - y0) * scale
             if side < VISIBLE_SIDE:
-                cause = f"a {name} is {side:.1f} px across at {shape[0]}x{shape[1]}, init's size"
+                cause = f"one {name} is {side:.1f} px across at {shape[0]}x{shape[1]}, init's size"
                 yield Problem.of(image.entry, "too_small", f"{cause}. See preprocess.size")

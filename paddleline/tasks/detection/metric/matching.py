@@ -1,11 +1,11 @@
 """Which detections of an image are right, by COCO's rules."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from paddleline.tasks.detection.data.objects import Detections, Objects
-from paddleline.vision.images.boxes import Kind, areas, intersections, iou
+from paddleline.vision.images.boxes import Kind, areas, intersections
 
 IOUS = np.linspace(0.5, 0.95, 10)
 SIZES = {"all": (0, 1e10), "small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, 1e10)}
@@ -22,16 +22,36 @@ class Matching(NamedTuple):
     partners: np.ndarray  # the object that each is matched with
 
 
-def counts_at_sizes(truth: Objects) -> np.ndarray:
-    """Whether each object must be found: a row for each of `SIZES`."""
-    return np.logical_and(_within_sizes(truth.boxes), truth.is_plain)
+class Comparison(NamedTuple):
+    """An image's detections and its objects, measured by their boxes or by their masks."""
+
+    found: Detections
+    truth: Objects
+    shared: np.ndarray  # the area that each detection has in common with each object
+    found_areas: np.ndarray
+    truth_areas: np.ndarray
+
+    @classmethod
+    def of_boxes(cls, found: Detections, truth: Objects) -> Self:
+        shared = intersections(found.boxes[:, None], truth.boxes)
+        return cls(found, truth, shared, areas(found.boxes), areas(truth.boxes))
+
+    def overlaps(self) -> np.ndarray:
+        """IoU. With a crowd, the share of the detection that lies in it."""
+        rest = (self.truth_areas - self.shared) * (self.truth.kinds != Kind.CROWD)
+        return np.divide(self.shared, np.maximum(self.found_areas[:, None] + rest, 1e-12))
+
+    def counts_at_sizes(self) -> np.ndarray:
+        """Whether each object must be found: a row for each of `SIZES`."""
+        return np.logical_and(_within_sizes(self.truth_areas), self.truth.is_plain)
 
 
-def match(found: Detections, truth: Objects) -> Matching:
+def match(pair: Comparison) -> Matching:
     """From the surest down, each takes the free object of its class that it overlaps most."""
-    overlaps = overlaps_with(found, truth) * (found.classes[:, None] == truth.classes)
-    counts = counts_at_sizes(truth)
-    is_stray = np.where(_within_sizes(found.boxes).T, FALSE, IGNORED).astype(np.int8)
+    found, truth = pair.found, pair.truth
+    overlaps = pair.overlaps() * (found.classes[:, None] == truth.classes)
+    counts = pair.counts_at_sizes()
+    is_stray = np.where(_within_sizes(pair.found_areas).T, FALSE, IGNORED).astype(np.int8)
     outcomes = is_stray[..., None].repeat(len(IOUS), axis=2)
     partners = np.full(outcomes.shape, UNMATCHED)
     is_free = np.ones((len(SIZES), len(IOUS), len(truth.classes)), bool)
@@ -46,12 +66,5 @@ def match(found: Detections, truth: Objects) -> Matching:
     return Matching(outcomes, partners)
 
 
-def overlaps_with(found: Detections, truth: Objects) -> np.ndarray:
-    """IoU, a row for each detection. With a crowd, the share of the detection that lies in it."""
-    boxes = found.boxes[:, None]
-    within = intersections(boxes, truth.boxes) / areas(boxes)
-    return np.where(truth.kinds == Kind.CROWD, within, iou(boxes, truth.boxes))
-
-
-def _within_sizes(boxes: np.ndarray) -> np.ndarray:
-    return np.logical_and(areas(boxes) >= _LEAST_AREAS, areas(boxes) <= _MOST_AREAS)
+def _within_sizes(own_areas: np.ndarray) -> np.ndarray:
+    return np.logical_and(own_areas >= _LEAST_AREAS, own_areas <= _MOST_AREAS)

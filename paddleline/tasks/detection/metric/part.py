@@ -1,5 +1,6 @@
 """Box mAP, as pycocotools computes it, in the form of a record for each image."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,14 +8,14 @@ import numpy as np
 from paddleline.data.tensors import Tensors, stack, unstack
 from paddleline.models.metric import Metric, Records
 from paddleline.tasks.detection.data.info import ModelInfo
-from paddleline.tasks.detection.data.objects import Detections, Objects, detections, unpadded
+from paddleline.tasks.detection.data.objects import Detections, detections, unpadded
 from paddleline.tasks.detection.metric.curves import Ranking, average_precisions, rankings
 from paddleline.tasks.detection.metric.matching import (
     FALSE,
     IOUS,
     SIZES,
     TRUE,
-    counts_at_sizes,
+    Comparison,
     match,
 )
 from paddleline.vision.images.boxes import moved
@@ -27,17 +28,17 @@ class BoxMap(Metric):
     name = "box_map"
     title = "box mAP"
 
-    def records(self, outputs: Tensors, targets: Tensors, info: ModelInfo) -> Records:
+    def comparisons(
+        self, outputs: Tensors, targets: Tensors, info: Any, min_scores: np.ndarray | None = None
+    ) -> Iterator[Comparison]:
         rows = zip(unstack(outputs), targets["shapes"].tolist(), unpadded(targets), strict=True)
+        for own, shape, truth in rows:
+            yield Comparison.of_boxes(detections(own, shape, info.preprocessing, min_scores), truth)
+
+    def records(self, outputs: Tensors, targets: Tensors, info: ModelInfo) -> Records:
         places = outputs["scores"].shape[1]
-        return stack(
-            [
-                _record(
-                    detections(own, shape, info.preprocessing), truth, len(info.classes), places
-                )
-                for own, shape, truth in rows
-            ]
-        )
+        pairs = self.comparisons(outputs, targets, info)
+        return stack([_record(pair, len(info.classes), places) for pair in pairs])
 
     def score(self, records: Records) -> float:
         table = average_precisions(records)
@@ -47,13 +48,13 @@ class BoxMap(Metric):
         tables = {size: average_precisions(records, size) for size in SIZES}
         overall = tables.pop("all")
         by_iou = overall.mean(0) if overall.size else np.zeros(len(IOUS))
-        figures = {"box_map": by_iou.mean(), "box_map50": by_iou[0], "box_map75": by_iou[_AT_75]}
-        figures |= {f"box_map_{size}": table.mean() for size, table in tables.items() if table.size}
+        figures = {"": by_iou.mean(), "50": by_iou[0], "75": by_iou[_AT_75]}
+        figures |= {f"_{size}": table.mean() for size, table in tables.items() if table.size}
         images = np.count_nonzero(records["objects"][:, 0], axis=0).tolist()
         ranked = rankings(records), rankings(records, scored_only=False)
         rows = map(_class_figures, images, info.min_scores(), *ranked)
         by_class = dict(zip(info.classes, rows, strict=True))
-        return {name: float(value) for name, value in figures.items()} | {"classes": by_class}
+        return {self.name + end: float(x) for end, x in figures.items()} | {"classes": by_class}
 
     def wrong_rows(self, records: Records, info: ModelInfo) -> np.ndarray:
         """The images with an object missed or a box too many, at the model's thresholds."""
@@ -73,24 +74,26 @@ class BoxMap(Metric):
         count = targets["classes"].max() + 1
         records = []
         for truth, own_size in images:
-            answer = Detections(moved(boxes, own_size / size), classes, np.ones(len(classes)))
-            records.append(_record(answer, truth, count, len(classes)))
+            rows = np.arange(len(classes))
+            answer = Detections(moved(boxes, own_size / size), classes, np.ones(len(rows)), rows)
+            records.append(_record(Comparison.of_boxes(answer, truth), count, len(rows)))
         return self.score(stack(records))
 
 
-def _record(found: Detections, truth: Objects, classes: int, places: int) -> Tensors:
+def _record(pair: Comparison, classes: int, places: int) -> Tensors:
     """What concerns the detections is padded with zeros, to `places` of them."""
+    found, truth = pair.found, pair.truth
     earlier_of_its_class = np.tril(found.classes[:, None] == found.classes, -1).sum(1)
     fields = {
         "scores": found.scores,
         "classes": found.classes.astype(np.int32),
         "is_scored": earlier_of_its_class < MOST_SCORED,
-        "outcomes": match(found, truth).outcomes,
+        "outcomes": match(pair).outcomes,
     }
     record = {name: np.zeros((places, *own.shape[1:]), own.dtype) for name, own in fields.items()}
     for name, own in fields.items():
         record[name][: len(own)] = own
-    objects = [np.bincount(truth.classes[own], minlength=classes) for own in counts_at_sizes(truth)]
+    objects = [np.bincount(truth.classes[own], minlength=classes) for own in pair.counts_at_sizes()]
     return record | {"objects": np.array(objects, np.int32)}
 
 

@@ -6,35 +6,39 @@ from typing import Any, ClassVar
 
 import numpy as np
 import paddle
-from paddle import Tensor
+from paddle import Tensor, nn
+from scipy.spatial.distance import cdist
 
 from paddleline.models.onnx_graph import nodes_from_last_layers
+from paddleline.tasks.detection import TASK
 from paddleline.tasks.detection.data.info import ModelInfo
 from paddleline.tasks.detection.model import losses
 from paddleline.tasks.detection.model.decoder import decoder
 from paddleline.tasks.detection.model.families.anchor_free import Light, PicoDet
 from paddleline.tasks.detection.model.families.anchored import RetinaNet, Ssd, YoloV3
-from paddleline.tasks.detection.model.families.base import Network
-from paddleline.tasks.detection.model.families.two_stage import FasterRcnn
+from paddleline.tasks.detection.model.families.two_stage import CascadeRcnn, FasterRcnn
 from paddleline.vision.backbones.dense_model import DenseModel
 
 
 class Detector(DenseModel):
     info: ModelInfo
+    task = TASK
     backbone_layer = "stack.backbone"
     levels = 3
-    families: ClassVar[dict[str, Callable[..., Network]]] = {
+    families: ClassVar[dict[str, Callable[..., nn.Layer]]] = {
         "light": Light,
         "picodet": PicoDet,
         "retinanet": RetinaNet,
         "yolov3": YoloV3,
         "ssd": Ssd,
         "faster_rcnn": FasterRcnn,
+        "cascade_rcnn": CascadeRcnn,
     }
 
     def class_keys(self) -> list[str]:
-        has_proposals = isinstance(self.network, FasterRcnn)  # whose logits know no classes
-        return [key for key in super().class_keys() if key.startswith("stack.") != has_proposals]
+        """Where there are box heads, the stack's logits are for proposals, and know no classes."""
+        keys = super().class_keys()
+        return [key for key in keys if "box_heads." in key] or keys
 
     def extra_rows(self) -> int:
         return int(self.network.has_background)
@@ -43,8 +47,8 @@ class Detector(DenseModel):
         return decoder(self.info, self._candidates)
 
     def divergence(self, outputs: Sequence[Tensor], teacher: Sequence[Tensor]) -> Tensor:
-        (boxes, scores), (taught_boxes, taught_scores) = outputs, teacher
-        if isinstance(self.network, FasterRcnn):  # each proposes other regions, so no rows pair up
+        (boxes, scores), (taught_boxes, taught_scores) = outputs[:2], teacher[:2]
+        if self.network.has_proposals:
             ranked = [paddle.sort(own, axis=1) for own in (scores, taught_scores)]
             return losses.binary_divergence(*ranked).sum() / taught_scores.sum().clip(1)
         sureness = taught_scores.max(axis=2)
@@ -53,11 +57,12 @@ class Detector(DenseModel):
         return (of_scores + 2 * of_boxes) / sureness.square().sum().clip(1)
 
     def export_error(self, exported: np.ndarray, own: np.ndarray) -> float:
-        if not isinstance(self.network, FasterRcnn):
+        if not self.network.has_proposals:
             return super().export_error(exported, own)
         # Where proposals nearly tie, rounding reorders them, and may swap a few for others.
-        distances = np.abs(exported[:, :, None] - own[:, None]).max(3)
-        return float(np.median(distances.min(2)))
+        rows = (own.reshape(*own.shape[:2], -1) for own in (exported, own))
+        distances = [cdist(*pair, "chebyshev").min(1) for pair in zip(*rows, strict=True)]
+        return float(np.median(distances))
 
     def float_nodes(self, graph: Any) -> list[str]:
         """Eight bits would move a box by pixels, so all that handles coordinates stays in float."""

@@ -4,8 +4,10 @@ import paddle
 from paddle import Tensor
 
 from paddleline.data.cache import Batch
+from paddleline.data.tensors import Tensors
 from paddleline.tasks.detection.data.objects import unpadded
 from paddleline.tasks.detection.model.detector import Detector
+from paddleline.tasks.detection.model.families.base import Lesson
 from paddleline.tasks.detection.model.params import FitParams
 from paddleline.training.objective import BaseObjective
 
@@ -17,10 +19,14 @@ class Objective(BaseObjective):
         self._params = params
         self._teacher = teacher if params.distillation else None
 
+    def lesson(self, images: Tensor, targets: Tensors) -> Lesson:
+        lesson: Lesson = self._model.network.learn(images, unpadded(targets))
+        return lesson
+
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         if self._params.label_weight:
             (images,) = self._model.normalized(paddle.to_tensor(batch.inputs["images"]))
-            own, outputs = self._model.network.learn(images, unpadded(batch.targets))
+            own, outputs, _ = self.lesson(images, batch.targets)
             losses = {name: self._params.label_weight * loss for name, loss in own.items()}
         else:
             losses, outputs = {}, self._model.outputs_for(batch.inputs)

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, NonNegativeFloat
 from paddleline.tasks.detection.data.params import SamplingParams
 from paddleline.tasks.detection.model.catalog import DEFAULT_FAMILY, architecture
 from paddleline.training.params import BaseFitParams, BaseTrainParams
+from paddleline.vision.backbones.dense_names import Architecture, backbone_named
 from paddleline.vision.backbones.params import PretrainedParams
 
 
@@ -35,4 +36,4 @@ class TrainParams(FitParams, PretrainedParams, BaseTrainParams):
     nms_iou: float = Field(0.6, gt=0, le=1)
 
     def with_network(self, network: str) -> Self:
-        return super().with_network(str(architecture(network)))
+        return super().with_network(str(Architecture(DEFAULT_FAMILY, backbone_named(network))))

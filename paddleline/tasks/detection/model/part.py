@@ -18,18 +18,19 @@ from paddleline.vision.backbones.dense_start import starting_teacher
 from paddleline.vision.images.boxes import VISIBLE_SIDE, sides
 from paddleline.vision.images.resize import placement
 
-BOXES_STEP = 100
 SPARE_BOXES = 1.5  # times the objects of the fullest image
 MANY_INVISIBLE = 0.02  # share of the objects
 
 
 class DetectorPart(ModelPart):
-    model_class = Detector
+    model_class: type[Detector] = Detector
+    objective_class: type[Objective] = Objective
+    boxes_step = 100  # `max_boxes` is a multiple of this
 
     def start(self, train: TrainParams, data: Cache) -> tuple[Detector, Detector | None]:
         fullest = data.train.counts.max(initial=1).clip(1)
-        max_boxes = BOXES_STEP * math.ceil(SPARE_BOXES * fullest / BOXES_STEP)
-        model = starting_model(train, data.info, max_boxes)
+        max_boxes = self.boxes_step * math.ceil(SPARE_BOXES * fullest / self.boxes_step)
+        model = starting_model(train, data.info, max_boxes, self.model_class)
         _warn_of_invisible_objects(data.train, model.info.preprocessing)
         return model, starting_teacher(train, model)
 
@@ -38,7 +39,7 @@ class DetectorPart(ModelPart):
     ) -> Objective:
         if not params.label_weight and not (teacher and params.distillation):
             raise UserError("train.label_weight is 0, and there is no teacher to learn from.")
-        return Objective(model, params, teacher)
+        return self.objective_class(model, params, teacher)
 
 
 def _warn_of_invisible_objects(split: BoxSplit, rules: Preprocessing) -> None:

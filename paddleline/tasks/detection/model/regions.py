@@ -14,14 +14,13 @@ NMS_ROUNDS = 4
 CELLS_ACROSS = 14  # a region is pooled from the coarsest map on which it spans this many
 
 
-def best_regions(boxes: Tensor, scores: Tensor, before: int, after: int, most_iou: float) -> Tensor:
-    """Of the `before` surest boxes, the `after` surest that no surer one suppresses.
+def best_places(boxes: Tensor, scores: Tensor, before: int, after: int, most_iou: float) -> Tensor:
+    """Of the `before` surest boxes, the rows of the `after` surest that no surer one suppresses.
 
     It is Cluster-NMS (Zheng et al., 2020), each round of which comes nearer to greedy NMS.
     """
     scores, order = scores.topk(before, axis=1)
-    boxes = _rows(boxes, order)
-    x0, y0, x1, y1 = boxes.split([1] * 4, axis=2)
+    x0, y0, x1, y1 = rows_at(boxes, order).split([1] * 4, axis=2)
     width = functional.relu(x1.minimum(_across(x1)) - x0.maximum(_across(x0)))
     shared = width * (y1.minimum(_across(y1)) - y0.maximum(_across(y0)))
     areas = (x1 - x0) * (y1 - y0)
@@ -31,7 +30,14 @@ def best_regions(boxes: Tensor, scores: Tensor, before: int, after: int, most_io
     is_kept = 1 - suppresses.max(axis=1)
     for _ in range(NMS_ROUNDS - 1):
         is_kept = 1 - (suppresses * is_kept.unsqueeze(2)).max(axis=1)
-    return _rows(boxes, (scores + is_kept).topk(after, axis=1)[1])
+    return paddle.take_along_axis(order, (scores + is_kept).topk(after, axis=1)[1], 1, False)
+
+
+def rows_at(values: Tensor, places: Tensor) -> Tensor:
+    """Of each image."""
+    return paddle.take_along_axis(
+        values, places.unsqueeze(2).tile([1, 1, values.shape[2]]), 1, False
+    )
 
 
 class RegionPooling(nn.Layer):
@@ -65,10 +71,6 @@ class RegionPooling(nn.Layer):
         y = y.clip(0.5, rows).minimum(shrinkage * rows - 0.5) + top
         grid = paddle.concat([x * (2 / columns), y * (2 / sheet.shape[2])], axis=3) - 1
         return functional.grid_sample(sheet, grid, align_corners=False)
-
-
-def _rows(boxes: Tensor, order: Tensor) -> Tensor:
-    return paddle.take_along_axis(boxes, paddle.stack([order] * 4, axis=2), 1, broadcast=False)
 
 
 def _across(column: Tensor) -> Tensor:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paddleline.tasks.detection.data.objects import Detections, Objects
-from paddleline.tasks.detection.metric.matching import FALSE, IOUS, TRUE, match, overlaps_with
+from paddleline.tasks.detection.metric.matching import FALSE, IOUS, TRUE, Comparison, match
 
 KINDS = {
     "missed": "No box lies near the object.",
@@ -31,10 +30,11 @@ class Error(NamedTuple):
     score: float = 0  # the answer's
 
 
-def errors_in(found: Detections, truth: Objects, row: int) -> Iterator[Error]:
+def errors_in(pair: Comparison, row: int) -> Iterator[Error]:
     """An object that a wrong box was meant for does not count as missed as well."""
-    outcomes, partners = (own[:, 0, 0] for own in match(found, truth))
-    overlaps = overlaps_with(found, truth) * truth.is_plain
+    found, truth = pair.found, pair.truth
+    outcomes, partners = (own[:, 0, 0] for own in match(pair))
+    overlaps = pair.overlaps() * truth.is_plain
     is_explained = ~truth.is_plain
     is_explained[partners[outcomes == TRUE]] = True
     for index in np.flatnonzero(outcomes == FALSE):

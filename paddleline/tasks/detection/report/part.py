@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from paddleline.config.branches import BASE
-from paddleline.data.tensors import unstack
 from paddleline.labels.doubts import NO_CLASS, Doubt
 from paddleline.measure.scored import Scored
 from paddleline.report import charts
@@ -15,13 +14,15 @@ from paddleline.report.part import ReportPart, Subject
 from paddleline.report.reliability import Bin, reliability
 from paddleline.report.results import Results
 from paddleline.spreadsheet import write_csv
-from paddleline.tasks.detection.data.objects import Detections, detections
+from paddleline.tasks.detection.data.objects import Detections
 from paddleline.tasks.detection.metric.curves import RECALLS, rankings
-from paddleline.tasks.detection.metric.matching import IGNORED, SIZES, TRUE
+from paddleline.tasks.detection.metric.matching import IGNORED, SIZES, TRUE, Comparison
 from paddleline.tasks.detection.metric.part import PART as METRIC
+from paddleline.tasks.detection.metric.part import BoxMap
 from paddleline.tasks.detection.report.errors import KINDS, Error, Placed, errors_in
 from paddleline.tasks.detection.report.pictures import answered, error_card
 from paddleline.vision.drawing import class_colour
+from paddleline.vision.images.decode import Pixels, decode
 
 CURVES = 10
 CARDS = 8
@@ -32,12 +33,18 @@ SURE = 0.25  # a box on background is probably an object if it outscores this sh
 class DetectionReport(ReportPart):
     templates = Path(__file__).with_name("templates")
     sections = ("classes", "answers", "mistakes", "unlabelled")
+    metric: BoxMap = METRIC
+
+    def picture(self, row: int, found: Detections, scored: Scored) -> Pixels:
+        """What an image's boxes are drawn on."""
+        return decode(scored.samples.file(row))
 
     def findings(self, scored: Scored, in_float: Path, plots: Path) -> dict[str, Any]:
-        figures = METRIC.figures(scored.records, scored.info)
+        figures = self.metric.figures(scored.records, scored.info)
         classes = figures["classes"]
-        found = _answers(scored)
-        errors = _errors(scored, found)
+        pairs = self._comparisons(scored)
+        found = [pair.found for pair in pairs]
+        errors = _errors(pairs)
         unlabelled = _probably_unlabelled(errors, scored)
         counts = Counter(error.kind for error in errors)
         cards = {
@@ -48,13 +55,15 @@ class DetectionReport(ReportPart):
         _write_plots(plots, classes, errors, unlabelled, scored)
         return {
             "names": scored.info.classes,
-            "figures": figures,
+            "maps": {key.removeprefix(self.metric.name): value for key, value in figures.items()},
             "classes": classes,
             "by_size": dict(
                 zip(SIZES, scored.records["objects"].sum((0, 2)).tolist(), strict=True)
             ),
             **_curves(scored, classes),
-            "answered": [answered(row, found[row], scored) for row in rows],
+            "answered": [
+                answered(self.picture(row, found[row], scored), found[row], scored) for row in rows
+            ],
             "error_kinds": [(kind, KINDS[kind], counts[kind], cards[kind]) for kind in KINDS],
             "unlabelled_count": len(unlabelled),
             "unlabelled": [error_card(error, scored) for error in _varied(unlabelled)],
@@ -73,20 +82,18 @@ class DetectionReport(ReportPart):
     def mistakes(self, scored: Scored) -> list[Doubt]:
         return [
             Doubt(scored.files[error.row], scored.split, *_names(error, scored), error.score)
-            for error in _errors(scored, _answers(scored))
+            for error in _errors(self._comparisons(scored))
         ]
 
-
-def _answers(scored: Scored) -> list[Detections]:
-    info = scored.info
-    pairs = zip(unstack(scored.outputs), scored.samples.shapes.tolist(), strict=True)
-    everything = (detections(own, shape, info.preprocessing) for own, shape in pairs)
-    return [found.reaching(info.min_scores()) for found in everything]
+    def _comparisons(self, scored: Scored) -> list[Comparison]:
+        """At the model's thresholds."""
+        info, targets = scored.info, scored.samples.targets(range(len(scored.files)))
+        return list(self.metric.comparisons(scored.outputs, targets, info, info.min_scores()))
 
 
-def _errors(scored: Scored, found: list[Detections]) -> list[Error]:
+def _errors(pairs: list[Comparison]) -> list[Error]:
     """The surest first."""
-    by_image = (errors_in(own, scored.samples.objects(row), row) for row, own in enumerate(found))
+    by_image = (errors_in(pair, row) for row, pair in enumerate(pairs))
     return sorted((error for own in by_image for error in own), key=lambda error: -error.score)
 
 

@@ -10,7 +10,7 @@ from paddleline.tasks.detection.data.objects import Detections
 from paddleline.tasks.detection.report.errors import Error
 from paddleline.vision.drawing import Mark, class_colour, marked
 from paddleline.vision.images.boxes import around, centres, clipped, sides
-from paddleline.vision.images.decode import decode
+from paddleline.vision.images.decode import Pixels, decode
 from paddleline.vision.images.thumbnails import thumbnail
 
 LABEL_COLOUR = (60, 230, 110)
@@ -44,10 +44,10 @@ def error_card(error: Error, scored: Scored) -> dict[str, Any]:
     }
 
 
-def answered(row: int, found: Detections, scored: Scored) -> str:
+def answered(pixels: Pixels, found: Detections, scored: Scored) -> str:
     names = scored.info.classes
     marks = [
         Mark(box, f"{names[id_]} {score:.0%}", class_colour(id_))
-        for box, id_, score in zip(*found, strict=True)
+        for box, id_, score, _ in zip(*found, strict=True)
     ]
-    return thumbnail(marked(decode(scored.samples.file(row)), marks, WHOLE_SIDE), WHOLE_SIDE)
+    return thumbnail(marked(pixels, marks, WHOLE_SIDE), WHOLE_SIDE)

@@ -9,25 +9,18 @@ from typing import Any, ClassVar
 import numpy as np
 
 from paddleline.labels.inspected import Inspected
-from paddleline.labels.listing import Listing, Problem, Unclear
-from paddleline.sources.source import Source
+from paddleline.labels.listing import Problem
 from paddleline.tasks.segmentation import TASK
-from paddleline.tasks.segmentation.labels.pairs import Paired, pair_masks
-from paddleline.tasks.segmentation.labels.params import MASKS, PrepareParams
+from paddleline.tasks.segmentation.labels.params import PrepareParams
 from paddleline.tasks.segmentation.labels.reading import Mask, paint_masks, read_masks
 from paddleline.vision.drawing import class_colour, tinted, with_legend
-from paddleline.vision.images.decode import Pixels, decode, orientation
-from paddleline.vision.images.masks import IGNORE, resized, to_text
+from paddleline.vision.images.decode import Pixels, decode
+from paddleline.vision.images.masks import IGNORE, to_text
 from paddleline.vision.labels.audit import UNTRAINABLE
 from paddleline.vision.labels.drawn import SHEET_SIDE, DrawnAudit
 from paddleline.vision.labels.inspection import inspect_images
-from paddleline.vision.labels.objects import params as objects
-from paddleline.vision.labels.objects.listing import BoxListing, list_boxes
-
-SAME_ASPECT = 0.02
-_MIRRORED_AXES = {5: (), 6: (1,), 7: (0, 1), 8: (0,)}  # by EXIF's orientation, once transposed
-
-Listed = Paired | BoxListing
+from paddleline.vision.labels.mask_files.pairs import Paired
+from paddleline.vision.labels.mask_files.reading import Listed, fitting
 
 
 @dataclass(frozen=True)
@@ -76,16 +69,6 @@ class MaskAudit(DrawnAudit):
         return [self.classes.index(name) if name else IGNORE for name in mask.names]
 
 
-def list_masks(params: PrepareParams) -> Listed:
-    paired = pair_masks(params) if params.layout in ("auto", MASKS) else None
-    if paired:
-        return paired
-    if params.layout == MASKS:
-        raise Unclear("No image has a mask of its name. See docs/segmentation.md for the layouts.")
-    reading = {key: value for key, value in params if key not in ("ignore", "classes")}
-    return list_boxes(objects.PrepareParams(**reading))
-
-
 def audit_masks(
     listed: Listed, params: PrepareParams, memo_dir: Path | None, for_training: bool
 ) -> MaskAudit:
@@ -100,7 +83,7 @@ def audit_masks(
     masks = {}
     for image in opened:
         file = image.entry.file
-        mask = _fitted(found[file], image, source, listing) if file in found else None
+        mask = _fitted(found[file], image, listed) if file in found else None
         if mask:
             image.entry.labels = tuple(dict.fromkeys(filter(None, mask.names)))
             masks[file] = mask
@@ -111,27 +94,11 @@ def audit_masks(
     return MaskAudit.of(source, listing, images, params, for_training, problems, masks=masks)
 
 
-def _fitted(mask: Mask, image: Inspected, source: Source, listing: Listing) -> Mask | None:
-    """In the pixels of the upright image, if it can be."""
+def _fitted(mask: Mask, image: Inspected, listed: Listed) -> Mask | None:
     if mask.scan.shape == image.shape:
         return mask
-    file = image.entry.file
-    places = mask.scan.places()
-    cause = "it is {1}x{0}, but {4} is for {3}x{2}".format(*image.shape, *places.shape, mask.origin)
-    turn = orientation(source.read(file))
-    if turn in _MIRRORED_AXES and not _same_aspect(places.shape, image.shape):
-        places = np.ascontiguousarray(np.flip(places.T, _MIRRORED_AXES[turn]))
-    if not _same_aspect(places.shape, image.shape):
-        listing.unusable.append(Problem.of_file(file, "size_mismatch", f"{cause}. It is left out"))
+    fit = fitting(mask.scan.shape, mask.origin, image, listed)
+    if not fit:
         return None
-    if places.shape == image.shape:
-        cause = "its mask was drawn before its EXIF rotation, and is turned"
-        listing.remarks.append(Problem.of_file(file, "rotated", cause))
-    else:
-        listing.remarks.append(Problem.of_file(file, "size_mismatch", f"{cause}, and is scaled"))
-    scan = mask.scan._replace(text=to_text(resized(places, image.shape)), shape=image.shape)
+    scan = mask.scan._replace(text=to_text(fit(mask.scan.places())), shape=image.shape)
     return mask._replace(scan=scan)
-
-
-def _same_aspect(shape: tuple[int, ...], other: tuple[int, ...]) -> bool:
-    return abs(shape[0] * other[1] / (shape[1] * other[0]) - 1) < SAME_ASPECT

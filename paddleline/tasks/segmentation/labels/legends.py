@@ -10,8 +10,8 @@ from paddleline.labels.params import setting
 from paddleline.sources.source import Source
 from paddleline.sources.text import tidy
 from paddleline.tasks.segmentation.labels.params import PrepareParams
-from paddleline.tasks.segmentation.labels.scans import Value
 from paddleline.vision.images.files import has_image_suffix
+from paddleline.vision.labels.mask_files.scans import Value
 from paddleline.vision.labels.objects.annotations import LabelFile
 from paddleline.vision.labels.tables.delimited import numbered_lines
 

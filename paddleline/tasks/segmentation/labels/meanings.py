@@ -9,7 +9,8 @@ from paddleline.data.names import some
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.tasks.segmentation.labels.legends import Legend
-from paddleline.tasks.segmentation.labels.scans import Scan, Value, spelled
+from paddleline.vision.labels.mask_files.reading import number_their_objects
+from paddleline.vision.labels.mask_files.scans import Scan, Value, spelled
 from paddleline.vision.labels.params import NONE
 
 BACKGROUND = "background"
@@ -18,7 +19,6 @@ BLACK = (0, 0, 0)
 SOLID = 0.1  # of a value's pixels. With fewer in squares of 2x2, it may be only a blend of others.
 FEW_STRAYS = 3  # fewer such values are taken for thin classes, such as cracks
 MOST_VOID = 0.15  # of all pixels
-MANY_OBJECTS = 4
 
 _VOID_WORDS = {"void", "ignore", "ignored", "unlabelled", "unlabeled", "undefined"}
 _BACKGROUND_WORDS = {BACKGROUND, "bg", "none", "other"}
@@ -58,7 +58,7 @@ def meanings_of(
     if legend:
         names = _from_legend(used, legend)
         facts.append(f"Class names: from {legend.origin}")
-    elif _count_objects([[value for value in own if value in used] for own in values]):
+    elif number_their_objects([[value for value in own if value in used] for own in values]):
         names = {value: FOREGROUND if value else BACKGROUND for value in used}
         facts.append(
             "The masks seem to number their objects, so all but 0 is one class. "
@@ -170,12 +170,6 @@ def _unnamed(values: list[Value]) -> dict[Value, str]:
     if set(values) <= {0, 255}:
         return {0: BACKGROUND, 255: FOREGROUND}
     return {value: BACKGROUND if value == BLACK else spelled(value) for value in values}
-
-
-def _count_objects(by_mask: list[list[Value]]) -> bool:
-    """Whether every mask counts up from 0 without a gap, each as far as it needs."""
-    counts = all(own == list(range(len(own))) for own in by_mask)
-    return counts and len({len(own) for own in by_mask if len(own) > 1}) >= MANY_OBJECTS
 
 
 def _why_ignored(void: dict[Value, str], shares: dict[Value, float], unmatched: set[str]) -> str:

@@ -1,19 +1,14 @@
-"""The `prepare` section, for masks."""
+"""The `prepare` section, for masks of classes."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import BeforeValidator
 
-from paddleline.labels.params import BasePrepareParams
-from paddleline.vision.labels.params import NONE, ClassNames, Name, TableParams
+from paddleline.vision.labels.mask_files.params import MaskParams
+from paddleline.vision.labels.params import NONE, Name
 
-MASKS = "masks"  # the layout in which they are image files
+_Ignored = Annotated[Name, BeforeValidator(lambda own: NONE if own in (None, []) else own)]
 
 
-class PrepareParams(TableParams, BasePrepareParams):
-    classes: ClassNames
-    layout: Literal["auto", "masks", "coco", "yolo", "label_studio", "cvat", "labelme"] = "auto"
-    ignore: Annotated[Name, BeforeValidator(lambda own: NONE if own in (None, []) else own)] = (
-        "auto"
-    )
-    unlisted: Literal["auto", "background", "unlabelled"] = "auto"
+class PrepareParams(MaskParams):
+    ignore: _Ignored = "auto"

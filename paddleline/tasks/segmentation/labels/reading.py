@@ -1,24 +1,21 @@
 """From mask files or outlines to each image's mask, with a class for each of its values."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from paddleline.console import progress
 from paddleline.data.names import class_finder, some
 from paddleline.errors import UserError
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Listing, Problem, Unclear
-from paddleline.sources.parallel import map_files
 from paddleline.tasks.segmentation.labels.legends import find_legend
 from paddleline.tasks.segmentation.labels.meanings import BACKGROUND, meanings_of
-from paddleline.tasks.segmentation.labels.pairs import Paired
 from paddleline.tasks.segmentation.labels.params import PrepareParams
-from paddleline.tasks.segmentation.labels.scans import Scan, scan_file, scan_of, values_of
-from paddleline.vision.images.decode import MAX_PIXELS
 from paddleline.vision.images.masks import IGNORE
 from paddleline.vision.images.params import Shape
+from paddleline.vision.labels.mask_files.pairs import Paired
+from paddleline.vision.labels.mask_files.reading import scanned, undrawable
+from paddleline.vision.labels.mask_files.scans import Scan, scan_of, values_of
 from paddleline.vision.labels.objects.annotations import Annotation
 from paddleline.vision.labels.objects.formats.labelme import IGNORED
 from paddleline.vision.labels.objects.listing import BoxListing
@@ -34,7 +31,7 @@ class Mask(NamedTuple):
 def read_masks(paired: Paired, images: list[Inspected], params: PrepareParams) -> dict[str, Mask]:
     """By image. It settles the listing's classes, and adds to its facts and problems."""
     source, holder, listing, files = paired
-    scans = dict(_scanned(paired, [image.entry.file for image in images]))
+    scans = dict(scanned(paired, [image.entry.file for image in images]))
     if not scans:
         return {}
     legend = find_legend(dict.fromkeys((source, holder)), min(files.values()), params)
@@ -62,8 +59,6 @@ def paint_masks(
 ) -> dict[str, Mask]:
     """Like `read_masks`. An object covers those before it, and the rest is background."""
     _, listing, annotations = listed
-    if not any(box.outline for own in annotations.values() for box in own.boxes):
-        raise Unclear("The labels are boxes without outlines, so they give no masks.")
     ignored = class_finder(params.ignore.split(","))
     names = list(dict.fromkeys([BACKGROUND, *listing.classes()]))
     _declare(listing, [name for name in names if not ignored(name)], params.classes)
@@ -73,8 +68,7 @@ def paint_masks(
         try:
             scan = scan_of(_painted(annotation, image.shape, names))
         except (ValueError, TypeError, OverflowError) as error:
-            cause = f"its outlines in {annotation.listed_in} cannot be drawn: {error}"
-            listing.unusable.append(Problem.of_file(file, "unreadable_labels", cause))
+            listing.unusable.append(undrawable(file, annotation.listed_in, error))
             continue
         own = [None if n == IGNORE or ignored(names[n]) else names[n] for n in scan.numbers or ()]
         masks[file] = Mask(scan, own, annotation.listed_in)
@@ -85,40 +79,13 @@ def paint_masks(
 
 
 def _painted(annotation: Annotation, shape: Shape, names: list[str]) -> np.ndarray:
-    """At the size that the labels state."""
-    width, height = map(round, annotation.size or shape[::-1])
-    if not 0 < width * height <= MAX_PIXELS:
-        raise ValueError(f"no image is {width}x{height}")
-    canvas = np.zeros((height, width), np.uint8)
-    scale = (width, height) if annotation.in_shares else (1, 1)
+    canvas, scale = annotation.canvas(shape)
     for box in sorted(annotation.boxes, key=lambda box: bool(box.outline)):
         value = names.index(box.name) if box.outline else IGNORE
         (box.outline or rectangle(box.corners)).paint(canvas, value, scale)
     for name, outline in annotation.erased:
         outline.paint(canvas, IGNORE if name == IGNORED else 0, scale)
     return canvas
-
-
-def _scanned(paired: Paired, images: list[str]) -> Iterator[tuple[str, Scan]]:
-    _, holder, listing, files = paired
-    order = sorted(files.keys() & images, key=lambda file: holder.position(files[file]))
-
-    def contents() -> Iterator[bytes]:
-        with progress("checking masks", len(order)) as advance:
-            for file in order:
-                advance()
-                try:
-                    yield holder.read(files[file])
-                except (OSError, UserError):
-                    yield b""
-
-    for place, scan in enumerate(map_files(scan_file, contents())):
-        file = order[place]
-        if isinstance(scan, str):
-            cause = f"its mask, {files[file]}, cannot be used: {scan}"
-            listing.unusable.append(Problem.of_file(file, "unreadable_labels", cause))
-        else:
-            yield file, scan
 
 
 def _declare(listing: Listing, found: list[str], wanted: list[str]) -> None:

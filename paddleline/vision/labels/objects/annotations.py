@@ -8,12 +8,15 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
+import numpy as np
+
 from paddleline.errors import LineError, UserError
 from paddleline.labels.listing import Problem
 from paddleline.sources.filenames import Split
 from paddleline.sources.source import Source
 from paddleline.sources.text import tidy
 from paddleline.vision.images.boxes import Kind
+from paddleline.vision.images.decode import MAX_PIXELS
 from paddleline.vision.labels.images import Images
 from paddleline.vision.labels.objects.outlines import Outline
 from paddleline.vision.labels.objects.params import PrepareParams
@@ -44,6 +47,13 @@ class Annotation:
     split: Split | None = None
     group: str | None = None
     erased: list[tuple[str, Outline]] = field(default_factory=list)  # as LabelMe's `__ignore__`
+
+    def canvas(self, shape: tuple[int, int]) -> tuple[np.ndarray, tuple[int, int]]:
+        """A blank at the stated size, or else the image's, and the scale to paint on it at."""
+        width, height = map(round, self.size or shape[::-1])
+        if not 0 < width * height <= MAX_PIXELS:
+            raise ValueError(f"no image is {width}x{height}")
+        return np.zeros((height, width), np.uint8), (width, height) if self.in_shares else (1, 1)
 
 
 @dataclass

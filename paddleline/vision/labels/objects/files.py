@@ -29,6 +29,7 @@ from paddleline.vision.labels.objects.formats import (
     yolo,
 )
 from paddleline.vision.labels.objects.formats.darknet import YAML_SUFFIXES
+from paddleline.vision.labels.objects.outlines import is_more_than_a_box
 from paddleline.vision.labels.objects.params import PrepareParams
 from paddleline.vision.labels.source import open_source
 
@@ -93,8 +94,8 @@ class Export:
         return sum(len(annotation.boxes) for annotation in self.annotations)
 
 
-def holds_boxes(source: Path, labels: Path | None) -> bool:
-    """From a sample of each folder's files."""
+def holds_boxes(source: Path, labels: Path | None, outlined: bool = False) -> bool:
+    """From a sample of each folder's files. With `outlined`, most must have outlines."""
     params = PrepareParams(source=source, **({"labels": labels} if labels else {}))
     reading, names = _opened(params)
     by_folder = defaultdict(list)
@@ -106,9 +107,12 @@ def holds_boxes(source: Path, labels: Path | None) -> bool:
             export = _read(layout, files, reading)
         except UserError:
             if layout != "table" or any(table.is_headed_as_boxes(name, reading) for name in files):
-                return True
+                return not outlined
         else:
-            if export.box_count or export.faults:
+            boxes = [box for own in export.annotations for box in own.boxes][:MAX_BOXES]
+            if outlined and sum(is_more_than_a_box(box.outline) for box in boxes) > len(boxes) / 2:
+                return True
+            if not outlined and (boxes or export.faults):
                 return True
     return False
 

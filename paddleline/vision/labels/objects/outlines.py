@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from paddleline.vision.images.patches import expanded
+
 _CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 64, endpoint=False))
 
 
@@ -34,7 +36,7 @@ class Runs(NamedTuple):
     corner: tuple[int, int] = (0, 0)  # top, left
 
     def paint(self, canvas: np.ndarray, value: int, scale: Sequence[float]) -> None:
-        counts = _expanded(self.counts) if isinstance(self.counts, str) else self.counts
+        counts = expanded(self.counts) if isinstance(self.counts, str) else self.counts
         lengths = np.array(list(map(int, counts)), object)
         (height, width), (top, left) = self.shape, self.corner
         place = canvas[top : top + height, left : left + width]
@@ -45,6 +47,14 @@ class Runs(NamedTuple):
 
 
 Outline = Polygons | Runs
+
+
+def is_more_than_a_box(outline: Outline | None) -> bool:
+    """Exports of boxes often give their four corners as a polygon, and the first again."""
+    if isinstance(outline, Polygons):
+        points = (np.size(np.array(ring, object)) / 2 for ring in outline.rings)
+        return sum(points) > 5
+    return outline is not None
 
 
 def rectangle(corners: Sequence[float], degrees: float = 0) -> Polygons:
@@ -77,19 +87,3 @@ def _fill(canvas: np.ndarray, points: np.ndarray, value: int) -> None:
             columns = np.ceil(crossings - 0.5).clip(left, right).astype(int)
             switches[rows - top, columns - left] ^= True
     canvas[top:bottom, left:right][np.logical_xor.accumulate(switches, axis=1)[:, :-1]] = value
-
-
-def _expanded(text: str) -> list[int]:
-    """A character holds five bits. From the fourth on, a run is given as a difference."""
-    counts: list[int] = []
-    number = shift = 0
-    for code in (ord(character) - 48 for character in text):
-        number |= (code & 0x1F) << shift
-        shift += 5
-        if shift > 64:
-            raise ValueError("a run-length mask is damaged")
-        if not code & 0x20:
-            signed = number - (1 << shift) if code & 0x10 else number
-            counts.append(signed + (counts[-2] if len(counts) > 2 else 0))
-            number = shift = 0
-    return counts

@@ -15,7 +15,7 @@ from paddleline.vision.labels.tables.columns import label_candidates, no_labels
 from paddleline.vision.labels.tables.table import SUFFIXES
 
 AS_FOLDERS = setting("layout", class_folders.LAYOUT)
-_FOR_SEGMENTATION = "docs/segmentation.md says how those are paired with their images."
+_FOR_SEGMENTATION = "docs/masks.md says how those are paired with their images."
 _FOR_DETECTION = "docs/detection.md lists the forms of those that a detector learns from."
 
 

@@ -21,12 +21,14 @@ Losses = dict[str, Tensor]
 class Lesson(NamedTuple):
     losses: Losses
     outputs: list[Tensor] | None  # those of `forward`, if training computes them too
+    maps: list[Tensor]  # those that the stack keeps
 
 
 class Network(nn.Layer):
     """From normalized images to candidates: their boxes, and a score for each class."""
 
     has_background = False  # whether its logits end with one for no object
+    has_proposals = False  # if so, two models' candidates do not pair up row by row
 
     def __init__(self, stack: Stack, anchors: Anchors) -> None:
         super().__init__()
@@ -34,12 +36,17 @@ class Network(nn.Layer):
         self.anchors = anchors
 
     def forward(self, images: Tensor) -> list[Tensor]:
-        return self.decoded(*self.stack(images))
+        return self.candidates(images)[0]
+
+    def candidates(self, images: Tensor) -> tuple[list[Tensor], list[Tensor]]:
+        """The outputs, and the maps that the stack keeps."""
+        offsets, logits, *maps = self.stack(images)
+        return self.decoded(offsets, logits), maps
 
     def learn(self, images: Tensor, truths: Sequence[Objects]) -> Lesson:
-        offsets, logits = (x.astype("float32") for x in self.stack(images))
+        offsets, logits, *maps = (x.astype("float32") for x in self.stack(images))
         boxes, scores = self.decoded(offsets, logits)
-        return Lesson(self.losses(offsets, logits, boxes, scores, truths), [boxes, scores])
+        return Lesson(self.losses(offsets, logits, boxes, scores, truths), [boxes, scores], maps)
 
     def decoded(self, offsets: Tensor, logits: Tensor) -> list[Tensor]:
         raise NotImplementedError

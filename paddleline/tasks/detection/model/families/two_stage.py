@@ -1,9 +1,8 @@
-"""Faster R-CNN (Ren et al., 2015) on a feature pyramid."""
+"""Faster R-CNN (Ren et al., 2015) on a feature pyramid, and Cascade R-CNN."""
 
 from collections.abc import Sequence
 
 import numpy as np
-import paddle
 from paddle import Tensor, nn
 from paddle.nn import functional
 
@@ -21,7 +20,7 @@ from paddleline.tasks.detection.model.families.base import (
     total,
 )
 from paddleline.tasks.detection.model.layers.heads import Head, Predictions, Stack, Tower
-from paddleline.tasks.detection.model.regions import RegionPooling, best_regions
+from paddleline.tasks.detection.model.regions import RegionPooling, best_places, rows_at
 from paddleline.vision.backbones.families.necks import FeaturePyramid, dense
 from paddleline.vision.backbones.feature_maps import Backbone
 from paddleline.vision.images.boxes import centres, sides
@@ -30,7 +29,6 @@ from paddleline.vision.images.params import Shape
 STRIDES = (8, 16, 32, 64)  # the last is only for proposals
 POOLED_SIDE = 7
 PROPOSAL_WEIGHTS = (1, 1, 1, 1)
-BOX_WEIGHTS = (10, 10, 5, 5)
 SAMPLED_ANCHORS = 256  # of an image, at most half of them positive
 CANDIDATES_PER_PROPOSAL = 4
 
@@ -54,6 +52,8 @@ class BoxHead(nn.Layer):
 
 class FasterRcnn(Network):
     has_background = True
+    has_proposals = True
+    ious: tuple[float, ...] = (0.5,)  # from which a region is positive, in each stage
 
     def __init__(
         self,
@@ -74,34 +74,46 @@ class FasterRcnn(Network):
         anchors = on_grids(shape, {stride: shaped([stride * anchor_cells]) for stride in STRIDES})
         super().__init__(Stack(backbone, neck, head, keep=len(STRIDES) - 1), anchors)
         self.pooling = RegionPooling(STRIDES[:-1], POOLED_SIDE)
-        self.box_head = BoxHead(width * POOLED_SIDE**2, hidden, classes)
+        heads = [BoxHead(width * POOLED_SIDE**2, hidden, classes) for _ in self.ious]
+        self.box_heads = nn.LayerList(heads)
         self._before_nms = min(CANDIDATES_PER_PROPOSAL * proposals, len(anchors.points))
         self._proposals = min(proposals, self._before_nms)
         self.constant("references", anchors.boxes)
         self.constant("limits", np.tile(shape[::-1], 2))
 
-    def forward(self, images: Tensor) -> list[Tensor]:
-        outputs = self.stack(images)
-        regions = self._propose(outputs[0], outputs[1])
-        offsets, logits = self.box_head(self.pooling(regions, *outputs[2:]))
-        scores, _ = functional.softmax(logits).split([logits.shape[2] - 1, 1], axis=2)
-        return [coding.decoded(offsets, regions, BOX_WEIGHTS), scores]
+    def candidates(self, images: Tensor) -> tuple[list[Tensor], list[Tensor]]:
+        offsets, logits, *maps = self.stack(images)
+        regions = self._propose(offsets, logits)
+        chances = []
+        for stage, head in enumerate(self.box_heads):
+            offsets, logits = head(self.pooling(regions, *maps))
+            regions = self._inside(coding.decoded(offsets, regions, _box_weights(stage)))
+            chances.append(functional.softmax(logits))
+        mean = sum(chances[1:], chances[0]) * (1 / len(chances))
+        scores, _ = mean.split([mean.shape[2] - 1, 1], axis=2)
+        return [regions, scores], maps
 
     def learn(self, images: Tensor, truths: Sequence[Objects]) -> Lesson:
         offsets, logits, *maps = (x.astype("float32") for x in self.stack(images))
-        with paddle.no_grad():
-            regions = _with_truth(self._propose(offsets, logits).numpy(), truths)
-        first = self._proposal_losses(offsets, logits, truths)
-        pooled = self.pooling(floats(regions), *maps)
-        offsets, logits = (x.astype("float32") for x in self.box_head(pooled))
-        second = _box_losses(offsets, logits, regions, truths)
-        return Lesson(first | second, None)
+        terms = self._proposal_losses(offsets, logits, truths)
+        proposed = self._propose(offsets.detach(), logits.detach())
+        for stage, (head, least_iou) in enumerate(zip(self.box_heads, self.ious, strict=True)):
+            regions = _with_truth(proposed.numpy(), truths)
+            pooled = self.pooling(floats(regions), *maps)
+            offsets, logits = (x.astype("float32") for x in head(pooled))
+            own = _box_losses(offsets, logits, regions, truths, least_iou, _box_weights(stage))
+            terms |= {name: terms.get(name, 0) + 0.5**stage * loss for name, loss in own.items()}
+            refined = coding.decoded(offsets.detach(), floats(regions), _box_weights(stage))
+            proposed = self._inside(refined)
+        return Lesson(terms, None, maps)
 
     def _propose(self, offsets: Tensor, logits: Tensor) -> Tensor:
-        boxes = coding.decoded(offsets, self.references, PROPOSAL_WEIGHTS)
-        inside = functional.relu(boxes).minimum(self.limits)
+        boxes = self._inside(coding.decoded(offsets, self.references, PROPOSAL_WEIGHTS))
         scores = functional.sigmoid(logits).flatten(1)
-        return best_regions(inside, scores, self._before_nms, self._proposals, 0.7)
+        return rows_at(boxes, best_places(boxes, scores, self._before_nms, self._proposals, 0.7))
+
+    def _inside(self, boxes: Tensor) -> Tensor:
+        return functional.relu(boxes).minimum(self.limits)
 
     def _proposal_losses(
         self, offsets: Tensor, logits: Tensor, truths: Sequence[Objects]
@@ -120,6 +132,17 @@ class FasterRcnn(Network):
         }
 
 
+class CascadeRcnn(FasterRcnn):
+    """Each stage refines the boxes of the one before, to a stricter IoU (Cai et al., 2018)."""
+
+    ious = (0.5, 0.6, 0.7)
+
+
+def _box_weights(stage: int) -> coding.Weights:
+    """Later stages have less to correct."""
+    return [(stage + 1) * weight for weight in (10, 10, 5, 5)]
+
+
 def _with_truth(regions: np.ndarray, truths: Sequence[Objects]) -> np.ndarray:
     """The objects replace the last proposals, as the first ones find nothing to learn from."""
     for own, truth in zip(regions, truths, strict=True):
@@ -129,13 +152,20 @@ def _with_truth(regions: np.ndarray, truths: Sequence[Objects]) -> np.ndarray:
 
 
 def _box_losses(
-    offsets: Tensor, logits: Tensor, regions: np.ndarray, truths: Sequence[Objects]
+    offsets: Tensor,
+    logits: Tensor,
+    regions: np.ndarray,
+    truths: Sequence[Objects],
+    least_iou: float,
+    box_weights: coding.Weights,
 ) -> Losses:
     chosen = assign(
-        truths, centres(regions), lambda row, own: by_overlap(own, regions[row], 0.5, 0.5, False)
+        truths,
+        centres(regions),
+        lambda row, own: by_overlap(own, regions[row], least_iou, least_iou, False),
     )
     weights = chosen.counts * (sides(regions).min(2) > 0) / chosen.counts.size
-    wanted = coding.encoded(chosen.boxes, regions.reshape(-1, 4)[chosen.places], BOX_WEIGHTS)
+    wanted = coding.encoded(chosen.boxes, regions.reshape(-1, 4)[chosen.places], box_weights)
     of_classes = losses.softmax_entropy(logits, chosen.class_targets(logits.shape[2] - 1))
     of_boxes = losses.smooth_l1(positives(offsets, chosen), floats(wanted), 1 / 9)
     return {"classes": total(of_classes, weights), "boxes": of_boxes.sum() / chosen.counts.size}

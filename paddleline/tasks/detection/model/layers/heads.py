@@ -88,8 +88,8 @@ class Stack(nn.Layer):
         self.backbone = backbone
         self.neck = neck
         self.head = head
-        self._keep = keep
+        self.keep = keep
 
     def forward(self, images: Tensor) -> list[Tensor]:
         maps = self.neck(*self.backbone(images))
-        return self.head(*maps) + maps[: self._keep]
+        return self.head(*maps) + maps[: self.keep]

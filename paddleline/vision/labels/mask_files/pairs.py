@@ -14,9 +14,9 @@ from paddleline.labels.params import setting
 from paddleline.sources.archives import is_archive
 from paddleline.sources.filenames import split_of_list, stem_of
 from paddleline.sources.source import Source
-from paddleline.tasks.segmentation.labels.params import MASKS, PrepareParams
 from paddleline.vision.images.files import has_image_suffix
 from paddleline.vision.labels.images import Images, folded, plain_path
+from paddleline.vision.labels.mask_files.params import MASKS, MaskParams
 from paddleline.vision.labels.masks import named_like_masks, named_masks, shared_stem, unnamed_masks
 from paddleline.vision.labels.objects.annotations import LabelFile, Reading
 from paddleline.vision.labels.objects.given_splits import listed_splits
@@ -35,7 +35,7 @@ class Paired(NamedTuple):
     masks: dict[str, str]  # by image. One that lacks a mask is all background.
 
 
-def pair_masks(params: PrepareParams, surely: bool = False) -> Paired | None:
+def pair_masks(params: MaskParams, surely: bool = False, of_objects: bool = False) -> Paired | None:
     """None if no image has a mask. With `surely`, files must also look like masks."""
     source = open_source(params.source, params.name_encoding or params.encoding)
     labels = given(params.labels)
@@ -52,7 +52,7 @@ def pair_masks(params: PrepareParams, surely: bool = False) -> Paired | None:
     photos = Images(source, [file for file in images if file not in others])
 
     listing = Listing(MASKS)
-    masks = listed or _by_name(_best_form(found), photos.files, listing)
+    masks = listed or _by_name(_best_form(found, of_objects), photos.files, listing)
     if not masks:
         return None
     listing.facts.append(f"Labels: {len(masks):,} masks, such as {min(masks.values())}")
@@ -68,7 +68,7 @@ def pair_masks(params: PrepareParams, surely: bool = False) -> Paired | None:
 
 
 def _mask_files(
-    source: Source, holder: Source, files: list[str], params: PrepareParams, surely: bool
+    source: Source, holder: Source, files: list[str], params: MaskParams, surely: bool
 ) -> set[str]:
     own = list(filter(has_image_suffix, holder.names))
     if params.label_file and has_image_suffix(params.label_file.replace("*", ".png")):
@@ -81,7 +81,7 @@ def _mask_files(
     return set(images.by_folder[tuple(folder.split("/")[:-1])]) if folder else named
 
 
-def _listed_pairs(source: Source, params: PrepareParams) -> dict[str, str]:
+def _listed_pairs(source: Source, params: MaskParams) -> dict[str, str]:
     """From PaddleSeg's lists, whose lines hold an image and its mask."""
     pairs = {}
     for name in source.names:
@@ -109,13 +109,14 @@ def _located(written: str, listed_in: str, source: Source) -> str:
     return ""
 
 
-def _best_form(files: set[str]) -> list[str]:
+def _best_form(files: set[str], of_objects: bool) -> list[str]:
     """Each is judged by its folder, and by the ending that its name has beyond its image's."""
     marks = {
         file: (PurePosixPath(file).parent.name + stem_of(file)[len(shared_stem(file)) :]).lower()
         for file in sorted(files)
     }
-    forms = ([file for file in marks if re.search(form, marks[file])] for form in _FORMS)
+    patterns = ("object|instance",) * of_objects + _FORMS
+    forms = ([file for file in marks if re.search(form, marks[file])] for form in patterns)
     return next(filter(None, forms), list(marks))
 
 

@@ -1,0 +1,1 @@
+"""A detector's data, with a mask for each object."""

@@ -1,0 +1,1 @@
+"""From an image to its objects' boxes and masks, in a deployment."""

@@ -1,0 +1,57 @@
+"""A detector's answer, with each object's `mask` in COCO's RLE."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+
+from paddleline.data.tensors import Tensors
+from paddleline.deploy.part import Answer
+from paddleline.tasks.detection.data.info import ModelInfo
+from paddleline.tasks.detection.data.objects import detections
+from paddleline.tasks.detection.inference.part import BoxInference
+from paddleline.tasks.detection.inference.saving import Writer
+from paddleline.tasks.instances.data.stencils import patches
+from paddleline.vision.drawing import with_patches
+from paddleline.vision.images.decode import Pixels
+from paddleline.vision.images.params import Shape
+from paddleline.vision.images.patches import Patch, from_rle, to_rle
+
+
+class MaskWriter(Writer):
+    def yolo_points(self, found: Answer) -> np.ndarray:
+        """YOLO has one outline for an object, so that of its largest piece."""
+        top, left, inside = from_rle(found["mask"])
+        pieces, _ = cv2.findContours(
+            inside.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+        )
+        largest = max(pieces, key=cv2.contourArea, default=np.empty(0)).reshape(-1, 2)
+        if len(largest) < 3:
+            return super().yolo_points(found)
+        return np.add(largest, (left + 0.5, top + 0.5))
+
+    def coco_shape(self, found: Answer) -> dict[str, Any]:
+        rle = found["mask"]
+        return super().coco_shape(found) | {"area": from_rle(rle).area, "segmentation": rle}
+
+    def picture(self, pixels: Pixels, objects: list[Answer]) -> Pixels:
+        return with_patches(pixels, [from_rle(own["mask"]) for own in objects])
+
+
+class InstanceInference(BoxInference):
+    writer_class = MaskWriter
+
+    def objects(
+        self, outputs: Tensors, shape: Shape, corner: Sequence[int], whole: Shape, info: ModelInfo
+    ) -> list[Answer]:
+        found = detections(outputs, shape, info.preprocessing, info.min_scores())
+        masks = [
+            to_rle(Patch(top + corner[1], left + corner[0], inside), whole)
+            for top, left, inside in patches(outputs, found, shape, info.preprocessing)
+        ]
+        boxes = super().objects(outputs, shape, corner, whole, info)
+        return [own | {"mask": mask} for own, mask in zip(boxes, masks, strict=True)]
+
+
+PART = InstanceInference()

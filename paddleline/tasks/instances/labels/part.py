@@ -1,0 +1,90 @@
+"""Reads a data set of objects with masks, for `init`, `check` and the prepare stage."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+from paddleline.labels.inspected import Inspected
+from paddleline.labels.listing import Problem
+from paddleline.tasks.detection.labels.audit import BoxAudit, too_small
+from paddleline.tasks.instances import TASK
+from paddleline.tasks.instances.labels.objects import Outlined, numbered_objects, outlined_objects
+from paddleline.vision.drawing import with_patches
+from paddleline.vision.images.boxes import Kind
+from paddleline.vision.images.decode import Pixels
+from paddleline.vision.images.patches import from_rle, to_rle
+from paddleline.vision.labels.drawn import DrawnLabels
+from paddleline.vision.labels.inspection import inspect_images
+from paddleline.vision.labels.mask_files.pairs import Paired
+from paddleline.vision.labels.mask_files.params import MaskParams
+from paddleline.vision.labels.mask_files.reading import Listed, kind_of_masks, list_masks
+from paddleline.vision.labels.objects.annotations import Box, corners_of
+from paddleline.vision.labels.objects.files import holds_boxes
+
+Rle = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class InstanceAudit(BoxAudit):
+    task: ClassVar[str] = TASK
+
+    masks: dict[str, list[Rle]] = field(default_factory=dict)  # by image, one for each box
+
+    def target(self, image: Inspected) -> dict[str, Any]:
+        masks = [rle["counts"] for rle in self.masks[image.entry.file]]
+        return super().target(image) | {"masks": masks}
+
+    def picture(self, file: str) -> Pixels:
+        return with_patches(super().picture(file), list(map(from_rle, self.masks[file])))
+
+
+class InstanceLabels(DrawnLabels):
+    audit_class = InstanceAudit
+
+    def recognises(self, source: Path, labels: Path | None) -> bool:
+        kind = kind_of_masks(source, labels)
+        return kind == "objects" if kind else holds_boxes(source, labels, outlined=True)
+
+    def listed(self, params: MaskParams) -> Listed:
+        return list_masks(params, of_objects=True)
+
+    def audited(
+        self, listed: Listed, params: MaskParams, memo_dir: Path | None, for_training: bool
+    ) -> InstanceAudit:
+        source, listing = listed.source, listed.listing
+        opened, unreadable = inspect_images(listing.entries, source, memo_dir)
+        listing.unusable += unreadable
+        if isinstance(listed, Paired):
+            found = numbered_objects(listed, opened, params)
+        else:
+            found = outlined_objects(listed, opened, params)
+        boxes = {}
+        masks = {}
+        for image, objects in found:
+            file = image.entry.file
+            boxes[file], masks[file] = _distinct(objects, image, listing.remarks)
+            plain = (box.name for box in boxes[file] if box.kind == Kind.PLAIN)
+            image.entry.labels = tuple(dict.fromkeys(plain))
+        images = [image for image in opened if image.entry.file in boxes]
+        problems = list(too_small(images, boxes)) if images and for_training else []
+        labels = {"boxes": boxes, "masks": masks}
+        return InstanceAudit.of(source, listing, images, params, for_training, problems, **labels)
+
+
+def _distinct(
+    objects: list[Outlined], image: Inspected, remarks: list[Problem]
+) -> tuple[list[Box], list[Rle]]:
+    """In one order, whichever the file had."""
+    kept: list[tuple[Box, Rle]] = []
+    for name, patch, kind in sorted(objects, key=lambda own: (own.name, own.patch.box)):
+        pair = Box(name, corners_of(patch.box), kind), to_rle(patch, image.shape)
+        if not patch.area:
+            remarks.append(Problem.of(image.entry, "no_area", f"one {name} covers no pixel"))
+        elif pair in kept:
+            remarks.append(Problem.of(image.entry, "duplicate_box", f"one {name} is there twice"))
+        else:
+            kept.append(pair)
+    return [box for box, _ in kept], [rle for _, rle in kept]
+
+
+PART = InstanceLabels()

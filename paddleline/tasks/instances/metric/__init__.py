@@ -1,0 +1,1 @@
+"""COCO's mean average precision, by masks."""

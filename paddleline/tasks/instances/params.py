@@ -1,0 +1,7 @@
+"""The sections of params.yaml that this task fills in."""
+
+from paddleline.tasks.detection import params as detection
+from paddleline.tasks.instances.model.params import TrainParams
+from paddleline.vision.labels.mask_files.params import MaskParams
+
+SECTIONS = detection.SECTIONS | {"prepare": MaskParams, "train": TrainParams}

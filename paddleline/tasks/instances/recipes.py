@@ -1,0 +1,13 @@
+"""The size and the epochs follow from the objects, as for a detector."""
+
+from paddleline.tasks.detection.recipes import DetectionRecipes
+from paddleline.tasks.instances import TASK
+from paddleline.tasks.instances.labels.part import PART as LABELS
+
+
+class InstanceRecipes(DetectionRecipes):
+    task = TASK
+    labels = LABELS
+
+
+PART = InstanceRecipes()

@@ -1,0 +1,1 @@
+"""A detector's sections of the report, judged by the masks."""

@@ -1,0 +1,3 @@
+from paddleline.tasks.detection.search.part import DetectorSearch
+
+PART = DetectorSearch()

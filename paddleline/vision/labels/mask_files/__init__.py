@@ -1,0 +1,1 @@
+"""Masks that are kept as image files: of classes, or with a number for each object."""

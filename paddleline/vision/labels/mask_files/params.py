@@ -1,0 +1,14 @@
+"""The `prepare` section of a task that reads masks or outlines."""
+
+from typing import Literal
+
+from paddleline.labels.params import BasePrepareParams
+from paddleline.vision.labels.params import ClassNames, TableParams
+
+MASKS = "masks"  # the layout in which they are image files
+
+
+class MaskParams(TableParams, BasePrepareParams):
+    classes: ClassNames
+    layout: Literal["auto", "masks", "coco", "yolo", "label_studio", "cvat", "labelme"] = "auto"
+    unlisted: Literal["auto", "background", "unlabelled"] = "auto"
