@@ -1,5 +1,7 @@
 """What pycocotools makes of labels and of `predict`'s answers."""
 
+import numpy as np
+from pycocotools import mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 

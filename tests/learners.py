@@ -16,7 +16,14 @@ from paddleline.training.fit import fit
 from paddleline.training.params import fit_params_of
 from paddleline.training.part import model_part
 
-QUICK = {"pretrained": False, "batch_size": 8, "lr": 4e-3, "epochs": 14, "evaluate_every": 100}
+QUICK = {
+    "pretrained": False,
+    "batch_size": 8,
+    "lr": 4e-3,
+    "head_lr": 2e-2,
+    "epochs": 14,
+    "evaluate_every": 100,
+}
 
 
 def train_params(task, family="light", backbone="lcnet_050", **changes):

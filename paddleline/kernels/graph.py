@@ -1,10 +1,12 @@
 """A layer's forward pass as a list of our operations, read from Paddle's trace of it."""
 
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 import paddle
@@ -66,6 +68,8 @@ def trace(layer: nn.Layer, shapes: Sequence[Shape], dtype: np.dtype) -> Graph:
     program = paddle.static.Program()
     # paddle.jit.to_static does the same, after a second spent on rewriting the layer's source.
     with (
+        # Paddle notes the Python stack for each operation, which would be half of the time.
+        patch.object(sys, "tracebacklimit", 0, create=True),
         _dygraph_guard(None),
         to_static_mode_guard(),
         paddle.static.program_guard(program, paddle.static.Program()),

@@ -9,7 +9,9 @@ from typing import NamedTuple
 from urllib.request import urlopen
 
 import numpy as np
+import outlined
 import pytest
+import scenes
 from bundles import served
 from imports import ROOT
 from samples import colour_dataset, run, write
@@ -20,6 +22,18 @@ from paddleline.workspace.documents import read_document
 OWN_TASKS = str(ROOT / "tests/own_tasks")
 QUICK = {"benchmark.seconds": 0.01, "benchmark.runtimes": [], "quantize.method": "minmax"}
 SMALL = {"preprocess.size": 16, "train.epochs": 5, "train.batch_size": 8, "prune.epochs": 1}
+DENSE = {
+    "preprocess.size": 96,
+    "train.model": "lcnet_050",
+    "train.pretrained": "false",
+    "train.epochs": 40,
+    "train.lr": 4e-3,
+    "train.head_lr": 2e-2,
+    "train.ema": "null",
+    "train.freeze": "[]",
+    "prune.multiple": 8,
+    "prune.images": 16,
+}
 THREE_VARIANTS = {
     "branches.quantize": "[pruned]",
     "branches.export": "[base, pruned, pruned-int8]",
@@ -53,6 +67,8 @@ class Case(NamedTuple):
     file: str
     is_right: Callable
     metric: str
+    least: float = 0.85
+    first_output: str = "logits"
 
 
 CASES = {
@@ -88,6 +104,41 @@ CASES = {
         lambda answer: np.linalg.norm(answer["embedding"]) == pytest.approx(1),
         "recall1",
     ),
+    "detection": Case(
+        "detection",
+        lambda folder: scenes.roboflow_voc(
+            folder, [s._replace(split="all") for s in scenes.scenes(128)]
+        ),
+        DENSE,
+        "all/photo 0.jpg",
+        lambda answer: len(answer["boxes"]) == 2,
+        "box_map",
+        0.5,
+        "scores",
+    ),
+    "segmentation": Case(
+        "segmentation",
+        lambda folder: outlined.indices(
+            folder, [s._replace(split="all") for s in outlined.made(96)]
+        ),
+        DENSE,
+        "all/images/photo 0.jpg",
+        lambda answer: 0.7 < answer["areas"]["background"] < 0.9,
+        "miou",
+        0.8,
+    ),
+    "instances": Case(
+        "instances",
+        lambda folder: outlined.labelme(
+            folder, [s._replace(split="all") for s in outlined.made(128)]
+        ),
+        DENSE | {"train.max_boxes": 8, "train.model_options": "{mask_width: 32}"},
+        "all/photo 0.jpg",
+        lambda answer: [own["mask"]["size"] for own in answer["boxes"]] == [[64, 96]] * 2,
+        "mask_map",
+        0.4,
+        "scores",
+    ),
 }
 
 
@@ -114,7 +165,7 @@ def assert_serves(workspace, variant, case):
         metadata = json.load(urlopen(f"{server.url}/v2/models/model"))
     assert case.is_right(answer), answer
     assert case.is_right(printed), printed
-    assert metadata["outputs"][0]["name"] == "logits"
+    assert metadata["outputs"][0]["name"] == case.first_output
 
 
 @pytest.mark.parametrize(
@@ -125,6 +176,9 @@ def assert_serves(workspace, variant, case):
         pytest.param("sequences", "dvc", marks=pytest.mark.slow),
         pytest.param("multi-label, letterboxed", "snakemake", marks=pytest.mark.slow),
         pytest.param("retrieval", "dvc", marks=pytest.mark.slow),
+        pytest.param("detection", "dvc", marks=pytest.mark.slow),
+        pytest.param("segmentation", "snakemake", marks=pytest.mark.slow),
+        pytest.param("instances", "snakemake", marks=pytest.mark.slow),
     ],
 )
 def test_a_task_goes_from_raw_files_to_a_served_answer(tmp_path, name, engine):
@@ -135,7 +189,7 @@ def test_a_task_goes_from_raw_files_to_a_served_answer(tmp_path, name, engine):
     assert ran(workspace, other_engine) == set()
 
     variants = summary(workspace)["variants"]
-    assert all(row[case.metric] > 0.85 for row in variants.values())
+    assert all(row[case.metric] > case.least for row in variants.values())
     assert variants["pruned"]["macs"] <= variants["base"]["macs"] / 2
     smallest = variants["pruned-int8"]
     assert smallest["change_low"] < smallest["change"] < smallest["change_high"]

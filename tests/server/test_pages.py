@@ -4,12 +4,15 @@ import re
 import shutil
 import signal
 
+import numpy as np
 import pytest
 from bundles import scores_of, served
 from playwright.sync_api import expect, sync_playwright
 from samples import COLOURS, encoded, picture, write
 
 import paddleline
+from paddleline.vision.images.masks import to_text
+from paddleline.vision.images.patches import Patch, to_rle
 
 pytestmark = [
     pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed"),
@@ -153,3 +156,35 @@ def test_a_wrong_key_is_told_from_none_and_the_docs_can_try_every_call(page, bun
             call.get_by_role("button", name="Execute").click()
             status = call.locator(".live-responses-table tbody .response-col_status")
             expect(status).to_have_text("200")
+
+
+def answering(page, answer, file):
+    page.route("**/predict", lambda route: route.fulfill(json=answer))
+    page.set_input_files("#file", file)
+
+
+def painted_share(page):
+    """Of each quarter of the picture, in the order of reading."""
+    expect(page.locator("#picture canvas")).to_be_visible()
+    script = "c => [...c.getContext('2d').getImageData(0, 0, c.width, c.height).data]"
+    alpha = np.reshape(page.locator("#picture canvas").evaluate(script), (2, 16, 2, 20, 4))[..., 3]
+    return (alpha > 0).mean((1, 3)).ravel().tolist()
+
+
+def test_boxes_and_their_masks_are_drawn_where_they_are(page, files):
+    mask = to_rle(Patch(0, 20, np.ones((32, 10), bool)), (32, 40))
+    found = {"name": "<b>x", "score": 0.9, "box": [20, 0, 30, 32], "mask": mask}
+    answering(page, {"boxes": [found]}, files["red"])
+    expect(page.locator("#picture span")).to_have_text("<b>x")
+    frame, image = (page.locator(own).bounding_box() for own in ("#picture div", "#preview"))
+    assert (frame["x"] - image["x"], frame["width"]) == pytest.approx((20, 10), abs=0.5)
+    assert painted_share(page) == [0, 0.5, 0, 0.5]
+
+
+def test_a_mask_tints_all_but_the_background(page, files):
+    ids = np.zeros((32, 40), np.uint8)
+    ids[16:, :20] = 2
+    areas = {"background": 0.75, "7": 0, "<i>road": 0.25}
+    answering(page, {"areas": areas, "classes": list(areas), "mask": to_text(ids)}, files["red"])
+    expect(page.locator("td:first-child")).to_have_text(["background", "<i>road"])
+    assert painted_share(page) == [0, 0, 1, 0]

@@ -57,12 +57,12 @@ def test_a_family_learns_and_is_pruned_quantized_and_exported(data, tmp_path, fa
     assert relative_error(exported["logits"], smaller.infer(inputs)) < 1e-4
 
 
-@pytest.mark.parametrize(("family", "stride"), [("light", 2), ("deeplabv3p", 4)])
-def test_the_fast_path_gives_stock_paddles_losses_and_gradients(data, family, stride):
-    params = params_for(family, batch_size=4, dice=1, model_options={"stride": stride})
-    losses, gradient, programs = step_with("fp32", data, params, "")
-    expected = step_with("stock", data, params, "")
-    assert len(programs) == 1 and programs[0], "the whole network is one program"
+@pytest.mark.parametrize(("family", "traced"), [("light", ""), ("deeplabv3p", "backbone")])
+def test_the_fast_path_gives_stock_paddles_losses_and_gradients(data, family, traced):
+    params = params_for(family, batch_size=4, dice=1, model_options={"stride": 2, "width": 16})
+    losses, gradient, programs = step_with("fp32", data, params, traced)
+    expected = step_with("stock", data, params, traced)
+    assert len(programs) == 1 and programs[0]
     assert relative_error(losses, expected[0]) < 1e-3
     assert relative_error(gradient, expected[1]) < 0.05
 

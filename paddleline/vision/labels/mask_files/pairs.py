@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from paddleline.errors import UserError
 from paddleline.labels.listing import Entry, Listing, Problem, Unclear
 from paddleline.labels.params import setting
 from paddleline.sources.archives import is_archive
-from paddleline.sources.filenames import split_of_list, stem_of
+from paddleline.sources.filenames import Split, split_of_list, stem_of
 from paddleline.sources.source import Source
 from paddleline.vision.images.files import has_image_suffix
 from paddleline.vision.labels.images import Images, folded, plain_path
@@ -43,7 +44,8 @@ def pair_masks(params: MaskParams, surely: bool = False, of_objects: bool = Fals
         return None
     holder = open_source(labels) if labels else source
     images = list(filter(has_image_suffix, source.names))
-    listed = {} if labels else _listed_pairs(source, params)
+    rows = [] if labels else list(_listed_pairs(source, params))
+    listed = {image: mask for image, mask, _ in rows}
     found = set(listed.values()) or _mask_files(source, holder, images, params, surely)
     if labels and labels.resolve().is_relative_to(source.path.resolve()):
         inside = labels.resolve().relative_to(source.path.resolve())
@@ -58,6 +60,7 @@ def pair_masks(params: MaskParams, surely: bool = False, of_objects: bool = Fals
     listing.facts.append(f"Labels: {len(masks):,} masks, such as {min(masks.values())}")
     pairing = Pairing(photos, params)
     splits = listed_splits(Reading(photos, holder, params), pairing, set(), "segmentation")
+    splits = {image: split for image, _, split in rows} | splits
     for file in sorted(photos.files):
         if file in masks or params.unlisted == "background":
             listing.entries.append(Entry(file, (), splits.get(file) or pairing.split_in_path(file)))
@@ -81,21 +84,22 @@ def _mask_files(
     return set(images.by_folder[tuple(folder.split("/")[:-1])]) if folder else named
 
 
-def _listed_pairs(source: Source, params: MaskParams) -> dict[str, str]:
+def _listed_pairs(source: Source, params: MaskParams) -> Iterator[tuple[str, str, Split]]:
     """From PaddleSeg's lists, whose lines hold an image and its mask."""
-    pairs = {}
     for name in source.names:
-        if name.lower().endswith(".txt") and split_of_list(name):
+        split = name.lower().endswith(".txt") and split_of_list(name)
+        if split:
             try:
                 lines = list(numbered_lines(LabelFile(source, name, params.encoding).text, name))
             except UserError:  # no list of pairs, whatever else it may be
                 continue
             for _, line in lines:
                 paths = re.split(r"(?<=\.\w{3})[\s,;|]+|(?<=\.\w{4})[\s,;|]+", line.strip())
-                files = [_located(path, name, source) for path in paths if has_image_suffix(path)]
-                if len(files) == 2 and all(files):
-                    pairs[files[0]] = files[1]
-    return pairs
+                if len(paths) != 2 or not all(map(has_image_suffix, paths)):
+                    break
+                files = [_located(path, name, source) for path in paths]
+                if all(files):
+                    yield files[0], files[1], split
 
 
 def _located(written: str, listed_in: str, source: Source) -> str:
