@@ -1,7 +1,7 @@
 """Against Ultralytics' nano model
 
-Ours is `init` and `snakemake --cores 8`, from an ImageNet backbone. On aquarium, `--minutes 40`
-sets the time. YOLO26n then trains for as many minutes of the processor as our whole run took, with
+Ours is `init` and `snakemake --cores 8`, from an ImageNet backbone, held to one core by `taskset`.
+On aquarium, `--minutes 40` sets the time. YOLO26n then trains for as many minutes of the processor as our whole run took, with
 its defaults and on one thread. It starts from random weights: its COCO weights were out of reach,
 and with them it would do far better. Its own `val` scores it. The files are timed in turns in ONNX
 Runtime on one thread, with all their decoding; YOLO26n is exported at its default 640 px, and needs
@@ -10,10 +10,8 @@ no NMS. Each row is one run, scored on the test split: 72 images of bccd, and 63
 
 import os
 import re
-import shutil
 import subprocess
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
@@ -25,8 +23,8 @@ from benchmarks.bench import (
     processor_minutes,
     seconds_of,
     timed,
-    workspace,
 )
+from benchmarks.whole_runs import variants, whole_run
 from paddleline.config.stored import read_json, write_json
 from paddleline.measure.latency import speedup
 from paddleline.workspace.documents import read_document, write_document
@@ -41,19 +39,6 @@ FORMATS = {
 }
 DATA = {"bccd": {}, "aquarium": {"search.minutes": 40}}
 ULTRALYTICS = "ultralytics==8.4.190"  # under the AGPL, so it is only ever run as a command
-
-
-def ours(data: str) -> Path:
-    """A folder with the run's results."""
-    kept = RUNS / f"detector-{data}"
-    if not kept.exists():
-        started = processor_minutes()
-        work = workspace(f"detector-{data}", dataset(data), "auto", DATA[data])
-        work.run(engine="snakemake")
-        for stage in ("export", "report"):
-            shutil.copytree(work.folder / "results" / stage, kept / stage)
-        write_json(kept / "time.json", {"Processor minutes": processor_minutes() - started})
-    return kept
 
 
 def yolo(*arguments: str) -> str:
@@ -91,25 +76,11 @@ def nano(data: str, minutes: float) -> Row:
     return about | read_json(record) | {"file": weights.with_suffix(".onnx")}
 
 
-def variants(data: str) -> Iterator[Row]:
-    results = ours(data)
-    summary = read_json(results / "report/summary.json")
-    for name, row in summary["variants"].items():
-        is_recommended = name == summary["recommended"]
-        yield {
-            "Data": data,
-            "Model": f"ours, {name}{' (recommended)' * is_recommended}",
-            "Network": f"{row['network']}, {row['image_size']} px",
-            "mAP50": row["box_map50"],
-            "mAP": row["box_map"],
-            **(read_json(results / "time.json") if is_recommended else {}),
-            "file": results / "export" / name / "model.onnx",
-        }
-
-
 def measure() -> Iterator[Row]:
-    rows = [row for data in DATA for row in variants(data)]
-    rows.append(nano("aquarium", read_json(ours("aquarium") / "time.json")["Processor minutes"]))
+    figures = {"mAP50": "box_map50", "mAP": "box_map"}
+    rows = [row for data, settings in DATA.items() for row in variants(data, settings, figures)]
+    ours = read_json(whole_run("aquarium", DATA["aquarium"]) / "time.json")
+    rows.append(nano("aquarium", ours["Processor minutes"]))
     times = timed([row["file"] for row in rows])
     for row, own in zip(rows, times, strict=True):
         gain = speedup(times[-1], own)

@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.bench import RUNS, Row, dataset, timed, workspace
 from paddleline.config.stored import read_json
-from paddleline.tasks.detection.model.catalog import FAMILIES
+from paddleline.tasks.detection.model.params import FAMILIES
 
 FORMATS = {"mAP50": "{:.1%}", "mAP": "{:.1%}", "ms": "{:.1f}", "MB": "{:.1f}"}
 SETTINGS = {"train.epochs": 10, "train.evaluate_every": 10, "preprocess.size": [192, 256]}

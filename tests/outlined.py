@@ -155,6 +155,7 @@ def voc(folder, own):
     save_images(folder, own, "JPEGImages/{file}")
     save_masks(folder, own, lambda ids: png(ids, PALETTE), "SegmentationClass/{stem}.png")
     save_masks(folder, own, lambda ids: png(ids * 7, PALETTE), "SegmentationObject/{stem}.png")
+    save_images(folder, own, "SegmentationClassVisualization/{file}")
     write(folder / "class_names.txt", "\n".join(["__ignore__", *CLASSES]))
     for split, part in scenes.by_split(own).items():
         write(folder / f"ImageSets/Segmentation/{split}.txt", "\n".join(s.stem for s in part))
@@ -253,6 +254,19 @@ def labelme(folder, own):
         ]
         size = {"imageWidth": scene.image.width, "imageHeight": scene.image.height}
         write(folder / scene.split / f"{scene.stem}.json", json.dumps({"shapes": shapes, **size}))
+
+
+@writer(OUTLINE_WRITERS)
+def labelme_in_pieces(folder, own):
+    """Each object is two polygons of one group."""
+    for file in labelme(folder, own).glob("*/*.json"):
+        document = json.loads(file.read_text())
+        pieces = []
+        for group, shape in enumerate(document["shapes"]):
+            a, b, c, d, e, f = shape["points"]
+            halves = [a, b, c, c, f, f], [c, c, d, e, f, f]
+            pieces += [shape | {"points": points, "group_id": group} for points in halves]
+        write(file, json.dumps(document | {"shapes": pieces}))
 
 
 def as_cvat(folder, own, element):

@@ -263,6 +263,14 @@ def spreadsheet(folder, made):
 
 
 @writer
+def table_that_ends_in_the_file(folder, made):
+    """Cut at its spaces, each line ends in a different name with an image's suffix."""
+    save_images(folder, made)
+    rows = [[*box, name, scene.file] for scene in made for name, box in scene.objects]
+    write(folder / "boxes.csv", table_text("xmin ymin xmax ymax class file", rows))
+
+
+@writer
 def table_of_shares(folder, made):
     save_images(folder, made)
     rows = ([scene.stem, name, *shares(scene, box)] for scene, name, box in each_box(made))

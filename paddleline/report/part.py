@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from paddleline.config.branches import BASE
 from paddleline.config.tasks import load_part
 from paddleline.labels.doubts import Doubt
 from paddleline.measure.scored import Scored
@@ -42,6 +43,22 @@ class ReportPart:
 
     def mistakes(self, scored: Scored) -> list[Doubt]:
         return [Doubt(file, scored.split, "", "", 0) for file in scored.wrong_files()]
+
+
+def changes_by_class(
+    results: Results, subject: Subject, figure: str
+) -> list[tuple[str, float, float]]:
+    """Each class that has samples, with its figure before and after compression. The worst first."""
+    if not subject.compressed:
+        return []
+    before, after = (
+        results.variant(name).evaluation[subject.split]["classes"]
+        for name in (BASE, subject.compressed)
+    )
+    rows = [
+        (name, own[figure], after[name][figure]) for name, own in before.items() if own["images"]
+    ]
+    return sorted(rows, key=lambda row: row[2] - row[1])
 
 
 def report_part(task: str) -> ReportPart:

@@ -7,7 +7,9 @@ from pydantic import AfterValidator
 
 from paddleline.vision.backbones.catalog import CATALOG, canonical_name
 
+LIGHT = "light"  # each task's default family, and the one that the search is over
 USUAL_BACKBONE = "mobilenetv3_large_100"
+USUAL_MODEL = f"{LIGHT}-{USUAL_BACKBONE}"
 # The others have no maps at strides of 8, 16 and 32.
 _BACKBONES = """convnext efficientnet lcnet mobilenet_v1 mobilenet_v2 mobilenet_v3 mobilenet_v4
     pplcnet resnet shufflenet_v2 timm_mobilenet_v2 timm_mobilenet_v3""".split()
@@ -22,15 +24,20 @@ class Architecture(NamedTuple):
 
 
 def architecture_among(families: Sequence[str], name: str) -> Architecture:
-    """Either half may be left out. The first family is the default. Raises ValueError."""
+    """Either half may be left out. Raises ValueError."""
     family, dash, backbone = name.partition("-")
     family = family.lower()
     if family not in families:
         if dash or family not in map(str.lower, CATALOG):
             example = Architecture(families[-1], "ResNet18")
             raise ValueError(f"must be one of {', '.join(families)}, or as in {example}")
-        family, backbone = families[0], name
+        family, backbone = LIGHT, name
     return Architecture(family, backbone_named(backbone or USUAL_BACKBONE))
+
+
+def of_families(families: Sequence[str]) -> AfterValidator:
+    """For a field of params, which then holds the whole name."""
+    return AfterValidator(lambda name: str(architecture_among(families, name)))
 
 
 def backbone_named(name: str) -> str:

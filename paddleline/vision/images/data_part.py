@@ -7,7 +7,6 @@ from paddleline.data.pack import Record
 from paddleline.data.tensors import Tensors
 from paddleline.vision.images.decode import decode
 from paddleline.vision.images.files import IMAGE_FILES
-from paddleline.vision.images.params import Preprocessing
 from paddleline.vision.images.resize import evaluation_view
 from paddleline.vision.images.stored_form import DECODER_VERSIONS, cached_form
 
@@ -24,5 +23,5 @@ class ImageDataPart(DataPart):
     def pack_settings(self, params: Any, split: str) -> str:
         return f"{params!r} {DECODER_VERSIONS}"
 
-    def example_of(self, data: bytes, rules: Preprocessing) -> Tensors:
+    def example_of(self, data: bytes, rules: Any) -> Tensors:
         return {"images": evaluation_view(decode(data), rules)}

@@ -12,6 +12,7 @@ from paddleline.vision.images.decode import ImageError, decode
 from paddleline.vision.labels.images import Images
 
 _WORDS = "masks?|labels?|labelids|annot[a-z]*|anns?|gt[a-z]*|ground.?truths?|trimaps?|seg[a-z]*"
+_WORDS += "|semantic|instances?"
 _MASK_FOLDER = re.compile(rf"(?<![a-z])(?:train|val|test|ped)?(?:{_WORDS})(?![a-z])", re.I)
 _MASK_ENDING = re.compile(rf"[-_. ](?:{_WORDS}|L)(?:[-_][a-z]*\d?)?$", re.I)
 _PHOTO_ENDING = re.compile(r"[-_](?:leftImg8bit|sat|image|img|rgb)$")

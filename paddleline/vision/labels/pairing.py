@@ -1,8 +1,17 @@
 """Which image a label file means, where several have one name."""
 
+import re
+
 from paddleline.sources.filenames import Split, split_of_list, stem_of, words_of
 from paddleline.vision.labels.images import Images, folded, plain_path
 from paddleline.vision.labels.params import TableParams
+
+_FOR_VIEWING = re.compile(r"(visuali[sz]|overlay|preview)[^/]*/", re.I)
+
+
+def is_for_viewing(file: str) -> bool:
+    """Whether it lies in a folder of copies with the labels drawn on them, as LabelMe exports."""
+    return bool(_FOR_VIEWING.search(file))
 
 
 class Ambiguous(Exception):
@@ -42,6 +51,7 @@ class Pairing:
             return (
                 next((n for n, (a, b) in enumerate([*pairs, (0, 1)]) if a != b), 0),
                 split is not None and self.split_in_path(file) == split,
+                not is_for_viewing(file),
                 len(places.intersection(own[:-1])),
                 own[-1] == path[-1],
                 stem_of(own[-1]) in (path[-1], stem_of(path[-1])),

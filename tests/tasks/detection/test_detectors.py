@@ -22,7 +22,7 @@ from paddleline.models.export import export_model
 from paddleline.models.runtime import Runtime
 from paddleline.models.storage import save_model
 from paddleline.tasks.detection.data.objects import detections
-from paddleline.tasks.detection.model.catalog import FAMILIES
+from paddleline.tasks.detection.model.params import FAMILIES
 from paddleline.tasks.detection.model.start import starting_model
 from paddleline.tasks.detection.search.graphs import at_shape
 from paddleline.training.fit import fit

@@ -222,3 +222,17 @@ def test_two_masks_of_one_image_are_refused_until_one_is_chosen(tmp_path):
     with pytest.raises(UserError, match="has two masks"):
         audited(tmp_path)
     assert contents(audited(tmp_path, label_file="*_mask.png")) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "legend",
+    [
+        "Our classes\n\nB;Note;G;R;Class\n240;;250;250;_background_\n"
+        "255;x;60;30.0;blue chip\n30;;30;255;red",
+        'id,label,color\n0,background,"(250, 250, 240)"\n1,blue chip,#1E3CFF\n2,red,255 30 30',
+    ],
+)
+def test_a_table_of_colours_is_read_by_its_headings(tmp_path, legend):
+    write(outlined.colours(tmp_path) / "class_dict.csv", legend)
+    audit = audited(tmp_path)
+    assert (audit.classes, contents(audit)) == (CLASSES, EXPECTED)

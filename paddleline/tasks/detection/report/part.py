@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from paddleline.config.branches import BASE
 from paddleline.labels.doubts import NO_CLASS, Doubt
 from paddleline.measure.scored import Scored
 from paddleline.report import charts
-from paddleline.report.part import ReportPart, Subject
+from paddleline.report.part import ReportPart, Subject, changes_by_class
 from paddleline.report.reliability import Bin, reliability
 from paddleline.report.results import Results
 from paddleline.spreadsheet import write_csv
@@ -70,14 +69,7 @@ class DetectionReport(ReportPart):
         }
 
     def evidence(self, results: Results, subject: Subject) -> dict[str, Any]:
-        if not subject.compressed:
-            return {"changes": []}
-        before, after = (
-            results.variant(name).evaluation[subject.split]["classes"]
-            for name in (BASE, subject.compressed)
-        )
-        rows = [(n, own["ap"], after[n]["ap"]) for n, own in before.items() if own["objects"]]
-        return {"changes": sorted(rows, key=lambda row: row[2] - row[1])}
+        return {"changes": changes_by_class(results, subject, "ap")}
 
     def mistakes(self, scored: Scored) -> list[Doubt]:
         return [

@@ -34,7 +34,7 @@ class InstanceSegmenter(Detector):
         """Each box that NMS keeps takes its candidate's stencil along."""
         model = super().decoder()
         graph = model.graph
-        steps = (
+        steps: tuple[tuple[str, list[str], str, dict[str, Any]], ...] = (
             ("GatherElements", ["best_anchors", "order"], "anchors", {"axis": 1}),
             ("Unsqueeze", ["anchors", "last_axis"], "anchors_column", {}),
             ("GatherND", ["candidate_masks", "anchors_column"], "masks", {"batch_dims": 1}),

@@ -1,8 +1,11 @@
 """The names of the masks' values: from a file beside them, or from a data set's convention."""
 
+import csv
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from contextlib import suppress
+from itertools import product
+from typing import Any, NamedTuple
 
 from paddleline.errors import LineError
 from paddleline.labels.listing import Unclear
@@ -13,14 +16,16 @@ from paddleline.tasks.segmentation.labels.params import PrepareParams
 from paddleline.vision.images.files import has_image_suffix
 from paddleline.vision.labels.mask_files.scans import Value
 from paddleline.vision.labels.objects.annotations import LabelFile
-from paddleline.vision.labels.tables.delimited import numbered_lines
+from paddleline.vision.labels.tables.delimited import Line, numbered_lines
+from paddleline.vision.labels.tables.grid import heading_key
 
 VOID = "void"
 
 _FILES = re.compile(
     r"_?(class(es)?|labels?)(_?(names|list|dict|map|colou?rs))?(_seg)?\.(txt|csv|tsv)", re.I
 )
-_HEADINGS = set("name names class classes label id index value pixel r g b red green blue".split())
+_NAME_HEADINGS = ("name", "classname", "class", "label", "names", "classes")
+_VALUE_HEADINGS = "r g b", "red green blue", "color", "colour", "pixelvalue", "value", "id", "index"
 _HEX_COLOUR = re.compile(r"#([\da-f]{2})([\da-f]{2})([\da-f]{2})\b", re.I)
 _NUMBER = re.compile(r"(?<![^\s,;:=(\[\"])\d+(?![^\s,;:=)\]\"])")
 # The 19 that Cityscapes scores, by their `labelIds`. Their order gives the `labelTrainIds`.
@@ -67,24 +72,56 @@ def find_legend(holders: Iterable[Source], mask: str, params: PrepareParams) -> 
 
 def _read(file: LabelFile) -> Legend:
     """A line has a name and, on either side of it, perhaps an id or a colour."""
-    lines = [(number, line) for number, line in numbered_lines(file.text, file.name)]
-    if lines and len(lines[0][1].split(",")) > 1 and _is_heading(lines[0][1]):
-        del lines[0]
+    lines = list(numbered_lines(file.text, file.name))
     if any(has_image_suffix(word) for _, line in lines for word in re.split(r"[\s,;]", line)):
         return Legend(file.name, [])
     lines = [(number, line) for number, line in lines if line.strip() != "__ignore__"]  # LabelMe's
+    table = _under_headings(lines, file.name)
+    if table is not None:
+        return table
     entries = [_entry(line) for _, line in lines]
     values = [value for _, value in entries if value is not None]
     if len(values) < len(entries) or not all(name for name, _ in entries):
         return Legend(file.name, [tidy(line) for _, line in lines])
-    for place, value in enumerate(values):
+    return _checked(
+        file.name, [number for number, _ in lines], [name for name, _ in entries], values
+    )
+
+
+def _under_headings(lines: list[Line], filename: str) -> Legend | None:
+    for (place, (_, line)), delimiter in product(enumerate(lines), ",;\t"):
+        keys = list(map(heading_key, line.split(delimiter)))
+        name = next((key for key in _NAME_HEADINGS if key in keys), None)
+        wanted = next((own.split() for own in _VALUE_HEADINGS if set(own.split()) <= set(keys)), ())
+        if name and wanted:
+            numbers = [number for number, _ in lines[place + 1 :]]
+            rows = list(
+                csv.DictReader(
+                    (own for _, own in lines[place + 1 :]), keys, restval="", delimiter=delimiter
+                )
+            )
+            rows = [row for row in rows if heading_key(row[name]) not in ("total", "sum")]
+            values = [
+                _entry(" ".join(map(_whole, (row[key] for key in wanted))))[1] for row in rows
+            ]
+            return _checked(filename, numbers, [tidy(row[name]) for row in rows], values)
+    return None
+
+
+def _whole(cell: str) -> str:
+    """A spreadsheet may write 128 as 128.0 or 1.28E+02."""
+    with suppress(ValueError, OverflowError):
+        return str(int(float(cell)))
+    return cell
+
+
+def _checked(filename: str, lines: list[int], names: list[str], values: list[Any]) -> Legend:
+    for place, (name, value) in enumerate(zip(names, values, strict=True)):
+        if not name or value is None:
+            raise LineError(filename, lines[place], "it needs a name, and an id or a colour.")
         if value in values[:place] or type(value) is not type(values[0]):
-            raise LineError(file.name, lines[place][0], "its value does not go with those above.")
-    return Legend(file.name, [name for name, _ in entries], values)
-
-
-def _is_heading(line: str) -> bool:
-    return set(re.findall(r"[^\W_]+", line.lower())) <= _HEADINGS
+            raise LineError(filename, lines[place], "its value does not go with those above.")
+    return Legend(filename, names, values)
 
 
 def _entry(line: str) -> tuple[str, Value | None]:

@@ -56,7 +56,8 @@ def meanings_of(
     used = {value: share for value, share in shares.items() if value not in void}
     facts = []
     if legend:
-        names = _from_legend(used, legend)
+        usual = [BACKGROUND if _word(name) == BACKGROUND else name for name in legend.names]
+        names = _from_legend(used, legend._replace(names=usual))
         facts.append(f"Class names: from {legend.origin}")
     elif number_their_objects([[value for value in own if value in used] for own in values]):
         names = {value: FOREGROUND if value else BACKGROUND for value in used}

@@ -56,7 +56,7 @@ class MeanIou(Metric):
 
     def guessing(self, targets: Tensors) -> float:
         """The answer is the largest class, everywhere."""
-        pixels = sum(histogram(Blocks(data).read()) for data in targets["masks"])[:IGNORE]
+        pixels = np.sum([histogram(Blocks(own).read())[:IGNORE] for own in targets["masks"]], 0)
         return float(pixels.max() / pixels.sum().clip(1) / max(1, np.count_nonzero(pixels)))
 
 

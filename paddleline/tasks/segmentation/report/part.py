@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from paddleline.config.branches import BASE
 from paddleline.data.tensors import stack, take
 from paddleline.labels.doubts import Doubt
 from paddleline.measure.scored import Scored
-from paddleline.report.part import ReportPart, Subject
+from paddleline.report.part import ReportPart, Subject, changes_by_class
 from paddleline.report.reliability import Bin
 from paddleline.report.results import Results
 from paddleline.spreadsheet import write_csv
@@ -66,14 +65,7 @@ class SegmentationReport(ReportPart):
         }
 
     def evidence(self, results: Results, subject: Subject) -> dict[str, Any]:
-        if not subject.compressed:
-            return {"changes": []}
-        before, after = (
-            results.variant(name).evaluation[subject.split]["classes"]
-            for name in (BASE, subject.compressed)
-        )
-        rows = [(n, own["iou"], after[n]["iou"]) for n, own in before.items() if own["pixels"]]
-        return {"changes": sorted(rows, key=lambda row: row[2] - row[1])}
+        return {"changes": changes_by_class(results, subject, "iou")}
 
     def mistakes(self, scored: Scored) -> list[Doubt]:
         """Each wrong image, with the two classes that it confuses most, and on what share."""

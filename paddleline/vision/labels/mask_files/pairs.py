@@ -21,12 +21,18 @@ from paddleline.vision.labels.mask_files.params import MASKS, MaskParams
 from paddleline.vision.labels.masks import named_like_masks, named_masks, shared_stem, unnamed_masks
 from paddleline.vision.labels.objects.annotations import LabelFile, Reading
 from paddleline.vision.labels.objects.given_splits import listed_splits
-from paddleline.vision.labels.pairing import Pairing
+from paddleline.vision.labels.pairing import Pairing, is_for_viewing
 from paddleline.vision.labels.source import open_source
 from paddleline.vision.labels.tables.delimited import numbered_lines
 
 # Data sets keep several forms of each mask. Those with ids of classes come first.
-_FORMS = ("labeltrainids", "labelids", "class", r"^(?!.*(color|colour|object|instance))", "colou?r")
+_FORMS = (
+    "labeltrainids",
+    "labelids",
+    "class",
+    r"^(?!.*(colou?r|rgb|object|instance))",
+    "colou?r|rgb",
+)
 
 
 class Paired(NamedTuple):
@@ -43,7 +49,7 @@ def pair_masks(params: MaskParams, surely: bool = False, of_objects: bool = Fals
     if labels and not (labels.is_dir() or is_archive(labels)):
         return None
     holder = open_source(labels) if labels else source
-    images = list(filter(has_image_suffix, source.names))
+    images = _images_in(source)
     rows = [] if labels else list(_listed_pairs(source, params))
     listed = {image: mask for image, mask, _ in rows}
     found = set(listed.values()) or _mask_files(source, holder, images, params, surely)
@@ -59,7 +65,8 @@ def pair_masks(params: MaskParams, surely: bool = False, of_objects: bool = Fals
         return None
     listing.facts.append(f"Labels: {len(masks):,} masks, such as {min(masks.values())}")
     pairing = Pairing(photos, params)
-    splits = listed_splits(Reading(photos, holder, params), pairing, set(), "segmentation")
+    reading = Reading(photos, holder, params.for_objects())
+    splits = listed_splits(reading, pairing, set(), "segmentation")
     splits = {image: split for image, _, split in rows} | splits
     for file in sorted(photos.files):
         if file in masks or params.unlisted == "background":
@@ -70,10 +77,15 @@ def pair_masks(params: MaskParams, surely: bool = False, of_objects: bool = Fals
     return Paired(source, holder, listing, masks)
 
 
+def _images_in(source: Source) -> list[str]:
+    images = list(filter(has_image_suffix, source.names))
+    return [file for file in images if not is_for_viewing(file)] or images
+
+
 def _mask_files(
     source: Source, holder: Source, files: list[str], params: MaskParams, surely: bool
 ) -> set[str]:
-    own = list(filter(has_image_suffix, holder.names))
+    own = _images_in(holder)
     if params.label_file and has_image_suffix(params.label_file.replace("*", ".png")):
         return {file for file in own if fnmatchcase(file, params.label_file)}
     if holder is not source:

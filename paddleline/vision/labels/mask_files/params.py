@@ -3,6 +3,7 @@
 from typing import Literal
 
 from paddleline.labels.params import BasePrepareParams
+from paddleline.vision.labels.objects.params import PrepareParams
 from paddleline.vision.labels.params import ClassNames, TableParams
 
 MASKS = "masks"  # the layout in which they are image files
@@ -12,3 +13,8 @@ class MaskParams(TableParams, BasePrepareParams):
     classes: ClassNames
     layout: Literal["auto", "masks", "coco", "yolo", "label_studio", "cvat", "labelme"] = "auto"
     unlisted: Literal["auto", "background", "unlabelled"] = "auto"
+
+    def for_objects(self) -> PrepareParams:
+        """For the readers of labelling tools' files. The classes are settled later."""
+        own = {key: getattr(self, key) for key in MaskParams.model_fields}
+        return PrepareParams(**own | {"classes": [], "layout": self.layout.replace(MASKS, "auto")})

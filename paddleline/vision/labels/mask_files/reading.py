@@ -18,7 +18,6 @@ from paddleline.vision.labels.mask_files.pairs import Paired, pair_masks
 from paddleline.vision.labels.mask_files.params import MASKS, MaskParams
 from paddleline.vision.labels.mask_files.scans import Scan, Value, scan_file, values_of
 from paddleline.vision.labels.objects.listing import BoxListing, list_boxes
-from paddleline.vision.labels.objects.params import PrepareParams
 
 SAME_ASPECT = 0.02
 MANY_COUNTS = 4  # with fewer, the masks may hold classes that lie within each other
@@ -55,8 +54,7 @@ def list_masks(params: MaskParams, of_objects: bool = False) -> Listed:
         return paired
     if params.layout == MASKS:
         raise Unclear("No image has a mask of its name. See docs/masks.md for the layouts.")
-    reading = {key: getattr(params, key) for key in MaskParams.model_fields}
-    listed = list_boxes(PrepareParams(**reading | {"classes": []}))
+    listed = list_boxes(params.for_objects())
     if not any(box.outline for own in listed.annotations.values() for box in own.boxes):
         raise Unclear("The labels are boxes without outlines, so they give no masks.")
     listed.listing.facts[0] = listed.listing.facts[0].replace("boxes", "outlines", 1)

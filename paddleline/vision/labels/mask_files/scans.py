@@ -36,9 +36,8 @@ def scan_file(data: bytes) -> Scan | str:
     try:
         image = Image.open(io.BytesIO(data), formats=FORMATS)
         require_within(image, MAX_PIXELS)
-        is_lossy = image.format == "JPEG"
-        image = ImageOps.exif_transpose(image)
-        return _thresholded(image) if is_lossy else _scanned(image)
+        upright = ImageOps.exif_transpose(image)
+        return _thresholded(upright) if image.format == "JPEG" else _scanned(upright)
     except Image.UnidentifiedImageError:
         return "it is not an image"
     except Exception as error:  # Pillow's decoders raise many types on bad data

@@ -18,7 +18,7 @@ from paddleline.sources.text import tidy
 from paddleline.vision.images.boxes import Kind
 from paddleline.vision.images.decode import MAX_PIXELS
 from paddleline.vision.labels.images import Images
-from paddleline.vision.labels.objects.outlines import Outline
+from paddleline.vision.labels.objects.outlines import Outline, Polygons
 from paddleline.vision.labels.objects.params import PrepareParams
 from paddleline.vision.labels.tables.table import decoded, read_label_file
 
@@ -132,6 +132,21 @@ def hull(points: Iterable[Sequence[Any]]) -> Corners:
     """The box around an outline."""
     xs, ys = zip(*((number(x), number(y)) for x, y in points), strict=True)
     return min(xs), min(ys), max(xs), max(ys)
+
+
+def joined(parts: Sequence[tuple[Box, Any]]) -> list[Box]:
+    """Each comes with its group or None. A group's polygons of one class are a single object."""
+    objects: dict[object, Box] = {}
+    for place, (box, group) in enumerate(parts):
+        is_part = group is not None and isinstance(box.outline, Polygons)
+        key = (box.name, str(group)) if is_part else place
+        first = objects.setdefault(key, box)
+        if first is not box:
+            assert isinstance(first.outline, Polygons) and isinstance(box.outline, Polygons)
+            corners = hull(np.reshape([first.corners, box.corners], (-1, 2)).tolist())
+            outline = Polygons([*first.outline.rings, *box.outline.rings])
+            objects[key] = first._replace(corners=corners, outline=outline)
+    return list(objects.values())
 
 
 def turned(corners: Corners, degrees: float, pivot: tuple[float, float]) -> Corners:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from paddleline.config.section import given
+from paddleline.data.names import some
 from paddleline.errors import LineError, UserError
 from paddleline.labels.listing import Problem, Unclear
 from paddleline.labels.params import setting
@@ -131,7 +132,10 @@ def read_export(params: PrepareParams) -> Export:
             exports.append(export)
     if not exports:
         sought = "any format" if params.layout == "auto" else FORMATS[params.layout].title
-        raise Unclear(f"No file holds boxes in {sought}. See docs/detection.md for the formats.")
+        hint = "See docs/detection.md for the formats."
+        if "table" in found:
+            hint = f"In {some(found['table'])}, no rows of images follow headings such as xmin."
+        raise Unclear(f"No file holds boxes in {sought}. {hint}")
     if len({export.box_count for export in exports}) > 1:
         counts = ", ".join(f"{own.layout} has {own.box_count:,} boxes" for own in exports)
         raise Unclear(f"The labels come in formats that differ: {counts}. Set {setting('layout')}.")
@@ -208,6 +212,8 @@ def _annotations_in(name: str, export: Export) -> list[Annotation]:
     except _WRONG_VALUE as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise UserError(f"{name} cannot be read as {export.format.title}: {cause}.") from None
+    if not all(isinstance(annotation.image, str) for annotation in annotations):
+        raise UserError(f"{name}: an image's name is not text.")
     if any(len(annotation.boxes) > MAX_BOXES for annotation in annotations):
         raise UserError(f"{name}: an image has over {MAX_BOXES:,} boxes. Cut it into tiles.")
     return annotations

@@ -27,6 +27,9 @@ _PATH_END = re.compile(rf"""(?:{"|".join(map(re.escape, IMAGE_SUFFIXES))})["']?(
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:[eE][+-]\d+)?")
 
 Line = tuple[int, str]
+Score = tuple[
+    int, int
+]  # how many of a column's distinct names are of an image, and how many in all
 
 
 def numbered_lines(text: str, filename: str) -> Iterator[Line]:
@@ -64,12 +67,12 @@ def _likeliest_delimiter(sample: list[str], images: Images) -> str:
     for delimiter in _DELIMITERS:
         paths[delimiter], ids[delimiter] = _count_image_names(sample, delimiter, images)
     # Where ids are numbers, labels pass for them too, so ids count only if no name has a suffix.
-    scores = paths if any(paths.values()) else ids
+    scores = paths if any(count for _, count in paths.values()) else ids
     return max(scores, key=lambda delimiter: scores[delimiter])
 
 
-def _count_image_names(sample: list[str], delimiter: str, images: Images) -> tuple[int, int]:
-    """Return the most distinct image names in any one column: with a suffix, and as bare ids."""
+def _count_image_names(sample: list[str], delimiter: str, images: Images) -> tuple[Score, Score]:
+    """Score the best column of image names with a suffix, and that of bare ids."""
     paths: dict[int, set[str]] = defaultdict(set)
     ids: dict[int, set[str]] = defaultdict(set)
     for line in sample:
@@ -81,9 +84,12 @@ def _count_image_names(sample: list[str], delimiter: str, images: Images) -> tup
                 if images.is_named_by(cell):
                     names = paths if has_image_suffix(cell) else ids
                     names[column].add(cell)
-    most_paths = max(map(len, paths.values()), default=0)
-    most_ids = max(map(len, ids.values()), default=0)
-    return most_paths, most_ids
+
+    def best(columns: dict[int, set[str]]) -> Score:
+        scores = ((sum(map(images.has_stem_of, own)), len(own)) for own in columns.values())
+        return max(scores, default=(0, 0))
+
+    return best(paths), best(ids)
 
 
 def _split_line(line: str, delimiter: str, images: Images) -> list[str]:

@@ -14,6 +14,7 @@ from paddleline.vision.labels.objects.annotations import (
     corners_of,
     hull,
     is_set,
+    joined,
     number,
     stated_size,
     turned,
@@ -30,8 +31,12 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
         size = stated_size(image.get("width"), image.get("height"))
         split = reading.params.split_named(image.get("subset", ""))
         annotation = Annotation(image.attrib["name"], file.name, size=size, split=split)
+        parts = []
         for shape in sorted(image, key=lambda shape: number(shape.get("z_order", 0))):
-            _add(shape, shape.get("label"), annotation, reading)
+            group = shape.get("group_id") if shape.tag == "polygon" else None
+            found = _boxes(shape, shape.get("label"), annotation, reading)
+            parts += [(box, None if group == "0" else group) for box in found]
+        annotation.boxes = joined(parts)
         yield annotation
 
     frames: dict[int, Annotation] = {}
@@ -40,11 +45,13 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
             frame = int(shape.attrib["frame"])
             annotation = frames.setdefault(frame, Annotation(f"frame_{frame:06}", file.name))
             if not is_set(shape.get("outside")):
-                _add(shape, track.get("label"), annotation, reading)
+                annotation.boxes += _boxes(shape, track.get("label"), annotation, reading)
     yield from frames.values()
 
 
-def _add(shape: Element, label: str | None, annotation: Annotation, reading: Reading) -> None:
+def _boxes(
+    shape: Element, label: str | None, annotation: Annotation, reading: Reading
+) -> Iterator[Box]:
     if shape.tag in _WITHOUT_AREA:
         cause = f"a shape in {annotation.image} is of the kind {shape.tag}, and is left out"
         reading.remark(annotation.listed_in, "not_a_box", cause)
@@ -53,7 +60,7 @@ def _add(shape: Element, label: str | None, annotation: Annotation, reading: Rea
         kind = Kind.DIFFICULT if "difficult" in flags else Kind.PLAIN
         kind = Kind.CROWD if flags & {"iscrowd", "is_crowd", "crowd"} else kind
         corners, outline = _geometry(shape)
-        annotation.boxes.append(Box(class_name(label), corners, kind, outline=outline))
+        yield Box(class_name(label), corners, kind, outline=outline)
 
 
 def _geometry(shape: Element) -> tuple[Corners, Outline]:

@@ -13,6 +13,7 @@ from paddleline.vision.labels.objects.annotations import (
     corners_of,
     hull,
     is_set,
+    joined,
     stated_size,
 )
 from paddleline.vision.labels.objects.outlines import Polygons, ellipse, rectangle
@@ -25,6 +26,7 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
     document = file.json()
     size = stated_size(document.get("imageWidth"), document.get("imageHeight"))
     annotation = Annotation(document.get("imagePath") or "", file.name, size=size)
+    parts = []
     for shape in document["shapes"]:
         form, points = shape.get("shape_type"), shape["points"]
         if form in _WITHOUT_AREA:
@@ -42,5 +44,7 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
             continue
         is_difficult = is_set(shape.get("difficult") or (shape.get("flags") or {}).get("difficult"))
         kind = Kind.DIFFICULT if is_difficult else Kind.PLAIN
-        annotation.boxes.append(Box(class_name(shape["label"]), corners, kind, outline=outline))
+        group = shape.get("group_id") if form in (None, "polygon") else None
+        parts.append((Box(class_name(shape["label"]), corners, kind, outline=outline), group))
+    annotation.boxes = joined(parts)
     yield annotation

@@ -1,0 +1,37 @@
+"""Runs from `init` to the report, for boxes and masks. Each takes many minutes, so it is kept."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.bench import RUNS, Row, dataset, processor_minutes, workspace
+from paddleline.config.stored import read_json, write_json
+
+
+def whole_run(data: str, settings: Row) -> Path:
+    """A folder with its bundles, its report and its time."""
+    kept = RUNS / f"whole-{data}"
+    if not kept.exists():
+        started = processor_minutes()
+        work = workspace(f"whole-{data}", dataset(data), "auto", settings)
+        work.run(engine="snakemake")
+        for stage in ("export", "report"):
+            shutil.copytree(work.folder / "results" / stage, kept / stage)
+        write_json(kept / "time.json", {"Processor minutes": processor_minutes() - started})
+    return kept
+
+
+def variants(data: str, settings: Row, figures: dict[str, str]) -> Iterator[Row]:
+    """`figures` are keys of the summary, by heading. Each row has its ONNX `file` too."""
+    results = whole_run(data, settings)
+    summary = read_json(results / "report/summary.json")
+    for name, row in summary["variants"].items():
+        is_recommended = name == summary["recommended"]
+        yield {
+            "Data": data,
+            "Model": f"ours, {name}{' (recommended)' * is_recommended}",
+            "Network": f"{row['network']}, {row['image_size']} px",
+            **{heading: row[key] for heading, key in figures.items() if key in row},
+            **(read_json(results / "time.json") if is_recommended else {}),
+            "file": results / "export" / name / "model.onnx",
+        }
