@@ -1,11 +1,12 @@
 """Against Ultralytics' nano model
 
 Ours is `init` and `snakemake --cores 8`, from an ImageNet backbone, held to one core by `taskset`.
-On aquarium, `--minutes 40` sets the time. YOLO26n then trains for as many minutes of the processor as our whole run took, with
-its defaults and on one thread. It starts from random weights: its COCO weights were out of reach,
-and with them it would do far better. Its own `val` scores it. The files are timed in turns in ONNX
-Runtime on one thread, with all their decoding; YOLO26n is exported at its default 640 px, and needs
-no NMS. Each row is one run, scored on the test split: 72 images of bccd, and 63 of aquarium.
+On aquarium, `--minutes 40` sets the time. YOLO26n then trains for as many minutes of the processor
+as our whole run took, with its defaults and on one thread. It starts from random weights: its COCO
+weights were out of reach, and with them it would do far better. Its own `val` scores it. The files
+are timed in turns in ONNX Runtime on one thread, with all their decoding; YOLO26n is exported at
+its default 640 px, and needs no NMS. Each row is one run, scored on the test split: 72 images of
+bccd, and 63 of aquarium.
 """
 
 import os

@@ -34,6 +34,10 @@ environment of their own. `PADDLELINE_TEST_DATA` names a folder with these in `d
 - `cifar10.tar.gz`: `cifar10/{train,test}/<class>/`, as JPEG (Krizhevsky, 2009).
 - `imagenet500.tar.gz`: `imagenet500/`, a label list with a photo for every second ImageNet class,
   from EliSchwartz/imagenet-sample-images.
+- `bccd.tar.gz`: `bccd/`, 364 blood smears with boxes in Pascal VOC's form (cosmicad, akshaylamba and
+  Shenggan; MIT).
+- `aquarium.tar.gz`: `aquarium/`, Roboflow's 638 photos in YOLO's form, at a long side of 512 px
+  (CC BY 4.0).
 
 Times are from a shared machine, so trust the ratios within a table more than the times. On flowers,
 one point of accuracy is seven photos. No GPU has been measured.

@@ -48,7 +48,7 @@ class ReportPart:
 def changes_by_class(
     results: Results, subject: Subject, figure: str
 ) -> list[tuple[str, float, float]]:
-    """Each class that has samples, with its figure before and after compression. The worst first."""
+    """Each class that has samples, with its figure before and after compression, worst first."""
     if not subject.compressed:
         return []
     before, after = (
