@@ -3,6 +3,7 @@
 CHAPTERS = {
     "The search": ("against_scripts", "budgets"),
     "Detection": ("against_nano", "detectors", "detector_training"),
+    "Masks": ("masks", "tiles"),
     "The pipeline": ("default_pipeline", "overhead", "finetune", "examples"),
     "Training": (
         "training_speed", "every_processor", "kernels", "train_stage", "time_to_accuracy",

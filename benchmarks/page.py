@@ -34,10 +34,13 @@ environment of their own. `PADDLELINE_TEST_DATA` names a folder with these in `d
 - `cifar10.tar.gz`: `cifar10/{train,test}/<class>/`, as JPEG (Krizhevsky, 2009).
 - `imagenet500.tar.gz`: `imagenet500/`, a label list with a photo for every second ImageNet class,
   from EliSchwartz/imagenet-sample-images.
-- `bccd.tar.gz`: `bccd/`, 364 blood smears with boxes in Pascal VOC's form (cosmicad, akshaylamba and
-  Shenggan; MIT).
+- `bccd.tar.gz`: `bccd/`, 364 blood smears with boxes in Pascal VOC's form (cosmicad, akshaylamba
+  and Shenggan; MIT).
 - `aquarium.tar.gz`: `aquarium/`, Roboflow's 638 photos in YOLO's form, at a long side of 512 px
   (CC BY 4.0).
+- `camvid.tar.gz`: `camvid/{train,val,test}/` beside `{train,val,test}annot/`, SegNet's form of
+  CamVid (Brostow and others; non-commercial), with half of its test split.
+- `pennfudan.tar.gz`: `pennfudan/{images,masks}/`, 170 photos (Wang, Shi, Song and Shen).
 
 Times are from a shared machine, so trust the ratios within a table more than the times. On flowers,
 one point of accuracy is seven photos. No GPU has been measured.
