@@ -49,7 +49,7 @@ class SegmentationRecipes(DenseRecipes):
             "preprocess.whole_up_to": 0 if framing.is_tiled else max(WHOLE_UP_TO, 2 * longest),
             "train.save_every": max(1, epochs // 100),
         }
-        if framing.is_thin:
+        if framing.is_thin and "train.weights" not in settings:  # which have their own stride
             fitted["train.model_options"] = {"stride": 2}
         return fitted | sized(framing.shape, epochs, settings)
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from paddleline.config.section import given
 from paddleline.console import warn
 from paddleline.data.cache import Cache
 from paddleline.errors import UserError
@@ -32,6 +33,8 @@ class DetectorPart(ModelPart):
         max_boxes = self.boxes_step * math.ceil(SPARE_BOXES * fullest / self.boxes_step)
         model = starting_model(train, data.info, max_boxes, self.model_class)
         _warn_of_invisible_objects(data.train, model.info.preprocessing)
+        if model.network.has_proposals and given(train.teacher.weights):
+            raise UserError(f"train.teacher is set, but this {train.model} cannot follow one.")
         return model, starting_teacher(train, model)
 
     def objective(

@@ -21,7 +21,7 @@ from paddleline.vision.labels.objects.listing import BoxListing, list_boxes
 
 SAME_ASPECT = 0.02
 MANY_COUNTS = 4  # with fewer, the masks may hold classes that lie within each other
-_SAMPLES = 200
+_SAMPLES = 60
 _MIRRORED_AXES = {5: (), 6: (1,), 7: (0, 1), 8: (0,)}  # by EXIF's orientation, once transposed
 
 Listed = Paired | BoxListing
@@ -32,7 +32,7 @@ def kind_of_masks(source: Path, labels: Path | None) -> Literal["classes", "obje
     params = MaskParams(source=source, **({"labels": labels} if labels else {}))
     try:
         paired = pair_masks(params, surely=True)
-    except UserError:  # there are masks, but which is whose is not clear
+    except Unclear:  # there are masks, but which is whose is not clear
         return "classes"
     if not paired:
         return None
