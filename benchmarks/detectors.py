@@ -1,7 +1,7 @@
 """The families of detectors
 
-Each learns bccd for 10 epochs at 192x256 px, on MobileNetV3-large with its own default widths. That
-is a twelfth of the default work, so the table shows how fast each learns, not how far it can go.
+Each learns bccd for 8 epochs at 192x256 px, on MobileNetV3-large with its own default widths. That
+is a fifteenth of the default work, so the table shows how fast each learns, not how far it can go.
 Scores are of the exported bundle on the 72 test images, from one seed. Latency is on one thread,
 timed in turns.
 """
@@ -17,7 +17,7 @@ from paddleline.config.stored import read_json
 from paddleline.tasks.detection.model.params import FAMILIES
 
 FORMATS = {"mAP50": "{:.1%}", "mAP": "{:.1%}", "ms": "{:.1f}", "MB": "{:.1f}"}
-SETTINGS = {"train.epochs": 10, "train.evaluate_every": 10, "preprocess.size": [192, 256]}
+SETTINGS = {"train.epochs": 8, "train.evaluate_every": 8, "preprocess.size": [192, 256]}
 
 
 def trained(family: str) -> Path:

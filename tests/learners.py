@@ -20,9 +20,9 @@ QUICK = {
     "pretrained": False,
     "batch_size": 8,
     "lr": 4e-3,
-    "head_lr": 2e-2,
+    "head_lr": 1e-2,
     "epochs": 14,
-    "evaluate_every": 100,
+    "evaluate_every": 5,
 }
 
 
@@ -46,13 +46,14 @@ def learned_and_compressed(data, params, name, least):
     """The pruned model, once each step has been seen to keep the figure `name` above `least`."""
     recipe = fit_params_of(params, data.info.task)
     model = trained(data, params)
-    assert figure(name, model.run, data, model.info) > least
+    learned = figure(name, model.run, data, model.info)
+    assert learned > least, learned
 
     pruning = PruneParams(macs=0.75, multiple=8, images=16, epochs=6, lr=2e-3)
     smaller, _ = prune(model, data, pruning, recipe)
     assert sum(macs_by_weight(smaller).values()) <= 0.75 * sum(macs_by_weight(model).values())
     in_float = figure(name, smaller.run, data, smaller.info)
-    assert in_float > least
+    assert in_float > least, in_float
 
     samples = data.train.sample_inputs(model.info.preprocessing, 32, 8)
     minmax = QuantizeParams(method="minmax")

@@ -73,7 +73,9 @@ def detector(light, data, tmp_path_factory):
 @pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_family_learns_and_is_pruned_quantized_and_exported(data, tmp_path, family):
-    smaller = learned_and_compressed(data, params_for(family, epochs=30), "box_map50", 0.8)
+    options = {"hidden": 128, "proposals": 24} if "rcnn" in family else {}
+    params = params_for(family, epochs=20, model_options=options)
+    smaller = learned_and_compressed(data, params, "box_map50", 0.8)
     (inputs,) = data.val.evaluation_inputs(smaller.info.preprocessing, 16)
     exported = Runtime(export_model(smaller, tmp_path), 1)
     assert_same_boxes(exported.run(inputs), smaller.run(inputs), smaller.info)

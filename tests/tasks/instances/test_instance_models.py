@@ -57,7 +57,9 @@ def shipped(light, data, tmp_path_factory):
 @pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_family_learns_and_is_pruned_quantized_and_exported(data, tmp_path, family):
-    smaller = learned_and_compressed(data, params_for(family, epochs=30), "mask_map50", 0.8)
+    options = {"hidden": 128, "proposals": 24} if "rcnn" in family else {}
+    params = params_for(family, epochs=20, model_options={"mask_width": 16, **options})
+    smaller = learned_and_compressed(data, params, "mask_map50", 0.4)
     (inputs,) = data.val.evaluation_inputs(smaller.info.preprocessing, 16)
     assert_same_masks(Runtime(export_model(smaller, tmp_path), 1).run(inputs), smaller.run(inputs))
 

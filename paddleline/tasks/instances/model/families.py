@@ -1,6 +1,6 @@
 """A detector, and a mask head that reads its maps within the surest boxes (He et al., 2017)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import paddle
@@ -95,13 +95,21 @@ def light(
     return Masked(Light(classes, backbone, shape, width), shape, mask_width, 3, separable)
 
 
-def mask_rcnn(
-    classes: int, backbone: Backbone, shape: Shape, width: int = 64, mask_width: int = 64
-) -> Masked:
-    return Masked(FasterRcnn(classes, backbone, shape, width), shape, mask_width, 4, dense)
+def _on(family: type[FasterRcnn]) -> Callable[..., Masked]:
+    def masked(
+        classes: int,
+        backbone: Backbone,
+        shape: Shape,
+        width: int = 64,
+        hidden: int = 512,
+        proposals: int = 100,
+        mask_width: int = 64,
+    ) -> Masked:
+        detector = family(classes, backbone, shape, width, hidden, proposals)
+        return Masked(detector, shape, mask_width, 4, dense)
+
+    return masked
 
 
-def cascade_rcnn(
-    classes: int, backbone: Backbone, shape: Shape, width: int = 64, mask_width: int = 64
-) -> Masked:
-    return Masked(CascadeRcnn(classes, backbone, shape, width), shape, mask_width, 4, dense)
+mask_rcnn = _on(FasterRcnn)
+cascade_rcnn = _on(CascadeRcnn)
