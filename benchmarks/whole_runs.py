@@ -9,13 +9,13 @@ from paddleline.config.stored import read_json, write_json
 
 
 def whole_run(data: str, settings: Row) -> Path:
-    """A folder with its bundles, its report and its time."""
+    """A folder with its manifest, bundles and report, and its time."""
     kept = RUNS / f"whole-{data}"
     if not kept.exists():
         started = processor_minutes()
         work = workspace(f"whole-{data}", dataset(data), "auto", settings)
         work.run(engine="snakemake")
-        for stage in ("export", "report"):
+        for stage in ("prepare", "export", "report"):
             shutil.copytree(work.folder / "results" / stage, kept / stage)
         write_json(kept / "time.json", {"Processor minutes": processor_minutes() - started})
     return kept
