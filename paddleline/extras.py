@@ -2,12 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
 
 from paddleline.errors import UserError
 
 _OPTIONAL = """charset_normalizer dvc dvclive filelock huggingface_hub jinja2 joblib matplotlib
     networkx onnx openpyxl paddle paddle2onnx ruamel safetensors scipy snakemake yaml""".split()
+_OF_TASKS = {"av": "video", "tokenizers": "text"}
 _WITHOUT_PADDLE = ("check", "compare", "evaluate", "import-config")
+
+
+def task_library(name: str) -> Any:
+    """Import a library that only a task's own extra installs."""
+    try:
+        return import_module(name)
+    except ModuleNotFoundError:
+        extra = _OF_TASKS[name]
+        raise UserError(f'For {extra}, install "paddleline[{extra}]", which has {name}.') from None
 
 
 @contextmanager

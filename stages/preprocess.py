@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-from paddleline.data.cache import data_part
 from paddleline.data.params import BasePreprocessing
 from paddleline.sources.manifest import read_manifest
-from paddleline.sources.packing import pack_cache, pack_originals
-from paddleline.sources.source import open_source
+from paddleline.sources.packing import pack_cache, pack_originals, source_of
 
 MEMO = Path(".paddleline/preprocess")
 
@@ -15,6 +13,6 @@ def run(
     params: BasePreprocessing, source: Path, manifest: Path, out_cache: Path, out_originals: Path
 ) -> None:
     listed = read_manifest(manifest)
-    files = open_source(source, listed.name_encoding, data_part(listed.task).files)
+    files = source_of(listed, source)
     pack_cache(listed, files, params, out_cache, MEMO)
     pack_originals(listed, files, out_originals)

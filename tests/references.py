@@ -28,7 +28,7 @@ from torch.nn import functional
 from torch.optim.swa_utils import update_bn
 from torchvision import ops, transforms
 from torchvision.models.detection._utils import BoxCoder, Matcher
-from transformers import AutoModel
+from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 torch.set_num_threads(1)
 
@@ -347,6 +347,44 @@ def deformable(x, offsets, weight):
     x, offsets, weight = _tensors(x, offsets, weight)
     gates = 2 * offsets[:, 18:].sigmoid()
     return ops.deform_conv2d(x, offsets[:, :18], weight, None, 2, 1, mask=gates).numpy()
+
+
+def random_encoder(model_type, folder, as_torch_file=False):
+    """Write a small one, in which every tensor is random."""
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
+    own = {
+        "distilbert": {"hidden_dim": 48},
+        "ernie": {"intermediate_size": 48, "use_task_id": True, "hidden_act": "relu"},
+    }.get(model_type, {"intermediate_size": 48})
+    config = AutoConfig.for_model(model_type, vocab_size=1200, **sizes, **own)
+    model = AutoModelForMaskedLM.from_config(config)
+    for tensor in model.parameters():
+        tensor.data += 0.2 * torch.randn_like(tensor)
+    model.save_pretrained(folder)
+    if as_torch_file:
+        torch.save(model.state_dict(), folder / "pytorch_model.bin")
+        (folder / "model.safetensors").unlink()
+
+
+def encoder_states(folder, inputs):
+    model = AutoModel.from_pretrained(folder).eval()
+    tensors = {name: torch.tensor(values) for name, values in inputs.items()}
+    tensors["input_ids"][tensors["attention_mask"] == 0] = model.config.pad_token_id
+    if model.config.model_type == "distilbert":
+        del tensors["token_type_ids"]
+    with torch.no_grad():
+        return model(**tensors).last_hidden_state.numpy()
+
+
+def token_ids(name, texts):
+    return AutoTokenizer.from_pretrained(name)(texts)["input_ids"]
+
+
+def span_f1(true_tags, given_tags):
+    from seqeval.metrics import f1_score  # slow to import
+
+    return float(f1_score(true_tags, given_tags))
 
 
 if __name__ == "__main__":

@@ -69,9 +69,12 @@ def benchmark(
 def _inputs(info: Any, samples: Path | None) -> list[Any]:
     from paddleline.data.cache import data_part
     from paddleline.data.tensors import first_of
+    from paddleline.deploy.part import inference_part
 
     if samples:
-        return sample_files([samples], data_part(info.task).files)[:MOST_SAMPLES]
+        files = sample_files([samples], data_part(info.task).files)
+        found = inference_part(info.task).samples_in(samples) if files == [samples] else files
+        return found[:MOST_SAMPLES]
     return list(first_of(info.preprocessing.example_inputs(MOST_SAMPLES)))
 
 

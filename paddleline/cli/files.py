@@ -27,6 +27,9 @@ def _samples_in(folder: Path, kind: SampleFiles, ancestors: frozenset[Path]) -> 
     except OSError:
         yield folder  # whose reading will report the cause
         return
+    if kind.are_one and kind.are_one([own.name for own in entries if not is_litter(own.name)]):
+        yield folder
+        return
     for entry in entries:
         if is_litter(entry.name):
             continue

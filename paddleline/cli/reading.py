@@ -18,7 +18,7 @@ Root = Annotated[
 
 _COLUMN = "A heading, or a number from 1."
 _FLAGS: dict[str, tuple[type, str]] = {
-    "task": (str, "What to learn: classification, detection, segmentation or instances."),
+    "task": (str, "classification, detection, segmentation, instances, video, text or tagging."),
     "layout": (str, "folders, names or table; masks; or a format such as coco, voc or yolo."),
     "class_level": (int, "Which folder is the class, counted from 1 without split folders."),
     "split_names": (str, "Your own names for splits, as learn=train,exam=test."),
@@ -29,11 +29,12 @@ _FLAGS: dict[str, tuple[type, str]] = {
     "delimiter": (str, "Between a table's columns: a character, tab or space."),
     "sheet": (str, "Of an xlsx file."),
     "image_column": (str, _COLUMN),
+    "text_column": (str, f"{_COLUMN} A pair's two are written 2,3."),
     "label_column": (str, f"{_COLUMN} Several are written 2,3 or ash:oak."),
     "split_column": (str, f"{_COLUMN} Or none."),
-    "group_column": (str, f"{_COLUMN} A group's images stay in one split."),
+    "group_column": (str, f"{_COLUMN} A group's samples stay in one split."),
     "label_separator": (str, "Between the labels in one cell: a character, space or none."),
-    "multi_label": (bool, "Whether an image may have several labels."),
+    "multi_label": (bool, "Whether a sample may have several labels."),
     "box_format": (str, "Of a table's four numbers: xyxy, xywh or cxcywh."),
     "ignore": (str, "The values or classes of masks that are not labels, as 11,255; or none."),
     "unlisted": (str, "What images without a label file or a row are: background or unlabelled."),

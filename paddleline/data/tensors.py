@@ -13,6 +13,12 @@ Floats = NDArray[np.float32]
 class TensorSpec(NamedTuple):
     shape: tuple[int, ...]  # of one sample
     dtype: str
+    is_ragged: bool = False  # whether its first axis may be shorter, as a text's tokens are
+
+    @property
+    def declared_shape(self) -> tuple[int, ...]:
+        """With -1 for an axis of any length."""
+        return (-1, *self.shape[1:]) if self.is_ragged else self.shape
 
 
 def named(values: Tensors | np.ndarray, names: Iterable[str]) -> Tensors:
@@ -36,12 +42,27 @@ def take(batch: Tensors, rows: Sequence[int] | np.ndarray | slice) -> Tensors:
 
 
 def stack(samples: Sequence[Tensors]) -> Tensors:
-    return {name: np.stack([sample[name] for sample in samples]) for name in samples[0]}
+    """Samples that are shorter than others are padded with zeros, here and in `concatenate`."""
+    return {name: np.stack(_padded([sample[name] for sample in samples], 0)) for name in samples[0]}
 
 
 def concatenate(batches: Iterable[Tensors]) -> Tensors:
     parts = list(batches)
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return {name: np.concatenate(_padded([part[name] for part in parts], 1)) for name in parts[0]}
+
+
+def padded_to(values: np.ndarray, length: int, axis: int) -> np.ndarray:
+    margins = [(0, 0)] * values.ndim
+    margins[axis] = (0, length - values.shape[axis])
+    return np.pad(values, margins)
+
+
+def _padded(arrays: list[np.ndarray], axis: int) -> list[np.ndarray]:
+    lengths = {np.shape(values)[axis : axis + 1] for values in arrays}
+    if len(lengths) == 1:
+        return arrays
+    (longest,) = max(lengths)
+    return [padded_to(values, longest, axis) for values in arrays]
 
 
 def unstack(batch: Tensors) -> list[Tensors]:

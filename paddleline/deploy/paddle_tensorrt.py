@@ -12,6 +12,8 @@ def convert(bundle: Path, stem: Path) -> None:
     from paddle.tensorrt import export
 
     rules = open_bundle(bundle).model.preprocessing
+    if any(spec.is_ragged for spec in rules.inputs().values()):
+        sys.exit("Its inputs vary in length. Use onnxruntime-tensorrt.")
     batches = [rules.example_inputs(count) for count in TENSORRT_BATCHES.values()]
     inputs = [
         export.Input(warmup_data=tuple(batch[name] for batch in batches), name=name)

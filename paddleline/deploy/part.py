@@ -30,6 +30,8 @@ class InferencePart(ABC):
     """`info` is the task's `ModelInfo`."""
 
     example_file = "FILE"  # for the commands in the model card and the report
+    refused_formats: tuple[str, ...] = ("with_resize",)  # of export.formats
+    takes_text = False  # if so, a string is a sample itself, and not its path
     is_calibrated = True  # if not, export need not hold all of val's outputs at once
 
     @abstractmethod
@@ -66,6 +68,14 @@ class InferencePart(ABC):
         """`predict` takes one sample, or several."""
         return [given] if isinstance(given, str | bytes | os.PathLike) else list(given)
 
+    def samples_in(self, file: Path) -> list[Any]:
+        """Of a file that the command line names."""
+        return [file]
+
+    def origin(self, sample: Any) -> dict[str, Any]:
+        """What a prediction says of its sample."""
+        return {"file": os.fspath(sample) if isinstance(sample, str | os.PathLike) else None}
+
     def calibrate(
         self, info: Any, outputs: Tensors, targets: Tensors, precision: float | None
     ) -> Any:
@@ -90,10 +100,19 @@ class InferencePart(ABC):
         """The task's part of the model card, in Markdown."""
         return ""
 
+    def card_from(self, template: Path, info: Any, **values: Any) -> str:
+        """The template gets the preprocessing as `rules`. A list of the classes follows it."""
+        from paddleline.deploy.card import render_markdown  # a deployment has no Jinja
+
+        names = [json.dumps(name, ensure_ascii=False) for name in info.classes]
+        own = render_markdown(template, rules=info.preprocessing, **values)
+        return f"{own}\n{render_markdown(Path(__file__).with_name('classes.md'), names=names)}"
+
     def add_files(self, bundle: Path, info: Any, formats: Collection[str], val: BaseSplit) -> None:
         """Write and check the task's own files, beside the bundle's ONNX file."""
-        if "with_resize" in formats:
-            raise UserError(f"export.formats has with_resize, which {info.task} does not offer.")
+        for name in self.refused_formats:
+            if name in formats:
+                raise UserError(f"export.formats has {name}, which {info.task} does not offer.")
 
     def output_labels(self, info: Any) -> list[str]:
         """A name for each column of the first output, if its columns have names."""

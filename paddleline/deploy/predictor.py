@@ -68,7 +68,10 @@ class Predictor:
             good = [outcome for outcome in outcomes if isinstance(outcome, Encoded)]
             answers = iter(self.answers(self.run(good), top, good, min_score) if good else ())
             for sample, outcome in zip(batch, outcomes, strict=True):
-                yield outcome if isinstance(outcome, BadInput) else _named(sample, next(answers))
+                if isinstance(outcome, BadInput):
+                    yield outcome
+                else:
+                    yield self.part.origin(sample) | next(answers)
 
     def outputs(self, samples: Iterable[Any], whole: bool = False) -> Tensors:
         """The model's raw outputs, for one sample or more. With `whole`, those that are scored."""
@@ -121,11 +124,10 @@ class Predictor:
 
     def _sliced(self, sample: Any, side: int, min_score: float | None) -> Prediction | BadInput:
         try:
-            return _named(
-                sample, self.part.sliced(sample, self._described(min_score), side, self.run)
-            )
+            answer = self.part.sliced(sample, self._described(min_score), side, self.run)
         except BadInput as error:
             return error
+        return self.part.origin(sample) | answer
 
     def _batches(
         self, samples: Iterable[Any]
@@ -143,7 +145,3 @@ class Predictor:
                 is_shared = len(set(map(id, batch))) < len(batch)
                 each = map if is_shared or len(batch) == 1 else pool.map
                 yield batch, list(each(encode, batch))
-
-
-def _named(sample: Any, answer: Answer) -> Prediction:
-    return {"file": os.fspath(sample) if isinstance(sample, str | os.PathLike) else None, **answer}

@@ -143,8 +143,12 @@ def _onnxruntime_on_gpu(provider: str, request: Request) -> Runner:
 
 
 def _tensorrt_shapes(inputs: Mapping[str, TensorSpec], batch: int) -> str:
-    shapes = {name: "x".join(map(str, (batch, *spec.shape))) for name, spec in inputs.items()}
-    return ",".join(f"{name}:{shape}" for name, shape in shapes.items())
+    shapes = []
+    for name, spec in inputs.items():
+        is_shortest = spec.is_ragged and batch == TENSORRT_BATCHES["min"]
+        shape = (1, *spec.shape[1:]) if is_shortest else spec.shape
+        shapes.append(f"{name}:{'x'.join(map(str, (batch, *shape)))}")
+    return ",".join(shapes)
 
 
 def _openvino(request: Request) -> Runner:

@@ -169,6 +169,8 @@ class _Reader:
                 return Dropout(_setting(inputs[2]), not attrs["is_test"], mode), first
             case "reshape" | "flatten" | "squeeze":
                 return views.Reshape(shape), first
+            case "temporal_shift":
+                return views.TemporalShift(attrs["seg_num"], attrs["shift_ratio"]), first
             case "transpose":
                 return views.Transpose(tuple(attrs["perm"])), first
             case "concat":

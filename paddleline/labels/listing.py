@@ -74,7 +74,7 @@ class Listing:
 
     def description(self) -> Iterator[str]:
         yield from self.facts
-        several = "; an image may have several" if self.multi_label else ""
+        several = "; a sample may have several" if self.multi_label else ""
         yield f"Classes: {some(self.classes()) or 'none'}{several}"
         splits = Counter(entry.split for entry in self.entries)
         given = [f"{splits[s]:,} {s}" for s in ("train", "val", "test") if splits[s]]

@@ -53,6 +53,10 @@ class LabelsPart(ABC):
         """Whether the data is surely this task's. The default task takes what none claims."""
         return False
 
+    def located(self, source: Path, labels: Path | None) -> tuple[Path, Path | None]:
+        """The two paths that stages watch. A label file may hold its samples too."""
+        return source, labels
+
     def can_read(self, settings: Mapping[str, Any]) -> bool:
         """Of the default task: whether data that another claims has its labels too."""
         return False

@@ -63,6 +63,14 @@ class Model(nn.Layer):
         """Those whose channels pruning must leave whole, besides the ones that make outputs."""
         return ()
 
+    def before_pruning(self, params: Any, split: Any) -> tuple[Self, Self]:
+        """The teacher, and the model whose channels are to be cut.
+
+        A task may first remove what is no channel, such as tokens, layers and heads. `params` are
+        its `prune` section. Both models must take the same inputs.
+        """
+        return self, self
+
     def float_nodes(self, graph: Any) -> list[str]:
         """The nodes of its ONNX graph that INT8 must leave in float."""
         return output_nodes(graph)
@@ -119,7 +127,7 @@ class Model(nn.Layer):
 
     def input_specs(self, batch: int | None = None) -> list[paddle.static.InputSpec]:
         return [
-            paddle.static.InputSpec([batch, *spec.shape], spec.dtype, name)
+            paddle.static.InputSpec([batch, *spec.declared_shape], spec.dtype, name)
             for name, spec in self.info.preprocessing.inputs().items()
         ]
 

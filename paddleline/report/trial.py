@@ -15,8 +15,7 @@ from paddleline.errors import UserError
 from paddleline.measure.evaluation import outputs_on
 from paddleline.measure.scored import Scored
 from paddleline.sources.manifest import Manifest, Sample
-from paddleline.sources.packing import pack_originals
-from paddleline.sources.source import open_source
+from paddleline.sources.packing import pack_originals, source_of
 
 SplitChoice = Literal["auto", "test", "val", "train", "all", "unseen"]
 _PACKED_AS: Literal["test"] = "test"
@@ -79,7 +78,7 @@ def tried(
     with TemporaryDirectory() as scratch:
         stem = Path(scratch, _PACKED_AS)
         packed = replace(manifest, samples=[s._replace(split=_PACKED_AS) for s in samples])
-        pack_originals(packed, open_source(source, manifest.name_encoding, part.files), stem.parent)
+        pack_originals(packed, source_of(manifest, source), stem.parent)
         scored = []
         for place, entrant in enumerate(entrants):
             part.write_targets([target(sample, place) for sample in samples], stem)

@@ -42,7 +42,8 @@ def create_app(batcher: Batcher, limits: Limits, name: str) -> FastAPI:
         static_url=DOCS_FILES,
         swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
     )
-    page = Path(__file__).with_name("page.html").read_bytes()
+    page = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
+    page = page.replace('NOUN = "image"', f'NOUN = "{batcher.predictor.info.preprocessing.noun}"')
 
     @app.post("/predict", openapi_extra={"requestBody": {"required": True, "content": _BODIES}})
     async def predict(
@@ -50,7 +51,9 @@ def create_app(batcher: Batcher, limits: Limits, name: str) -> FastAPI:
         top: Annotated[int, Query(ge=1)] = 5,
         min_score: Annotated[float | None, Query(ge=0, le=1)] = None,
     ) -> JSONResponse:
-        """Send one file, as the body or in a form. Gives the answer that `predict --json` does."""
+        """Send one file or text, as the body or in a form. Answers as `predict --json` does."""
+        if batcher.predictor.part.takes_text and "json" in request.headers.get("content-type", ""):
+            raise Refusal(415, "Send the text itself as the body, not JSON.")
         outputs, samples = await batcher.infer([await _file_in(request)])
         return JSONResponse(batcher.predictor.answers(outputs, top, samples, min_score)[0])
 

@@ -1,12 +1,13 @@
 """The Open Inference (KServe v2) REST protocol, with Triton's extension for binary tensors."""
 
 import asyncio
-import base64
 import json
 import math
 import struct
+from base64 import b64decode, b64encode
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -72,7 +73,8 @@ def router(batcher: Batcher, name: str) -> APIRouter:
         (tensor,) = inference.inputs
         _require_one_of("inputs.0.name", tensor.name, [input_name])
         _require_one_of("inputs.0.datatype", tensor.datatype, [datatype_of(spec.dtype), "BYTES"])
-        samples = _samples(tensor, numbers, binary, spec, rules.noun)
+        unpack = str.encode if predictor.part.takes_text else partial(b64decode, validate=True)
+        samples = _samples(tensor, numbers, binary, spec, rules.noun, unpack)
         tensor.data = None  # the samples have taken its place
         return inference, samples
 
@@ -124,13 +126,13 @@ def router(batcher: Batcher, name: str) -> APIRouter:
             "name": name,
             "versions": [VERSION],
             "platform": "paddleline",
-            "inputs": [_metadata(input_name, example)],
+            "inputs": [_metadata(input_name, example) | {"shape": [-1, *spec.declared_shape]}],
             "outputs": [_metadata(key, values) for key, values in outputs.items()],
         }
 
     @model.post("/infer", openapi_extra=named | {"requestBody": {"content": body}})
     async def infer(request: Request) -> Response:
-        """The input is a tensor of samples of any size, or BYTES: files, in base64 within JSON."""
+        """The input is a tensor of samples of any size, or BYTES: texts, or files in base64."""
         body = await request.body()
         json_length = request.headers.get(JSON_LENGTH)
         inference, samples = await aside_if_large(len(body), lambda: read(body, json_length))
@@ -149,7 +151,8 @@ def _example(predictor: Predictor) -> dict[str, Any]:
     file = predictor.part.example_bytes()
     tensor: dict[str, Any]
     if file:
-        tensor = {"datatype": "BYTES", "shape": [1], "data": [base64.b64encode(file).decode()]}
+        written = file if predictor.part.takes_text else b64encode(file)
+        tensor = {"datatype": "BYTES", "shape": [1], "data": [written.decode()]}
     else:
         tensor = {"datatype": datatype_of(values.dtype), "shape": values.shape}
         tensor["data"] = values.ravel().tolist()
@@ -183,7 +186,12 @@ def _require_one_of(place: str, value: str, choices: Collection[str]) -> None:
 
 
 def _samples(
-    tensor: _Input, numbers: bytes | None, binary: bytes, spec: TensorSpec, noun: str
+    tensor: _Input,
+    numbers: bytes | None,
+    binary: bytes,
+    spec: TensorSpec,
+    noun: str,
+    unpack: Callable[[str], bytes],
 ) -> Samples:
     size = tensor.parameters.binary_data_size
     if (size or 0) != len(binary):
@@ -192,16 +200,16 @@ def _samples(
     if (math.prod(tensor.shape) if are_files else tensor.shape[0]) > MAX_SAMPLES:
         raise Refusal(413, f"A request may hold up to {MAX_SAMPLES} {noun}s.")
     try:
-        return _files(tensor, binary) if are_files else _arrays(tensor, numbers, binary, spec)
+        return (
+            _files(tensor, binary, unpack) if are_files else _arrays(tensor, numbers, binary, spec)
+        )
     except (ValueError, TypeError, OverflowError, struct.error) as error:
         raise Refusal(400, f"The {noun}s do not fit their shape and datatype: {error}.") from None
 
 
-def _files(tensor: _Input, binary: bytes) -> list[bytes]:
+def _files(tensor: _Input, binary: bytes, unpack: Callable[[str], bytes]) -> list[bytes]:
     if tensor.parameters.binary_data_size is None:
-        files = [
-            base64.b64decode(text, validate=True) for text in _flat(tensor.data or [], tensor.shape)
-        ]
+        files = list(map(unpack, _flat(tensor.data or [], tensor.shape)))
     else:
         files = _unpack(binary)
     if len(files) != math.prod(tensor.shape):

@@ -1,8 +1,8 @@
 """The prepared data set: its classes, and each usable sample with its target and split."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +22,8 @@ class Manifest:
     classes: list[str]
     samples: list[Sample]
     name_encoding: str | None = None  # as the user set it, to find the files by
+    # By digest, for samples that are no files of their own, such as the rows of a table.
+    contents: Mapping[bytes, str] = field(default_factory=dict)
 
     def files(self, split: str) -> list[str]:
         """In the order of the split's rows."""
@@ -34,6 +36,7 @@ def write_manifest(
     classes: list[str],
     samples: Iterable[Sample],
     name_encoding: str | None = None,
+    contents: Mapping[bytes, str] | None = None,
 ) -> None:
     """JSON lines: a heading, then one line per sample."""
     heading = {"task": task, "classes": classes}
@@ -42,14 +45,21 @@ def write_manifest(
     with path.open("w") as file:
         print(json.dumps(heading), file=file)
         for name, digest, split, labels in samples:
-            file.write(f"{json.dumps([name, digest.hex(), split, labels])}\n")
+            content = [contents[digest]] if contents else []
+            file.write(f"{json.dumps([name, digest.hex(), split, labels, *content])}\n")
 
 
 def read_manifest(path: Path) -> Manifest:
     with path.open() as file:
         heading = json.loads(next(file))
-        samples = [_sample(*json.loads(line)) for line in file]
-    return Manifest(heading["task"], heading["classes"], samples, heading.get("name_encoding"))
+        samples = []
+        contents = {}
+        for row in map(json.loads, file):
+            samples.append(_sample(*row[:4]))
+            if row[4:]:
+                contents[samples[-1].digest] = row[4]
+    encoding = heading.get("name_encoding")
+    return Manifest(heading["task"], heading["classes"], samples, encoding, contents)
 
 
 def _sample(file: str, digest: str, split: Split, labels: Any) -> Sample:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 
 from paddleline.console import progress
@@ -9,10 +10,39 @@ from paddleline.data.cache import INFO_FILE, data_part
 from paddleline.data.pack import PackWriter, Record, digest_of
 from paddleline.data.params import BasePreprocessing
 from paddleline.errors import UserError
+from paddleline.sources.gathered import gathered
 from paddleline.sources.manifest import Manifest, Sample
 from paddleline.sources.memo import Memo
 from paddleline.sources.parallel import map_files
-from paddleline.sources.source import Source
+from paddleline.sources.source import Source, open_source
+
+
+class _Contents(Source):
+    """The samples that a manifest holds itself."""
+
+    def __init__(self, manifest: Manifest, path: Path) -> None:
+        super().__init__(path)
+        self._texts = {own.file: manifest.contents[own.digest] for own in manifest.samples}
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(self._texts)
+
+    def has(self, name: str) -> bool:
+        return name in self._texts
+
+    def size(self, name: str) -> int:
+        return len(self._texts[name].encode())
+
+    def open(self, name: str) -> BytesIO:
+        return BytesIO(self._texts[name].encode())
+
+
+def source_of(manifest: Manifest, path: Path) -> Source:
+    """Where the manifest's samples are read from."""
+    if manifest.contents:
+        return _Contents(manifest, path)
+    return gathered(open_source(path, manifest.name_encoding, data_part(manifest.task).files))
 
 
 def pack_cache(

@@ -113,6 +113,19 @@ class BaseFitParams(OptimizerParams, BatchParams):
         return type(self)(**self.model_dump(include=self.kept_for_int8), **settings)
 
 
+class TaughtFitParams(BaseFitParams):
+    """For a task that weighs its own losses against what a teacher says."""
+
+    label_weight: NonNegativeFloat = 1
+    distillation: NonNegativeFloat = 1
+
+    def for_recovery(self, task: str, distillation: float, feature_distillation: float) -> Self:
+        return self.model_copy(update={"distillation": distillation})
+
+    def for_int8(self, **settings: Any) -> Self:
+        return super().for_int8(label_weight=0, **settings)
+
+
 class BaseTeacherParams(Section):
     weights: InputPath = NO_INPUT
 

@@ -16,6 +16,12 @@ from paddleline.vision.images.decode import declared_pixels
 from paddleline.vision.images.pictures import Picture, as_list
 
 
+def example_image() -> bytes:
+    file = BytesIO()
+    Image.new("RGB", (8, 8), "green").save(file, "PNG")
+    return file.getvalue()
+
+
 class ImageInference(InferencePart):
     example_file = "photo.jpg"
 
@@ -23,9 +29,7 @@ class ImageInference(InferencePart):
         return declared_pixels(sample) if isinstance(sample, bytes) else math.prod(sample.shape[:2])
 
     def example_bytes(self) -> bytes:
-        file = BytesIO()
-        Image.new("RGB", (8, 8), "green").save(file, "PNG")
-        return file.getvalue()
+        return example_image()
 
     def as_samples(self, given: Picture | Iterable[Picture]) -> list[Picture]:
         return as_list(given)

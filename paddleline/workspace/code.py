@@ -98,7 +98,7 @@ def _requirements() -> Iterator[str]:
     """All that the copy needs, so that a clone runs where Paddleline is not installed."""
     for line in requires("paddleline") or ():
         requirement, _, marker = line.partition("; extra == ")
-        if marker.strip("'\"") in ("", "pipeline", "cpu"):
+        if marker.strip("'\"") in ("", "pipeline", "cpu", "text", "video"):
             yield requirement
 
 

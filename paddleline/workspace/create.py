@@ -115,8 +115,11 @@ def _with_data(
 ) -> dict[str, Any]:
     """Also with a recipe that was named. Paths start at the workspace."""
     url = data if data and "://" in data else None
+    if Path(recipe_name).is_file() and "prepare.task" in recipe(recipe_name):
+        settings = {"prepare.task": recipe(recipe_name)["prepare.task"]} | settings
     if data and not url:
-        settings = settings | _data_settings(Path(data).expanduser(), root)
+        settings = _with_task(settings | _data_settings(Path(data).expanduser(), root))
+        settings = _as_its_task_has_them(settings)
     if recipe_name != AUTO:
         settings = _with_recipe(recipe_name, settings)
     if url:
@@ -147,8 +150,6 @@ def _with_task(settings: dict[str, Any], folder: Path = Path()) -> dict[str, Any
 
 def _with_recipe(name: str, settings: dict[str, Any], folder: Path = Path()) -> dict[str, Any]:
     """Paths start at `folder`, if not at the current one."""
-    if Path(name).is_file() and "prepare.task" in recipe(name):
-        settings = {"prepare.task": recipe(name)["prepare.task"]} | settings
     settings = _with_task(settings)
     task = _task_of(settings)
     recipes = recipes_of(task)
@@ -227,6 +228,15 @@ def _file_name(url: str) -> str:
 def _data_settings(path: Path, root: Path | None) -> dict[str, Any]:
     source, labels = source_and_labels(path, root)
     return {"prepare.source": source} | ({"prepare.labels": labels} if labels else {})
+
+
+def _as_its_task_has_them(settings: dict[str, Any]) -> dict[str, Any]:
+    task = _task_of(settings)
+    if task not in task_folders() or "prepare.labels" not in settings:
+        return settings
+    paths = Path(settings["prepare.source"]), Path(settings["prepare.labels"])
+    source, labels = labels_part(task).located(*paths)
+    return settings | {"prepare.source": source, "prepare.labels": labels or NO_INPUT}
 
 
 def _as_seen_from(workspace: Path, path: Path, key: str) -> str:

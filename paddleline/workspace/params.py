@@ -105,8 +105,9 @@ class _Parser:
     ) -> None:
         """Each pruned variant names the section that holds its budget."""
         budgets = list(branches.prune.values())
+        own = schemas["prune"]
         for name in budgets:
-            if name == "branches" or schemas.setdefault(name, PruneParams) is not PruneParams:
+            if name == "branches" or schemas.setdefault(name, own) is not own:
                 cause = f"points at {name}, which is not a pruning section"
                 self.faults.append(Fault(("branches", "prune"), cause))
         if "prune" not in budgets and "prune" not in self._document:

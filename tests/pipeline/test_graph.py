@@ -10,7 +10,9 @@ from paddleline.workspace.params import _UNSEEN_BY_DVC, sections_of
 STAGES = {n: s.get("do", s) for n, s in read_document(ROOT / "dvc.yaml")["stages"].items()}
 TASKS = [folder.name for folder in ROOT.glob("paddleline/tasks/[a-z]*")]
 # They decide how a stage speaks and how many threads it has, not what it computes.
-UNDECLARED = {f"paddleline/{n}.py" for n in ("console", "errors", "quiet", "terminal", "threads")}
+UNDECLARED = {
+    f"paddleline/{n}.py" for n in ("console", "errors", "extras", "quiet", "terminal", "threads")
+}
 
 
 def arguments(stage):

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 from imports import ROOT
 from scipy.special import expit, ndtr
 
+from paddleline.classes.metric.single_label import TopOne
 from paddleline.measure.latency import latency_figures
 from paddleline.report.evidence import paired_interval, share
 from paddleline.report.summary import Variant, summarize
 from paddleline.report.verdict import Evidence, Standing, verdict
 from paddleline.search.goal import ReportParams
-from paddleline.tasks.classification.metric.single_label import TopOne
 
 STANDINGS = {
     "base": Standing(0.92, 1, 40),

@@ -10,6 +10,7 @@ from samples import COLOURS, colour_dataset, encoded, picture, relative_error, r
 from sklearn import linear_model
 from workspaces import contents, ran, set_params, summary
 
+from paddleline.classes.model.ridge import Ridge
 from paddleline.data.cache import open_cache
 from paddleline.data.pack import digest_of
 from paddleline.models.export import export_model
@@ -19,12 +20,11 @@ from paddleline.search.goal import ReportParams
 from paddleline.tasks.classification.data.split import HINTS_FILE
 from paddleline.tasks.classification.model.head import features_of
 from paddleline.tasks.classification.model.params import FitParams
-from paddleline.tasks.classification.model.ridge import Ridge
 from paddleline.tasks.classification.search import teacher
-from paddleline.tasks.classification.search.graphs import at_shape
 from paddleline.tasks.classification.search.params import SearchParams
 from paddleline.tasks.classification.search.scoring import sample_rows
 from paddleline.training.fit import fit
+from paddleline.vision.backbones.any_size import at_shape
 
 CANDIDATES = [
     Candidate(network, size, precision, latency, megabytes, score, score, minutes)

@@ -14,10 +14,10 @@ from layouts.parts import workbook
 from samples import audit, encoded, picture, problems, run, write, write_images
 
 from paddleline.errors import UserError
+from paddleline.labels import workbook as workbooks
 from paddleline.sources import source as sources
 from paddleline.sources.manifest import read_manifest
 from paddleline.vision.labels.tables import table
-from paddleline.vision.labels.tables import workbook as workbooks
 
 PETS = [f"{name}/{i}.jpg" for name in ("cat", "dog") for i in range(10)]
 ROWS = [f"{name},{name[:3]}" for name in PETS]
@@ -252,6 +252,9 @@ def test_check_and_init_show_the_reading_and_take_each_setting(tmp_path):
 
 def test_every_reading_param_has_a_flag():
     from paddleline.cli.reading import _FLAGS
-    from paddleline.vision.labels.params import ReadingParams
+    from paddleline.config.tasks import task_folders
+    from paddleline.workspace.params import sections_of
 
-    assert _FLAGS.keys() == {*ReadingParams.model_fields, "corrections"}
+    keys = {key for task in task_folders() for key in sections_of(task)["prepare"].model_fields}
+    others = {"builds_on", "source", "labels", "max_unusable", "splits", "classes", "lists"}
+    assert _FLAGS.keys() == keys - others

@@ -7,12 +7,12 @@ from networks import model_for, random_images, same_weights, val_outputs
 from samples import cached, colour_dataset, relative_error, run, write
 from sklearn.linear_model import Ridge
 
+from paddleline.classes.metric.single_label import TopOne
+from paddleline.classes.model.ridge import RIDGES
 from paddleline.errors import UserError
-from paddleline.tasks.classification.metric.single_label import TopOne
 from paddleline.tasks.classification.model.head import ridge_classifier, solve_head
 from paddleline.tasks.classification.model.objective import Objective
 from paddleline.tasks.classification.model.params import FitParams
-from paddleline.tasks.classification.model.ridge import RIDGES
 from paddleline.training.devices import use_device
 from paddleline.training.fit import fit
 from paddleline.training.layers import frozen

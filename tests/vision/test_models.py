@@ -155,7 +155,9 @@ def test_the_paddle_inference_files_give_the_models_logits(tmp_path):
 
 def test_an_export_that_differs_from_its_model_fails(tmp_path, monkeypatch):
     model = random_model()
-    run = type(model).run
-    monkeypatch.setattr(type(model), "run", lambda *call: {"logits": 1.01 * run(*call)["logits"]})
+    run = type(model).run_network
+    monkeypatch.setattr(
+        type(model), "run_network", lambda *call: {"logits": 1.01 * run(*call)["logits"]}
+    )
     with pytest.raises(UserError, match="differ from Paddle's"):
         export_model(model, tmp_path)

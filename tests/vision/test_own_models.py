@@ -22,11 +22,11 @@ from paddleline.errors import UserError
 from paddleline.models.info import read_info
 from paddleline.models.runtime import Runtime
 from paddleline.models.storage import save_model
+from paddleline.models.torch_files import read_torch_file
 from paddleline.tasks.classification.data.info import CacheInfo
 from paddleline.tasks.classification.model.imported import imported_classifier
 from paddleline.tasks.classification.model.params import TrainParams
 from paddleline.tasks.classification.model.start import starting_model
-from paddleline.vision.backbones.torch_files import read_torch_file
 from paddleline.vision.images.params import Preprocessing
 
 pytestmark = pytest.mark.xdist_group("reference")

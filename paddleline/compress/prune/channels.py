@@ -212,7 +212,7 @@ class _Finder:
     def _parts_of(self, value: Any) -> list[Part]:
         """Return an activation's channels. Those of an unknown origin form a new, locked group."""
         if value.id not in self._parts:
-            width = value.shape[-1 if value.ndim == 3 else 1]
+            width = max(1, value.shape[-1 if value.ndim == 3 else 1])  # a text's length is -1
             source = value.get_defining_op().name().rpartition(".")[2]
             self._parts[value.id] = self._new_group(Group(width, locked_by=source))
         return self._parts[value.id]

@@ -50,12 +50,13 @@ def prune(
     def study(of: Model) -> Pruner:
         return Pruner(of, samples(of), params.criterion, params.reconstruct, recipe.kernels)
 
-    pruner = first = study(model)
-    budget = Budget(model, pruner.channels, _limits(model, params, profile), params.multiple)
+    limits = _limits(model, params, profile)
+    model, smaller = model.before_pruning(params, split)
+    pruner = first = study(smaller)
+    budget = Budget(smaller, pruner.channels, limits, params.multiple)
     goal = _choose_plan(pruner, budget, params, data.val, recipe)
     console.print(_describe(goal, pruner, budget))
 
-    smaller = model
     for step, epochs in enumerate(np.array_split(range(params.epochs), params.steps)[::-1], 1):
         pruner = study(smaller) if step > 1 else pruner
         plan = goal if step == params.steps else _on_the_way(first, goal, step / params.steps)

@@ -16,6 +16,7 @@ from paddleline.compress.quantize.onnx_rewrites import (
     constants,
     fold_gate_slopes,
     input_names,
+    round_embeddings,
     spell_out_hard_sigmoids,
 )
 from paddleline.compress.quantize.rounding import feedback_by_weight, round_again
@@ -117,6 +118,7 @@ class Quantizer:
             )
         quantized = onnx.load(target)
         fold_gate_slopes(quantized.graph)
+        round_embeddings(quantized.graph)
         if not grids:
             round_again(quantized.graph, self.model.graph, self._feedback, self.weight_bits)
         return quantized

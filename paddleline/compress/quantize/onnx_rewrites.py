@@ -13,6 +13,7 @@ from paddleline.models.runtime import cpu_session
 
 _HARD_SIGMOID = {"alpha": 0.2, "beta": 0.5}  # ONNX's defaults
 _NO_CEILING = 1e30
+_LEAST_EMBEDDINGS = 1000  # rows; a table of positions has fewer
 
 
 def constants(graph: onnx.GraphProto) -> dict[str, np.ndarray]:
@@ -96,6 +97,39 @@ def fold_gate_slopes(quantized: onnx.GraphProto) -> None:
             reader.input[:] = source.input[0], scale, source.input[2]
         gone |= {product.output[0], rounding.output[0], slope.output[0]}
     replace_nodes(quantized, [node for node in quantized.node if node.output[0] not in gone])
+
+
+def round_embeddings(graph: onnx.GraphProto) -> None:
+    """Store each large table in INT8, with a scale for each row. Only rows in use are widened."""
+    read_by = readers(graph)
+    tables = {
+        tensor.name: tensor
+        for tensor in graph.initializer
+        if tensor.data_type == onnx.TensorProto.FLOAT
+        and len(tensor.dims) == 2
+        and tensor.dims[0] >= _LEAST_EMBEDDINGS
+        and [node.op_type for node in read_by[tensor.name]] == ["Gather"]
+    }
+    nodes = []
+    for node in graph.node:
+        if node.op_type != "Gather" or node.input[0] not in tables:
+            nodes.append(node)
+            continue
+        (table, ids), (y,) = node.input, node.output
+        values = numpy_helper.to_array(tables[table])
+        scales = np.abs(values).max(1, keepdims=True).clip(1e-12) / 127
+        steps = np.rint(values / scales).astype(np.int8)
+        tables[table].CopyFrom(numpy_helper.from_array(steps, table))
+        set_constants(graph, {f"{table}.scales": scales})
+        nodes += [
+            helper.make_node("Gather", [table, ids], [f"{y}.steps"], node.name),
+            helper.make_node("Gather", [f"{table}.scales", ids], [f"{y}.scales"]),
+            helper.make_node("Cast", [f"{y}.steps"], [f"{y}.wide"], to=onnx.TensorProto.FLOAT),
+            helper.make_node("Mul", [f"{y}.wide", f"{y}.scales"], [y]),
+        ]
+    replace_nodes(graph, nodes)
+    for described in [own for own in graph.value_info if own.name in tables]:
+        graph.value_info.remove(described)
 
 
 def spell_out_hard_sigmoids(graph: onnx.GraphProto) -> None:

@@ -57,6 +57,29 @@ class Concatenation:
         return y, lambda dy, _: np.split(dy, offsets, self.axis)
 
 
+@dataclass(frozen=True)
+class TemporalShift:
+    """A share of each frame's channels comes from the frame before, and as many from the next."""
+
+    frames: int
+    share: float
+
+    def __call__(self, x: Array) -> Result:
+        return self._shifted(x, 1), lambda dy, _: [self._shifted(dy, -1)]
+
+    def _shifted(self, x: Array, direction: int) -> Array:
+        x = converted(x, like(x))
+        y = copy(x, like(x).empty())
+        source, target = (own.reshape(-1, self.frames, *x.shape[1:], copy=False) for own in (x, y))
+        source, target = source[:, ::direction], target[:, ::direction]
+        first, second = (int(x.shape[1] * self.share * part) for part in (1, 2))
+        target[:, 1:, :first] = source[:, :-1, :first]
+        target[:, :-1, first:second] = source[:, 1:, first:second]
+        target[:, 0, :first].fill(0)
+        target[:, -1, first:second].fill(0)
+        return y
+
+
 def reshaped(x: Array, shape: Shape) -> Array:
     try:
         return np.reshape(x, shape, copy=False)

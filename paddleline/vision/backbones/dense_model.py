@@ -42,6 +42,8 @@ class DenseModel(ImageModel):
     def network_factory(self, architecture: str) -> Callable[..., nn.Layer]:
         family, backbone = self.parts_of(architecture)
         rules = self.info.preprocessing
+        (spec,) = rules.inputs().values()
+        shape = spec.shape[:-1]
         own = list(inspect.signature(self.families[family]).parameters)[3:]
         of_backbone = _RESNET_OPTIONS if CATALOG[backbone].family == "resnet" else ()
         unknown = sorted(self.info.options.keys() - {*own, *of_backbone})
@@ -54,7 +56,7 @@ class DenseModel(ImageModel):
             if for_backbone.get("deformable") is True:
                 for_backbone["deformable"] = (2, 3, 4)
             body = Backbone(catalog_factory(backbone, rules)(1, **for_backbone), self.levels)
-            return self.families[family](classes, body, rules.shape, **options)
+            return self.families[family](classes, body, shape, **options)
 
         return build
 

@@ -24,14 +24,14 @@ class Architecture(NamedTuple):
 
 
 def architecture_among(families: Sequence[str], name: str) -> Architecture:
-    """Either half may be left out. Raises ValueError."""
+    """Either half may be left out: the first family is the default. Raises ValueError."""
     family, dash, backbone = name.partition("-")
     family = family.lower()
     if family not in families:
         if dash or family not in map(str.lower, CATALOG):
             example = Architecture(families[-1], "ResNet18")
             raise ValueError(f"must be one of {', '.join(families)}, or as in {example}")
-        family, backbone = LIGHT, name
+        family, backbone = families[0], name
     return Architecture(family, backbone_named(backbone or USUAL_BACKBONE))
 
 

@@ -46,7 +46,7 @@ def starting_teacher(params: Any, student: M) -> M | None:
     file = read_weights(path)
 
     def outline(info: Any) -> tuple[Any, ...]:
-        return student.parts_of(info.architecture).family, info.preprocessing.shape, info.classes
+        return student.parts_of(info.architecture).family, info.preprocessing.inputs(), info.classes
 
     is_of_the_task = file.info and file.info.task == student.info.task
     if not is_of_the_task or outline(file.info) != outline(student.info):

@@ -14,8 +14,8 @@ from safetensors.numpy import load_file
 
 from paddleline.config.stored import read_json
 from paddleline.errors import UserError
+from paddleline.models import torch_files
 from paddleline.models.info import INFO_FILE, PADDLE_FILES, WEIGHTS_FILE, described_in
-from paddleline.vision.backbones import torch_files
 from paddleline.vision.backbones.catalog import (
     HUB_WEIGHTS,
     SSLD,

@@ -7,6 +7,7 @@ IMAGE_SUFFIXES = tuple(
     """.jpg .jpeg .jpe .jfif .png .webp .bmp .tif .tiff .gif .ppm .pgm .pbm .avif .jp2
     .heic .heif""".split()
 )
+VIDEO_SUFFIXES = tuple(".mp4 .m4v .mov .avi .mkv .webm .mpg .mpeg .wmv .flv .ogv .3gp .mts".split())
 _SIDECAR_SUFFIXES = tuple(
     """.txt .md .rst .csv .tsv .json .jsonl .ndjson .manifest .xml .xmp .aae .yaml .yml .toml .ini
     .db .log .html .pdf .doc .docx .xls .xlsx .ods .parquet .pkl .py .ipynb .sh .mat .npy .cls .lst
@@ -17,6 +18,10 @@ _NOTICES = {"license", "licence", "readme", "copying", "notice", "authors"}
 
 def has_image_suffix(path: str) -> bool:
     return path.lower().endswith(IMAGE_SUFFIXES)
+
+
+def has_video_suffix(path: str) -> bool:
+    return path.lower().endswith(VIDEO_SUFFIXES)
 
 
 def may_be_image(path: str) -> bool:

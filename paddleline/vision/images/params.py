@@ -109,7 +109,7 @@ class Preprocessing(BasePreprocessing):
 
     @model_validator(mode="after")
     def _letterbox_keeps_everything(self) -> Self:
-        if self.fit == "letterbox" and self.short_side != self.nominal_size:
+        if self.fit == "letterbox" and self.short_side != min(self.shape):
             raise ValueError("has fit letterbox, which crops nothing, so resize must be null")
         return self
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from paddleline.data.names import class_finder
 from paddleline.errors import LineError, UserError
 from paddleline.labels.doubts import CORRECTION, DROP, NO_CLASS, SEPARATOR, as_cell
+from paddleline.labels.grid import Row
 from paddleline.labels.listing import Entry, Listing, Problem
 from paddleline.sources.source import Folder, Source
 from paddleline.spreadsheet import from_text
 from paddleline.vision.labels.images import Images, folded, plain_path
 from paddleline.vision.labels.params import ReadingParams
-from paddleline.vision.labels.tables.grid import Row
 from paddleline.vision.labels.tables.table import Table, parse_table, read_label_file
 
 Labels = tuple[str, ...]

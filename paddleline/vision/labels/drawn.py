@@ -11,25 +11,25 @@ import numpy as np
 from paddleline.config.section import given
 from paddleline.console import console
 from paddleline.errors import UserError
-from paddleline.labels.inspected import Inspected
-from paddleline.labels.listing import Listing, Problem
-from paddleline.labels.part import Labelled, LabelsPart, Prepared
-from paddleline.labels.splits import assign_splits
-from paddleline.sources.manifest import Manifest, Sample
-from paddleline.sources.source import Source
-from paddleline.vision.drawing import contact_sheet
-from paddleline.vision.images.decode import Pixels
-from paddleline.vision.images.thumbnails import thumbnail
-from paddleline.vision.labels.audit import (
+from paddleline.labels.audit import (
     UNTRAINABLE,
-    ImageAudit,
     class_problems,
     copy_problems,
     problem_summary,
     too_many_unusable,
 )
+from paddleline.labels.inspected import Inspected
+from paddleline.labels.listing import Listing, Problem
+from paddleline.labels.part import Labelled, LabelsPart, Prepared
+from paddleline.labels.splits import assign_splits
+from paddleline.labels.tracking import require_tracked
+from paddleline.sources.manifest import Manifest, Sample
+from paddleline.sources.source import Source
+from paddleline.vision.drawing import contact_sheet
+from paddleline.vision.images.decode import Pixels
+from paddleline.vision.images.thumbnails import thumbnail
+from paddleline.vision.labels.audit import ImageAudit
 from paddleline.vision.labels.illustrations import illustrated
-from paddleline.vision.labels.tracking import require_tracked
 
 SAMPLED_IMAGES = 1000
 SHEET_IMAGES = 12
@@ -65,7 +65,8 @@ class DrawnAudit(ImageAudit):
             assign_splits(images, params.splits)
         for image in images:
             image.entry.split = image.entry.split or "train"
-        blockers = list(too_many_unusable(images, listing.unusable, listing, params.max_unusable))
+        limit = params.max_unusable
+        blockers = list(too_many_unusable(images, listing.unusable, listing, limit, cls.noun))
         if for_training and not blockers:
             blockers += _untrainable(images)
         found = [
@@ -75,7 +76,7 @@ class DrawnAudit(ImageAudit):
             *problems,
             # Frames of a video are alike, and may well differ in their classes.
             *(problem for problem in copy_problems(images) if problem.kind != "conflicting_labels"),
-            *class_problems(images, listing.classes(), []),
+            *class_problems(images, listing.classes(), [], cls.noun),
         ]
         origin = source, listing
         return cls(listing.classes(), images, found, listing.layout, reading, origin, **labels)

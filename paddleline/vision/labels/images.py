@@ -1,4 +1,4 @@
-"""An index of a source's images, to look up the paths, URLs and ids in a label file."""
+"""An index of a source's images or clips, to look up the paths, URLs and ids in a label file."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,7 @@ from paddleline.data.names import unpadded
 from paddleline.sources.filenames import stem_of
 from paddleline.sources.source import Source
 from paddleline.sources.text import tidy
-from paddleline.vision.images.files import has_image_suffix, may_be_image
+from paddleline.vision.images.files import may_be_image
 
 Folders = tuple[str, ...]
 
@@ -21,6 +21,7 @@ _LOCAL_FILE = "/data/local-files/?d="
 class Images:
     def __init__(self, source: Source, files: list[str] | None = None) -> None:
         self.source = source
+        self.has_suffix = source.samples.has_suffix
         self.files = list(filter(may_be_image, source.names)) if files is None else files
 
     @cached_property
@@ -33,11 +34,11 @@ class Images:
     def with_stem_of(self, written: str) -> dict[str, list[str]]:
         """The images with this file name and any suffix, grouped by the name of their folder."""
         name = plain_path(written).rpartition("/")[2]
-        if not has_image_suffix(name):
+        if not self.has_suffix(name):
             by_whole_name = self._by_stem.get(_key(name))
             if by_whole_name:
                 return by_whole_name
-        has_suffix = has_image_suffix(name) or name.rpartition(".")[2].isalpha()
+        has_suffix = self.has_suffix(name) or name.rpartition(".")[2].isalpha()
         if has_suffix and may_be_image(name):
             return self._by_stem.get(_key(stem_of(name)), {})
         return {}
@@ -57,7 +58,7 @@ class Images:
         return False
 
     def is_named_by(self, cell: str) -> bool:
-        return has_image_suffix(plain_path(cell)) or self.has_stem_of(cell)
+        return self.has_suffix(plain_path(cell)) or self.has_stem_of(cell)
 
     @cached_property
     def _by_stem(self) -> dict[str, dict[str, list[str]]]:

@@ -1,75 +1,15 @@
 """How to read the labels of images."""
 
-from collections import Counter
-from typing import Annotated, Any, Literal
+from typing import Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import Field
 
-from paddleline.config.section import Section
-from paddleline.sources.filenames import Split, split_named
-
-NONE = "none"  # for a column or a separator: there is none, so do not look for one
-_CHARACTERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
+from paddleline.labels.reading import Character, FileParams, Name
 
 
-def _known_encoding(name: str) -> str:
-    try:
-        "a".encode(name)
-    except (LookupError, ValueError):
-        raise ValueError("is not an encoding, such as utf-8, cp1251 or shift_jis") from None
-    return name
-
-
-def _character(word: str) -> str:
-    character = _CHARACTERS.get(word.lower(), word.lower())
-    if (len(character) != 1 and character != NONE) or character in '"\r\n':
-        raise ValueError("must be one character, or comma, semicolon, tab, bar or space")
-    return character
-
-
-def _as_text(value: Any) -> Any:
-    """YAML reads a column's number as a number, and several columns as a list."""
-    if isinstance(value, list):
-        return ",".join(map(str, value))
-    return str(value) if isinstance(value, int) else value
-
-
-Encoding = Annotated[str, AfterValidator(_known_encoding)]
-Character = Annotated[str, AfterValidator(_character)]
-Name = Annotated[str, BeforeValidator(_as_text)]
-SplitWord = Annotated[Split, BeforeValidator(lambda word: split_named(str(word)) or word)]
-
-
-def _all_different(classes: list[str]) -> list[str]:
-    for name, count in Counter(classes).items():
-        if count > 1:
-            raise ValueError(f"has {name} more than once")
-    return classes
-
-
-ClassNames = Annotated[list[Name], AfterValidator(_all_different), Field(default_factory=list)]
-
-
-class TableParams(Section):
-    """How to read label files, whatever the task. What is left unset is inferred."""
-
-    split_names: dict[Name, SplitWord] = Field(default_factory=dict)
-    label_file: str | None = None
+class TableParams(FileParams):
     class_names: str | None = None
-    encoding: Encoding | None = None
-    name_encoding: Encoding | None = None
-    delimiter: Character | None = None
-    sheet: Name | None = None
     image_column: Name | None = None
-    label_column: Name | None = None
-    split_column: Name | None = None
-    group_column: Name | None = None
-
-    def split_named(self, word: str) -> Split | None:
-        for name, split in self.split_names.items():
-            if name.lower() == word.lower():
-                return split
-        return split_named(word)
 
 
 class ReadingParams(TableParams):

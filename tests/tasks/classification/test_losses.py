@@ -7,8 +7,8 @@ from networks import fresh_model, photos_for, random_model
 from paddle import nn
 from samples import relative_error
 
+from paddleline.classes.model import losses
 from paddleline.errors import UserError
-from paddleline.tasks.classification.model import losses
 from paddleline.tasks.classification.model.objective import Objective
 from paddleline.tasks.classification.model.params import FitParams
 from paddleline.training.optimizers import make_optimizer, without_decay

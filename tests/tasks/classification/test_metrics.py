@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from sklearn import metrics, neighbors
 
+from paddleline.classes.data.scores import sigmoid
 from paddleline.deploy.part import inference_part
 from paddleline.models.metric import metric_of
 from paddleline.tasks.classification.data.info import ModelInfo
-from paddleline.tasks.classification.data.scores import sigmoid
 from paddleline.tasks.classification.metric import retrieval
 from paddleline.vision.images.params import Preprocessing
 

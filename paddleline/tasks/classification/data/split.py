@@ -10,17 +10,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from paddleline.data.cache import BaseSplit, Batch
+from paddleline.classes.data.part import LabelledSplit
+from paddleline.classes.data.targets import (
+    Labels,
+    multi_hot,
+    padded_labels,
+)
+from paddleline.data.cache import Batch
 from paddleline.data.pack import digest_of
 from paddleline.data.samplers import Rows, class_balanced, p_by_k
 from paddleline.data.tensors import Floats, Tensors, first_of
 from paddleline.tasks.classification.data.params import SamplingParams
-from paddleline.tasks.classification.data.targets import (
-    Labels,
-    labels_file,
-    multi_hot,
-    padded_labels,
-)
 from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.mixing import mix_batch
 from paddleline.vision.images.params import Preprocessing
@@ -37,12 +37,11 @@ class _Example(NamedTuple):
     row: int
 
 
-class PackedSplit(BaseSplit):
+class PackedSplit(LabelledSplit):
     hints: np.ndarray | None = None  # a teacher's features, by row
 
     def __init__(self, stem: Path, classes: int = 0) -> None:
         super().__init__(stem)
-        self.labels: Labels = np.load(labels_file(stem))
         self.to_targets: Callable[[Labels], Floats] = partial(multi_hot, classes=classes)
 
     def image(self, row: int) -> Pixels:
@@ -50,9 +49,6 @@ class PackedSplit(BaseSplit):
 
     def example(self, row: int, rules: Preprocessing) -> Tensors:
         return {"images": evaluation_view(self.image(row), rules)}
-
-    def targets(self, rows: Sequence[int]) -> Tensors:
-        return {"labels": self.labels[np.asarray(rows, int)]}
 
     def training_example(
         self, row: int, rules: Preprocessing, params: SamplingParams, random: Random

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from paddleline.labels.audit import (
+    UNTRAINABLE,
+    class_problems,
+    copy_problems,
+    too_many_unusable,
+    untrainable_classes,
+)
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Listing, Problem
 from paddleline.labels.params import SplitParams
 from paddleline.labels.splits import assign_splits
 from paddleline.sources.manifest import Sample
 from paddleline.sources.source import Source
-from paddleline.vision.labels.audit import (
-    UNTRAINABLE,
-    ImageAudit,
-    class_problems,
-    copy_problems,
-    count_labels,
-    too_many_unusable,
-)
+from paddleline.vision.labels.audit import ImageAudit
 from paddleline.vision.labels.corrections import Corrections
 from paddleline.vision.labels.inspection import inspect_images
 
@@ -45,12 +45,15 @@ def audit_dataset(
     memo_dir: Path | None = None,
     corrections: Corrections | None = None,
     for_training: bool = True,
+    inspected: tuple[list[Inspected], list[Problem]] | None = None,
 ) -> Audit:
+    """`inspected` has the usable samples and the others' problems, if those are known already."""
+    noun = source.samples.noun
     corrections = corrections or Corrections()
     # These come before the missing splits are drawn, and before a class can be corrected away.
     reading = [*listing.description(), *corrections.description()]
     classes = listing.classes()
-    images, unreadable = inspect_images(listing.entries, source, memo_dir)
+    images, unreadable = inspected or inspect_images(listing.entries, source, memo_dir)
     if for_training:
         assign_splits(images, splits)
     else:
@@ -61,24 +64,15 @@ def audit_dataset(
     for image in images:
         corrections.apply(image.entry)
     unusable = [p for p in listing.unusable + unreadable if not corrections.drops(p.file)]
-    blockers = list(too_many_unusable(images, unusable, listing, max_unusable))
+    blockers = list(too_many_unusable(images, unusable, listing, max_unusable, noun))
     if for_training and not blockers:
-        blockers = list(_untrainable(images))
+        blockers = list(untrainable_classes(images, noun))
     problems = [
         *(Problem(UNTRAINABLE, None, None, why) for why in blockers),
         *unusable,
         *listing.remarks,
         *corrections.remarks,
-        *copy_problems(images),
-        *class_problems(images, classes, listing.empty_folders),
+        *copy_problems(images, near="picture" if noun == Audit.noun else "footage"),
+        *class_problems(images, classes, listing.empty_folders, noun),
     ]
     return Audit(classes, images, problems, listing.layout, reading, listing.multi_label)
-
-
-def _untrainable(images: list[Inspected]) -> Iterator[str]:
-    trained = count_labels(images, "train") or count_labels(images)
-    if len(trained) < 2:
-        found = f"is only one class ({next(iter(trained))})" if trained else "are no images"
-        yield f"There {found} to train on. A classifier needs at least two classes."
-    elif all(image.entry.split != "val" for image in images):
-        yield "There are too few distinct images to hold any out. Add images, or a val split."

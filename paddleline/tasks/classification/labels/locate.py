@@ -30,6 +30,15 @@ def open_dataset(
 ) -> tuple[Source, Listing]:
     """`lists` names each split's label file, in the labels' folder or else in the source."""
     source = open_source(source_path, params.name_encoding or params.encoding)
+    return source, read_listing(source, labels_path, lists, params)
+
+
+def read_listing(
+    source: Source,
+    labels_path: Path | None,
+    lists: Mapping[Split, str] | None,
+    params: ReadingParams,
+) -> Listing:
     images = Images(source)
     masks = named_masks(images)
     if masks:
@@ -50,7 +59,7 @@ def open_dataset(
     add_listed_splits(listing, files, images, params)
     listing.remarks += leftovers(listing, images, masks, files)
     listing.entries.sort(key=lambda entry: entry.file)
-    return source, listing
+    return listing
 
 
 def _name_classes(listing: Listing, source: Source, file: str, params: ReadingParams) -> None:

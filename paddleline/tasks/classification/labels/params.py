@@ -3,8 +3,9 @@
 from pydantic import Field
 
 from paddleline.labels.params import BasePrepareParams
+from paddleline.labels.reading import ClassNames
 from paddleline.sources.filenames import Split
-from paddleline.vision.labels.params import ClassNames, ReadingParams
+from paddleline.vision.labels.params import ReadingParams
 
 
 class PrepareParams(ReadingParams, BasePrepareParams):

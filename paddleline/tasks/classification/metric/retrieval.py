@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from paddleline.classes.data.scores import ranked, unit_length
+from paddleline.classes.data.targets import Labels
+from paddleline.classes.metric.per_class import commonest_share
 from paddleline.data.tensors import Floats, Tensors, concatenate
 from paddleline.errors import UserError
 from paddleline.models.metric import MeanMetric, Records
 from paddleline.tasks.classification.data.info import ModelInfo
-from paddleline.tasks.classification.data.scores import ranked, unit_length
-from paddleline.tasks.classification.data.targets import Labels
-from paddleline.tasks.classification.metric.classes import commonest_share
 
 RECALL_AT = (1, 5, 10)
 _PAIRS_AT_ONCE = 10_000_000

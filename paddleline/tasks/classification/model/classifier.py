@@ -6,10 +6,10 @@ from typing import Any, Self
 
 from paddle import Tensor
 
+from paddleline.classes.model import losses
 from paddleline.models.own_code import OwnCode
 from paddleline.tasks.classification import MULTI_LABEL, RETRIEVAL, SINGLE_LABEL
 from paddleline.tasks.classification.data.info import ModelInfo
-from paddleline.tasks.classification.model import losses
 from paddleline.vision.backbones.image_model import ImageModel
 
 DIVERGENCE_TEMPERATURE = 2

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import paddle
 
+from paddleline.classes.data.targets import multi_hot
+from paddleline.classes.model.ridge import Ridge
 from paddleline.console import console, progress
 from paddleline.data.tensors import Floats
 from paddleline.errors import UserError
@@ -13,10 +15,8 @@ from paddleline.kernels.accelerate import accelerated
 from paddleline.kernels.params import Kernels
 from paddleline.tasks.classification import SINGLE_LABEL
 from paddleline.tasks.classification.data.split import PackedSplit
-from paddleline.tasks.classification.data.targets import multi_hot
 from paddleline.tasks.classification.model.classifier import Classifier, head_inputs
 from paddleline.tasks.classification.model.params import FitParams
-from paddleline.tasks.classification.model.ridge import Ridge
 from paddleline.vision.images.params import Preprocessing
 
 BATCH_SIZE = 32

@@ -8,11 +8,11 @@ import numpy as np
 from paddle import Tensor, nn
 from paddle.nn import functional
 
+from paddleline.classes.model.ridge import Ridge
 from paddleline.kernels.params import Kernels
 from paddleline.tasks.classification.data.split import PackedSplit
 from paddleline.tasks.classification.model.classifier import Classifier
 from paddleline.tasks.classification.model.head import features_of
-from paddleline.tasks.classification.model.ridge import Ridge
 
 IMAGES = 1000
 LENGTH = 10  # of the projection's outputs at first. Adam's steps would soon upset shorter ones.

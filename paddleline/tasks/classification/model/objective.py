@@ -10,10 +10,10 @@ import paddle
 from paddle import Tensor, nn
 from paddle.nn import functional
 
+from paddleline.classes.model import losses
 from paddleline.data.cache import Batch
 from paddleline.errors import UserError
 from paddleline.tasks.classification import RETRIEVAL
-from paddleline.tasks.classification.model import losses
 from paddleline.tasks.classification.model.classifier import Classifier, head_inputs
 from paddleline.tasks.classification.model.feature_distillation import FeatureDistillation
 from paddleline.tasks.classification.model.hints import hint_loss

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
+from paddleline.classes.data.targets import NO_LABEL
 from paddleline.data.cache import Cache
 from paddleline.errors import UserError
 from paddleline.models.imported import ImportedModel
 from paddleline.tasks.classification.data.split import PackedSplit
-from paddleline.tasks.classification.data.targets import NO_LABEL
 from paddleline.tasks.classification.model.classifier import Classifier
 from paddleline.tasks.classification.model.feature_distillation import FeatureDistillation
 from paddleline.tasks.classification.model.head import solve_head

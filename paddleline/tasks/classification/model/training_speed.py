@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from paddleline.classes.data.targets import multi_hot
 from paddleline.data.cache import Batch
 from paddleline.tasks.classification import SINGLE_LABEL
 from paddleline.tasks.classification.data.info import ModelInfo
-from paddleline.tasks.classification.data.targets import multi_hot
 from paddleline.tasks.classification.model.classifier import Classifier
 from paddleline.tasks.classification.model.objective import Objective
 from paddleline.tasks.classification.model.params import TrainParams

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from paddleline.classes.data.targets import Labels, multi_hot
 from paddleline.data.tensors import Floats
 from paddleline.models.metric import Records
 from paddleline.tasks.classification import MULTI_LABEL, RETRIEVAL, SINGLE_LABEL
 from paddleline.tasks.classification.data.info import ModelInfo
-from paddleline.tasks.classification.data.targets import Labels, multi_hot
 from paddleline.tasks.classification.inference import part as inference
 from paddleline.tasks.classification.metric import part as metrics
 

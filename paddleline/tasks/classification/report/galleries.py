@@ -1,17 +1,17 @@
-"""The images worth looking at, each with what was said of it."""
+"""The images worth looking at, with activation maps or their nearest neighbours."""
 
-from itertools import compress, islice
-from pathlib import Path
-from typing import Any, NamedTuple
+from functools import cached_property
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
+from paddleline.classes.report.galleries import CARDS, BaseGalleries, Card
+from paddleline.classes.report.outcomes import Outcomes
 from paddleline.config.branches import BASE
 from paddleline.data.cache import open_cache
 from paddleline.data.loader import Loader
 from paddleline.deploy.bundle import open_bundle
-from paddleline.labels.doubts import NO_CLASS
-from paddleline.measure.scored import Scored
 from paddleline.models.info import ONNX_FILE
 from paddleline.report.results import Results
 from paddleline.tasks.classification.report.activation_maps import class_maps, overlaid
@@ -21,32 +21,20 @@ from paddleline.vision.images.decode import Pixels, decode
 from paddleline.vision.images.resize import evaluation_view
 from paddleline.vision.images.thumbnails import thumbnail
 
-CARDS = 12
 SAMPLES = 24
 
 
-class Card(NamedTuple):
-    file: str
-    pictures: list[str]
-    facts: dict[str, str]
-
-
-class Galleries:
-    """Of one bundle. An INT8 graph no longer has its layers, so activation maps are `mapped`'s."""
-
-    def __init__(self, scored: Scored, mapped: Path | None = None) -> None:
-        self._scored = scored
-        self._mapped = mapped or scored.bundle
-        self._model: Any = open_bundle(self._mapped).model
-        self.outcomes = outcomes_of(scored.outputs["logits"], scored.samples.labels, scored.info)
+class Galleries(BaseGalleries):
+    def shown(self, row: int) -> Card:
+        return Card(self._scored.files[row], [thumbnail(self._view(row))], {})
 
     def mistakes(self) -> list[Card]:
         outcomes = self.outcomes
-        chosen = outcomes.by_confidence(outcomes.wrong)[:CARDS]
+        chosen = self.surest_mistakes()
         views = np.array([self._view(outcomes.rows[i]) for i in chosen])
         has_maps = outcomes.neighbours is None and self._model.precision == "fp32"
-        maps = class_maps(self._mapped / ONNX_FILE, views) if has_maps else None
-        cards = [self._card(i, self._answer(i)) for i in chosen]
+        maps = class_maps(self._in_float / ONNX_FILE, views) if has_maps else None
+        cards = super().mistakes()
         for place, (i, card) in enumerate(zip(chosen, cards, strict=True)):
             if outcomes.neighbours is not None:
                 card.pictures.extend(thumbnail(self._view(row)) for row in outcomes.neighbours[i])
@@ -55,41 +43,16 @@ class Galleries:
                 card.pictures.append(thumbnail(overlaid(views[place], evidence)))
         return cards
 
-    def changes(self, against: "Galleries") -> tuple[dict[str, int], list[Card]]:
-        """Where its answer differs from base's: counts, and base's surest."""
-        own, base = self.outcomes, against.outcomes
-        differs = (own.answers != base.answers).any(1)
-        variant = self._scored.bundle.name
-        cards = []
-        for i in base.by_confidence(differs)[:CARDS]:
-            facts = {BASE: self._names(base.answers[i]), variant: self._names(own.answers[i])}
-            cards.append(self._card(i, facts))
-        masks = {
-            "changed": differs,
-            "lost": own.wrong & ~base.wrong,
-            "won": base.wrong & ~own.wrong,
-        }
-        return {name: int(mask.sum()) for name, mask in masks.items()}, cards
+    @cached_property
+    def _model(self) -> Any:
+        return open_bundle(self._in_float).model
 
-    def _answer(self, i: int) -> dict[str, str]:
-        info = self._scored.info
-        answers, focus = self.outcomes.answers[i], self.outcomes.focus[i]
-        sureness = f"{self.outcomes.confidence[i]:.0%}"
-        if not info.thresholds:
-            return {"answer": f"{self._names(answers)} ({sureness})"}
-        verb = "adds" if answers[focus] else "misses"
-        return {"answer": self._names(answers), verb: f"{info.classes[focus]} ({sureness} sure)"}
-
-    def _card(self, i: int, facts: dict[str, str]) -> Card:
-        row = self.outcomes.rows[i]
-        label = {"label": self._names(self.outcomes.truth[i])}
-        return Card(self._scored.files[row], [thumbnail(self._view(row))], label | facts)
+    def _outcomes(self) -> Outcomes:
+        scored = self._scored
+        return outcomes_of(scored.outputs["logits"], scored.samples.labels, scored.info)
 
     def _view(self, row: int) -> Pixels:
         return evaluation_view(decode(self._scored.samples.file(row)), self._model.preprocessing)
-
-    def _names(self, mask: np.ndarray) -> str:
-        return ", ".join(compress(self._scored.info.classes, mask)) or NO_CLASS
 
 
 def suspect_cards(results: Results) -> list[Card]:

@@ -1,107 +1,23 @@
-"""A classifier's sections of the report: classes, confusions, mistakes and the data."""
+"""An image classifier's sections of the report."""
 
-from collections import Counter
-from itertools import compress
-from os.path import commonprefix
-from pathlib import Path
 from typing import Any
 
-from paddleline.config.branches import BASE
-from paddleline.data.names import some
-from paddleline.labels.doubts import Doubt, as_cell
-from paddleline.measure.scored import Scored
-from paddleline.report import charts
-from paddleline.report.part import ReportPart, Subject
-from paddleline.report.reliability import Bin, calibration_error, reliability
+from paddleline.classes.report.part import ClassReport
+from paddleline.report.part import Subject
 from paddleline.report.results import Results
-from paddleline.spreadsheet import write_csv
-from paddleline.tasks.classification.metric.classes import per_class
-from paddleline.tasks.classification.report import errors
 from paddleline.tasks.classification.report.galleries import (
     Galleries,
     augmented_samples,
     suspect_cards,
 )
 
-LONG_PREFIX = 12  # characters
-NAMED_ABSENT = 50
 
-
-class ClassificationReport(ReportPart):
-    templates = Path(__file__).with_name("templates")
-    sections = ("classes", "mistakes")
-
-    def findings(self, scored: Scored, in_float: Path, plots: Path) -> dict[str, Any]:
-        galleries = Galleries(scored, in_float)
-        outcomes = galleries.outcomes
-        info = scored.info
-        classes = per_class(outcomes.truth, outcomes.answers, info.classes)
-        confusions = errors.confusions(outcomes)
-        bins = reliability(*outcomes.claims)
-        write_class_plots(plots, classes, confusions, bins)
-        score = "score" if info.embedding is None else "cosine to the nearest image"
-        return {
-            "task": info.task,
-            "names": info.classes,
-            "short": _without_common_prefix(info.classes),
-            "classes": classes,
-            "absent": some([n for n, row in classes.items() if not row["images"]], NAMED_ABSENT),
-            "matrix": errors.matrix(confusions, len(info.classes)),
-            "pairs": errors.worst_pairs(confusions),
-            "calibration": charts.calibration(bins, score),
-            "calibration_error": calibration_error(bins),
-            "mistakes": galleries.mistakes(),
-            "wrong": int(outcomes.wrong.sum()),
-        }
+class ClassificationReport(ClassReport):
+    galleries = Galleries
 
     def evidence(self, results: Results, subject: Subject) -> dict[str, Any]:
-        changes = None
-        if subject.compressed:
-            own = Galleries(results.scored(subject.compressed, subject.split))
-            changes = own.changes(Galleries(results.scored(BASE, subject.split)))
-        return {
-            "changes": changes,
-            "suspect_cards": suspect_cards(results),
-            "augmented": augmented_samples(results),
-        }
-
-    def mistakes(self, scored: Scored) -> list[Doubt]:
-        outcomes = Galleries(scored).outcomes
-        classes = scored.info.classes
-        return [
-            Doubt(
-                scored.files[outcomes.rows[i]],
-                scored.split,
-                as_cell(compress(classes, outcomes.truth[i])),
-                as_cell(compress(classes, outcomes.answers[i])),
-                float(outcomes.confidence[i]),
-            )
-            for i in outcomes.by_confidence(outcomes.wrong)
-        ]
-
-
-def _without_common_prefix(names: list[str]) -> dict[str, str]:
-    """For narrow columns. It cuts between words, and leaves something of every name."""
-    shared = commonprefix([name[:-1] for name in names])  # noqa: RUF071 (they are no paths)
-    while shared and shared[-1].isalnum():
-        shared = shared[:-1]
-    if len(shared) < LONG_PREFIX:
-        return {name: name for name in names}
-    return {name: "\N{HORIZONTAL ELLIPSIS}" + name.removeprefix(shared) for name in names}
-
-
-def write_class_plots(
-    folder: Path,
-    classes: dict[str, dict[str, Any]],
-    confusions: Counter[tuple[int, int]],
-    bins: list[Bin],
-) -> None:
-    names = list(classes)
-    figures = ((name, *row.values()) for name, row in classes.items())
-    write_csv(folder / "classes.csv", ("class", *classes[names[0]]), figures)
-    write_csv(folder / "calibration.csv", Bin._fields, bins)
-    pairs = ((names[label], names[answer]) for label, answer in sorted(confusions.elements()))
-    write_csv(folder / "confusion.csv", ("label", "answer"), pairs)
+        own = {"suspect_cards": suspect_cards(results), "augmented": augmented_samples(results)}
+        return super().evidence(results, subject) | own
 
 
 PART = ClassificationReport()

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from paddleline.classes.data.scores import softmax
+from paddleline.classes.data.targets import multi_hot
+from paddleline.classes.model.ridge import Ridge
 from paddleline.config.section import given
 from paddleline.data.tensors import Floats
 from paddleline.labels.doubts import Doubt, as_cell
 from paddleline.labels.review import BaseReviewParams, NamedSplit, ReviewPart
 from paddleline.tasks.classification import MULTI_LABEL
 from paddleline.tasks.classification.data.info import CacheInfo
-from paddleline.tasks.classification.data.scores import softmax
-from paddleline.tasks.classification.data.targets import multi_hot
-from paddleline.tasks.classification.model.ridge import Ridge
 from paddleline.tasks.classification.review.features import bundle_features, network_features
 
 MIN_IMAGES = 10

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from paddleline.classes.data.targets import Labels, multi_hot
+from paddleline.classes.model.ridge import Ridge, Solution
 from paddleline.tasks.classification import SINGLE_LABEL
 from paddleline.tasks.classification.data.info import CacheInfo
-from paddleline.tasks.classification.data.targets import Labels, multi_hot
-from paddleline.tasks.classification.model.ridge import Ridge, Solution
 
 IMAGES_PER_CLASS = 8  # with fewer, a head learns too little to tell two networks apart
 

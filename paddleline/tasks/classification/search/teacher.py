@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from paddleline.classes.data.targets import NO_LABEL, Labels, labels_file
 from paddleline.console import console, headline, warn
 from paddleline.data.cache import Cache
 from paddleline.data.pack import PackWriter, digest_of
@@ -14,7 +15,6 @@ from paddleline.models.metric import metric_of
 from paddleline.sources.source import open_source
 from paddleline.tasks.classification import SINGLE_LABEL
 from paddleline.tasks.classification.data.split import HINTS_FILE, UNLABELLED, PackedSplit
-from paddleline.tasks.classification.data.targets import NO_LABEL, Labels, labels_file
 from paddleline.tasks.classification.model.head import features_of
 from paddleline.tasks.classification.model.start import pretrained_model
 from paddleline.tasks.classification.search.scoring import solved_head

@@ -9,6 +9,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from paddleline.labels.audit import (
+    UNTRAINABLE,
+)
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Problem
 from paddleline.sources.source import Source
@@ -19,9 +22,6 @@ from paddleline.vision.drawing import GREY, Mark, class_colour, marked
 from paddleline.vision.images.boxes import VISIBLE_SIDE, Kind
 from paddleline.vision.images.decode import Pixels, decode, orientation
 from paddleline.vision.images.params import Shape
-from paddleline.vision.labels.audit import (
-    UNTRAINABLE,
-)
 from paddleline.vision.labels.drawn import SHEET_SIDE, DrawnAudit
 from paddleline.vision.labels.inspection import inspect_images
 from paddleline.vision.labels.objects.annotations import Box

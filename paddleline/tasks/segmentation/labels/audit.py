@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from paddleline.labels.audit import UNTRAINABLE
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Problem
 from paddleline.tasks.segmentation import TASK
@@ -16,7 +17,6 @@ from paddleline.tasks.segmentation.labels.reading import Mask, paint_masks, read
 from paddleline.vision.drawing import class_colour, tinted, with_legend
 from paddleline.vision.images.decode import Pixels, decode
 from paddleline.vision.images.masks import IGNORE, to_text
-from paddleline.vision.labels.audit import UNTRAINABLE
 from paddleline.vision.labels.drawn import SHEET_SIDE, DrawnAudit
 from paddleline.vision.labels.inspection import inspect_images
 from paddleline.vision.labels.mask_files.pairs import Paired

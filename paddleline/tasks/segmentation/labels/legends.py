@@ -8,6 +8,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from paddleline.errors import LineError
+from paddleline.labels.grid import heading_key
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.sources.source import Source
@@ -17,7 +18,6 @@ from paddleline.vision.images.files import has_image_suffix
 from paddleline.vision.labels.mask_files.scans import Value
 from paddleline.vision.labels.objects.annotations import LabelFile
 from paddleline.vision.labels.tables.delimited import Line, numbered_lines
-from paddleline.vision.labels.tables.grid import heading_key
 
 VOID = "void"
 

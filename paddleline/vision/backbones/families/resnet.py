@@ -26,6 +26,7 @@ class ResidualBlock(nn.Layer):
     def __init__(self, convs: list[nn.Conv2D], shortcut: nn.Layer | None, se: bool = False) -> None:
         super().__init__()
         self.depth = len(convs)
+        self.before = nn.Identity()  # of the branch; a network for video shifts frames there
         for number, layer in enumerate(convs, 1):
             self.add_sublayer(f"conv{number}", layer)
             self.add_sublayer(f"bn{number}", nn.BatchNorm2D(layer.weight.shape[0]))
@@ -33,7 +34,7 @@ class ResidualBlock(nn.Layer):
         self.downsample = nn.Identity() if shortcut is None else shortcut
 
     def forward(self, x: paddle.Tensor) -> paddle.Tensor:
-        y = self.bn1(self.conv1(x))
+        y = self.bn1(self.conv1(self.before(x)))
         y = self.bn2(self.conv2(nn.functional.relu(y)))
         if self.depth == 3:
             y = self.bn3(self.conv3(nn.functional.relu(y)))

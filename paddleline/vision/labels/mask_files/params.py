@@ -3,8 +3,9 @@
 from typing import Literal
 
 from paddleline.labels.params import BasePrepareParams
+from paddleline.labels.reading import ClassNames
 from paddleline.vision.labels.objects.params import PrepareParams
-from paddleline.vision.labels.params import ClassNames, TableParams
+from paddleline.vision.labels.params import TableParams
 
 MASKS = "masks"  # the layout in which they are image files
 

@@ -3,7 +3,8 @@
 from typing import Literal
 
 from paddleline.labels.params import BasePrepareParams
-from paddleline.vision.labels.params import ClassNames, TableParams
+from paddleline.labels.reading import ClassNames
+from paddleline.vision.labels.params import TableParams
 
 Layout = Literal[
     "auto", "coco", "voc", "yolo", "table", "label_studio", "cvat", "labelme", "create_ml", "keras"

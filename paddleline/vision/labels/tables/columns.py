@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from paddleline.data.names import some
 from paddleline.errors import LineError
+from paddleline.labels.grid import Row
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
+from paddleline.labels.reading import NONE
 from paddleline.sources.filenames import Split, words_of
-from paddleline.vision.labels.params import NONE, ReadingParams, TableParams
-from paddleline.vision.labels.tables.grid import Row
+from paddleline.vision.labels.params import ReadingParams, TableParams
 from paddleline.vision.labels.tables.table import Table
 
 TRUE = {"1", "1.0", "1,0", "true", "yes", "y", "x"}

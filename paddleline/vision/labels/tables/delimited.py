@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from paddleline.errors import LineError
+from paddleline.labels.grid import Grid, Row, row_of
 from paddleline.sources.filenames import split_named
-from paddleline.vision.images.files import IMAGE_SUFFIXES, has_image_suffix
+from paddleline.vision.images.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from paddleline.vision.labels.images import Images
-from paddleline.vision.labels.tables.grid import Grid, Row, row_of
 
 MAX_LINE = 100_000
 _SAMPLE_LINES = 200
@@ -23,7 +23,9 @@ _STRAY_QUOTE = 'a quote (") is not closed where its field ends. Close it, or wri
 
 # A spreadsheet saves an empty row as a run of separators.
 _CONTENT = re.compile(r"[^\s,;|\x1a\ufeff\0]")
-_PATH_END = re.compile(rf"""(?:{"|".join(map(re.escape, IMAGE_SUFFIXES))})["']?(?=\s|$)""", re.I)
+_PATH_END = re.compile(
+    rf"""(?:{"|".join(map(re.escape, IMAGE_SUFFIXES + VIDEO_SUFFIXES))})["']?(?=\s|$)""", re.I
+)
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:[eE][+-]\d+)?")
 
 Line = tuple[int, str]
@@ -82,7 +84,7 @@ def _count_image_names(sample: list[str], delimiter: str, images: Images) -> tup
                 continue
             for column, cell in enumerate(cells):
                 if images.is_named_by(cell):
-                    names = paths if has_image_suffix(cell) else ids
+                    names = paths if images.has_suffix(cell) else ids
                     names[column].add(cell)
 
     def best(columns: dict[int, set[str]]) -> Score:

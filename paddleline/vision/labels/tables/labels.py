@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 from paddleline.data.names import unpadded
 from paddleline.errors import LineError
+from paddleline.labels.grid import LIST_MARK
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
+from paddleline.labels.reading import NONE
 from paddleline.sources.text import tidy
 from paddleline.vision.images.files import has_image_suffix
-from paddleline.vision.labels.params import NONE, ReadingParams
+from paddleline.vision.labels.params import ReadingParams
 from paddleline.vision.labels.tables.columns import FALSE, TRUE, are_flags, is_categorical
-from paddleline.vision.labels.tables.grid import LIST_MARK
 from paddleline.vision.labels.tables.table import Table
 
 MAX_LABEL = 255

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from paddleline.errors import LineError, UserError
+from paddleline.labels.grid import LIST_MARK, MAX_COLUMNS, Grid, Row, row_of
 from paddleline.vision.images.files import has_image_suffix
 from paddleline.vision.labels.images import Images
 from paddleline.vision.labels.tables.delimited import numbered_lines
-from paddleline.vision.labels.tables.grid import LIST_MARK, MAX_COLUMNS, Grid, Row, row_of
 
 Record = dict[str, Any]
 

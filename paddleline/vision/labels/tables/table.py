@@ -7,15 +7,14 @@ from functools import cached_property
 
 from paddleline.data.names import some
 from paddleline.errors import LineError, UserError
+from paddleline.labels.grid import Grid, Row, heading_key
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.sources.source import Source
 from paddleline.sources.text import guess_encoding
-from paddleline.vision.images.files import has_image_suffix
 from paddleline.vision.labels.images import Images, plain_path
 from paddleline.vision.labels.params import TableParams
 from paddleline.vision.labels.tables.delimited import MAX_LINE, read_delimited
-from paddleline.vision.labels.tables.grid import Grid, Row, heading_key
 from paddleline.vision.labels.tables.records import read_json, read_json_lines
 from paddleline.vision.labels.tables.workbook import read_workbook
 
@@ -115,7 +114,7 @@ def _infer_table(grid: Grid, name: str, images: Images) -> Table | None:
     """Find the image column: one of file paths, or one of ids that match the images' names."""
     values = _count_values(grid.rows)
     matches = [sum(map(images.has_stem_of, column)) for column in values]
-    path_counts = [sum(has_image_suffix(plain_path(cell)) for cell in column) for column in values]
+    path_counts = [sum(images.has_suffix(plain_path(cell)) for cell in column) for column in values]
     path_columns = [column for column, count in enumerate(path_counts) if count]
 
     def mostly_matches(column: int) -> bool:
@@ -197,12 +196,12 @@ def _is_row_of_units(cells: list[str]) -> bool:
 def _first_record(rows: list[Row], image: int, images: Images) -> int:
     """The index of the first row of data, below any title and header."""
     cells = [plain_path(row.cell(image)) for row in rows[:_TOP_ROWS]]
-    paths = [index for index, cell in enumerate(cells) if has_image_suffix(cell)]
+    paths = [index for index, cell in enumerate(cells) if images.has_suffix(cell)]
     if len(paths) >= len(cells) / 2 and paths:
         return paths[0]
     named = (index for index, row in enumerate(rows) if images.is_named_by(row.cell(image)))
     start = next(named, len(rows))
-    if start == len(rows) or has_image_suffix(rows[start].cell(image)):
+    if start == len(rows) or images.has_suffix(rows[start].cell(image)):
         return start
     # Above the first id that is found, there may be ids of missing images.
     seen = {(column, cell) for row in rows[start:] for column, cell in enumerate(row.cells) if cell}

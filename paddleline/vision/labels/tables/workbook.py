@@ -1,31 +1,25 @@
-"""Excel's xlsx."""
+"""The sheet of an xlsx file that names the images."""
 
-import io
-import warnings
-import zipfile
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
 
 from paddleline.data.names import some
 from paddleline.errors import UserError
+from paddleline.labels.grid import Grid, Row
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
-from paddleline.vision.images.files import has_image_suffix
+from paddleline.labels.workbook import read_sheets
 from paddleline.vision.labels.images import Images
-from paddleline.vision.labels.tables.grid import Grid, Row, row_of
-
-MAX_UNPACKED_BYTES = 200_000_000
 
 
 def read_workbook(data: bytes, filename: str, images: Images, sheet: str | None) -> Grid:
     """The sheet that is named, or else the only one that names images."""
-    sheets = _sheets(data, filename)
+    sheets = read_sheets(data, filename)
     if sheet:
         titles = [title for title in sheets if title.casefold() == sheet.casefold()]
         if not titles:
             raise UserError(f"{filename} has no sheet {sheet}. It has {some(list(sheets))}.")
     else:
-        titles = _sheets_with(sheets, has_image_suffix) or _sheets_with(sheets, images.is_named_by)
+        titles = _sheets_with(sheets, images.has_suffix) or _sheets_with(sheets, images.is_named_by)
     if len(titles) > 1:
         raise Unclear(
             f"{filename}: the sheets {some(titles)} all name images. "
@@ -41,36 +35,3 @@ def _sheets_with(sheets: dict[str, list[Row]], test: Callable[[str], bool]) -> l
         if any(test(cell) for row in rows for cell in row.cells):
             titles.append(title)
     return titles
-
-
-def _sheets(data: bytes, filename: str) -> dict[str, list[Row]]:
-    import openpyxl  # slow to import
-
-    try:
-        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
-        cells = [member for member in members if "/media/" not in member.filename]
-        if sum(member.file_size for member in cells) > MAX_UNPACKED_BYTES:
-            limit = MAX_UNPACKED_BYTES // 10**6
-            raise UserError(f"{filename} unpacks past the limit of {limit} MB. Save it as CSV.")
-        with warnings.catch_warnings(action="ignore"):  # of styles and validation rules
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            return {sheet.title: list(_rows(sheet, filename)) for sheet in book.worksheets}
-    except UserError:
-        raise
-    except Exception as error:  # openpyxl raises many types on bad data
-        raise UserError(f"{filename} is damaged, or has a password ({error}).") from None
-
-
-def _rows(sheet: Any, filename: str) -> Iterator[Row]:
-    sheet.reset_dimensions()  # some writers declare too few rows, and some a million
-    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        if any(value is not None for value in values):
-            row = row_of([_text(value) for value in values], filename, line)
-            if row.cells:
-                yield row
-
-
-def _text(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return "" if value is None else str(value).replace("\n", " ")

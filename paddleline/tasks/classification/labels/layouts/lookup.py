@@ -4,6 +4,7 @@ import os
 import posixpath
 from collections import Counter
 
+from paddleline.labels.grid import Row
 from paddleline.labels.listing import Unclear
 from paddleline.sources.filenames import Split, split_named, stem_of
 from paddleline.sources.source import Source
@@ -11,9 +12,7 @@ from paddleline.tasks.classification.labels.layouts.folder_names import (
     is_plain_folder,
     split_of_folder,
 )
-from paddleline.vision.images.files import has_image_suffix
 from paddleline.vision.labels.images import Images, folded, plain_path
-from paddleline.vision.labels.tables.grid import Row
 from paddleline.vision.labels.tables.table import Table
 
 _SAMPLE_ROWS = 200
@@ -56,7 +55,7 @@ def _by_name_in_its_folder(written: str, base: str, images: Images) -> str | Non
     folder = posixpath.dirname(_name_in(images.source, base, written))
     namesakes = images.with_stem_of(written).get(folded(posixpath.basename(folder)), [])
     same = [file for file in namesakes if posixpath.dirname(file) == folder]
-    suffix = posixpath.splitext(written)[1].lower() if has_image_suffix(written) else ""
+    suffix = posixpath.splitext(written)[1].lower() if images.has_suffix(written) else ""
     return same[0] if len(same) == 1 and same[0].lower().endswith(suffix) else None
 
 

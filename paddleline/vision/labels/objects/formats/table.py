@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paddleline.errors import LineError, UserError
+from paddleline.labels.grid import Row
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.vision.images.boxes import Kind
@@ -24,7 +25,6 @@ from paddleline.vision.labels.objects.annotations import (
     stated_size,
 )
 from paddleline.vision.labels.tables.columns import group_column, split_column, split_of
-from paddleline.vision.labels.tables.grid import Row
 from paddleline.vision.labels.tables.table import Table, parse_table
 
 _UNSAID = ""  # a form that the headings leave open

@@ -1,0 +1,1 @@
+"""Class ids as they are stored, and what a model's logits mean."""

@@ -1,0 +1,37 @@
+"""Packed samples whose targets are class ids."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from paddleline.classes.data.info import ClassInfo
+from paddleline.classes.data.targets import Labels, labels_file, padded_labels
+from paddleline.data.cache import BaseSplit, DataPart
+from paddleline.data.tensors import Tensors
+from paddleline.errors import UserError
+
+
+class LabelledSplit(BaseSplit):
+    def __init__(self, stem: Path) -> None:
+        super().__init__(stem)
+        self.labels: Labels = np.load(labels_file(stem))
+
+    def targets(self, rows: Sequence[int]) -> Tensors:
+        return {"labels": self.labels[np.asarray(rows, int)]}
+
+
+class ClassDataPart(DataPart):
+    def write_targets(self, targets: list[Sequence[int]], stem: Path) -> None:
+        np.save(labels_file(stem), padded_labels(targets))
+
+    def with_class_ids(
+        self, target: Sequence[int], ids: Mapping[int, int], info: ClassInfo
+    ) -> tuple[int, ...] | None:
+        known = tuple(ids[id_] for id_ in target if id_ in ids)
+        if info.is_multi_label:
+            return known
+        if len(target) != 1:
+            noun = info.preprocessing.noun
+            raise UserError(f"The data is multi-label, but the model gives each {noun} one class.")
+        return known or None

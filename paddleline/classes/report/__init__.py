@@ -1,0 +1,1 @@
+"""The report's sections on classes, confusions and mistakes."""

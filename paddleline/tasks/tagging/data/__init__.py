@@ -1,0 +1,1 @@
+"""Spans as tags on words, and back."""

@@ -1,0 +1,74 @@
+"""How texts with spans are packed, and opened again."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from paddleline.data.cache import Batch, DataPart
+from paddleline.data.tensors import Tensors, stack
+from paddleline.tasks.tagging.data.info import ModelInfo
+from paddleline.tasks.tagging.data.spans import tags_of
+from paddleline.tasks.tagging.data.words import words_of
+from paddleline.tasks.text.data.info import CacheInfo
+from paddleline.tasks.text.data.params import Preprocessing
+from paddleline.tasks.text.data.part import TEXT_FILES
+from paddleline.tasks.text.data.split import TextSplit
+from paddleline.tasks.text.data.tokenizer import checked_text
+
+
+def _spans_file(stem: Path) -> Path:
+    return stem.with_suffix(".spans.npy")
+
+
+class TaggedTexts(TextSplit):
+    def __init__(self, stem: Path) -> None:
+        super().__init__(stem)
+        table = np.load(_spans_file(stem))  # each span's row, and then the span
+        self.spans = np.split(table[:, 1:], np.searchsorted(table[:, 0], range(1, len(self))))
+
+    def example(self, row: int, rules: Preprocessing) -> Tensors:
+        return words_of(self.text(row), rules).window(0, rules.size)
+
+    def targets(self, rows: Sequence[int]) -> Tensors:
+        """With the texts, by which a tokenizer's logits are placed."""
+        texts = np.array([self.file(row) for row in rows], bytes)
+        return stack([{"spans": self.spans[row]} for row in rows]) | {"text": texts}
+
+    def training_example(
+        self, row: int, rules: Preprocessing, params: Any, random: Random
+    ) -> Batch:
+        """Of a long text, a window at random. Only the tokens that are `judged` have a tag."""
+        words = words_of(self.text(row), rules)
+        tags = np.full(len(words.ids), -1)
+        tags[words.firsts] = tags_of(words.bounds, self.spans[row])
+        spare = max(0, len(words.ids) - rules.size)
+        # The draw reaches past both ends, or the first and last words would seldom be seen.
+        start = min(max(random.randint(-rules.size // 2, spare + rules.size // 2), 0), spare)
+        own = np.pad(tags[1:-1][start : start + rules.size - 2], 1, constant_values=-1)
+        targets = {"tags": own.clip(0)[None], "judged": (own >= 0)[None]}
+        return Batch(words.window(start, rules.size), targets)
+
+
+class TaggingData(DataPart):
+    files = TEXT_FILES
+    cache_info = CacheInfo
+    model_info = ModelInfo
+
+    def write_targets(self, targets: list[Any], stem: Path) -> None:
+        table = [(row, *span) for row, spans in enumerate(targets) for span in spans]
+        np.save(_spans_file(stem), np.array(table, np.int64).reshape(-1, 4))
+
+    def with_class_ids(self, target: Any, ids: Mapping[int, int], info: Any) -> Any:
+        return [(start, end, ids[id_]) for start, end, id_ in target if id_ in ids]
+
+    def open_split(self, stem: Path, classes: list[str], hints: Path | None = None) -> TaggedTexts:
+        return TaggedTexts(stem)
+
+    def example_of(self, data: bytes, rules: Preprocessing) -> Tensors:
+        return words_of(checked_text(data), rules).window(0, rules.size)
+
+
+PART = TaggingData()

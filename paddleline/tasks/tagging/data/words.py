@@ -1,0 +1,63 @@
+"""A text's tokens, and the words that they make up. A word's first token bears its tag."""
+
+import unicodedata
+from typing import NamedTuple
+
+import numpy as np
+
+from paddleline.data.tensors import Tensors
+from paddleline.tasks.text.data.params import Preprocessing, as_inputs
+from paddleline.tasks.text.data.tokenizer import tokenizer_of
+
+_UNSPACED = (("\u0e00", "\u109f"), ("\u1780", "\u17ff"), ("\u2e80", "\ud7ff"), ("\uff66", "\uffdc"))
+
+
+class Words(NamedTuple):
+    ids: np.ndarray  # of all tokens, with the two that mark the text's ends
+    firsts: np.ndarray  # each word's first token
+    bounds: np.ndarray  # and its start and end, in characters
+
+    def window(self, start: int, size: int) -> Tensors:
+        """The inputs for up to `size` tokens. Token `start` + 1 follows the opening mark."""
+        inner = self.ids[1:-1][start : start + size - 2]
+        return as_inputs(np.concatenate([self.ids[:1], inner, self.ids[-1:]]))
+
+    def within(self, start: int, size: int) -> "Words":
+        """The words that begin in that window, numbered as its tokens are."""
+        kept = (start < self.firsts) & (self.firsts <= start + size - 2)
+        ids = self.window(start, size)["input_ids"]
+        return Words(ids, self.firsts[kept] - start, self.bounds[kept])
+
+
+def words_of(text: str, rules: Preprocessing) -> Words:
+    encoding = tokenizer_of(rules.tokenizer).encode(text)
+    firsts: list[int] = []
+    bounds: list[list[int]] = []
+    for token, (start, end) in enumerate(encoding.offsets):
+        start = end - len(text[start:end].lstrip())
+        if start == end:
+            continue
+        # Some tokenizers drop accents and emoji's modifiers, which still belong to the word.
+        while end < len(text) and unicodedata.category(text[end]).startswith("M"):
+            end += 1
+        if bounds and _goes_on(text, bounds[-1][1], start):
+            bounds[-1][1] = max(end, bounds[-1][1])
+        else:
+            firsts.append(token)
+            bounds.append([start, end])
+    return Words(
+        np.array(encoding.ids), np.array(firsts, int), np.array(bounds, int).reshape(-1, 2)
+    )
+
+
+def _goes_on(text: str, end: int, start: int) -> bool:
+    """Whether a token that begins at `start` is part of the word that has reached `end`."""
+    if start != end:
+        return start < end  # several tokens may make up one character
+    return _is_spelling(text[end - 1]) and _is_spelling(text[start])
+
+
+def _is_spelling(character: str) -> bool:
+    """In Chinese, Japanese, Korean or Thai, a span may begin and end between any two tokens."""
+    is_letter = unicodedata.category(character)[0] in "LMN"
+    return is_letter and not any(low <= character <= high for low, high in _UNSPACED)

@@ -1,0 +1,1 @@
+"""Texts with spans, from CoNLL and from labelling tools' JSON."""

@@ -1,0 +1,1 @@
+"""The text encoder, with logits for each token."""

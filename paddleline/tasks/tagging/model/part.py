@@ -1,0 +1,56 @@
+"""How a tagger starts, and what it learns from."""
+
+from collections.abc import Sequence
+
+import paddle
+from paddle import Tensor
+from paddle.nn import functional
+
+from paddleline.classes.model import losses
+from paddleline.classes.model.objective import TEMPERATURE
+from paddleline.data.cache import Batch, Cache
+from paddleline.tasks.tagging.data.info import ModelInfo
+from paddleline.tasks.text.model.encoder_model import EncoderModel, without_padding
+from paddleline.tasks.text.model.objective import EncoderObjective, EncoderStep
+from paddleline.tasks.text.model.params import FitParams, TrainParams
+from paddleline.tasks.text.model.start import started
+from paddleline.training.devices import upload
+from paddleline.training.part import ModelPart
+
+
+class Tagger(EncoderModel):
+    info: ModelInfo
+    pooled = False
+
+    def head_width(self) -> int:
+        return 1 + 2 * len(self.info.classes)
+
+    def divergence(self, outputs: Sequence[Tensor], teacher: Sequence[Tensor]) -> Tensor:
+        own, taught = (logits.astype("float32") for (logits,) in (outputs, teacher))
+        return losses.distillation(own, taught, TEMPERATURE, symmetric=False)
+
+
+class Objective(EncoderObjective):
+    def _label_loss(self, logits: Tensor, batch: Batch) -> Tensor:
+        judged = batch.targets["judged"]
+        if not judged.any():
+            return 0 * paddle.sum(logits)
+        targets = functional.one_hot(upload(batch.targets["tags"][judged]), logits.shape[-1])
+        own = without_padding(logits, judged).astype("float32")
+        return losses.cross_entropy(own, targets, self._params.label_smoothing)
+
+
+class TaggerPart(ModelPart):
+    model_class = Tagger
+    step_class = EncoderStep
+
+    def start(self, train: TrainParams, data: Cache) -> tuple[Tagger, None]:
+        return started(Tagger, train, data), None
+
+    def objective(
+        self, model: Tagger, params: FitParams, data: Cache, teacher: Tagger | None
+    ) -> Objective:
+        return Objective(model, params, teacher)
+
+
+PART = TaggerPart()

@@ -1,0 +1,6 @@
+"""The sections of params.yaml that this task fills in."""
+
+from paddleline.tasks.tagging.labels.params import PrepareParams
+from paddleline.tasks.text import params as text
+
+SECTIONS = text.SECTIONS | {"prepare": PrepareParams}

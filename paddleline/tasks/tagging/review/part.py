@@ -1,0 +1,3 @@
+from paddleline.tasks.text.review import part as text
+
+PART = text.PART

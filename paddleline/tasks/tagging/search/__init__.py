@@ -1,0 +1,1 @@
+"""Ranks encoders by a linear head on their frozen features."""

@@ -1,0 +1,1 @@
+"""Texts as they are packed, tokenized and batched."""

@@ -1,0 +1,38 @@
+"""How labelled texts are packed, and opened again."""
+
+from pathlib import Path
+
+from paddleline.classes.data.part import ClassDataPart, LabelledSplit
+from paddleline.data.files import SampleFiles
+from paddleline.data.tensors import Tensors
+from paddleline.tasks.text.data.info import CacheInfo, ModelInfo
+from paddleline.tasks.text.data.params import Preprocessing
+from paddleline.tasks.text.data.split import TextSplit
+from paddleline.tasks.text.data.tokenizer import checked_text, tokenized
+
+
+def _is_text(name: str) -> bool:
+    return name.lower().endswith(".txt")
+
+
+TEXT_FILES = SampleFiles(_is_text, _is_text, noun="text")
+
+
+class LabelledTexts(LabelledSplit, TextSplit):
+    def example(self, row: int, rules: Preprocessing) -> Tensors:
+        return tokenized(self.text(row), rules)
+
+
+class TextData(ClassDataPart):
+    files = TEXT_FILES
+    cache_info = CacheInfo
+    model_info = ModelInfo
+
+    def open_split(self, stem: Path, classes: list[str], hints: Path | None = None) -> TextSplit:
+        return LabelledTexts(stem)
+
+    def example_of(self, data: bytes, rules: Preprocessing) -> Tensors:
+        return tokenized(checked_text(data), rules)
+
+
+PART = TextData()

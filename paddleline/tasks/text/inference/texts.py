@@ -1,0 +1,103 @@
+"""What the `inference` parts of the tasks with texts share."""
+
+import os
+from abc import abstractmethod
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paddleline.data.cache import BaseSplit
+from paddleline.deploy.part import Encoded, InferencePart
+from paddleline.errors import BadInput, UserError
+from paddleline.tasks.text import MAX_CHARACTERS, PAIR_MARK
+from paddleline.tasks.text.data.tokenizer import checked_text, tokenizer_of, unpacked
+
+TOKENIZER_FILE = "tokenizer.json"
+
+
+class Line(NamedTuple):
+    """Of a file that holds a text on each line."""
+
+    file: Path
+    number: int
+    data: bytes
+
+
+class TextInference(InferencePart):
+    """A sample is a string, a tuple of two, UTF-8 bytes, a `Path` or an array of token ids."""
+
+    takes_text = True
+    refused_formats = ("with_resize", "ncnn", "paddle_lite")
+    example_file = '--text "Your text"'
+
+    @abstractmethod
+    def of_text(self, text: str, info: Any) -> Encoded: ...
+
+    @abstractmethod
+    def of_ids(self, ids: np.ndarray, info: Any) -> Encoded: ...
+
+    @abstractmethod
+    def meaning(self, info: Any) -> str:
+        """How to read the raw outputs, for the model card."""
+
+    def encode(self, sample: Any, info: Any, limit: int | None = None) -> Encoded:
+        try:
+            if isinstance(sample, np.ndarray):
+                return self.of_ids(_checked_ids(sample, info.preprocessing), info)
+            return self.of_text(checked_text(_content(sample)), info)
+        except BadInput as error:
+            if isinstance(sample, Line):
+                raise type(error)(f"{sample.file}:{sample.number}: {error}") from None
+            raise type(error)(f"{sample}: {error}" if isinstance(sample, Path) else error) from None
+
+    def samples_in(self, file: Path) -> list[Any]:
+        try:
+            lines = file.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
+        except OSError as error:
+            raise UserError(f"{file}: {error.strerror}. For a text itself, use --text.") from None
+        if lines and b"\0" in lines[0]:
+            raise UserError(f"{file} is not UTF-8 text. Save it as that.")
+        return [Line(file, number, line) for number, line in enumerate(lines, 1) if line.strip()]
+
+    def origin(self, sample: Any) -> dict[str, Any]:
+        if isinstance(sample, Line):
+            text = sample.data.decode(errors="replace")
+            return {"file": os.fspath(sample.file), "line": sample.number, "text": text}
+        return {"file": None, "text": sample} if isinstance(sample, str) else super().origin(sample)
+
+    def example_bytes(self) -> bytes:
+        return b"Where is my card?\tIt has not arrived."
+
+    def card(self, info: Any) -> str:
+        return self.card_from(Path(__file__).with_name("card.md"), info, meaning=self.meaning(info))
+
+    def add_files(self, bundle: Path, info: Any, formats: Collection[str], val: BaseSplit) -> None:
+        super().add_files(bundle, info, formats, val)
+        document = unpacked(info.preprocessing.tokenizer)
+        (bundle / TOKENIZER_FILE).write_text(document, encoding="utf-8")
+
+
+def _content(sample: Any) -> str | bytes:
+    if isinstance(sample, str | bytes):
+        return sample
+    if isinstance(sample, Line):
+        return sample.data
+    if isinstance(sample, os.PathLike):
+        try:
+            with open(sample, "rb") as file:
+                return file.read(4 * MAX_CHARACTERS + 1).removeprefix(b"\xef\xbb\xbf")
+        except OSError as error:
+            raise BadInput(error.strerror) from None
+    if isinstance(sample, tuple | list) and [type(part) for part in sample] == [str, str]:
+        return PAIR_MARK.join(sample)
+    raise BadInput(f"a text must be a string, not {type(sample).__name__}")
+
+
+def _checked_ids(ids: np.ndarray, rules: Any) -> np.ndarray:
+    count = tokenizer_of(rules.tokenizer, rules.size).get_vocab_size()
+    is_usable = ids.ndim == 1 and ids.dtype.kind in "iu" and 0 < len(ids) <= rules.size
+    if not is_usable or ids.min() < 0 or ids.max() >= count:
+        raise BadInput(f"tokens must be 1 to {rules.size} ids, from 0 to {count - 1}")
+    return ids

@@ -1,0 +1,1 @@
+"""Labelled texts, in the forms that users keep them in."""

@@ -1,0 +1,19 @@
+"""The `prepare` section, for text."""
+
+from typing import Literal
+
+from paddleline.labels.params import BasePrepareParams
+from paddleline.labels.reading import Character, ClassNames, FileParams, Name
+
+
+class WrittenParams(FileParams, BasePrepareParams):
+    """What every task with texts reads."""
+
+    classes: ClassNames
+    text_column: Name | None = None
+
+
+class PrepareParams(WrittenParams):
+    layout: Literal["auto", "table", "lines", "fasttext", "folders"] = "auto"
+    label_separator: Character | None = None
+    multi_label: bool | None = None

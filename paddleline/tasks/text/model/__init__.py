@@ -1,0 +1,1 @@
+"""One transformer encoder for BERT and its kin, and how it is made smaller."""

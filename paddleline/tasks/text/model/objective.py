@@ -1,0 +1,55 @@
+"""What an encoder learns from: its labels, and a teacher's logits and states."""
+
+from abc import abstractmethod
+
+import paddle
+from paddle import Tensor
+
+from paddleline.data.cache import Batch
+from paddleline.tasks.text.data.params import MASK
+from paddleline.tasks.text.model.encoder_model import EncoderModel, without_padding
+from paddleline.tasks.text.model.params import FitParams
+from paddleline.training.objective import BaseObjective
+from paddleline.training.step import TrainingStep
+
+USUAL_WIDTH = 384  # of the encoder that `lr` suits
+
+
+class EncoderObjective(BaseObjective):
+    def __init__(
+        self, model: EncoderModel, params: FitParams, teacher: EncoderModel | None
+    ) -> None:
+        super().__init__()
+        self._model = model
+        self._params = params
+        self._teacher = teacher
+
+    @abstractmethod
+    def _label_loss(self, logits: Tensor, batch: Batch) -> Tensor: ...
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        params = self._params
+        logits, states = self._model.logits_and_states(batch.inputs)
+        losses = {"labels": params.label_weight * self._label_loss(logits, batch)}
+        if not self._teacher:
+            return losses
+        self._teacher.eval()
+        with paddle.no_grad():
+            taught, taught_states = self._teacher.logits_and_states(batch.inputs)
+        mask = batch.inputs[MASK]
+        if not self._model.pooled:
+            logits, taught = without_padding(logits, mask), without_padding(taught, mask)
+        losses["distillation"] = params.distillation * self._model.divergence([logits], [taught])
+        if params.mimicry:
+            wanted = without_padding(taught_states, mask).astype("float32")
+            error = (without_padding(states, mask).astype("float32") - wanted).square().mean()
+            losses["mimicry"] = params.mimicry * error / wanted.square().mean()
+        return losses
+
+
+class EncoderStep(TrainingStep):
+    """A wider encoder needs smaller steps: BERT-base wants about a third of MiniLM's."""
+
+    def _update(self, lr: float, step: int) -> None:
+        share = min(1, USUAL_WIDTH / self._model.info.options["width"]) ** 1.5
+        super()._update(share * lr, step)

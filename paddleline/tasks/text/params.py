@@ -1,0 +1,30 @@
+"""The sections of params.yaml that this task fills in."""
+
+from pydantic import Field
+
+from paddleline.compress.prune import params as pruning
+from paddleline.search.params import BaseSearchParams
+from paddleline.tasks.text.data.params import Length, PreprocessParams
+from paddleline.tasks.text.labels.params import PrepareParams
+from paddleline.tasks.text.model.params import EncoderName, TrainParams
+
+
+class SearchParams(BaseSearchParams):
+    networks: list[EncoderName] = Field(default_factory=list, max_length=64)
+    sizes: list[Length] = Field(default_factory=list, max_length=16)
+    teacher: None = None
+
+
+class PruneParams(pruning.PruneParams):
+    layers: float | None = Field(None, gt=0, le=1)
+    heads: float | None = Field(None, gt=0, le=1)
+    vocabulary: int | None = Field(16_000, ge=1000)
+
+
+SECTIONS = {
+    "prepare": PrepareParams,
+    "preprocess": PreprocessParams,
+    "search": SearchParams,
+    "train": TrainParams,
+    "prune": PruneParams,
+}

@@ -1,0 +1,95 @@
+"""The encoder, the length and the epochs that follow from the texts."""
+
+import math
+import re
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from paddleline.config.section import NO_INPUT
+from paddleline.console import console
+from paddleline.search.params import PLAN
+from paddleline.tasks.text import USUAL_MOST_TOKENS
+from paddleline.tasks.text.labels.audit import estimated_tokens
+from paddleline.tasks.text.labels.part import PART as LABELS
+from paddleline.tasks.text.labels.part import WrittenLabels
+from paddleline.tasks.text.model.params import MULTILINGUAL
+from paddleline.workspace.recipes import Recipes, Settings
+
+SAMPLED_TEXTS = 2000
+STEPS = 1400  # of a usual batch, within the bounds on epochs
+BATCH_SIZE = 32
+LEAST_EPOCHS = 2
+MOST_EPOCHS = 20
+# Common in English, and rare as words of other languages.
+_ENGLISH = set(
+    """the and of that it you for this with my have not be are what how can but they at from your
+    there has were which would been does about its why when just""".split()
+)
+
+_COMMON: Settings = {"review.bundle": NO_INPUT.as_posix(), "quantize.method": "auto"}
+_SEARCH = _COMMON | {
+    "search.variants": ["base"],
+    "search.plan": PLAN.as_posix(),
+    "report.against": "best",
+}
+_BUDGETS = {"report.max_latency_ms", "report.max_size_mb", "search.minutes"}
+_OWN_ENCODER = {"train.model", "train.weights"}
+
+
+class TextRecipes(Recipes):
+    labels: WrittenLabels = LABELS
+    named: ClassVar[dict[str, Settings]] = {
+        "default": _COMMON,  # the encoder in train.model, and the same pruned to half
+        "search": _SEARCH,  # likewise, for the best encoder within a budget
+        "finetune": _COMMON
+        | {
+            "branches.prune": {},
+            "branches.quantize": ["base"],
+            "branches.export": ["base", "base-int8"],
+        },
+    }
+
+    def suggest(self, source: Path, settings: Settings) -> tuple[str, str]:
+        if settings.keys() & _BUDGETS and not settings.keys() & _OWN_ENCODER:
+            return "search", "It finds the encoder that suits the budget"
+        return "default", "It fine-tunes a small encoder, and distils that into half its size"
+
+    def fitted_to(self, prepare: Any, settings: Settings) -> Settings:
+        listing = self.labels.listed(prepare)
+        entries = [e for e in listing.entries if e.split in ("train", None)] or listing.entries
+        texts = [listing.texts[e.file] for e in entries[:: len(entries) // SAMPLED_TEXTS + 1]]
+        lengths = list(map(estimated_tokens, texts)) or [1]
+        wanted = 2 ** math.ceil(math.log2(1.5 * np.quantile(lengths, 0.99)))
+        size = settings.get("preprocess.size", min(max(wanted, 32), USUAL_MOST_TOKENS))
+        epochs = round(STEPS * BATCH_SIZE / max(len(entries), 1))
+        epochs = settings.get("train.epochs", min(max(epochs, LEAST_EPOCHS), MOST_EPOCHS))
+        fitted: Settings = {
+            "preprocess.size": size,
+            "preprocess.typical": int(np.median(lengths)),
+            "search.sizes": [size],
+            "train.epochs": epochs,
+            "prune.epochs": epochs,
+        }
+        in_english = is_english(texts)
+        if settings.get("search.variants"):
+            english = ["minilm-l3", "minilm-l6", "minilm-l12"]
+            fitted["search.networks"] = english if in_english else [MULTILINGUAL]
+        elif not in_english and not settings.keys() & _OWN_ENCODER:
+            fitted["train.model"] = MULTILINGUAL
+            console.print(f"The texts are not all English, so the encoder is {MULTILINGUAL}.")
+        console.print(f"For these texts: up to {size} tokens, and {epochs} epochs.")
+        return fitted
+
+
+def is_english(texts: list[str]) -> bool:
+    whole = " ".join(texts).lower()
+    words = re.findall(r"[^\W\d_]+", whole)
+    letters = "".join(words)
+    foreign_letters = sum(not letter.isascii() for letter in letters)
+    english_words = sum(word in _ENGLISH for word in words)
+    return foreign_letters <= 0.005 * len(letters) and english_words >= 0.06 * len(words)
+
+
+PART = TextRecipes()

@@ -1,0 +1,1 @@
+"""Clips as they are packed, sampled and augmented."""

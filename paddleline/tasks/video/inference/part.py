@@ -1,0 +1,122 @@
+"""What a user is told of a clip and, if it is long, of each stretch of it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paddleline.classes.inference.part import LabelInference, MultiLabel, SingleLabel
+from paddleline.data.files import zipped
+from paddleline.data.tensors import Tensors
+from paddleline.deploy.part import Encoded, Run
+from paddleline.errors import BadInput
+from paddleline.tasks.video import MULTI_LABEL, TASK
+from paddleline.tasks.video.data.info import ModelInfo
+from paddleline.tasks.video.data.part import frames_of
+from paddleline.tasks.video.inference.timeline import spans, windows
+from paddleline.vision.clips.reading import Video, opened_clip
+from paddleline.vision.images.decode import MAX_PIXELS
+from paddleline.vision.images.resize import evaluation_view
+from paddleline.vision.inference import example_image
+
+LONG = 2  # times the length of a clip in training
+
+
+class _Long(NamedTuple):
+    video: Video
+
+
+class _Timeline(NamedTuple):
+    logits: np.ndarray  # of each window
+    seconds: float  # likewise
+
+
+class _ClipInference(LabelInference):
+    """A sample is a video's path or bytes, a folder of frames, or RGB frames as (T, H, W, 3)."""
+
+    example_file = "clip.mp4"
+    refused_formats = ("with_resize", "ncnn", "paddle_lite")
+
+    def encode(self, sample: Any, info: ModelInfo, limit: int | None = None) -> Encoded:
+        rules = info.preprocessing
+        if isinstance(sample, np.ndarray):
+            return Encoded({"frames": _of_array(sample, info)})
+        try:
+            with opened_clip(sample, limit or MAX_PIXELS) as clip:
+                frames = frames_of(clip, rules)
+        except BadInput as error:
+            raise type(error)(
+                error if isinstance(sample, bytes) else f"{sample}: {error}"
+            ) from None
+        return Encoded(
+            {"frames": frames}, _Long(sample) if clip.seconds >= LONG * rules.seconds else None
+        )
+
+    def finish(self, outputs: Tensors, context: Any, info: ModelInfo, run: Run) -> Any:
+        if not isinstance(context, _Long):
+            return context
+        rules = info.preprocessing
+        with opened_clip(context.video) as clip:
+            seconds = clip.seconds / max(1, round(clip.seconds / rules.seconds))
+            logits = [
+                run([Encoded({"frames": own})])["logits"][0]
+                for own in windows(clip, rules, seconds)
+            ]
+        return _Timeline(np.array(logits), seconds) if logits else None
+
+    def decode(self, outputs: Tensors, contexts: Sequence[Any], info: Any, top: int) -> list[Any]:
+        answers = super().decode(outputs, contexts, info, top)
+        for answer, timeline in zip(answers, contexts, strict=False):
+            if timeline:
+                labels = (own["labels"] for own in self.answers(timeline.logits, info, 1))
+                answer["spans"] = spans(labels, timeline.seconds)
+        return answers
+
+    def as_samples(self, given: Any) -> list[Any]:
+        is_one = isinstance(given, np.ndarray) and given.ndim == 4
+        return [given] if is_one else super().as_samples(given)
+
+    def example_bytes(self) -> bytes:
+        return zipped({f"{number}.png": example_image() for number in (1, 2)})
+
+    def as_line(self, answer: Any) -> str | None:
+        lines = [
+            f"  {own['start']:8.2f} to {own['end']:8.2f} s  {own['name']} {own['score']:.1%}"
+            for own in answer.get("spans", ())
+        ]
+        return "\n".join([str(super().as_line(answer)), *lines])
+
+    def csv_heading(self, info: Any) -> list[str]:
+        return [*super().csv_heading(info), "start", "end"]
+
+    def csv_rows(self, answer: Any) -> list[list[object]]:
+        rows: list[list[object]] = [[*row, "", ""] for row in super().csv_rows(answer)]
+        for span in answer.get("spans", ()):
+            rows.append(["", span["name"], span["score"], "", span["start"], span["end"]])
+        return rows
+
+    def card(self, info: ModelInfo) -> str:
+        return self.card_from(Path(__file__).with_name("card.md"), info, meaning=self.meaning(info))
+
+
+def _of_array(frames: np.ndarray, info: ModelInfo) -> np.ndarray:
+    rules = info.preprocessing
+    if frames.ndim != 4 or frames.shape[3] != 3 or frames.dtype != np.uint8 or not frames.size:
+        raise BadInput(
+            f"frames must be uint8 RGB as (T, H, W, 3), not {frames.dtype} {frames.shape}"
+        )
+    if len(frames) != rules.frames:
+        frames = frames[(rules.stored_places()[rules.chosen()] * len(frames)).astype(int)]
+    return np.stack([evaluation_view(frame, rules) for frame in frames])
+
+
+class SingleLabelClip(_ClipInference, SingleLabel):
+    pass
+
+
+class MultiLabelClip(_ClipInference, MultiLabel):
+    pass
+
+
+PART = {TASK: SingleLabelClip(), MULTI_LABEL: MultiLabelClip()}

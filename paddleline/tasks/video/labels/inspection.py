@@ -1,0 +1,104 @@
+"""Decodes every listed clip, to learn whether it is usable and which others share its frames."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+
+from paddleline.console import progress
+from paddleline.data.pack import digest_of
+from paddleline.errors import BadInput
+from paddleline.labels.inspected import Inspected
+from paddleline.labels.listing import Entry, Problem
+from paddleline.sources.parallel import map_files
+from paddleline.sources.source import Source
+from paddleline.vision.clips.reading import opened_clip
+from paddleline.vision.labels.duplicates import THUMBNAIL_BYTES, find_copies, thumbnail
+
+MOST_FRAMES = 120  # of a clip that are compared: all of a short one's, and both ends of a long one
+LEAST_SHARED = 2  # different frames
+
+
+class _Finding(NamedTuple):
+    thumbnails: np.ndarray
+    pixels: int
+    is_truncated: bool
+
+
+def inspect_clips(
+    entries: list[Entry], source: Source, remarks: list[Problem]
+) -> tuple[list[Inspected], list[Problem]]:
+    """The usable clips, and the problems of the others. Truncated ones go into `remarks`."""
+    files = sorted(dict.fromkeys(entry.file for entry in entries), key=source.position)
+    digests: dict[str, bytes] = {}
+    findings: dict[str, _Finding | str] = {}
+
+    def contents() -> Iterator[bytes]:
+        with progress("checking clips", len(files)) as advance:
+            for file in files:
+                advance()
+                try:
+                    data = source.read(file)
+                except (OSError, BadInput) as error:
+                    findings[file] = f"cannot be read ({error})"
+                else:
+                    digests[file] = digest_of(data)
+                    yield data
+
+    decoded = list(map_files(_inspect, contents()))
+    findings |= dict(zip(digests, decoded, strict=True))
+    good = {file: own for file, own in findings.items() if isinstance(own, _Finding)}
+    footage = dict(
+        zip(good, _footage_numbers([own.thumbnails for own in good.values()]), strict=True)
+    )
+    first_with: dict[bytes, int] = {}
+    usable, problems = [], []
+    for entry in entries:
+        finding = findings[entry.file]
+        if isinstance(finding, str):
+            problems.append(Problem.of(entry, "unreadable", finding))
+            continue
+        if finding.is_truncated:
+            remarks.append(
+                Problem.of(entry, "truncated", "it ends early; the frames before that are used")
+            )
+        digest = digests[entry.file]
+        number = first_with.setdefault(digest, footage[entry.file])
+        usable.append(Inspected(entry, digest, finding.pixels, number))
+    return usable, problems
+
+
+def _inspect(data: bytes) -> _Finding | str:
+    try:
+        with opened_clip(data) as clip:
+            height, width, _ = clip.first_frame().shape
+            thumbnails = [
+                thumbnail(frame.pixels())
+                for number, frame in enumerate(clip.frames())
+                if min(number, clip.count - 1 - number) < MOST_FRAMES / 2
+            ]
+            rows = np.frombuffer(b"".join(thumbnails), np.uint8).reshape(-1, THUMBNAIL_BYTES)
+            return _Finding(rows, height * width * clip.count, clip.is_truncated)
+    except BadInput as error:
+        return str(error)
+
+
+def _footage_numbers(thumbnails: list[np.ndarray]) -> list[int]:
+    """A number for each clip, shared by those with several frames in common.
+
+    Frames that all look alike count as one, so a fixed camera does not join its clips.
+    """
+    if not thumbnails:
+        return []
+    clips = np.arange(len(thumbnails)).repeat(list(map(len, thumbnails)))
+    pictures = find_copies(np.concatenate(thumbnails))
+    sightings = np.unique(np.stack([pictures, clips], axis=1), axis=0).tolist()
+    shared = Counter((a[1], b[1]) for a, b in pairwise(sightings) if a[0] == b[0])
+    linked = DisjointSet(range(len(thumbnails)))
+    for pair, count in shared.items():
+        if count >= LEAST_SHARED:
+            linked.merge(*pair)
+    return [int(linked[clip]) for clip in range(len(thumbnails))]

@@ -1,0 +1,3 @@
+"""Networks for clips, on the pretrained backbones."""
+
+TRACEABLE = True  # see kernels/accelerate.py

@@ -1,0 +1,18 @@
+"""The `train` section, for video. It needs no Paddle."""
+
+from typing import Annotated
+
+from paddleline.config.section import Share
+from paddleline.tasks.video.data.params import SamplingParams
+from paddleline.vision.backbones.dense_names import USUAL_BACKBONE, of_families
+from paddleline.vision.backbones.dense_params import DenseFitParams, DenseTrainParams
+
+FAMILIES = ("tsm", "tsn", "nextvlad")
+
+
+class FitParams(DenseFitParams, SamplingParams):
+    label_smoothing: Share = 0.1
+
+
+class TrainParams(FitParams, DenseTrainParams):
+    model: Annotated[str, of_families(FAMILIES)] = f"{FAMILIES[0]}-{USUAL_BACKBONE}"

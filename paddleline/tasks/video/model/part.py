@@ -1,0 +1,88 @@
+"""How a video classifier starts, and what it learns from."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+import paddle
+from paddle import Tensor, nn
+
+from paddleline.classes.model.objective import label_loss, logit_divergence
+from paddleline.data.cache import Batch, Cache
+from paddleline.models.onnx_graph import nodes_from_last_layers
+from paddleline.tasks.video.data.info import CacheInfo, ModelInfo
+from paddleline.tasks.video.model.families import NeXtVlad, SegmentNetwork, ShiftNetwork
+from paddleline.tasks.video.model.params import FitParams, TrainParams
+from paddleline.training.devices import upload
+from paddleline.training.objective import BaseObjective
+from paddleline.training.part import ModelPart
+from paddleline.vision.backbones.dense_model import DenseModel
+from paddleline.vision.backbones.dense_start import started, starting_teacher
+
+
+class ClipClassifier(DenseModel):
+    """It takes RGB frames (N, T, H, W, 3), 0 to 255."""
+
+    info: ModelInfo
+    backbone_layer = "backbone"
+    levels = 1
+    families: ClassVar[dict[str, Callable[..., nn.Layer]]] = {
+        "tsm": ShiftNetwork,
+        "tsn": SegmentNetwork,
+        "nextvlad": NeXtVlad,
+    }
+
+    def normalized(self, *inputs: Tensor) -> list[Tensor]:
+        (clips,) = inputs
+        return super().normalized(clips.astype("float32").reshape([-1, *clips.shape[2:]]))
+
+    def divergence(self, outputs: Sequence[Tensor], teacher: Sequence[Tensor]) -> Tensor:
+        return logit_divergence(outputs[0], teacher[0], self.info)
+
+    def float_nodes(self, graph: Any) -> list[str]:
+        return nodes_from_last_layers(graph, self.info.outputs)
+
+
+class Objective(BaseObjective):
+    def __init__(
+        self, model: ClipClassifier, params: FitParams, teacher: ClipClassifier | None
+    ) -> None:
+        super().__init__()
+        self._model = model
+        self._params = params
+        self._teacher = teacher
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        params, info = self._params, self._model.info
+        clips = upload(batch.inputs["frames"])
+        logits = self._model(clips)
+        on_labels = label_loss(logits, batch.targets["labels"], info, params.label_smoothing)
+        losses = {"labels": params.label_weight * on_labels}
+        if self._teacher and params.distillation:
+            self._teacher.eval()
+            with paddle.no_grad():
+                taught = self._teacher(clips)
+            losses["distillation"] = params.distillation * logit_divergence(logits, taught, info)
+        return losses
+
+
+def starting_model(params: TrainParams, data: CacheInfo) -> ClipClassifier:
+    info = ModelInfo(architecture=params.model, options=params.model_options, **dict(data))
+    return started(ClipClassifier, info, params)
+
+
+class VideoModelPart(ModelPart):
+    model_class = ClipClassifier
+
+    def start(
+        self, train: TrainParams, data: Cache
+    ) -> tuple[ClipClassifier, ClipClassifier | None]:
+        model = starting_model(train, data.info)
+        return model, starting_teacher(train, model)
+
+    def objective(
+        self, model: ClipClassifier, params: FitParams, data: Cache, teacher: ClipClassifier | None
+    ) -> Objective:
+        return Objective(model, params, teacher)
+
+
+PART = VideoModelPart()

@@ -1,0 +1,59 @@
+"""The frames' size, a clip's usual length and the epochs that follow from the data."""
+
+import math
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from paddleline.console import console
+from paddleline.errors import BadInput, UserError
+from paddleline.tasks.video import TASK
+from paddleline.tasks.video.labels.part import PART as LABELS
+from paddleline.vision.clips.reading import opened_clip
+from paddleline.vision.images.cells import whole_cells
+from paddleline.vision.recipes import DenseRecipes
+from paddleline.workspace.recipes import Settings
+
+SAMPLED_CLIPS = 40
+MOST_PIXELS = 128 * 160  # of a frame
+LEAST_EPOCHS = 4
+MOST_EPOCHS = 30
+# Epochs fall with the root of the clips, so four times the data takes twice the time.
+EPOCHS_FOR_ONE_CLIP = 160
+
+
+class VideoRecipes(DenseRecipes):
+    task = TASK
+
+    def suggest(self, source: Any, settings: Settings) -> tuple[str, str]:
+        name, reason = super().suggest(source, settings)
+        return name, reason.replace("size that suit these images", "frames that suit these clips")
+
+    def fitted_to(self, prepare: Any, settings: Settings) -> Settings:
+        source, listing, _ = LABELS.opened(prepare)
+        files = [entry.file for entry in listing.entries]
+        shapes, seconds = [], []
+        for file in sorted(files[:: len(files) // SAMPLED_CLIPS + 1], key=source.position):
+            with suppress(BadInput, OSError), opened_clip(source.read(file)) as clip:
+                shapes.append(clip.first_frame().shape[:2])
+                seconds.append(clip.seconds)
+        if not shapes:
+            raise UserError("No clip can be decoded. `paddleline check` says why.")
+        usual = np.median(shapes, axis=0)
+        scale = min(1, math.sqrt(MOST_PIXELS / usual.prod()))
+        shape = [whole_cells(side * scale) for side in usual]
+        trained = sum(entry.split in ("train", None) for entry in listing.entries) or len(files)
+        epochs = int(np.clip(EPOCHS_FOR_ONE_CLIP / math.sqrt(trained), LEAST_EPOCHS, MOST_EPOCHS))
+        fitted = {
+            "preprocess.size": shape,
+            "preprocess.seconds": round(float(np.quantile(seconds, 0.9)), 2),
+            "train.epochs": epochs,
+            "prune.epochs": math.ceil(epochs / 2),
+        }
+        size, epochs = ((fitted | settings)[key] for key in ("preprocess.size", "train.epochs"))
+        console.print(f"For these clips: frames of {size} px, and {epochs} epochs.")
+        return fitted
+
+
+PART = VideoRecipes()

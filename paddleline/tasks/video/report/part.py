@@ -1,0 +1,24 @@
+"""A video classifier's sections of the report, in which a mistake is a strip of its frames."""
+
+import numpy as np
+
+from paddleline.classes.report.galleries import BaseGalleries, Card
+from paddleline.classes.report.part import ClassReport
+from paddleline.vision.clips.reading import opened_clip
+from paddleline.vision.images.thumbnails import thumbnail
+
+STRIP_FRAMES = 4
+
+
+class _Strips(BaseGalleries):
+    def shown(self, row: int) -> Card:
+        with opened_clip(self._scored.samples.file(row)) as clip:
+            strip = clip.spread((np.arange(STRIP_FRAMES) + 0.5) / STRIP_FRAMES, thumbnail)
+        return Card(self._scored.files[row], strip, {})
+
+
+class VideoReport(ClassReport):
+    galleries = _Strips
+
+
+PART = VideoReport()

@@ -1,0 +1,3 @@
+from paddleline.labels.review import ReviewPart
+
+PART = ReviewPart()

@@ -1,0 +1,1 @@
+"""Ranks backbones and numbers of frames."""

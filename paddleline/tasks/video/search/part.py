@@ -1,0 +1,73 @@
+"""A candidate is as good as a linear head on its frames' frozen features, and on their changes."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+
+from paddleline.compress.quantize.onnx_rewrites import activations
+from paddleline.data.cache import Batch, Cache
+from paddleline.models.onnx_graph import last_weighted_node
+from paddleline.search.candidates.graphs import graph_file, write_graphs
+from paddleline.search.candidates.linear_probe import probe_sizes
+from paddleline.search.candidates.part import SearchPart
+from paddleline.tasks.video import TASK
+from paddleline.tasks.video.data.info import CacheInfo
+from paddleline.tasks.video.data.params import Preprocessing
+from paddleline.tasks.video.model.params import TrainParams
+from paddleline.tasks.video.model.part import Objective, starting_model
+from paddleline.training.speed import samples_per_second
+
+CALIBRATION_CLIPS = 64
+RATE_BATCH = 4
+
+
+class VideoSearch(SearchPart):
+    figure = "AP of classes"
+
+    def probe(
+        self, network: str, data: Cache, sizes: list[int], count: int, out: Path
+    ) -> list[dict[str, Any]]:
+        # A network for one frame takes any number, so one export serves every size.
+        model = starting_model(TrainParams(model=f"tsn-{network}"), data.info.at_size(1))
+        write_graphs(
+            model, data.train.sample_inputs(model.info.preprocessing, CALIBRATION_CLIPS, 8), out
+        )
+        rows = sorted(np.random.default_rng(0).permutation(len(data.train))[:count].tolist())
+
+        def features(precision: str, size: int) -> np.ndarray:
+            rules = data.info.preprocessing.at_size(size)
+            graph = onnx.load_from_string(self.graph(out, precision, rules))
+            name = last_weighted_node(graph.graph).input[0]
+            clips = data.train.evaluation_inputs(rules, 1, rows)
+            return np.stack([_summary(seen[name]) for seen in activations(graph, [name], clips)])
+
+        return probe_sizes(sizes, features, list(data.train.labels[rows, :1]))
+
+    def graph(self, network_dir: Path, precision: str, rules: Preprocessing) -> bytes:
+        model = onnx.load(graph_file(network_dir, precision))
+        model.graph.input[0].type.tensor_type.shape.dim[1].dim_value = rules.frames
+        del model.graph.value_info[:]
+        return bytes(model.SerializeToString())
+
+    def training_speed(self, network: str, rules: Preprocessing) -> float:
+        return _frames_per_second(network, rules.at_size(4)) / rules.frames
+
+
+def _summary(frames: np.ndarray) -> np.ndarray:
+    changes = np.abs(np.diff(frames, axis=0, append=frames[-1:]))
+    return np.concatenate([frames.mean(0), changes.mean(0)])
+
+
+@cache
+def _frames_per_second(network: str, rules: Preprocessing) -> float:
+    params = TrainParams(model=network, pretrained=False, batch_size=RATE_BATCH, freeze=("front",))
+    model = starting_model(params, CacheInfo(task=TASK, classes=list("ab"), preprocessing=rules))
+    batch = Batch(rules.example_inputs(RATE_BATCH), {"labels": np.zeros((RATE_BATCH, 1), int)})
+    rate = samples_per_second(model, Objective(model, params, None), batch, params, seconds=0)
+    return rules.frames * rate
+
+
+PART = VideoSearch()

@@ -1,0 +1,1 @@
+"""Decodes video files and folders of frames."""

@@ -1,0 +1,56 @@
+"""Made-up clips, whose classes differ only in the direction of motion."""
+
+import io
+
+import av
+import numpy as np
+from samples import picture, write
+
+from paddleline.data.cache import open_cache
+from paddleline.sources.packing import pack_cache, source_of
+from paddleline.tasks.classification.labels.params import PrepareParams
+from paddleline.tasks.video.data.params import PreprocessParams
+from paddleline.tasks.video.labels.part import PART as LABELS
+
+RATE = 8
+
+
+def drifting(seed, direction, count=8, side=32):
+    """A picture that slides past. Played backwards, a clip is one of the other class."""
+    scene = np.asarray(picture(seed, (side, side)))
+    frames = [np.roll(scene, 2 * number, axis=1) for number in range(count)]
+    return np.array(frames if direction == "right" else frames[::-1])
+
+
+def video(frames, container="mp4", codec="libx264", rate=RATE, rotation=0, **options):
+    file = io.BytesIO()
+    with av.open(file, "w", format=container, container_options=options) as output:
+        stream = output.add_stream(codec, rate, options={"crf": "12", "threads": "1"})
+        stream.height, stream.width = frames[0].shape[:2]
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for frame in frames:
+            output.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(frame))))
+        output.mux(stream.encode())
+    return file.getvalue()
+
+
+def directions(folder, per_class=60):
+    for direction in ("left", "right"):
+        for number in range(per_class):
+            write(
+                folder / direction / f"{number}.mp4",
+                video(drifting((direction, number), direction)),
+            )
+    return folder
+
+
+def audited(source, **reading):
+    return LABELS.audit(PrepareParams(source=source, **reading))
+
+
+def cached_clips(source, out, **reading):
+    manifest = audited(source, **reading).manifest()
+    rules = PreprocessParams(size=32, frames=4, stored=8, seconds=1)
+    pack_cache(manifest, source_of(manifest, source), rules, out, out / "memo")
+    return open_cache(out)
