@@ -4,6 +4,8 @@ CHAPTERS = {
     "The search": ("against_scripts", "budgets"),
     "Detection": ("against_nano", "detectors", "detector_training"),
     "Masks": ("masks", "tiles"),
+    "Video": ("clips",),
+    "Text": ("against_transformers", "encoder_training"),
     "The pipeline": ("default_pipeline", "overhead", "finetune", "examples"),
     "Training": (
         "training_speed", "every_processor", "kernels", "train_stage", "time_to_accuracy",

@@ -29,6 +29,7 @@ SCRATCH = ROOT / ".paddleline/benchmarks"
 HELD_OUT = {"prepare.splits.use_val_as": "test"}  # so that no choice sees flowers' val
 RUNS = SCRATCH / "scripts"  # a run beside a peer takes many minutes, so each is kept
 SEEDS = (0, 1, 2)
+TEXTS = ("banking77", "sst2", "wnut17")  # which share one archive
 ENGINES = {"snakemake": ("snakemake", "--cores", "8"), "dvc": ("dvc", "repro")}
 
 SEED_FORMATS = dict.fromkeys(("Mean", *(f"Seed {seed}" for seed in SEEDS)), "{:.1%}")
@@ -81,6 +82,8 @@ def emptied(name: str) -> Path:
 
 
 def dataset(name: str) -> Path:
+    if name in TEXTS:
+        return dataset("text") / name
     folder = SCRATCH / "data" / name
     if not folder.exists():
         with tarfile.open(
@@ -136,15 +139,21 @@ def processor_minutes() -> float:
     return (times.children_user + times.children_system) / 60
 
 
-def timed(files: list[Path]) -> np.ndarray:
-    """ONNX files, in turns on one thread: a row of milliseconds for each."""
+def timed(files: list[Path], tokens: int = 0) -> np.ndarray:
+    """ONNX files, in turns on one thread: a row of milliseconds for each.
+
+    `tokens` is the length of an input that may have any.
+    """
 
     def turn_of(file: Path) -> Turn:
         session = cpu_session(file, 1)
-        (images,) = session.get_inputs()
-        dtype = np.uint8 if "uint8" in images.type else np.float32
-        pixels = np.random.default_rng(0).integers(3, size=[1, *images.shape[1:]]).astype(dtype)
-        return lambda _: take_turn(partial(session.run, None, {images.name: pixels}))
+        inputs = {}
+        for tensor in session.get_inputs():
+            shape = [1, *(side if isinstance(side, int) else tokens for side in tensor.shape[1:])]
+            dtype = next((own for own in ("uint8", "int64") if own in tensor.type), "float32")
+            values = np.ones(shape) if tokens else np.random.default_rng(0).integers(3, size=shape)
+            inputs[tensor.name] = values.astype(dtype)
+        return lambda _: take_turn(partial(session.run, None, inputs))
 
     return time_in_turns(list(map(turn_of, files)), 15)
 

@@ -41,6 +41,10 @@ environment of their own. `PADDLELINE_TEST_DATA` names a folder with these in `d
 - `camvid.tar.gz`: `camvid/{train,val,test}/` beside `{train,val,test}annot/`, SegNet's form of
   CamVid (Brostow and others; non-commercial), with half of its test split.
 - `pennfudan.tar.gz`: `pennfudan/{images,masks}/`, 170 photos (Wang, Shi, Song and Shen).
+- `hockey.tar.gz`: `hockey/{train,test}/{fight,play}/`, 599 clips of two seconds at 200x160
+  (Bermejo Nievas and others).
+- `text.tar.gz`: `text/` with `banking77/` (PolyAI; CC BY 4.0), `sst2/` (Socher and others) and
+  `wnut17/` (Derczynski and others; CC BY 4.0).
 
 Times are from a shared machine, so trust the ratios within a table more than the times. On flowers,
 one point of accuracy is seven photos. No GPU has been measured.

@@ -1,4 +1,4 @@
-"""Runs from `init` to the report, for boxes and masks. Each takes many minutes, so it is kept."""
+"""Runs from `init` to the report. Each takes many minutes, so it is kept."""
 
 import shutil
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from benchmarks.bench import RUNS, Row, dataset, processor_minutes, workspace
 from paddleline.config.stored import read_json, write_json
+from paddleline.deploy.bundle import open_bundle
 
 
 def whole_run(data: str, settings: Row) -> Path:
@@ -27,10 +28,11 @@ def variants(data: str, settings: Row, figures: dict[str, str]) -> Iterator[Row]
     summary = read_json(results / "report/summary.json")
     for name, row in summary["variants"].items():
         is_recommended = name == summary["recommended"]
+        size = open_bundle(results / "export" / name).model.preprocessing.size_in_words()
         yield {
             "Data": data,
             "Model": f"ours, {name}{' (recommended)' * is_recommended}",
-            "Network": f"{row['network']}, {row['image_size']} px",
+            "Network": f"{row['network']}, {size}",
             **{heading: row[key] for heading, key in figures.items() if key in row},
             **(read_json(results / "time.json") if is_recommended else {}),
             "file": results / "export" / name / "model.onnx",

@@ -13,13 +13,18 @@ from paddleline.tasks.video.data.params import PreprocessParams
 from paddleline.tasks.video.labels.part import PART as LABELS
 
 RATE = 8
+SIDE = 64
 
 
-def drifting(seed, direction, count=8, side=32):
-    """A picture that slides past. Played backwards, a clip is one of the other class."""
-    scene = np.asarray(picture(seed, (side, side)))
-    frames = [np.roll(scene, 2 * number, axis=1) for number in range(count)]
-    return np.array(frames if direction == "right" else frames[::-1])
+def drifting(seed, direction, count=8):
+    """A square that crosses a picture. Played backwards, a clip is one of the other class."""
+    scene = np.asarray(picture(seed, (SIDE, SIDE), tint=0))
+    left, top = np.random.default_rng(scene[0, 0]).integers((0, 8), (16, SIDE - 20))
+    frames = np.array([scene] * count)
+    for number, frame in enumerate(frames):
+        x = left + 5 * (number % RATE)
+        frame[top : top + 12, x : x + 12] = 255
+    return frames if direction == "right" else frames[::-1]
 
 
 def video(frames, container="mp4", codec="libx264", rate=RATE, rotation=0, **options):
@@ -49,8 +54,8 @@ def audited(source, **reading):
     return LABELS.audit(PrepareParams(source=source, **reading))
 
 
-def cached_clips(source, out, **reading):
-    manifest = audited(source, **reading).manifest()
-    rules = PreprocessParams(size=32, frames=4, stored=8, seconds=1)
+def cached_clips(source, out, size=SIDE):
+    manifest = audited(source).manifest()
+    rules = PreprocessParams(size=size, frames=4, stored=8, seconds=1)
     pack_cache(manifest, source_of(manifest, source), rules, out, out / "memo")
     return open_cache(out)

@@ -22,16 +22,16 @@ from paddleline.training.params import fit_params_of
 from paddleline.training.part import model_part
 
 QUICK = {
-    "pretrained": False,
     "batch_size": 8,
-    "lr": 4e-3,
+    "lr": 1e-3,
+    "relative_lr": True,
     "head_lr": 1e-2,
     "epochs": 14,
     "evaluate_every": 5,
 }
 
 
-def train_params(task, family="light", backbone="lcnet_050", **changes):
+def train_params(task, family="light", backbone="mobilenetv3_small_100", **changes):
     schema = task_module(task, "params").SECTIONS["train"]
     return schema(model=f"{family}-{backbone}", **QUICK | changes)
 

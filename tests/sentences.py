@@ -22,7 +22,13 @@ TOPICS = {
 }
 NAMES = {"person": ["Ada Lovelace", "Grace", "Zoë"], "place": ["New York", "Oslo", "北京"]}
 FILLERS = "the that you have this with from there was what about today and not 😀".split()
-QUICK = {"epochs": 8, "batch_size": 16, "lr": 5e-3, "solve_head": 0, "model_options": {"dropout": 0}}
+QUICK = {
+    "epochs": 8,
+    "batch_size": 16,
+    "lr": 5e-3,
+    "solve_head": 0,
+    "model_options": {"dropout": 0},
+}
 
 
 def topical(count=120):

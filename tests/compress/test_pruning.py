@@ -113,7 +113,8 @@ def test_gradual_pruning_and_the_search_meet_the_budget_and_recover(
     recovered = load_model(tmp_path)
     assert 0.1 < macs(recovered) / macs(trained) <= 0.2
     assert top1(recovered, colours) == 1
-    assert val_loss(recovered, colours) < 0.8 * val_loss(only_cut, colours)
+    # The search may find a cut that does no harm. Label smoothing alone leaves a loss of 0.07.
+    assert val_loss(recovered, colours) < max(0.8 * val_loss(only_cut, colours), 0.1)
 
 
 def test_reconstruction_keeps_the_accuracy_over_several_steps_without_training(colours, trained):

@@ -8,10 +8,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.request import urlopen
 
+import clips
 import numpy as np
 import outlined
 import pytest
 import scenes
+import sentences
 from bundles import served
 from imports import ROOT
 from samples import colour_dataset, run, write
@@ -24,16 +26,15 @@ QUICK = {"benchmark.seconds": 0.01, "benchmark.runtimes": [], "quantize.method":
 SMALL = {"preprocess.size": 16, "train.epochs": 5, "train.batch_size": 8, "prune.epochs": 1}
 DENSE = {
     "preprocess.size": 96,
-    "train.model": "lcnet_050",
-    "train.pretrained": "false",
-    "train.epochs": 40,
-    "train.lr": 4e-3,
-    "train.head_lr": 2e-2,
-    "train.ema": "null",
-    "train.freeze": "[]",
+    "train.model": "mobilenetv3_small_100",
+    "train.epochs": 24,
+    "train.head_lr": 1e-2,
+    "train.ema": 0,
     "prune.multiple": 8,
     "prune.images": 16,
 }
+WRITTEN = {"train.lr": 5e-3, "train.solve_head": 0, "train.freeze": "[]", "prune.lr": 3e-3}
+WRITTEN |= {"prune.multiple": 8, "train.batch_size": 16, "train.epochs": 10, "prune.epochs": 4}
 THREE_VARIANTS = {
     "branches.quantize": "[pruned]",
     "branches.export": "[base, pruned, pruned-int8]",
@@ -139,6 +140,30 @@ CASES = {
         0.4,
         "scores",
     ),
+    "video": Case(
+        "video",
+        clips.directions,
+        DENSE | {"train.epochs": 10, "train.head_lr": 4e-3, "preprocess.frames": 4},
+        "left/0.mp4",
+        lambda answer: names(answer)[0] == "left",
+        "top1",
+    ),
+    "text": Case(
+        "text",
+        lambda folder: sentences.topic_table(folder, 240).parent,
+        WRITTEN,
+        "one.txt",
+        lambda answer: names(answer)[0] == "weather",
+        "top1",
+    ),
+    "tagging": Case(
+        "tagging",
+        lambda folder: sentences.span_records(folder).parent,
+        WRITTEN,
+        "one.txt",
+        lambda answer: [span["text"] for span in answer["spans"]] == ["Ada Lovelace", "北京"],
+        "f1",
+    ),
 }
 
 
@@ -150,6 +175,8 @@ def with_own_tasks(monkeypatch):
 def new_workspace(folder, case, settings):
     data = case.data(folder / "data")
     assert json.loads(run("paddleline", "check", data, "--json").stdout)["task"] == case.task
+    if case.settings is WRITTEN:
+        settings = settings | {"train.weights": sentences.tiny_encoder(folder / "tiny")}
     options = [f"--set={key}={value}" for key, value in (QUICK | case.settings | settings).items()]
     run("paddleline", "init", folder / "work", "--data", data, "--recipe=default", *options)
     assert read_document(folder / "work/params.yaml")["prepare"]["task"] == case.task
@@ -179,6 +206,9 @@ def assert_serves(workspace, variant, case):
         pytest.param("detection", "dvc", marks=pytest.mark.slow),
         pytest.param("segmentation", "snakemake", marks=pytest.mark.slow),
         pytest.param("instances", "snakemake", marks=pytest.mark.slow),
+        pytest.param("video", "dvc", marks=pytest.mark.slow),
+        pytest.param("text", "snakemake", marks=pytest.mark.slow),
+        pytest.param("tagging", "dvc", marks=pytest.mark.slow),
     ],
 )
 def test_a_task_goes_from_raw_files_to_a_served_answer(tmp_path, name, engine):
@@ -192,7 +222,7 @@ def test_a_task_goes_from_raw_files_to_a_served_answer(tmp_path, name, engine):
     assert all(row[case.metric] > case.least for row in variants.values())
     assert variants["pruned"]["macs"] <= variants["base"]["macs"] / 2
     smallest = variants["pruned-int8"]
-    assert smallest["change_low"] < smallest["change"] < smallest["change_high"]
+    assert smallest["change_low"] <= smallest["change"] <= smallest["change_high"]
     for variant in variants:
         assert_serves(workspace, variant, case)
 

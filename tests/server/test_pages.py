@@ -188,3 +188,37 @@ def test_a_mask_tints_all_but_the_background(page, files):
     answering(page, {"areas": areas, "classes": list(areas), "mask": to_text(ids)}, files["red"])
     expect(page.locator("td:first-child")).to_have_text(["background", "<i>road"])
     assert painted_share(page) == [0, 0, 1, 0]
+
+
+def page_for(noun, page, server):
+    def renamed(route):
+        html = route.fetch().text()
+        assert 'NOUN = "image"' in html
+        route.fulfill(
+            body=html.replace('NOUN = "image"', f'NOUN = "{noun}"'), content_type="text/html"
+        )
+
+    page.route(f"{server.url}/", renamed)
+    page.reload()
+
+
+def test_a_typed_text_is_sent_and_its_spans_are_marked_past_an_emoji(page, server):
+    page_for("text", page, server)
+    answer = {"spans": [{"name": "person", "score": 0.9, "start": 6, "end": 9}]}
+    page.route("**/predict", lambda route: route.fulfill(json=answer))
+    expect(page.locator("#drop")).to_be_hidden()
+    page.fill("#text", "😀 <b> Zoë came")
+    with page.expect_request("**/predict") as sent:
+        page.get_by_role("button", name="Predict").click()
+    assert sent.value.post_data == "😀 <b> Zoë came"
+    expect(page.locator("#marked mark")).to_have_text("Zoë")
+    expect(page.locator("#marked")).to_have_text("😀 <b> Zoë came")
+
+
+def test_a_video_is_shown_with_its_spans_of_time(page, server, tmp_path):
+    page_for("clip", page, server)
+    label = {"name": "fight", "score": 0.9}
+    answer = {"labels": [label], "spans": [label | {"start": 2, "end": 4.5}]}
+    answering(page, answer, write(tmp_path / "a.mp4", b"frames"))
+    expect(page.locator("td:first-child")).to_have_text(["fight", "fight, 2 to 4.5"])
+    expect(page.locator("#player")).to_be_visible()

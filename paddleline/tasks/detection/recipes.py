@@ -13,6 +13,8 @@ from paddleline.workspace.recipes import Settings
 
 MIN_EPOCHS = 12
 MAX_EPOCHS = 300
+ENOUGH_EPOCHS = 40  # unless they would show the model fewer than ENOUGH_VIEWS
+ENOUGH_VIEWS = 8000
 # Epochs fall with the root of an epoch's pixels, so four times the data takes twice the time.
 EPOCHS_AT_A_MEGAPIXEL = 300
 
@@ -25,7 +27,8 @@ class DetectionRecipes(DenseRecipes):
         audit, trained = self.labels.sampled(prepare)
         shape = given_shape(settings) or audit.suited_shape()
         megapixels = trained * math.prod(shape) / 1e6
-        epochs = np.clip(EPOCHS_AT_A_MEGAPIXEL / math.sqrt(megapixels), MIN_EPOCHS, MAX_EPOCHS)
+        enough = np.clip(ENOUGH_VIEWS / trained, ENOUGH_EPOCHS, MAX_EPOCHS)
+        epochs = np.clip(EPOCHS_AT_A_MEGAPIXEL / math.sqrt(megapixels), MIN_EPOCHS, enough)
         return sized(shape, int(epochs), settings)
 
 

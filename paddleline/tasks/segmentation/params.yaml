@@ -28,6 +28,7 @@ preprocess:
   size: 416  # the side of the input, or [height, width], in multiples of 32. `init` fits it to the data.
   whole_up_to: 4096  # an image whose sides are no longer is resized to fit the input
   scale: 1  # of a longer one, which is then predicted in tiles. `init` fits both to the data.
+  cell: 4  # the side, in pixels, of each cell that gets logits: 2, 4 or 8. `init` fits it too.
   mean: [0.485, 0.456, 0.406]
   std: [0.229, 0.224, 0.225]
   jpeg_quality: 95  # of cached training photos; null stores raw pixels
@@ -49,7 +50,7 @@ search:
 train:
   # light or deeplabv3p. A backbone may follow, as in deeplabv3p-ResNet18.
   model: light
-  model_options: {}  # width, and stride: 2, 4 or 8; for a ResNet also deformable: true
+  model_options: {}  # width; for a ResNet also deformable: true
   code: data/none  # segmentation runs no code of your own
   pretrained: null  # the backbone's weights. null: its usual ones; a Hugging Face name; false: none
   use_ssld: false  # PaddleClas's distilled weights

@@ -48,9 +48,8 @@ class SegmentationRecipes(DenseRecipes):
             "preprocess.scale": framing.scale,
             "preprocess.whole_up_to": 0 if framing.is_tiled else max(WHOLE_UP_TO, 2 * longest),
             "train.save_every": max(1, epochs // 100),
+            "preprocess.cell": 2 if framing.is_thin else 4,
         }
-        if framing.is_thin and "train.weights" not in settings:  # which have their own stride
-            fitted["train.model_options"] = {"stride": 2}
         return fitted | sized(framing.shape, epochs, settings)
 
 

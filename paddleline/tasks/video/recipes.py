@@ -40,12 +40,12 @@ class VideoRecipes(DenseRecipes):
                 seconds.append(clip.seconds)
         if not shapes:
             raise UserError("No clip can be decoded. `paddleline check` says why.")
-        usual = np.median(shapes, axis=0)
+        usual: np.ndarray = np.median(shapes, axis=0)
         scale = min(1, math.sqrt(MOST_PIXELS / usual.prod()))
         shape = [whole_cells(side * scale) for side in usual]
         trained = sum(entry.split in ("train", None) for entry in listing.entries) or len(files)
         epochs = int(np.clip(EPOCHS_FOR_ONE_CLIP / math.sqrt(trained), LEAST_EPOCHS, MOST_EPOCHS))
-        fitted = {
+        fitted: Settings = {
             "preprocess.size": shape,
             "preprocess.seconds": round(float(np.quantile(seconds, 0.9)), 2),
             "train.epochs": epochs,

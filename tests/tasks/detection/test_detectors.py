@@ -229,7 +229,7 @@ def test_options_and_weights_that_do_not_fit_are_named(light, data, tmp_path):
     with pytest.raises(UserError, match=r"has no deformable\. It has width, depth"):
         starting_model(params_for(model_options={"deformable": True}), data.info)
     save_model(light, tmp_path)
-    with pytest.raises(UserError, match="is a light-lcnet_050"):
+    with pytest.raises(UserError, match="is a light-mobilenetv3_small_100"):
         starting_model(params_for("ssd", weights=tmp_path), data.info)
 
 

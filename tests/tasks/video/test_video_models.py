@@ -19,21 +19,19 @@ from paddleline.training.params import fit_params_of
 
 pytestmark = pytest.mark.xdist_group("video")
 
-params_for = partial(
-    train_params, "video", backbone="mobilenetv3_small_100", pretrained=None, lr=1e-3, head_lr=4e-3
-)
+params_for = partial(train_params, "video", head_lr=4e-3, evaluate_every=2)
 FAMILIES = {"tsm": {}, "tsn": {"non_local": True}, "nextvlad": {"clusters": 4, "hidden": 64}}
 
 
 @pytest.fixture(scope="module")
 def motion(tmp_path_factory):
     folder = tmp_path_factory.mktemp("motion")
-    return clips.cached_clips(clips.directions(folder / "data", 100), folder / "cache")
+    return clips.cached_clips(clips.directions(folder / "data", 80), folder / "cache")
 
 
 @pytest.fixture(scope="module")
 def shifting(motion):
-    return trained(motion, params_for("tsm", epochs=10))
+    return trained(motion, params_for("tsm", epochs=6))
 
 
 def unseen_accuracy(model):
@@ -48,7 +46,7 @@ def test_tsm_tells_the_direction_of_motion(shifting):
 
 @pytest.mark.slow
 def test_tsn_cannot(motion):
-    assert 0.4 < unseen_accuracy(trained(motion, params_for("tsn", epochs=10))) < 0.6
+    assert 0.4 < unseen_accuracy(trained(motion, params_for("tsn", epochs=6))) < 0.6
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -12,6 +12,7 @@ import numpy as np
 from charset_normalizer import from_bytes
 
 from paddleline.classes.data.targets import Labels
+from paddleline.classes.report.part import write_class_plots
 from paddleline.compress.quantize.calibration import calibration_inputs
 from paddleline.config.tasks import DEFAULT_TASK
 from paddleline.data.loader import Loader
@@ -25,7 +26,6 @@ from paddleline.sources.source import Archive, Source
 from paddleline.tasks.classification import SINGLE_LABEL
 from paddleline.tasks.classification.data.info import ModelInfo
 from paddleline.tasks.classification.data.split import PackedSplit
-from paddleline.tasks.classification.report.part import write_class_plots
 from paddleline.vision.images.files import IMAGE_FILES
 from paddleline.vision.images.params import Preprocessing, PreprocessParams
 from paddleline.workspace.params import sections_of

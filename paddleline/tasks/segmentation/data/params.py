@@ -21,6 +21,9 @@ class Preprocessing(CellPreprocessing):
     interpolation: Literal["area"] = "area"
     whole_up_to: int = Field(WHOLE_UP_TO, ge=0)
     scale: float = Field(1, gt=0, le=4)
+    cell: Literal[2, 4, 8] = (
+        4  # here, and not among the model's options, so that the search sees it
+    )
 
     def scaled(self, shape: Shape) -> Shape:
         """The shape at which the model sees an image."""

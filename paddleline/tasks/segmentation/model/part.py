@@ -16,7 +16,7 @@ class SegmenterPart(ModelPart):
         model = starting_model(train, data.info)
         teacher = starting_teacher(train, model)
         if teacher and teacher.probe().shape != model.probe().shape:
-            raise UserError("train.teacher must have this model's model_options.stride.")
+            raise UserError("train.teacher must have this model's preprocess.cell.")
         return model, teacher
 
     def objective(

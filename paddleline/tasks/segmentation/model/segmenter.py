@@ -34,7 +34,7 @@ class Segmenter(DenseModel):
 def starting_model(params: TrainParams, data: CacheInfo) -> Segmenter:
     info = ModelInfo(
         architecture=params.model,
-        options=params.model_options,
+        options={"stride": data.preprocessing.cell} | params.model_options,
         task=TASK,
         classes=data.classes,
         preprocessing=data.preprocessing,

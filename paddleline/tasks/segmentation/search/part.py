@@ -3,7 +3,7 @@
 import math
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -63,7 +63,8 @@ class SegmenterSearch(SearchPart):
         return bytes(model.SerializeToString())
 
     def training_speed(self, network: str, rules: Preprocessing) -> float:
-        return _pixels_per_second(network) / math.prod(rules.shape) / AugmentParams().crop ** 2
+        pixels = math.prod(rules.shape) * AugmentParams().crop ** 2
+        return _pixels_per_second(network, rules.cell) / pixels
 
 
 def _spots(
@@ -86,9 +87,9 @@ def _in_tile(places: np.ndarray, split: MaskSplit, row: int, rules: Preprocessin
 
 
 @cache
-def _pixels_per_second(network: str) -> float:
+def _pixels_per_second(network: str, cell: Literal[2, 4, 8]) -> float:
     params = TrainParams(model=network, pretrained=False, batch_size=RATE_BATCH, freeze=("front",))
-    rules = Preprocessing(size=RATE_SIZE)
+    rules = Preprocessing(size=RATE_SIZE, cell=cell)
     model = starting_model(params, CacheInfo(task=TASK, classes=list("abcd"), preprocessing=rules))
     inputs = rules.example_inputs(RATE_BATCH)
     batch = Batch(inputs, judged_points(inputs["images"][..., 0] % 4, np.random.default_rng(0)))

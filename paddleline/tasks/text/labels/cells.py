@@ -102,14 +102,14 @@ def _cell(value: Any, name: str) -> str:
 
 def _regular_rows(sample: str, delimiter: str) -> int:
     """How many rows have the commonest number of cells, if that is two or more."""
-    quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
     reader = csv.reader(io.StringIO(sample), delimiter=delimiter, quoting=quoting)
     widths = Counter(len(cells) for cells in reader if len(cells) > 1)
     return max(widths.values(), default=0)
 
 
 def _rows(text: str, name: str, delimiter: str, quoting: Any) -> list[Row]:
-    options = {"delimiter": delimiter, "quoting": quoting, "skipinitialspace": True}
+    options: Any = {"delimiter": delimiter, "quoting": quoting, "skipinitialspace": True}
     reader = csv.reader(io.StringIO(text), strict=True, **options)
     rows = []
     line = 1

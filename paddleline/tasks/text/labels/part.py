@@ -41,7 +41,7 @@ class WrittenLabels(LabelsPart):
         return listing
 
     def recognises(self, source: Path, labels: Path | None) -> bool:
-        params = self.params_class(source=source, labels=labels or NO_INPUT)
+        params = self.params_class(source=source, labels=labels or NO_INPUT, classes=[])
         try:
             holder, names = opened(params)
             if is_mostly_media(names) or (labels and labels.is_dir()):

@@ -70,7 +70,7 @@ class EncoderModel(Model):
 
     def _with_fewer_tokens(self, common: int, split: TextSplit) -> Self:
         rules = self.info.preprocessing
-        tokenizer, rows = narrowed(rules.tokenizer, map(split.text, range(len(split))), common)  # type: ignore[attr-defined]
+        tokenizer, rows = narrowed(rules.tokenizer, map(split.text, range(len(split))), common)
         weights = self.weights()
         return self.with_weights(
             weights | {WORDS: weights[WORDS][rows]},

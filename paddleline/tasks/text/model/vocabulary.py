@@ -45,7 +45,7 @@ def narrowed(stored: str, texts: Iterable[str], common: int) -> tuple[str, list[
 
 def _ancestors(kept: set[int], merges: list[list[str]], ids: dict[str, int]) -> set[int]:
     """The tokens that byte-pair encoding may pass through on its way to these."""
-    halves = defaultdict(list)
+    halves: dict[int, list[int]] = defaultdict(list)
     for pair in merges:
         halves[ids["".join(pair)]] += [ids[half] for half in pair]
     found: set[int] = set()

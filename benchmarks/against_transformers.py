@@ -1,0 +1,62 @@
+"""Against a plain Transformers script
+
+Ours is `init` and `snakemake --cores 8` with no settings. The script fine-tunes the same encoder,
+all-MiniLM-L6-v2, on our train split for as many epochs (AdamW at 1e-4, a linear schedule, batches
+of 32), and keeps the last. The score is top-1 or, for wnut17, span F1, on the test split and from
+one seed. The script's is that of its float model, and its speed that of its ONNX file under ONNX
+Runtime's dynamic INT8. All are timed in turns on one thread, at the data's typical length.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from onnxruntime.quantization import quantize_dynamic
+
+from benchmarks.bench import RUNS, TEXTS, Row, json_of, peer, processor_minutes, timed
+from benchmarks.whole_runs import variants, whole_run
+from paddleline.config.stored import read_json, write_json
+from paddleline.deploy.bundle import open_bundle
+from paddleline.measure.latency import speedup
+from paddleline.tasks.text.model.params import ENCODERS
+
+FORMATS = {
+    "Score": "{:.1%}",
+    "ms": "{:.2f}",
+    "MB": "{:.1f}",
+    "Processor minutes": "{:.0f}",
+    "Speed against the script": "{:.2f}x",
+}
+EPOCHS = {"banking77": 4, "sst2": 6, "wnut17": 13}  # as `init` chooses
+
+
+def scripted(data: str) -> Row:
+    record, in_float, int8 = (
+        RUNS / f"{data}-script{end}" for end in (".json", ".onnx", "-int8.onnx")
+    )
+    if not record.exists():
+        manifest = whole_run(data, {}) / "prepare/manifest.jsonl"
+        started = processor_minutes()
+        result = json_of(
+            *peer("transformers_script.py", ENCODERS["minilm-l6"], manifest, EPOCHS[data], in_float)
+        )
+        quantize_dynamic(in_float, int8)
+        write_json(
+            record, {"Score": result["score"], "Processor minutes": processor_minutes() - started}
+        )
+    return {"Data": data, "Model": "the script", **read_json(record), "file": int8}
+
+
+def measure() -> Iterator[Row]:
+    for data in TEXTS:
+        metric = "f1" if data == "wnut17" else "top1"
+        rows = [*variants(data, {}, {"Score": metric}), scripted(data)]
+        rules = open_bundle(whole_run(data, {}) / "export/base").model.preprocessing
+        times = timed([row["file"] for row in rows], rules.typical)
+        for row, own in zip(rows, times, strict=True):
+            gain = speedup(times[-1], own)
+            size = row.pop("file").stat().st_size / 1e6
+            yield row | {
+                "ms": np.median(times[-1]) / gain,
+                "MB": size,
+                "Speed against the script": gain,
+            }
