@@ -17,12 +17,15 @@ def probe_sizes(
     sizes: list[int],
     features: Callable[[str, int], np.ndarray],
     classes: list[np.ndarray],
+    folds: np.ndarray | None = None,
 ) -> list[dict[str, Any]]:
     """`classes` has each sample's points, with -1 for one of no class.
 
-    `features` takes a precision and a size, and gives a row for each point.
+    `features` takes a precision and a size, and gives a row for each point. `folds` says which
+    samples are held out together; by default they take turns.
     """
-    folds = np.arange(len(classes)).repeat(list(map(len, classes))) % FOLDS
+    folds = np.arange(len(classes)) % FOLDS if folds is None else folds
+    folds = folds.repeat(list(map(len, classes)))
     labels = np.concatenate(classes)
     middle = middle_of(sizes)
     by_size = {}

@@ -74,7 +74,7 @@ train:
   augment:
     area: [0.5, 1]  # the share of each frame that a crop keeps
     flip: 0  # chance of a horizontal flip, which would turn left into right
-    jitter: {brightness: 0.2, contrast: 0.2, saturation: 0.2, hue: 0}
+    jitter: {brightness: 0.3, contrast: 0.3, saturation: 0.4, hue: 0.03}
   label_smoothing: 0.1
   distillation: 1  # the weight of learning a teacher's outputs
 
@@ -84,7 +84,7 @@ train:
   betas: [0.9, 0.99]  # adam, adamw, muon
   rho: 0.95  # rmsprop
   epsilon: 1e-8
-  lr: 1e-3  # the backbone's peak, reached after the warm-up
+  lr: 5e-4  # the backbone's peak, reached after the warm-up
   relative_lr: true  # lr suits filters whose weights are about 0.1; scale it to this network's
   head_lr: 4e-3  # the peak of all that is not pretrained
   warmup: 0.1  # share of all steps
@@ -96,10 +96,10 @@ train:
   no_decay: [norm, bias]  # norm, bias, or parts of names
   freeze: [front]  # layers; backbone: all of it; front: the backbone, to stride 4
   clip: {norm: null, per_tensor: false}  # of the gradient
-  ema: 0  # the decay of a moving average of the weights, which is then the result
+  ema: 0.98  # the decay of a moving average of the weights, which is then the result
 
   patience: null  # stop after this many evaluations without a better score
-  evaluate_every: 2  # epochs
+  evaluate_every: 5  # epochs
   save_every: 1  # epochs between checkpoints
 
   device: auto  # cpu or gpu

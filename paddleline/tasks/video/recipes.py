@@ -20,7 +20,7 @@ MOST_PIXELS = 128 * 160  # of a frame
 LEAST_EPOCHS = 4
 MOST_EPOCHS = 30
 # Epochs fall with the root of the clips, so four times the data takes twice the time.
-EPOCHS_FOR_ONE_CLIP = 160
+EPOCHS_FOR_ONE_CLIP = 240
 
 
 class VideoRecipes(DenseRecipes):
@@ -49,6 +49,8 @@ class VideoRecipes(DenseRecipes):
             "preprocess.size": shape,
             "preprocess.seconds": round(float(np.quantile(seconds, 0.9)), 2),
             "train.epochs": epochs,
+            # On a few dozen clips, the best of many epochs is the luckiest.
+            "train.evaluate_every": math.ceil(epochs / 2),
             "prune.epochs": math.ceil(epochs / 2),
         }
         size, epochs = ((fitted | settings)[key] for key in ("preprocess.size", "train.epochs"))

@@ -11,7 +11,7 @@ from paddleline.compress.quantize.onnx_rewrites import activations
 from paddleline.data.cache import Batch, Cache
 from paddleline.models.onnx_graph import last_weighted_node
 from paddleline.search.candidates.graphs import graph_file, write_graphs
-from paddleline.search.candidates.linear_probe import probe_sizes
+from paddleline.search.candidates.linear_probe import FOLDS, probe_sizes
 from paddleline.search.candidates.part import SearchPart
 from paddleline.tasks.video import TASK
 from paddleline.tasks.video.data.info import CacheInfo
@@ -44,7 +44,8 @@ class VideoSearch(SearchPart):
             clips = data.train.evaluation_inputs(rules, 1, rows)
             return np.stack([_summary(seen[name]) for seen in activations(graph, [name], clips)])
 
-        return probe_sizes(sizes, features, list(data.train.labels[rows, :1]))
+        classes = data.train.labels[rows, :1]
+        return probe_sizes(sizes, features, list(classes), _stretches(classes[:, 0]))
 
     def graph(self, network_dir: Path, precision: str, rules: Preprocessing) -> bytes:
         model = onnx.load(graph_file(network_dir, precision))
@@ -54,6 +55,15 @@ class VideoSearch(SearchPart):
 
     def training_speed(self, network: str, rules: Preprocessing) -> float:
         return _frames_per_second(network, rules.at_size(4)) / rules.frames
+
+
+def _stretches(classes: np.ndarray) -> np.ndarray:
+    """Folds of neighbouring clips. Often cut from one video, they give each other away."""
+    folds = np.empty(len(classes), int)
+    for id_ in np.unique(classes):
+        count = np.count_nonzero(classes == id_)
+        folds[classes == id_] = FOLDS * np.arange(count) // count
+    return folds
 
 
 def _summary(frames: np.ndarray) -> np.ndarray:
