@@ -1,7 +1,7 @@
 """Against Ultralytics' nano model
 
 Ours is `init` and `snakemake --cores 8`, from an ImageNet backbone, held to one core by `taskset`.
-On aquarium, `--minutes 40` sets the time. YOLO26n then trains for as many minutes of the processor
+On aquarium, `--minutes 18` sets the time. YOLO26n then trains for as many minutes of the processor
 as our whole run took, with its defaults and on one thread. It starts from random weights: its COCO
 weights were out of reach, and with them it would do far better. Its own `val` scores it. The files
 are timed in turns in ONNX Runtime on one thread, with all their decoding; YOLO26n is exported at
@@ -38,7 +38,7 @@ FORMATS = {
     "Processor minutes": "{:.0f}",
     "Speed against nano": "{:.1f}x",
 }
-DATA = {"bccd": {}, "aquarium": {"search.minutes": 40}}
+DATA = {"bccd": {}, "aquarium": {"search.minutes": 18}}
 ULTRALYTICS = "ultralytics==8.4.190"  # under the AGPL, so it is only ever run as a command
 
 

@@ -1,6 +1,6 @@
 """Against other libraries' models for masks
 
-Ours is `init --minutes` and `snakemake --cores 8`: 30 minutes for camvid, and 15 for pennfudan. A
+Ours is `init` and `snakemake --cores 8`, held to one core; on pennfudan, with `--minutes 12`. A
 peer then trains on our train split for as many minutes of the processor as our whole run took, on
 one thread, with AdamW and a cosine schedule. All start from timm's ImageNet weights. DeepLabV3+ has
 our crops' size, and cross-entropy with Dice. Mask R-CNN has our backbone and long side, and is
@@ -20,7 +20,7 @@ from paddleline.deploy.bundle import open_bundle
 
 FIGURES = {"mIoU": "miou", "Mask mAP": "mask_map", "Mask mAP50": "mask_map50"}
 FORMATS = {**dict.fromkeys(FIGURES, "{:.1%}"), "ms": "{:.1f}", "Processor minutes": "{:.0f}"}
-DATA = {"camvid": {"search.minutes": 30}, "pennfudan": {"search.minutes": 15}}
+DATA = {"camvid": {}, "pennfudan": {"search.minutes": 12}}
 
 
 def scripted(data: str, title: str, script: str, *arguments: object) -> Row:

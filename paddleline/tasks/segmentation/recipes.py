@@ -20,7 +20,7 @@ TILE = (512, 512)
 CLEAR_WIDTH = 3  # pixels, below which a class's regions begin to vanish
 ODD_SHARE = 0.1  # of the images, that may be larger than the input
 # Training sees more pixels by the root of the data's, so four times the data takes twice the time.
-MEGAPIXELS_SEEN = 300
+MEGAPIXELS_SEEN = 160
 MIN_EPOCHS = 12
 MAX_EPOCHS = 400
 

@@ -16,7 +16,7 @@ WHOLE_UP_TO = 4096
 class Preprocessing(CellPreprocessing):
     """An image is resized to fit the input or, if it is too long for that, scaled and tiled."""
 
-    fit: Literal["letterbox"] = "letterbox"  # with the bars below and to the right
+    fit: Literal["letterbox"] = "letterbox"  # and mirrored, below and to the right
     backend: Literal["opencv"] = "opencv"
     interpolation: Literal["area"] = "area"
     whole_up_to: int = Field(WHOLE_UP_TO, ge=0)

@@ -44,11 +44,9 @@ def tile_at(point: np.ndarray | tuple[int, int], shape: Shape, rules: Preprocess
 
 
 def as_input(part: Pixels, rules: Preprocessing) -> Pixels:
-    """The bars have the mean colour, which normalization turns into zeros."""
+    """What is missing is mirrored. Training crops seldom show bars, so those would mislead."""
     below, beside = np.subtract(rules.shape, part.shape[:2]).tolist()
-    padded: Pixels = cv2.copyMakeBorder(
-        part, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=rules.mean_colour
-    )
+    padded: Pixels = cv2.copyMakeBorder(part, 0, below, 0, beside, cv2.BORDER_REFLECT_101)
     return padded
 
 

@@ -87,7 +87,7 @@ def table_of(grid: Grid, name: str, params: PrepareParams) -> Table:
         return Table(name, rows[0].cells, rows[1:], len(rows[0].cells))
     widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
     if not widths:
-        raise Unlabelled(f"{name} has only one column.")
+        raise Unlabelled(f"{name} has no row with both a text and a label.")
     width = widths.most_common(1)[0][0]
     named = f"{params.text_column or ''},{params.label_column or ''}".split(",")
     known = _HEADINGS | {heading_key(own) for own in named if own and not own.isdecimal()}
