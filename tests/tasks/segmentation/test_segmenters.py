@@ -40,7 +40,8 @@ def data(folder, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def light(data):
-    return trained(data, params_for())
+    # Squeeze-excite pools over a whole tile, and these tiles are tiny.
+    return trained(data, params_for(backbone="mobilenetv4_conv_small"))
 
 
 @pytest.fixture(scope="module")
