@@ -30,7 +30,8 @@ def page() -> str:
     for task, folder in task_folders().items():
         if (folder / "params.yaml").exists():
             own_notes = _comments(folder / "params.yaml")
-            known = usual if base_of(task) == task else _sections(base_of(task), None)
+            base = base_of(task)
+            known = usual if base in (task, DEFAULT_TASK) else _sections(base, None)
             own = _sections(task, own_notes)
             rows = [
                 row.replace("`", f"`{name}.", 1)

@@ -40,8 +40,7 @@ def data(folder, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def light(data):
-    # Squeeze-excite pools over a whole tile, and these tiles are tiny.
-    return trained(data, params_for(backbone="mobilenetv4_conv_small"))
+    return trained(data, params_for())
 
 
 @pytest.fixture(scope="module")
@@ -99,7 +98,10 @@ def test_predict_does_not_overwrite_a_users_masks(segmenter, folder):
     assert "would be lost" in run("paddleline", "predict", segmenter, *paths, status=1).stderr
 
 
-def test_tiles_agree_with_one_pass(light, segmenter):
+def test_tiles_agree_with_one_pass(light, data, tmp_path):
+    # At the training size, tiles would overlap by less than one cell of the coarsest map.
+    rules = light.info.preprocessing.model_copy(update={"size": 192})
+    segmenter = bundle_of(light.with_weights(light.weights(), preprocessing=rules), data, tmp_path)
     pieces = [np.asarray(scene.image) for scene in MADE[::2]]
     wall = np.vstack([np.hstack(pieces[row : row + 3]) for row in range(0, 12, 3)])
     (answer,) = paddleline.load(segmenter).predict(wall)
@@ -111,7 +113,7 @@ def test_tiles_agree_with_one_pass(light, segmenter):
     whole = np.argmax(planes, axis=0)
     assert 0.05 < (whole > 0).mean() < 0.4
     assert (from_text(answer["mask"]) == whole).mean() >= 0.99
-    assert paddleline.load(segmenter).predict(wall, slices=96) == [answer]
+    assert paddleline.load(segmenter).predict(wall, slices=192) == [answer]
 
 
 def test_the_server_answers_as_predict_does_also_in_tiles(segmenter, tmp_path):
