@@ -96,7 +96,7 @@ def test_a_stage_whose_inputs_change_under_it_is_void(trained, culprit):
         elif culprit == "start.safetensors":
             write_weights(trained / culprit, 1)
         else:
-            code = trained / culprit / "losses.py"
+            code = trained / culprit / "objective.py"
             write(code, code.read_text() + "# edited\n")
     assert process.returncode
     assert f"{culprit} changed while train ran" in process.text
