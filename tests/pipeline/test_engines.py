@@ -164,7 +164,7 @@ STALE_AFTER_EDITING = {
     "tasks/classification/labels/layouts/choose.py": {"prepare"},
     "tasks/classification/review/part.py": {"review"},
     "compress/quantize/int8.py": {"profile", "quantize"},
-    "tasks/classification/model/losses.py": TRAINING,
+    "classes/model/losses.py": TRAINING,
     "vision/images/decode.py": TRAINING | {"prepare", "preprocess", "evaluate", "benchmark"},
 }
 
