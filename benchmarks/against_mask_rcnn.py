@@ -1,8 +1,8 @@
 """Against torchvision's Mask R-CNN
 
 Ours is `init --minutes 12` and `snakemake --cores 8`, held to one core. The peer then trains as the
-one above does, with our backbone, its weights and our long side. It is timed in PyTorch, and ours in
-ONNX Runtime, on one thread. Each row is one run, scored on the 29 test images drawn from pennfudan.
+one above does, with our backbone, its weights and our long side. It is timed in PyTorch, and ours
+in ONNX Runtime, on one thread. Each row is one run, scored on 29 test images drawn from pennfudan.
 """
 
 from collections.abc import Iterator

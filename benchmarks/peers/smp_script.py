@@ -62,7 +62,7 @@ def main(folder: Path, manifest: str, minutes: float, onnx_file: str) -> None:
     for own in splits["test"]:
         image, mask = v2.Compose(AS_INPUT)(*sample(folder, *own))
         height, width = mask.shape
-        padded = functional.pad(image, (0, -width % STRIDE, 0, -height % STRIDE), "reflect")[None]
+        padded = functional.pad(image, (0, -width % STRIDE, 0, -height % STRIDE))[None]
         np.add.at(table, (mask.numpy(), model(padded)[0, :, :height, :width].argmax(0).numpy()), 1)
     table = table[: len(classes)]
     ious = table.diagonal() / (table.sum(0) + table.sum(1) - table.diagonal())

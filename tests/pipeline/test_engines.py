@@ -164,7 +164,7 @@ STALE_AFTER_EDITING = {
     "tasks/classification/labels/layouts/choose.py": {"prepare"},
     "tasks/classification/review/part.py": {"review"},
     "compress/quantize/int8.py": {"profile", "quantize"},
-    "classes/model/losses.py": TRAINING,
+    "tasks/classification/model/objective.py": TRAINING,
     "vision/images/decode.py": TRAINING | {"prepare", "preprocess", "evaluate", "benchmark"},
 }
 
