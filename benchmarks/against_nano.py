@@ -1,12 +1,12 @@
 """Against Ultralytics' nano model
 
 Ours is `init` and `snakemake --cores 8`, from an ImageNet backbone, held to one core by `taskset`.
-On aquarium, `--minutes 18` sets the time. YOLO26n then trains for as many minutes of the processor
-as our whole run took, with its defaults and on one thread. It starts from random weights: its COCO
-weights were out of reach, and with them it would do far better. Its own `val` scores it. The files
-are timed in turns in ONNX Runtime on one thread, with all their decoding; YOLO26n is exported at
-its default 640 px, and needs no NMS. Each row is one run, scored on the test split: 72 images of
-bccd, and 63 of aquarium.
+On aquarium it trains for 8 epochs, a quarter of the default. YOLO26n then trains for as many
+minutes of the processor as our whole run took, with its defaults and on one thread. It starts from
+random weights: its COCO weights were out of reach, and with them it would do far better. Its own
+`val` scores it. The files are timed in turns in ONNX Runtime on one thread, with all their
+decoding; YOLO26n is exported at its default 640 px, and needs no NMS. Each row is one run, scored
+on the test split: 72 images of bccd, and 63 of aquarium.
 """
 
 import os
@@ -38,7 +38,7 @@ FORMATS = {
     "Processor minutes": "{:.0f}",
     "Speed against nano": "{:.1f}x",
 }
-DATA = {"bccd": {}, "aquarium": {"search.minutes": 18}}
+DATA = {"bccd": {}, "aquarium": {"train.epochs": 8}}
 ULTRALYTICS = "ultralytics==8.4.190"  # under the AGPL, so it is only ever run as a command
 
 

@@ -1,7 +1,7 @@
 """Turns a Paddle model into Paddle Inference files and ONNX."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from copy import deepcopy
@@ -83,10 +83,23 @@ def _name_outputs(onnx_file: Path, names: Sequence[str]) -> None:
     renamed = {output.name: name for output, name in zip(model.graph.output, names, strict=True)}
     for output in model.graph.output:
         output.name = renamed[output.name]
-    for node in model.graph.node:
+    _rename(model.graph, renamed)
+    onnx.save(model, onnx_file)
+
+
+def _rename(graph: onnx.GraphProto, renamed: Mapping[str, str]) -> None:
+    for node in graph.node:
         node.input[:] = [renamed.get(name, name) for name in node.input]
         node.output[:] = [renamed.get(name, name) for name in node.output]
-    onnx.save(model, onnx_file)
+
+
+def _drop_final_identities(graph: onnx.GraphProto) -> None:
+    """Within a graph an optimizer would remove them, and their names with them."""
+    names = {output.name for output in graph.output}
+    while final := [n for n in graph.node if n.op_type == "Identity" and n.output[0] in names]:
+        renamed = {final[0].input[0]: final[0].output[0]}
+        graph.node.remove(final[0])
+        _rename(graph, renamed)
 
 
 def _append(decoder: onnx.ModelProto, onnx_file: Path) -> None:
@@ -94,6 +107,7 @@ def _append(decoder: onnx.ModelProto, onnx_file: Path) -> None:
     onnx.save(decoder, onnx_file.with_name(DECODER_FILE))
     model = onnx.load(onnx_file)
     graph = model.graph
+    _drop_final_identities(graph)
     graph.node.extend(decoder.graph.node)
     graph.initializer.extend(decoder.graph.initializer)
     del graph.output[:]

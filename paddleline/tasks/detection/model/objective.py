@@ -32,5 +32,7 @@ class Objective(BaseObjective):
             losses, outputs = {}, self._model.outputs_for(batch.inputs)
         if self._teacher and outputs:
             taught = list(map(paddle.to_tensor, self._teacher.run_network(batch.inputs).values()))
-            losses["teacher"] = self._params.distillation * self._model.divergence(outputs, taught)
+            # In quantization-aware training, only the teacher's network knows its family.
+            divergence = self._teacher.divergence(outputs, taught)
+            losses["teacher"] = self._params.distillation * divergence
         return losses
