@@ -109,7 +109,10 @@ def decode_plain(data: bytes | NDArray[np.uint8]) -> Pixels:
 
 def to_pixels(image: Image.Image) -> Pixels:
     """Turn an image upright, into 8-bit sRGB, with transparency on white."""
-    image = ImageOps.exif_transpose(image)
+    # Pillow copies an image even where it changes nothing, and one may take hundreds of megabytes.
+    image.load()
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I") or image.mode == "F":
         image = Image.fromarray(_in_8_bits(np.asarray(image)))
     else:
@@ -118,7 +121,7 @@ def to_pixels(image: Image.Image) -> Pixels:
             image = transform.point(image.convert(transform.input_mode))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return np.asarray(image.convert("RGB"))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
 def _in_8_bits(values: np.ndarray) -> Pixels:
