@@ -51,7 +51,8 @@ def segmenter(light, data, tmp_path_factory):
 @pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_family_learns_and_is_pruned_quantized_and_exported(data, tmp_path, family):
-    smaller = learned_and_compressed(data, params_for(family, epochs=20), "miou", 0.8)
+    backbone = "mobilenetv4_conv_small"  # MobileNetV3-small loses much in INT8
+    smaller = learned_and_compressed(data, params_for(family, backbone, epochs=20), "miou", 0.8)
     (inputs,) = data.val.evaluation_inputs(smaller.info.preprocessing, 16)
     exported = Runtime(export_model(smaller, tmp_path), 1).run(inputs)
     assert relative_error(exported["logits"], smaller.infer(inputs)) < 1e-4

@@ -81,7 +81,8 @@ def test_a_family_is_pruned_quantized_exported_and_served(tmp_path, family):
         for number in range(30):
             write(tmp_path / f"data/{name}/{number}.mp4", tinted(name, number))
     data = clips.cached_clips(tmp_path / "data", tmp_path / "cache")
-    params = params_for(family, model_options=FAMILIES[family], epochs=8)
+    backbone = "mobilenetv4_conv_small"  # MobileNetV3-small loses much in INT8
+    params = params_for(family, backbone, model_options=FAMILIES[family], epochs=8)
     recipe, model = fit_params_of(params, "video"), trained(data, params)
     smaller, _ = prune(model, data, PruneParams(macs=0.8, multiple=8, images=16, lr=1e-3), recipe)
     assert sum(macs_by_weight(smaller).values()) <= 0.8 * sum(macs_by_weight(model).values())
