@@ -1,10 +1,10 @@
 """Against smp's DeepLabV3+
 
-Ours is `init` and `snakemake --cores 8` with no settings, held to one core. The peer then trains on
-our train split for as many minutes of the processor as our whole run took, on one thread and in
-float32, with AdamW, a cosine schedule, our crops' size, and cross-entropy with Dice. Both start
-from timm's ImageNet weights, and are timed in turns in ONNX Runtime on one thread. Each row is one
-run, scored on camvid's 117 test images at their own size.
+Ours is `init` and `snakemake --cores 8` for 41 epochs, the default, held to one core. The peer then
+trains on our train split for as many minutes of the processor as our whole run took, on one thread
+and in float32, with AdamW, a cosine schedule, our crops' size, and cross-entropy with Dice. Both
+start from timm's ImageNet weights, and are timed in turns in ONNX Runtime on one thread. Each row
+is one run, scored on camvid's 117 test images at their own size.
 """
 
 from collections.abc import Iterator
