@@ -45,6 +45,10 @@ class Preprocessing(images.Preprocessing):
         """Which of those the model is given: one of each equal part, at this share of the part."""
         return ((np.arange(self.frames) + within) * self.stored / self.frames).astype(int)
 
+    def chosen_places(self) -> np.ndarray:
+        """The frames that the model is given outside training, as shares of the clip's length."""
+        return self.stored_places()[self.chosen()]
+
     def affordable(self, batch_size: int) -> int:
         return max(1, min(batch_size, 32 // self.frames))
 

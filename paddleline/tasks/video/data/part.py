@@ -30,7 +30,7 @@ RATIOS = (0.75, 1.33)  # by which a crop may be stretched
 
 def frames_of(clip: Clip, rules: Preprocessing) -> np.ndarray:
     """The model's input. These are the frames that the cache would give."""
-    places = rules.stored_places()[rules.chosen()]
+    places = rules.chosen_places()
     return np.stack(clip.spread(places, partial(evaluation_view, rules=rules)))
 
 

@@ -107,7 +107,7 @@ def _of_array(frames: np.ndarray, info: ModelInfo) -> np.ndarray:
             f"frames must be uint8 RGB as (T, H, W, 3), not {frames.dtype} {frames.shape}"
         )
     if len(frames) != rules.frames:
-        frames = frames[(rules.stored_places()[rules.chosen()] * len(frames)).astype(int)]
+        frames = frames[(rules.chosen_places() * len(frames)).astype(int)]
     return np.stack([evaluation_view(frame, rules) for frame in frames])
 
 

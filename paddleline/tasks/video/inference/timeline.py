@@ -13,7 +13,7 @@ from paddleline.vision.images.resize import evaluation_view
 
 def windows(clip: Clip, rules: Preprocessing, seconds: float) -> Iterator[np.ndarray]:
     """The model's input for each stretch of `seconds`, by the frames' own times."""
-    places = rules.stored_places()[rules.chosen()]
+    places = rules.chosen_places()
     done = 0
     views: list[np.ndarray] = []
     for frame in clip.frames():
