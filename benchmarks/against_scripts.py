@@ -77,7 +77,9 @@ def scripted(data: str, weights: str, seed: int) -> Row:
     """On our splits."""
     record, model = (RUNS / f"{data}-{weights}-{seed}.{end}" for end in ("json", "onnx"))
     if not record.exists():
-        manifest = searched(data, SEEDS[0]) / "prepare/manifest.jsonl"
+        work = workspace(f"splits-{data}", dataset(data), "auto", DATA[data], reuse=True)
+        work.run("prepare")
+        manifest = work.folder / "results/prepare/manifest.jsonl"
         started = processor_minutes()
         result = json_of(*peer("timm_script.py", weights, dataset(data), manifest, seed, model))
         write_json(record, {"top1": result["top1"], "minutes": processor_minutes() - started})

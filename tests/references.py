@@ -53,6 +53,14 @@ def timm_logits(name, images, pretrained, save_to=None, measure=False):
         return model(_normalized(images, config["mean"], config["std"])).numpy()
 
 
+def timm_features_without(name, images, layers):
+    model = timm.create_model(name, pretrained=True, num_classes=0).eval()
+    for layer in layers:
+        model.set_submodule(layer, torch.nn.Identity())
+    with torch.no_grad():
+        return model(_normalized(images, *IMAGENET)).numpy()
+
+
 def saved_by_torch(library, name, images, file, form="state_dict", classes=1000):
     """Write a random network in one of the forms that users have. Return its logits."""
     torch.manual_seed(0)

@@ -64,15 +64,19 @@ def verdict(
     def accuracy(name: str) -> float:
         return fmean(soft_scores[name]) if len(soft_scores[name]) else standings[name].val
 
-    reference = BASE if goal.against == "base" else max(qualified() or standings, key=accuracy)
+    # Any of these may really be the best, though only one looks it on val.
+    bars = [BASE] if goal.against == "base" else qualified() or list(standings)
+    reference = max(bars, key=accuracy)
     metrics = {name: standing.val for name, standing in standings.items()}
     if all(map(len, soft_scores.values())):
-        lost = drops(reference, metrics, soft_scores)
+        lost = {bar: drops(bar, metrics, soft_scores) for bar in bars}
     else:
-        lost = resampled_drops(reference, metrics, {n: known[n].resampled for n in standings})
+        resampled = {name: known[name].resampled for name in standings}
+        lost = {bar: resampled_drops(bar, metrics, resampled) for bar in bars}
     if goal.goal == "fastest":
         for name in standings:
-            checks[name].append(_drop_check(lost[name], reference, goal.max_drop))
+            own = {bar: lost[bar][name] for bar in bars}
+            checks[name].append(_drop_check(own, reference, goal.max_drop))
 
     def merit(name: str) -> tuple[float, float]:
         speedup = standings[name].speedup
@@ -90,7 +94,7 @@ def verdict(
         "nearest": min(others, key=lambda n: sum(c.excess for c in failures[n]), default=None),
         "ruled_out": {name: ", ".join(check.fault for check in failures[name]) for name in faulty},
         "reference": reference,
-        "estimated_drops": {name: lost[name].value for name in standings},
+        "estimated_drops": {name: lost[reference][name].value for name in standings},
         "pareto": pareto_front(standings),
     }
 
@@ -139,13 +143,14 @@ def _floor(verb: str, of_what: str, measured: Estimate, least: float) -> Check:
     return Check(fault, within_drop(lack, 0), lack / 0.01, measured.chance_below(least))
 
 
-def _drop_check(drop: Estimate, reference: str, max_drop: float) -> Check:
+def _drop_check(against: Mapping[str, Estimate], reference: str, max_drop: float) -> Check:
+    drop = against[reference]
     lost = apart_from(100 * drop.value, 100 * max_drop)
     return Check(
         f"loses an estimated {lost} points against {reference}",
         within_drop(drop.value, max_drop),
         (drop.value - max_drop) / max(max_drop, 0.01),
-        drop.chance_above(max_drop),
+        max(each.chance_above(max_drop) for each in against.values()),
     )
 
 

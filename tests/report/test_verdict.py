@@ -65,14 +65,14 @@ def test_the_interval_covers_the_true_change_about_as_often_as_it_says(images):
     assert 0.93 < ((intervals[:, 0] < -0.02) & (intervals[:, 1] > -0.02)).mean() < 0.98
 
 
-def two_models(random, images, gap):
+def two_models(random, images, gap, **goal):
     """Their top-1 and their verdict. Margins of the right class are normal, and calibrated."""
     means = np.array([[5], [5 - gap]])
     margins = means + random.normal(0, 3, images) + random.normal(0, 1, (2, images))
     top1, soft_scores = (margins > 0).mean(1), expit(margins * 2 * means / 10)
     standings = {"base": Standing(top1[0], 1, 1), "small": Standing(top1[1], 2, 1)}
     evidence = dict(zip(standings, map(Evidence, soft_scores), strict=True))
-    return top1, verdict(standings, 1, ReportParams(), evidence=evidence)
+    return top1, verdict(standings, 1, ReportParams(**goal), evidence=evidence)
 
 
 def true_drop(gap):
@@ -102,6 +102,16 @@ def test_against_the_best_a_variant_that_beats_base_sets_the_bar():
     result = verdict(STANDINGS, 12, ReportParams(against="best"))
     assert (result["recommended"], result["reference"]) == ("slow", "slow")
     assert "3.00 points against slow" in result["ruled_out"]["base"]
+
+
+def test_the_variant_that_looks_best_may_really_be_over_a_point_behind_another():
+    random, risks, misses = np.random.default_rng(0), [], []
+    for gap in random.uniform(0, 0.6, 1500):
+        _, result = two_models(random, 40, gap, against="best")
+        if result["recommended"] == result["reference"] == "small":
+            risks.append(result["risk"])
+            misses.append(true_drop(gap) > 0.01)
+    assert 0.15 < np.mean(misses) == pytest.approx(np.mean(risks), abs=0.15)
 
 
 def test_floors_on_accuracy_and_on_a_class_rule_variants_out():

@@ -2,29 +2,39 @@
 
 import json
 from dataclasses import replace
+from random import Random
 
+import cv2
 import numpy as np
 import pytest
-from networks import model_for, photos_for, random_model
+from networks import fresh_model, model_for, photos_for, random_model
 from samples import COLOURS, colour_dataset, encoded, picture, relative_error, run, write
 from sklearn import linear_model
 from workspaces import contents, ran, set_params, summary
 
 from paddleline.classes.model.ridge import Ridge
 from paddleline.data.cache import open_cache
+from paddleline.data.loader import Loader
 from paddleline.data.pack import digest_of
+from paddleline.kernels.accelerate import accelerated
 from paddleline.models.export import export_model
 from paddleline.models.runtime import Runtime
 from paddleline.search.choice import Candidate, choose
 from paddleline.search.goal import ReportParams
 from paddleline.tasks.classification.data.split import HINTS_FILE
 from paddleline.tasks.classification.model.head import features_of
+from paddleline.tasks.classification.model.hints import in_windows
 from paddleline.tasks.classification.model.params import FitParams
 from paddleline.tasks.classification.search import teacher
 from paddleline.tasks.classification.search.params import SearchParams
 from paddleline.tasks.classification.search.scoring import sample_rows
 from paddleline.training.fit import fit
+from paddleline.training.part import model_part
+from paddleline.training.step import TrainingStep
 from paddleline.vision.backbones.any_size import at_shape
+from paddleline.vision.images.augment_params import AugmentParams
+from paddleline.vision.images.params import Preprocessing
+from paddleline.vision.images.transforms import view_and_window, whole_view
 
 CANDIDATES = [
     Candidate(network, size, precision, latency, megabytes, score, score, minutes)
@@ -144,6 +154,42 @@ def test_a_student_learns_what_only_the_hints_say(colours, tmp_path):
         return np.square(Ridge(features).regression(hints).held_out - hints).mean()
 
     assert unexplained(10) < 0.7 * unexplained(0)
+
+
+@pytest.mark.parametrize("fit", ["crop", "letterbox"])
+def test_a_map_is_cropped_and_flipped_as_its_image_is(fit):
+    rules, augment = Preprocessing(size=(48, 64), fit=fit), AugmentParams(crop="random_resized")
+    ramps = np.stack([*np.mgrid[:90, :120] * 2, np.zeros((90, 120))], axis=2).astype(np.uint8)
+    as_map = cv2.resize(whole_view(ramps, rules), (32, 24), interpolation=cv2.INTER_AREA)
+    for seed in range(20):
+        view, window = view_and_window(ramps, rules, augment, Random(seed))
+        cells = view.reshape(3, 16, 4, 16, 3).mean((1, 3)).reshape(-1, 3)
+        assert np.abs(in_windows(as_map[None], np.array([window]), (3, 4)) - cells).max() < 2
+
+
+def test_a_student_learns_the_teachers_maps_unless_its_images_are_mixed(
+    colours, tmp_path, monkeypatch
+):
+    network = {"architecture": "mobilenetv3_small_050", "classes": 3, "size": 64}
+    monkeypatch.setattr(teacher, "pretrained_model", lambda *_: random_model(**network, seed=1))
+    teacher.write_hints("any", colours, None, set(), tmp_path)
+    data = open_cache(colours.folder, tmp_path)
+    assert data.train.maps.shape == (len(data.train), 2, 2, teacher.MAP_CHANNELS)
+
+    def losses(steps, **augment):
+        model = fresh_model(**network)
+        params = FitParams(batch_size=16, augment={"crop": "random_resized", **augment})
+        objective = model_part("classification").objective(model, params, data, None)
+        batch = next(Loader(data.train, model.info.preprocessing, params, 1).epoch(1))
+        model.train()
+        step = TrainingStep(model, objective, params)
+        with accelerated(model):
+            for number in range(steps):
+                step(*batch, 1e-3, number, 16)
+            return {name: float(loss) for name, loss in objective.losses(batch).items()}
+
+    assert losses(10)["maps"] < 0.5 * losses(0)["maps"]
+    assert losses(0, mixup={"chance": 0.5}).keys() == {"cross_entropy", "hints"}
 
 
 def test_the_teacher_labels_new_images_and_leaves_out_held_out_ones(colours, tmp_path, monkeypatch):

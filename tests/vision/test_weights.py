@@ -22,7 +22,7 @@ from paddleline.models.storage import save_model
 from paddleline.tasks.classification.data.info import CacheInfo
 from paddleline.tasks.classification.model.params import TrainParams
 from paddleline.tasks.classification.model.start import starting_model, starting_teacher
-from paddleline.vision.backbones.catalog import HUB_WEIGHTS, TIMM_WEIGHTS
+from paddleline.vision.backbones.catalog import HUB_WEIGHTS, TIMM_WEIGHTS, TRIMMED
 from paddleline.vision.backbones.feature_maps import feature_maps
 from paddleline.vision.backbones.weight_files import PADDLECLAS_URL, paddleclas_url, read_weights
 from paddleline.vision.images.params import Preprocessing
@@ -64,7 +64,7 @@ def test_naming_one_of_timms_networks_gives_timms_logits(reference, name):
 
 
 @pytest.mark.parametrize(
-    "name", quick_only([n for n in TIMM_WEIGHTS if n not in ONE_OF_EACH], "lcnet_050")
+    "name", quick_only([n for n in TIMM_WEIGHTS if n not in (*ONE_OF_EACH, *TRIMMED)], "lcnet_050")
 )
 def test_timms_other_sizes_match_with_random_weights(reference, tmp_path, name):
     images, file = photos_for(fresh_model(size=96), 8), tmp_path / "weights.safetensors"
@@ -84,6 +84,21 @@ def test_feature_maps_by_stride_are_timms(reference, name):
     maps = feature_maps(model.network, paddle.to_tensor(pixels))
     assert list(maps) == list(expected)
     assert max(relative_error(maps[stride].numpy(), expected[stride]) for stride in maps) < 1e-4
+
+
+@pytest.mark.parametrize(
+    ("name", "dropped"),
+    [
+        ("mobilenetv3_large_100_trimmed", ["blocks.5.1", "blocks.5.2", "conv_head", "act2"]),
+        ("mobilenetv4_conv_small_trimmed", ["conv_head", "norm_head"]),
+        ("efficientnet_lite0_trimmed", ["blocks.5.2", "blocks.5.3"]),
+    ],
+)
+def test_a_trimmed_network_has_the_features_of_timms_without_those_layers(reference, name, dropped):
+    model = started(name, size=64, task="retrieval", embedding=0)
+    images, theirs = photos_for(model, 2), TIMM_WEIGHTS[name].removeprefix("timm/")
+    expected = reference("timm_features_without", theirs, images, dropped)
+    assert relative_error(model.infer(images), expected) < 1e-4
 
 
 def test_only_a_choice_starts_a_network_at_random_without_a_word(capsys):

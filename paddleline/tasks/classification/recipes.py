@@ -44,9 +44,10 @@ _SEARCH = {
     "search.variants": ["base"],
     "search.networks": [
         "mobilenetv3_small_100",
-        "mobilenetv4_conv_small",
+        "mobilenetv4_conv_small_trimmed",
         "mobilenetv2_100",
-        "efficientnet_lite0",
+        "efficientnet_lite0_trimmed",
+        "mobilenetv3_large_100_trimmed",
         "mobilenetv3_large_100",
         "efficientnet_b0",
     ],

@@ -112,8 +112,15 @@ _FROM_TIMM = {
     "convnext_nano.in12k_ft_in1k": _convnext(80, 2, 2, 8, 2),
     "convnext_tiny.fb_in22k_ft_in1k": _convnext(96, 3, 3, 9, 3),
 }
+_TIMMS = {weights.partition(".")[0]: own for weights, own in _FROM_TIMM.items()}
+# Each lacks the last layers of the network that it names here, and starts from that one's weights.
+TRIMMED = {
+    f"{whole}_trimmed": whole
+    for whole in ("mobilenetv3_large_100", "mobilenetv4_conv_small", "efficientnet_lite0")
+}
 # These start from their weights unless told otherwise.
 TIMM_WEIGHTS = {weights.partition(".")[0]: f"timm/{weights}" for weights in _FROM_TIMM}
+TIMM_WEIGHTS |= {name: TIMM_WEIGHTS[whole] for name, whole in TRIMMED.items()}
 # All that have usual weights on the Hugging Face hub. The rest have only PaddleClas's.
 HUB_WEIGHTS = TIMM_WEIGHTS | {
     **{f"ResNet{depth}": f"timm/resnet{depth}.a1_in1k" for depth in (18, 34, 50, 101, 152)},
@@ -129,7 +136,11 @@ CATALOG: dict[str, Architecture] = {
     "InceptionV3": Architecture("inception_v3", {}, 299),
     "InceptionV4": Architecture("inception_v4", {}, 299),
     **dict(_transformers()),
-    **dict(zip(TIMM_WEIGHTS, _FROM_TIMM.values(), strict=True)),
+    **_TIMMS,
+    **{
+        name: _TIMMS[whole]._replace(options=_TIMMS[whole].options | {"trimmed": True})
+        for name, whole in TRIMMED.items()
+    },
 }
 
 

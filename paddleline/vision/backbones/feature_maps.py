@@ -45,8 +45,14 @@ class Backbone(nn.Layer):
         return list(by_height.values())[-self._levels :]
 
 
+def pooling_of(network: nn.Layer) -> nn.Layer | None:
+    """The layer that averages the last map, if the network is a chain of stages that has one."""
+    is_chain = type(network) is nn.Sequential
+    return dict(network.named_children()).get("pool") if is_chain else None
+
+
 def _before_head(network: nn.Layer) -> Iterator[tuple[str, nn.Layer]]:
-    if type(network) is not nn.Sequential or "pool" not in dict(network.named_children()):
+    if pooling_of(network) is None:
         raise UserError(f"{type(network).__name__} is not a chain of stages that ends in pooling.")
     for name, child in network.named_children():
         if name in _START_OF_HEAD:

@@ -74,6 +74,12 @@ class AugmentParams(Section):
     cutmix: MixerParams = MixerParams()
     fmix: MixerParams = MixerParams()
 
+    @property
+    def keeps_places(self) -> bool:
+        """Whether each view is one known window of one image."""
+        is_mixed = self.mixup.chance or self.cutmix.chance or self.fmix.chance
+        return self.crop == "random_resized" and not (self.policy or is_mixed)
+
     @field_validator("policy")
     @classmethod
     def _is_a_known_policy(cls, policy: str | None) -> str | None:

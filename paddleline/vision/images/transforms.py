@@ -2,6 +2,7 @@
 
 import math
 from random import Random
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -9,7 +10,7 @@ from PIL import Image, ImageEnhance
 
 from paddleline.vision.images.augment_params import AugmentParams, EraseParams, JitterParams
 from paddleline.vision.images.decode import Pixels
-from paddleline.vision.images.params import Preprocessing
+from paddleline.vision.images.params import Preprocessing, Shape
 from paddleline.vision.images.policies import apply_policy
 from paddleline.vision.images.resize import evaluation_view
 
@@ -20,25 +21,59 @@ _ATTEMPTS = 10
 _BORDERS = {"pad": cv2.BORDER_CONSTANT, "mirror": cv2.BORDER_REFLECT_101}
 
 
+class Window(NamedTuple):
+    """The part of an image that a view shows, in shares of its sides. A flip swaps two edges."""
+
+    top: float = 0
+    left: float = 0
+    bottom: float = 1
+    right: float = 1
+
+
 def training_view(
     image: Pixels, rules: Preprocessing, params: AugmentParams, random: Random
 ) -> Pixels:
+    return view_and_window(image, rules, params, random)[0]
+
+
+def view_and_window(
+    image: Pixels, rules: Preprocessing, params: AugmentParams, random: Random
+) -> tuple[Pixels, Window | None]:
+    """The window lies in `whole_view`. Only a random resized crop without a policy has one."""
+    window = None
     if params.crop == "random_resized":
-        if rules.fit == "letterbox":  # training must see the bars that prediction will
-            image = evaluation_view(image, rules)
-        image = random_resized_crop(image, rules.shape, params.area, params.ratio, random)
+        image = _with_bars(image, rules)
+        box = _crop_box(image.shape, rules.shape, params.area, params.ratio, random)
+        top, left, height, width = np.divide(box, image.shape[:2] * 2).tolist()
+        window = Window(top, left, top + height, left + width)
+        image = _resized_crop(image, box, rules.shape)
     else:
         image = evaluation_view(image, rules)
         if params.crop in _BORDERS:
             image = pad_and_crop(image, params.padding, random, params.crop)
     if random.random() < params.flip:
         image = cv2.flip(image, 1)
+        window = window and window._replace(left=window.right, right=window.left)
     if params.policy:
         image = apply_policy(image, params.policy, rules.mean_colour, random)
+        window = None  # it may have turned or sheared the image
     image = color_jitter(image, params.jitter, random)
     if random.random() < params.erase.chance:
         image = erase(image, params.erase, rules, random)
-    return image
+    return image, window
+
+
+def whole_view(image: Pixels, rules: Preprocessing) -> Pixels:
+    """All that a random resized crop could show, stretched to the rules' shape."""
+    view: Pixels = cv2.resize(
+        _with_bars(image, rules), rules.shape[::-1], interpolation=cv2.INTER_AREA
+    )
+    return view
+
+
+def _with_bars(image: Pixels, rules: Preprocessing) -> Pixels:
+    """Training must see the bars that prediction will."""
+    return evaluation_view(image, rules) if rules.fit == "letterbox" else image
 
 
 def random_box(shape: tuple[int, ...], area: Bounds, ratio: Bounds, random: Random) -> Box | None:
@@ -62,19 +97,28 @@ def random_resized_crop(
     image: Pixels, size: int | tuple[int, int], area: Bounds, ratio: Bounds, random: Random
 ) -> Pixels:
     """`ratio` bounds the distortion, so it counts from the result's own width / height."""
-    new_height, new_width = (size, size) if isinstance(size, int) else size
-    aspect = new_width / new_height
+    shape = (size, size) if isinstance(size, int) else size
+    return _resized_crop(image, _crop_box(image.shape, shape, area, ratio, random), shape)
+
+
+def _crop_box(
+    source: tuple[int, ...], shape: Shape, area: Bounds, ratio: Bounds, random: Random
+) -> Box:
+    aspect = shape[1] / shape[0]
     ratio = (ratio[0] * aspect, ratio[1] * aspect)
-    box = random_box(image.shape, area, ratio, random)
-    if not box:
-        rows, columns = image.shape[:2]  # the largest central box of an allowed shape
-        height = max(1, min(rows, round(columns / ratio[0])))
-        width = max(1, min(columns, round(rows * ratio[1])))
-        box = (rows - height) // 2, (columns - width) // 2, height, width
+    box = random_box(source, area, ratio, random)
+    if box:
+        return box
+    rows, columns = source[:2]  # the largest central box of an allowed shape
+    height = max(1, min(rows, round(columns / ratio[0])))
+    width = max(1, min(columns, round(rows * ratio[1])))
+    return (rows - height) // 2, (columns - width) // 2, height, width
+
+
+def _resized_crop(image: Pixels, box: Box, shape: Shape) -> Pixels:
     top, left, height, width = box
-    # The cache is already near `size`, so there is nothing to antialias.
-    crop = image[top : top + height, left : left + width]
-    resized: Pixels = cv2.resize(crop, (new_width, new_height))
+    # The cache is already near `shape`, so there is nothing to antialias.
+    resized: Pixels = cv2.resize(image[top : top + height, left : left + width], shape[::-1])
     return resized
 
 

@@ -26,19 +26,23 @@ from paddleline.vision.images.mixing import mix_batch
 from paddleline.vision.images.params import Preprocessing
 from paddleline.vision.images.resize import evaluation_view
 from paddleline.vision.images.stored_form import cached_pixels
-from paddleline.vision.images.transforms import training_view
+from paddleline.vision.images.transforms import Window, view_and_window
 
-HINTS_FILE = "hints.npy"  # in a teacher's folder
-UNLABELLED = "unlabelled"  # likewise
+# In a teacher's folder.
+HINTS_FILE = "hints.npy"
+MAPS_FILE = "maps.npy"
+UNLABELLED = "unlabelled"
 
 
 class _Example(NamedTuple):
     image: Pixels
+    window: Window | None
     row: int
 
 
 class PackedSplit(LabelledSplit):
     hints: np.ndarray | None = None  # a teacher's features, by row
+    maps: np.ndarray | None = None  # and its features at each place of the image: (N, H, W, C)
 
     def __init__(self, stem: Path, classes: int = 0) -> None:
         super().__init__(stem)
@@ -53,7 +57,7 @@ class PackedSplit(LabelledSplit):
     def training_example(
         self, row: int, rules: Preprocessing, params: SamplingParams, random: Random
     ) -> _Example:
-        return _Example(training_view(self.image(row), rules, params.augment, random), row)
+        return _Example(*view_and_window(self.image(row), rules, params.augment, random), row)
 
     def collate(
         self, examples: list[_Example], params: SamplingParams, random: np.random.Generator
@@ -65,7 +69,11 @@ class PackedSplit(LabelledSplit):
         if self.hints is not None:  # as further columns, so that they are mixed alike
             targets = np.concatenate([targets, self.hints[rows]], axis=1)
         mixed, targets = mix_batch(images, targets, params.augment, random)
-        return Batch({"images": mixed}, {"targets": targets})
+        batch = Batch({"images": mixed}, {"targets": targets})
+        if self.maps is not None and params.augment.keeps_places:
+            windows = np.array([example.window for example in examples], np.float32)
+            batch.targets.update(maps=self.maps[rows], windows=windows)
+        return batch
 
     def epoch_rows(self, params: SamplingParams, random: np.random.Generator) -> list[Rows]:
         classes = self.labels[:, 0]
@@ -92,6 +100,8 @@ class TaughtSplit(PackedSplit):
     def __init__(self, stem: Path, classes: int, teacher: Path) -> None:
         super().__init__(stem, classes)
         self.hints: np.ndarray = np.load(teacher / HINTS_FILE, mmap_mode="r")
+        if (teacher / MAPS_FILE).exists():
+            self.maps = np.load(teacher / MAPS_FILE, mmap_mode="r")
         has_more = len(self.hints) > len(self._pack)
         self._more = PackedSplit(teacher / UNLABELLED) if has_more else None
         if self._more:

@@ -1,10 +1,10 @@
 """A model from an image to one logit per class, or to an embedding."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Self
 
-from paddle import Tensor
+from paddle import Tensor, nn
 
 from paddleline.classes.model import losses
 from paddleline.models.own_code import OwnCode
@@ -47,13 +47,17 @@ class Classifier(ImageModel):
         return type(self)(self.info.model_copy(update=changes))
 
 
-@contextmanager
-def head_inputs(model: Classifier) -> Iterator[list[Tensor]]:
+def head_inputs(model: Classifier) -> AbstractContextManager[list[Tensor]]:
     """Collects a classifier's features, which are what its head is given."""
+    return inputs_of([model.layers()[model.heads[0]]])
+
+
+@contextmanager
+def inputs_of(layers: list[nn.Layer]) -> Iterator[list[Tensor]]:
     seen: list[Tensor] = []
-    head = model.layers()[model.heads[0]]
-    hook = head.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
+    hooks = [own.register_forward_pre_hook(lambda _, x: seen.append(x[0])) for own in layers]
     try:
         yield seen
     finally:
-        hook.remove()
+        for hook in hooks:
+            hook.remove()

@@ -16,7 +16,7 @@ from paddleline.errors import UserError
 from paddleline.tasks.classification import RETRIEVAL
 from paddleline.tasks.classification.model.classifier import Classifier, head_inputs
 from paddleline.tasks.classification.model.feature_distillation import FeatureDistillation
-from paddleline.tasks.classification.model.hints import hint_loss
+from paddleline.tasks.classification.model.hints import by_place, hint_loss, in_windows, last_maps
 from paddleline.tasks.classification.model.loss_terms import ON_FEATURES, ON_LOGITS, loss_terms
 from paddleline.tasks.classification.model.params import FitParams
 from paddleline.training.devices import upload
@@ -43,9 +43,9 @@ class Objective(BaseObjective):
         class_counts: np.ndarray,
         teacher: Classifier | None = None,
         mimicry: FeatureDistillation | None = None,
-        projection: nn.Linear | None = None,
+        projections: Mapping[str, nn.Linear] | None = None,
     ) -> None:
-        """`projection` maps the features to a teacher's hints, the targets' last columns."""
+        """`projections` lead to a teacher's `hints`, the targets' last columns, and its `maps`."""
         super().__init__()
         self._model = model
         self._params = params
@@ -54,11 +54,10 @@ class Objective(BaseObjective):
         self._terms: dict[str, Any] = loss_terms(model.info.task, params.losses, bool(teacher))
         self._class_weights = self._weigh_classes(class_counts)
         self._gives_logits = model.info.task != RETRIEVAL
-        needs_features = self._uses(ON_FEATURES) or projection is not None
+        needs_features = self._uses(ON_FEATURES) or bool(projections)
         self._reads_head_input = self._gives_logits and needs_features
         self._add_class_vectors(len(class_counts))
-        if projection is not None:
-            self.own["hints"] = projection
+        self.own.update(projections or {})
 
     def __call__(self, images: np.ndarray, targets: Tensor) -> Tensor:
         """The total loss."""
@@ -68,7 +67,8 @@ class Objective(BaseObjective):
         classes = len(self._model.info.classes)
         soft = upload(batch.targets["targets"])
         targets, hints = soft[:, :classes], soft[:, classes:]
-        forward = self._forward(batch.inputs["images"])
+        with last_maps(self._model) if "maps" in self.own else nullcontext([]) as maps:
+            forward = self._forward(batch.inputs["images"])
         with paddle.amp.auto_cast(enable=False):
             weighted = {
                 name: term.weight * self._loss(name, forward, targets)
@@ -77,7 +77,13 @@ class Objective(BaseObjective):
             if "hints" in self.own:
                 projected = self.own["hints"](forward.features)
                 weighted["hints"] = self._params.hint_weight * hint_loss(projected, hints)
+            if maps:
+                weighted["maps"] = self._params.hint_weight * self._on_maps(maps[0], batch)
         return weighted
+
+    def _on_maps(self, maps: Tensor, batch: Batch) -> Tensor:
+        theirs = in_windows(batch.targets["maps"], batch.targets["windows"], maps.shape[2:])
+        return hint_loss(self.own["maps"](by_place(maps.astype("float32"))), upload(theirs))
 
     def _forward(self, images: np.ndarray) -> _Forward:
         # Images are smaller than the model's early in training, and larger for a larger teacher.

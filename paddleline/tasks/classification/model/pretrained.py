@@ -10,6 +10,7 @@ from paddleline.errors import UserError
 from paddleline.models.exported_weights import restore
 from paddleline.models.model import Weights, layer_of
 from paddleline.tasks.classification.model.classifier import Classifier
+from paddleline.vision.backbones.catalog import TRIMMED
 from paddleline.vision.backbones.starting import TRANSLATORS
 from paddleline.vision.backbones.translate import reshaped
 from paddleline.vision.backbones.weight_files import WeightFile
@@ -32,7 +33,8 @@ def load_pretrained(model: Classifier, file: WeightFile, need_head: bool = False
     def misfits(keys: list[str]) -> list[str]:
         return [key for key in keys if not _fits(theirs.get(key), ours.get(key), narrower)]
 
-    body = [key for key in {**ours, **theirs} if key not in head]
+    is_trimmed = model.info.architecture in TRIMMED
+    body = [key for key in (ours if is_trimmed else ours | theirs) if key not in head]
     wrong = misfits(body)
     if wrong:
         raise _misfit(model, file, wrong[0], theirs, "Is `model` right?")

@@ -1,10 +1,15 @@
 """Asks a strong network about each training image once, for all finalists to learn from."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import paddle
+from numpy.lib.format import open_memmap
+from paddle import Tensor, nn
 
+from paddleline.classes.data.scores import unit_length
 from paddleline.classes.data.targets import NO_LABEL, Labels, labels_file
 from paddleline.console import console, headline, warn
 from paddleline.data.cache import Cache
@@ -14,16 +19,25 @@ from paddleline.errors import UserError
 from paddleline.models.metric import metric_of
 from paddleline.sources.source import open_source
 from paddleline.tasks.classification import SINGLE_LABEL
-from paddleline.tasks.classification.data.split import HINTS_FILE, UNLABELLED, PackedSplit
-from paddleline.tasks.classification.model.head import features_of
+from paddleline.tasks.classification.data.split import (
+    HINTS_FILE,
+    MAPS_FILE,
+    UNLABELLED,
+    PackedSplit,
+)
+from paddleline.tasks.classification.model.classifier import Classifier, head_inputs
+from paddleline.tasks.classification.model.hints import by_place, whole_features
 from paddleline.tasks.classification.model.start import pretrained_model
 from paddleline.tasks.classification.search.scoring import solved_head
+from paddleline.vision.backbones.feature_maps import pooling_of
 from paddleline.vision.images.decode import ImageError
 from paddleline.vision.images.files import IMAGE_FILES, may_be_image
 from paddleline.vision.images.params import Preprocessing
 from paddleline.vision.images.stored_form import cached_form
 
 HEAD_IMAGES = 10_000
+MAP_CHANNELS = 256  # that are stored: 18 kB for an image of 192 px
+REDUCTION_IMAGES = 128  # on which those are chosen
 JPEG_QUALITY = 95
 
 
@@ -32,9 +46,14 @@ def write_hints(
 ) -> dict[str, Any]:
     out.mkdir(parents=True, exist_ok=True)
     rules = data.info.preprocessing
+    splits = [data.train]
+    if unlabelled:
+        _pack_unlabelled(unlabelled, rules, held_out | data.train.digests(), out / UNLABELLED)
+        splits.append(PackedSplit(out / UNLABELLED))
     teacher = pretrained_model(network, data.info, rules.nominal_size)
-    features = features_of(teacher, data.train, range(len(data.train)), rules)
-    rows = np.random.default_rng(0).permutation(len(features))[:HEAD_IMAGES]
+    features = _ask(teacher, splits, out / MAPS_FILE)
+
+    rows = np.random.default_rng(0).permutation(len(data.train))[:HEAD_IMAGES]
     head = solved_head(features[rows], data.train.labels[rows], data.info)
     metric = metric_of(data.info.task)
     records = metric.records({"logits": head.held_out}, data.train.targets(rows), teacher.info)
@@ -42,17 +61,57 @@ def write_hints(
     headline(f"{network} reaches {score:.1%} {metric.name} while frozen")
 
     if unlabelled:
-        _pack_unlabelled(unlabelled, rules, held_out | data.train.digests(), out / UNLABELLED)
-        more = PackedSplit(out / UNLABELLED)
-        extra = features_of(teacher, more, range(len(more)), rules)
-        guesses = _as_labels(extra @ head.weight + head.bias, data.info.task)
-        np.save(labels_file(out / UNLABELLED), guesses)
-        features = np.concatenate([features, extra])
+        outputs = features[len(data.train) :] @ head.weight + head.bias
+        np.save(labels_file(out / UNLABELLED), _as_labels(outputs, data.info.task))
     # What all images share teaches nothing, and the student learns only the direction.
-    features -= features.mean(0)
-    features /= np.linalg.norm(features, axis=1, keepdims=True).clip(1e-12)
-    np.save(out / HINTS_FILE, features.astype(np.float16))
+    np.save(out / HINTS_FILE, unit_length(features - features.mean(0)).astype(np.float16))
     return {"score": score, "samples": len(features)}
+
+
+def _ask(teacher: Classifier, splits: list[PackedSplit], maps_file: Path) -> Floats:
+    """Return its features for each image. Its maps, which are far larger, go straight to a file."""
+    reduce = _map_reduction(teacher, splits[0])
+    features = []
+    stored = None
+    done = 0
+    for split in splits:
+        for pooled, maps in whole_features(teacher, split, range(len(split))):
+            features.append(pooled)
+            if reduce:
+                reduced = reduce(maps)
+                if stored is None:
+                    shape = sum(map(len, splits)), *reduced.shape[1:]
+                    stored = open_memmap(maps_file, "w+", np.float16, shape)
+                stored[done : done + len(pooled)] = reduced
+            done += len(pooled)
+    return np.concatenate(features)
+
+
+def _map_reduction(teacher: Classifier, images: PackedSplit) -> Callable[[Tensor], Floats] | None:
+    """From its last maps to their principal components at each place, if it has such maps."""
+    if pooling_of(teacher.network) is None:
+        return None
+    rows = np.random.default_rng(0).permutation(len(images))[:REDUCTION_IMAGES].tolist()
+    batches = whole_features(teacher, images, rows)
+    sample = np.concatenate([_features_by_place(teacher, maps) for _, maps in batches])
+    centre = sample.mean(0)
+    axes = np.linalg.eigh(np.cov(sample, rowvar=False))[1][:, -MAP_CHANNELS:].astype(np.float32)
+
+    def reduce(maps: Tensor) -> Floats:
+        components: Floats = (_features_by_place(teacher, maps) - centre) @ axes
+        return components.reshape(len(maps), *maps.shape[2:], -1)
+
+    return reduce
+
+
+def _features_by_place(teacher: Classifier, maps: Tensor) -> Floats:
+    """What its head would be given if each place were a whole image."""
+    layers = list(teacher.network.children())
+    after_maps = nn.Sequential(*layers[layers.index(pooling_of(teacher.network)) :])
+    with paddle.no_grad(), head_inputs(teacher) as seen:
+        after_maps(by_place(maps).unsqueeze([2, 3]))
+    features: Floats = seen[0].flatten(1).numpy()
+    return features
 
 
 def _pack_unlabelled(folder: Path, rules: Preprocessing, known: set[bytes], stem: Path) -> None:

@@ -128,7 +128,12 @@ def mobilenet_v2(outputs: int, size: int, scale: float) -> nn.Layer:
 
 
 def efficientnet(
-    outputs: int, size: int, scale: float = 1, depth: float = 1, lite: bool = False
+    outputs: int,
+    size: int,
+    scale: float = 1,
+    depth: float = 1,
+    lite: bool = False,
+    trimmed: bool = False,
 ) -> nn.Layer:
     """`lite` has ReLU6 and no squeeze-excite, which suits INT8."""
     body = _Body(nn.ReLU6 if lite else nn.Swish, scale)
@@ -136,22 +141,29 @@ def efficientnet(
         [block._replace(repeats=math.ceil(block.repeats * depth), se=not lite)]
         for (block,) in _EFFICIENTNET
     ]
-    layers = body.build(rounded_width(32 * scale), stages)
+    layers = body.build(rounded_width(32 * scale), _shortened(stages) if trimmed else stages)
     return named(**layers, **body.head_before_pooling(scale, outputs))
 
 
 def mobilenet_v3(
-    outputs: int, size: int, kind: Literal["large", "small"], scale: float
+    outputs: int, size: int, kind: Literal["large", "small"], scale: float, trimmed: bool = False
 ) -> nn.Layer:
     body = _Body(nn.Hardswish, scale, hard_gates=True)
-    layers = body.build(16 if scale < 0.75 else rounded_width(16 * scale), _V3[kind])
+    stem_width = 16 if scale < 0.75 else rounded_width(16 * scale)
+    if trimmed:
+        return named(**body.build(stem_width, _shortened(_V3[kind])), **body.linear_head(outputs))
+    layers = body.build(stem_width, _V3[kind])
     width = 1024 if kind == "small" else _HEAD_WIDTH
     return named(**layers, **body.head_after_pooling(width, outputs))
 
 
-def mobilenet_v4(outputs: int, size: int, kind: Literal["small", "medium"]) -> nn.Layer:
+def mobilenet_v4(
+    outputs: int, size: int, kind: Literal["small", "medium"], trimmed: bool = False
+) -> nn.Layer:
     body = _Body(nn.ReLU, scale=1)
     layers = body.build(32, _V4[kind])
+    if trimmed:  # it keeps its blocks: without the last two, its features are far worse
+        return named(**layers, **body.linear_head(outputs))
     return named(**layers, **body.head_after_pooling(_HEAD_WIDTH, outputs, normalized=True))
 
 
@@ -159,6 +171,12 @@ def lcnet(outputs: int, size: int, scale: float) -> nn.Layer:
     body = _Body(nn.Hardswish, scale, hard_gates=True, plain=True)
     layers = body.build(rounded_width(16 * scale), _LCNET)
     return named(**layers, **body.head_after_pooling(_HEAD_WIDTH, outputs))
+
+
+def _shortened(stages: list[list[Block]]) -> list[list[Block]]:
+    """Without the last two residual blocks, which hold many weights and serve ImageNet alone."""
+    *earlier, (repeated,), last = stages
+    return [*earlier, [repeated._replace(repeats=repeated.repeats - 2)], last]
 
 
 class _Body:
@@ -180,7 +198,10 @@ class _Body:
 
     def head_before_pooling(self, scale: float, outputs: int) -> Layers:
         top = self._unit("conv_head", "bn2", rounded_width(_HEAD_WIDTH * scale), self.act)
-        return top | {"pool": nn.AdaptiveAvgPool2D(1)} | self._classifier(outputs)
+        return top | self.linear_head(outputs)
+
+    def linear_head(self, outputs: int) -> Layers:
+        return {"pool": nn.AdaptiveAvgPool2D(1)} | self._classifier(outputs)
 
     def head_after_pooling(self, width: int, outputs: int, normalized: bool = False) -> Layers:
         if normalized:
