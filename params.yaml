@@ -111,7 +111,7 @@ train:
   losses: {}  # none: the task's own, and distillation if there is a teacher
   label_smoothing: 0.1
   auxiliary_weight: 0.3  # of auxiliary heads, such as GoogLeNet's
-  hint_weight: 10  # of learning the features of search.teacher
+  hint_weight: 10  # of learning the features of search.teacher, and again of its feature map
 
   optimizer: adamw  # adam, momentum, rmsprop or muon
   momentum: 0.9  # momentum, rmsprop, muon

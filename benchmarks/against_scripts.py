@@ -30,6 +30,7 @@ from benchmarks.bench import (
     timed,
     workspace,
 )
+from paddleline.config.branches import INT8_SUFFIX
 from paddleline.config.stored import read_json, write_json
 from paddleline.measure.latency import speedup
 from paddleline.report.charts import BLUE, GREEN, GREY
@@ -89,6 +90,7 @@ def scripted(data: str, weights: str, seed: int) -> Row:
 def shipped(results: Path, variant: str) -> Row:
     row = read_json(results / "report/summary.json")["variants"][variant]
     network = f"{row['network']}, {row['image_size']} px"
+    network += ", INT8" * variant.endswith(INT8_SUFFIX)
     return {"top1": row["top1"], "file": results / "export" / variant / "model.onnx", "is": network}
 
 

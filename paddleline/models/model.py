@@ -63,7 +63,7 @@ class Model(nn.Layer):
         """Those whose channels pruning must leave whole, besides the ones that make outputs."""
         return ()
 
-    def before_pruning(self, params: Any, split: Any) -> tuple[Self, Self]:
+    def before_pruning(self, params: Any, split: Any, kernels: Any) -> tuple[Self, Self]:
         """The teacher, and the model whose channels are to be cut.
 
         A task may first remove what is no channel, such as tokens, layers and heads. `params` are

@@ -27,7 +27,7 @@ from paddleline.tasks.classification.model.hints import in_windows
 from paddleline.tasks.classification.model.params import FitParams
 from paddleline.tasks.classification.search import teacher
 from paddleline.tasks.classification.search.params import SearchParams
-from paddleline.tasks.classification.search.scoring import sample_rows
+from paddleline.tasks.classification.search.sampling import sample_rows
 from paddleline.training.fit import fit
 from paddleline.training.part import model_part
 from paddleline.training.step import TrainingStep

@@ -51,7 +51,7 @@ def prune(
         return Pruner(of, samples(of), params.criterion, params.reconstruct, recipe.kernels)
 
     limits = _limits(model, params, profile)
-    model, smaller = model.before_pruning(params, split)
+    model, smaller = model.before_pruning(params, split, recipe.kernels)
     pruner = first = study(smaller)
     budget = Budget(smaller, pruner.channels, limits, params.multiple)
     goal = _choose_plan(pruner, budget, params, data.val, recipe)

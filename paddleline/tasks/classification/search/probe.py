@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from paddleline.classes.model.objective import solved_head
 from paddleline.compress.quantize.onnx_rewrites import activations
 from paddleline.data.cache import Cache
 from paddleline.models.metric import metric_of
 from paddleline.search.candidates.graphs import graph_file, write_graphs
 from paddleline.tasks.classification.model.start import pretrained_model
 from paddleline.tasks.classification.search.graphs import head_input
-from paddleline.tasks.classification.search.scoring import sample_rows, solved_head
+from paddleline.tasks.classification.search.sampling import sample_rows
 from paddleline.vision.backbones.any_size import at_shape
 
 BATCH_SIZE = 4  # larger ones fall out of the processor's cache
@@ -47,7 +48,7 @@ def probe_network(
     by_size = {}
     for size in sizes:
         exact = features("fp32", size)
-        head = solved_head(exact, labels, data.info)
+        head = solved_head(exact, labels, len(data.info.classes), model.info.is_multi_label)
         by_size[size] = figures(head.held_out)
         if size == middle:  # INT8 is taken to do the same harm at the other sizes
             noise = (features("int8", size) - exact) @ head.weight

@@ -11,6 +11,7 @@ from paddle import Tensor, nn
 
 from paddleline.classes.data.scores import unit_length
 from paddleline.classes.data.targets import NO_LABEL, Labels, labels_file
+from paddleline.classes.model.objective import solved_head
 from paddleline.console import console, headline, warn
 from paddleline.data.cache import Cache
 from paddleline.data.pack import PackWriter, digest_of
@@ -18,7 +19,6 @@ from paddleline.data.tensors import Floats
 from paddleline.errors import UserError
 from paddleline.models.metric import metric_of
 from paddleline.sources.source import open_source
-from paddleline.tasks.classification import SINGLE_LABEL
 from paddleline.tasks.classification.data.split import (
     HINTS_FILE,
     MAPS_FILE,
@@ -28,7 +28,6 @@ from paddleline.tasks.classification.data.split import (
 from paddleline.tasks.classification.model.classifier import Classifier, head_inputs
 from paddleline.tasks.classification.model.hints import by_place, whole_features
 from paddleline.tasks.classification.model.start import pretrained_model
-from paddleline.tasks.classification.search.scoring import solved_head
 from paddleline.vision.backbones.feature_maps import pooling_of
 from paddleline.vision.images.decode import ImageError
 from paddleline.vision.images.files import IMAGE_FILES, may_be_image
@@ -54,15 +53,18 @@ def write_hints(
     features = _ask(teacher, splits, out / MAPS_FILE)
 
     rows = np.random.default_rng(0).permutation(len(data.train))[:HEAD_IMAGES]
-    head = solved_head(features[rows], data.train.labels[rows], data.info)
+    is_multi_label = teacher.info.is_multi_label
+    head = solved_head(
+        features[rows], data.train.labels[rows], len(data.info.classes), is_multi_label
+    )
     metric = metric_of(data.info.task)
     records = metric.records({"logits": head.held_out}, data.train.targets(rows), teacher.info)
     score = metric.score(records)
     headline(f"{network} reaches {score:.1%} {metric.name} while frozen")
 
     if unlabelled:
-        outputs = features[len(data.train) :] @ head.weight + head.bias
-        np.save(labels_file(out / UNLABELLED), _as_labels(outputs, data.info.task))
+        logits = features[len(data.train) :] @ head.weight + head.bias
+        np.save(labels_file(out / UNLABELLED), _as_labels(logits, is_multi_label))
     # What all images share teaches nothing, and the student learns only the direction.
     np.save(out / HINTS_FILE, unit_length(features - features.mean(0)).astype(np.float16))
     return {"score": score, "samples": len(features)}
@@ -134,9 +136,9 @@ def _pack_unlabelled(folder: Path, rules: Preprocessing, known: set[bytes], stem
     np.save(labels_file(stem), np.full((len(records), 1), NO_LABEL, np.int32))
 
 
-def _as_labels(outputs: Floats, task: str) -> Labels:
-    if task == SINGLE_LABEL:
-        return outputs.argmax(1, keepdims=True).astype(np.int32)
-    applies = outputs > 0.5  # the head was fitted to zeros and ones
+def _as_labels(logits: Floats, is_multi_label: bool) -> Labels:
+    if not is_multi_label:
+        return logits.argmax(1, keepdims=True).astype(np.int32)
+    applies = logits > 0
     ids = np.argsort(~applies, axis=1, kind="stable")[:, : max(1, applies.sum(1).max())]
     return np.where(np.take_along_axis(applies, ids, axis=1), ids, NO_LABEL).astype(np.int32)

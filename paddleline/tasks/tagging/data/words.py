@@ -22,11 +22,10 @@ class Words(NamedTuple):
         inner = self.ids[1:-1][start : start + size - 2]
         return as_inputs(np.concatenate([self.ids[:1], inner, self.ids[-1:]]))
 
-    def within(self, start: int, size: int) -> "Words":
-        """The words that begin in that window, numbered as its tokens are."""
-        kept = (start < self.firsts) & (self.firsts <= start + size - 2)
-        ids = self.window(start, size)["input_ids"]
-        return Words(ids, self.firsts[kept] - start, self.bounds[kept])
+    def truncated(self, size: int) -> "Words":
+        """The words that begin in the first window."""
+        kept = self.firsts <= size - 2
+        return Words(self.window(0, size)["input_ids"], self.firsts[kept], self.bounds[kept])
 
 
 def words_of(text: str, rules: Preprocessing) -> Words:

@@ -51,7 +51,7 @@ def _given_and_true(
     for logits, text, true in zip(
         outputs["logits"], targets["text"], targets["spans"], strict=True
     ):
-        words = words_of(text.decode(), rules).within(0, rules.size)
+        words = words_of(text.decode(), rules).truncated(rules.size)
         given, _ = spans_of(logits[words.firsts], words.bounds, info.eagerness)
         yield given, true[true[:, 0] < words.bounds.max(initial=0)]
 

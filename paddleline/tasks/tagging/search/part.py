@@ -17,7 +17,7 @@ class TaggingSearch(TextSearch):
     def points(
         self, split: TaggedTexts, row: int, rules: Preprocessing
     ) -> tuple[np.ndarray, np.ndarray]:
-        words = words_of(split.text(row), rules).within(0, rules.size)
+        words = words_of(split.text(row), rules).truncated(rules.size)
         return words.firsts, (tags_of(words.bounds, split.spans[row]) - 1) // 2
 
 

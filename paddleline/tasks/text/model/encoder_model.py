@@ -12,6 +12,7 @@ from paddle import Tensor, nn
 from paddleline.console import console
 from paddleline.data.tensors import Tensors, padded_to
 from paddleline.kernels.accelerate import accelerated
+from paddleline.kernels.params import Kernels
 from paddleline.models.model import Model
 from paddleline.models.onnx_graph import last_weighted_node
 from paddleline.tasks.text.data.params import MASK
@@ -53,7 +54,7 @@ class EncoderModel(Model):
         """A row for each token that is no padding."""
         return without_padding(self.logits_and_states(inputs)[1], inputs[MASK])
 
-    def before_pruning(self, params: Any, split: TextSplit) -> tuple[Self, Self]:
+    def before_pruning(self, params: Any, split: TextSplit, kernels: Kernels) -> tuple[Self, Self]:
         teacher = self._with_fewer_tokens(params.vocabulary, split) if params.vocabulary else self
         batches = split.sample_inputs(teacher.info.preprocessing, _JUDGED_TEXTS, 4)
         blocks = teacher.network.encoder.blocks
@@ -64,7 +65,7 @@ class EncoderModel(Model):
             f"keeping {layers} of {len(blocks)} layers, {heads} of {blocks[0].heads} heads and "
             f"{teacher.info.options['words']:,} of {self.info.options['words']:,} tokens"
         )
-        with accelerated(teacher):
+        with accelerated(teacher, kernels):
             shallower = with_fewer_layers(teacher, layers, batches)
         return teacher, with_fewer_heads(shallower, heads, batches)
 

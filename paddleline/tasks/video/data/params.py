@@ -82,7 +82,7 @@ class AugmentParams(Section):
 
     area: ShareRange = (0.5, 1)
     flip: Share = 0
-    jitter: JitterParams = JitterParams(brightness=0.2, contrast=0.2, saturation=0.2)
+    jitter: JitterParams = JitterParams(brightness=0.3, contrast=0.3, saturation=0.4, hue=0.03)
 
 
 class SamplingParams(BatchParams):

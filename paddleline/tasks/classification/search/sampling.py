@@ -1,11 +1,8 @@
-"""Heads solved on frozen features."""
+"""The images on which candidates are scored."""
 
 import numpy as np
 
-from paddleline.classes.data.targets import Labels, multi_hot
-from paddleline.classes.model.ridge import Ridge, Solution
-from paddleline.tasks.classification import SINGLE_LABEL
-from paddleline.tasks.classification.data.info import CacheInfo
+from paddleline.classes.data.targets import Labels
 
 IMAGES_PER_CLASS = 8  # with fewer, a head learns too little to tell two networks apart
 
@@ -20,9 +17,3 @@ def sample_rows(labels: Labels, count: int) -> list[int]:
         kept = random.permutation(present)[: max(2, count // IMAGES_PER_CLASS)]
         rows = rows[np.isin(classes[rows], kept)]
     return sorted(rows[:count].tolist())
-
-
-def solved_head(features: np.ndarray, labels: Labels, data: CacheInfo) -> Solution:
-    targets = multi_hot(labels, len(data.classes))
-    ridge = Ridge(features)
-    return ridge.classifier(targets) if data.task == SINGLE_LABEL else ridge.regression(targets)
