@@ -13,6 +13,8 @@ from paddleline.report.evidence import Estimate, drops, resampled_drops, share
 from paddleline.report.words import apart_from
 from paddleline.search.goal import ReportParams
 
+AS_FAST = 1.1  # a smaller speed-up is worth no accuracy, and another timing may reverse it
+
 
 class Standing(NamedTuple):
     val: float
@@ -78,11 +80,11 @@ def verdict(
             own = {bar: lost[bar][name] for bar in bars}
             checks[name].append(_drop_check(own, reference, goal.max_drop))
 
-    def merit(name: str) -> tuple[float, float]:
-        speedup = standings[name].speedup
-        return (speedup, accuracy(name)) if goal.goal == "fastest" else (accuracy(name), speedup)
-
-    recommended = max(qualified(), key=merit, default=None)
+    eligible = qualified()
+    if goal.goal == "fastest":
+        fastest = max((standings[name].speedup for name in eligible), default=0)
+        eligible = [name for name in eligible if AS_FAST * standings[name].speedup >= fastest]
+    recommended = max(eligible, key=lambda n: (accuracy(n), standings[n].speedup), default=None)
     failures = {name: [check for check in checks[name] if not check.passes] for name in standings}
     faulty = [name for name in standings if failures[name]]
     # Where nothing beats base or nothing qualifies, the user wants to know what came closest.

@@ -85,8 +85,8 @@ class _Loop:
         self.group = group
         self.start_training = changes.enter_context(frozen(run.model, run.params.freeze))
         part = model_part(run.model.info.task)
-        objective = part.objective(run.model, run.params, run.data, run.teacher)
-        self.step = part.step_class(run.model, objective, run.params, group)
+        self.objective = part.objective(run.model, run.params, run.data, run.teacher)
+        self.step = part.step_class(run.model, self.objective, run.params, group)
         self.history: list[Epoch] = []
         self.best: Weights = {}
 
@@ -122,7 +122,7 @@ class _Loop:
     def _close_epoch(self, number: int, loss: float, lr: float) -> None:
         params = self.run.params
         self.step.share_statistics()
-        with self.step.averaged():
+        with self.step.averaged(), self.objective.folded_in():
             score = None
             if number % params.evaluate_every == 0 or number == params.epochs:
                 score = validate(self.run.model, self.run.data.val, self.group)

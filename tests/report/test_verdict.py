@@ -98,6 +98,12 @@ def test_the_stated_risk_is_about_how_often_the_goal_is_really_missed():
     assert 0.05 < np.mean(misses) == pytest.approx(np.mean(risks), abs=0.06)
 
 
+@pytest.mark.parametrize(("speedup", "recommended"), [(1.05, "base"), (1.15, "other")])
+def test_accuracy_is_given_up_only_for_a_clear_gain_in_speed(speedup, recommended):
+    standings = {"base": Standing(0.9, 1, 1), "other": Standing(0.895, speedup, 1)}
+    assert verdict(standings, 1, ReportParams())["recommended"] == recommended
+
+
 def test_against_the_best_a_variant_that_beats_base_sets_the_bar():
     result = verdict(STANDINGS, 12, ReportParams(against="best"))
     assert (result["recommended"], result["reference"]) == ("slow", "slow")

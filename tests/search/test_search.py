@@ -18,6 +18,7 @@ from paddleline.data.loader import Loader
 from paddleline.data.pack import digest_of
 from paddleline.kernels.accelerate import accelerated
 from paddleline.models.export import export_model
+from paddleline.models.model import layer_of
 from paddleline.models.runtime import Runtime
 from paddleline.search.choice import Candidate, choose
 from paddleline.search.goal import ReportParams
@@ -29,6 +30,7 @@ from paddleline.tasks.classification.search import teacher
 from paddleline.tasks.classification.search.params import SearchParams
 from paddleline.tasks.classification.search.sampling import sample_rows
 from paddleline.training.fit import fit
+from paddleline.training.loop import validate
 from paddleline.training.part import model_part
 from paddleline.training.step import TrainingStep
 from paddleline.vision.backbones.any_size import at_shape
@@ -190,6 +192,18 @@ def test_a_student_learns_the_teachers_maps_unless_its_images_are_mixed(
 
     assert losses(10)["maps"] < 0.5 * losses(0)["maps"]
     assert losses(0, mixup={"chance": 0.5}).keys() == {"cross_entropy", "hints"}
+
+
+def test_the_kept_head_takes_in_the_teachers_and_training_goes_on_with_its_own(colours, tmp_path):
+    np.save(tmp_path / HINTS_FILE, np.eye(3, dtype=np.float16)[colours.train.labels[:, 0]] - 1 / 3)
+    data = open_cache(colours.folder, tmp_path)
+    model = model_for(data)
+    head = {key: 0 * own for key, own in model.weights().items() if layer_of(key) in model.heads}
+    model.set_weights(head)
+    objective = model_part("classification").objective(model, FitParams(), data, None)
+    with objective.folded_in():
+        assert validate(model, data.val) > 0.9
+    assert not any(model.weights()[key].any() for key in head)
 
 
 def test_the_teacher_labels_new_images_and_leaves_out_held_out_ones(colours, tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ sees each image once, and still has an answer for every augmented view.
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import starmap
 
 import numpy as np
@@ -15,19 +15,23 @@ from paddle import Tensor, nn
 from paddle.nn import functional
 
 from paddleline.classes.data.scores import unit_length
+from paddleline.classes.data.targets import multi_hot
 from paddleline.classes.model.ridge import Ridge
 from paddleline.console import progress
-from paddleline.data.tensors import Floats
+from paddleline.data.tensors import Floats, Tensors
 from paddleline.kernels.accelerate import accelerated
 from paddleline.kernels.params import Kernels
+from paddleline.tasks.classification import SINGLE_LABEL
 from paddleline.tasks.classification.data.split import PackedSplit
 from paddleline.tasks.classification.model.classifier import Classifier, head_inputs, inputs_of
+from paddleline.training.devices import upload
 from paddleline.vision.backbones.feature_maps import pooling_of
 from paddleline.vision.images.transforms import Window, whole_view
 
 BATCH_SIZE = 32
 IMAGES = 1000  # on which the projections are solved
 PLACES = 6000  # of those images' maps
+HEAD_IMAGES = 10_000  # on which the teacher's head is solved
 LENGTH = 10  # of a projection's outputs at first. Adam's steps would soon upset shorter ones.
 
 
@@ -58,21 +62,74 @@ def whole_features(
             advance()
 
 
-def solved_projections(
-    model: Classifier, images: PackedSplit, with_maps: bool, kernels: Kernels
-) -> dict[str, nn.Linear]:
-    """From the model's features to the teacher's. Random ones would harm the backbone."""
-    assert images.hints is not None
-    random = np.random.default_rng(0)
-    rows = random.permutation(len(images))[:IMAGES].tolist()
-    features, maps = zip(*whole_features(model, images, rows, kernels), strict=True)
-    projections = {"hints": _solved(np.concatenate(features), images.hints[rows])}
-    if with_maps and images.maps is not None and maps[0] is not None:
-        own = np.concatenate([by_place(batch).numpy() for batch in maps])
-        theirs = in_windows(images.maps[rows], np.array([Window()] * len(rows)), maps[0].shape[2:])
-        places = random.permutation(len(own))[:PLACES]
-        projections["maps"] = _solved(own[places], unit_length(theirs[places]))
-    return projections
+class Hints:
+    """A student's linear projections to the teacher's features, and their losses."""
+
+    def __init__(
+        self, model: Classifier, images: PackedSplit, with_maps: bool, kernels: Kernels
+    ) -> None:
+        """They are solved in closed form, since random ones would harm the backbone."""
+        assert images.hints is not None
+        random = np.random.default_rng(0)
+        order = random.permutation(len(images)).tolist()
+        rows = order[:IMAGES]
+        batches, maps = zip(*whole_features(model, images, rows, kernels), strict=True)
+        features = np.concatenate(batches)
+        self.projections = {"hints": _solved(features, images.hints[rows])}
+        if with_maps and images.maps is not None and maps[0] is not None:
+            own = np.concatenate([by_place(batch).numpy() for batch in maps])
+            whole = np.array([Window()] * len(rows))
+            theirs = in_windows(images.maps[rows], whole, maps[0].shape[2:])
+            places = random.permutation(len(own))[:PLACES]
+            self.projections["maps"] = _solved(own[places], unit_length(theirs[places]))
+
+        self._model = model
+        self._teachers_head = None
+        head = model.layers()[model.heads[0]]
+        if model.info.task == SINGLE_LABEL and isinstance(head, nn.Linear):
+            rows = order[:HEAD_IMAGES]
+            labels = multi_hot(images.labels[rows], len(model.info.classes))
+            solution = Ridge(images.hints[rows].astype(float)).classifier(labels)
+            length = float(self.projections["hints"](upload(features)).norm(axis=1).mean())
+            self._teachers_head = solution.weight / (length or 1), solution.bias
+
+    def losses(
+        self, features: Tensor, hints: Tensor, maps: list[Tensor], targets: Tensors
+    ) -> dict[str, Tensor]:
+        """`maps` is what `recording_maps` collected."""
+        pairs = {"hints": (features, hints)}
+        if maps:
+            theirs = in_windows(targets["maps"], targets["windows"], maps[0].shape[2:])
+            pairs["maps"] = by_place(maps[0].astype("float32")), upload(theirs)
+        return {
+            name: 1 - functional.cosine_similarity(self.projections[name](own), wanted).mean()
+            for name, (own, wanted) in pairs.items()
+        }
+
+    def recording_maps(self) -> AbstractContextManager[list[Tensor]]:
+        return last_maps(self._model) if "maps" in self.projections else nullcontext([])
+
+    @contextmanager
+    def with_teachers_head(self) -> Iterator[None]:
+        """Average the model's head with the teacher's, which reads the projected features.
+
+        Both are linear, so the second opinion costs nothing. It has not overfitted the labels.
+        """
+        if self._teachers_head is None:
+            yield
+            return
+        weight, bias = self._teachers_head
+        projection = self.projections["hints"]
+        name = self._model.heads[0]
+        second = {
+            f"{name}.weight": projection.weight.numpy() @ weight,
+            f"{name}.bias": projection.bias.numpy() @ weight + bias,
+        }
+        state = self._model.network.state_dict()
+        own = {key: state[key].numpy() for key in second}
+        self._model.set_weights({k: ((own[k] + second[k]) / 2).astype(np.float32) for k in own})
+        yield
+        self._model.set_weights(own)
 
 
 def by_place(maps: Tensor) -> Tensor:
@@ -89,10 +146,6 @@ def in_windows(maps: np.ndarray, windows: np.ndarray, shape: Sequence[int]) -> F
     rows = down @ maps.astype(np.float32).reshape(count, height, -1)
     sampled: Floats = across[:, None] @ rows.reshape(count, -1, width, channels)
     return sampled.reshape(-1, channels)
-
-
-def hint_loss(projected: Tensor, hints: Tensor) -> Tensor:
-    return 1 - functional.cosine_similarity(projected, hints).mean()
 
 
 def _interpolation(starts: np.ndarray, ends: np.ndarray, outputs: int, inputs: int) -> Floats:

@@ -16,7 +16,7 @@ from paddleline.errors import UserError
 from paddleline.tasks.classification import RETRIEVAL
 from paddleline.tasks.classification.model.classifier import Classifier, head_inputs
 from paddleline.tasks.classification.model.feature_distillation import FeatureDistillation
-from paddleline.tasks.classification.model.hints import by_place, hint_loss, in_windows, last_maps
+from paddleline.tasks.classification.model.hints import Hints
 from paddleline.tasks.classification.model.loss_terms import ON_FEATURES, ON_LOGITS, loss_terms
 from paddleline.tasks.classification.model.params import FitParams
 from paddleline.training.devices import upload
@@ -43,9 +43,9 @@ class Objective(BaseObjective):
         class_counts: np.ndarray,
         teacher: Classifier | None = None,
         mimicry: FeatureDistillation | None = None,
-        projections: Mapping[str, nn.Linear] | None = None,
+        hints: Hints | None = None,
     ) -> None:
-        """`projections` lead to a teacher's `hints`, the targets' last columns, and its `maps`."""
+        """With `hints`, the targets' last columns are a teacher's cached features."""
         super().__init__()
         self._model = model
         self._params = params
@@ -54,10 +54,12 @@ class Objective(BaseObjective):
         self._terms: dict[str, Any] = loss_terms(model.info.task, params.losses, bool(teacher))
         self._class_weights = self._weigh_classes(class_counts)
         self._gives_logits = model.info.task != RETRIEVAL
-        needs_features = self._uses(ON_FEATURES) or bool(projections)
+        needs_features = self._uses(ON_FEATURES) or hints is not None
         self._reads_head_input = self._gives_logits and needs_features
         self._add_class_vectors(len(class_counts))
-        self.own.update(projections or {})
+        self._hints = hints
+        if hints:
+            self.own.update(hints.projections)
 
     def __call__(self, images: np.ndarray, targets: Tensor) -> Tensor:
         """The total loss."""
@@ -67,23 +69,20 @@ class Objective(BaseObjective):
         classes = len(self._model.info.classes)
         soft = upload(batch.targets["targets"])
         targets, hints = soft[:, :classes], soft[:, classes:]
-        with last_maps(self._model) if "maps" in self.own else nullcontext([]) as maps:
+        with self._hints.recording_maps() if self._hints else nullcontext([]) as maps:
             forward = self._forward(batch.inputs["images"])
         with paddle.amp.auto_cast(enable=False):
             weighted = {
                 name: term.weight * self._loss(name, forward, targets)
                 for name, term in self._terms.items()
             }
-            if "hints" in self.own:
-                projected = self.own["hints"](forward.features)
-                weighted["hints"] = self._params.hint_weight * hint_loss(projected, hints)
-            if maps:
-                weighted["maps"] = self._params.hint_weight * self._on_maps(maps[0], batch)
+            if self._hints:
+                taught = self._hints.losses(forward.features, hints, maps, batch.targets)
+                weighted |= {name: self._params.hint_weight * own for name, own in taught.items()}
         return weighted
 
-    def _on_maps(self, maps: Tensor, batch: Batch) -> Tensor:
-        theirs = in_windows(batch.targets["maps"], batch.targets["windows"], maps.shape[2:])
-        return hint_loss(self.own["maps"](by_place(maps.astype("float32"))), upload(theirs))
+    def folded_in(self) -> AbstractContextManager[None]:
+        return self._hints.with_teachers_head() if self._hints else nullcontext()
 
     def _forward(self, images: np.ndarray) -> _Forward:
         # Images are smaller than the model's early in training, and larger for a larger teacher.

@@ -12,7 +12,7 @@ from paddleline.tasks.classification.data.split import PackedSplit
 from paddleline.tasks.classification.model.classifier import Classifier
 from paddleline.tasks.classification.model.feature_distillation import FeatureDistillation
 from paddleline.tasks.classification.model.head import solve_head
-from paddleline.tasks.classification.model.hints import solved_projections
+from paddleline.tasks.classification.model.hints import Hints
 from paddleline.tasks.classification.model.imported import imported_classifier
 from paddleline.tasks.classification.model.objective import Objective
 from paddleline.tasks.classification.model.params import FitParams, TrainParams
@@ -47,11 +47,10 @@ class ClassifierPart(ModelPart):
                 raise UserError("train.losses.mimicry needs a train.start_size of 1.")
             (views,) = images.sample_views(model.info.preprocessing, FEATURE_IMAGES, FEATURE_IMAGES)
             features = FeatureDistillation(model, teacher, views)
-        projections = None
+        hints = None
         if images.hints is not None and params.hint_weight:
-            with_maps = params.augment.keeps_places
-            projections = solved_projections(model, images, with_maps, params.kernels)
-        return Objective(model, params, counts, teacher, features, projections)
+            hints = Hints(model, images, params.augment.keeps_places, params.kernels)
+        return Objective(model, params, counts, teacher, features, hints)
 
 
 PART = ClassifierPart()

@@ -26,7 +26,7 @@ from paddleline.tasks.classification.data.split import (
     PackedSplit,
 )
 from paddleline.tasks.classification.model.classifier import Classifier, head_inputs
-from paddleline.tasks.classification.model.hints import by_place, whole_features
+from paddleline.tasks.classification.model.hints import HEAD_IMAGES, by_place, whole_features
 from paddleline.tasks.classification.model.start import pretrained_model
 from paddleline.vision.backbones.feature_maps import pooling_of
 from paddleline.vision.images.decode import ImageError
@@ -34,7 +34,6 @@ from paddleline.vision.images.files import IMAGE_FILES, may_be_image
 from paddleline.vision.images.params import Preprocessing
 from paddleline.vision.images.stored_form import cached_form
 
-HEAD_IMAGES = 10_000
 MAP_CHANNELS = 256  # that are stored: 18 kB for an image of 192 px
 REDUCTION_IMAGES = 128  # on which those are chosen
 JPEG_QUALITY = 95
