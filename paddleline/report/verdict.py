@@ -13,6 +13,7 @@ from paddleline.report.evidence import Estimate, drops, resampled_drops, share
 from paddleline.report.words import apart_from
 from paddleline.search.goal import ReportParams
 
+MOST_RISK = 0.25  # of a drop from the best: among many variants, some look near it by luck
 AS_FAST = 1.1  # a smaller speed-up is worth no accuracy, and another timing may reverse it
 
 
@@ -78,7 +79,7 @@ def verdict(
     if goal.goal == "fastest":
         for name in standings:
             own = {bar: lost[bar][name] for bar in bars}
-            checks[name].append(_drop_check(own, reference, goal.max_drop))
+            checks[name].append(_drop_check(own, reference, goal))
 
     eligible = qualified()
     if goal.goal == "fastest":
@@ -145,12 +146,19 @@ def _floor(verb: str, of_what: str, measured: Estimate, least: float) -> Check:
     return Check(fault, within_drop(lack, 0), lack / 0.01, measured.chance_below(least))
 
 
-def _drop_check(against: Mapping[str, Estimate], reference: str, max_drop: float) -> Check:
+def _drop_check(against: Mapping[str, Estimate], reference: str, goal: ReportParams) -> Check:
     drop = against[reference]
+    max_drop = goal.max_drop
     lost = apart_from(100 * drop.value, 100 * max_drop)
+    fault = f"loses an estimated {lost} points against {reference}"
+    passes = within_drop(drop.value, max_drop)
+    chance = drop.chance_above(max_drop)
+    if passes and goal.against == "best" and chance > MOST_RISK:
+        fault += f", with a risk of {chance:.0%} that it is over {100 * max_drop:g}"
+        passes = False
     return Check(
-        f"loses an estimated {lost} points against {reference}",
-        within_drop(drop.value, max_drop),
+        fault,
+        passes,
         (drop.value - max_drop) / max(max_drop, 0.01),
         max(each.chance_above(max_drop) for each in against.values()),
     )

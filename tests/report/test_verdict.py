@@ -49,7 +49,8 @@ def test_the_best_variant_that_meets_the_goal_and_is_no_slower_is_recommended(ot
     name = verdict(standings, 10, ReportParams(goal=goal, max_size_mb=20))["recommended"]
     allowed = [s for s in others if s.speedup >= 1 and s.size_mb <= 20]
     if goal == "fastest":
-        merits = {s: s.speedup for s in allowed if s.val > 0.89}
+        near = [s for s in allowed if s.val > 0.89]
+        merits = {s: s.val for s in near if all(1.1 * s.speedup >= o.speedup for o in near)}
     else:
         merits = {s: s.val for s in allowed}
     if merits:
@@ -102,6 +103,14 @@ def test_the_stated_risk_is_about_how_often_the_goal_is_really_missed():
 def test_accuracy_is_given_up_only_for_a_clear_gain_in_speed(speedup, recommended):
     standings = {"base": Standing(0.9, 1, 1), "other": Standing(0.895, speedup, 1)}
     assert verdict(standings, 1, ReportParams())["recommended"] == recommended
+
+
+def test_a_search_seldom_recommends_a_variant_that_is_just_over_a_point_behind():
+    random = np.random.default_rng(0)
+    assert 0.01 < true_drop(0.3) < 0.012
+    results = [two_models(random, 300, 0.3, against="best")[1] for _ in range(300)]
+    assert np.mean([result["recommended"] == "small" for result in results]) < 0.25
+    assert any("with a risk of" in result["ruled_out"].get("small", "") for result in results)
 
 
 def test_against_the_best_a_variant_that_beats_base_sets_the_bar():
