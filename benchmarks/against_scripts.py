@@ -5,7 +5,9 @@ random crops and flips, label smoothing, a zeroed head), and exports the last ep
 and `snakemake --cores 8` with no settings. Both learn from one train split, and are scored on one
 test split: flowers' val (736 photos), and 470 of caltech30. All files are timed in turns, in ONNX
 Runtime on one thread, and set against the MobileNetV3-large script. Minutes are the processor's,
-for a whole run from nothing. The other scripts run once, and only on flowers.
+for a whole run from nothing, held to one core by `taskset`. Scripts for other networks appear once
+`budgets` has run them. The recipe was tuned on a holdout within train and val, but flowers' test
+scores were seen for two earlier recipes, and both sets' before the verdict's last rules were set.
 """
 
 import os
@@ -96,7 +98,11 @@ def shipped(results: Path, variant: str) -> Row:
 
 def scripts_for(data: str, seed: int) -> dict[str, str]:
     """The yardstick comes first."""
-    return SCRIPTS if (data, seed) == ("flowers", SEEDS[0]) else {YARDSTICK: SCRIPTS[YARDSTICK]}
+    return {
+        name: weights
+        for name, weights in SCRIPTS.items()
+        if name == YARDSTICK or (RUNS / f"{data}-{weights}-{seed}.json").exists()
+    }
 
 
 def one_seed(data: str, seed: int) -> dict[str, Row]:
