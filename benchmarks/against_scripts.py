@@ -148,11 +148,12 @@ def draw(rows: list[Row], figure: Figure) -> str:
     figure.set_size_inches(8, 3.4)
     for axes, data in zip(figure.subplots(1, len(DATA)), DATA, strict=True):
         points = {row["Model"]: (row["ms"], row["Top-1"]) for row in rows if row["Data"] == data}
+        recommended = points.pop("ours, recommended")  # not on the front: it differs by seed
         ours = sorted(point for name, point in points.items() if name.startswith("ours"))
         front = [own for own in ours if not any(o[0] < own[0] and o[1] >= own[1] for o in ours)]
         axes.plot(*zip(*ours, strict=True), "o", color=BLUE, mfc="white")
         axes.plot(*zip(*front, strict=True), "o-", color=BLUE, label="our front")
-        axes.plot(*points["ours, recommended"], "*", color=GREEN, ms=16, label="recommended")
+        axes.plot(*recommended, "*", color=GREEN, ms=16, label="recommended")
         scripts = {name: point for name, point in points.items() if name.startswith("script")}
         axes.plot(*zip(*scripts.values(), strict=True), "s", color=GREY, label="timm scripts")
         for name, point in scripts.items():
@@ -160,8 +161,8 @@ def draw(rows: list[Row], figure: Figure) -> str:
             axes.annotate(label, point, (5, -3), textcoords="offset points", fontsize="small")
         axes.set(title=data, xlabel="latency (ms)", xlim=(0, 1.25 * max(points.values())[0]))
         axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
-        axes.yaxis.set_major_locator(MultipleLocator(0.02))
-        axes.set_ylim(bottom=min(top1 for _, top1 in scripts.values()) - 0.02)
+        axes.yaxis.set_major_locator(MultipleLocator(0.01))
+        axes.set_ylim(bottom=min(top1 for _, top1 in scripts.values()) - 0.025)
         axes.spines[["top", "right"]].set_visible(False)
     figure.axes[0].set_ylabel("test top-1")
     figure.axes[0].legend(frameon=False, loc="lower right")
