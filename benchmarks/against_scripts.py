@@ -5,7 +5,8 @@ random crops and flips, label smoothing, a zeroed head), and exports the last ep
 and `snakemake --cores 8` with no settings. Both learn from one train split, and are scored on one
 test split: flowers' val (736 photos), and 470 of caltech30. All files are timed in turns, in ONNX
 Runtime on one thread, and set against the MobileNetV3-large script. Minutes are the processor's,
-for a whole run from nothing, held to one core by `taskset`. Scripts for other networks appear once
+for a whole run from nothing, held to one core by `taskset`. On flowers, one of the script's two
+runs had two cores and took 13.1; the other took 10.8. Scripts for other networks appear once
 `budgets` has run them. The recipe was tuned on a holdout within train and val, but flowers' test
 scores were seen for two earlier recipes, and both sets' before the verdict's last rules were set.
 """

@@ -23,7 +23,7 @@ FORMATS = {
     "Points above it": "{:+.1f}",
     "Share of the budget": "{:.0%}",
 }
-LOSES = {"Points above it": lambda gain: gain < 0, "Share of the budget": lambda share: share > 1}
+LOSES = {"Points above it": lambda gain: gain < 1, "Share of the budget": lambda share: share > 1}
 SEED = SEEDS[0]
 
 
