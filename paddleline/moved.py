@@ -158,7 +158,7 @@ MOVED: dict[str, tuple[str, ...]] = {
         "classes.metric.per_class",
         "models.metric",
     ),
-    "training.head": (f"{_TASK}.model.head", "classes.model.ridge"),
+    "training.head": (f"{_TASK}.model.head", f"{_TASK}.model.features", "classes.model.ridge"),
     "training.layers": (f"{_TASK}.model.classifier",),
     "training.loop": (f"{_RELEASED}.training",),
     "training.losses": ("classes.model.losses",),

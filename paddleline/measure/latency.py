@@ -31,6 +31,17 @@ def speedup(baseline: np.ndarray, times: np.ndarray) -> float:
     return float(np.median(_ratios(baseline, times)))
 
 
+def steady_latencies(times: np.ndarray) -> np.ndarray:
+    """Each model's usual milliseconds, from few rounds on a machine that others use too.
+
+    Neighbours only ever slow a run, and in bursts, so a median of few runs jumps between two
+    speeds. The models' quickest runs say how they compare, and all runs how slow the machine is.
+    """
+    quickest = times.min((1, 2))
+    usual: np.ndarray = quickest * np.median(times / quickest[:, None, None])
+    return usual
+
+
 def latency_figures(baseline: np.ndarray, times: np.ndarray) -> dict[str, Any]:
     """Summarize a model's times and its speed-up over the baseline, with 95% intervals."""
     ratios = _ratios(baseline, times)

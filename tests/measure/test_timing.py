@@ -50,6 +50,15 @@ def test_a_model_that_takes_a_quarter_of_the_time_is_four_times_as_fast_despite_
     assert 4 < figures["latency_low_ms"] < 13 < figures["latency_high_ms"] < 22
 
 
+def test_bursts_of_other_work_do_not_change_how_models_compare(clock):
+    often_disturbed = clock.model(lambda number: 2 * (1.5 if number < 7 else 1))
+    seldom_disturbed = clock.model(lambda number: 2.5 * (1.5 if number < 5 else 1))
+    mostly_disturbed = clock.model(lambda number: 4 * (1.5 if number < 9 else 1))
+    times = latency.time_in_turns([often_disturbed, seldom_disturbed, mostly_disturbed], 0)
+    assert np.median(times[0]) > np.median(times[1])
+    assert latency.steady_latencies(times) == pytest.approx([3, 3.75, 6])
+
+
 def test_the_first_round_and_the_first_run_of_each_turn_are_not_counted(clock):
     warm_up = [500] * latency.RUNS_PER_TURN
     turn = [50] + [1] * (latency.RUNS_PER_TURN - 1)

@@ -23,7 +23,7 @@ from paddleline.models.runtime import Runtime
 from paddleline.search.choice import Candidate, choose
 from paddleline.search.goal import ReportParams
 from paddleline.tasks.classification.data.split import HINTS_FILE
-from paddleline.tasks.classification.model.head import features_of
+from paddleline.tasks.classification.model.features import features_of
 from paddleline.tasks.classification.model.hints import in_windows
 from paddleline.tasks.classification.model.params import FitParams
 from paddleline.tasks.classification.search import teacher

@@ -5,11 +5,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from paddleline.data.cache import BaseCacheInfo
 from paddleline.data.tensors import Tensors
-from paddleline.measure.latency import Turn, take_turn, time_in_turns
+from paddleline.measure.latency import Turn, steady_latencies, take_turn, time_in_turns
 from paddleline.models.runtime import Runtime
 from paddleline.search.candidates.graphs import PRECISIONS
 from paddleline.search.candidates.part import search_part
@@ -31,9 +29,9 @@ def survey(
         rows.append(
             {"network": network, "size": size, "precision": precision, "size_mb": len(graph) / 1e6}
         )
-    for row, times in zip(rows, time_in_turns(turns, SECONDS), strict=True):
+    for row, latency in zip(rows, steady_latencies(time_in_turns(turns, SECONDS)), strict=True):
         rules = data.preprocessing.at_size(row["size"])
-        row["latency_ms"] = float(np.median(times))
+        row["latency_ms"] = float(latency)
         row["samples_per_second"] = part.training_speed(row["network"], rules)
     return rows
 

@@ -76,7 +76,7 @@ class AugmentParams(Section):
 
     @property
     def keeps_places(self) -> bool:
-        """Whether each view is one known window of one image."""
+        """Whether each view is one known window of one image. A policy may turn or shear it."""
         is_mixed = self.mixup.chance or self.cutmix.chance or self.fmix.chance
         return self.crop == "random_resized" and not (self.policy or is_mixed)
 

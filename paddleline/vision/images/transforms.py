@@ -39,7 +39,7 @@ def training_view(
 def view_and_window(
     image: Pixels, rules: Preprocessing, params: AugmentParams, random: Random
 ) -> tuple[Pixels, Window | None]:
-    """The window lies in `whole_view`. Only a random resized crop without a policy has one."""
+    """The window lies in `whole_view`. There is one only if the params keep places."""
     window = None
     if params.crop == "random_resized":
         image = _with_bars(image, rules)
@@ -56,11 +56,10 @@ def view_and_window(
         window = window and window._replace(left=window.right, right=window.left)
     if params.policy:
         image = apply_policy(image, params.policy, rules.mean_colour, random)
-        window = None  # it may have turned or sheared the image
     image = color_jitter(image, params.jitter, random)
     if random.random() < params.erase.chance:
         image = erase(image, params.erase, rules, random)
-    return image, window
+    return image, window if params.keeps_places else None
 
 
 def whole_view(image: Pixels, rules: Preprocessing) -> Pixels:

@@ -70,7 +70,7 @@ class PackedSplit(LabelledSplit):
             targets = np.concatenate([targets, self.hints[rows]], axis=1)
         mixed, targets = mix_batch(images, targets, params.augment, random)
         batch = Batch({"images": mixed}, {"targets": targets})
-        if self.maps is not None and params.augment.keeps_places:
+        if self.maps is not None and examples[0].window is not None:
             windows = np.array([example.window for example in examples], np.float32)
             batch.targets.update(maps=self.maps[rows], windows=windows)
         return batch

@@ -1,25 +1,17 @@
 """A start for a new head, in closed form: ridge regression on the backbone's features."""
 
-import math
-from collections.abc import Sequence
-
 import numpy as np
 import paddle
 
 from paddleline.classes.data.targets import multi_hot
 from paddleline.classes.model.ridge import Ridge
-from paddleline.console import console, progress
-from paddleline.data.tensors import Floats
+from paddleline.console import console
 from paddleline.errors import UserError
-from paddleline.kernels.accelerate import accelerated
-from paddleline.kernels.params import Kernels
 from paddleline.tasks.classification import SINGLE_LABEL
 from paddleline.tasks.classification.data.split import PackedSplit
-from paddleline.tasks.classification.model.classifier import Classifier, head_inputs
+from paddleline.tasks.classification.model.classifier import Classifier
+from paddleline.tasks.classification.model.features import features_of
 from paddleline.tasks.classification.model.params import FitParams
-from paddleline.vision.images.params import Preprocessing
-
-BATCH_SIZE = 32
 
 
 def solve_head(model: Classifier, images: PackedSplit, count: int, params: FitParams) -> None:
@@ -40,27 +32,6 @@ def solve_head(model: Classifier, images: PackedSplit, count: int, params: FitPa
     name = model.heads[0]
     solved = {f"{name}.weight": weight, f"{name}.bias": bias}
     model.set_weights({key: values.astype(np.float32) for key, values in solved.items()})
-
-
-def features_of(
-    model: Classifier,
-    images: PackedSplit,
-    rows: Sequence[int],
-    rules: Preprocessing,
-    kernels: Kernels = "auto",
-) -> Floats:
-    """What the head is given."""
-    features = []
-    with (
-        accelerated(model, kernels),
-        head_inputs(model) as seen,
-        progress("reading features", math.ceil(len(rows) / BATCH_SIZE)) as advance,
-    ):
-        for batch in images.evaluation_batches(rules, BATCH_SIZE, rows):
-            model.infer(batch)
-            features.append(seen.pop().flatten(1).numpy())
-            advance()
-    return np.concatenate(features)
 
 
 def ridge_classifier(features: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,6 @@ map says as much about each place, and can be cropped and flipped as the image w
 sees each image once, and still has an answer for every augmented view.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import starmap
@@ -15,51 +14,21 @@ from paddle import Tensor, nn
 from paddle.nn import functional
 
 from paddleline.classes.data.scores import unit_length
-from paddleline.classes.data.targets import multi_hot
+from paddleline.classes.model.objective import solved_head
 from paddleline.classes.model.ridge import Ridge
-from paddleline.console import progress
 from paddleline.data.tensors import Floats, Tensors
-from paddleline.kernels.accelerate import accelerated
 from paddleline.kernels.params import Kernels
 from paddleline.tasks.classification import SINGLE_LABEL
 from paddleline.tasks.classification.data.split import PackedSplit
-from paddleline.tasks.classification.model.classifier import Classifier, head_inputs, inputs_of
+from paddleline.tasks.classification.model.classifier import Classifier
+from paddleline.tasks.classification.model.features import by_place, last_maps, whole_features
 from paddleline.training.devices import upload
-from paddleline.vision.backbones.feature_maps import pooling_of
-from paddleline.vision.images.transforms import Window, whole_view
+from paddleline.vision.images.transforms import Window
 
-BATCH_SIZE = 32
 IMAGES = 1000  # on which the projections are solved
 PLACES = 6000  # of those images' maps
 HEAD_IMAGES = 10_000  # on which the teacher's head is solved
 LENGTH = 10  # of a projection's outputs at first. Adam's steps would soon upset shorter ones.
-
-
-@contextmanager
-def last_maps(model: Classifier) -> Iterator[list[Tensor]]:
-    """Collects the feature maps that a network pools. A transformer has none."""
-    pooling = pooling_of(model.network)
-    with inputs_of([] if pooling is None else [pooling]) as seen:
-        yield seen
-
-
-def whole_features(
-    model: Classifier, images: PackedSplit, rows: Sequence[int], kernels: Kernels = "auto"
-) -> Iterator[tuple[Floats, Tensor | None]]:
-    """Yield the head's input and the last maps, for batches of uncropped images."""
-    rules = model.info.preprocessing
-    with (
-        accelerated(model, kernels),
-        progress("reading features", math.ceil(len(rows) / BATCH_SIZE)) as advance,
-    ):
-        for start in range(0, len(rows), BATCH_SIZE):
-            views = [
-                whole_view(images.image(row), rules) for row in rows[start : start + BATCH_SIZE]
-            ]
-            with head_inputs(model) as features, last_maps(model) as maps:
-                model.infer(np.stack(views))
-            yield features[0].flatten(1).numpy(), maps[0] if maps else None
-            advance()
 
 
 class Hints:
@@ -88,8 +57,8 @@ class Hints:
         head = model.layers()[model.heads[0]]
         if model.info.task == SINGLE_LABEL and isinstance(head, nn.Linear):
             rows = order[:HEAD_IMAGES]
-            labels = multi_hot(images.labels[rows], len(model.info.classes))
-            solution = Ridge(images.hints[rows].astype(float)).classifier(labels)
+            hints, labels = images.hints[rows].astype(float), images.labels[rows]
+            solution = solved_head(hints, labels, len(model.info.classes), multi_label=False)
             length = float(self.projections["hints"](upload(features)).norm(axis=1).mean())
             self._teachers_head = solution.weight / (length or 1), solution.bias
 
@@ -130,11 +99,6 @@ class Hints:
         self._model.set_weights({k: ((own[k] + second[k]) / 2).astype(np.float32) for k in own})
         yield
         self._model.set_weights(own)
-
-
-def by_place(maps: Tensor) -> Tensor:
-    """From NCHW to a row for each place."""
-    return maps.transpose([0, 2, 3, 1]).flatten(0, 2)
 
 
 def in_windows(maps: np.ndarray, windows: np.ndarray, shape: Sequence[int]) -> Floats:

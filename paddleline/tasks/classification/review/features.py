@@ -22,7 +22,7 @@ def network_features(
     network: str, splits: list[PackedSplit], info: CacheInfo, device: Any
 ) -> Floats:
     with quiet_imports():  # only this way needs Paddle
-        from paddleline.tasks.classification.model.head import features_of
+        from paddleline.tasks.classification.model.features import features_of
         from paddleline.tasks.classification.model.start import pretrained_model
         from paddleline.training.devices import use_device
 

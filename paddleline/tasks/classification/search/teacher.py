@@ -26,7 +26,8 @@ from paddleline.tasks.classification.data.split import (
     PackedSplit,
 )
 from paddleline.tasks.classification.model.classifier import Classifier, head_inputs
-from paddleline.tasks.classification.model.hints import HEAD_IMAGES, by_place, whole_features
+from paddleline.tasks.classification.model.features import by_place, whole_features
+from paddleline.tasks.classification.model.hints import HEAD_IMAGES
 from paddleline.tasks.classification.model.start import pretrained_model
 from paddleline.vision.backbones.feature_maps import pooling_of
 from paddleline.vision.images.decode import ImageError
