@@ -82,6 +82,7 @@ train:
     use_ssld: false
     weights: data/none
   solve_head: 0  # first fit a new head in closed form, to this many images
+  rewind: false  # at the end, go part of the way back to the first weights, as far as val gains
   task: auto  # single-label or multi-label, as the data is; or retrieval
   embedding: 128  # retrieval: its length; 0 takes the backbone's features as they are
 

@@ -8,7 +8,7 @@ from paddleline.config.tasks import load_part
 from paddleline.data.cache import Cache
 from paddleline.errors import UserError
 from paddleline.models.imported import ImportedModel
-from paddleline.models.model import Model
+from paddleline.models.model import Model, Weights
 from paddleline.training.objective import BaseObjective
 from paddleline.training.step import TrainingStep
 
@@ -22,6 +22,9 @@ class ModelPart(ABC):
     @abstractmethod
     def start(self, train: Any, data: Cache) -> tuple[Model, Model | None]:
         """The model that training starts from, and any teacher."""
+
+    def finish(self, model: Any, start: Weights, train: Any, data: Cache) -> None:  # noqa: B027
+        """A last change to a model that was trained from the weights `start`."""
 
     def imported(self, file: Path, data: Cache) -> ImportedModel:
         """A user's ONNX model, with the inputs and outputs that the task's own have."""

@@ -40,10 +40,13 @@ def _train(
     params: BaseTrainParams, recipe: BaseFitParams, data: Cache, out: Path, out_curves: Path
 ) -> None:
     use_device(recipe.device)
-    model, teacher = model_part(data.info.task).start(params, data)
+    part = model_part(data.info.task)
+    model, teacher = part.start(params, data)
+    start = model.weights()
     with (
         checkpoints_for(out) as folder,
         curves(out_curves, metric_of(model.info.task).name) as record,
     ):
         fit(model, data, recipe, [record], teacher, folder)
+        part.finish(model, start, params, data)
         save_model(model, out)

@@ -12,11 +12,12 @@ from paddleline.classes.model.ridge import RIDGES
 from paddleline.errors import UserError
 from paddleline.tasks.classification.model.head import ridge_classifier, solve_head
 from paddleline.tasks.classification.model.objective import Objective
-from paddleline.tasks.classification.model.params import FitParams
+from paddleline.tasks.classification.model.params import FitParams, TrainParams
 from paddleline.training.devices import use_device
 from paddleline.training.fit import fit
 from paddleline.training.layers import frozen
 from paddleline.training.loop import Run, train, validate
+from paddleline.training.part import model_part
 from paddleline.training.step import TrainingStep
 
 PLAIN_SGD = {"optimizer": "momentum", "lr": 0.01, "kernels": "fp32"}
@@ -150,6 +151,19 @@ def test_the_solved_head_is_scikit_learns_ridge_regression_at_some_scale():
         theirs = Ridge(ridge).fit(features, targets).predict(features)
         errors.append(relative_error(ours / ours.std(), theirs / theirs.std()))
     assert sorted(errors)[0] < 1e-9 < 1e-3 < sorted(errors)[1]
+
+
+@pytest.mark.parametrize(("spoilt", "share"), [("tuned", 0.6), ("start", 0)])
+def test_weights_are_rewound_only_as_far_as_val_gains(colours, spoilt, share):
+    model = model_for(colours)
+    solve_head(model, colours.train, 30, FitParams())
+    good = model.weights()
+    bad = good | {key: np.roll(good[key], 1, axis=-1) for key in ("fc.weight", "fc.bias")}
+    start, tuned = (good, bad) if spoilt == "tuned" else (bad, good)
+    model.set_weights(tuned)
+    model_part("classification").finish(model, start, TrainParams(rewind=True), colours)
+    wanted = share * start["fc.weight"] + (1 - share) * tuned["fc.weight"]
+    assert relative_error(model.weights()["fc.weight"], wanted) < 1e-6
 
 
 def test_a_solved_head_classifies_without_a_step_and_leaves_the_backbone_alone(colours):

@@ -44,7 +44,7 @@ class Ridge:
         """Solve for one-hot targets, with the ridge and logit scale of least cross-entropy."""
         candidates = []
         for ridge, outputs in zip(RIDGES, self._held_out(targets, RIDGES), strict=True):
-            loss, scale = _best_scale(outputs, targets)
+            loss, scale = best_scale(outputs, targets)
             candidates.append((loss, scale, ridge))
         _, scale, ridge = min(candidates)
         return self._solve(targets, ridge).scaled(scale)
@@ -72,7 +72,7 @@ class Ridge:
         return Solution(weight, targets.mean(0) - self._centre @ weight, held_out)
 
 
-def _best_scale(outputs: np.ndarray, targets: np.ndarray) -> tuple[float, float]:
+def best_scale(outputs: np.ndarray, targets: np.ndarray) -> tuple[float, float]:
     """The least cross-entropy, and the scale that gives it."""
     best = minimize_scalar(
         lambda scale: -(targets * log_softmax(scale * outputs, axis=1)).sum(), bounds=(0, 30)

@@ -55,6 +55,7 @@ _SEARCH = {
     "search.finalists": ["rival", "fast"],
     "search.plan": PLAN.as_posix(),
     "train.solve_head": 2000,
+    "train.rewind": True,
     "train.lr": 1.5e-3,
     "train.epochs": 8,
     "train.batch_size": 32,

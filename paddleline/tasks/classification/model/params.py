@@ -95,6 +95,7 @@ class TrainParams(FitParams, WeightParams, BaseTrainParams):
     embedding: int = Field(128, ge=0, le=65_536)
     teacher: TeacherParams = TeacherParams()
     solve_head: int = Field(0, ge=0, le=100_000)
+    rewind: bool = False
 
     @model_validator(mode="after")
     def _weights_can_be_had(self) -> Self:

@@ -8,6 +8,8 @@ from paddleline.classes.data.targets import NO_LABEL
 from paddleline.data.cache import Cache
 from paddleline.errors import UserError
 from paddleline.models.imported import ImportedModel
+from paddleline.models.model import Weights
+from paddleline.tasks.classification import SINGLE_LABEL
 from paddleline.tasks.classification.data.split import PackedSplit
 from paddleline.tasks.classification.model.classifier import Classifier
 from paddleline.tasks.classification.model.feature_distillation import FeatureDistillation
@@ -16,6 +18,7 @@ from paddleline.tasks.classification.model.hints import Hints
 from paddleline.tasks.classification.model.imported import imported_classifier
 from paddleline.tasks.classification.model.objective import Objective
 from paddleline.tasks.classification.model.params import FitParams, TrainParams
+from paddleline.tasks.classification.model.rewind import rewind
 from paddleline.tasks.classification.model.start import starting_model, starting_teacher
 from paddleline.training.part import ModelPart
 
@@ -31,6 +34,10 @@ class ClassifierPart(ModelPart):
         if train.solve_head and needs_head:
             solve_head(model, data.train, train.solve_head, train)
         return model, starting_teacher(train, model)
+
+    def finish(self, model: Classifier, start: Weights, train: TrainParams, data: Cache) -> None:
+        if train.rewind and train.epochs and model.info.task == SINGLE_LABEL:
+            rewind(model, start, data.val, train.kernels)
 
     def imported(self, file: Path, data: Cache) -> ImportedModel:
         return imported_classifier(file, data.info)
