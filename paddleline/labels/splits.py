@@ -24,8 +24,12 @@ class _Unit:
     split: Split = "train"
 
 
-def assign_splits(samples: list[Inspected], params: SplitParams) -> None:
-    """Set every entry's split."""
+def assign_splits(samples: list[Inspected], params: SplitParams, for_training: bool = True) -> None:
+    """Set every entry's split. Data that only scores a model keeps those that it came with."""
+    if not for_training:
+        for sample in samples:
+            sample.entry.split = sample.entry.split or "train"
+        return
     given = _apply_given_splits(samples, params)
     shares = _shares_to_draw(given, params)
     if not shares or not params.draw:

@@ -39,12 +39,13 @@ class Corrections:
 
 
 def read_corrections(path: Path, source: Source, listing: Listing) -> Corrections:
+    images = Images(source)
     if path.resolve().is_relative_to(source.path.resolve()):
-        raise UserError(f"{path} lies among the images, like a label file. Keep it elsewhere.")
+        raise UserError(f"{path} lies within the data, like a label file. Keep it elsewhere.")
     data = read_label_file(Folder(path.parent), path.name)
-    table = parse_table(data, path.name, Images(source), ReadingParams())
+    table = parse_table(data, path.name, images, ReadingParams())
     if not table or not table.rows:
-        raise UserError(f"{path} names no images. It needs the columns file and {CORRECTION}.")
+        raise UserError(f"{path} names no {images.noun}s. It needs columns file and {CORRECTION}.")
     corrections = _Reader(table, listing).read()
     if len(corrections.remarks) == len(table.rows):
         raise UserError(f"{corrections.remarks[0].message}, nor is any other that it names.")
@@ -74,7 +75,7 @@ class _Reader:
             written = from_text(row.cell(self._table.image))
             file = written if written in self._entries else self._file_named(written)
             if not file:
-                cause = f"{self._table.name}:{row.line}: {written} is not among the labelled images"
+                cause = f"{self._table.name}:{row.line}: {written} is not among the labelled files"
                 found.remarks.append(Problem("correction", written, row.line, cause))
             elif row.cell(self._column):
                 labels = self._labels_in(row, self._column)
@@ -118,7 +119,7 @@ class _Reader:
         names = [] if cell.lower() == NO_CLASS else cell.split(SEPARATOR)
         labels = tuple(dict.fromkeys(self._known(row, name.strip()) for name in names))
         if len(labels) != 1 and not self._listing.multi_label:
-            raise self._fault(row, f"an image of this data has one class, not {cell}.")
+            raise self._fault(row, f"a file of this data has one class, not {cell}.")
         return labels
 
     def _known(self, row: Row, name: str) -> str:

@@ -61,10 +61,7 @@ class DrawnAudit(ImageAudit):
     ) -> Self:
         """Draws the splits, and adds the problems that any such data may have to the task's own."""
         reading = list(listing.description())
-        if for_training:
-            assign_splits(images, params.splits)
-        for image in images:
-            image.entry.split = image.entry.split or "train"
+        assign_splits(images, params.splits, for_training)
         limit = params.max_unusable
         blockers = list(too_many_unusable(images, listing.unusable, listing, limit, cls.noun))
         if for_training and not blockers:

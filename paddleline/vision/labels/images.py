@@ -24,7 +24,13 @@ class Images:
         self.source = source
         is_plain = source.samples is ANY_FILES  # as the first release's sources are
         self.has_suffix = has_image_suffix if is_plain else source.samples.has_suffix
+        self.noun = "image" if is_plain else source.samples.noun
         self.files = list(filter(may_be_image, source.names)) if files is None else files
+
+    def no_list_in(self, name: str) -> str:
+        """Why that file is not a list of labels."""
+        path, suffix = ("an image path", "jpg") if self.noun == "image" else ("a path", "mp4")
+        return f"{name}: no line holds {path} and a label, like `cat/1.{suffix} 0`."
 
     @cached_property
     def by_folder(self) -> dict[Folders, list[str]]:

@@ -8,7 +8,7 @@ from clips import audited, cached_clips, directions, drifting, video
 from PIL import Image
 from samples import encoded, picture, problems, write
 
-from paddleline.errors import BadInput
+from paddleline.errors import BadInput, UserError
 from paddleline.labels.part import recognised_task
 from paddleline.tasks.video.data.part import PART as DATA
 from paddleline.vision.clips.reading import opened_clip
@@ -84,6 +84,18 @@ def test_lists_and_tables_label_clips(tmp_path, name, header, line):
     write(tmp_path / name, header + "".join(line.format(*row) for row in labels.items()))
     assert recognised_task(tmp_path, None) == "video"
     assert {own.entry.file: own.entry.labels[0] for own in audited(tmp_path).usable} == labels
+
+
+def test_what_is_said_of_a_table_of_clips_does_not_call_them_images(tmp_path):
+    files = [f"videos/{number}.mp4" for number in range(4)]
+    for file in files:
+        write(tmp_path / file, video(drifting(file, "left")))
+    write(tmp_path / "labels.csv", "colour,label\nred,a\nblue,b\n")
+    with pytest.raises(UserError, match="names none of the clips") as refusal:
+        audited(tmp_path)
+    rows = [f"{file},{'ab'[number % 2]}\n" for number, file in enumerate(files)]
+    write(tmp_path / "labels.csv", "video,label\n" + "".join(rows))
+    assert "image" not in " ".join([str(refusal.value), *audited(tmp_path).summary()])
 
 
 def test_a_folder_of_frames_is_one_clip_in_the_order_of_its_numbers(tmp_path):

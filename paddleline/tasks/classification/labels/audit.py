@@ -54,11 +54,7 @@ def audit_dataset(
     reading = [*listing.description(), *corrections.description()]
     classes = listing.classes()
     images, unreadable = inspected or inspect_images(listing.entries, source, memo_dir)
-    if for_training:
-        assign_splits(images, splits)
-    else:
-        for image in images:
-            image.entry.split = image.entry.split or "train"
+    assign_splits(images, splits, for_training)
     # Corrections follow the draw, so that they move no image to another split.
     images = [image for image in images if not corrections.drops(image.entry.file)]
     for image in images:

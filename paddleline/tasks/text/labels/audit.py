@@ -42,10 +42,7 @@ class TextAudit(SampleAudit):
     def of(cls, listing: TextListing, params: WrittenParams, for_training: bool) -> Self:
         reading = list(listing.description())
         texts = _inspected(listing)
-        if for_training:
-            assign_splits(texts, params.splits)
-        for text in texts:
-            text.entry.split = text.entry.split or "train"
+        assign_splits(texts, params.splits, for_training)
         limit = params.max_unusable
         blockers = list(too_many_unusable(texts, listing.unusable, listing, limit, cls.noun))
         if len({PAIR_MARK in text for text in listing.texts.values()}) > 1:

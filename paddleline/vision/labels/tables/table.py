@@ -231,7 +231,7 @@ def _likeliest(tables: list[Table]) -> Table | None:
     if len(tables) > 1 and tables[0].header:
         names = some([table.heading(table.image) for table in tables])
         raise Unclear(
-            f"{tables[0].name}: {names} could each name the images. "
+            f"{tables[0].name}: {names} could each name the files. "
             f"Choose one with {setting('image_column')}."
         )
     return tables[0] if tables else None

@@ -22,7 +22,7 @@ def read_workbook(data: bytes, filename: str, images: Images, sheet: str | None)
         titles = _sheets_with(sheets, images.has_suffix) or _sheets_with(sheets, images.is_named_by)
     if len(titles) > 1:
         raise Unclear(
-            f"{filename}: the sheets {some(titles)} all name images. "
+            f"{filename}: the sheets {some(titles)} all name {images.noun}s. "
             f"Choose one with {setting('sheet')}."
         )
     return Grid(sheets[titles[0]], f"sheet {titles[0]}") if titles else Grid([], "xlsx")

@@ -52,5 +52,5 @@ def add_to_folders(folders: Listing, reading: Listing) -> bool:
     folders.unusable += reading.unusable
     folders.remarks += reading.remarks
     folders.label_files += reading.label_files
-    folders.facts += [fact.replace("Layout:", "For the other images:") for fact in reading.facts]
+    folders.facts += [fact.replace("Layout:", "For the other files:") for fact in reading.facts]
     return True

@@ -115,7 +115,7 @@ def _reconcile(folders: Listing, reading: Listing, table: Table, is_conventional
     elif is_conventional and (has_label_heading(table) or not table.header or reading.multi_label):
         reading.facts.append(f"Not taken for classes: the folders {some(folders.classes())}")
         return reading
-    found = f"gives {some(reading.classes())}" if reading.entries else "names other images"
+    found = f"gives {some(reading.classes())}" if reading.entries else "names other files"
     raise folders_or(
         folders, f"{table.name} {found}. For those, set {setting('label_file', table.name)}."
     )
@@ -209,7 +209,7 @@ def _without_tables(
         return folders
     if files.faults and not files.tables:
         raise next(iter(faults or files.faults.values()))
-    reasons = list(why_unread(files, params))
+    reasons = list(why_unread(files, images, params))
     names = read_file_names(images, params)
     if names.is_plausible and not (reasons or table_requested or _are_nested(folders, images)):
         return names
@@ -219,7 +219,7 @@ def _without_tables(
         as_names = setting("layout", file_names.LAYOUT)
         reasons.append(f"The files' names give {some(names.classes())}. For those, set {as_names}.")
     if table_requested and not reasons:
-        reasons.append("No file in the source names its images.")
+        reasons.append(f"No file in the source names its {images.noun}s.")
     if reasons:
         raise undecided(reasons)
     return folders  # with too few classes, as the audit will say

@@ -285,12 +285,12 @@ def _depth_doubt(nesting: _Nesting) -> str | None:
 
     largest, size = sizes.most_common(1)[0]
     if len(inner[largest]) > 1 and largest not in flat and size > 0.9 * sizes.total():
-        return f"nearly all images are in folders within {largest}. Name that folder as the data"
+        return f"nearly all files are in folders within {largest}. Name that folder as the data"
 
     # Numbered folders are patients, clips or visits.
     words = sorted(name for name in uses if not re.search(r"\d", name))
     if not flat and len(words) >= max(len(sizes), len(uses) / 2):
-        return f"every image is in a folder such as {some(words, 3)}. {advice(words)}"
+        return f"every file is in a folder such as {some(words, 3)}. {advice(words)}"
     return None
 
 

@@ -103,7 +103,7 @@ class LabelFiles:
         if table and table.rows and (self.is_given or not _is_class_file(table)):
             self.tables[name] = table
         elif self.is_given:
-            raise UserError(f"{name}: no line holds an image path and a label, like `cat/1.jpg 0`.")
+            raise UserError(images.no_list_in(name))
         elif is_named_like_labels(name) and not _like_class_files([name]):
             self.others.append(name)
 

@@ -41,7 +41,7 @@ def read_tables(
         rows += zip(entries, files_of(table, files, images), strict=True)
         listing.remarks += _encoding_remarks(table)
         if table is tables[0]:
-            listing.facts += _facts(tables, columns)
+            listing.facts += _facts(tables, columns, images.noun)
 
     rows = _merge_repeated_images(rows, params)
     all_entries = [entry for entry, _ in rows]
@@ -57,7 +57,7 @@ def _is_multi_label(entries: list[Entry], params: ReadingParams) -> bool:
     if example is None:
         return bool(params.multi_label)
     if params.multi_label is False:
-        cause = "the image has several labels, but prepare.multi_label is false."
+        cause = "the file has several labels, but prepare.multi_label is false."
         raise LineError(example.listed_in, example.line, cause)
     return True
 
@@ -146,7 +146,7 @@ def _merge_repeated_images(rows: list[_ResolvedRow], params: ReadingParams) -> l
     if len(repeated) >= max(_LEAST_REPEATS, 0.05 * len(firsts)):
         table, file = repeated[0]
         raise Unclear(
-            f"{table}: {len(repeated):,} images, such as {file}, are on several rows with "
+            f"{table}: {len(repeated):,} files, such as {file}, are on several rows with "
             f"different labels. If each has all of those, set {setting('multi_label')}. "
             "If the rows disagree, set --no-multi-label."
         )
@@ -199,10 +199,10 @@ def _splits_from_folders(entries: list[Entry], params: ReadingParams) -> None:
             entry.split = splits[entry.file.rpartition("/")[0]]
 
 
-def _facts(tables: list[Table], columns: Columns) -> Iterator[str]:
+def _facts(tables: list[Table], columns: Columns, noun: str) -> Iterator[str]:
     table = tables[0]
     yield f"Layout: labels in {some([table.name for table in tables])} ({table.grid.form})"
-    roles = {"images": [table.image], "labels": columns.labels}
+    roles = {f"{noun}s": [table.image], "labels": columns.labels}
     if columns.split is not None:
         roles["splits"] = [columns.split]
     if columns.group is not None:

@@ -128,6 +128,6 @@ def _likeliest(files: list[str], table: Table, row: Row, base: str, split: Split
     if score(first) == score(second):
         raise Unclear(
             f"{table.name}:{row.line}: {written} could be {first} or {second}. Give the label file "
-            "as the path (prepare.labels), and the images' folder with --root (prepare.source)."
+            "as the path (prepare.labels), and the files' folder with --root (prepare.source)."
         )
     return first

@@ -26,7 +26,7 @@ def folders_or(folders: Listing, other: str) -> Unclear:
 
 
 def undecided(reasons: list[str]) -> Unclear:
-    return Unclear("\n  ".join(["It is not clear how the images are labelled.", *reasons]))
+    return Unclear("\n  ".join(["It is not clear how the files are labelled.", *reasons]))
 
 
 def refuse_shapes(images: Images, masks: set[str], files: LabelFiles, folders: Listing) -> None:
@@ -44,7 +44,7 @@ def refuse_shapes(images: Images, masks: set[str], files: LabelFiles, folders: L
         raise Unclear(f"The labels are masks (as in {example}). {_FOR_SEGMENTATION}{anyway}")
 
 
-def why_unread(files: LabelFiles, params: ReadingParams) -> Iterator[str]:
+def why_unread(files: LabelFiles, images: Images, params: ReadingParams) -> Iterator[str]:
     """Yield the reason why each possible label file gave no labels."""
     for name, table in files.tables.items():
         if params.label_column:
@@ -52,15 +52,15 @@ def why_unread(files: LabelFiles, params: ReadingParams) -> Iterator[str]:
         if table.header:
             yield str(no_labels(table))
         elif files.is_given or not files.split_of(name):
-            yield f"{name}: no line holds an image path and a label, like `cat/1.jpg 0`."
+            yield images.no_list_in(name)
     yield from map(str, files.faults.values())
     for name in files.others:
         if name.lower().endswith(SUFFIXES):
-            yield f"{name} names none of the images. Each of its rows needs an image's file name."
+            yield f"{name} names none of the {images.noun}s. Each of its rows needs a file's name."
         else:
             yield f"{name} is in a format that is not read. Save it as CSV, xlsx or JSON."
     if files.sidecars:
         yield (
-            f"Each image has a file of its own, such as {min(files.sidecars.values())}. "
+            f"Each {images.noun} has a file of its own, such as {min(files.sidecars.values())}. "
             "Gather their labels into one table."
         )
