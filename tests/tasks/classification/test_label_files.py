@@ -149,6 +149,21 @@ def test_numbers_are_ordered_as_numbers(tmp_path):
     assert result.classes == [str(i) for i in range(12)]
 
 
+@pytest.mark.parametrize("form", ["{} {:9} {}", "{:20}  {:12}{}", "{}  {}  {}"])
+@pytest.mark.parametrize("header", [[], [("file", "label", "site")]])
+def test_columns_that_spaces_line_up_are_not_one_class_name(root, form, header):
+    rows = [(path, ["cat", "sled dogs"][int(id_)], f"site {len(path) % 3}") for path, id_ in ROWS]
+    write(root / "train_list.txt", lines(form, header + rows))
+    result = audit(root, reading={"label_column": "2"})
+    assert labels(result) == {path: (name,) for path, name, _ in rows}
+
+
+def test_a_stray_double_space_makes_no_column(root):
+    rows = [(path, ["tabby  cat", "sled dog"][int(id_)]) for path, id_ in ROWS]
+    write(root / "train_list.txt", lines("{} {}", rows))
+    assert [" ".join(name.split()) for name in audit(root).classes] == ["sled dog", "tabby cat"]
+
+
 def test_names_with_spaces_are_labels(root):
     rows = [(path, ["tabby cat", "guide dog"][int(label)]) for path, label in ROWS]
     result = audit(write(root / "list.txt", lines("{} {}", rows)))

@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 
 from paddleline.errors import LineError
 from paddleline.labels.grid import Grid, Row, row_of
@@ -26,6 +27,7 @@ _CONTENT = re.compile(r"[^\s,;|\x1a\ufeff\0]")
 _PATH_END = re.compile(
     rf"""(?:{"|".join(map(re.escape, IMAGE_SUFFIXES + VIDEO_SUFFIXES))})["']?(?=\s|$)""", re.I
 )
+_GAP = re.compile(r"\s+")
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:[eE][+-]\d+)?")
 
 Line = tuple[int, str]
@@ -122,20 +124,39 @@ def _csv_rows(lines: list[Line], delimiter: str, filename: str, images: Images) 
 def _spaced_rows(
     lines: list[Line], sample: list[str], filename: str, images: Images
 ) -> Iterator[Row]:
-    width = _usual_width(sample, images)
+    sampled = (_split_on_spaces(line, images) for line in sample)
+    named = [cells for cells in sampled if any(map(images.is_named_by, cells))]
+    starts = _column_starts([cells[-1] for cells in named if not images.has_suffix(cells[-1])])
+
+    def unpadded(cells: list[str]) -> list[str]:
+        return cells if starts is None else [*cells[:-1], *_columns_in(cells[-1], starts)]
+
+    widths = Counter(len(unpadded(cells)) for cells in named)
+    usual_width = max(widths, key=lambda width: widths[width], default=2)
     for number, line in lines:
-        cells = _split_on_spaces(line, images)
+        cells = unpadded(_split_on_spaces(line, images))
         if not any(map(images.is_named_by, cells)):
             # A header, or the id of an image that is missing.
-            cells = line.rsplit(maxsplit=max(1, width - 1))
+            cells = line.rsplit(maxsplit=max(1, usual_width - 1))
         yield row_of(cells, filename, number)
 
 
-def _usual_width(sample: list[str], images: Images) -> int:
-    """The most common number of fields on the lines that name an image."""
-    rows = (_split_on_spaces(line, images) for line in sample)
-    widths = Counter(len(cells) for cells in rows if any(map(images.is_named_by, cells)))
-    return max(widths, key=lambda width: widths[width], default=2)
+def _column_starts(names: list[str]) -> set[int] | None:
+    """If these class names are really several columns, the places at which all start a new one."""
+    widths = {len(_columns_in(name, set())) for name in names}
+    if max(widths, default=1) == 1:
+        return None
+    if len(widths) == 1:  # wide gaps divide them all
+        return set()
+    gaps = [list(_GAP.finditer(name)) for name in names]
+    padded = {gap.end() for own in gaps for gap in own if len(gap[0]) > 1}
+    return padded.intersection(*({gap.end() for gap in own} for own in gaps)) or None
+
+
+def _columns_in(text: str, starts: set[int]) -> list[str]:
+    """A column's widest cells are followed by one space only, which ends where the others' do."""
+    cuts = [gap.end() for gap in _GAP.finditer(text) if len(gap[0]) > 1 or gap.end() in starts]
+    return [text[start:end].strip() for start, end in pairwise([0, *cuts, len(text)])]
 
 
 def _split_on_spaces(line: str, images: Images) -> list[str]:
