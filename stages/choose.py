@@ -23,11 +23,14 @@ def run(
     out_account: Path,
 ) -> None:
     candidates, about = read_measurements(networks_dir, survey, hints)
-    plans, account = choose(candidates, params, goal, epochs)
+    teacher_metric = about["teacher"].get("score")
+    plans, account = choose(candidates, params, goal, epochs, teacher_metric)
     console.print(f"{len(candidates)} candidates. {account['rule']}")
     out_finalists.mkdir(parents=True, exist_ok=True)
     for name, plan in plans.items():
         console.print(f"{name}: {plan.network} at size {plan.size}, for {plan.epochs} epochs")
+        if params.teacher and not plan.taught:
+            console.print(f"  without hints, as {params.teacher} is not clearly better here")
         plan.write(out_finalists / f"{name}.json" if name in params.finalists else out_base)
     write_json(out_account, about | account)
     headline(f"{plans[BASE].network} at {plans[BASE].size}, of {len(candidates)} candidates")

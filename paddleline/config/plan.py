@@ -10,3 +10,4 @@ class Plan(Stored):
     network: str
     size: int
     epochs: int
+    taught: bool = True  # whether it learns the teacher's features

@@ -15,6 +15,8 @@ STEP = 1.5  # how much faster a finalist that is no rival is than all before it
 OVERHEAD_MINUTES = 5  # of all stages that do not train, on two cores
 LEAST_EPOCHS = 3  # that `minutes` must allow a candidate
 MOST_STRETCH = 4  # of train.epochs, where `minutes` allows more
+# Of a frozen finalist's errors. A teacher that makes more would hold it down to its own level.
+MOST_TEACHER_ERRORS = 0.8
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,11 @@ class Candidate:
 
 
 def choose(
-    candidates: list[Candidate], params: BaseSearchParams, goal: ReportParams, epochs: int
+    candidates: list[Candidate],
+    params: BaseSearchParams,
+    goal: ReportParams,
+    epochs: int,
+    teacher_metric: float | None = None,
 ) -> tuple[dict[str, Plan], dict[str, Any]]:
     """A plan for base and for each finalist, and an account of all candidates."""
     limit, rule = _latency_limit(candidates, params, goal)
@@ -57,7 +63,12 @@ def choose(
         affordable = minutes / sum(each.epoch_minutes for each in chosen.values())
         epochs = min(max(1, math.floor(affordable)), MOST_STRETCH * epochs)
     plans = {
-        name: Plan(network=each.network, size=each.size, epochs=epochs)
+        name: Plan(
+            network=each.network,
+            size=each.size,
+            epochs=epochs,
+            taught=_gains_from(teacher_metric, each),
+        )
         for name, each in chosen.items()
     }
     rows = [
@@ -69,6 +80,13 @@ def choose(
 
 def _merit(candidate: Candidate) -> tuple[float, float]:
     return candidate.score, -candidate.latency_ms
+
+
+def _gains_from(teacher_metric: float | None, student: Candidate) -> bool:
+    """Far from ImageNet, a large network's frozen features may be no better than a small one's."""
+    if teacher_metric is None:
+        return False
+    return 1 - teacher_metric <= MOST_TEACHER_ERRORS * (1 - student.metric)
 
 
 def _latency_limit(

@@ -149,6 +149,10 @@ class BaseTrainParams(Section):
         """To start from a network that the search chose."""
         return self.model_copy(update={"model": network})
 
+    def without_hints(self) -> Self:
+        """For a finalist that the search's teacher has nothing to teach."""
+        return self
+
     @model_validator(mode="after")
     def _own_code_is_declared(self) -> Self:
         file = module_file(self.model, Path())

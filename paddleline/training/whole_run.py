@@ -19,6 +19,7 @@ from paddleline.training.recipe import write_recipe
 
 def as_planned(plan: Plan, params: BaseTrainParams, data: Cache) -> tuple[BaseTrainParams, Cache]:
     planned = params.with_network(plan.network).model_copy(update={"epochs": plan.epochs})
+    planned = planned if plan.taught else planned.without_hints()
     return planned, replace(data, info=data.info.at_size(plan.size))
 
 

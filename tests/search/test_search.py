@@ -25,7 +25,7 @@ from paddleline.search.goal import ReportParams
 from paddleline.tasks.classification.data.split import HINTS_FILE
 from paddleline.tasks.classification.model.features import features_of
 from paddleline.tasks.classification.model.hints import in_windows
-from paddleline.tasks.classification.model.params import FitParams
+from paddleline.tasks.classification.model.params import FitParams, TrainParams
 from paddleline.tasks.classification.search import teacher
 from paddleline.tasks.classification.search.params import SearchParams
 from paddleline.tasks.classification.search.sampling import sample_rows
@@ -33,6 +33,7 @@ from paddleline.training.fit import fit
 from paddleline.training.loop import validate
 from paddleline.training.part import model_part
 from paddleline.training.step import TrainingStep
+from paddleline.training.whole_run import as_planned
 from paddleline.vision.backbones.any_size import at_shape
 from paddleline.vision.images.augment_params import AugmentParams
 from paddleline.vision.images.params import Preprocessing
@@ -81,6 +82,14 @@ def test_a_rival_is_the_best_of_another_network_within_the_budget():
         ("mobilenetv2_100", 128),
         ("mobilenetv4_conv_small", 96),
     ]
+
+
+@pytest.mark.parametrize(("teacher", "weights"), [(0.95, [10, 10]), (0.9, [0, 10]), (0.85, [0, 0])])
+def test_a_finalist_learns_only_from_a_teacher_that_is_clearly_better(colours, teacher, weights):
+    params = SearchParams().model_copy(update={"finalists": ["fast"], "rivals": 0})
+    plans, _ = choose(CANDIDATES, params, ReportParams(), 10, teacher)
+    planned = [as_planned(plan, TrainParams(), colours)[0] for plan in plans.values()]
+    assert [own.hint_weight for own in planned] == weights
 
 
 def test_every_candidate_is_told_why_it_lost():

@@ -108,6 +108,9 @@ class TrainParams(FitParams, WeightParams, BaseTrainParams):
     def with_network(self, network: str) -> Self:
         return self.model_copy(update={"model": network, "pretrained": HUB_WEIGHTS[network]})
 
+    def without_hints(self) -> Self:
+        return self.model_copy(update={"hint_weight": 0})
+
     @property
     def fit(self) -> FitParams:
         return FitParams(**self.model_dump(include=set(FitParams.model_fields)))
