@@ -147,9 +147,11 @@ stages:
       stages/profile.py, paddleline/config, paddleline/data, paddleline/models, paddleline/kernels, paddleline/training,
       paddleline/measure, paddleline/compress/prune, paddleline/compress/quantize, paddleline/vision/backbones,
       paddleline/vision/images,
-      paddleline/vision/clips, paddleline/classes/data, paddleline/classes/model,
-      "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/model",
-      "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/model"]
+      paddleline/vision/clips, paddleline/classes/data, paddleline/classes/metric, paddleline/classes/model,
+      "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/metric",
+      "paddleline/tasks/${prepare.task}/model",
+      "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/metric",
+      "paddleline/tasks/${prepare.builds_on}/model"]
 
   prune:
     foreach: ${branches.prune}
