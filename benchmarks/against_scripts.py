@@ -5,10 +5,10 @@ random crops and flips, label smoothing, a zeroed head), and exports the last ep
 and `snakemake --cores 8` with no settings. Both learn from one train split, and are scored on one
 test split: flowers' val (736 photos), and 470 of caltech30. All files are timed in turns, in ONNX
 Runtime on one thread, and set against the MobileNetV3-large script. Minutes are the processor's,
-for a whole run from nothing, held to one core by `taskset`. On flowers, one of the script's two
+for a whole run from nothing, held to one core by `taskset`. On flowers, one of that script's two
 runs had two cores and took 13.1; the other took 10.8. Scripts for other networks appear once
-`budgets` has run them. The recipe was tuned on a holdout within train and val, but flowers' test
-scores were seen for two earlier recipes, and both sets' before the verdict's last rules were set.
+`budgets` has run them. The recipe was tuned on a holdout within train and val, but both sets' test
+scores had been seen for earlier recipes.
 """
 
 import os
@@ -19,7 +19,7 @@ from statistics import mean
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MultipleLocator, PercentFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, PercentFormatter
 
 from benchmarks.bench import (
     HELD_OUT,
@@ -160,10 +160,14 @@ def draw(rows: list[Row], figure: Figure) -> str:
         for name, point in scripts.items():
             label = name.removeprefix("script, ").removeprefix("MobileNet")
             axes.annotate(label, point, (5, -3), textcoords="offset points", fontsize="small")
-        axes.set(title=data, xlabel="latency (ms)", xlim=(0, 1.25 * max(points.values())[0]))
+        axes.set(title=data, xlabel="latency (ms)", xscale="log")
+        axes.set_xlim(right=2 * max(points.values())[0])
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
         axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
-        axes.yaxis.set_major_locator(MultipleLocator(0.01))
-        axes.set_ylim(bottom=min(top1 for _, top1 in scripts.values()) - 0.025)
+        axes.yaxis.set_major_locator(MaxNLocator(steps=[1, 2, 10]))
+        axes.set_ylim(bottom=min(top1 for _, top1 in scripts.values()) - 0.01)
         axes.spines[["top", "right"]].set_visible(False)
     figure.axes[0].set_ylabel("test top-1")
     figure.axes[0].legend(frameon=False, loc="lower right")
