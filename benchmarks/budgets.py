@@ -3,7 +3,7 @@
 Each script's model is timed, and that time is given to the workspace above as
 `report.max_latency_ms`. The recommended model is then timed in turns with the script's. The last
 row's peer is `base` of the `finetune` recipe, a ResNet18, and the budget is a tenth of its latency.
-With one seed, a difference of a point may be chance. This machine's speed drifts by a third, so
+With one seed, a difference of a point may be chance. This machine's speed drifts by a third, and
 some runs left much of their budget unused. The mark for a loss is a gain of under one point,
 though a tenth of `finetune` need only equal it.
 """
