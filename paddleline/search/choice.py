@@ -12,6 +12,7 @@ from paddleline.search.params import BaseSearchParams
 
 HEADROOM = 0.92  # of a latency limit: the bundle is timed again later, and machines drift
 STEP = 1.5  # how much faster a finalist that is no rival is than all before it
+STAND_IN = 0.7  # of a latency limit. That leaves room for drift, so there it need only be faster.
 OVERHEAD_MINUTES = 5  # of all stages that do not train, on two cores
 LEAST_EPOCHS = 3  # that `minutes` must allow a candidate
 MOST_STRETCH = 4  # of train.epochs, where `minutes` allows more
@@ -130,7 +131,8 @@ def _faster(
 ) -> Candidate | None:
     """A further point of the front, which also stands in if the others turn out over the budget."""
     fastest = min(each.latency_ms for each in taken)
-    faster = [each for each in _untrained(fitting, taken) if STEP * each.latency_ms <= fastest]
+    most = max(fastest / STEP, STAND_IN * (goal.max_latency_ms or 0))
+    faster = [each for each in _untrained(fitting, taken) if each.latency_ms < min(most, fastest)]
     enough = [each for each in faster if goal.min_accuracy and each.metric >= goal.min_accuracy]
     if enough and goal.goal == "fastest":
         return min(enough, key=lambda each: each.latency_ms)

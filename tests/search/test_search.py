@@ -66,6 +66,8 @@ def chosen(goal=None, **search):
         ({"max_latency_ms": 20}, "efficientnet_b0 192", "mobilenetv3_large_100 160"),
         ({"max_latency_ms": 4.5}, "mobilenetv3_large_100 160", "mobilenetv4_conv_small 160"),
         ({"max_latency_ms": 4.1}, "mobilenetv4_conv_small 160", "mobilenetv2_100 128"),
+        # With a quarter of the limit to spare, it need not be much faster than base.
+        ({"max_latency_ms": 2.8}, "mobilenetv4_conv_small 160", "mobilenetv2_100 128"),
         ({"max_size_mb": 2.6}, "mobilenetv2_100 128", "mobilenetv3_small_100 96"),
         ({"min_accuracy": 0.86}, "efficientnet_b0 192", "mobilenetv2_100 128"),
     ],

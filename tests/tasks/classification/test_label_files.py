@@ -164,6 +164,13 @@ def test_a_stray_double_space_makes_no_column(root):
     assert [" ".join(name.split()) for name in audit(root).classes] == ["sled dog", "tabby cat"]
 
 
+def test_a_double_space_that_may_be_stray_or_line_up_a_column_is_asked_about(root):
+    rows = [(path, ["tabby  cat", "german shepherd"][int(id_)]) for path, id_ in ROWS]
+    write(root / "train_list.txt", lines("{} {}", rows))
+    with pytest.raises(UserError, match="cannot tell which column holds the label"):
+        audit(root)
+
+
 def test_names_with_spaces_are_labels(root):
     rows = [(path, ["tabby cat", "guide dog"][int(label)]) for path, label in ROWS]
     result = audit(write(root / "list.txt", lines("{} {}", rows)))
