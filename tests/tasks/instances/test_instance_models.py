@@ -17,6 +17,7 @@ import paddleline
 from paddleline.models.export import export_model
 from paddleline.models.runtime import Runtime
 from paddleline.tasks.instances.model.params import FAMILIES
+from paddleline.tasks.instances.search.part import PART as SEARCH
 from paddleline.vision.images.boxes import iou
 
 pytestmark = pytest.mark.xdist_group("instances")
@@ -116,3 +117,11 @@ def test_slices_put_each_mask_into_its_box(shipped):
         x, y, width, height = coco_masks.toBbox(own["mask"])
         assert own["mask"]["size"] == [192, 288]
         assert iou(np.array([x, y, x + width, y + height]), np.array(own["box"])) > 0.4
+
+
+def test_the_search_times_a_candidate_with_its_mask_head(data, tmp_path):
+    SEARCH.probe("mobilenetv3_small_100", data, [64, 96, 128], 8, tmp_path)
+    for size, precision in (64, "int8"), (128, "fp32"):
+        rules = data.info.preprocessing.at_size(size)
+        outputs = Runtime(SEARCH.graph(tmp_path, precision, rules), 1).run(rules.example_inputs(1))
+        assert outputs["masks"].shape == (1, 20, 28, 28)

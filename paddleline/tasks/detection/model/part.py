@@ -28,10 +28,13 @@ class DetectorPart(ModelPart):
     objective_class: type[Objective] = Objective
     boxes_step = 100  # `max_boxes` is a multiple of this
 
-    def start(self, train: TrainParams, data: Cache) -> tuple[Detector, Detector | None]:
+    def untrained(self, train: TrainParams, data: Cache) -> Detector:
         fullest = data.train.counts.max(initial=1).clip(1)
         max_boxes = self.boxes_step * math.ceil(SPARE_BOXES * fullest / self.boxes_step)
-        model = starting_model(train, data.info, max_boxes, self.model_class)
+        return starting_model(train, data.info, max_boxes, self.model_class)
+
+    def start(self, train: TrainParams, data: Cache) -> tuple[Detector, Detector | None]:
+        model = self.untrained(train, data)
         _warn_of_invisible_objects(data.train, model.info.preprocessing)
         if model.network.has_proposals and given(train.teacher.weights):
             raise UserError(f"train.teacher is set, but this {train.model} cannot follow one.")

@@ -1,4 +1,4 @@
-"""One ONNX file of the light detector serves for every image size."""
+"""One ONNX file of the light detector serves for every larger image size."""
 
 from pathlib import Path
 
@@ -7,14 +7,17 @@ import onnx
 from onnx import numpy_helper
 
 from paddleline.tasks.detection.model.anchors import cell_centres
-from paddleline.tasks.detection.model.decoder import CANDIDATES_PER_BOX
 from paddleline.tasks.detection.model.families.anchor_free import Light, origins_and_steps
 from paddleline.vision.backbones import any_size
 from paddleline.vision.images.params import Shape
 
 
 def at_shape(file: Path, shape: Shape) -> onnx.ModelProto:
-    """The cells' places and the decoder's limits follow from the size too."""
+    """No smaller than the file's own, which sets how many cells the decoder takes.
+
+    The cells' places follow from the size too. A mask head then costs what it would at that size,
+    but pools from the wrong places.
+    """
     model = any_size.pyramid_at_shape(file, shape)
     tensors = any_size.stored_tensors(model.graph)
     origins, steps = origins_and_steps(cell_centres(shape, Light.strides))
@@ -23,9 +26,4 @@ def at_shape(file: Path, shape: Shape) -> onnx.ModelProto:
             is_steps = numpy_helper.to_array(tensor).min() < 0
             any_size.replace_values(tensor, (steps if is_steps else origins).astype(np.float32))
     any_size.replace_values(tensors["side"], np.array(max(shape), np.float32))
-    most = numpy_helper.to_array(tensors["most"]).clip(max=len(origins))
-    any_size.replace_values(tensors["most"], most)
-    any_size.replace_values(
-        tensors["candidates"], (CANDIDATES_PER_BOX * most).clip(max=len(origins))
-    )
     return model

@@ -1,6 +1,7 @@
 """The candidates are the light detector's backbones, each at several sizes."""
 
 import math
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ from paddleline.search.candidates.graphs import graph_file
 from paddleline.search.candidates.part import SearchPart
 from paddleline.tasks.detection.data.params import Preprocessing
 from paddleline.tasks.detection.model.params import TrainParams
+from paddleline.tasks.detection.model.part import PART as DETECTORS
+from paddleline.tasks.detection.model.part import DetectorPart
 from paddleline.tasks.detection.model.training_speed import training_speed
 from paddleline.tasks.detection.search.graphs import at_shape
 from paddleline.tasks.detection.search.probe import probe_network
@@ -20,10 +23,15 @@ RATE_SIZE = 256  # of the images on which training is timed
 class DetectorSearch(SearchPart):
     figure = "AP of centres"
 
+    def __init__(self, models: DetectorPart = DETECTORS) -> None:
+        self._models = models
+
     def probe(
         self, network: str, data: Cache, sizes: list[int], count: int, out: Path
     ) -> list[dict[str, Any]]:
-        return probe_network(network, data, sizes, count, out)
+        smallest = replace(data, info=data.info.at_size(min(sizes)))
+        model = self._models.untrained(TrainParams(model=network), smallest)
+        return probe_network(model, data, sizes, count, out)
 
     def graph(self, network_dir: Path, precision: str, rules: Preprocessing) -> bytes:
         return bytes(at_shape(graph_file(network_dir, precision), rules.shape).SerializeToString())

@@ -13,10 +13,9 @@ from paddleline.compress.quantize.onnx_rewrites import activations
 from paddleline.data.cache import Cache
 from paddleline.models.cost import macs_by_weight
 from paddleline.search.candidates.graphs import graph_file, write_graphs
-from paddleline.search.candidates.linear_probe import middle_of, probe_sizes
+from paddleline.search.candidates.linear_probe import probe_sizes
 from paddleline.tasks.detection.data.split import BoxSplit
-from paddleline.tasks.detection.model.params import TrainParams
-from paddleline.tasks.detection.model.start import starting_model
+from paddleline.tasks.detection.model.detector import Detector
 from paddleline.tasks.detection.search.graphs import at_shape
 from paddleline.vision.backbones.any_size import features_at, pyramid_inputs
 from paddleline.vision.images.boxes import around, centres, contain, sides
@@ -35,14 +34,13 @@ class Points(NamedTuple):
 
 
 def probe_network(
-    network: str, data: Cache, sizes: list[int], count: int, out: Path
+    model: Detector, data: Cache, sizes: list[int], count: int, out: Path
 ) -> list[dict[str, Any]]:
     """Write its ONNX files into `out`, and return its scores on `count` images."""
     split: BoxSplit = data.train
     random = np.random.default_rng(0)
     rows = sorted(random.permutation(np.flatnonzero(split.counts))[:count].tolist())
     points = [_points(split, row, random) for row in rows]
-    model = starting_model(TrainParams(model=network), data.info.at_size(middle_of(sizes)))
     write_graphs(model, split.sample_inputs(model.info.preprocessing, CALIBRATION_IMAGES, 2), out)
     layers = list(macs_by_weight(model))
 
