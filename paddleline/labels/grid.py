@@ -4,10 +4,13 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from paddleline.errors import LineError
+from paddleline.data.names import some
+from paddleline.errors import LineError, UserError
 
 MAX_COLUMNS = 10_000
 LIST_MARK = "\x1f"  # joins the items of a cell that the format itself holds as a list
+STRAY_QUOTE = 'a quote (") is not closed where its field ends. Close it, or write "" for one.'
+_DELIMITER_NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 _SCIENTIFIC = re.compile(r"-?\d(\.\d+)?[eE]\+0\d")  # as NumPy saves whole numbers too
 
 
@@ -46,3 +49,24 @@ def _clean_cell(cell: str) -> str:
 def heading_key(heading: str) -> str:
     """Headings are compared without case or punctuation."""
     return re.sub(r"[\W_]", "", heading.casefold())
+
+
+def separated_by(delimiter: str) -> str:
+    """A `Grid.form`."""
+    return f"separated by {_DELIMITER_NAMES.get(delimiter, delimiter)}"
+
+
+def column_named(
+    name: str, header: list[str], width: int, filename: str, error: type[UserError] = UserError
+) -> int:
+    """The column with this heading or, counted from 1, this number."""
+    wanted = name.strip()
+    if wanted in header:
+        return header.index(wanted)
+    keys = list(map(heading_key, header))
+    if heading_key(wanted) in keys:
+        return keys.index(heading_key(wanted))
+    if wanted in map(str, range(1, width + 1)):
+        return int(wanted) - 1
+    known = some(list(filter(None, header)), 12) or f"1 to {width}"
+    raise error(f"{filename} has no column {name}. Its columns are {known}.")

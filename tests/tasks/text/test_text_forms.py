@@ -118,6 +118,11 @@ def test_pairs_are_known_by_their_headings_and_else_asked_for(tmp_path):
     assert texts_in(file, text_column="left,right") == pairs
 
 
+def test_a_column_is_found_by_its_exact_heading_before_a_like_one(tmp_path):
+    rows = [("text", "label", "label*"), *((text, "old", label) for text, label in ROWS)]
+    assert texts_in(write(tmp_path / "a.csv", delimited(rows)), label_column="label*") == ROWS
+
+
 def test_the_audit_names_the_line_of_each_fault(tmp_path):
     lines = [b"text,label", *(f"{text},{label}".encode() for text, label in topical(120))]
     first, second = (text.encode() for text, _ in topical(2))

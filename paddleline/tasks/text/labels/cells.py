@@ -8,7 +8,15 @@ from typing import Any
 
 from paddleline.data.names import some
 from paddleline.errors import LineError, UserError
-from paddleline.labels.grid import LIST_MARK, MAX_COLUMNS, Grid, Row, row_of
+from paddleline.labels.grid import (
+    LIST_MARK,
+    MAX_COLUMNS,
+    STRAY_QUOTE,
+    Grid,
+    Row,
+    row_of,
+    separated_by,
+)
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.labels.workbook import read_sheets
@@ -17,8 +25,7 @@ from paddleline.tasks.text.labels.listing import NotText, TextListing, entry_at
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 JSON = "JSON"
-_DELIMITERS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
-_STRAY_QUOTE = 'a quote (") is not closed where its field ends. Close it, or write "" for one.'
+_DELIMITERS = "\t,;|"
 _SAMPLE_CHARACTERS = 200_000
 
 
@@ -37,7 +44,7 @@ def from_delimited(text: str, name: str, delimiter: str | None) -> Grid:
     csv.field_size_limit(MAX_BYTES)
     sample = text[:_SAMPLE_CHARACTERS]
     delimiter = delimiter or max(_DELIMITERS, key=lambda own: _regular_rows(sample, own))
-    form = f"separated by {_DELIMITERS.get(delimiter, delimiter)}"
+    form = separated_by(delimiter)
     try:
         rows = _rows(text, name, delimiter, csv.QUOTE_MINIMAL)
     except LineError:
@@ -118,5 +125,5 @@ def _rows(text: str, name: str, delimiter: str, quoting: Any) -> list[Row]:
             rows.append(row_of(cells, name, line))
             line = reader.line_num + 1
     except csv.Error:
-        raise LineError(name, line, _STRAY_QUOTE) from None
+        raise LineError(name, line, STRAY_QUOTE) from None
     return [row for row in rows if row.cells]

@@ -9,7 +9,7 @@ from itertools import islice
 
 from paddleline.data.names import some
 from paddleline.errors import UserError
-from paddleline.labels.grid import Grid, Row, heading_key
+from paddleline.labels.grid import Grid, Row, column_named, heading_key
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.labels.reading import NONE
@@ -72,12 +72,7 @@ class Table:
         return columns
 
     def _column(self, name: str) -> int:
-        if heading_key(name) in self.keys:
-            return self.keys.index(heading_key(name))
-        if name.strip() in map(str, range(1, self.width + 1)):
-            return int(name) - 1
-        known = some(self.header, 12) or f"1 to {self.width}"
-        raise Unlabelled(f"{self.name} has no column {name}. Its columns are {known}.")
+        return column_named(name, self.header, self.width, self.name, Unlabelled)
 
 
 def table_of(grid: Grid, name: str, params: PrepareParams) -> Table:

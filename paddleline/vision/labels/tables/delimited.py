@@ -11,16 +11,15 @@ from contextlib import suppress
 from itertools import pairwise
 
 from paddleline.errors import LineError
-from paddleline.labels.grid import Grid, Row, row_of
+from paddleline.labels.grid import STRAY_QUOTE, Grid, Row, row_of, separated_by
 from paddleline.sources.filenames import split_named
 from paddleline.vision.images.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from paddleline.vision.labels.images import Images
 
 MAX_LINE = 100_000
 _SAMPLE_LINES = 200
-_DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+_DELIMITERS = "\t;,| "
 _NOT_DATA = ("# ", "```")
-_STRAY_QUOTE = 'a quote (") is not closed where its field ends. Close it, or write "" for one.'
 
 # A spreadsheet saves an empty row as a run of separators.
 _CONTENT = re.compile(r"[^\s,;|\x1a\ufeff\0]")
@@ -61,7 +60,7 @@ def read_delimited(text: str, filename: str, images: Images, delimiter: str | No
         rows = _spaced_rows(lines, sample, filename, images)
     else:
         rows = _csv_rows(lines, delimiter, filename, images)
-    form = f"separated by {_DELIMITERS.get(delimiter, delimiter)}"
+    form = separated_by(delimiter)
     return Grid([row for row in rows if row.cells], form)
 
 
@@ -112,12 +111,12 @@ def _csv_rows(lines: list[Line], delimiter: str, filename: str, images: Images) 
         try:
             cells = next(reader)
         except csv.Error:
-            raise LineError(filename, number, _STRAY_QUOTE) from None
+            raise LineError(filename, number, STRAY_QUOTE) from None
         # A quoted cell may span lines, but not swallow the rows of other images.
         for _, later in lines[first + 1 : reader.line_num]:
             swallowed = later.partition('"')[0].split(delimiter)
             if len(swallowed) > 1 and any(images.is_named_by(cell.strip()) for cell in swallowed):
-                raise LineError(filename, number, _STRAY_QUOTE)
+                raise LineError(filename, number, STRAY_QUOTE)
         yield row_of([cell.replace("\n", " ") for cell in cells], filename, number)
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from paddleline.data.names import some
 from paddleline.errors import LineError, UserError
-from paddleline.labels.grid import Grid, Row, heading_key
+from paddleline.labels.grid import Grid, Row, column_named, heading_key
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.sources.source import Source
@@ -51,8 +51,7 @@ class Table:
         return heading_key(self.header[column]) if column < len(self.header) else ""
 
     def column(self, name: str) -> int:
-        """The column with this heading or, counted from 1, this number."""
-        return _column_named(name, self.header, len(self.values), self.name)
+        return column_named(name, self.header, len(self.values), self.name)
 
 
 def read_label_file(holder: Source, name: str) -> bytes:
@@ -107,7 +106,7 @@ def _named_image_column(grid: Grid, column_name: str, filename: str) -> int:
     if header is None:
         header = next((cells for cells in rows if len(cells) > 1), [])
     width = max(map(len, rows), default=0)
-    return _column_named(column_name, header, width, filename)
+    return column_named(column_name, header, width, filename)
 
 
 def _infer_table(grid: Grid, name: str, images: Images) -> Table | None:
@@ -235,16 +234,3 @@ def _likeliest(tables: list[Table]) -> Table | None:
             f"Choose one with {setting('image_column')}."
         )
     return tables[0] if tables else None
-
-
-def _column_named(name: str, header: list[str], width: int, filename: str) -> int:
-    wanted = name.strip()
-    if wanted in header:
-        return header.index(wanted)
-    keys = [heading_key(heading) for heading in header]
-    if heading_key(wanted) in keys:
-        return keys.index(heading_key(wanted))
-    if wanted in map(str, range(1, width + 1)):
-        return int(name) - 1
-    known = some(list(filter(None, header)), 12) or f"1 to {width}"
-    raise UserError(f"{filename} has no column {name}. Its columns are {known}.")
