@@ -232,6 +232,20 @@ def test_a_folder_that_is_mostly_without_labels_is_not_background(tmp_path):
     assert len(audited(tmp_path, unlisted="background").images) == 24
 
 
+def test_tables_made_from_voc_files_bring_their_splits(tmp_path):
+    """As in TensorFlow's tutorials, with a table of all beside one for each split."""
+    save_images(tmp_path, MADE, "images/{file}")
+    labelled = [scene for scene in MADE if scene.objects]
+    for scene in labelled:
+        write(tmp_path / f"annotations/{scene.stem}.xml", voc_text(scene))
+    for name, own in (scenes.by_split(labelled) | {"all": labelled}).items():
+        rows = ([scene.file, label, *box] for scene, label, box in scenes.each_box(own))
+        table = scenes.table_text("filename class xmin ymin xmax ymax", rows)
+        write(tmp_path / f"data/{name}_labels.csv", table)
+    found = contents(audited(tmp_path))
+    assert all(found[scene.file] == EXPECTED[scene.file] for scene in labelled)
+
+
 def _wrong_category(folder):
     document = coco_document(MADE)
     document["annotations"][0]["category_id"] = 0

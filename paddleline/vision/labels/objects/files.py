@@ -17,6 +17,7 @@ from paddleline.labels.params import setting
 from paddleline.sources.archives import is_archive
 from paddleline.sources.filenames import stem_of
 from paddleline.sources.source import Folder
+from paddleline.vision.images.boxes import Kind
 from paddleline.vision.labels.images import Images
 from paddleline.vision.labels.objects.annotations import Annotation, LabelFile, Reading
 from paddleline.vision.labels.objects.formats import (
@@ -32,6 +33,7 @@ from paddleline.vision.labels.objects.formats import (
 from paddleline.vision.labels.objects.formats.darknet import YAML_SUFFIXES
 from paddleline.vision.labels.objects.outlines import is_more_than_a_box
 from paddleline.vision.labels.objects.params import PrepareParams
+from paddleline.vision.labels.pairing import Pairing
 from paddleline.vision.labels.source import open_source
 
 MAX_BOXES = 10_000  # in one image
@@ -49,7 +51,7 @@ class Format(NamedTuple):
     lists_background: bool = False  # whether an image without objects is sure to be in its files
 
 
-# A file belongs to the first that it fits. Of two exports of one data set, the first is read.
+# A file belongs to the first that it fits. Of two exports that say as much, the first is read.
 FORMATS = {
     "labelme": Format("LabelMe", (".json",), r'"shapes"\s*:\s*\[', labelme.read, per_image=True),
     "label_studio": Format(
@@ -92,7 +94,11 @@ class Export:
 
     @property
     def box_count(self) -> int:
-        return sum(len(annotation.boxes) for annotation in self.annotations)
+        """A file of all may repeat those for each split."""
+        if self.format.per_image:
+            return sum(len(own.boxes) for own in self.annotations)
+        distinct = {(own.image, *(box.corners for box in own.boxes)) for own in self.annotations}
+        return sum(len(boxes) for _, *boxes in distinct)
 
 
 def holds_boxes(source: Path, labels: Path | None, outlined: bool = False) -> bool:
@@ -139,7 +145,19 @@ def read_export(params: PrepareParams) -> Export:
     if len({export.box_count for export in exports}) > 1:
         counts = ", ".join(f"{own.layout} has {own.box_count:,} boxes" for own in exports)
         raise Unclear(f"The labels come in formats that differ: {counts}. Set {setting('layout')}.")
-    return exports[0]
+    pairing = Pairing(reading.images, params)
+    return max(exports, key=lambda export: _what_it_adds(export, pairing))
+
+
+def _what_it_adds(export: Export, pairing: Pairing) -> tuple[bool, bool]:
+    """To its boxes: outlines or objects to ignore, and splits. A conversion often drops one."""
+    boxes = (box for own in export.annotations for box in own.boxes)
+    files = {own.listed_in for own in export.annotations}
+    split_of = pairing.split_in_path if export.format.per_image else pairing.split_of_file
+    return (
+        any(box.kind != Kind.PLAIN or is_more_than_a_box(box.outline) for box in boxes),
+        any(own.split for own in export.annotations) or any(map(split_of, files)),
+    )
 
 
 def _opened(params: PrepareParams) -> tuple[Reading, list[str]]:
