@@ -3,7 +3,7 @@
 CHAPTERS = {
     "The search": ("against_scripts", "budgets"),
     "Detection": ("against_nano", "detectors", "detector_training"),
-    "Masks": ("against_deeplab", "against_mask_rcnn", "tiles"),
+    "Masks": ("against_deeplab", "against_mask_rcnn", "mask_families", "tiles"),
     "Video": ("clips",),
     "Text": ("against_transformers", "encoder_training"),
     "The pipeline": ("default_pipeline", "overhead", "finetune", "examples"),

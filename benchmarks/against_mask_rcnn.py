@@ -1,28 +1,27 @@
 """Against torchvision's Mask R-CNN
 
-Ours is `init --minutes 12` and `snakemake --cores 8`, held to one core. The peer then trains as the
-one above does, with our backbone, its weights and our long side. It is timed in PyTorch, and ours
-in ONNX Runtime, on one thread. Each row is one run, scored on 29 test images drawn from pennfudan.
+Ours is `init` and `snakemake --cores 8` with no settings, held to one core. The peer then trains as
+the one above does, with our backbone, its weights and our long side. Both are timed in turns in
+ONNX Runtime on one thread. The input is noise, so the peer finds next to nothing to draw masks for,
+while ours always draws all of its own. Each row is one run, scored on 29 test images drawn from
+pennfudan.
 """
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from benchmarks.bench import Row, timed
-from benchmarks.masks import DATA, scripted
-from benchmarks.whole_runs import variants, whole_run
+from benchmarks.bench import RUNS, Row
+from benchmarks.masks import scripted
+from benchmarks.whole_runs import COSTS, against_last, variants, whole_run
 from paddleline.deploy.bundle import open_bundle
 
 FIGURES = {"Mask mAP": "mask_map", "Mask mAP50": "mask_map50"}
-FORMATS = {**dict.fromkeys(FIGURES, "{:.1%}"), "ms": "{:.1f}", "Processor minutes": "{:.0f}"}
+FORMATS = dict.fromkeys(FIGURES, "{:.1%}") | COSTS
 
 
 def measure() -> Iterator[Row]:
-    info = open_bundle(whole_run("pennfudan", DATA["pennfudan"]) / "export/base").model
+    file = RUNS / "pennfudan-mask-rcnn.onnx"
+    info = open_bundle(whole_run("pennfudan") / "export/base").model
     like_ours = info.architecture.partition("-")[2], max(info.preprocessing.shape)
-    rcnn = scripted("pennfudan", "torchvision's Mask R-CNN", "torchvision_mask_rcnn.py", *like_ours)
-    rows = list(variants("pennfudan", DATA["pennfudan"], FIGURES))
-    for row, times in zip(rows, timed([row.pop("file") for row in rows]), strict=True):
-        yield row | {"ms": float(np.median(times))}
-    yield rcnn
+    title = "torchvision's Mask R-CNN"
+    rcnn = scripted("pennfudan", title, "torchvision_mask_rcnn.py", *like_ours, file)
+    return against_last([*variants("pennfudan", FIGURES), rcnn | {"file": file}])

@@ -1,12 +1,12 @@
 """Against Ultralytics' nano model
 
-Ours is `init` and `snakemake --cores 8`, from an ImageNet backbone, held to one core by `taskset`.
-On aquarium it trains for 8 epochs, a quarter of the default. YOLO26n then trains for as many
-minutes of the processor as our whole run took, with its defaults and on one thread. It starts from
-random weights: its COCO weights were out of reach, and with them it would do far better. Its own
-`val` scores it. The files are timed in turns in ONNX Runtime on one thread, with all their
-decoding; YOLO26n is exported at its default 640 px, and needs no NMS. Each row is one run, scored
-on the test split: 72 images of bccd, and 63 of aquarium.
+Ours is `init` and `snakemake --cores 8` with no settings, from an ImageNet backbone, held to one
+core by `taskset`. YOLO26n then trains on aquarium for as many minutes of the processor as our whole
+run took, with its defaults and on one thread. It starts from random weights: its COCO weights were
+out of reach, and with them it would do far better. Its own `val` scores it. The files are timed in
+turns in ONNX Runtime on one thread, with all their decoding; YOLO26n is exported at its default
+640 px, and needs no NMS. Each row is one run, scored on the test split: 72 images of bccd, and 63
+of aquarium. Detectors that start from COCO weights are published at about 79% mAP50 on aquarium.
 """
 
 import os
@@ -14,31 +14,12 @@ import re
 import subprocess
 from collections.abc import Iterator
 
-import numpy as np
-
-from benchmarks.bench import (
-    RUNS,
-    SCRATCH,
-    Row,
-    dataset,
-    processor_minutes,
-    seconds_of,
-    timed,
-)
-from benchmarks.whole_runs import variants, whole_run
+from benchmarks.bench import RUNS, SCRATCH, Row, dataset, processor_minutes, seconds_of
+from benchmarks.whole_runs import COSTS, against_last, variants, whole_run
 from paddleline.config.stored import read_json, write_json
-from paddleline.measure.latency import speedup
 from paddleline.workspace.documents import read_document, write_document
 
-FORMATS = {
-    "mAP50": "{:.1%}",
-    "mAP": "{:.1%}",
-    "ms": "{:.1f}",
-    "MB": "{:.1f}",
-    "Processor minutes": "{:.0f}",
-    "Speed against nano": "{:.1f}x",
-}
-DATA = {"bccd": {}, "aquarium": {"train.epochs": 8}}
+FORMATS = dict.fromkeys(("mAP50", "mAP"), "{:.1%}") | COSTS
 ULTRALYTICS = "ultralytics==8.4.190"  # under the AGPL, so it is only ever run as a command
 
 
@@ -79,11 +60,6 @@ def nano(data: str, minutes: float) -> Row:
 
 def measure() -> Iterator[Row]:
     figures = {"mAP50": "box_map50", "mAP": "box_map"}
-    rows = [row for data, settings in DATA.items() for row in variants(data, settings, figures)]
-    ours = read_json(whole_run("aquarium", DATA["aquarium"]) / "time.json")
-    rows.append(nano("aquarium", ours["Processor minutes"]))
-    times = timed([row["file"] for row in rows])
-    for row, own in zip(rows, times, strict=True):
-        gain = speedup(times[-1], own)
-        size = row.pop("file").stat().st_size / 1e6
-        yield row | {"ms": np.median(times[-1]) / gain, "MB": size, "Speed against nano": gain}
+    rows = [*variants("bccd", figures), *variants("aquarium", figures)]
+    minutes = read_json(whole_run("aquarium") / "time.json")["Processor minutes"]
+    return against_last([*rows, nano("aquarium", minutes)])

@@ -9,23 +9,15 @@ Runtime's dynamic INT8. All are timed in turns on one thread, at the data's typi
 
 from collections.abc import Iterator
 
-import numpy as np
 from onnxruntime.quantization import quantize_dynamic
 
-from benchmarks.bench import RUNS, TEXTS, Row, json_of, peer, processor_minutes, timed
-from benchmarks.whole_runs import variants, whole_run
+from benchmarks.bench import RUNS, TEXTS, Row, json_of, peer, processor_minutes
+from benchmarks.whole_runs import COSTS, against_last, variants, whole_run
 from paddleline.config.stored import read_json, write_json
 from paddleline.deploy.bundle import open_bundle
-from paddleline.measure.latency import speedup
 from paddleline.tasks.text.model.params import ENCODERS
 
-FORMATS = {
-    "Score": "{:.1%}",
-    "ms": "{:.2f}",
-    "MB": "{:.1f}",
-    "Processor minutes": "{:.0f}",
-    "Speed against the script": "{:.2f}x",
-}
+FORMATS = {"Score": "{:.1%}", **COSTS, "ms": "{:.2f}", "Speed": "{:.2f}x"}
 EPOCHS = {"banking77": 4, "sst2": 6, "wnut17": 13}  # as `init` chooses
 
 
@@ -34,7 +26,7 @@ def scripted(data: str) -> Row:
         RUNS / f"{data}-script{end}" for end in (".json", ".onnx", "-int8.onnx")
     )
     if not record.exists():
-        manifest = whole_run(data, {}) / "prepare/manifest.jsonl"
+        manifest = whole_run(data) / "prepare/manifest.jsonl"
         started = processor_minutes()
         result = json_of(
             *peer("transformers_script.py", ENCODERS["minilm-l6"], manifest, EPOCHS[data], in_float)
@@ -49,14 +41,6 @@ def scripted(data: str) -> Row:
 def measure() -> Iterator[Row]:
     for data in TEXTS:
         metric = "f1" if data == "wnut17" else "top1"
-        rows = [*variants(data, {}, {"Score": metric}), scripted(data)]
-        rules = open_bundle(whole_run(data, {}) / "export/base").model.preprocessing
-        times = timed([row["file"] for row in rows], rules.typical)
-        for row, own in zip(rows, times, strict=True):
-            gain = speedup(times[-1], own)
-            size = row.pop("file").stat().st_size / 1e6
-            yield row | {
-                "ms": np.median(times[-1]) / gain,
-                "MB": size,
-                "Speed against the script": gain,
-            }
+        rows = [*variants(data, {"Score": metric}), scripted(data)]
+        rules = open_bundle(whole_run(data) / "export/base").model.preprocessing
+        yield from against_last(rows, rules.typical)

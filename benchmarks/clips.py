@@ -6,11 +6,8 @@ row is the usual TSM, untrained. All are timed in turns in ONNX Runtime, on one 
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from benchmarks.bench import Row, emptied, timed
-from benchmarks.whole_runs import variants
-from paddleline.measure.latency import speedup
+from benchmarks.bench import Row, emptied
+from benchmarks.whole_runs import COSTS, against_last, variants
 from paddleline.models.export import export_model
 from paddleline.tasks.video import TASK
 from paddleline.tasks.video.data.info import CacheInfo
@@ -18,7 +15,7 @@ from paddleline.tasks.video.data.params import Preprocessing
 from paddleline.tasks.video.model.params import TrainParams
 from paddleline.tasks.video.model.part import starting_model
 
-FORMATS = {"Top-1": "{:.1%}", "ms": "{:.1f}", "Processor minutes": "{:.0f}", "Speed": "{:.1f}x"}
+FORMATS = {"Top-1": "{:.1%}", **COSTS}
 
 
 def usual_tsm() -> Row:
@@ -30,8 +27,4 @@ def usual_tsm() -> Row:
 
 
 def measure() -> Iterator[Row]:
-    rows = [*variants("hockey", {}, {"Top-1": "top1"}), usual_tsm()]
-    times = timed([row.pop("file") for row in rows])
-    for row, own in zip(rows, times, strict=True):
-        gain = speedup(times[-1], own)
-        yield row | {"ms": np.median(times[-1]) / gain, "Speed": gain}
+    return against_last([*variants("hockey", {"Top-1": "top1"}), usual_tsm()])

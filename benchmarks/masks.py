@@ -6,12 +6,10 @@ from benchmarks.bench import RUNS, Row, dataset, json_of, peer
 from benchmarks.whole_runs import whole_run
 from paddleline.config.stored import read_json, write_json
 
-DATA = {"camvid": {}, "pennfudan": {"search.minutes": 12}}
-
 
 def scripted(data: str, title: str, script: str, *arguments: object) -> Row:
     """A peer, trained on our train split for as many minutes of the processor as our run took."""
-    ours = whole_run(data, DATA[data])
+    ours = whole_run(data)
     time = read_json(ours / "time.json")
     record = RUNS / f"{data}-{Path(script).stem}.json"
     if not record.exists():

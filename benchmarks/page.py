@@ -82,7 +82,8 @@ def _section(name: str, benchmark: ModuleType, docs: Path) -> Iterator[str]:
 def _table(rows: list[Row], benchmark: ModuleType) -> str:
     formats = benchmark.FORMATS
     loses = getattr(benchmark, "LOSES", {})
-    headings = [*dict.fromkeys(key for row in rows for key in row if key not in formats), *formats]
+    keys = dict.fromkeys(key for row in rows for key in row)
+    headings = [key for key in keys if key not in formats] + [key for key in formats if key in keys]
 
     def cell(row: Row, key: str) -> str:
         if key not in row:

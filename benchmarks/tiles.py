@@ -14,7 +14,6 @@ from PIL import Image
 
 import paddleline
 from benchmarks.bench import Row, dataset, emptied, json_of
-from benchmarks.masks import DATA
 from benchmarks.whole_runs import whole_run
 from paddleline.models.runtime import Runtime
 from paddleline.tasks.segmentation.data.tiles import painted, tiles
@@ -47,7 +46,7 @@ def agreement(bundle: Path, image: np.ndarray) -> float:
 
 
 def measure() -> Iterator[Row]:
-    bundle = whole_run("camvid", DATA["camvid"]) / "export/base"
+    bundle = whole_run("camvid") / "export/base"
     folder = emptied("tiles")
     Image.fromarray(wall(LARGE, LARGE)).save(folder / "wall.png", compress_level=1)
     options = folder / "wall.png", "--json", "--out", folder / "out"

@@ -4,17 +4,22 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.bench import RUNS, Row, dataset, processor_minutes, workspace
+import numpy as np
+
+from benchmarks.bench import RUNS, Row, dataset, processor_minutes, timed, workspace
 from paddleline.config.stored import read_json, write_json
 from paddleline.deploy.bundle import open_bundle
+from paddleline.measure.latency import speedup
+
+COSTS = {"ms": "{:.1f}", "MB": "{:.1f}", "Processor minutes": "{:.0f}", "Speed": "{:.1f}x"}
 
 
-def whole_run(data: str, settings: Row) -> Path:
+def whole_run(data: str) -> Path:
     """A folder with its manifest, bundles and report, and its time."""
     kept = RUNS / f"whole-{data}"
     if not kept.exists():
         started = processor_minutes()
-        work = workspace(f"whole-{data}", dataset(data), "auto", settings)
+        work = workspace(f"whole-{data}", dataset(data), "auto", {})
         work.run(engine="snakemake")
         for stage in ("prepare", "export", "report"):
             shutil.copytree(work.folder / "results" / stage, kept / stage)
@@ -22,9 +27,9 @@ def whole_run(data: str, settings: Row) -> Path:
     return kept
 
 
-def variants(data: str, settings: Row, figures: dict[str, str]) -> Iterator[Row]:
+def variants(data: str, figures: dict[str, str]) -> Iterator[Row]:
     """`figures` are keys of the summary, by heading. Each row has its ONNX `file` too."""
-    results = whole_run(data, settings)
+    results = whole_run(data)
     summary = read_json(results / "report/summary.json")
     for name, row in summary["variants"].items():
         is_recommended = name == summary["recommended"]
@@ -37,3 +42,13 @@ def variants(data: str, settings: Row, figures: dict[str, str]) -> Iterator[Row]
             **(read_json(results / "time.json") if is_recommended else {}),
             "file": results / "export" / name / "model.onnx",
         }
+
+
+def against_last(rows: list[Row], tokens: int = 0) -> Iterator[Row]:
+    """Each row's `file` gives way to its size, its latency and its speed against the last."""
+    files = [row.pop("file") for row in rows]
+    times = timed(files, tokens)
+    for row, file, own in zip(rows, files, times, strict=True):
+        gain = speedup(times[-1], own)
+        size = file.stat().st_size / 1e6
+        yield row | {"ms": np.median(times[-1]) / gain, "MB": size, "Speed": gain}

@@ -1,12 +1,10 @@
-"""Trains Mask R-CNN, and prints its test figures as JSON: FOLDER MANIFEST MINUTES BACKBONE SIDE."""
+"""Trains Mask R-CNN, and prints its test figures: FOLDER MANIFEST MINUTES BACKBONE SIDE ONNX."""
 
 import json
 import random
 import sys
 from collections import OrderedDict
 from pathlib import Path
-from statistics import median
-from time import perf_counter
 
 import numpy as np
 import timm
@@ -69,7 +67,9 @@ def figures(truths: list[dict], found: list[dict], classes: int) -> dict[str, fl
     return {"Mask mAP": evaluation.stats[0], "Mask mAP50": evaluation.stats[1]}
 
 
-def main(folder: Path, manifest: str, minutes: float, backbone: str, side: int) -> None:
+def main(
+    folder: Path, manifest: str, minutes: float, backbone: str, side: int, onnx_file: str
+) -> None:
     torch.manual_seed(0)
     classes, splits = splits_of(manifest)
     model = MaskRCNN(Pyramid(backbone), len(classes) + 1, side, side, box_batch_size_per_image=128)
@@ -81,12 +81,10 @@ def main(folder: Path, manifest: str, minutes: float, backbone: str, side: int) 
         optimizer.zero_grad()
 
     model.eval().requires_grad_(False)
-    found, times = [], []
+    found = []
     for number, (file, _) in enumerate(splits["test"]):
         image = to_tensor(Image.open(folder / file).convert("RGB"))
-        started = perf_counter()
         (answer,) = model([image])
-        times.append(perf_counter() - started)
         for id_, score, mask in zip(
             answer["labels"], answer["scores"], answer["masks"], strict=True
         ):
@@ -99,9 +97,16 @@ def main(folder: Path, manifest: str, minutes: float, backbone: str, side: int) 
                     "segmentation": rle,
                 }
             )
-    scores = figures([target for _, target in splits["test"]], found, len(classes))
-    print(json.dumps(scores | {"ms": 1000 * median(times)}))
+    torch.onnx.export(model, (image[None],), onnx_file, dynamo=False)
+    print(json.dumps(figures([target for _, target in splits["test"]], found, len(classes))))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2], float(sys.argv[3]), sys.argv[4], int(sys.argv[5]))
+    main(
+        Path(sys.argv[1]),
+        sys.argv[2],
+        float(sys.argv[3]),
+        sys.argv[4],
+        int(sys.argv[5]),
+        sys.argv[6],
+    )
