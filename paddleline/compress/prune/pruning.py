@@ -11,10 +11,11 @@ from paddleline.compress.prune.channels import OUTPUT
 from paddleline.compress.prune.params import PruneParams
 from paddleline.compress.prune.profile import Profile
 from paddleline.compress.prune.pruner import Plan, Pruner, whole_plan
-from paddleline.compress.prune.recovery import recalibrate
+from paddleline.compress.prune.recovery import SETTLING_STEPS, recalibrate, recalibrate_if_better
 from paddleline.compress.prune.search import Search
 from paddleline.console import console, warn
 from paddleline.data.cache import BaseSplit, Cache
+from paddleline.data.samplers import steps_per_epoch
 from paddleline.data.tensors import Tensors
 from paddleline.errors import UserError
 from paddleline.kernels.accelerate import accelerated
@@ -72,6 +73,8 @@ def prune(
         )
         teacher = _teacher(model, smaller, params)
         fit(smaller, data, schedule, teacher=teacher, checkpoints=checkpoints)
+        if count and count * steps_per_epoch(len(data.train), schedule.batch_size) < SETTLING_STEPS:
+            recalibrate_if_better(smaller, data, schedule.batch_size)
     return smaller, _account(goal, first)
 
 

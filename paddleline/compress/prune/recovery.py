@@ -6,8 +6,13 @@ from contextlib import contextmanager
 import paddle
 from paddle import nn
 
+from paddleline.data.cache import Cache
 from paddleline.data.tensors import Tensors
 from paddleline.models.model import Model
+from paddleline.training.loop import validate
+
+SETTLING_STEPS = 100  # by when batch norm's running statistics have caught up with the weights
+_MEASURED_BATCHES = 8
 
 
 @contextmanager
@@ -32,3 +37,12 @@ def recalibrate(model: Model, batches: Iterable[Tensors]) -> None:
             model.outputs_for(inputs)
         for norm, momentum in zip(norms, momenta, strict=True):
             norm._momentum = momentum
+
+
+def recalibrate_if_better(model: Model, data: Cache, batch_size: int) -> None:
+    """Measured statistics may rest on fewer samples than the running ones, so val decides."""
+    weights, before = model.weights(), validate(model, data.val)
+    rules = model.info.preprocessing
+    recalibrate(model, data.train.sample_inputs(rules, _MEASURED_BATCHES * batch_size, batch_size))
+    if validate(model, data.val) <= before:
+        model.set_weights(weights)
