@@ -15,11 +15,15 @@ SETTLING_STEPS = 100  # by when batch norm's running statistics have caught up w
 _MEASURED_BATCHES = 8
 
 
+def _batch_norms(model: Model) -> list[nn.Layer]:
+    return [layer for layer in model.network.sublayers() if hasattr(layer, "_variance")]
+
+
 @contextmanager
 def on_batch_statistics(model: Model) -> Iterator[list[nn.Layer]]:
     """Inference, except that batch norm follows the samples that it sees. Yields those layers."""
     model.eval()
-    norms = [layer for layer in model.network.sublayers() if hasattr(layer, "_variance")]
+    norms = _batch_norms(model)
     for norm in norms:
         norm.train()
     with paddle.no_grad():
@@ -41,6 +45,8 @@ def recalibrate(model: Model, batches: Iterable[Tensors]) -> None:
 
 def recalibrate_if_better(model: Model, data: Cache, batch_size: int) -> None:
     """Measured statistics may rest on fewer samples than the running ones, so val decides."""
+    if not _batch_norms(model):
+        return
     weights, before = model.weights(), validate(model, data.val)
     rules = model.info.preprocessing
     recalibrate(model, data.train.sample_inputs(rules, _MEASURED_BATCHES * batch_size, batch_size))

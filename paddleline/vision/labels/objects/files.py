@@ -15,7 +15,7 @@ from paddleline.errors import LineError, UserError
 from paddleline.labels.listing import Problem, Unclear
 from paddleline.labels.params import setting
 from paddleline.sources.archives import is_archive
-from paddleline.sources.filenames import stem_of
+from paddleline.sources.filenames import Split, stem_of
 from paddleline.sources.source import Folder
 from paddleline.vision.images.boxes import Kind
 from paddleline.vision.labels.images import Images
@@ -100,6 +100,9 @@ class Export:
         distinct = {(own.image, *(box.corners for box in own.boxes)) for own in self.annotations}
         return sum(len(boxes) for _, *boxes in distinct)
 
+    def split_of_labels(self, file: str, pairing: Pairing) -> Split | None:
+        return pairing.split_in_path(file) if self.format.per_image else pairing.split_of_file(file)
+
 
 def holds_boxes(source: Path, labels: Path | None, outlined: bool = False) -> bool:
     """From a sample of each folder's files. With `outlined`, most must have outlines."""
@@ -142,6 +145,8 @@ def read_export(params: PrepareParams) -> Export:
         if "table" in found:
             hint = f"In {some(found['table'])}, no rows of images follow headings such as xmin."
         raise Unclear(f"No file holds boxes in {sought}. {hint}")
+    if len(exports) == 1:
+        return exports[0]
     if len({export.box_count for export in exports}) > 1:
         counts = ", ".join(f"{own.layout} has {own.box_count:,} boxes" for own in exports)
         raise Unclear(f"The labels come in formats that differ: {counts}. Set {setting('layout')}.")
@@ -153,10 +158,10 @@ def _what_it_adds(export: Export, pairing: Pairing) -> tuple[bool, bool]:
     """To its boxes: outlines or objects to ignore, and splits. A conversion often drops one."""
     boxes = (box for own in export.annotations for box in own.boxes)
     files = {own.listed_in for own in export.annotations}
-    split_of = pairing.split_in_path if export.format.per_image else pairing.split_of_file
+    named_splits = (export.split_of_labels(file, pairing) for file in files)
     return (
         any(box.kind != Kind.PLAIN or is_more_than_a_box(box.outline) for box in boxes),
-        any(own.split for own in export.annotations) or any(map(split_of, files)),
+        any(own.split for own in export.annotations) or any(named_splits),
     )
 
 

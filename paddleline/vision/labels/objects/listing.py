@@ -79,9 +79,7 @@ class _Pairs:
         (self.listing.remarks if is_harmless else self.listing.unusable).extend(missing)
 
     def split_of_labels(self, annotation: Annotation) -> Split | None:
-        if self.export.format.per_image:
-            return self.pairing.split_in_path(annotation.listed_in)
-        return self.pairing.split_of_file(annotation.listed_in)
+        return self.export.split_of_labels(annotation.listed_in, self.pairing)
 
     def add_unlisted(self, meaning: str) -> None:
         """Many tools write nothing for an image that has no objects."""
