@@ -13,6 +13,7 @@ from paddleline.errors import UserError
 from paddleline.workspace.documents import read_document
 
 Settings = dict[str, Any]
+BUDGETS = {"report.max_latency_ms", "report.max_size_mb", "search.minutes"}
 
 INPUT_KEYS = (
     "prepare.source",

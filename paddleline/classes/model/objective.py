@@ -6,7 +6,7 @@ from paddle import Tensor
 from paddleline.classes.data.info import ClassInfo
 from paddleline.classes.data.targets import Labels, multi_hot
 from paddleline.classes.model import losses
-from paddleline.classes.model.ridge import Ridge, Solution
+from paddleline.classes.model.ridge import RIDGES, Ridge, Solution
 from paddleline.training.devices import upload
 
 TEMPERATURE = 2
@@ -26,11 +26,17 @@ def logit_divergence(logits: Tensor, teacher: Tensor, info: ClassInfo) -> Tensor
     return losses.distillation(*pair, TEMPERATURE, symmetric=False)
 
 
-def solved_head(features: np.ndarray, labels: Labels, classes: int, multi_label: bool) -> Solution:
+def solved_head(
+    features: np.ndarray,
+    labels: Labels,
+    classes: int,
+    multi_label: bool,
+    ridges: np.ndarray = RIDGES,
+) -> Solution:
     """A linear layer from these features to logits."""
     targets = multi_hot(labels, classes)
     ridge = Ridge(features)
     if not multi_label:
-        return ridge.classifier(targets)
+        return ridge.classifier(targets, ridges)
     # Near even odds, a logit is four times a share's distance from a half.
-    return ridge.regression(4 * targets - 2)
+    return ridge.regression(4 * targets - 2, ridges)

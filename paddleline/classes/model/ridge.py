@@ -19,6 +19,11 @@ class Solution:
     def scaled(self, factor: float) -> "Solution":
         return Solution(factor * self.weight, factor * self.bias, factor * self.held_out)
 
+    def weights_of(self, layer: str) -> dict[str, np.ndarray]:
+        """As a model takes them, for its linear layer of that name."""
+        solved = {f"{layer}.weight": self.weight, f"{layer}.bias": self.bias}
+        return {key: values.astype(np.float32) for key, values in solved.items()}
+
 
 class Ridge:
     """Decomposes the features once, and then solves for any targets."""
@@ -35,15 +40,15 @@ class Ridge:
             self._left = self._features @ right / np.sqrt(self._eigenvalues.clip(1e-12))
         self._eigenvalues = self._eigenvalues.clip(0)
 
-    def regression(self, targets: np.ndarray) -> Solution:
+    def regression(self, targets: np.ndarray, ridges: np.ndarray = RIDGES) -> Solution:
         """Solve with the ridge that has the least squared error on rows left out."""
-        errors = [np.square(outputs - targets).sum() for outputs in self._held_out(targets, RIDGES)]
-        return self._solve(targets, RIDGES[np.argmin(errors)])
+        errors = [np.square(outputs - targets).sum() for outputs in self._held_out(targets, ridges)]
+        return self._solve(targets, ridges[np.argmin(errors)])
 
-    def classifier(self, targets: np.ndarray) -> Solution:
+    def classifier(self, targets: np.ndarray, ridges: np.ndarray = RIDGES) -> Solution:
         """Solve for one-hot targets, with the ridge and logit scale of least cross-entropy."""
         candidates = []
-        for ridge, outputs in zip(RIDGES, self._held_out(targets, RIDGES), strict=True):
+        for ridge, outputs in zip(ridges, self._held_out(targets, ridges), strict=True):
             loss, scale = best_scale(outputs, targets)
             candidates.append((loss, scale, ridge))
         _, scale, ridge = min(candidates)

@@ -15,7 +15,7 @@ from paddleline.tasks.text.labels.audit import estimated_tokens
 from paddleline.tasks.text.labels.part import PART as LABELS
 from paddleline.tasks.text.labels.part import WrittenLabels
 from paddleline.tasks.text.model.params import MULTILINGUAL
-from paddleline.workspace.recipes import Recipes, Settings
+from paddleline.workspace.recipes import BUDGETS, Recipes, Settings
 
 SAMPLED_TEXTS = 2000
 STEPS = 1400  # of a usual batch, within the bounds on epochs
@@ -34,7 +34,6 @@ _SEARCH = _COMMON | {
     "search.plan": PLAN.as_posix(),
     "report.against": "best",
 }
-_BUDGETS = {"report.max_latency_ms", "report.max_size_mb", "search.minutes"}
 _OWN_ENCODER = {"train.model", "train.weights"}
 
 
@@ -52,7 +51,7 @@ class TextRecipes(Recipes):
     }
 
     def suggest(self, source: Path, settings: Settings) -> tuple[str, str]:
-        if settings.keys() & _BUDGETS and not settings.keys() & _OWN_ENCODER:
+        if settings.keys() & BUDGETS and not settings.keys() & _OWN_ENCODER:
             return "search", "It finds the encoder that suits the budget"
         return "default", "It fine-tunes a small encoder, and distils that into half its size"
 

@@ -33,7 +33,7 @@ prepare:
     seed: 0
 
 preprocess:
-  size: [128, 160]  # of a frame: its side, or [height, width]. `init` fits it to the data.
+  size: [192, 256]  # of a frame: its side, or [height, width]. `init` fits it to the data.
   frames: 8  # that the model is given, spread over the clip
   stored: 16  # frames of each clip in the cache, from which training draws
   seconds: 2  # of a usual clip. `predict` divides a long video into such windows. `init` fits it.
@@ -52,7 +52,7 @@ search:
   rivals: 0  # how many of those are other networks within the budget; the rest are ever faster
   plan: data/none  # results/search/base while it is on, which makes train wait for the choice
   sizes: [4, 8]  # the numbers of frames to try, up to preprocess.frames
-  images: 200  # clips, on which the candidates are ranked
+  images: 300  # clips, on which the candidates are ranked
   teacher: null  # video takes none
   unlabelled: data/none
   speedup: null
@@ -67,14 +67,16 @@ train:
   weights: data/none  # or local ones, of an image classifier; or an earlier model or its bundle
   teacher:
     weights: data/none  # an earlier model of the same family, size and classes
+  solve_head: 1000  # for tsm and tsn, first fit a new head in closed form, to this many clips
+  rewind: true  # at the end, go back towards that start, unless val loses clearly by it
 
   epochs: 10  # `init` fits them to the data
   seed: 0
   batch_size: 8  # clips, over all devices
   augment:
-    area: [0.5, 1]  # the share of each frame that a crop keeps
+    area: [0.35, 1]  # the share of each frame that a crop keeps
     flip: 0  # chance of a horizontal flip, which would turn left into right
-    jitter: {brightness: 0.3, contrast: 0.3, saturation: 0.4, hue: 0.03}
+    jitter: {brightness: 0.5, contrast: 0.4, saturation: 0.6, hue: 0.1}
   label_smoothing: 0.1
   distillation: 1  # the weight of learning a teacher's outputs
 
@@ -86,7 +88,7 @@ train:
   epsilon: 1e-8
   lr: 5e-4  # the backbone's peak, reached after the warm-up
   relative_lr: true  # lr suits filters whose weights are about 0.1; scale it to this network's
-  head_lr: 4e-3  # the peak of all that is not pretrained
+  head_lr: 2e-3  # the peak of all that is not pretrained
   warmup: 0.1  # share of all steps
   schedule:  # its rates are shares of the peak
     kind: cosine  # linear, step, piecewise or constant

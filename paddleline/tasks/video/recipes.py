@@ -13,14 +13,18 @@ from paddleline.tasks.video.labels.part import PART as LABELS
 from paddleline.vision.clips.reading import opened_clip
 from paddleline.vision.images.cells import whole_cells
 from paddleline.vision.recipes import DenseRecipes
-from paddleline.workspace.recipes import Settings
+from paddleline.workspace.recipes import BUDGETS, Settings
 
 SAMPLED_CLIPS = 40
-MOST_PIXELS = 128 * 160  # of a frame
+MOST_PIXELS = 224 * 224  # of a frame, as in the backbones' pretraining
+MOST_ENLARGEMENT = 1.25  # of small frames, whose people would fall within a cell or two
 LEAST_EPOCHS = 4
 MOST_EPOCHS = 30
 # Epochs fall with the root of the clips, so four times the data takes twice the time.
-EPOCHS_FOR_ONE_CLIP = 240
+EPOCHS_FOR_ONE_CLIP = 160
+# Frozen features of a few videos' clips rank backbones by luck, and the smaller ones do worse on
+# new footage. So they are candidates only where a budget may call for them.
+SUREST_BACKBONE = "mobilenetv3_large_100"
 
 
 class VideoRecipes(DenseRecipes):
@@ -28,7 +32,12 @@ class VideoRecipes(DenseRecipes):
 
     def suggest(self, source: Any, settings: Settings) -> tuple[str, str]:
         name, reason = super().suggest(source, settings)
-        return name, reason.replace("size that suit these images", "frames that suit these clips")
+        return name, "It finds the TSM that suits these clips" if name == "search" else reason
+
+    def overridden(self, base: Settings, settings: Settings) -> Settings:
+        if "search.variants" in base and not settings.keys() & BUDGETS:
+            base = base | {"search.networks": [SUREST_BACKBONE]}
+        return super().overridden(base, settings)
 
     def fitted_to(self, prepare: Any, settings: Settings) -> Settings:
         source, listing, _ = LABELS.opened(prepare)
@@ -41,7 +50,7 @@ class VideoRecipes(DenseRecipes):
         if not shapes:
             raise UserError("No clip can be decoded. `paddleline check` says why.")
         usual: np.ndarray = np.median(shapes, axis=0)
-        scale = min(1, math.sqrt(MOST_PIXELS / usual.prod()))
+        scale = min(MOST_ENLARGEMENT, math.sqrt(MOST_PIXELS / usual.prod()))
         shape = [whole_cells(side * scale) for side in usual]
         trained = sum(entry.split in ("train", None) for entry in listing.entries) or len(files)
         epochs = int(np.clip(EPOCHS_FOR_ONE_CLIP / math.sqrt(trained), LEAST_EPOCHS, MOST_EPOCHS))
@@ -53,6 +62,8 @@ class VideoRecipes(DenseRecipes):
             "train.evaluate_every": math.ceil(epochs / 2),
             "prune.epochs": math.ceil(epochs / 2),
         }
+        if scale > 1:  # `area` enlarges in blocks, which training's crops never show
+            fitted["preprocess.interpolation"] = "bilinear"
         size, epochs = ((fitted | settings)[key] for key in ("preprocess.size", "train.epochs"))
         console.print(f"For these clips: frames of {size} px, and {epochs} epochs.")
         return fitted

@@ -111,6 +111,7 @@ def _continued(earlier: M, info: Any, seed: int, name: str) -> M:
     for key in model.class_keys():
         weights[key] = _with_rows(weights[key], fresh[key], rows, columns)
     model.set_weights(weights)
+    model.inherits_head = True
     return model
 
 

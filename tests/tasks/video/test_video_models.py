@@ -15,7 +15,13 @@ import paddleline
 from paddleline.compress.prune.params import PruneParams
 from paddleline.compress.prune.pruning import prune
 from paddleline.models.cost import macs_by_weight
+from paddleline.models.metric import score_split
+from paddleline.models.storage import save_model
+from paddleline.tasks.video.model.part import PART
+from paddleline.training.fit import fit
 from paddleline.training.params import fit_params_of
+from paddleline.workspace.create import default_params_with
+from paddleline.workspace.params import parse_params
 
 pytestmark = pytest.mark.xdist_group("video")
 
@@ -29,9 +35,37 @@ def motion(tmp_path_factory):
     return clips.cached_clips(clips.directions(folder / "data", 80), folder / "cache")
 
 
+def tinted(name, seed):
+    return clips.video([np.asarray(picture((name, seed), (32, 32), COLOURS[name]))] * 8)
+
+
+@pytest.fixture(scope="module")
+def tints(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tints")
+    for name in COLOURS:
+        for number in range(30):
+            write(folder / f"data/{name}/{number}.mp4", tinted(name, number))
+    return clips.cached_clips(folder / "data", folder / "cache")
+
+
+def with_the_defaults(family, data):
+    settings = {
+        "prepare.task": "video",
+        "train.model": f"{family}-mobilenetv3_small_100",
+        "train.epochs": 12,  # as `init` would choose
+        "train.evaluate_every": 6,
+    }
+    params = parse_params(default_params_with(settings))["train"]
+    model, _ = PART.start(params, data)
+    start = model.weights()
+    fit(model, data, fit_params_of(params, "video"))
+    PART.finish(model, start, params, data)
+    return model
+
+
 @pytest.fixture(scope="module")
 def shifting(motion):
-    return trained(motion, params_for("tsm", epochs=6))
+    return with_the_defaults("tsm", motion)
 
 
 def unseen_accuracy(model):
@@ -46,7 +80,31 @@ def test_tsm_tells_the_direction_of_motion(shifting):
 
 @pytest.mark.slow
 def test_tsn_cannot(motion):
-    assert 0.4 < unseen_accuracy(trained(motion, params_for("tsn", epochs=6))) < 0.6
+    assert 0.4 < unseen_accuracy(with_the_defaults("tsn", motion)) < 0.6
+
+
+def test_a_solved_head_classifies_without_a_step_and_an_earlier_head_is_kept(tints, tmp_path):
+    before, _ = PART.start(params_for("tsm"), tints)
+    model, _ = PART.start(params_for("tsm", solve_head=100), tints)
+    moved = {key for key, own in model.weights().items() if (own != before.weights()[key]).any()}
+    assert moved == {"logits.weight", "logits.bias"}
+    assert score_split(model.run, tints.val, model.info, 8) > 0.9
+
+    save_model(before, tmp_path)
+    continued, _ = PART.start(params_for("tsm", solve_head=100, weights=tmp_path), tints)
+    assert np.array_equal(continued.weights()["logits.weight"], before.weights()["logits.weight"])
+
+
+@pytest.mark.parametrize(("start_is", "share"), [("as good", 0.75), ("much worse", 0)])
+def test_weights_go_back_unless_val_loses_by_it(tints, start_is, share):
+    params = params_for("tsm", solve_head=100, rewind=True)
+    model, _ = PART.start(params, tints)
+    tuned = model.weights()
+    bias = tuned["logits.bias"]
+    # The same amount for each class changes no answer.
+    change = np.float32([1, 1, 1] if start_is == "as good" else [1000, 0, 0])
+    PART.finish(model, tuned | {"logits.bias": bias + change}, params, tints)
+    assert model.weights()["logits.bias"] == pytest.approx(bias + share * change, abs=1e-4)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -73,20 +131,13 @@ def test_a_long_video_gives_spans_of_time(shifting, motion, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_family_is_pruned_quantized_exported_and_served(tmp_path, family):
-    def tinted(name, seed):
-        return clips.video([np.asarray(picture((name, seed), (32, 32), COLOURS[name]))] * 8)
-
-    for name in COLOURS:
-        for number in range(30):
-            write(tmp_path / f"data/{name}/{number}.mp4", tinted(name, number))
-    data = clips.cached_clips(tmp_path / "data", tmp_path / "cache")
+def test_a_family_is_pruned_quantized_exported_and_served(tints, tmp_path, family):
     backbone = "mobilenetv4_conv_small"  # MobileNetV3-small loses much in INT8
     params = params_for(family, backbone, model_options=FAMILIES[family], epochs=8)
-    recipe, model = fit_params_of(params, "video"), trained(data, params)
-    smaller, _ = prune(model, data, PruneParams(macs=0.8, multiple=8, images=16, lr=1e-3), recipe)
+    recipe, model = fit_params_of(params, "video"), trained(tints, params)
+    smaller, _ = prune(model, tints, PruneParams(macs=0.8, multiple=8, images=16, lr=1e-3), recipe)
     assert sum(macs_by_weight(smaller).values()) <= 0.8 * sum(macs_by_weight(model).values())
-    with served(int8_bundle(smaller, data, recipe, tmp_path, 30), "--workers=1") as server:
+    with served(int8_bundle(smaller, tints, recipe, tmp_path, 30), "--workers=1") as server:
         for name in COLOURS:
             answer = json.load(urlopen(f"{server.url}/predict", tinted(name, "new")))
             assert answer["labels"][0]["name"] == name

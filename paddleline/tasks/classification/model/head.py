@@ -28,10 +28,7 @@ def solve_head(model: Classifier, images: PackedSplit, count: int, params: FitPa
     rules = params.rules_for_epoch(model.info.preprocessing, 1)
     features = features_of(model, images, rows, rules, params.kernels)
     targets = multi_hot(images.labels[rows], len(model.info.classes))
-    weight, bias = ridge_classifier(features, targets)
-    name = model.heads[0]
-    solved = {f"{name}.weight": weight, f"{name}.bias": bias}
-    model.set_weights({key: values.astype(np.float32) for key, values in solved.items()})
+    model.set_weights(Ridge(features).classifier(targets).weights_of(model.heads[0]))
 
 
 def ridge_classifier(features: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from paddleline.classes.data.targets import NO_LABEL
+from paddleline.classes.model.rewind import rewind
 from paddleline.data.cache import Cache
 from paddleline.errors import UserError
 from paddleline.models.imported import ImportedModel
@@ -18,11 +19,11 @@ from paddleline.tasks.classification.model.hints import Hints
 from paddleline.tasks.classification.model.imported import imported_classifier
 from paddleline.tasks.classification.model.objective import Objective
 from paddleline.tasks.classification.model.params import FitParams, TrainParams
-from paddleline.tasks.classification.model.rewind import rewind
 from paddleline.tasks.classification.model.start import starting_model, starting_teacher
 from paddleline.training.part import ModelPart
 
 FEATURE_IMAGES = 64  # on which feature distillation pairs the channels
+REWIND_SHARES = (0, 0.2, 0.4, 0.6)
 
 
 class ClassifierPart(ModelPart):
@@ -37,7 +38,7 @@ class ClassifierPart(ModelPart):
 
     def finish(self, model: Classifier, start: Weights, train: TrainParams, data: Cache) -> None:
         if train.rewind and train.epochs and model.info.task == SINGLE_LABEL:
-            rewind(model, start, data.val, train.kernels)
+            rewind(model, start, data.val, train.kernels, REWIND_SHARES)
 
     def imported(self, file: Path, data: Cache) -> ImportedModel:
         return imported_classifier(file, data.info)

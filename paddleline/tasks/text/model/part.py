@@ -72,8 +72,7 @@ def _solve_head(model: TextClassifier, texts: LabelledTexts, params: TrainParams
         batches = texts.evaluation_inputs(info.preprocessing, params.batch_size, rows)
         features = np.concatenate(list(map(model.features, batches)))
     head = solved_head(features, texts.labels[rows], len(info.classes), info.is_multi_label)
-    solved = {"logits.weight": head.weight, "logits.bias": head.bias}
-    model.set_weights({key: values.astype(np.float32) for key, values in solved.items()})
+    model.set_weights(head.weights_of("logits"))
 
 
 PART = TextModelPart()

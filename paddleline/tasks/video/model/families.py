@@ -34,8 +34,15 @@ class SegmentNetwork(nn.Layer):
         self.logits = _logits(backbone.widths[-1], classes)
 
     def forward(self, images: Tensor) -> Tensor:
-        features = self.dropout(self.pool(self.context(self.backbone(images)[-1])))
+        features = self.dropout(self._frame_features(images))
         return _by_clip(self.logits(features), self._frames).mean(1)
+
+    def features(self, images: Tensor) -> Tensor:
+        """A row for each clip, of which its logits are a linear function."""
+        return _by_clip(self._frame_features(images), self._frames).mean(1)
+
+    def _frame_features(self, images: Tensor) -> Tensor:
+        return self.pool(self.context(self.backbone(images)[-1]))
 
 
 class ShiftNetwork(SegmentNetwork):

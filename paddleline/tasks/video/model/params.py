@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+from pydantic import Field
+
 from paddleline.config.section import Share
 from paddleline.tasks.video.data.params import SamplingParams
 from paddleline.vision.backbones.dense_names import USUAL_BACKBONE, of_families
@@ -16,3 +18,5 @@ class FitParams(DenseFitParams, SamplingParams):
 
 class TrainParams(FitParams, DenseTrainParams):
     model: Annotated[str, of_families(FAMILIES)] = f"{FAMILIES[0]}-{USUAL_BACKBONE}"
+    solve_head: int = Field(0, ge=0, le=100_000)
+    rewind: bool = False

@@ -7,16 +7,22 @@ import paddle
 from paddle import Tensor, nn
 
 from paddleline.classes.model.objective import label_loss, logit_divergence
+from paddleline.classes.model.rewind import rewind
 from paddleline.data.cache import Batch, Cache
+from paddleline.models.model import Weights
 from paddleline.models.onnx_graph import nodes_from_last_layers
 from paddleline.tasks.video.data.info import CacheInfo, ModelInfo
 from paddleline.tasks.video.model.families import NeXtVlad, SegmentNetwork, ShiftNetwork
+from paddleline.tasks.video.model.head import solve_head
 from paddleline.tasks.video.model.params import FitParams, TrainParams
 from paddleline.training.devices import upload
 from paddleline.training.objective import BaseObjective
 from paddleline.training.part import ModelPart
 from paddleline.vision.backbones.dense_model import DenseModel
 from paddleline.vision.backbones.dense_start import started, starting_teacher
+
+REWIND_SHARES = (0, 0.25, 0.5, 0.75)
+CAUTION = 0.06  # val is often cut from the same videos as train, so halfway back is worth 3 points
 
 
 class ClipClassifier(DenseModel):
@@ -70,6 +76,11 @@ def starting_model(params: TrainParams, data: CacheInfo) -> ClipClassifier:
     return started(ClipClassifier, info, params)
 
 
+def _starts_solved(model: ClipClassifier, params: TrainParams, data: Cache) -> bool:
+    has_new_linear_head = isinstance(model.network, SegmentNetwork) and not model.inherits_head
+    return has_new_linear_head and min(params.solve_head, len(data.train)) > 1
+
+
 class VideoModelPart(ModelPart):
     model_class = ClipClassifier
 
@@ -77,7 +88,15 @@ class VideoModelPart(ModelPart):
         self, train: TrainParams, data: Cache
     ) -> tuple[ClipClassifier, ClipClassifier | None]:
         model = starting_model(train, data.info)
+        if _starts_solved(model, train, data):
+            solve_head(model, data.train, train)
         return model, starting_teacher(train, model)
+
+    def finish(
+        self, model: ClipClassifier, start: Weights, train: TrainParams, data: Cache
+    ) -> None:
+        if train.rewind and train.epochs and _starts_solved(model, train, data):
+            rewind(model, start, data.val, train.kernels, REWIND_SHARES, CAUTION)
 
     def objective(
         self, model: ClipClassifier, params: FitParams, data: Cache, teacher: ClipClassifier | None
