@@ -100,6 +100,9 @@ def softmax(x: Array) -> Result:
     forward(src=x, dst=y)
 
     def backward(dy: Array, _: Sequence[bool]) -> list[Array]:
+        if vector_length() < 16 and dy.dtype == F32:  # oneDNN has only its reference kernel here
+            dx = dy - np.vecdot(dy, y)[..., None]
+            return [np.multiply(dx, y, out=dx)]
         back = primitive("softmax_backward", Algorithm.SOFTMAX, *[layout] * 3, axis, forward)
         dx = layout.empty()
         back(saved_dst=y, diff_dst=dy, diff_src=dx)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from paddleline.kernels.layouts import F32, Array, Layout, row_major
-from paddleline.kernels.onednn import PostOp
+from paddleline.kernels.onednn import PostOp, vector_length
 from paddleline.kernels.operations.operation import Epilogue, Result, unzipped
 from paddleline.kernels.operations.views import reshaped
 from paddleline.kernels.primitives import converted, primitive
@@ -50,7 +50,7 @@ class Product:
 def multiply(a: Array, b: Array, dtype: np.dtype, result: np.dtype, then: Epilogue = ()) -> Array:
     output = row_major((*b.shape[:-2], a.shape[-2], b.shape[-1]), result)
     post_ops, operands = unzipped(then)
-    factors = row_major(a.shape, dtype), row_major(b.shape, dtype)
+    factors = _as_factor(a, dtype), _as_factor(b, dtype)
     product = primitive("matmul", *factors, None, output, then=post_ops)
     y = output.empty()
     product(*operands, src=a, weights=b, dst=y)
@@ -70,6 +70,14 @@ def column_sums(x: Array) -> Array:
     """Sum each matrix's columns in float32, by a product: oneDNN reduces only rows quickly."""
     ones = np.ones((*x.shape[:-2], 1, x.shape[-2]), F32)
     return multiply(ones, x, x.dtype, F32)
+
+
+def _as_factor(x: Array, dtype: np.dtype) -> Layout:
+    """Without AVX-512, oneDNN packs each factor anyway, so it takes a transposed one for free."""
+    is_transposed = x.ndim == 2 and x.flags.f_contiguous and min(x.shape) > 1
+    if is_transposed and x.dtype == dtype and vector_length() < 16:
+        return Layout.of(x)
+    return row_major(x.shape, dtype)
 
 
 def _for_rows(post_op: PostOp, operand: Array | None) -> tuple[PostOp, Array | None]:
