@@ -105,7 +105,8 @@ def _load(variants: dict[_Key, TimedVariant]) -> dict[_Key, float]:
         except Exception as error:
             if key.runtime == RUNTIME:
                 raise
-            warn(f"{key.runtime} is not timed: {error}")
+            cause = str(error).strip().rpartition("\n")[2]  # OpenVINO's follows its own stack
+            warn(f"{key.runtime} is not timed: {cause}")
     return times
 
 
