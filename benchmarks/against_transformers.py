@@ -1,10 +1,11 @@
 """Against a plain Transformers script
 
-Ours is `init` and `snakemake --cores 8` with no settings. The script fine-tunes the same encoder,
-all-MiniLM-L6-v2, on our train split for as many epochs (AdamW at 1e-4, a linear schedule, batches
-of 32), and keeps the last. The score is top-1 or, for wnut17, span F1, on the test split and from
-one seed. The script's is that of its float model, and its speed that of its ONNX file under ONNX
-Runtime's dynamic INT8. All are timed in turns on one thread, at the data's typical length.
+Ours is `init` and `snakemake --cores 8` with no settings; sst2 and wnut17 leave out pruning, with
+`--recipe finetune`. The script fine-tunes the same encoder, all-MiniLM-L6-v2, on our train split:
+AdamW at 1e-4, a linear schedule, batches of 32 grouped by length, and 5, 3 and 8 epochs, of which
+it keeps the last. The score is top-1 or, for wnut17, span F1, on the test split and from one seed.
+The script's is that of its float model, and its speed that of its ONNX file under ONNX Runtime's
+dynamic INT8. All are timed in turns on one thread, at the data's typical length.
 """
 
 from collections.abc import Iterator
@@ -18,7 +19,8 @@ from paddleline.deploy.bundle import open_bundle
 from paddleline.tasks.text.model.params import ENCODERS
 
 FORMATS = {"Score": "{:.1%}", **COSTS, "ms": "{:.2f}", "Speed": "{:.2f}x"}
-EPOCHS = {"banking77": 4, "sst2": 6, "wnut17": 13}  # as `init` chooses
+EPOCHS = {"banking77": 5, "sst2": 3, "wnut17": 8}
+RECIPES = {"banking77": "auto", "sst2": "finetune", "wnut17": "finetune"}
 
 
 def scripted(data: str) -> Row:
@@ -40,7 +42,8 @@ def scripted(data: str) -> Row:
 
 def measure() -> Iterator[Row]:
     for data in TEXTS:
+        results = whole_run(data, RECIPES[data])
         metric = "f1" if data == "wnut17" else "top1"
         rows = [*variants(data, {"Score": metric}), scripted(data)]
-        rules = open_bundle(whole_run(data) / "export/base").model.preprocessing
+        rules = open_bundle(results / "export/base").model.preprocessing
         yield from against_last(rows, rules.typical)

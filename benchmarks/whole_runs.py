@@ -14,12 +14,12 @@ from paddleline.measure.latency import speedup
 COSTS = {"ms": "{:.1f}", "MB": "{:.1f}", "Processor minutes": "{:.0f}", "Speed": "{:.1f}x"}
 
 
-def whole_run(data: str) -> Path:
+def whole_run(data: str, recipe: str = "auto") -> Path:
     """A folder with its manifest, bundles and report, and its time."""
     kept = RUNS / f"whole-{data}"
     if not kept.exists():
         started = processor_minutes()
-        work = workspace(f"whole-{data}", dataset(data), "auto", {})
+        work = workspace(f"whole-{data}", dataset(data), recipe, {})
         work.run(engine="snakemake")
         for stage in ("prepare", "export", "report"):
             shutil.copytree(work.folder / "results" / stage, kept / stage)

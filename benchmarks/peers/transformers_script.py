@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 import transformers
 from seqeval.metrics import f1_score
+from transformers.trainer_pt_utils import get_length_grouped_indices
 
 BATCH = 32
 IGNORED = -100
@@ -66,8 +67,12 @@ def main(name: str, manifest: str, epochs: int, onnx_file: str) -> None:
     optimizer = torch.optim.AdamW(model.train().parameters(), 1e-4, fused=True)
     schedule = transformers.get_linear_schedule_with_warmup(optimizer, steps // 10, steps)
     has_bf16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
+    lengths = [len(ids) for ids in tokenizer([text for _, text in train])["input_ids"]]
     for _ in range(epochs):
-        for inputs, labels in batches(random.sample(train, len(train)), tokenizer, is_tagging):
+        # Trainer's `group_by_length`, with the batches shuffled, or each group's would shorten.
+        order = get_length_grouped_indices(lengths, BATCH)
+        grouped = list(batches([train[row] for row in order], tokenizer, is_tagging))
+        for inputs, labels in random.sample(grouped, len(grouped)):
             with torch.autocast("cpu", torch.bfloat16, enabled=has_bf16):
                 loss = model(**inputs, labels=labels).loss
             loss.backward()
