@@ -6,6 +6,7 @@ that takes `step` is also given the hashes of its params and its code. One with 
 skipped unless that file says so.
 """
 
+import gc
 import hashlib
 import inspect
 import json
@@ -140,3 +141,4 @@ def _inputs(deps: list[str], words: tuple[str, ...], params: dict[str, Section])
 if __name__ == "__main__":
     with exit_on_user_error():
         main(*sys.argv[1:])
+    gc.freeze()  # or Python spends half a second on collecting Paddle's modules as it exits

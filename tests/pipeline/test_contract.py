@@ -21,6 +21,8 @@ from workspaces import ENGINES, ran, summary
 
 from paddleline.workspace.documents import read_document
 
+pytestmark = pytest.mark.pipeline
+
 OWN_TASKS = str(ROOT / "tests/own_tasks")
 QUICK = {"benchmark.seconds": 0.01, "benchmark.runtimes": [], "quantize.method": "minmax"}
 SMALL = {"preprocess.size": 16, "train.epochs": 5, "train.batch_size": 8, "prune.epochs": 1}

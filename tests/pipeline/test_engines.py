@@ -22,7 +22,7 @@ from workspaces import (
     summary,
 )
 
-pytestmark = pytest.mark.xdist_group("engines")
+pytestmark = [pytest.mark.pipeline, pytest.mark.xdist_group("engines")]
 
 STAGES = 22
 PRUNED_BRANCH = {"prune@pruned", "quantize@pruned", "report"} | {

@@ -27,7 +27,7 @@ from workspaces import (
 
 from paddleline.workspace.torn import torn_files
 
-pytestmark = pytest.mark.xdist_group("failures")
+pytestmark = [pytest.mark.pipeline, pytest.mark.xdist_group("failures")]
 
 WEIGHTS = "results/models/base/model.safetensors"
 either_engine = pytest.mark.parametrize(

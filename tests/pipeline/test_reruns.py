@@ -16,7 +16,7 @@ from workspaces import (
     verbosely,
 )
 
-pytestmark = pytest.mark.xdist_group("reruns")
+pytestmark = [pytest.mark.pipeline, pytest.mark.xdist_group("reruns")]
 
 DATA_STAGES = {"prepare", "preprocess"}
 

@@ -9,7 +9,7 @@ import pytest
 from samples import colour_dataset, environment, run
 from workspaces import ENGINES, IDENTITY, commit, contents, copy_of, git, init, ran, set_params
 
-pytestmark = pytest.mark.xdist_group("versioning")
+pytestmark = [pytest.mark.pipeline, pytest.mark.xdist_group("versioning")]
 
 
 @pytest.fixture(scope="module")

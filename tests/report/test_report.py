@@ -83,6 +83,7 @@ def report_of(tmp_path):
 
 
 @needs_chromium
+@pytest.mark.pipeline
 def test_the_page_gives_the_verdict_finds_the_faults_and_keeps_names_as_text(report_of):
     workspace, page = report_of(awkward_names, **{"train.epochs": 8})
     best = summary(workspace)["recommended"]

@@ -12,6 +12,7 @@ from paddleline.workspace.documents import read_document
 BASE_ALONE = {"branches.prune": {}, "branches.quantize": [], "branches.export": ["base"]}
 
 
+@pytest.mark.pipeline
 def test_three_lines_go_from_a_folder_to_a_prediction(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
     photo = colour_dataset(tmp_path / "photos") / "green/0.jpg"
