@@ -106,6 +106,9 @@ def recognised_task(
         if base_of(name) != name and base_of(name) in claims:  # whose data has less in it
             claims.remove(base_of(name))
             console.print(f"Task: {name}. The data also serves for --task {base_of(name)}.")
+    # A named file that holds its own samples says more than whatever lies beside it.
+    whole = [n for n in claims if labels and labels_part(n).located(source, labels)[0] == labels]
+    claims = whole or claims
     if len(claims) > 1:
         raise UserError(f"{source} could be data for {' or '.join(claims)}. Set --task.")
     return claims[0] if claims else DEFAULT_TASK

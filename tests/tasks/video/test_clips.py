@@ -2,11 +2,13 @@
 
 import socket
 
+import clips
 import numpy as np
 import pytest
 from clips import audited, cached_clips, directions, drifting, video
 from PIL import Image
 from samples import encoded, picture, problems, write
+from sentences import topic_table
 
 from paddleline.errors import BadInput, UserError
 from paddleline.labels.part import recognised_task
@@ -112,3 +114,8 @@ def test_a_folder_of_frames_is_one_clip_in_the_order_of_its_numbers(tmp_path):
     assert np.array_equal(
         DATA.example_of(tmp_path / "data" / first, data.info.preprocessing)["frames"], expected
     )
+
+
+def test_clips_beside_a_named_table_of_texts_do_not_make_it_video(tmp_path):
+    clips.directions(tmp_path / "other", 2)
+    assert recognised_task(tmp_path, topic_table(tmp_path)) == "text"
