@@ -1,7 +1,8 @@
 """Fights in hockey
 
 One run of `init` and `snakemake --cores 8` with no settings, scored on the 199 test clips. The last
-row is the usual TSM, untrained. All are timed in turns in ONNX Runtime, on one thread.
+row is the usual TSM, untrained. All are timed in turns in ONNX Runtime, on one thread. The test
+split has been scored under earlier defaults too; the present ones were chosen on train's clips.
 """
 
 from collections.abc import Iterator
