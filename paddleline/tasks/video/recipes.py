@@ -22,6 +22,7 @@ LEAST_EPOCHS = 4
 MOST_EPOCHS = 30
 # Epochs fall with the root of the clips, so four times the data takes twice the time.
 EPOCHS_FOR_ONE_CLIP = 160
+LEAST_CLIPS_SEEN = 3200  # with fewer, motion is only half learned: pretraining saw none
 # Frozen features of a few videos' clips rank backbones by luck, and the smaller ones do worse on
 # new footage. So they are candidates only where a budget may call for them.
 SUREST_BACKBONE = "mobilenetv3_large_100"
@@ -53,7 +54,8 @@ class VideoRecipes(DenseRecipes):
         scale = min(MOST_ENLARGEMENT, math.sqrt(MOST_PIXELS / usual.prod()))
         shape = [whole_cells(side * scale) for side in usual]
         trained = sum(entry.split in ("train", None) for entry in listing.entries) or len(files)
-        epochs = int(np.clip(EPOCHS_FOR_ONE_CLIP / math.sqrt(trained), LEAST_EPOCHS, MOST_EPOCHS))
+        wanted = max(EPOCHS_FOR_ONE_CLIP / math.sqrt(trained), LEAST_CLIPS_SEEN / trained)
+        epochs = int(np.clip(wanted, LEAST_EPOCHS, MOST_EPOCHS))
         fitted: Settings = {
             "preprocess.size": shape,
             "preprocess.seconds": round(float(np.quantile(seconds, 0.9)), 2),

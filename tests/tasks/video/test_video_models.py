@@ -52,8 +52,8 @@ def with_the_defaults(family, data):
     settings = {
         "prepare.task": "video",
         "train.model": f"{family}-mobilenetv3_small_100",
-        "train.epochs": 12,  # as `init` would choose
-        "train.evaluate_every": 6,
+        "train.epochs": 20,  # as `init` would choose
+        "train.evaluate_every": 10,
     }
     params = parse_params(default_params_with(settings))["train"]
     model, _ = PART.start(params, data)
