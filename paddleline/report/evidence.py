@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paddleline.config.branches import INT8_SUFFIX
+
 CONFIDENCE = 0.95
 _ERRORS_TO_EACH_SIDE = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
@@ -69,6 +71,18 @@ def resampled_drops(
     return found
 
 
+def soft_accuracy(name: str, soft_scores: Mapping[str, Sequence[float]]) -> float:
+    """A variant's mean soft score, unless it is INT8 and that is too good to be true.
+
+    Rounding adds no knowledge. So each answer that it changes costs, on average, as much as the
+    float model was sure of it, even where a few val samples happen to favour the change.
+    """
+    own = np.asarray(soft_scores[name])
+    in_float = np.asarray(soft_scores.get(name.removesuffix(INT8_SUFFIX), own))
+    changed = (in_float > 0.5) != (own > 0.5)
+    return min(fmean(own), fmean(in_float - changed * abs(2 * in_float - 1)))
+
+
 def drops(
     reference: str, metrics: Mapping[str, float], soft_scores: Mapping[str, Sequence[float]]
 ) -> dict[str, Estimate]:
@@ -81,10 +95,21 @@ def drops(
     samples = len(soft_scores[reference])
     one_sample = 1 / samples  # keeps the ratio defined where there are no mistakes
     errors = 1 - fmean(metrics.values()) + one_sample
-    soft_errors = 1 - np.mean(list(soft_scores.values())) + one_sample
+    scale = errors / (1 - fmean(map(fmean, soft_scores.values())) + one_sample)
     found = {reference: Estimate(0)}
     for name in metrics.keys() - {reference}:
-        changes = np.subtract(soft_scores[reference], soft_scores[name]) * errors / soft_errors
-        error = math.sqrt(changes.var() / samples + (one_sample / 2) ** 2)
-        found[name] = Estimate(float(changes.mean()), error)
+        change = soft_accuracy(reference, soft_scores) - soft_accuracy(name, soft_scores)
+        spread = np.std(_influence(soft_scores[reference]) - _influence(soft_scores[name]))
+        error = math.hypot(scale * spread / math.sqrt(samples), one_sample / 2)
+        found[name] = Estimate(scale * change, error)
     return found
+
+
+def _influence(soft_scores: Sequence[float]) -> np.ndarray:
+    """Each sample's part in the mean: its own score, and its pull on the temperature of all."""
+    chances = np.clip(soft_scores, 1e-6, 1 - 1e-6)
+    margins = np.log(chances / (1 - chances))
+    slopes = chances * (1 - chances) * margins
+    pulls = (1 - chances) * margins / max(np.mean(slopes * margins), 1e-9)
+    influence: np.ndarray = soft_scores + slopes.mean() * pulls
+    return influence

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from paddleline.config.branches import BASE
 from paddleline.models.metric import within_drop
-from paddleline.report.evidence import Estimate, drops, resampled_drops, share
+from paddleline.report.evidence import Estimate, drops, resampled_drops, share, soft_accuracy
 from paddleline.report.words import apart_from
 from paddleline.search.goal import ReportParams
 
@@ -65,7 +64,7 @@ def verdict(
         return [name for name in standings if all(check.passes for check in checks[name])]
 
     def accuracy(name: str) -> float:
-        return fmean(soft_scores[name]) if len(soft_scores[name]) else standings[name].val
+        return soft_accuracy(name, soft_scores) if len(soft_scores[name]) else standings[name].val
 
     # Any of these may really be the best, though only one looks it on val.
     bars = [BASE] if goal.against == "base" else qualified() or list(standings)

@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 from imports import ROOT
 from scipy.special import expit, ndtr
 
+from paddleline.classes.inference.calibration import best_temperature
 from paddleline.classes.metric.single_label import TopOne
 from paddleline.measure.latency import latency_figures
-from paddleline.report.evidence import paired_interval, share
+from paddleline.report.evidence import drops, paired_interval, share
 from paddleline.report.summary import Variant, summarize
 from paddleline.report.verdict import Evidence, Standing, verdict
 from paddleline.search.goal import ReportParams
@@ -97,6 +98,34 @@ def test_the_stated_risk_is_about_how_often_the_goal_is_really_missed():
             risks.append(result["risk"])
             misses.append(true_drop(gap) > 0.01)
     assert 0.05 < np.mean(misses) == pytest.approx(np.mean(risks), abs=0.06)
+
+
+def calibrated_on_val(margins):
+    logits = np.stack([margins, np.zeros_like(margins)], axis=1)
+    return expit(margins / best_temperature(logits, np.zeros((len(margins), 1), int)))
+
+
+def test_a_drops_error_allows_for_temperatures_fitted_to_the_same_samples():
+    random, estimates = np.random.default_rng(0), []
+    for _ in range(300):
+        margins = random.normal(0.7, 1, 200) + random.normal(0, 0.5, (2, 200))
+        metrics = dict(zip("ab", (margins > 0).mean(1), strict=True))
+        soft_scores = dict(zip("ab", map(calibrated_on_val, margins), strict=True))
+        estimates.append(drops("a", metrics, soft_scores)["b"])
+    values, errors = np.transpose(estimates)
+    assert errors.mean() == pytest.approx(values.std(), rel=0.15)
+
+
+def test_int8_that_changes_many_answers_is_not_recommended_for_its_luck_on_a_small_val():
+    random = np.random.default_rng(0)
+    assert ndtr(0.5) - ndtr(0.5 / 2**0.5) > 0.05  # the true drop
+    for _ in range(100):
+        base = random.normal(0.5, 1, 32)
+        both = {"base": (base, 1), "base-int8": (base + random.normal(0, 1, 32), 2)}
+        standings = {n: Standing((own > 0).mean(), speed, 1) for n, (own, speed) in both.items()}
+        evidence = {n: Evidence(calibrated_on_val(own)) for n, (own, _) in both.items()}
+        result = verdict(standings, 1, ReportParams(against="best"), evidence=evidence)
+        assert result["recommended"] == "base"
 
 
 @pytest.mark.parametrize(("speedup", "recommended"), [(1.05, "base"), (1.15, "other")])
