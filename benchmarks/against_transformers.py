@@ -20,7 +20,6 @@ from paddleline.tasks.text.model.params import ENCODERS
 
 FORMATS = {"Score": "{:.1%}", **COSTS, "ms": "{:.2f}", "Speed": "{:.2f}x"}
 EPOCHS = {"banking77": 5, "sst2": 3, "wnut17": 8}
-RECIPES = {"banking77": "auto", "sst2": "finetune", "wnut17": "finetune"}
 
 
 def scripted(data: str) -> Row:
@@ -42,7 +41,7 @@ def scripted(data: str) -> Row:
 
 def measure() -> Iterator[Row]:
     for data in TEXTS:
-        results = whole_run(data, RECIPES[data])
+        results = whole_run(data)
         metric = "f1" if data == "wnut17" else "top1"
         rows = [*variants(data, {"Score": metric}), scripted(data)]
         rules = open_bundle(results / "export/base").model.preprocessing

@@ -12,14 +12,15 @@ from paddleline.deploy.bundle import open_bundle
 from paddleline.measure.latency import speedup
 
 COSTS = {"ms": "{:.1f}", "MB": "{:.1f}", "Processor minutes": "{:.0f}", "Speed": "{:.1f}x"}
+RECIPES = {"sst2": "finetune", "wnut17": "finetune"}  # which are compared for accuracy alone
 
 
-def whole_run(data: str, recipe: str = "auto") -> Path:
+def whole_run(data: str) -> Path:
     """A folder with its manifest, bundles and report, and its time."""
     kept = RUNS / f"whole-{data}"
     if not kept.exists():
         started = processor_minutes()
-        work = workspace(f"whole-{data}", dataset(data), recipe, {})
+        work = workspace(f"whole-{data}", dataset(data), RECIPES.get(data, "auto"), {})
         work.run(engine="snakemake")
         for stage in ("prepare", "export", "report"):
             shutil.copytree(work.folder / "results" / stage, kept / stage)
