@@ -17,6 +17,7 @@ from paddleline.kernels.accelerate import accelerated, choose_kernels
 from paddleline.kernels.layouts import F32, address, channels_last
 from paddleline.kernels.operations import patches
 from paddleline.kernels.operations.convolution import Convolution
+from paddleline.kernels.operations.elementwise import Dropout
 from paddleline.kernels.program import Program
 from paddleline.tasks.classification.model.classifier import head_inputs
 from paddleline.tasks.classification.model.params import FitParams
@@ -302,3 +303,20 @@ def test_kernels_compiled_in_one_thread_serve_several_others_at_once():
     expected = [gradients(seed) for seed in range(100)]
     with ThreadPoolExecutor(4) as pool:
         np.testing.assert_equal(list(pool.map(gradients, range(100))), expected)
+
+
+@needs_onednn
+@pytest.mark.parametrize(("mode", "gain"), [("upscale_in_train", 1.25), ("downscale_in_infer", 1)])
+def test_a_large_dropout_keeps_its_share_and_follows_the_seed(mode, gain):
+    x = np.random.default_rng(0).uniform(1, 2, (8, 32, 384)).astype(F32)
+
+    def dropped(seed):
+        paddle.seed(seed)
+        y, backward = Dropout(0.2, True, mode)(x)
+        assert np.array_equal(backward(x, [True])[0], y)
+        return y
+
+    y = dropped(1)
+    assert np.mean(y == 0) == pytest.approx(0.2, abs=0.005)
+    assert y[y > 0] == pytest.approx(gain * x[y > 0])
+    assert np.array_equal(y, dropped(1)) and not np.array_equal(y, dropped(2))

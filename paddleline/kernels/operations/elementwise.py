@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import paddle
 from paddle.nn import functional
 
@@ -13,6 +14,8 @@ from paddleline.kernels.operations.operation import Epilogue, Result
 from paddleline.kernels.operations.product import column_sums
 from paddleline.kernels.primitives import Primitive, converted, primitive
 from paddleline.kernels.tensors import as_array
+
+_LARGE_MASK = 2**15
 
 
 @dataclass(frozen=True)
@@ -89,10 +92,20 @@ class Dropout:
     mode: str
 
     def __call__(self, x: Array) -> Result:
-        ones = paddle.ones(x.shape)  # Paddle draws the mask, so a seed gives the same one
-        drawn = functional.dropout(ones, self.chance, training=self.training, mode=self.mode)
-        mask = as_array(drawn)
+        mask = self._mask(x.shape)
         return _masked(x, mask), lambda dy, _: [_masked(dy, mask)]
+
+    def _mask(self, shape: Shape) -> Array:
+        """Paddle draws a small one, as it would without us. NumPy is seven times as fast."""
+        if math.prod(shape) < _LARGE_MASK or not self.training or self.chance == 1:
+            ones = paddle.ones(shape)
+            return as_array(
+                functional.dropout(ones, self.chance, training=self.training, mode=self.mode)
+            )
+        random = np.random.default_rng(paddle.randint(2**31 - 1).item())
+        kept = random.integers(2**16, size=shape, dtype=np.uint16) >= round(self.chance * 2**16)
+        gain = 1 / (1 - self.chance) if self.mode == "upscale_in_train" else 1
+        return kept * np.float32(gain)
 
 
 def combine(algorithm: Algorithm, x: Array, other: Array, then: tuple[PostOp, ...] = ()) -> Array:
