@@ -22,6 +22,7 @@ class Metric(ABC):
     name: str  # of the figure by which models are compared, a share of which more is better
     title: str  # as the report writes it
     is_mean = False  # whether `score` is the mean of `sample_scores`, each from its record alone
+    gives_chances = False  # whether `soft_scores` are calibrated chances of being right
 
     @abstractmethod
     def records(self, outputs: Tensors, targets: Tensors, info: Any) -> Records:

@@ -71,37 +71,46 @@ def resampled_drops(
     return found
 
 
-def soft_accuracy(name: str, soft_scores: Mapping[str, Sequence[float]]) -> float:
-    """A variant's mean soft score, unless it is INT8 and that is too good to be true.
+def mean_chance(name: str, chances: Mapping[str, Sequence[float]]) -> float:
+    """A variant's mean chance of being right, unless it is INT8 and that is too good to be true.
 
     Rounding adds no knowledge. So each answer that it changes costs, on average, as much as the
     float model was sure of it, even where a few val samples happen to favour the change.
     """
-    own = np.asarray(soft_scores[name])
-    in_float = np.asarray(soft_scores.get(name.removesuffix(INT8_SUFFIX), own))
+    own = np.asarray(chances[name])
+    in_float = np.asarray(chances.get(name.removesuffix(INT8_SUFFIX), own))
     changed = (in_float > 0.5) != (own > 0.5)
     return min(fmean(own), fmean(in_float - changed * abs(2 * in_float - 1)))
 
 
 def drops(
-    reference: str, metrics: Mapping[str, float], soft_scores: Mapping[str, Sequence[float]]
+    reference: str,
+    metrics: Mapping[str, float],
+    soft_scores: Mapping[str, Sequence[float]],
+    are_chances: bool = False,
 ) -> dict[str, Estimate]:
     """How much of the metric each variant loses against `reference`, on samples like val's.
 
     A hit or a miss says little of a sample near the boundary, and those decide a comparison. Soft
     scores also count how near it was. They overstate every model's errors by a like factor, which
-    is measured over all variants together and taken out.
+    is measured over all variants together and taken out. They `are_chances` if they were
+    calibrated on these same samples.
     """
     samples = len(soft_scores[reference])
     one_sample = 1 / samples  # keeps the ratio defined where there are no mistakes
     errors = 1 - fmean(metrics.values()) + one_sample
     scale = errors / (1 - fmean(map(fmean, soft_scores.values())) + one_sample)
+    if are_chances:
+        means = {name: mean_chance(name, soft_scores) for name in metrics}
+        parts = {name: _influence(soft_scores[name]) for name in metrics}
+    else:
+        means = {name: fmean(soft_scores[name]) for name in metrics}
+        parts = {name: np.asarray(soft_scores[name]) for name in metrics}
     found = {reference: Estimate(0)}
     for name in metrics.keys() - {reference}:
-        change = soft_accuracy(reference, soft_scores) - soft_accuracy(name, soft_scores)
-        spread = np.std(_influence(soft_scores[reference]) - _influence(soft_scores[name]))
-        error = math.hypot(scale * spread / math.sqrt(samples), one_sample / 2)
-        found[name] = Estimate(scale * change, error)
+        spread = scale * np.std(parts[reference] - parts[name])
+        error = math.hypot(spread / math.sqrt(samples), one_sample / 2)
+        found[name] = Estimate(scale * (means[reference] - means[name]), error)
     return found
 
 

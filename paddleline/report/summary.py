@@ -13,6 +13,7 @@ from paddleline.deploy.bundle import open_bundle
 from paddleline.errors import UserError
 from paddleline.measure.inference import with_one_latency
 from paddleline.models.info import ONNX_FILE
+from paddleline.models.metric import metric_of
 from paddleline.report import words
 from paddleline.report.evidence import CONFIDENCE, bootstrap_interval, paired_interval, share
 from paddleline.report.verdict import Evidence, Standing, verdict
@@ -123,6 +124,7 @@ def _evidence(variant: Variant, row: dict[str, Any], goal: ReportParams) -> Evid
         recalls={n: share(classes[n]["recall"], classes[n]["images"]) for n in goal.min_recall},
         speedup_error=(timing["speedup_high"] - timing["speedup_low"]) / _ERRORS_IN_INTERVAL,
         resampled=val.get("resampled", ()),
+        are_chances=metric_of(open_bundle(variant.bundle).model.task).gives_chances,
     )
 
 

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from paddleline.config.branches import BASE
 from paddleline.models.metric import within_drop
-from paddleline.report.evidence import Estimate, drops, resampled_drops, share, soft_accuracy
+from paddleline.report.evidence import Estimate, drops, mean_chance, resampled_drops, share
 from paddleline.report.words import apart_from
 from paddleline.search.goal import ReportParams
 
@@ -29,6 +30,7 @@ class Evidence(NamedTuple):
     recalls: Mapping[str, Estimate] = {}  # of the classes that have a floor
     speedup_error: float = 0
     resampled: Sequence[float] = ()  # the bootstrap's val scores, where the metric is no mean
+    are_chances: bool = False  # whether the soft scores are calibrated chances of being right
 
 
 class Check(NamedTuple):
@@ -51,6 +53,7 @@ def verdict(
     """`guessing` is the val metric of a model that gives every sample the same answer."""
     known = evidence or dict.fromkeys(standings, Evidence())
     soft_scores = {name: known[name].soft_scores for name in standings}
+    are_chances = all(own.are_chances for own in known.values())
     checks = {
         name: list(_checks(standing, known[name], base_latency_ms, goal))
         for name, standing in standings.items()
@@ -64,14 +67,16 @@ def verdict(
         return [name for name in standings if all(check.passes for check in checks[name])]
 
     def accuracy(name: str) -> float:
-        return soft_accuracy(name, soft_scores) if len(soft_scores[name]) else standings[name].val
+        if are_chances:
+            return mean_chance(name, soft_scores)
+        return fmean(soft_scores[name]) if len(soft_scores[name]) else standings[name].val
 
     # Any of these may really be the best, though only one looks it on val.
     bars = [BASE] if goal.against == "base" else qualified() or list(standings)
     reference = max(bars, key=accuracy)
     metrics = {name: standing.val for name, standing in standings.items()}
     if all(map(len, soft_scores.values())):
-        lost = {bar: drops(bar, metrics, soft_scores) for bar in bars}
+        lost = {bar: drops(bar, metrics, soft_scores, are_chances) for bar in bars}
     else:
         resampled = {name: known[name].resampled for name in standings}
         lost = {bar: resampled_drops(bar, metrics, resampled) for bar in bars}

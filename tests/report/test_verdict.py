@@ -111,7 +111,7 @@ def test_a_drops_error_allows_for_temperatures_fitted_to_the_same_samples():
         margins = random.normal(0.7, 1, 200) + random.normal(0, 0.5, (2, 200))
         metrics = dict(zip("ab", (margins > 0).mean(1), strict=True))
         soft_scores = dict(zip("ab", map(calibrated_on_val, margins), strict=True))
-        estimates.append(drops("a", metrics, soft_scores)["b"])
+        estimates.append(drops("a", metrics, soft_scores, are_chances=True)["b"])
     values, errors = np.transpose(estimates)
     assert errors.mean() == pytest.approx(values.std(), rel=0.15)
 
@@ -123,7 +123,9 @@ def test_int8_that_changes_many_answers_is_not_recommended_for_its_luck_on_a_sma
         base = random.normal(0.5, 1, 32)
         both = {"base": (base, 1), "base-int8": (base + random.normal(0, 1, 32), 2)}
         standings = {n: Standing((own > 0).mean(), speed, 1) for n, (own, speed) in both.items()}
-        evidence = {n: Evidence(calibrated_on_val(own)) for n, (own, _) in both.items()}
+        evidence = {
+            n: Evidence(calibrated_on_val(own), are_chances=True) for n, (own, _) in both.items()
+        }
         result = verdict(standings, 1, ReportParams(against="best"), evidence=evidence)
         assert result["recommended"] == "base"
 

@@ -5,12 +5,12 @@ import paddle
 import pytest
 from networks import model_for, random_images, same_weights, val_outputs
 from samples import cached, colour_dataset, relative_error, run, write
-from sklearn.linear_model import Ridge
+from sklearn import linear_model
 
 from paddleline.classes.metric.single_label import TopOne
-from paddleline.classes.model.ridge import RIDGES
+from paddleline.classes.model.ridge import RIDGES, Ridge
 from paddleline.errors import UserError
-from paddleline.tasks.classification.model.head import ridge_classifier, solve_head
+from paddleline.tasks.classification.model.head import solve_head
 from paddleline.tasks.classification.model.objective import Objective
 from paddleline.tasks.classification.model.params import FitParams, TrainParams
 from paddleline.training.devices import use_device
@@ -145,10 +145,10 @@ def test_the_solved_head_is_scikit_learns_ridge_regression_at_some_scale():
     random = np.random.default_rng(0)
     targets = np.eye(4)[random.integers(4, size=60)]
     features = targets @ random.normal(size=(4, 20)) + random.normal(3, 2, (60, 20))
-    weight, bias = ridge_classifier(features, targets)
-    ours, errors = features @ weight + bias, []
+    solution = Ridge(features).classifier(targets)
+    ours, errors = features @ solution.weight + solution.bias, []
     for ridge in RIDGES * features.var(0).sum():
-        theirs = Ridge(ridge).fit(features, targets).predict(features)
+        theirs = linear_model.Ridge(ridge).fit(features, targets).predict(features)
         errors.append(relative_error(ours / ours.std(), theirs / theirs.std()))
     assert sorted(errors)[0] < 1e-9 < 1e-3 < sorted(errors)[1]
 

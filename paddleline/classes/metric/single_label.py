@@ -14,6 +14,7 @@ from paddleline.models.metric import MeanMetric, Records
 class TopOne(MeanMetric):
     name = "top1"
     title = "top-1"
+    gives_chances = True
 
     def records(self, outputs: Tensors, targets: Tensors, info: ClassInfo) -> Records:
         logits = outputs["logits"]
