@@ -18,7 +18,7 @@ from paddleline.tasks.text.model.params import MULTILINGUAL
 from paddleline.workspace.recipes import BUDGETS, Recipes, Settings
 
 SAMPLED_TEXTS = 2000
-STEPS = 1400  # of a usual batch, within the bounds on epochs
+
 BATCH_SIZE = 32
 LEAST_EPOCHS = 2
 MOST_EPOCHS = 20
@@ -39,6 +39,7 @@ _OWN_ENCODER = {"train.model", "train.weights"}
 
 class TextRecipes(Recipes):
     labels: WrittenLabels = LABELS
+    steps = 1400  # of a usual batch, within the bounds on epochs
     named: ClassVar[dict[str, Settings]] = {
         "default": _COMMON,  # the encoder in train.model, and the same pruned to half
         "search": _SEARCH,  # likewise, for the best encoder within a budget
@@ -62,7 +63,7 @@ class TextRecipes(Recipes):
         lengths = list(map(estimated_tokens, texts)) or [1]
         wanted = 2 ** math.ceil(math.log2(1.5 * np.quantile(lengths, 0.99)))
         size = settings.get("preprocess.size", min(max(wanted, 32), USUAL_MOST_TOKENS))
-        epochs = round(STEPS * BATCH_SIZE / max(len(entries), 1))
+        epochs = round(self.steps * BATCH_SIZE / max(len(entries), 1))
         epochs = settings.get("train.epochs", min(max(epochs, LEAST_EPOCHS), MOST_EPOCHS))
         fitted: Settings = {
             "preprocess.size": size,

@@ -20,6 +20,7 @@ from paddleline.tasks.tagging.data.spans import spans_of
 from paddleline.tasks.tagging.data.words import words_of
 from paddleline.tasks.tagging.labels.conll import joined
 from paddleline.tasks.tagging.metric.part import PART as METRIC
+from paddleline.tasks.tagging.model.part import PART as MODELS
 from paddleline.tasks.text.data.params import Preprocessing
 from paddleline.tasks.text.model.checkpoints import downloaded, read_checkpoint
 from paddleline.tasks.text.model.params import TrainParams
@@ -123,6 +124,22 @@ def test_words_are_found_in_the_originals_characters(name):
     words = [text[start:end] for start, end in words_of(text, rules).bounds]
     assert "".join(words) == "".join(text.split())
     assert {"Zoe\u0301", "😀", "unbelievably", "İyi"} <= set(words)
+
+
+@pytest.mark.parametrize(
+    ("label", "words"),
+    [
+        ([0, 4, "person"], ["@ada", "@", "Ada", "#", "7"]),
+        ([1, 4, "person"], ["@", "ada", "@", "Ada", "#", "7"]),
+    ],
+)
+def test_a_sign_is_part_of_its_word_unless_the_labels_part_them(label, words, params, tmp_path):
+    rows = [{"text": f"@ada sent #{n}", "label": [label, [11, 13, "order"]]} for n in range(10, 40)]
+    file = write(tmp_path / "a.jsonl", json_lines(rows))
+    data = sentences.cached_texts("tagging", file, tmp_path / "cache", size=24)
+    rules = MODELS.start(params, data)[0].info.preprocessing
+    text = "@ada @ Ada #7"
+    assert [text[start:end] for start, end in words_of(text, rules).bounds] == words
 
 
 def test_decoding_finds_the_best_sequence_in_which_every_span_has_begun():

@@ -1,6 +1,9 @@
 """A text's tokens, and the words that they make up. A word's first token bears its tag."""
 
+import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +12,9 @@ from paddleline.data.tensors import Tensors
 from paddleline.tasks.text.data.params import Preprocessing, as_inputs
 from paddleline.tasks.text.data.tokenizer import tokenizer_of
 
+_BEFORE_A_WORD = re.compile(r"[@#](?=\w)")
+_LEAST_PREFIXED = 10  # words in train, to judge by
+_MOST_CUT = 0.02  # of those, which may be slips of labelling
 _UNSPACED = (("\u0e00", "\u109f"), ("\u1780", "\u17ff"), ("\u2e80", "\ud7ff"), ("\uff66", "\uffdc"))
 
 
@@ -39,7 +45,7 @@ def words_of(text: str, rules: Preprocessing) -> Words:
         # Some tokenizers drop accents and emoji's modifiers, which still belong to the word.
         while end < len(text) and unicodedata.category(text[end]).startswith("M"):
             end += 1
-        if bounds and _goes_on(text, bounds[-1][1], start):
+        if bounds and _goes_on(text, bounds[-1][1], start, rules.prefixes):
             bounds[-1][1] = max(end, bounds[-1][1])
         else:
             firsts.append(token)
@@ -49,11 +55,31 @@ def words_of(text: str, rules: Preprocessing) -> Words:
     )
 
 
-def _goes_on(text: str, end: int, start: int) -> bool:
+def prefixes_in(labelled: Iterable[tuple[str, np.ndarray]]) -> str:
+    """Which of @ and # the spans of these texts leave on the word that follows.
+
+    A tokenizer sees `@home` and `@ Home` alike. If the rest of each mention were taught as a word
+    in no span, the model would learn that no name ever follows the sign.
+    """
+    seen: Counter[str] = Counter()
+    cut: Counter[str] = Counter()
+    for text, spans in labelled:
+        for sign in _BEFORE_A_WORD.finditer(text):
+            seen[sign[0]] += 1
+            cut[sign[0]] += sign.end() in spans[:, :2]
+    return "".join(
+        sign
+        for sign, count in sorted(seen.items())
+        if count >= _LEAST_PREFIXED and cut[sign] <= _MOST_CUT * count
+    )
+
+
+def _goes_on(text: str, end: int, start: int, prefixes: str) -> bool:
     """Whether a token that begins at `start` is part of the word that has reached `end`."""
     if start != end:
         return start < end  # several tokens may make up one character
-    return _is_spelling(text[end - 1]) and _is_spelling(text[start])
+    before = text[end - 1]
+    return (before in prefixes or _is_spelling(before)) and _is_spelling(text[start])
 
 
 def _is_spelling(character: str) -> bool:

@@ -10,6 +10,7 @@ from paddleline.classes.model import losses
 from paddleline.classes.model.objective import TEMPERATURE
 from paddleline.data.cache import Batch, Cache
 from paddleline.tasks.tagging.data.info import ModelInfo
+from paddleline.tasks.tagging.data.words import prefixes_in
 from paddleline.tasks.text.model.encoder_model import EncoderModel, without_padding
 from paddleline.tasks.text.model.objective import EncoderObjective, EncoderStep
 from paddleline.tasks.text.model.params import FitParams, TrainParams
@@ -45,7 +46,12 @@ class TaggerPart(ModelPart):
     step_class = EncoderStep
 
     def start(self, train: TrainParams, data: Cache) -> tuple[Tagger, None]:
-        return started(Tagger, train, data), None
+        model = started(Tagger, train, data)
+        texts = map(data.train.text, range(len(data.train)))
+        prefixes = prefixes_in(zip(texts, data.train.spans, strict=False))  # even if there are none
+        rules = model.info.preprocessing.model_copy(update={"prefixes": prefixes})
+        model.info = model.info.model_copy(update={"preprocessing": rules})
+        return model, None
 
     def objective(
         self, model: Tagger, params: FitParams, data: Cache, teacher: Tagger | None
