@@ -123,6 +123,7 @@ class _Reader:
             steps = list(_split_parts(op))
         else:
             _require(op.attrs().get("data_format", "NCHW") == "NCHW")
+            _require(op.result(0).is_dense_tensor_type())  # not a list, as from `unbind`
             steps = [(*self._translate(name, op), op.result(0))]
         for operation, inputs, output in steps:
             numbers = tuple(map(self.number, inputs))

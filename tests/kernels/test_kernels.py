@@ -161,6 +161,22 @@ def test_shapes_that_onednn_gets_wrong_are_left_to_stock_paddle(stride, padding,
     assert not programs.called
 
 
+class Unbinding(nn.Linear):
+    traceable = True
+
+    def forward(self, x):
+        first, second = super().forward(x).unbind(1)
+        return first - second
+
+
+@needs_onednn
+def test_a_layer_with_an_operation_that_gives_a_list_still_runs():
+    layer, x = Unbinding(3, 2), paddle.randn([4, 3])
+    expected = layer(x).numpy()
+    with accelerated(layer, "fp32"):
+        assert relative_error(layer(x).numpy(), expected) < 1e-5
+
+
 def inference_and_training(model, weights, images):
     model.set_weights(weights)
     inferred = model.infer(images)

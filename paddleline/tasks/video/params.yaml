@@ -60,7 +60,7 @@ search:
 
 train:
   model: tsm  # tsn or nextvlad. A backbone may follow: tsm-ResNet18.
-  model_options: {}  # dropout; for tsm and tsn, non_local: true; for nextvlad, clusters, groups and hidden
+  model_options: {}  # dropout; for tsm, differences: true; for tsm and tsn, non_local: true; for nextvlad, clusters, groups and hidden
   code: data/none  # video runs no code of your own
   pretrained: null  # the backbone's weights. null: its usual ones; a Hugging Face name; false: none
   use_ssld: false  # PaddleClas's distilled weights

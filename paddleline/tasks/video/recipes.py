@@ -36,8 +36,10 @@ class VideoRecipes(DenseRecipes):
         return name, "It finds the TSM that suits these clips" if name == "search" else reason
 
     def overridden(self, base: Settings, settings: Settings) -> Settings:
-        if "search.variants" in base and not settings.keys() & BUDGETS:
-            base = base | {"search.networks": [SUREST_BACKBONE]}
+        if "search.variants" in base:
+            base = base | {"train.model_options.differences": True}
+            if not settings.keys() & BUDGETS:
+                base["search.networks"] = [SUREST_BACKBONE]
         return super().overridden(base, settings)
 
     def fitted_to(self, prepare: Any, settings: Settings) -> Settings:

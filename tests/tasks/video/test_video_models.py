@@ -14,10 +14,14 @@ from samples import COLOURS, picture, relative_error, run, write
 import paddleline
 from paddleline.compress.prune.params import PruneParams
 from paddleline.compress.prune.pruning import prune
+from paddleline.errors import UserError
 from paddleline.models.cost import macs_by_weight
 from paddleline.models.metric import score_split
 from paddleline.models.storage import save_model
-from paddleline.tasks.video.model.part import PART
+from paddleline.tasks.classification.labels.params import PrepareParams
+from paddleline.tasks.video.model.part import PART, starting_model
+from paddleline.tasks.video.recipes import PART as RECIPES
+from paddleline.tasks.video.search.part import with_differences
 from paddleline.training.fit import fit
 from paddleline.training.params import fit_params_of
 from paddleline.workspace.create import default_params_with
@@ -26,13 +30,25 @@ from paddleline.workspace.params import parse_params
 pytestmark = pytest.mark.xdist_group("video")
 
 params_for = partial(train_params, "video", head_lr=4e-3, evaluate_every=2)
-FAMILIES = {"tsm": {}, "tsn": {"non_local": True}, "nextvlad": {"clusters": 4, "hidden": 64}}
+every_family = pytest.mark.parametrize(
+    ("family", "options"),
+    [
+        ("tsm", {}),
+        ("tsm", {"differences": True}),
+        ("tsn", {"non_local": True}),
+        ("nextvlad", {"clusters": 4, "hidden": 64}),
+    ],
+)
 
 
 @pytest.fixture(scope="module")
-def motion(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("motion")
-    return clips.cached_clips(clips.directions(folder / "data", 80), folder / "cache")
+def directions(tmp_path_factory):
+    return clips.directions(tmp_path_factory.mktemp("directions"), 80)
+
+
+@pytest.fixture(scope="module")
+def motion(directions, tmp_path_factory):
+    return clips.cached_clips(directions, tmp_path_factory.mktemp("motion"))
 
 
 def tinted(name, seed):
@@ -48,12 +64,11 @@ def tints(tmp_path_factory):
     return clips.cached_clips(folder / "data", folder / "cache")
 
 
-def with_the_defaults(family, data):
-    settings = {
+def with_the_defaults(family, source, data, **options):
+    settings = RECIPES.fitted_to(PrepareParams(source=source), {}) | {
         "prepare.task": "video",
         "train.model": f"{family}-mobilenetv3_small_100",
-        "train.epochs": 20,  # as `init` would choose
-        "train.evaluate_every": 10,
+        "train.model_options": options,
     }
     params = parse_params(default_params_with(settings))["train"]
     model, _ = PART.start(params, data)
@@ -64,8 +79,8 @@ def with_the_defaults(family, data):
 
 
 @pytest.fixture(scope="module")
-def shifting(motion):
-    return with_the_defaults("tsm", motion)
+def shifting(directions, motion):
+    return with_the_defaults("tsm", directions, motion)
 
 
 def unseen_accuracy(model):
@@ -79,8 +94,37 @@ def test_tsm_tells_the_direction_of_motion(shifting):
 
 
 @pytest.mark.slow
-def test_tsn_cannot(motion):
-    assert 0.4 < unseen_accuracy(with_the_defaults("tsn", motion)) < 0.6
+def test_so_does_it_with_differences(directions, motion):
+    assert unseen_accuracy(with_the_defaults("tsm", directions, motion, differences=True)) > 0.95
+
+
+@pytest.mark.slow
+def test_tsn_cannot(directions, motion):
+    assert 0.4 < unseen_accuracy(with_the_defaults("tsn", directions, motion)) < 0.6
+
+
+def test_the_backbone_sees_a_frame_of_each_pair_and_then_the_pairs_differences(motion):
+    model, _ = PART.start(params_for("tsm", model_options={"differences": True}), motion)
+    rules, seen = model.info.preprocessing, []
+    model.network.backbone.register_forward_pre_hook(lambda _, given: seen.append(given[0].numpy()))
+    frames = np.random.default_rng(0).integers(80, 180, (2, 4, *rules.shape, 3), np.uint8)
+    model.infer({"frames": frames})
+
+    def normalized(pixels):
+        return ((pixels / 255 - rules.mean) / rules.std).transpose(1, 0, 4, 2, 3)
+
+    a, b, c, d = normalized(frames)
+    expected = np.stack([a, c, b - a, d - c], axis=1)
+    np.testing.assert_allclose(seen[0].reshape(expected.shape), expected, atol=1e-5)
+    ranked_by = normalized(with_differences(frames, rules))
+    np.testing.assert_allclose(ranked_by, [a, b - a, c, d - c], atol=0.01)
+
+
+def test_differences_need_an_even_number_of_frames(motion):
+    with pytest.raises(UserError, match="pairs of frames, not 3"):
+        starting_model(
+            params_for("tsm", model_options={"differences": True}), motion.info.at_size(3)
+        )
 
 
 def test_a_solved_head_classifies_without_a_step_and_an_earlier_head_is_kept(tints, tmp_path):
@@ -107,9 +151,26 @@ def test_weights_go_back_unless_val_loses_by_it(tints, start_is, share):
     assert model.weights()["logits.bias"] == pytest.approx(bias + share * change, abs=1e-4)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_the_fast_path_gives_stock_paddles_loss_and_gradients(motion, family):
-    params = params_for(family, model_options=FAMILIES[family] | {"dropout": 0})
+def test_with_several_labels_weights_go_back_by_the_mean_average_precision(tmp_path):
+    rows = [(f"{name}{n}.mp4", name, n) for name in COLOURS for n in range(14)]
+    for file, name, number in rows:
+        write(tmp_path / "data" / file, tinted(name, number))
+    table = "".join(f"{file},{name}{'|warm' * (name == 'red')}\n" for file, name, _ in rows)
+    write(tmp_path / "data/labels.csv", f"clip,labels\n{table}")
+    data = clips.cached_clips(tmp_path / "data", tmp_path / "cache")
+    params = params_for("tsm", solve_head=100, rewind=True)
+    model, _ = PART.start(params, data)
+    assert model.info.is_multi_label
+    tuned = model.weights()
+    weight = tuned["logits.weight"]
+    # Beyond a third of the way, each class's ranking is upside down.
+    PART.finish(model, tuned | {"logits.weight": -2 * weight}, params, data)
+    assert model.weights()["logits.weight"] == pytest.approx(0.25 * weight, abs=1e-5)
+
+
+@every_family
+def test_the_fast_path_gives_stock_paddles_loss_and_gradients(motion, family, options):
+    params = params_for(family, model_options=options | {"dropout": 0})
     losses, gradient, programs = step_with("fp32", motion, params, "backbone")
     expected = step_with("stock", motion, params, "backbone")
     assert len(programs) == 1 and programs[0], "the backbone is one program, with its shifts"
@@ -130,10 +191,10 @@ def test_a_long_video_gives_spans_of_time(shifting, motion, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("family", FAMILIES)
-def test_a_family_is_pruned_quantized_exported_and_served(tints, tmp_path, family):
+@every_family
+def test_a_family_is_pruned_quantized_exported_and_served(tints, tmp_path, family, options):
     backbone = "mobilenetv4_conv_small"  # MobileNetV3-small loses much in INT8
-    params = params_for(family, backbone, model_options=FAMILIES[family], epochs=8)
+    params = params_for(family, backbone, model_options=options, epochs=8)
     recipe, model = fit_params_of(params, "video"), trained(tints, params)
     smaller, _ = prune(model, tints, PruneParams(macs=0.8, multiple=8, images=16, lr=1e-3), recipe)
     assert sum(macs_by_weight(smaller).values()) <= 0.8 * sum(macs_by_weight(model).values())

@@ -1,5 +1,7 @@
 """From the frames of several clips, as one batch of images, to each clip's logits."""
 
+import math
+
 import paddle
 from paddle import Tensor, nn
 from paddle.nn import functional
@@ -46,7 +48,11 @@ class SegmentNetwork(nn.Layer):
 
 
 class ShiftNetwork(SegmentNetwork):
-    """TSM (Lin et al., 2019): each residual branch also sees the neighbouring frames."""
+    """TSM (Lin et al., 2019): each residual branch also sees the neighbouring frames.
+
+    With `differences`, the second frame of each pair gives way to its difference from the first
+    (Wang et al., 2016). That holds what moves, and little of the camera or the place.
+    """
 
     def __init__(
         self,
@@ -55,14 +61,24 @@ class ShiftNetwork(SegmentNetwork):
         shape: Shape,
         non_local: bool = False,
         dropout: float = 0.2,
+        differences: bool = False,
     ) -> None:
         super().__init__(classes, backbone, shape, non_local, dropout)
+        if differences and self._frames % 2:
+            raise UserError(f"model_options.differences needs pairs of frames, not {self._frames}.")
+        self._differences = differences
+        in_sequence = self._frames // 2 if differences else self._frames  # each kind shifts apart
         blocks = [own for own in backbone.sublayers() if isinstance(own, Skip | ResidualBlock)]
         if not blocks:
             raise UserError("tsm needs a backbone with residual blocks. Choose another, or tsn.")
         for block in blocks:
-            block.before = TemporalShift(shape[0])
+            block.before = TemporalShift(in_sequence)
             block._sub_layers.move_to_end("before", last=False)  # a Skip runs its layers in order
+
+    def _frame_features(self, images: Tensor) -> Tensor:
+        if self._differences:
+            images = _frames_then_differences(images, self._frames)
+        return super()._frame_features(images)
 
 
 class TemporalShift(nn.Layer):
@@ -137,6 +153,14 @@ class NeXtVlad(nn.Layer):
         unit = residuals / (residuals * residuals + 1e-6).sum(2, keepdim=True).sqrt()
         hidden = self.reduce(self.dropout(unit.flatten(1)))
         return self.logits(hidden * self.gate(hidden))
+
+
+def _frames_then_differences(images: Tensor, frames: int) -> Tensor:
+    """For each clip, from a, b, c, d to a, c, b - a, d - c."""
+    image_shape = images.shape[1:]
+    pairs = images.reshape([-1, frames // 2, 2, math.prod(image_shape)])
+    first, second = pairs[:, :, 0], pairs[:, :, 1]
+    return paddle.concat([first, second - first], axis=1).reshape([-1, *image_shape])
 
 
 def _by_clip(rows: Tensor, frames: int) -> Tensor:

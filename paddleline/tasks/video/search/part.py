@@ -1,4 +1,4 @@
-"""A candidate is as good as a linear head on its frames' frozen features, and on their changes."""
+"""A candidate is as good as a linear head on its frames' and differences' frozen features."""
 
 from functools import cache
 from pathlib import Path
@@ -42,7 +42,8 @@ class VideoSearch(SearchPart):
             graph = onnx.load_from_string(self.graph(out, precision, rules))
             name = last_weighted_node(graph.graph).input[0]
             clips = data.train.evaluation_inputs(rules, 1, rows)
-            return np.stack([_summary(seen[name]) for seen in activations(graph, [name], clips)])
+            inputs = ({"frames": with_differences(clip["frames"], rules)} for clip in clips)
+            return np.stack([seen[name].mean(0) for seen in activations(graph, [name], inputs)])
 
         classes = data.train.labels[rows, :1]
         return probe_sizes(sizes, features, list(classes), _stretches(classes[:, 0]))
@@ -66,9 +67,11 @@ def _stretches(classes: np.ndarray) -> np.ndarray:
     return folds
 
 
-def _summary(frames: np.ndarray) -> np.ndarray:
-    changes = np.abs(np.diff(frames, axis=0, append=frames[-1:]))
-    return np.concatenate([frames.mean(0), changes.mean(0)])
+def with_differences(clips: np.ndarray, rules: Preprocessing) -> np.ndarray:
+    """As pixels, which the network for one frame normalizes to what TSM would compute."""
+    result = clips.astype(np.float32)
+    result[:, 1::2] += 255 * np.array(rules.mean) - result[:, :-1:2]
+    return result.round().clip(0, 255).astype(np.uint8)
 
 
 @cache
