@@ -22,6 +22,7 @@ from paddleline.training.speed import samples_per_second
 
 CALIBRATION_CLIPS = 64
 RATE_BATCH = 4
+ERRORS_AFTER_DOUBLING = 0.85  # the frames; measured from 4 to 8, on footage that training lacked
 
 
 class VideoSearch(SearchPart):
@@ -46,7 +47,8 @@ class VideoSearch(SearchPart):
             return np.stack([seen[name].mean(0) for seen in activations(graph, [name], inputs)])
 
         classes = data.train.labels[rows, :1]
-        return probe_sizes(sizes, features, list(classes), _stretches(classes[:, 0]))
+        probed = probe_sizes(sizes, features, list(classes), _stretches(classes[:, 0]))
+        return [row | {"score": _once_tuned(row["metric"], row["size"])} for row in probed]
 
     def graph(self, network_dir: Path, precision: str, rules: Preprocessing) -> bytes:
         model = onnx.load(graph_file(network_dir, precision))
@@ -56,6 +58,11 @@ class VideoSearch(SearchPart):
 
     def training_speed(self, network: str, rules: Preprocessing) -> float:
         return _frames_per_second(network, rules.at_size(4)) / rules.frames
+
+
+def _once_tuned(frozen_score: float, frames: int) -> float:
+    """Fine-tuning gains more from further frames than a head on frozen features does."""
+    return float(1 - (1 - frozen_score) * ERRORS_AFTER_DOUBLING ** np.log2(frames))
 
 
 def _stretches(classes: np.ndarray) -> np.ndarray:
