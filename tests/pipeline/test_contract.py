@@ -145,7 +145,9 @@ CASES = {
     "video": Case(
         "video",
         clips.directions,
-        DENSE | {"train.epochs": 10, "train.head_lr": 4e-3, "preprocess.frames": 4},
+        DENSE
+        | {"train.epochs": 10, "train.head_lr": 4e-3, "preprocess.frames": 4}
+        | {"quantize.method": "auto"},  # this backbone needs its first layers in float
         "left/0.mp4",
         lambda answer: names(answer)[0] == "left",
         "top1",

@@ -30,7 +30,10 @@ class Images:
     def no_list_in(self, name: str) -> str:
         """Why that file is not a list of labels."""
         path, suffix = ("an image path", "jpg") if self.noun == "image" else ("a path", "mp4")
-        return f"{name}: no line holds {path} and a label, like `cat/1.{suffix} 0`."
+        return (
+            f"{name}: no line holds {path} and a label, like `cat/1.{suffix} 0`. "
+            "For another kind of data, name it, as in --task text."
+        )
 
     @cached_property
     def by_folder(self) -> dict[Folders, list[str]]:
