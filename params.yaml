@@ -169,7 +169,7 @@ prune:
   images: 192  # for the criterion, the search and the reconstruction
   reconstruct: true  # fit the kept weights to base's activations, by least squares
   steps: 1  # prune gradually, with the epochs shared among this many cuts
-  epochs: 3  # of fine-tuning, with train's other settings
+  epochs: 3  # of fine-tuning, with train's other settings; null: as many as base had
   lr: 3e-3
   distillation: 1  # the weight of learning base's outputs
   mimicry: 0  # and its last feature map; 10 suits a pretrained base

@@ -13,6 +13,7 @@ from networks import (
 from paddle import nn
 from samples import relative_error
 
+from paddleline.compress.prune import pruning
 from paddleline.compress.prune.channels import Group, find_channels
 from paddleline.compress.prune.importance import by_weights
 from paddleline.compress.prune.params import PruneParams
@@ -115,6 +116,13 @@ def test_gradual_pruning_and_the_search_meet_the_budget_and_recover(
     assert top1(recovered, colours) == 1
     # The search may find a cut that does no harm. Label smoothing alone leaves a loss of 0.07.
     assert val_loss(recovered, colours) < max(0.8 * val_loss(only_cut, colours), 0.1)
+
+
+def test_with_null_epochs_recovery_is_as_long_as_training_was(colours, trained, monkeypatch):
+    schedules = []
+    monkeypatch.setattr(pruning, "fit", lambda _, __, schedule, **___: schedules.append(schedule))
+    pruned(trained, colours, epochs=None, steps=2)
+    assert sum(schedule.epochs for schedule in schedules) == RECIPE.epochs
 
 
 def test_reconstruction_keeps_the_accuracy_over_several_steps_without_training(colours, trained):

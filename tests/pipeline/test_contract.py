@@ -146,7 +146,7 @@ CASES = {
         "video",
         clips.directions,
         DENSE
-        | {"train.epochs": 10, "train.head_lr": 4e-3, "preprocess.frames": 4}
+        | {"train.epochs": 20, "train.head_lr": 4e-3, "preprocess.frames": 4}
         | {"quantize.method": "auto"},  # this backbone needs its first layers in float
         "left/0.mp4",
         lambda answer: names(answer)[0] == "left",

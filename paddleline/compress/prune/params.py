@@ -25,7 +25,7 @@ class PruneParams(Section):
 
     reconstruct: bool = True
     steps: int = Field(1, ge=1, le=100)
-    epochs: int = Field(3, ge=0, le=100_000)
+    epochs: int | None = Field(3, ge=0, le=100_000)
     lr: PositiveFloat = 3e-3
     distillation: NonNegativeFloat = 1
     mimicry: NonNegativeFloat = 0  # the weight of feature distillation

@@ -58,7 +58,8 @@ def prune(
     goal = _choose_plan(pruner, budget, params, data.val, recipe)
     console.print(_describe(goal, pruner, budget))
 
-    for step, epochs in enumerate(np.array_split(range(params.epochs), params.steps)[::-1], 1):
+    all_epochs = range(recipe.epochs if params.epochs is None else params.epochs)
+    for step, epochs in enumerate(np.array_split(all_epochs, params.steps)[::-1], 1):
         pruner = study(smaller) if step > 1 else pruner
         plan = goal if step == params.steps else _on_the_way(first, goal, step / params.steps)
         smaller = pruner.cut(plan)

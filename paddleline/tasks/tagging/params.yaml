@@ -94,7 +94,7 @@ prune:
   images: 192  # texts, for the criterion, the search and the reconstruction
   reconstruct: true  # fit the kept weights to base's activations, by least squares
   steps: 1  # prune gradually, with the epochs shared among this many cuts
-  epochs: 4  # of fine-tuning, with train's other settings
+  epochs: null  # of fine-tuning, with train's other settings; null: as many as base had
   lr: 2e-4
   distillation: 1  # the weight of learning base's outputs
   mimicry: 3  # and its last layer's states

@@ -54,7 +54,7 @@ train:
   weights: data/none  # in place of model: a folder of Hugging Face's files, or an earlier model or bundle
   teacher:
     weights: data/none  # text takes none, except when it is pruned
-  solve_head: 4000  # first fit the head in closed form, to this many texts
+  solve_head: 4000  # first fit the head in closed form, to this many texts. `init` sets 0 for a few classes.
 
   epochs: 4  # `init` fits them to the data
   seed: 0
@@ -100,7 +100,7 @@ prune:
   images: 192  # texts, for the criterion, the search and the reconstruction
   reconstruct: true  # fit the kept weights to base's activations, by least squares
   steps: 1  # prune gradually, with the epochs shared among this many cuts
-  epochs: 4  # of fine-tuning, with train's other settings
+  epochs: null  # of fine-tuning, with train's other settings; null: as many as base had
   lr: 2e-4
   distillation: 1  # the weight of learning base's outputs
   mimicry: 3  # and its last layer's states

@@ -22,6 +22,8 @@ SAMPLED_TEXTS = 2000
 BATCH_SIZE = 32
 LEAST_EPOCHS = 2
 MOST_EPOCHS = 20
+# A random head for fewer is learned in a few steps, and a solved one's large weights add noise.
+LEAST_SOLVED_CLASSES = 10
 # Common in English, and rare as words of other languages.
 _ENGLISH = set(
     """the and of that it you for this with my have not be are what how can but they at from your
@@ -40,6 +42,7 @@ _OWN_ENCODER = {"train.model", "train.weights"}
 class TextRecipes(Recipes):
     labels: WrittenLabels = LABELS
     steps = 1400  # of a usual batch, within the bounds on epochs
+    solves_head = True
     named: ClassVar[dict[str, Settings]] = {
         "default": _COMMON,  # the encoder in train.model, and the same pruned to half
         "search": _SEARCH,  # likewise, for the best encoder within a budget
@@ -70,8 +73,9 @@ class TextRecipes(Recipes):
             "preprocess.typical": int(np.median(lengths)),
             "search.sizes": [size],
             "train.epochs": epochs,
-            "prune.epochs": epochs,
         }
+        if self.solves_head and len(listing.classes()) < LEAST_SOLVED_CLASSES:
+            fitted["train.solve_head"] = 0
         in_english = is_english(texts)
         if settings.get("search.variants"):
             english = ["minilm-l3", "minilm-l6", "minilm-l12"]

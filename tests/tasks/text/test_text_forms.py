@@ -13,6 +13,8 @@ from paddleline.errors import UserError
 from paddleline.labels.part import recognised_task
 from paddleline.tasks.text import PAIR_MARK
 from paddleline.tasks.text.recipes import is_english
+from paddleline.workspace.create import create_workspace
+from paddleline.workspace.documents import read_document
 
 ROWS = [*topical(30), ('she said "yes, 好" ; and left', "food"), ("crème | brûlée", "sport")]
 HEADED = [("text", "label"), *ROWS]
@@ -193,3 +195,13 @@ def test_captions_of_images_are_not_taken_for_text(tmp_path):
 )
 def test_text_that_is_not_english_is_noticed(text, expected):
     assert is_english([text]) == expected
+
+
+@pytest.mark.parametrize(("classes", "solved_on"), [(2, 0), (12, 4000)])
+def test_a_workspace_solves_the_head_only_of_many_classes(tmp_path, classes, solved_on):
+    rows = [(text, f"c{n % classes}") for n, (text, _) in enumerate(topical(120))]
+    file = write(tmp_path / "a.csv", delimited([("text", "label"), *rows]))
+    create_workspace(tmp_path / "work", str(file), {"search.minutes": 5}, "auto")
+    params = read_document(tmp_path / "work/params.yaml")
+    assert params["train"]["solve_head"] == solved_on
+    assert params["prune"]["epochs"] is None, "or recovery would outlast the minutes"
