@@ -2,7 +2,8 @@
 
 One run of `init` and `snakemake --cores 8` with no settings, scored on the 199 test clips. The last
 row is the usual TSM, untrained. All are timed in turns in ONNX Runtime, on one thread. The test
-split has been scored under earlier defaults too; the present ones were chosen on train's clips.
+split has been scored under earlier defaults too; the present ones were chosen on train's clips,
+and on clips from surveillance cameras.
 """
 
 from collections.abc import Iterator
