@@ -11,7 +11,7 @@ from paddleline.workspace.recipes import Settings
 class TaggingRecipes(TextRecipes):
     labels = LABELS
     steps = 800  # every word is a sample
-    solves_head = False
+    labels_whole_texts = False
 
     def fitted_to(self, prepare: Any, settings: Settings) -> Settings:
         fitted = super().fitted_to(prepare, settings)

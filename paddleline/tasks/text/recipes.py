@@ -22,8 +22,7 @@ SAMPLED_TEXTS = 2000
 BATCH_SIZE = 32
 LEAST_EPOCHS = 2
 MOST_EPOCHS = 20
-# A random head for fewer is learned in a few steps, and a solved one's large weights add noise.
-LEAST_SOLVED_CLASSES = 10
+MANY_CLASSES = 10
 # Common in English, and rare as words of other languages.
 _ENGLISH = set(
     """the and of that it you for this with my have not be are what how can but they at from your
@@ -36,13 +35,15 @@ _SEARCH = _COMMON | {
     "search.plan": PLAN.as_posix(),
     "report.against": "best",
 }
+# A random head for few classes is learned in a few steps; a solved one's large weights add noise.
+_FOR_FEW_CLASSES: Settings = {"train.solve_head": 0, "train.lr": 1e-4}
 _OWN_ENCODER = {"train.model", "train.weights"}
 
 
 class TextRecipes(Recipes):
     labels: WrittenLabels = LABELS
     steps = 1400  # of a usual batch, within the bounds on epochs
-    solves_head = True
+    labels_whole_texts = True
     named: ClassVar[dict[str, Settings]] = {
         "default": _COMMON,  # the encoder in train.model, and the same pruned to half
         "search": _SEARCH,  # likewise, for the best encoder within a budget
@@ -66,7 +67,9 @@ class TextRecipes(Recipes):
         lengths = list(map(estimated_tokens, texts)) or [1]
         wanted = 2 ** math.ceil(math.log2(1.5 * np.quantile(lengths, 0.99)))
         size = settings.get("preprocess.size", min(max(wanted, 32), USUAL_MOST_TOKENS))
-        epochs = round(self.steps * BATCH_SIZE / max(len(entries), 1))
+        has_few_classes = self.labels_whole_texts and len(listing.classes()) < MANY_CLASSES
+        steps = self.steps / 2 if has_few_classes else self.steps
+        epochs = round(steps * BATCH_SIZE / max(len(entries), 1))
         epochs = settings.get("train.epochs", min(max(epochs, LEAST_EPOCHS), MOST_EPOCHS))
         fitted: Settings = {
             "preprocess.size": size,
@@ -74,13 +77,17 @@ class TextRecipes(Recipes):
             "search.sizes": [size],
             "train.epochs": epochs,
         }
-        if self.solves_head and len(listing.classes()) < LEAST_SOLVED_CLASSES:
-            fitted["train.solve_head"] = 0
         in_english = is_english(texts)
+        has_own_encoder = bool(settings.keys() & _OWN_ENCODER)
+        if has_few_classes:
+            fitted |= _FOR_FEW_CLASSES
+            # Such labels hang on single words. A multilingual vocabulary is too large to tune.
+            if in_english and not has_own_encoder:
+                fitted["train.freeze"] = []
         if settings.get("search.variants"):
             english = ["minilm-l3", "minilm-l6", "minilm-l12"]
             fitted["search.networks"] = english if in_english else [MULTILINGUAL]
-        elif not in_english and not settings.keys() & _OWN_ENCODER:
+        elif not in_english and not has_own_encoder:
             fitted["train.model"] = MULTILINGUAL
             console.print(f"The texts are not all English, so the encoder is {MULTILINGUAL}.")
         console.print(f"For these texts: up to {size} tokens, and {epochs} epochs.")

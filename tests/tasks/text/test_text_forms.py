@@ -197,11 +197,21 @@ def test_text_that_is_not_english_is_noticed(text, expected):
     assert is_english([text]) == expected
 
 
-@pytest.mark.parametrize(("classes", "solved_on"), [(2, 0), (12, 4000)])
-def test_a_workspace_solves_the_head_only_of_many_classes(tmp_path, classes, solved_on):
-    rows = [(text, f"c{n % classes}") for n, (text, _) in enumerate(topical(120))]
+@pytest.mark.parametrize(
+    ("classes", "settings", "solved_on", "frozen"),
+    [
+        (2, {"search.minutes": 5}, 0, []),
+        (2, {"train.model": "xlm-roberta"}, 0, ["encoder.words"]),
+        (12, {"search.minutes": 5}, 4000, ["encoder.words"]),
+    ],
+)
+def test_a_workspace_for_few_classes_tunes_a_small_vocabulary_and_solves_no_head(
+    tmp_path, classes, settings, solved_on, frozen
+):
+    rows = [(f"what about {text}", f"c{n % classes}") for n, (text, _) in enumerate(topical(120))]
     file = write(tmp_path / "a.csv", delimited([("text", "label"), *rows]))
-    create_workspace(tmp_path / "work", str(file), {"search.minutes": 5}, "auto")
+    create_workspace(tmp_path / "work", str(file), settings, "auto")
     params = read_document(tmp_path / "work/params.yaml")
     assert params["train"]["solve_head"] == solved_on
+    assert params["train"]["freeze"] == frozen
     assert params["prune"]["epochs"] is None, "or recovery would outlast the minutes"
