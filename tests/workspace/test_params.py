@@ -5,9 +5,12 @@ from imports import ROOT
 from pydantic import BaseModel
 from samples import write
 
+from paddleline.cli.reading import parse_flags
+from paddleline.config.tasks import task_folders
 from paddleline.errors import UserError
 from paddleline.tasks.classification.paddleclas.importer import import_settings
 from paddleline.tasks.classification.recipes import RECIPES
+from paddleline.workspace.create import default_params_with
 from paddleline.workspace.documents import read_document
 from paddleline.workspace.params import load_params, parse_params, sections_of
 from paddleline.workspace.recipes import apply_settings, parse_settings
@@ -134,3 +137,9 @@ LAUGHS = "".join(f"a{i}: &a{i} [{', '.join([f'*a{i - 1}'] * 10)}]\n" for i in ra
 def test_yaml_that_cannot_be_built_names_its_line(tmp_path, read, text, message):
     with pytest.raises(UserError, match=message):
         read(write(tmp_path / "params.yaml", text))
+
+
+@pytest.mark.parametrize("task", task_folders())
+def test_check_draws_the_splits_that_a_workspace_will(task):
+    in_workspace = parse_params(default_params_with({"prepare.task": task}))["prepare"]
+    assert parse_flags(task, {}).splits == in_workspace.splits

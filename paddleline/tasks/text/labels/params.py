@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from paddleline.labels.params import BasePrepareParams
+from paddleline.labels.params import BasePrepareParams, SplitParams
 from paddleline.labels.reading import Character, ClassNames, FileParams, Name
 
 
@@ -11,6 +11,7 @@ class WrittenParams(FileParams, BasePrepareParams):
 
     classes: ClassNames
     text_column: Name | None = None
+    splits: SplitParams = SplitParams(val_share=0.1)
 
 
 class PrepareParams(WrittenParams):
