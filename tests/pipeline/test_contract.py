@@ -147,7 +147,7 @@ CASES = {
         clips.directions,
         DENSE
         | {"train.epochs": 20, "train.head_lr": 4e-3, "preprocess.frames": 4}
-        | {"train.model": "ResNet18", "preprocess.size": 64},  # a MobileNet's INT8 blurs motion
+        | {"train.model": "ResNet18", "preprocess.size": 64},  # a MobileNet's INT8 is fragile
         "left/0.mp4",
         lambda answer: names(answer)[0] == "left",
         "top1",

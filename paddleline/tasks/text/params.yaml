@@ -64,14 +64,14 @@ train:
   optimizer: adamw  # adam, momentum, rmsprop or muon
   betas: [0.9, 0.99]  # adam, adamw, muon
   epsilon: 1e-8
-  lr: 1.5e-4  # the peak, after the warm-up. For an encoder wider than 384, it is scaled down.
+  lr: 1.5e-4  # the peak, after the warm-up; `init` lowers it for a few classes. For an encoder wider than 384, it is scaled down.
   head_lr: 1e-3  # the head's own peak
   warmup: 0.1  # share of all steps
   schedule:  # its rates are shares of the peak
     kind: linear  # cosine, step, piecewise or constant
   weight_decay: 0.01
   no_decay: [norm, bias]  # norm, bias, or parts of names
-  freeze: [encoder.words]  # layers; backbone: all but the head
+  freeze: [encoder.words]  # layers; backbone: all but the head. `init` may set none for a few classes.
   clip: {norm: null, per_tensor: false}  # of the gradient
   ema: 0  # the decay of a moving average of the weights, which is then the result
 
