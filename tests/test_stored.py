@@ -1,8 +1,10 @@
 """What each format version stored must open, whole. The files in stored/ are never rewritten.
 
-They come from a ResNet8 of width 4 on the colour data, with the bundle's answers of that day.
+v1 is a ResNet8 of width 4 on the colour data. v1-tasks has a pruned model for each task, from the
+data of the pipeline's contract. Beside each bundle is its answer of that day.
 """
 
+import base64
 import json
 import shutil
 
@@ -13,16 +15,26 @@ from networks import model_for
 from samples import relative_error
 
 import paddleline
+from paddleline.config.tasks import task_folders
+from paddleline.data.tensors import first_of, stack
 from paddleline.deploy.runtimes import present_runtimes
 from paddleline.models.storage import load_model
 from paddleline.training.checkpoints import checkpoint_name, read_checkpoint
 from paddleline.training.fit import fit
+from paddleline.training.recipe import read_recipe
+from paddleline.vision.images.masks import from_png
 from paddleline.workspace.documents import read_document
 from paddleline.workspace.params import load_params
 
-every_version = pytest.mark.parametrize(
-    "stored", sorted((ROOT / "tests/stored").iterdir()), ids=lambda folder: folder.name
-)
+VERSIONS = [ROOT / "tests/stored/v1"]
+TASKS = sorted(ROOT.glob("tests/stored/*-tasks/*"))
+
+
+def each_of(folders):
+    return pytest.mark.parametrize("stored", folders, ids=lambda folder: folder.name)
+
+
+every_version = each_of(VERSIONS)
 
 
 def leaves(document, keys=()):
@@ -30,14 +42,17 @@ def leaves(document, keys=()):
         return {
             k: v for key, part in document.items() for k, v in leaves(part, (*keys, key)).items()
         }
+    if isinstance(document, list) and document:
+        return leaves(dict(enumerate(document)), keys)
     return {keys: document}
 
 
-@every_version
+@each_of(VERSIONS + TASKS)
 def test_params_keep_every_value(stored):
     document, sections = read_document(stored / "params.yaml"), load_params(stored / "params.yaml")
     written = leaves({name: document[name] for name in sections if name in document})
     read = leaves({name: section.model_dump(mode="json") for name, section in sections.items()})
+    assert read["train", "model"].endswith(written.pop(("train", "model")))  # after its family
     assert {key: read[key] for key in written} == written
 
 
@@ -62,3 +77,36 @@ def test_a_bundle_gives_its_answers_in_every_runtime(stored):
             stored / "image.png"
         )
         assert scores_of(answer) == pytest.approx(expected, abs=1e-3)
+
+
+def test_every_task_has_a_stored_sample():
+    assert {folder.name for folder in TASKS} == set(task_folders())
+
+
+def sample_of(stored, predictor):
+    (file,) = stored.glob("input.*")
+    return file.read_text().strip() if predictor.part.takes_text else file
+
+
+@each_of(TASKS)
+def test_each_tasks_bundle_gives_its_answer(stored):
+    predictor = paddleline.load(stored / "bundle")
+    (answer,) = predictor.predict(sample_of(stored, predictor))
+    expected = json.loads((stored / "answer.json").read_text())
+    for own in (answer, expected):
+        own.pop("file")
+        own.pop("line", None)
+        if "areas" in own:  # a PNG's bytes depend on its encoder
+            own["mask"] = from_png(base64.b64decode(own["mask"])).tolist()
+    assert leaves(answer) == pytest.approx(leaves(expected), abs=0.011)
+
+
+@each_of(TASKS)
+def test_each_tasks_model_opens_with_its_recipe_and_computes_what_its_bundle_does(stored):
+    predictor = paddleline.load(stored / "bundle")
+    encoded = predictor.encode(sample_of(stored, predictor))
+    outputs = load_model(stored / "model").infer(stack([encoded.inputs]))
+    assert relative_error(outputs, first_of(predictor.run([encoded]))) < 1e-3
+    written = leaves(json.loads((stored / "model/training.json").read_text())["fit"])
+    read = leaves(read_recipe(stored / "model").model_dump(mode="json"))
+    assert {key: read[key] for key in written} == written

@@ -1,0 +1,158 @@
+# Every setting of the pipeline. Change one, and only the stages that read it run again.
+# Shares, accuracies and drops are fractions: 0.01 is one point. data/none stands for "no file".
+format_version: 1
+
+# The variants to make. Remove any but base.
+branches:
+  # variant: the section with its budget. For another, add `tiny: prune_tiny` and that section.
+  prune: {pruned: prune}
+  quantize: []              # each makes <variant>-int8
+  export: [base, pruned]                          # bundled, measured and reported
+  scaling: []  # float variants whose training to time on 1 to N devices
+
+prepare:
+  task: text
+  builds_on: text  # the task whose code that one extends, or itself
+  source: data/samples # a file, a folder or an archive
+  labels: data/none  # read in place of the source, if given
+  corrections: data/none  # text reads none
+  classes: []  # all their names, in the order of the model's outputs; empty: as the data has them
+  # How to read the labels. What is null or auto is inferred, and `paddleline check` shows the outcome.
+  layout: auto  # table, lines (a label, then the text), fasttext or folders
+  split_names: {}  # your own names for splits, as {learn: train, exam: test}
+  label_file: null  # within the source; it may be a pattern, as *.csv
+  encoding: null  # of the files, as cp1251 or shift_jis
+  name_encoding: null  # of file names that are not UTF-8; null: as encoding
+  delimiter: null  # between a table's columns: a character or tab
+  sheet: null  # of an xlsx file
+  text_column: null  # a heading, or a number from 1; a pair's two are written [2, 3]
+  label_column: null  # several, each of 0 and 1, are written [2, 3] or toxic:threat
+  split_column: null  # none: do not look for one
+  group_column: null  # a group's texts stay in one split
+  label_separator: null  # between the labels in one cell: a character, space or none
+  multi_label: null  # whether a text may have several labels, or none
+  max_unusable: 0.05  # stop if a larger share of the texts is empty or unreadable
+  splits:
+    draw: true  # given splits are honoured, and missing ones drawn; false only scores a lone split
+    val_share: 0.1
+    test_share: null  # null: as val_share, but only where no split is given; 0: never draw one
+    use_val_as: val  # train, val or test
+    use_test_as: test
+    seed: 0
+
+preprocess:
+  size: 32   # the most tokens of one input; the rest are cut off. `init` fits it to the data.
+  typical: 10  # tokens, at which MACs are counted and candidates are timed. Likewise.
+
+# Chooses the encoder, in place of train.model. `init` turns it on for a budget.
+search:
+  variants: []  # [base] turns it on
+  networks: []  # the candidate encoders
+  finalists: []  # names for further variants to train beside base
+  rivals: 0  # how many of those are other networks within the budget; the rest are ever faster
+  plan: data/none  # results/search/base while it is on, which makes train wait for the choice
+  sizes: [32]   # the numbers of tokens to try, up to preprocess.size
+  images: 1000  # texts, on which the candidates are ranked
+  teacher: null  # text takes none
+  unlabelled: data/none
+  speedup: null
+  minutes: null  # a rough time for the whole run, which sets the epochs; null: train.epochs
+
+train:
+  model: minilm-l6  # see docs/text.md; or any Hugging Face name, as google-bert/bert-base-cased
+  model_options: {}  # dropout
+  code: data/none  # text runs no code of your own
+  weights: data/encoder # in place of model: a folder of Hugging Face's files, or an earlier model or bundle
+  teacher:
+    weights: data/none  # text takes none, except when it is pruned
+  solve_head: 0     # first fit the head in closed form, to this many texts. `init` sets 0 for a few classes.
+
+  epochs: 10 # `init` fits them to the data
+  seed: 0
+  batch_size: 16  # over all devices
+  label_smoothing: 0.05
+
+  optimizer: adamw  # adam, momentum, rmsprop or muon
+  betas: [0.9, 0.99]  # adam, adamw, muon
+  epsilon: 1e-8
+  lr: 0.005   # the peak, after the warm-up; `init` lowers it for a few classes. For an encoder wider than 384, it is scaled down.
+  head_lr: 1e-3  # the head's own peak
+  warmup: 0.1  # share of all steps
+  schedule:  # its rates are shares of the peak
+    kind: linear  # cosine, step, piecewise or constant
+  weight_decay: 0.01
+  no_decay: [norm, bias]  # norm, bias, or parts of names
+  freeze: []               # layers; backbone: all but the head. `init` may set none for a few classes.
+  clip: {norm: null, per_tensor: false}  # of the gradient
+  ema: 0  # the decay of a moving average of the weights, which is then the result
+
+  patience: null  # stop after this many evaluations without a better score
+  evaluate_every: 1  # epochs
+  save_every: 1  # epochs between checkpoints
+
+  device: auto  # cpu or gpu
+  processes: auto  # on each host; auto: one per visible GPU, or one on a CPU
+  hosts: 1  # see docs/devices.md
+  accumulate: 1  # save memory: take each batch in this many parts
+  amp: none  # on a GPU: fp16 or bf16
+  kernels: auto  # on a CPU: auto (oneDNN, in bf16 where the processor has it), fp32 or stock
+
+profile:
+  models: 0  # narrowed copies of base to time; a latency budget needs 6 or more
+  threads: 1
+
+prune:
+  macs: 0.5  # the share of multiply-accumulates to keep
+  layers: null  # the share to keep; null: the root of macs
+  heads: null  # likewise. The feed-forward layers then narrow until the budget is met.
+  vocabulary: 16000  # the commonest tokens to keep, beside those of train; null: all
+  size_mb: null  # further limits, which must all hold
+  latency_ms: null
+  precision: int8  # the form that those two refer to; or fp32
+  search: uniform  # or sensitivity
+  criterion: reconstruction  # from the data; or fpgm, l1 or l2, from the weights
+  multiple: 8   # widths are multiples of this, which the runtime is fast at
+  images: 192  # texts, for the criterion, the search and the reconstruction
+  reconstruct: true  # fit the kept weights to base's activations, by least squares
+  steps: 1  # prune gradually, with the epochs shared among this many cuts
+  epochs: 4     # of fine-tuning, with train's other settings; null: as many as base had
+  lr: 0.003
+  distillation: 1  # the weight of learning base's outputs
+  mimicry: 3  # and its last layer's states
+quantize:
+  max_drop: 0.01  # on val
+  method: minmax # minmax, percentile, entropy, layers in float, then qat, until within max_drop
+  calibration: data/none  # a folder or archive of unlabelled images, in place of train's
+  calibration_images: 256
+  weight_bits: 7  # 8 is a little finer, but saturates on x86 processors without VNNI
+  epochs: 2  # of qat
+  lr: 3e-5
+
+export:
+  precision: null  # mark answers as unsure, so that this share of the rest is right on val
+  formats: []  # beside ONNX and Paddle Inference: with_resize, triton, ort, ncnn, paddle_lite
+
+benchmark:
+  runtimes: []    # those to time beside onnxruntime; null: all that are installed
+  threads: 1  # for the latency that decides
+  seconds: 0.01 # per variant for latency, and as much again for throughput
+  batch_sizes: [1, 8]  # for throughput
+  thread_counts: null  # for throughput; null: `threads`, and all cores
+
+scaling:
+  devices: null  # the most to try; null: every GPU or, without one, every core
+  seconds: 10  # for each number of devices, with and without mixed precision
+
+# Looks for wrong labels in every split. With no network and `bundle: data/none`, it is off.
+review:
+  network: null  # a pretrained one whose features judge the labels, such as convnext_tiny
+  bundle: data/none            # without a network, this one's features do
+
+report:
+  goal: fastest  # within max_drop; or most_accurate
+  max_drop: 0.01  # as estimated on val
+  against: base  # what max_drop is counted from; or best, the most accurate variant
+  max_latency_ms: null  # limits for either goal
+  max_size_mb: null
+  min_accuracy: null  # of the task's metric, on val
+  min_recall: {}  # by class, as in {crack: 0.95}
