@@ -178,5 +178,4 @@ def test_timms_mobilenet_reaches_a_served_bundle_with_timms_answers(
     print(f"{suffix}: the largest gap is {np.abs(logits - expected).max():.2g}")
     assert relative_error(logits, expected) < 1e-4
     assert labels == [list(IMAGENET_ROWS)[best] for best in expected.argmax(1)]
-    # MobileNetV3 is fragile in INT8, and this head is too poor for the guard to notice.
-    assert np.corrcoef(served_logits("base-int8")[0].ravel(), expected.ravel())[0, 1] > 0.8
+    assert np.corrcoef(served_logits("base-int8")[0].ravel(), expected.ravel())[0, 1] > 0.9

@@ -1,17 +1,15 @@
 """Finds the layers that INT8 harms most."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
 from paddleline.compress.quantize.int8 import Grid
-from paddleline.compress.quantize.onnx_rewrites import input_names, readers, replace_nodes
+from paddleline.compress.quantize.onnx_rewrites import input_names, replace_nodes
 from paddleline.data.tensors import Tensors, named
 from paddleline.models.runtime import cpu_session
-
-_SAME_GRID = ("MaxPool", "AveragePool", "Reshape", "Transpose", "Split")  # as their input's
 
 
 def harm_by_activation(
@@ -29,20 +27,6 @@ def harm_by_activation(
     exact = outputs(None)
     harm = {name: float(np.square(outputs(name) - exact).mean()) for name in grids}
     return dict(sorted(harm.items(), key=lambda item: -item[1]))
-
-
-def nodes_around(graph: onnx.GraphProto, activations: Iterable[str]) -> list[str]:
-    """The nodes that must stay in float for these activations to."""
-    makers = {name: node for node in graph.node for name in node.output}
-    read_by = readers(graph)
-    chosen = set()
-    names = list(activations)
-    for name in names:  # which grows as it is walked
-        chosen |= {node.name for node in (makers[name], *read_by[name])}
-        names += [y for node in read_by[name] if node.op_type in _SAME_GRID for y in node.output]
-        if makers[name].op_type in ("Relu", "Clip"):  # fused with the node before it
-            chosen.add(makers[makers[name].input[0]].name)
-    return [node.name for node in graph.node if node.name in chosen]
 
 
 def _switchable(model: onnx.ModelProto, grids: Mapping[str, Grid]) -> onnx.ModelProto:

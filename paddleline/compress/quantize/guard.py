@@ -6,15 +6,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import onnx
 
 from paddleline.compress.quantize import pact
-from paddleline.compress.quantize.fragility import harm_by_activation, nodes_around
+from paddleline.compress.quantize.fragility import harm_by_activation
 from paddleline.compress.quantize.int8 import CALIBRATIONS, WEIGHTED_OPS, Quantizer, grids_of
+from paddleline.compress.quantize.onnx_rewrites import nodes_around
 from paddleline.compress.quantize.params import QuantizeParams
-from paddleline.console import headline, warn
+from paddleline.console import console, headline, warn
 from paddleline.data.cache import Cache
-from paddleline.data.tensors import Tensors, concatenate
+from paddleline.data.tensors import Tensors, concatenate, first_of
 from paddleline.errors import UserError
 from paddleline.kernels.accelerate import accelerated
 from paddleline.models.cost import macs_by_weight
@@ -32,6 +34,8 @@ from paddleline.training.params import BaseFitParams
 
 BATCH_SIZE = 8
 MOST_IN_FLOAT = 0.5  # share of the layers; with more, INT8 is hardly worth having
+NOISY = 0.02
+NOISE_BATCHES = 4
 
 
 @dataclass(frozen=True)
@@ -55,13 +59,14 @@ def quantize_within_drop(
     with TemporaryDirectory() as scratch:
         guard = _Guard(model, data, calibration, params, Path(scratch))
         for attempt in guard.attempts(recipe, checkpoints or Path(scratch)):
-            headline(f"{guard.describe(attempt)}: {-100 * attempt.drop:+z.2f} points on val")
             if within_drop(attempt.drop, params.max_drop):
+                attempt = guard.steadiest(attempt)
                 break
         else:
             attempt = guard.best()
             limit = f"the {100 * params.max_drop:g} of quantize.max_drop"
             warn(f"INT8 loses {100 * attempt.drop:.2f} points on val, more than {limit}.")
+        headline(guard.describe(attempt))  # its loss on val is the evaluation's to say
         return attempt.int8.SerializeToString(), guard.account(attempt)
 
 
@@ -90,16 +95,27 @@ class _Guard:
         self.quantizer = Quantizer(
             float_model, calibration, scratch, params.weight_bits, names, model.float_nodes
         )
+        self.stem = self.quantizer.fragile_stem()
         self.layers = [n.name for n in self.quantizer.model.graph.node if n.op_type in WEIGHTED_OPS]
 
     def attempts(self, recipe: BaseFitParams, checkpoints: Path) -> Iterator[Attempt]:
         method = self.params.method
         for name in {"auto": list(CALIBRATIONS), "qat": []}.get(method, [method]):
-            yield self._judge(self.quantizer.quantize(name), name, [])
+            yield self._judge(self.quantizer.quantize(name, self.stem), name, self.stem)
         if method == "auto":
             yield from self._spare_fragile_layers()
         if method in ("auto", "qat"):
             yield from self._train(recipe, checkpoints)
+
+    def steadiest(self, first: Attempt) -> Attempt:
+        """A small val may not show that the quickest calibration has blurred the outputs."""
+        if self.params.method != "auto" or len(self.tried) > 1 or self._noise(first) < NOISY:
+            return first
+        second = self._judge(
+            self.quantizer.quantize("percentile", self.stem), "percentile", self.stem
+        )
+        is_steadier = self._noise(second) < self._noise(first)
+        return second if is_steadier and within_drop(second.drop, self.params.max_drop) else first
 
     def best(self) -> Attempt:
         return min(self.tried, key=lambda attempt: attempt.drop)
@@ -131,7 +147,7 @@ class _Guard:
         inputs = concatenate(self.quantizer.batches[:2])
         ranked = list(harm_by_activation(self._network(), grids_of(start.int8), inputs))
         for count in (2**power for power in range(len(ranked).bit_length())):
-            nodes = nodes_around(graph, ranked[:count])
+            nodes = [*self.stem, *nodes_around(graph, ranked[:count])]
             if count > 1 and len(self._layer_names(nodes)) > MOST_IN_FLOAT * len(self.layers):
                 return
             yield self._judge(self.quantizer.quantize(start.method, nodes), start.method, nodes)
@@ -144,8 +160,8 @@ class _Guard:
             warn(f"Quantization-aware training is skipped: {obstacle}.")
             return
         assert isinstance(self.model, Model)
-        start = self.best().int8 if self.tried else self.quantizer.quantize("percentile")
-        nodes = self.best().in_float if self.tried else []
+        nodes = self.best().in_float if self.tried else self.stem
+        start = self.best().int8 if self.tried else self.quantizer.quantize("percentile", nodes)
         graph_file = checkpoints / "folded.onnx"
         student = pact.as_trainable(self.model, self.quantizer, grids_of(start), nodes, graph_file)
         schedule = recipe.for_int8(
@@ -180,8 +196,20 @@ class _Guard:
         self, int8: onnx.ModelProto, method: str, nodes: list[str], **more: float
     ) -> Attempt:
         drop = self.reference - self._measure(int8.SerializeToString())
-        self.tried.append(Attempt(int8, method, drop, nodes, more))
-        return self.tried[-1]
+        attempt = Attempt(int8, method, drop, nodes, more)
+        self.tried.append(attempt)
+        console.print(f"{self.describe(attempt)}: {-100 * drop:+z.2f} points on val")
+        return attempt
+
+    def _noise(self, attempt: Attempt) -> float:
+        """The first output's mean squared error, as a share of its variance."""
+        batches = self.quantizer.batches[:NOISE_BATCHES]
+        models = (self.quantizer.model, attempt.int8)
+        runs = [Runtime(model.SerializeToString(), thread_limit()).run for model in models]
+        exact, rounded = (
+            np.concatenate([first_of(run(b)).ravel() for b in batches]) for run in runs
+        )
+        return float(np.square(rounded - exact).mean() / (exact.var() + 1e-12))
 
     def _measure(self, model: Path | bytes) -> float:
         runtime = Runtime(model, thread_limit())

@@ -16,6 +16,8 @@ from paddleline.compress.quantize.onnx_rewrites import (
     constants,
     fold_gate_slopes,
     input_names,
+    nodes_around,
+    readers,
     round_embeddings,
     spell_out_hard_sigmoids,
 )
@@ -122,6 +124,21 @@ class Quantizer:
         if not grids:
             round_again(quantized.graph, self.model.graph, self._feedback, self.weight_bits)
         return quantized
+
+    def fragile_stem(self) -> list[str]:
+        """The nodes around a hard swish after the first convolution, which every attempt spares.
+
+        Some of its channels reach 50 while others carry their signal between -3 and 3, and unlike
+        a ReLU's they cannot be evened out. In a MobileNetV3 they cause most of INT8's error.
+        """
+        graph = self.model.graph
+        stem = next((node for node in graph.node if node.op_type == "Conv"), None)
+        read_by = readers(graph)
+        clips = read_by[stem.output[0]] if stem else []
+        clipped = [node.output[0] for node in clips if node.name == f"{node.output[0]}.clip"]
+        products = (node for name in clipped for node in read_by[name] if node.op_type == "Mul")
+        swished = [node.output[0] for node in products if not node.name.endswith(".scale")]
+        return nodes_around(graph, [*clipped, *swished])
 
     def head(self) -> list[str]:
         """The nodes that always stay in float. A head costs little, and 8-bit logits tie."""

@@ -13,6 +13,7 @@ from paddleline.models.runtime import cpu_session
 
 _HARD_SIGMOID = {"alpha": 0.2, "beta": 0.5}  # ONNX's defaults
 _NO_CEILING = 1e30
+_SAME_GRID = ("MaxPool", "AveragePool", "Reshape", "Transpose", "Split")  # as their input's
 _LEAST_EMBEDDINGS = 1000  # rows; a table of positions has fewer
 
 
@@ -41,6 +42,20 @@ def readers(graph: onnx.GraphProto) -> dict[str, list[onnx.NodeProto]]:
         for name in node.input:
             found[name].append(node)
     return found
+
+
+def nodes_around(graph: onnx.GraphProto, activations: Iterable[str]) -> list[str]:
+    """The nodes that must stay in float for these activations to."""
+    makers = {name: node for node in graph.node for name in node.output}
+    read_by = readers(graph)
+    chosen = set()
+    names = list(activations)
+    for name in names:  # which grows as it is walked
+        chosen |= {node.name for node in (makers[name], *read_by[name])}
+        names += [y for node in read_by[name] if node.op_type in _SAME_GRID for y in node.output]
+        if makers[name].op_type in ("Relu", "Clip"):  # fused with the node before it
+            chosen.add(makers[makers[name].input[0]].name)
+    return [node.name for node in graph.node if node.name in chosen]
 
 
 def activations(

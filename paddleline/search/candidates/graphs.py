@@ -22,5 +22,6 @@ def write_graphs(model: Model, calibration: list[Tensors], network_dir: Path) ->
     with TemporaryDirectory() as scratch:
         exported = export_model(model, Path(scratch))
         quantizer = Quantizer(exported, calibration, Path(scratch), float_nodes=model.float_nodes)
-        onnx.save(quantizer.quantize("minmax"), graph_file(network_dir, "int8"))
+        int8 = quantizer.quantize("minmax", quantizer.fragile_stem())
+        onnx.save(int8, graph_file(network_dir, "int8"))
         onnx.save(onnx.load(exported), graph_file(network_dir, "fp32"))
