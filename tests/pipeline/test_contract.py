@@ -4,6 +4,7 @@
 """
 
 import json
+import os
 from collections.abc import Callable
 from typing import NamedTuple
 from urllib.request import urlopen
@@ -145,9 +146,7 @@ CASES = {
     "video": Case(
         "video",
         clips.directions,
-        DENSE
-        | {"train.epochs": 20, "train.head_lr": 4e-3, "preprocess.frames": 4}
-        | {"train.model": "ResNet18", "preprocess.size": 64},  # a MobileNet's INT8 is fragile
+        DENSE | {"train.epochs": 20, "train.head_lr": 4e-3, "preprocess.frames": 4},
         "left/0.mp4",
         lambda answer: names(answer)[0] == "left",
         "top1",
@@ -174,6 +173,17 @@ CASES = {
 @pytest.fixture(autouse=True)
 def with_own_tasks(monkeypatch):
     monkeypatch.setenv("PADDLELINE_TASKS", OWN_TASKS)
+
+
+@pytest.fixture
+def own_cores(worker_id):
+    """Two runs whose threads spin on the same cores take several times as long as one each."""
+    cores = sorted(os.sched_getaffinity(0))
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+    number = int(worker_id[2:]) if workers > 1 else 0
+    os.sched_setaffinity(0, cores[number::workers] or cores)
+    yield
+    os.sched_setaffinity(0, cores)
 
 
 def new_workspace(folder, case, settings):
@@ -203,19 +213,19 @@ def assert_serves(workspace, variant, case):
     ("name", "engine"),
     [
         ("sequences", "snakemake"),
-        pytest.param("single-label at 96x192", "dvc", marks=pytest.mark.slow),
+        ("single-label at 96x192", "dvc"),
         pytest.param("sequences", "dvc", marks=pytest.mark.slow),
         pytest.param("multi-label, letterboxed", "snakemake", marks=pytest.mark.slow),
         pytest.param("retrieval", "dvc", marks=pytest.mark.slow),
-        pytest.param("detection", "dvc", marks=pytest.mark.slow),
-        pytest.param("segmentation", "snakemake", marks=pytest.mark.slow),
-        pytest.param("instances", "snakemake", marks=pytest.mark.slow),
-        pytest.param("video", "dvc", marks=pytest.mark.slow),
-        pytest.param("text", "snakemake", marks=pytest.mark.slow),
-        pytest.param("tagging", "dvc", marks=pytest.mark.slow),
+        ("detection", "dvc"),
+        ("segmentation", "snakemake"),
+        ("instances", "snakemake"),
+        ("video", "dvc"),
+        ("text", "snakemake"),
+        ("tagging", "dvc"),
     ],
 )
-def test_a_task_goes_from_raw_files_to_a_served_answer(tmp_path, name, engine):
+def test_a_task_goes_from_raw_files_to_a_served_answer(tmp_path, own_cores, name, engine):
     case = CASES[name]
     workspace = new_workspace(tmp_path, case, THREE_VARIANTS)
     assert {"prune@pruned", "quantize@pruned", "report"} <= ran(workspace, engine)
@@ -223,7 +233,7 @@ def test_a_task_goes_from_raw_files_to_a_served_answer(tmp_path, name, engine):
     assert ran(workspace, other_engine) == set()
 
     variants = summary(workspace)["variants"]
-    assert all(row[case.metric] > case.least for row in variants.values())
+    assert all(row[case.metric] > case.least for row in variants.values()), variants
     assert variants["pruned"]["macs"] <= variants["base"]["macs"] / 2
     smallest = variants["pruned-int8"]
     assert smallest["change_low"] <= smallest["change"] <= smallest["change_high"]
@@ -267,7 +277,7 @@ def test_a_task_without_pixels_is_searched_profiled_and_trained_on_two_processes
     }
     workspace = new_workspace(tmp_path, CASES["sequences"], settings)
     stages = {stage.partition("@")[0] for stage in ran(workspace, engine)}
-    assert stages == set(read_document(ROOT / "dvc.yaml")["stages"])
+    assert stages == read_document(ROOT / "dvc.yaml")["stages"].keys() - {"watch"}
     networks = {row["network"] for row in summary(workspace)["variants"].values()}
     assert networks == {"wide", "narrow"}
     assert_serves(workspace, "rival-int8", CASES["sequences"])
