@@ -4,16 +4,29 @@
 # meta.gpus is one, or as many as that section asks for. A meta.brief stage is not sent to Slurm.
 # meta.shown lists what goes into `snakemake --report`, and meta.prints ends a run in the terminal.
 stages:
+  watch:
+    foreach: ${prepare.watch}
+    do:
+      cmd: python -m stages watch source=@prepare.source labels=@prepare.labels code=@train.code weights=@train.weights
+        unlabelled=@search.unlabelled calibration=@quantize.calibration out=results/links.txt
+      meta: {cpus: 1, brief: true}
+      always_changed: true  # DVC does not look into links to folders
+      params: [prepare.source, prepare.labels, train.code, train.weights, search.unlabelled, quantize.calibration]
+      outs: [results/links.txt]
+      deps: ["${prepare.source}", "${prepare.labels}", "${train.code}", "${train.weights}", "${search.unlabelled}",
+        "${quantize.calibration}", stages/watch.py, paddleline/workspace/links.py, paddleline/sources]
+
   prepare:
     cmd: python -m stages prepare params=@prepare out_audit=results/prepare/audit.json
       out_manifest=results/prepare/manifest.jsonl out_pictures=results/prepare/pictures.json
     meta: {cpus: 8}
     params: [prepare]
     outs: [results/prepare/audit.json, results/prepare/manifest.jsonl, results/prepare/pictures.json]
-    deps: ["${prepare.source}", "${prepare.labels}", "${prepare.corrections}",
+    deps: ["${prepare.source}", "${prepare.labels}", "${prepare.corrections}", "${prepare.watched}",
       stages/prepare.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/labels,
       paddleline/vision/images, paddleline/vision/labels, paddleline/vision/drawing.py, paddleline/spreadsheet.py,
       paddleline/vision/clips,
+      paddleline/outputs.py,
       "paddleline/tasks/${prepare.task}/labels",
       "paddleline/tasks/${prepare.builds_on}/labels"]
 
@@ -23,10 +36,11 @@ stages:
     meta: {cpus: 8}
     params: [preprocess, preprocess.size, prepare.source]  # DVC's run cache overlooks a `size` that is not named
     outs: [results/preprocess/cache, results/preprocess/originals]
-    deps: ["${prepare.source}", results/prepare/manifest.jsonl,
+    deps: ["${prepare.source}", "${prepare.watched}", results/prepare/manifest.jsonl,
       stages/preprocess.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/models,
       paddleline/vision/images,
       paddleline/vision/clips, paddleline/classes/data,
+      paddleline/outputs.py,
       "paddleline/tasks/${prepare.task}/data",
       "paddleline/tasks/${prepare.builds_on}/data"]
 
@@ -50,6 +64,7 @@ stages:
         paddleline/training, paddleline/compress/quantize, paddleline/search/candidates, paddleline/vision/backbones,
         paddleline/vision/images,
         paddleline/vision/clips, paddleline/classes/data, paddleline/classes/metric, paddleline/classes/model,
+        paddleline/outputs.py,
         "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/metric",
         "paddleline/tasks/${prepare.task}/model", "paddleline/tasks/${prepare.task}/search",
         "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/metric",
@@ -63,11 +78,12 @@ stages:
       meta: {cpus: 64, gpus: one}
       params: [search.teacher, search.unlabelled, train.device]
       outs: [results/search/base/hints]
-      deps: ["${search.unlabelled}", results/preprocess/cache, results/preprocess/originals,
+      deps: ["${search.unlabelled}", "${prepare.watched}", results/preprocess/cache, results/preprocess/originals,
         stages/teach.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/models, paddleline/kernels,
         paddleline/training, paddleline/compress/quantize, paddleline/search/candidates, paddleline/vision/backbones,
         paddleline/vision/images,
         paddleline/vision/clips, paddleline/classes/data, paddleline/classes/metric, paddleline/classes/model,
+        paddleline/outputs.py,
         "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/metric",
         "paddleline/tasks/${prepare.task}/model", "paddleline/tasks/${prepare.task}/search",
         "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/metric",
@@ -87,6 +103,7 @@ stages:
         paddleline/training, paddleline/measure, paddleline/compress/quantize, paddleline/search/candidates,
         paddleline/vision/backbones, paddleline/vision/images,
         paddleline/vision/clips, paddleline/classes/data, paddleline/classes/metric, paddleline/classes/model,
+        paddleline/outputs.py,
         "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/metric",
         "paddleline/tasks/${prepare.task}/model", "paddleline/tasks/${prepare.task}/search",
         "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/metric",
@@ -129,7 +146,8 @@ stages:
     meta: {cpus: 64, gpus: train}
     params: [train, search.plan]
     outs: [results/models/base, results/train]
-    deps: ["${search.plan}", "${train.code}", "${train.weights}", "${train.teacher.weights}", results/preprocess/cache,
+    deps: ["${search.plan}", "${train.code}", "${train.weights}", "${train.teacher.weights}", "${prepare.watched}",
+      results/preprocess/cache,
       stages/train.py, paddleline/config, paddleline/data, paddleline/models, paddleline/kernels, paddleline/training,
       paddleline/vision/backbones, paddleline/vision/images,
       paddleline/vision/clips, paddleline/classes/data, paddleline/classes/metric, paddleline/classes/model,
@@ -178,10 +196,12 @@ stages:
       meta: {cpus: 64, gpus: train}
       params: [quantize]
       outs: ["results/models/${item}-int8"]
-      deps: ["results/models/${item}", results/preprocess/cache, "${quantize.calibration}", "results/branches/${item}-int8",
+      deps: ["results/models/${item}", results/preprocess/cache, "${quantize.calibration}", "${prepare.watched}",
+        "results/branches/${item}-int8",
         stages/quantize.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/models, paddleline/kernels,
         paddleline/training, paddleline/compress/quantize, paddleline/vision/backbones, paddleline/vision/images,
         paddleline/vision/clips, paddleline/classes/data, paddleline/classes/metric, paddleline/classes/model,
+        paddleline/outputs.py,
         "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/metric",
         "paddleline/tasks/${prepare.task}/model",
         "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/metric",
@@ -201,6 +221,7 @@ stages:
         paddleline/vision/drawing.py, paddleline/spreadsheet.py,
         paddleline/vision/clips, paddleline/classes/data, paddleline/classes/inference, paddleline/classes/metric,
         paddleline/classes/model,
+        paddleline/outputs.py,
         "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/inference",
         "paddleline/tasks/${prepare.task}/metric", "paddleline/tasks/${prepare.task}/model",
         "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/inference",
@@ -217,6 +238,7 @@ stages:
         stages/evaluate.py, paddleline/config, paddleline/data, paddleline/models, paddleline/deploy, paddleline/measure,
         paddleline/vision/images, paddleline/vision/inference.py, paddleline/vision/drawing.py, paddleline/spreadsheet.py,
         paddleline/vision/clips, paddleline/classes/data, paddleline/classes/inference, paddleline/classes/metric,
+        paddleline/outputs.py,
         "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/inference",
         "paddleline/tasks/${prepare.task}/metric",
         "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/inference",
@@ -234,6 +256,7 @@ stages:
         stages/benchmark.py, paddleline/config, paddleline/data, paddleline/models, paddleline/deploy, paddleline/measure,
         paddleline/vision/images, paddleline/vision/inference.py, paddleline/vision/drawing.py, paddleline/spreadsheet.py,
         paddleline/vision/clips, paddleline/classes/data, paddleline/classes/inference,
+        paddleline/outputs.py,
         "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/inference",
         "paddleline/tasks/${prepare.task}/metric",
         "paddleline/tasks/${prepare.builds_on}/data", "paddleline/tasks/${prepare.builds_on}/inference",
@@ -259,9 +282,10 @@ stages:
   review:
     cmd: python -m stages review params=@review device=@train.device manifest=results/prepare/manifest.jsonl
       cache_dir=results/preprocess/cache originals=results/preprocess/originals out=results/review/suspects.csv
+      out_account=results/review/review.json
     meta: {cpus: 64, gpus: one}
     params: [review, train.device]
-    outs: [results/review/suspects.csv]
+    outs: [results/review/suspects.csv, results/review/review.json]
     deps: ["${review.bundle}", results/prepare/manifest.jsonl, results/preprocess/cache, results/preprocess/originals,
       stages/review.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/labels, paddleline/models,
       paddleline/kernels, paddleline/training, paddleline/deploy, paddleline/spreadsheet.py, paddleline/vision/backbones,
@@ -291,6 +315,7 @@ stages:
       paddleline/vision/drawing.py,
       paddleline/vision/clips, paddleline/classes/data, paddleline/classes/inference, paddleline/classes/metric,
       paddleline/classes/report,
+      paddleline/outputs.py,
       "paddleline/tasks/${prepare.task}/data", "paddleline/tasks/${prepare.task}/inference",
       "paddleline/tasks/${prepare.task}/metric", "paddleline/tasks/${prepare.task}/model",
       "paddleline/tasks/${prepare.task}/report",

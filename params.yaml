@@ -15,7 +15,9 @@ prepare:
   builds_on: classification  # the task whose code that one extends, or itself. `init` sets it.
   source: data/fashion-mnist.tar.gz  # a folder or an archive
   labels: data/none  # a label file, or a folder of them; without, they are found in the source
-  corrections: data/none  # your edited copy of results/review/suspects.csv, which overlays the labels
+  corrections: data/none  # your edited copy of mistakes.csv or suspects.csv, which overlays the labels
+  watch: []  # [links] if an input has links to folders. `init` sets it, and the next.
+  watched: data/none  # results/links.txt with that, which makes the stages wait for its look
   classes: []  # all their names, in the order of the model's outputs; empty: as the data has them
   lists: {}  # label files that their names do not explain, as {train: a.txt, val: b.txt}
   # How to read the labels. What is null is inferred, and `paddleline check` shows the outcome.
@@ -51,6 +53,7 @@ preprocess:
   interpolation: bilinear  # nearest, bilinear, bicubic, lanczos or area
   mean: [0.485, 0.456, 0.406]
   std: [0.229, 0.224, 0.225]
+  value_range: auto  # the values for black and white in 16-bit or float images, as [0, 4095]
   jpeg_quality: 95  # of cached training photos; null stores raw pixels
 
 # Chooses base's network and image size, in place of train.model. `--recipe search` turns it on.
@@ -93,6 +96,7 @@ train:
   images_per_class: 4  # pk's K
   start_size: 1  # the images' side in the first epoch, as a share; the last third is at full size
   augment:
+    tested: [flip, jitter, crop]  # each is left out if it changes labels; one not listed is used as set
     crop: pad  # center, random_resized, or a shift that fills in black (pad) or a mirror
     padding: 1  # pad, mirror: pixels on each side
     area: [0.35, 1.0]  # random_resized: share of the image

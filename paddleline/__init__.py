@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from paddleline import moved
 
 if TYPE_CHECKING:
-    from paddleline.deploy.predictor import Predictor
+    from paddleline.deploy.tables import TablePredictor
     from paddleline.workspace.run import Run
 
 __version__ = "0.1.0"
@@ -28,22 +28,23 @@ def load(
     threads: int | None = None,
     runtime: str = "onnxruntime",
     gpu: int = 0,
-) -> "Predictor":
+) -> "TablePredictor":
     """Open an exported bundle for prediction, on all cores unless `threads` says otherwise."""
-    from paddleline.deploy.predictor import Predictor
+    from paddleline.deploy.tables import TablePredictor
 
-    return Predictor(bundle, threads, runtime, gpu)
+    return TablePredictor(bundle, threads, runtime, gpu)
 
 
 def train(
-    data: str | os.PathLike[str],
+    data: Any,
     workspace: str | os.PathLike[str],
     recipe: str | os.PathLike[str] | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> "Run":
     """Make or update the workspace, and run whatever of its graph is out of date.
 
-    `settings` are keys of params.yaml, as in `{"train.epochs": 3}`.
+    `data` is a path, a URL or a data frame. `settings` are keys of params.yaml, as in
+    `{"train.epochs": 3}`.
     """
     from paddleline.extras import naming_extras
 

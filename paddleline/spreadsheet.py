@@ -1,6 +1,7 @@
 """CSV files that people will open in a spreadsheet."""
 
 import csv
+import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -17,8 +18,13 @@ def from_text(cell: str) -> str:
     return cell[1:] if as_text(cell[1:]) == cell else cell
 
 
-def write_csv(path: Path, heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def as_csv(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     cells = ([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    text = io.StringIO()
+    csv.writer(text).writerows([heading, *cells])
+    return text.getvalue().encode(errors="backslashreplace")
+
+
+def write_csv(path: Path, heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        csv.writer(file).writerows([heading, *cells])
+    path.write_bytes(as_csv(heading, rows))

@@ -34,6 +34,7 @@ from paddleline.workspace.documents import read_document
 from paddleline.workspace.integrity import RESULTS, require_intact
 from paddleline.workspace.interruptions import explained
 from paddleline.workspace.leftovers import set_aside_leftovers
+from paddleline.workspace.links import require_watched
 from paddleline.workspace.locks import claim
 from paddleline.workspace.params import load_params
 from paddleline.workspace.snapshot import snapshot
@@ -91,6 +92,8 @@ def _unchanged(
     set_aside_leftovers(params)
     arguments = _bind(words, params)
     inputs = _inputs(stage["deps"], words, params)
+    if name != "watch":
+        require_watched(path for path in inputs if not any(map(path.is_relative_to, _CODE)))
     before = snapshot(inputs)
     yield dict(arguments), inputs
 

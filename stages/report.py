@@ -6,6 +6,7 @@ from paddleline.config.branches import BASE, BranchParams
 from paddleline.config.stored import write_json
 from paddleline.deploy.part import inference_part
 from paddleline.labels.doubts import write_doubts
+from paddleline.report.cautions import cautions
 from paddleline.report.page import write_report
 from paddleline.report.part import report_part
 from paddleline.report.recommended import write_recommended, write_verdict
@@ -28,12 +29,16 @@ def run(
 ) -> None:
     results = Results(**folders)
     summary = summarize({name: results.variant(name) for name in branches.export}, params)
+    variant = summary["recommended"] or summary["nearest"]
+    summary["cautions"] = list(
+        cautions(summary, results.variant(variant).evaluation, results.audit)
+    )
+    summary["augmentation"] = results.augmentation(variant)
     write_json(out_summary, summary)
     search = results.search() if searched else None
     write_report(results, summary, branches, params, out_page, out_plots, search)
 
     task = results.bundle(BASE).model.task
-    variant = summary["recommended"] or summary["nearest"]
     scored = (results.scored(variant, split) for split in results.held_out)
     write_doubts(out_mistakes, (m for own in scored for m in report_part(task).mistakes(own)))
     write_recommended(summary, out_bundle)

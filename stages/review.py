@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from paddleline.config.stored import write_json
 from paddleline.console import headline
 from paddleline.data.cache import open_cache, open_originals
 from paddleline.labels.doubts import write_doubts
@@ -16,11 +17,16 @@ def run(
     cache_dir: Path,
     originals: Path,
     out: Path,
+    out_account: Path,
 ) -> None:
     listed = read_manifest(manifest)
     data = open_cache(cache_dir)
     packed = {"train": data.train, **open_originals(originals, listed.task)}
     splits = {name: NamedSplit(split, listed.files(name)) for name, split in packed.items()}
     suspects = review_part(listed.task).suspects(params, splits, data.info, device)
-    write_doubts(out, suspects)
-    headline(f"labels to check: {len(suspects):,}, in {out}")
+    write_doubts(out, suspects or ())
+    write_json(out_account, {"ran": suspects is not None})
+    if suspects is None:
+        headline("no review ran, so no label was checked")
+    else:
+        headline(f"labels to check: {len(suspects):,}, in {out}")

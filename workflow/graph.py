@@ -11,6 +11,7 @@ from dvc.exceptions import DvcException
 from dvc.repo import Repo
 
 from paddleline.errors import UserError
+from paddleline.workspace import links
 from paddleline.workspace.leftovers import keep_edited_table, set_aside_leftovers
 from paddleline.workspace.migration import require_migrated
 from paddleline.workspace.params import load_params
@@ -49,10 +50,24 @@ def _jobs(
         if refresh:
             before_status(jobs)
             status = repo.status()
-            _set_stamps(graph, changed=set(status))
+            _set_stamps(graph, changed=set(status) - _idle_watch(jobs, status))
             for output in _modified_outputs(status):
                 keep_edited_table(output)
         return jobs
+
+
+def _idle_watch(jobs: list[Job], status: Mapping[str, list[Any]]) -> set[str]:
+    """DVC would always run that stage, and so all after it would count as stale."""
+    own = next((job for job in jobs if job.stage == links.STAGE), None)
+    if not own:
+        prepare = (path for job in jobs if job.stage == "prepare" for path in job.inputs)
+        links.require_watched(map(Path, prepare))
+        return set()
+    is_current = status.get(own.stage) == ["always changed"]
+    inputs = map(Path, own.inputs)
+    return (
+        {own.stage} if is_current and links.STATE.read_text() == links.state_of(inputs) else set()
+    )
 
 
 def _modified_outputs(status: Mapping[str, list[Any]]) -> Iterator[Path]:

@@ -15,6 +15,7 @@ from typing import Any
 from paddleline.errors import UserError
 from paddleline.workspace.board import LOGS
 from paddleline.workspace.code import require_current
+from paddleline.workspace.links import walk
 from paddleline.workspace.locks import claim
 from workflow.jobs import Job
 from workflow.resources import Needs
@@ -105,3 +106,5 @@ def _files(paths: list[str]) -> Iterator[str]:
         for folder, folders, files in os.walk(top):
             folders[:] = sorted(name for name in folders if name != "__pycache__")
             yield from (os.path.join(folder, name) for name in sorted(files))
+            links = filter(os.path.islink, (os.path.join(folder, name) for name in folders))
+            yield from (file for link in links for file, _ in walk(link))

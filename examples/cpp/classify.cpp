@@ -35,15 +35,28 @@ int ExifOrientation(const std::string& path) {
   return exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
 }
 
+// The values that are black and white in a 16-bit image: the bundle's, or else its own likeliest.
+std::pair<float, float> DeepRange(const json& preprocessing, const uint16_t* rgba, int64_t pixels) {
+  const json range = preprocessing.value("value_range", json());
+  if (range.is_array()) return {range.at(0), range.at(1)};
+  for (int64_t i = 0; i < 4 * pixels; ++i) {
+    if (i % 4 < 3 && rgba[i] > 4095) return {0, 65535};
+  }
+  return {0, 4095};
+}
+
 // As a viewer shows it: upright, with transparency on white.
-Image ReadImage(const std::string& path) {
+Image ReadImage(const std::string& path, const json& preprocessing) {
   int columns, rows, channels;
   if (stbi_info(path.c_str(), &columns, &rows, &channels) && int64_t{columns} * rows > kMaxPixels) {
     throw std::runtime_error("the image is past the limit of 200 megapixels");
   }
-  std::unique_ptr<uint8_t, decltype(&stbi_image_free)> rgba(
-      stbi_load(path.c_str(), &columns, &rows, &channels, 4), stbi_image_free);
+  std::unique_ptr<uint16_t, decltype(&stbi_image_free)> rgba(
+      stbi_load_16(path.c_str(), &columns, &rows, &channels, 4), stbi_image_free);
   if (!rgba) throw std::runtime_error(stbi_failure_reason());
+  const auto [black, white] = stbi_is_16_bit(path.c_str())
+                                  ? DeepRange(preprocessing, rgba.get(), int64_t{columns} * rows)
+                                  : std::pair<float, float>{0, 65535};  // as stb widens 8 bits
 
   const int turn = ExifOrientation(path);
   const bool transposed = turn >= 5 && turn <= 8;
@@ -56,8 +69,11 @@ Image ReadImage(const std::string& path) {
       int64_t row = transposed ? x : y, column = transposed ? y : x;
       if (flipped) row = rows - 1 - row;
       if (mirrored) column = columns - 1 - column;
-      const uint8_t* pixel = rgba.get() + 4 * (row * columns + column);
-      for (int c = 0; c < 3; ++c) image.rgb.push_back(255 - (255 - pixel[c]) * pixel[3] / 255);
+      const uint16_t* pixel = rgba.get() + 4 * (row * columns + column);
+      for (int c = 0; c < 3; ++c) {
+        const float level = std::clamp((pixel[c] - black) / (white - black), 0.f, 1.f);
+        image.rgb.push_back(std::lround(255 * (1 - (1 - level) * pixel[3] / 65535)));
+      }
     }
   }
   return image;
@@ -105,7 +121,7 @@ int Classify(const std::filesystem::path& folder, const std::vector<std::string>
   int status = 0;
   for (const std::string& path : paths) {
     try {
-      Image image = ReadImage(path);
+      Image image = ReadImage(path, bundle.at("model").at("preprocessing"));
       const int64_t shape[] = {1, image.height, image.width, 3};
       auto photo = Ort::Value::CreateTensor(memory, image.rgb.data(), image.rgb.size(), shape, 4);
       auto logits = Run(model, "images", Run(resize, "photos", std::move(photo), "views"), "logits");

@@ -70,8 +70,12 @@ def _inputs(info: Any, samples: Path | None) -> list[Any]:
     from paddleline.data.cache import data_part
     from paddleline.data.tensors import first_of
     from paddleline.deploy.part import inference_part
+    from paddleline.deploy.tables import table_rows
+    from paddleline.labels.sheets import TABLE_SUFFIXES
 
     if samples:
+        if samples.suffix.lower() in TABLE_SUFFIXES:
+            return [row.sample for row in table_rows(samples, info)[:MOST_SAMPLES]]
         files = sample_files([samples], data_part(info.task).files)
         found = inference_part(info.task).samples_in(samples) if files == [samples] else files
         return found[:MOST_SAMPLES]

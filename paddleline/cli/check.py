@@ -9,6 +9,7 @@ from paddleline.cli.reading import DataPath, Root, parse_flags, with_reading_fla
 from paddleline.config.tasks import DEFAULT_TASK
 from paddleline.console import console, output
 from paddleline.errors import UserError
+from paddleline.outputs import write_file
 
 
 @with_reading_flags
@@ -49,14 +50,8 @@ def check(
         output.print("\n".join(audit.summary()))
     sheet = audit.sheet() if out or not as_json else None
     if sheet:
-        _save(sheet, out or Path(mkdtemp(prefix="paddleline-"), "samples.jpg"))
+        file = out or Path(mkdtemp(prefix="paddleline-"), "samples.jpg")
+        write_file(file, sheet)
+        console.print(f"See that the labels sit on their objects: {file}")
     if audit.blockers:
         raise UserError(audit.blockers[0])
-
-
-def _save(sheet: bytes, file: Path) -> None:
-    try:
-        file.write_bytes(sheet)
-    except OSError as error:
-        raise UserError(f"{file}: {error.strerror}. Name another with --out.") from None
-    console.print(f"See that the labels sit on their objects: {file}")

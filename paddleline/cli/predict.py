@@ -1,8 +1,5 @@
 """Runs a bundle on files."""
 
-import csv
-import json
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -13,13 +10,10 @@ from typer import Argument, Exit, Option
 from paddleline.cli.files import sample_files
 from paddleline.console import console, output, progress
 from paddleline.errors import UserError
-from paddleline.spreadsheet import as_text
-from paddleline.terminal import escaped
 
 if TYPE_CHECKING:
     from paddleline.deploy.predictor import Prediction
-
-SHOWN_CHARACTERS = 40  # of a text
+    from paddleline.deploy.tables import TableRow
 
 BundlePath = Annotated[
     Path, Argument(help="results/recommended, or a folder under results/export/.")
@@ -33,11 +27,13 @@ def predict(
     bundle: BundlePath,
     paths: Annotated[
         list[Path] | None,
-        Argument(help="Files, and folders of them. A file of texts has one on each line."),
+        Argument(help="Files, folders of them, or a table. A plain file has a text on each line."),
     ] = None,
     top: Annotated[int, Option(min=1, help="Labels per file.")] = 5,
     as_json: AsJson = False,
-    as_csv: Annotated[bool, Option("--csv", help="Print one CSV row per label.")] = False,
+    as_csv: Annotated[
+        bool, Option("--csv", help="Print a CSV row per label, or per row of a table.")
+    ] = False,
     runtime: RuntimeName = "onnxruntime",
     min_score: Annotated[
         float | None, Option(min=0, max=1, help="Boxes: in place of the tuned thresholds.")
@@ -54,79 +50,83 @@ def predict(
     text: Annotated[
         list[str] | None, Option(help="A text, in place of a file; may repeat.")
     ] = None,
+    column: Annotated[
+        str | None, Option(help="Of a table: the one with the samples. A pair's two are a,b.")
+    ] = None,
 ) -> None:
     """Run a bundle. A bad file is reported, the rest go on, and the exit status is 1."""
     if as_json and as_csv:
         raise UserError("Choose one of --json and --csv.")
-    run = PredictionRun(bundle, paths or [], runtime, text or [])
-    part = run.predictor.part
-    writer = csv.writer(sys.stdout)
-    width = max(len(_shown_name(part.origin(sample))) for sample in run.samples)
-    info = run.predictor.info
-    with part.saving(out, run.files, info) if out else nullcontext(lambda _: None) as save:
-        if as_csv:
-            writer.writerow(["text" if part.takes_text else "file", *part.csv_heading(info)])
-        for prediction in run.predictions(top, min_score, slices):
-            save(prediction)
-            file = prediction.get("text") or prediction["file"]
-            line = None if as_json or as_csv else part.as_line(prediction)
-            if as_csv:
-                writer.writerows(map(_cell, [file, *row]) for row in part.csv_rows(prediction))
-            elif line is None:
-                print(json.dumps(prediction))
-            else:
-                output.print(f"{_shown_name(prediction):{width}}  {line}")
+    from paddleline.cli.answers import CsvPrinter, JsonPrinter, LinePrinter, TablePrinter
+
+    run = PredictionRun(bundle, paths or [], runtime, text or [], column)
+    kind = JsonPrinter if as_json else LinePrinter
+    in_csv = TablePrinter if run.rows else CsvPrinter
+    predictor = run.predictor
+    saving = predictor.part.saving(out, run.files, predictor.info) if out else nullcontext()
+    with saving as save, (in_csv if as_csv else kind)(predictor, run.samples) as printer:
+        for sample, result in run.results(top, min_score, slices):
+            if save and not isinstance(result, UserError):
+                save(result)
+            printer.add(sample, result)
     raise Exit(run.status)
 
 
 class PredictionRun:
     def __init__(
-        self, bundle: Path, paths: list[Path], runtime: str, texts: Sequence[str] = ()
+        self,
+        bundle: Path,
+        paths: list[Path],
+        runtime: str,
+        texts: Sequence[str] = (),
+        column: str | None = None,
     ) -> None:
         from paddleline.data.cache import data_part
-        from paddleline.deploy.predictor import Predictor
+        from paddleline.deploy.tables import TablePredictor
 
-        self.predictor = Predictor(bundle, runtime=runtime)
+        self.predictor = TablePredictor(bundle, runtime=runtime)
         part, task = self.predictor.part, self.predictor.info.task
         if texts and not part.takes_text:
             raise UserError(f"--text does not apply to a model for {task}. Name its files.")
-        self.files = sample_files(paths, data_part(task).files) if paths else []
-        self.samples: list[Any] = list(texts)
+        found = sample_files(paths, data_part(task).files) if paths else []
         named = set(paths)
-        for file in self.files:
-            self.samples += part.samples_in(file) if file in named else [file]
+        kept = named.union(part.samples_among(found))
+        self.samples: list[Any] = list(texts)
+        self.rows: list[TableRow] = []
+        self.files: list[Path] = []
+        for file in filter(kept.__contains__, found):
+            if file in named and self.predictor.is_table(file):
+                rows = self.predictor.rows_of(file, column)
+                self.rows += rows
+                self.samples += rows
+                self.files += [row.sample for row in rows if isinstance(row.sample, Path)]
+            else:
+                self.samples += part.samples_in(file) if file in named else [file]
+                self.files.append(file)
         if not self.samples:
             wanted = "a file that has text, or use --text" if part.takes_text else "a file"
             raise UserError(f"There is nothing to predict. Name {wanted}.")
         self.status = 0
 
-    def predictions(
+    def predictions(self) -> Iterator["Prediction"]:
+        """Of the samples that can be used."""
+        return (result for _, result in self.results() if not isinstance(result, UserError))
+
+    def results(
         self, top: int = 1, min_score: float | None = None, slices: int | None = None
-    ) -> Iterator["Prediction"]:
+    ) -> Iterator[tuple[Any, "Prediction | UserError"]]:
+        """Each sample with its prediction or its error, which is reported."""
         # Where the results scroll by, they are the progress.
         bar = (
             nullcontext(lambda: None)
             if output.is_terminal
             else progress("predicting", len(self.samples))
         )
+        results = self.predictor.stream(self.samples, top, min_score, slices)
         with bar as advance:
-            for result in self.predictor.stream(self.samples, top, min_score, slices):
+            for sample, result in zip(self.samples, results, strict=True):
                 advance()
                 if isinstance(result, UserError):
                     console.print(f"error: {result}")
                     self.status = 1
-                else:
-                    yield result
-
-
-def _shown_name(origin: dict[str, Any]) -> str:
-    text = " ".join(origin.get("text", "").split())
-    if len(text) > SHOWN_CHARACTERS:
-        return text[: SHOWN_CHARACTERS - 1] + "\N{HORIZONTAL ELLIPSIS}"
-    return text or str(origin["file"])
-
-
-def _cell(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    return as_text(escaped(value) if sys.stdout.isatty() else value)
+                yield sample, result

@@ -38,7 +38,7 @@ _FLAGS: dict[str, tuple[type, str]] = {
     "box_format": (str, "Of a table's four numbers: xyxy, xywh or cxcywh."),
     "ignore": (str, "The values or classes of masks that are not labels, as 11,255; or none."),
     "unlisted": (str, "What images without a label file or a row are: background or unlabelled."),
-    "corrections": (Path, "A table that changes labels or drops images, as suspects.csv."),
+    "corrections": (Path, "A table that changes labels or drops samples, as mistakes.csv."),
 }
 
 

@@ -12,6 +12,7 @@ from paddleline.cli.reading import DataPath, Root, parse_flags, with_reading_fla
 from paddleline.config.tasks import folder_of
 from paddleline.console import console, output
 from paddleline.errors import UserError
+from paddleline.outputs import OutputFolder
 
 if TYPE_CHECKING:
     from paddleline.report.trial import Entrant, Trial
@@ -45,18 +46,14 @@ def evaluate(
     reading: dict[str, Any] | None = None,
 ) -> None:
     """Score a bundle on any labelled data, and write a report."""
-    from paddleline.report.evaluation import PAGE_FILE, cautions, evaluation, write_evaluation
+    from paddleline.report.evaluation import cautions, evaluation, write_evaluation
     from paddleline.report.trial import Entrant
 
     entrant = Entrant(bundle, runtime)
     out = out or (None if as_json else REPORT_FOLDER)
     with _trial([entrant], data, root, reading or {}, split) as trial:
         result = evaluation(entrant, trial)
-        if out:
-            try:
-                write_evaluation(result, entrant, trial, data, out)
-            except OSError as error:
-                raise UserError(f"{out}: {error.strerror}. Name another with --out.") from None
+        page = out and write_evaluation(result, entrant, trial, data, OutputFolder(out))
     noun = entrant.info.preprocessing.noun
     for caution in cautions(result, noun):
         console.print(caution, style="yellow")
@@ -65,7 +62,7 @@ def evaluate(
         return
     metric = result["metric"]
     output.print(f"{metric} {result[metric]:.1%} on {result['samples']:,} {noun}s ({trial.split})")
-    output.print(f"The evidence: {Path(str(out), PAGE_FILE)}")
+    output.print(f"The evidence: {page}")
 
 
 @with_reading_flags

@@ -129,6 +129,10 @@ class DataPart(ABC):
     def open_split(self, stem: Path, classes: list[str], hints: Path | None = None) -> BaseSplit:
         """`hints` is the folder that the search's teacher wrote."""
 
+    def open_cached(self, stem: Path, info: Any, hints: Path | None = None) -> BaseSplit:
+        """To make a model with. A task may cut a long sample into several rows."""
+        return self.open_split(stem, info.classes, hints)
+
     @abstractmethod
     def example_of(self, data: bytes, rules: Any) -> Tensors:
         """The model's inputs for a file that has no label. Raises `BadInput`."""
@@ -156,8 +160,8 @@ def open_cache(folder: Path, hints_folder: Path | None = None) -> Cache:
     document = read_json(folder / INFO_FILE)
     part = data_part(document["task"])
     info = part.cache_info.model_validate(document)
-    train = part.open_split(folder / "train", info.classes, hints_folder)
-    val = part.open_split(folder / "val", info.classes)
+    train = part.open_cached(folder / "train", info, hints_folder)
+    val = part.open_cached(folder / "val", info)
     return Cache(folder, info, train, val, hints_folder)
 
 

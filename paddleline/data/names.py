@@ -1,5 +1,6 @@
 """Names of classes: which spellings are the same, and a few for a message."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
@@ -18,6 +19,11 @@ def class_finder(classes: Sequence[str]) -> Callable[[str], str | None]:
         key = unpadded(spelling_key(name))
         by_key[key] = None if key in by_key else name  # None: it could be either
     return lambda name: name if name in exact else by_key.get(unpadded(spelling_key(name)))
+
+
+def heading_key(heading: str) -> str:
+    """Headings are compared without case or punctuation."""
+    return re.sub(r"[\W_]", "", heading.casefold())
 
 
 def unpadded(name: str) -> str:

@@ -1,6 +1,7 @@
 """What the core reads of `preprocess`, and of how `train` draws its batches."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import Field
@@ -47,6 +48,12 @@ class BasePreprocessing(Section):
     def normalized(self, sample: Tensors) -> Tensors:
         """One sample's values at `network_inputs`, for formats that hold only the network."""
         return sample
+
+    def with_found(self, found: Mapping[str, Any]) -> Self:
+        """With what the prepare stage found in the data, for those of its keys that are open."""
+        own = dict(self)
+        taken = {key: value for key, value in found.items() if own.get(key) in ("auto", ())}
+        return type(self)(**own | taken) if taken else self
 
     @property
     def preprocessing(self) -> "BasePreprocessing":

@@ -16,6 +16,7 @@ from paddleline.data.tensors import Tensors
 from paddleline.errors import UserError
 
 Answer = dict[str, Any]  # what a user is told of one sample, as JSON holds it
+TRUNCATED = "truncated"  # true in an answer that left part of its input out, or that hit a cap
 
 
 class Encoded(NamedTuple):
@@ -32,6 +33,7 @@ class InferencePart(ABC):
     example_file = "FILE"  # for the commands in the model card and the report
     refused_formats: tuple[str, ...] = ("with_resize",)  # of export.formats
     takes_text = False  # if so, a string is a sample itself, and not its path
+    why_truncated = ""  # for a task whose answers can be: the cause, and the remedy
     is_calibrated = True  # if not, export need not hold all of val's outputs at once
 
     @abstractmethod
@@ -68,9 +70,21 @@ class InferencePart(ABC):
         """`predict` takes one sample, or several."""
         return [given] if isinstance(given, str | bytes | os.PathLike) else list(given)
 
+    def samples_among(self, files: list[Path]) -> list[Path]:
+        """Of the files that were found in folders."""
+        return files
+
     def samples_in(self, file: Path) -> list[Any]:
         """Of a file that the command line names."""
         return [file]
+
+    def text_headings(self, info: Any) -> Collection[str]:
+        """For a task that `takes_text`: those that a table's texts may stand under."""
+        return ("text",)
+
+    def text_columns(self, header: list[str], cells: list[list[str]], info: Any) -> list[int]:
+        """Which columns hold a table's texts, from their first `cells`. Raises `UserError`."""
+        raise UserError("which column holds the texts?")
 
     def origin(self, sample: Any) -> dict[str, Any]:
         """What a prediction says of its sample."""
@@ -125,6 +139,10 @@ class InferencePart(ABC):
     def as_line(self, answer: Any) -> str | None:
         """For a terminal. Without one, the answer is printed as JSON."""
         return None
+
+    def as_cells(self, answer: Any) -> dict[str, object]:
+        """By heading, for the one row of a table. Every answer of a model has the same headings."""
+        return {key: json.dumps(value, ensure_ascii=False) for key, value in answer.items()}
 
     def csv_heading(self, info: Any) -> list[str]:
         return ["answer"]

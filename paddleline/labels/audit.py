@@ -1,13 +1,13 @@
 """What the audits of all tasks share."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 from paddleline.errors import LineError, UserError
 from paddleline.labels.inspected import Inspected
-from paddleline.labels.listing import Listing, Problem
+from paddleline.labels.listing import LEAK, SAME_SCENE, Entry, Listing, Problem
 from paddleline.labels.part import BaseAudit
 
 TINY_CLASS = 5  # samples
@@ -142,12 +142,37 @@ def copy_problems(
             yield Problem.of(ours, "conflicting_labels", cause, theirs.file)
         if ours.split != theirs.split:
             cause = f"in {ours.split}, but {same}, in {theirs.split}"
-            yield Problem.of(ours, "leak", cause, theirs.file)
+            yield Problem.of(ours, LEAK, cause, theirs.file)
         if twin is not sample:
             cause = f"an exact duplicate of {twin.entry.file}"
             yield Problem.of(ours, "duplicate", cause, twin.entry.file)
         else:
             yield Problem.of(ours, "near_duplicate", f"a near duplicate of {other}", theirs.file)
+
+
+def group_leaks(samples: list[Inspected]) -> Iterator[Problem]:
+    """In splits that came with the data."""
+    for ours, theirs in _held_out_with(samples, lambda sample: sample.entry.group):
+        cause = f"in {ours.split}, but of the group {ours.group}, as is {theirs.file}, in train"
+        yield Problem.of(ours, LEAK, cause, theirs.file)
+
+
+def scene_leaks(samples: list[Inspected]) -> Iterator[Problem]:
+    for ours, theirs in _held_out_with(samples, lambda sample: sample.scene):
+        cause = f"in {ours.split}, but of the same scene as {theirs.file}, in train"
+        yield Problem.of(ours, SAME_SCENE, cause, theirs.file)
+
+
+def _held_out_with(
+    samples: list[Inspected], key: Callable[[Inspected], Hashable]
+) -> Iterator[tuple[Entry, Entry]]:
+    """Each held-out sample that shares its key with one in train, and is no copy of one."""
+    trained = [sample for sample in samples if sample.entry.split == "train"]
+    by_key = {key(sample): sample.entry for sample in reversed(trained) if key(sample) is not None}
+    pictures = {sample.picture for sample in trained}
+    for sample in samples:
+        if sample.picture not in pictures and key(sample) in by_key:
+            yield sample.entry, by_key[key(sample)]
 
 
 def class_problems(

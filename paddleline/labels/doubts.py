@@ -8,6 +8,7 @@ from typing import NamedTuple
 from paddleline.spreadsheet import from_text, write_csv
 
 CORRECTION = "correction"  # the last column, which is left for the user
+PLACE = "place"  # the column before it, where a row is about one object of several
 SEPARATOR = "|"  # between the classes in one cell
 NO_CLASS = "(none)"
 DROP = "drop"
@@ -19,6 +20,7 @@ class Doubt(NamedTuple):
     label: str
     suggested: str
     confidence: float  # from 0 to 1
+    place: str = ""
 
 
 def as_cell(classes: Iterable[str]) -> str:
@@ -28,8 +30,9 @@ def as_cell(classes: Iterable[str]) -> str:
 def write_doubts(path: Path, doubts: Iterable[Doubt]) -> None:
     """The surest first."""
     ordered = sorted(doubts, key=lambda doubt: -doubt.confidence)
-    rows = ([*doubt[:-1], round(doubt.confidence, 4), ""] for doubt in ordered)
-    write_csv(path, [*Doubt._fields, CORRECTION], rows)
+    width = len(Doubt._fields) - (not any(doubt.place for doubt in ordered))
+    rows = ([*own._replace(confidence=round(own.confidence, 4))[:width], ""] for own in ordered)
+    write_csv(path, [*Doubt._fields[:width], CORRECTION], rows)
 
 
 def read_doubts(path: Path) -> list[Doubt]:
@@ -38,5 +41,5 @@ def read_doubts(path: Path) -> list[Doubt]:
         _, *rows = csv.reader(stream)
     return [
         Doubt(from_text(file), split, from_text(label), from_text(suggested), float(confidence))
-        for file, split, label, suggested, confidence, _ in rows
+        for file, split, label, suggested, confidence, *_ in rows
     ]

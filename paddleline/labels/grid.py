@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from paddleline.data.names import some
+from paddleline.data.names import heading_key, some
 from paddleline.errors import LineError, UserError
 
 MAX_COLUMNS = 10_000
@@ -44,11 +44,6 @@ def _clean_cell(cell: str) -> str:
     if "+" in cell and _SCIENTIFIC.fullmatch(cell) and float(cell).is_integer():
         return str(int(float(cell)))
     return cell
-
-
-def heading_key(heading: str) -> str:
-    """Headings are compared without case or punctuation."""
-    return re.sub(r"[\W_]", "", heading.casefold())
 
 
 def separated_by(delimiter: str) -> str:

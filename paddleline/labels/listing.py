@@ -9,6 +9,10 @@ from paddleline.data.names import class_finder, some, spelling_key, unpadded
 from paddleline.errors import UserError
 from paddleline.sources.filenames import Split
 
+# The kinds of problem that make a score too high.
+LEAK = "leak"
+SAME_SCENE = "same_scene"
+
 
 class Unclear(UserError):
     """The data could be read in several ways. The message gives the setting that settles it."""

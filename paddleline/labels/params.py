@@ -1,9 +1,9 @@
 """What every task reads of `prepare`."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from paddleline.config.section import NO_INPUT, InputPath, Section, Share
 from paddleline.config.tasks import DEFAULT_TASK
@@ -26,6 +26,8 @@ class BasePrepareParams(Section):
     source: InputPath = Path("data/fashion-mnist.tar.gz")
     labels: InputPath = NO_INPUT
     corrections: InputPath = NO_INPUT
+    watch: tuple[Literal["links"], ...] = ()
+    watched: InputPath = NO_INPUT
     max_unusable: Share = 0.05
     splits: SplitParams = SplitParams()
 
@@ -35,6 +37,14 @@ class BasePrepareParams(Section):
         if path.parts[:1] == ("results",):
             raise ValueError("must be a copy outside results/, which every run writes anew")
         return path
+
+    @model_validator(mode="after")
+    def _watches_what_it_reads(self) -> Self:
+        if self.watched.as_posix() != ("results/links.txt" if self.watch else NO_INPUT.as_posix()):
+            raise ValueError(
+                "needs watch: [links] with watched: results/links.txt, or [] with data/none"
+            )
+        return self
 
 
 def setting(key: str, value: object = None) -> str:

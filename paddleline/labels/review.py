@@ -23,9 +23,12 @@ class NamedSplit(NamedTuple):
 class ReviewPart:
     def suspects(
         self, params: Any, splits: Mapping[str, NamedSplit], info: Any, device: Any
-    ) -> list[Doubt]:
-        """The samples whose labels are probably wrong. `info` is the task's `CacheInfo`."""
-        return []
+    ) -> list[Doubt] | None:
+        """The samples whose labels are probably wrong, or None if no review ran.
+
+        `info` is the task's `CacheInfo`.
+        """
+        return None
 
 
 def review_part(task: str) -> ReviewPart:

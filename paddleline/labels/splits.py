@@ -1,18 +1,23 @@
 """Honours the splits that a data set comes with, and draws the ones that it lacks.
 
 A draw is a hash of the sample's content, not a shuffle, so adding samples leaves the old ones where
-they were. Copies of a sample, and the samples of one group, share a single draw.
+they were. Copies of a sample, and the samples of one group or scene, share a single draw.
 """
 
 import hashlib
 from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from operator import attrgetter
 
 from scipy.cluster.hierarchy import DisjointSet
 
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.params import SplitParams
 from paddleline.sources.filenames import Split
+
+LEAST_FILLED = 0.25  # of a split's share, for lookalikes to stay together
+LARGE_UNIT = 0.05  # of all samples
 
 
 @dataclass(slots=True)
@@ -24,8 +29,16 @@ class _Unit:
     split: Split = "train"
 
 
-def assign_splits(samples: list[Inspected], params: SplitParams, for_training: bool = True) -> None:
-    """Set every entry's split. Data that only scores a model keeps those that it came with."""
+def assign_splits(
+    samples: list[Inspected],
+    params: SplitParams,
+    for_training: bool = True,
+    scenes_leak: bool = False,
+) -> None:
+    """Set every entry's split. Data that only scores a model keeps those that it came with.
+
+    Where `scenes_leak`, as a video's do, they stay whole even if that leaves no test split.
+    """
     if not for_training:
         for sample in samples:
             sample.entry.split = sample.entry.split or "train"
@@ -36,11 +49,13 @@ def assign_splits(samples: list[Inspected], params: SplitParams, for_training: b
         return
 
     pool = [sample for sample in samples if sample.entry.split == "train"]
-    units = _draw(_units(pool, params.seed, near=True), shares)
-    if not shares.keys() <= {unit.split for unit in units}:
-        # A split is empty because each class is near-copies of one picture, so keep only exact
-        # copies together. The audit will report the leak.
-        units = _draw(_units(pool, params.seed, near=False), shares)
+    units = _draw(_units(pool, params.seed, _lookalike), shares)
+    needed = {split: share for split, share in shares.items() if split == "val" or not scenes_leak}
+    if not _fills(units, needed, LEAST_FILLED):  # a fixed camera took nearly all of the samples
+        units = _draw(_units(pool, params.seed, attrgetter("picture")), shares)
+        if not _fills(units, shares, 0):
+            # Each class is near-copies of one picture. The audit will report the leak.
+            units = _draw(_units(pool, params.seed, attrgetter("digest")), shares)
     for unit in units:
         for sample in unit.samples:
             sample.entry.split = unit.split
@@ -76,12 +91,20 @@ def _shares_to_draw(given: set[Split | None], params: SplitParams) -> dict[Split
     return shares
 
 
-def _units(samples: list[Inspected], seed: int, near: bool) -> list[_Unit]:
-    """Gather each group, and the copies of each picture. With `near`, near-copies count too."""
+def _lookalike(sample: Inspected) -> int:
+    return sample.picture if sample.lookalike is None else sample.lookalike
 
-    def content(sample: Inspected) -> int | bytes:
-        return sample.picture if near else sample.digest
 
+def _fills(units: list[_Unit], shares: dict[Split, float], least: float) -> bool:
+    """Whether each of these splits has more than `least` of its share."""
+    sizes = Counter(unit.split for unit in units for _ in unit.samples)
+    return all(sizes[split] > least * share * sizes.total() for split, share in shares.items())
+
+
+def _units(
+    samples: list[Inspected], seed: int, content: Callable[[Inspected], Hashable]
+) -> list[_Unit]:
+    """Gather each group, and the samples that have the same content."""
     linked = DisjointSet()
     for sample in samples:
         group = sample.entry.group
@@ -116,6 +139,7 @@ def _fraction(seed: int, identity: bytes) -> float:
 def _draw(units: list[_Unit], shares: dict[Split, float]) -> list[_Unit]:
     # val takes the lowest draws and test the highest, so one's share does not disturb the other.
     by_class = defaultdict(list)
+    count = sum(len(unit.samples) for unit in units)
     for unit in sorted(units, key=lambda unit: unit.draw):
         if unit.draw < shares.get("val", 0):
             unit.split = "val"
@@ -123,9 +147,27 @@ def _draw(units: list[_Unit], shares: dict[Split, float]) -> list[_Unit]:
             unit.split = "test"
         for label in {label for sample in unit.samples for label in sample.entry.labels}:
             by_class[label].append(unit)
+    largest = max((len(unit.samples) for unit in units), default=0)
+    if largest >= max(LARGE_UNIT * count, 3):
+        for split, share in shares.items():
+            _even_out(sorted(units, key=lambda unit: unit.draw), split, share * count)
     for label in sorted(by_class):
         _cover_every_split(by_class[label], ["train", *shares])
     return units
+
+
+def _even_out(units: list[_Unit], split: Split, wanted: float) -> None:
+    """A few large units may leave a split with far more or fewer samples than it should have."""
+    by_draw = units[::-1] if split == "test" else units
+    size = sum(len(unit.samples) for unit in units if unit.split == split)
+    for unit in reversed(by_draw):
+        if unit.split == split and size > 2 * wanted:
+            unit.split = "train"
+            size -= len(unit.samples)
+    for unit in by_draw:
+        if unit.split == "train" and size < wanted / 2 and size + len(unit.samples) <= 2 * wanted:
+            unit.split = split
+            size += len(unit.samples)
 
 
 def _cover_every_split(units: list[_Unit], splits: list[Split]) -> None:
@@ -134,5 +176,7 @@ def _cover_every_split(units: list[_Unit], splits: list[Split]) -> None:
         by_split = {name: [unit for unit in units if unit.split == name] for name in splits}
         largest = max(by_split.values(), key=len)
         if not by_split[split] and (len(largest) > 1 or split == "train"):
-            moved = largest[-1] if split == "test" else largest[0]  # they are sorted by draw
+            by_draw = largest[::-1] if split == "test" else largest
+            half = sum(len(unit.samples) for unit in units) / 2  # of the class, which train keeps
+            moved = min(by_draw, key=lambda unit: split != "train" and len(unit.samples) > half)
             moved.split = split

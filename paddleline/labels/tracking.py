@@ -3,10 +3,9 @@
 import os
 from pathlib import Path
 
-from paddleline.console import warn
 from paddleline.errors import LineError, UserError
 from paddleline.labels.listing import Listing
-from paddleline.sources.source import Folder, Source
+from paddleline.sources.source import Source
 
 
 def require_tracked(source: Source, listing: Listing, labels: Path | None) -> None:
@@ -18,12 +17,6 @@ def require_tracked(source: Source, listing: Listing, labels: Path | None) -> No
                 f"{path} belongs with {labels}, but changes to it would go unnoticed. "
                 "Point prepare.labels at the folder that holds both."
             )
-    links = source.linked_folders if isinstance(source, Folder) else []
-    if links:
-        warn(
-            f"{links[0]} is a link to a folder, and DVC does not see changes inside those. "
-            "After one, run `dvc repro --force prepare`."
-        )
     entry = next((entry for entry in listing.entries if entry.file.startswith("../")), None)
     if entry:
         raise LineError(

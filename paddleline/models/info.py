@@ -27,6 +27,7 @@ class BaseModelInfo(Stored):
     architecture: str
     options: dict[str, Any] = Field(default_factory=dict)
     removed: list[str] = Field(default_factory=list)  # blocks that pruning took out
+    pretrained: str | None = None  # the download that it started from, as name@revision
     task: str
     precision: Literal["fp32", "int8"] = "fp32"
     macs: int = 0

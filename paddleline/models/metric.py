@@ -5,8 +5,8 @@ processes can share validation, and resampling gives an interval even where the 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,14 @@ from paddleline.data.tensors import Tensors, concatenate
 from paddleline.models.info import BaseModelInfo
 
 Records = Tensors  # each field of all the records, with a row for each sample
+
+
+class Tally(NamedTuple):
+    """Of one class, at the model's thresholds: a count for each sample."""
+
+    hits: np.ndarray
+    answers: np.ndarray
+    truths: np.ndarray
 
 
 class Metric(ABC):
@@ -54,6 +62,10 @@ class Metric(ABC):
     def wrong_rows(self, records: Records, info: Any) -> np.ndarray:
         """The samples that the model gets wrong, if that can be said. From unsettled records."""
         return np.flatnonzero(self.sample_scores(records) < 1)
+
+    def tallies(self, records: Records, info: Any) -> Iterable[Tally]:
+        """What the model answers, for each of its classes in turn. From unsettled records."""
+        return ()
 
     def guessing(self, targets: Tensors) -> float:
         """The score of a model that gives every sample the same answer."""

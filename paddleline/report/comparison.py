@@ -8,16 +8,23 @@ from rich.table import Table
 
 from paddleline.data.names import class_finder, some
 from paddleline.measure.evaluation import paired_figures
-from paddleline.models.metric import metric_of
+from paddleline.measure.scored import Scored
+from paddleline.models.metric import Tally, metric_of
+from paddleline.report.class_gates import class_regressions
 from paddleline.report.summary import change_in_words, paired_change
 from paddleline.report.trial import Entrant, Trial
 from paddleline.report.words import points
 
 MOST_CLASSES = 15  # in the terminal
+_FIGURES = {
+    "recall": "The recall of {name}",
+    "precision": "The precision of {name}",
+    "answered": "The share of the {noun}s with {name} in which any is found",
+}
 
 
 def comparison(old: Entrant, new: Entrant, trial: Trial, max_drop: float) -> dict[str, Any]:
-    """A regression is real if the whole interval lies past `max_drop`, or a class was lost."""
+    """A regression is a lost class, or a loss past `max_drop` beyond chance: overall or in one."""
     metric = metric_of(new.info.task)
     before, after = (
         paired_figures(metric, metric.settled(s.records), s.info) for s in trial.scored
@@ -25,6 +32,8 @@ def comparison(old: Entrant, new: Entrant, trial: Trial, max_drop: float) -> dic
     change = paired_change(after, before, metric.name)
     was_wrong, is_wrong = (set(scored.wrong_files()) for scored in trial.scored)
     old_lacks, new_lacks = set(old.unknown(trial.classes)), set(new.unknown(trial.classes))
+    old_tallies, new_tallies = map(_tallies, (old, new), (trial, trial), trial.scored)
+    worse = class_regressions(old_tallies, new_tallies, max_drop)
     return {
         "metric": metric.name,
         "old": before[metric.name],
@@ -32,12 +41,13 @@ def comparison(old: Entrant, new: Entrant, trial: Trial, max_drop: float) -> dic
         **change,
         "samples": after["samples"],
         "split": trial.split,
-        "regression": bool(change["change_high"] < -max_drop or new_lacks - old_lacks),
+        "regression": bool(change["change_high"] < -max_drop or new_lacks - old_lacks or worse),
+        "worse_classes": worse,
         "lost_classes": sorted(new_lacks - old_lacks),
         "gained_classes": sorted(old_lacks - new_lacks),
         "unknown_classes": sorted(old_lacks & new_lacks),
         "left_out": trial.left_out,
-        "trained_on": {"old": _trained_on(old, trial), "new": _trained_on(new, trial)},
+        "trained_on": dict(zip(("old", "new"), trial.trained_on, strict=True)),
         "classes": _by_class(before.get("classes", {}), after.get("classes", {})),
         "fixed": sorted(was_wrong - is_wrong),
         "broken": sorted(is_wrong - was_wrong),
@@ -67,14 +77,21 @@ def conclusions(result: dict[str, Any], noun: str) -> Iterator[str]:
             yield f"Left out, as {who} has them: {some(result[f'{key}_classes'])}"
     for side, count in result["trained_on"].items():
         if count:
-            advice = "`--split unseen` leaves them out"
-            yield f"The {side} model was trained on {count:,} of these {noun}s. {advice}."
+            yield f"Left out, as the {side} model was trained on them: {count:,} {noun}s"
+        elif count is None:
+            yield f"The {side} bundle does not record which {noun}s it was trained on."
     yield (
         f"{result['metric']} goes from {result['old']:.1%} to {result['new']:.1%} on "
         f"{result['samples']:,} {noun}s: {change_in_words(result)}."
     )
+    for own in result["worse_classes"]:
+        figure = _FIGURES[own["figure"]].format(name=own["class"], noun=noun)
+        yield f"{figure} falls from {own['old']:.1%} to {own['new']:.1%}."
     if result["lost_classes"]:
         yield f"A regression: the new model lacks {some(result['lost_classes'])}."
+    elif result["worse_classes"] and result["change_high"] >= 0:
+        names = some([own["class"] for own in result["worse_classes"]])
+        yield f"A regression: the new model's answers are worse for {names}, beyond chance."
     elif result["regression"]:
         yield "A regression: the new model is worse, beyond chance."
     elif result["change_low"] > 0:
@@ -85,10 +102,11 @@ def conclusions(result: dict[str, Any], noun: str) -> Iterator[str]:
         yield f"These {noun}s do not tell the two apart."
 
 
-def _trained_on(entrant: Entrant, trial: Trial) -> int | None:
-    if entrant.seen is None:
-        return None
-    return sum(entrant.split_of(sample) == "train" for sample in trial.samples)
+def _tallies(entrant: Entrant, trial: Trial, scored: Scored) -> dict[str, Tally]:
+    """By the data's names for the classes."""
+    names = {own: trial.classes[id_] for id_, own in entrant.ids_for(trial.classes).items()}
+    tallies = metric_of(scored.info.task).tallies(scored.records, scored.info)
+    return {names[id_]: tally for id_, tally in enumerate(tallies) if id_ in names}
 
 
 def _by_class(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:

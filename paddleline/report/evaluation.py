@@ -3,19 +3,23 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from paddleline.config.stored import write_json
+from paddleline.console import console
 from paddleline.data.names import some
 from paddleline.data.tensors import sample_count, take
 from paddleline.errors import UserError
 from paddleline.labels.doubts import write_doubts
 from paddleline.models.metric import metric_of
+from paddleline.outputs import OutputFolder
 from paddleline.report.part import report_part
 from paddleline.report.rendering import write_page
 from paddleline.report.trial import Entrant, Trial
 
 PAGE_FILE = "index.html"
+FIGURES_FILE = "evaluation.json"
 
 
 def evaluation(entrant: Entrant, trial: Trial) -> dict[str, Any]:
@@ -63,13 +67,29 @@ def cautions(result: dict[str, Any], noun: str) -> Iterator[str]:
 
 
 def write_evaluation(
+    result: dict[str, Any], entrant: Entrant, trial: Trial, data: Path, out: OutputFolder
+) -> Path:
+    """Return the page. A file that the user has edited stays, and the new one goes beside it."""
+    out.require_free(FIGURES_FILE)  # a script would not look beside it
+    written = {}
+    with TemporaryDirectory() as scratch:
+        _write_files(result, entrant, trial, data, Path(scratch))
+        for file in filter(Path.is_file, sorted(Path(scratch).rglob("*"))):
+            name = file.relative_to(scratch).as_posix()
+            written[name] = out.write_beside(name, file.read_bytes())
+            if written[name].name != file.name:
+                console.print(f"{out.path / name} is kept. The new one is {written[name].name}.")
+    return written[PAGE_FILE]
+
+
+def _write_files(
     result: dict[str, Any], entrant: Entrant, trial: Trial, data: Path, out: Path
 ) -> None:
     (scored,) = trial.scored
     task = scored.info.task
     noun = scored.info.preprocessing.noun
     part = report_part(task)
-    write_json(out / "evaluation.json", result)
+    write_json(out / FIGURES_FILE, result)
     splits = {sample.file: sample.split for sample in trial.samples}
     mistakes = [mistake._replace(split=splits[mistake.file]) for mistake in part.mistakes(scored)]
     write_doubts(out / "mistakes.csv", mistakes)

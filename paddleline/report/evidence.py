@@ -10,6 +10,7 @@ import numpy as np
 from paddleline.config.branches import INT8_SUFFIX
 
 CONFIDENCE = 0.95
+RESAMPLES = 400
 _ERRORS_TO_EACH_SIDE = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
 
@@ -49,14 +50,16 @@ def paired_interval(ours: Sequence[float], base: Sequence[float]) -> tuple[float
 def bootstrap_interval(
     change: float, ours: Sequence[float], base: Sequence[float], samples: int
 ) -> tuple[float, float]:
-    """For a score that is no mean, from two models' scores on the same resamples.
-
-    It is at least as wide as `paired_interval` is where no answer changed.
-    """
+    """For a score that is no mean, from two models' scores on the same resamples."""
     tails = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
     low, high = np.quantile(np.subtract(ours, base), tails).tolist() if len(ours) else (-1, 1)
-    least = _ERRORS_TO_EACH_SIDE / (samples + 2)
+    least = least_reach(samples)
     return max(min(low, change - least), -1), min(max(high, change + least), 1)
+
+
+def least_reach(samples: int) -> float:
+    """No interval is narrower than `paired_interval` is where no answer changed."""
+    return _ERRORS_TO_EACH_SIDE / (samples + 2)
 
 
 def resampled_drops(
@@ -69,6 +72,21 @@ def resampled_drops(
         error = float(changes.std()) if len(changes) else 0
         found[name] = Estimate(metrics[reference] - metric, error)
     return found
+
+
+def resampled_means(scores: Sequence[float], centre: float) -> list[float]:
+    """The bootstrap's means, around `centre`. Every variant gets the same draws."""
+    random = np.random.default_rng(0)
+    values = np.subtract(scores, fmean(scores) - centre)
+    return [float(random.choice(values, len(values)).mean()) for _ in range(RESAMPLES)]
+
+
+def chance_of_a_better(name: str, resampled: Mapping[str, Sequence[float]]) -> float:
+    """The share of the resamples in which another variant is more accurate."""
+    if not len(resampled[name]):
+        return 0
+    best = np.max(list(resampled.values()), axis=0)
+    return float(np.mean(best > np.add(resampled[name], 1e-9)))
 
 
 def mean_chance(name: str, chances: Mapping[str, Sequence[float]]) -> float:

@@ -59,7 +59,7 @@ def write_report(
         "pruning": results.accounts(list(filter(branches.needs, branches.prune)), "pruning"),
         "int8": results.accounts(list(filter(branches.needs, quantized)), "quantization"),
         "scaling": {name: results.scaling(name) for name in branches.scaling},
-        "audit": read_json(results.prepared / "audit.json"),
+        "audit": results.audit,
         "problems": read_json(results.prepared / "pictures.json"),
         "versions": _versions(),
     }

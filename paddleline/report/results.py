@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load_file
 
-from paddleline.config.branches import BASE
+from paddleline.config.branches import BASE, INT8_SUFFIX
 from paddleline.config.stored import read_json
 from paddleline.data.cache import open_originals
 from paddleline.deploy.bundle import Bundle, open_bundle
@@ -17,6 +17,7 @@ from paddleline.labels.doubts import Doubt, read_doubts
 from paddleline.measure.scored import Scored
 from paddleline.report.summary import Variant
 from paddleline.sources.manifest import read_manifest
+from paddleline.training.augmentation import AUGMENTATION_FILE, Augmentation
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,18 @@ class Results:
         files = self.file_names[split]
         return Scored(self.bundles / name, info, split, self.held_out[split], files, outputs)
 
-    def suspects(self) -> list[Doubt]:
-        return read_doubts(self.reviewed / "suspects.csv")
+    def suspects(self) -> list[Doubt] | None:
+        """None if no review ran."""
+        has_run = read_json(self.reviewed / "review.json")["ran"]
+        return read_doubts(self.reviewed / "suspects.csv") if has_run else None
+
+    def augmentation(self, name: str) -> list[str]:
+        """What was chosen for the trained model that this variant comes from."""
+        for trained in (name.removesuffix(INT8_SUFFIX), BASE):
+            file = self.models / trained / AUGMENTATION_FILE
+            if file.exists():
+                return list(Augmentation(**read_json(file)).sentences())
+        return []
 
     def accounts(self, names: list[str], kind: str) -> dict[str, Any]:
         """What `pruning` or `quantization` did to each of the variants."""
@@ -72,6 +83,10 @@ class Results:
             name = " ".join(file.relative_to(folder).with_suffix("").parts)
             curves[name] = [list(map(float, column)) for column in zip(*rows, strict=True)]
         return curves
+
+    @cached_property
+    def audit(self) -> dict[str, Any]:
+        return dict(read_json(self.prepared / "audit.json"))
 
     @cached_property
     def held_out(self) -> dict[str, Any]:

@@ -180,4 +180,4 @@ def conclusions(summary: dict[str, Any]) -> list[str]:
         lines.append(
             "There is no test split. These figures are from val, which guided the choices."
         )
-    return lines
+    return [*lines, *summary.get("cautions", ()), *summary.get("augmentation", ())]

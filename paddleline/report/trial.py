@@ -47,6 +47,11 @@ class Entrant:
         """The split that the file was in when the model was made, unless it is new to it."""
         return (self.seen or {}).get(short(sample.digest))
 
+    def count_trained_on(self, samples: list[Sample]) -> int | None:
+        if self.seen is None:
+            return None
+        return sum(self.split_of(sample) == "train" for sample in samples)
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -55,15 +60,24 @@ class Trial:
     samples: list[Sample]  # those that every bundle can be right about
     left_out: int
     scored: list[Scored]  # for each bundle
+    trained_on: list[int | None]  # likewise: how many of the split's samples, if it can say
 
 
 @contextmanager
 def tried(
     entrants: Sequence[Entrant], manifest: Manifest, source: Path, split: SplitChoice
 ) -> Iterator[Trial]:
-    """The samples are copied into a temporary folder, which lasts as long as the context."""
+    """The samples are copied into a temporary folder, which lasts as long as the context.
+
+    Between several bundles, a sample that any was trained on would be no fair test.
+    """
     part = data_part(entrants[0].info.task)
     split, chosen = _chosen(manifest.samples, split, entrants)
+    trained_on = [own.count_trained_on(chosen) for own in entrants]
+    if len(entrants) > 1:
+        chosen = [s for s in chosen if all(own.split_of(s) != "train" for own in entrants)]
+        if not chosen:
+            raise UserError("One of the models was trained on each sample. Compare on other data.")
     all_ids = [entrant.ids_for(manifest.classes) for entrant in entrants]
     shared = set.intersection(*map(set, all_ids))
     shared_ids = [{id_: ids[id_] for id_ in shared} for ids in all_ids]
@@ -89,7 +103,9 @@ def tried(
             outputs = outputs_on(entrant.predictor, own)
             files = packed.files(_PACKED_AS)
             scored.append(Scored(entrant.folder, info, split, own, files, outputs))
-        yield Trial(split, manifest.classes, samples, len(chosen) - len(samples), scored)
+        yield Trial(
+            split, manifest.classes, samples, len(chosen) - len(samples), scored, trained_on
+        )
 
 
 def _chosen(

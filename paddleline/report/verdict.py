@@ -9,7 +9,15 @@ import numpy as np
 
 from paddleline.config.branches import BASE
 from paddleline.models.metric import within_drop
-from paddleline.report.evidence import Estimate, drops, mean_chance, resampled_drops, share
+from paddleline.report.evidence import (
+    Estimate,
+    chance_of_a_better,
+    drops,
+    mean_chance,
+    resampled_drops,
+    resampled_means,
+    share,
+)
 from paddleline.report.words import apart_from
 from paddleline.search.goal import ReportParams
 
@@ -90,6 +98,9 @@ def verdict(
         fastest = max((standings[name].speedup for name in eligible), default=0)
         eligible = [name for name in eligible if AS_FAST * standings[name].speedup >= fastest]
     recommended = max(eligible, key=lambda n: (accuracy(n), standings[n].speedup), default=None)
+    if recommended and goal.goal != "fastest":
+        own_scores = {name: _resampled(known[name], accuracy(name)) for name in eligible}
+        checks[recommended].append(Check("", True, 0, chance_of_a_better(recommended, own_scores)))
     failures = {name: [check for check in checks[name] if not check.passes] for name in standings}
     faulty = [name for name in standings if failures[name]]
     # Where nothing beats base or nothing qualifies, the user wants to know what came closest.
@@ -115,6 +126,12 @@ def pareto_front(standings: Mapping[str, Standing]) -> list[str]:
         if not any((other >= own).all() and (other > own).any() for other in points.values())
     ]
     return sorted(front, key=lambda name: standings[name].speedup)
+
+
+def _resampled(evidence: Evidence, accuracy: float) -> Sequence[float]:
+    if len(evidence.soft_scores):
+        return resampled_means(evidence.soft_scores, accuracy)
+    return evidence.resampled
 
 
 def _checks(

@@ -24,6 +24,7 @@ class Manifest:
     name_encoding: str | None = None  # as the user set it, to find the files by
     # By digest, for samples that are no files of their own, such as the rows of a table.
     contents: Mapping[bytes, str] = field(default_factory=dict)
+    found: Mapping[str, Any] = field(default_factory=dict)  # of the preprocessing, from the data
 
     def files(self, split: str) -> list[str]:
         """In the order of the split's rows."""
@@ -37,11 +38,14 @@ def write_manifest(
     samples: Iterable[Sample],
     name_encoding: str | None = None,
     contents: Mapping[bytes, str] | None = None,
+    found: Mapping[str, Any] | None = None,
 ) -> None:
     """JSON lines: a heading, then one line per sample."""
-    heading = {"task": task, "classes": classes}
+    heading: dict[str, Any] = {"task": task, "classes": classes}
     if name_encoding:
         heading["name_encoding"] = name_encoding
+    if found:
+        heading["found"] = found
     with path.open("w") as file:
         print(json.dumps(heading), file=file)
         for name, digest, split, labels in samples:
@@ -59,7 +63,8 @@ def read_manifest(path: Path) -> Manifest:
             if row[4:]:
                 contents[samples[-1].digest] = row[4]
     encoding = heading.get("name_encoding")
-    return Manifest(heading["task"], heading["classes"], samples, encoding, contents)
+    found = heading.get("found", {})
+    return Manifest(heading["task"], heading["classes"], samples, encoding, contents, found)
 
 
 def _sample(file: str, digest: str, split: Split, labels: Any) -> Sample:

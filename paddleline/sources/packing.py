@@ -49,6 +49,7 @@ def pack_cache(
     manifest: Manifest, source: Source, params: BasePreprocessing, out: Path, memo_dir: Path
 ) -> None:
     part = data_part(manifest.task)
+    params = params.with_found(manifest.found)
     for split in ("train", "val"):
         memo = Memo(memo_dir / split, part.pack_settings(params, split))
         rows = _start_split(manifest, split, source, out)
@@ -65,7 +66,8 @@ def pack_cache(
         _finish(fresh)
         memo.replace_with([out / split])
     about = {"task": manifest.task, "classes": manifest.classes}
-    info = part.cache_info.model_validate(about | {"preprocessing": params.preprocessing})
+    rules = params.preprocessing.with_found(manifest.found)
+    info = part.cache_info.model_validate(about | {"preprocessing": rules})
     (out / INFO_FILE).write_text(info.model_dump_json(indent=2), encoding="utf-8")
 
 

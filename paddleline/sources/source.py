@@ -13,6 +13,7 @@ from typing import IO
 
 from paddleline.data.files import ANY_FILES, SampleFiles
 from paddleline.errors import UserError
+from paddleline.outputs import LEDGER
 from paddleline.sources.archives import FAULTS, Member, is_archive, open_archive
 from paddleline.sources.filenames import is_litter, may_be_hidden_class
 from paddleline.sources.text import guess_encoding, tidy
@@ -115,11 +116,6 @@ class Folder(Source):
         return sorted(self._on_disk)
 
     @property
-    def linked_folders(self) -> list[str]:
-        folders = (name[:-1] for name in self.names if name.endswith("/"))
-        return [name for name in folders if os.path.islink(self._locate(name))]
-
-    @property
     def pipes(self) -> list[str]:
         """And devices, which have no end to read to either."""
         odd = (n for n in [*self.names, *self.skipped] if not n.endswith("/") and not self.has(n))
@@ -203,7 +199,7 @@ class Archive(Source):
 
     @cached_property
     def names(self) -> list[str]:
-        return sorted(self._members)
+        return sorted(name for name in self._members if not name.endswith(LEDGER))
 
     def has(self, name: str) -> bool:
         return name in self._members
@@ -238,7 +234,7 @@ class Archive(Source):
             raise UserError(f"{self.path}: the member {written} points outside the archive.")
         folder, _, file = name.rpartition("/")
         prefix, litter = _tidied(folder)
-        if not litter and not is_litter(file) and (prefix or file):
+        if not litter and (file == LEDGER or not is_litter(file)) and (prefix or file):
             self._members[prefix + file] = member
         elif self.samples.has_suffix(file) and len(litter) == 1 and may_be_hidden_class(litter[0]):
             self.skipped[prefix] = _HIDDEN.format(self.samples.noun)

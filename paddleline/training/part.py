@@ -9,6 +9,7 @@ from paddleline.data.cache import Cache
 from paddleline.errors import UserError
 from paddleline.models.imported import ImportedModel
 from paddleline.models.model import Model, Weights
+from paddleline.training.augmentation import Augmentation
 from paddleline.training.objective import BaseObjective
 from paddleline.training.step import TrainingStep
 
@@ -22,6 +23,10 @@ class ModelPart(ABC):
     @abstractmethod
     def start(self, train: Any, data: Cache) -> tuple[Model, Model | None]:
         """The model that training starts from, and any teacher."""
+
+    def augmentation(self, model: Any, train: Any, data: Cache) -> Augmentation:
+        """Test which of `train.augment` keep the labels true. `model` is the starting one."""
+        return Augmentation()
 
     def finish(self, model: Any, start: Weights, train: Any, data: Cache) -> None:  # noqa: B027
         """A last change to a model that was trained from the weights `start`."""

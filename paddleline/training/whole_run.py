@@ -2,17 +2,21 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from paddleline.config.plan import Plan
+from paddleline.config.stored import write_json
+from paddleline.console import console
 from paddleline.data.cache import Cache
 from paddleline.models.lineage import Step, write_lineage
 from paddleline.models.metric import metric_of
 from paddleline.models.storage import save_model
+from paddleline.training.augmentation import AUGMENTATION_FILE, Augmentation
 from paddleline.training.checkpoints import checkpoints_for
 from paddleline.training.curves import curves
 from paddleline.training.devices import use_device
 from paddleline.training.fit import fit
-from paddleline.training.params import BaseFitParams, BaseTrainParams, fit_params_of
+from paddleline.training.params import BaseTrainParams, fit_params_of
 from paddleline.training.part import model_part
 from paddleline.training.recipe import write_recipe
 
@@ -26,23 +30,28 @@ def as_planned(plan: Plan, params: BaseTrainParams, data: Cache) -> tuple[BaseTr
 def train_and_save(
     params: BaseTrainParams, data: Cache, out: Path, out_curves: Path, step: Step
 ) -> None:
-    recipe = fit_params_of(params, data.info.task)
     if params.is_onnx:
         model_part(data.info.task).imported(params.weights, data).save(out)
         out_curves.mkdir(parents=True, exist_ok=True)
         (out_curves / "README.txt").write_text("The model was imported, so it has no curves.\n")
     else:
-        _train(params, recipe, data, out, out_curves)
-    write_recipe(recipe, out)
+        params = _train(params, data, out, out_curves)
+    write_recipe(fit_params_of(params, data.info.task), out)
     write_lineage(step, data.identity(), None, out)
 
 
-def _train(
-    params: BaseTrainParams, recipe: BaseFitParams, data: Cache, out: Path, out_curves: Path
-) -> None:
-    use_device(recipe.device)
+def _train(params: Any, data: Cache, out: Path, out_curves: Path) -> Any:
+    """Return the params that it was trained with."""
+    use_device(params.device)
     part = model_part(data.info.task)
     model, teacher = part.start(params, data)
+    tested = part.augmentation(model, params, data) if params.epochs else Augmentation()
+    for sentence in tested.sentences():
+        console.print(sentence)
+    if tested.dropped:
+        params, data = _as_tested(tested, params, data)
+        model, teacher = part.start(params, data)  # a head may have been solved on such views
+    recipe = fit_params_of(params, data.info.task)
     start = model.weights()
     with (
         checkpoints_for(out) as folder,
@@ -51,3 +60,12 @@ def _train(
         fit(model, data, recipe, [record], teacher, folder)
         part.finish(model, start, params, data)
         save_model(model, out)
+        write_json(out / AUGMENTATION_FILE, tested.model_dump(mode="json"))
+    return params
+
+
+def _as_tested(tested: Augmentation, params: Any, data: Cache) -> tuple[Any, Cache]:
+    augment = type(params.augment)(**dict(params.augment) | tested.augment)
+    rules = data.info.preprocessing.model_copy(update=tested.preprocessing)
+    info = data.info.model_copy(update={"preprocessing": rules})
+    return params.model_copy(update={"augment": augment}), replace(data, info=info)

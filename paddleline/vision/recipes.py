@@ -41,6 +41,12 @@ _WITHIN_A_BUDGET: Settings = {
     "branches.quantize": ["base", "fast"],
     "branches.export": ["base", "base-int8", "fast", "fast-int8"],
 }
+_AUGMENT_KEYS = {
+    "flip": ("flip", "vertical_flip"),
+    "jitter": ("jitter",),
+    "crop": ("crop", "area", "ratio", "padding", "scale", "mosaic"),
+}
+_NOT_INHERITED = {"resize", "tone_map", "by_time"}
 _OWN_NETWORK = {"train.model", "train.weights", "train.pretrained"}
 
 
@@ -61,13 +67,13 @@ class DenseRecipes(Recipes):
         info = described_in(weights)
         if not info or info.task != self.task:
             return {}
-        rules = info.preprocessing.model_dump(mode="json", exclude={"resize"})
+        rules = info.preprocessing.model_dump(mode="json", exclude=_NOT_INHERITED)
         return {"train.model": info.architecture} | {f"preprocess.{k}": rules[k] for k in rules}
 
     def overridden(self, base: Settings, settings: Settings) -> Settings:
         has_budget = settings.keys() & {"report.max_latency_ms", "report.max_size_mb"}
         wider = _WITHIN_A_BUDGET if has_budget and "search.variants" in base else {}
-        return base | wider | settings
+        return base | wider | as_the_user_set_them(settings) | settings
 
 
 def given_shape(settings: Settings) -> Shape | None:
@@ -87,3 +93,10 @@ def sized(shape: Shape, epochs: int, settings: Settings) -> Settings:
         fitted["search.sizes"] = sorted({whole_cells(min(shape) * s) for s in SIZE_SHARES})
     console.print(f"For these images: up to {shape[0]}x{shape[1]} px, and {epochs} epochs.")
     return fitted
+
+
+def as_the_user_set_them(settings: Settings) -> Settings:
+    """An augmentation that a user has asked for is not put to the test."""
+    keys = {key.removeprefix("train.augment.").partition(".")[0] for key in settings}
+    tested = [kind for kind, own in _AUGMENT_KEYS.items() if keys.isdisjoint(own)]
+    return {} if len(tested) == len(_AUGMENT_KEYS) else {"train.augment.tested": tested}

@@ -5,6 +5,7 @@ upgrades that move the installed files, and travels with a clone.
 """
 
 import hashlib
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -78,7 +79,7 @@ def sync(workspace: Path, force: bool = False) -> list[str]:
     profiles = workspace / "profiles"
     if not profiles.exists():
         profiles.symlink_to("workflow/profiles")  # Snakemake looks beside the Snakefile
-    (workspace / REQUIREMENTS_FILE).write_text("".join(f"{line}\n" for line in _requirements()))
+    _update_requirements(workspace / REQUIREMENTS_FILE)
     params = workspace / "params.yaml"
     template = template_of(installed_library(workspace))
     if params.exists() and migrate(params, template / "params.yaml"):
@@ -92,6 +93,20 @@ def _remove_emptied_folders(workspace: Path, removed: list[str]) -> None:
     for folder in sorted(folders, reverse=True):  # the innermost first
         if folder.is_dir() and {entry.name for entry in folder.iterdir()} <= {"__pycache__"}:
             shutil.rmtree(folder)
+
+
+def _update_requirements(file: Path) -> None:
+    """The user's own lines stay, such as those for the code of their model."""
+    present = file.read_text("utf-8").splitlines() if file.exists() else []
+    ours = list(_requirements())
+    if not set(ours) <= set(present):
+        packages = set(map(_package, ours))
+        theirs = [line for line in present if _package(line) not in packages]
+        file.write_text("".join(f"{line}\n" for line in (*ours, *theirs)), "utf-8")
+
+
+def _package(requirement: str) -> str:
+    return re.split(r"[^\w.-]", requirement)[0].lower()
 
 
 def _requirements() -> Iterator[str]:

@@ -18,6 +18,7 @@ from paddleline.models.own_code import module_file
 from paddleline.sources.source import Folder, source_and_labels
 from paddleline.workspace.code import installed_library, sync, template_of
 from paddleline.workspace.documents import read_document, write_document
+from paddleline.workspace.links import WATCHING, has_linked_folders
 from paddleline.workspace.params import parse_params
 from paddleline.workspace.recipes import (
     INPUT_KEYS,
@@ -74,7 +75,12 @@ def create_workspace(
 
 
 def update_workspace(
-    folder: Path, data: str, settings: dict[str, Any], recipe_name: str | None, last: dict[str, Any]
+    folder: Path,
+    data: str,
+    settings: dict[str, Any],
+    recipe_name: str | None,
+    last: dict[str, Any],
+    root: Path | None = None,
 ) -> dict[str, Any]:
     """Like `create_workspace`, for one that exists. Without a recipe, its own stays.
 
@@ -82,7 +88,7 @@ def update_workspace(
     params.yaml stay, unless this call says otherwise.
     """
     sync(folder)
-    wanted = _with_data(folder, data, settings, recipe_name or AUTO, None)
+    wanted = _with_data(folder, data, settings, recipe_name or AUTO, root)
     if not (folder / wanted["prepare.source"]).exists():  # a new URL
         _run(folder, *_DVC, "import-url", "--", data, wanted["prepare.source"])
     if recipe_name:
@@ -105,6 +111,8 @@ def default_params_with(settings: dict[str, Any], name: str = "params.yaml") -> 
     if task_folder and (task_folder / "params.yaml").exists():
         params.update(read_document(task_folder / "params.yaml"))
         params["prepare"]["builds_on"] = base_of(task_folder.name)
+        params["prepare"].setdefault("watch", [])
+        params["prepare"].setdefault("watched", NO_INPUT.as_posix())
     apply_settings(params, settings)
     parse_params(params, name)
     return params
@@ -125,6 +133,8 @@ def _with_data(
     if url:
         settings = {key: value for key, value in settings.items() if key != "prepare.source"}
     settings = _with_located_inputs(folder, settings)
+    if any(has_linked_folders(folder / settings[key]) for key in settings.keys() & INPUT_KEYS):
+        settings |= WATCHING
     return settings | ({"prepare.source": f"data/{_file_name(url)}"} if url else {})
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from paddleline.config.branches import BranchParams
 from paddleline.config.section import Section
 from paddleline.console import warn
+from paddleline.outputs import OutputFolder
 from paddleline.search.params import BaseSearchParams
 from paddleline.workspace.integrity import RESULTS
 
@@ -35,8 +36,7 @@ def leftovers(params: Mapping[str, Section]) -> list[Path]:
 def set_aside_leftovers(params: Mapping[str, Section]) -> None:
     """They are moved, not deleted, because one may be a user's own file."""
     for entry in leftovers(params):
-        target = KEPT / entry
-        shutil.rmtree(target, ignore_errors=True)
+        target = KEPT / OutputFolder(KEPT).free_name(entry.as_posix())
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(entry, target)
         if entry.parent.name == "export":

@@ -12,7 +12,9 @@ from paddleline.errors import UserError
 from paddleline.workspace.documents import read_document, read_limited, write_document
 from paddleline.workspace.params import ADDED_SECTIONS
 
-_ADDED_TO_PREPARE = {
+_ADDED_TO_PREPARE: dict[str, Any] = {
+    "watched": NO_INPUT.as_posix(),
+    "watch": [],
     "corrections": NO_INPUT.as_posix(),
     "builds_on": DEFAULT_TASK,
     "task": DEFAULT_TASK,

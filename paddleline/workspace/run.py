@@ -12,12 +12,14 @@ from typing import Any
 import paddleline
 from paddleline.config.stored import read_json, write_json
 from paddleline.console import Status
-from paddleline.deploy.predictor import Predictor
+from paddleline.deploy.tables import TablePredictor
 from paddleline.errors import UserError
+from paddleline.labels.sheets import is_frame
 from paddleline.threads import available_cpus
 from paddleline.workspace.board import LOGS
 from paddleline.workspace.code import RECORD_FILE
 from paddleline.workspace.create import AUTO, create_workspace, update_workspace
+from paddleline.workspace.frames import write_frame
 
 _LAST_CALL = Path(".paddleline/train.json")
 AnyPath = str | os.PathLike[str]
@@ -29,7 +31,7 @@ class Run:
     report: Path
     summary: dict[str, Any] = field(repr=False)
 
-    def load(self, **options: Any) -> Predictor:
+    def load(self, **options: Any) -> TablePredictor:
         """Open the recommended bundle. The options are those of `paddleline.load`."""
         if not self.recommended:
             raise UserError(f"No variant met the goal. {self.report} says which came nearest.")
@@ -37,22 +39,26 @@ class Run:
 
 
 def run_workspace(
-    data: AnyPath, workspace: AnyPath, recipe: AnyPath | None, settings: Mapping[str, Any]
+    data: Any, workspace: AnyPath, recipe: AnyPath | None, settings: Mapping[str, Any]
 ) -> Run:
     folder = Path(workspace).expanduser().absolute()
     plain = json.loads(json.dumps(dict(settings), default=os.fspath))  # as YAML can hold them
     name = os.fspath(recipe) if recipe else AUTO
     record = folder / _LAST_CALL
+    root = None
+    if is_frame(data):
+        data, root = write_frame(data, folder)
     if (folder / RECORD_FILE).exists():
         # A workspace that `init` made keeps its recipe, unless one is named.
         last = read_json(record) if record.exists() else {}
         keeps_recipe = last.get("keeps_recipe", True) and not recipe
+        wanted = None if keeps_recipe else name
         applied = update_workspace(
-            folder, os.fspath(data), plain, None if keeps_recipe else name, last.get("settings", {})
+            folder, os.fspath(data), plain, wanted, last.get("settings", {}), root
         )
     else:
         keeps_recipe = False
-        applied = create_workspace(folder, os.fspath(data), plain, name)
+        applied = create_workspace(folder, os.fspath(data), plain, name, root=root)
     write_json(record, {"keeps_recipe": keeps_recipe, "settings": applied})
 
     _run_graph(folder)

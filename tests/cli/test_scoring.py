@@ -4,8 +4,11 @@ import csv
 import json
 import shutil
 
+import numpy as np
 import pytest
+import scenes
 from bundles import bundle_of
+from imports import ROOT
 from networks import model_for
 from samples import COLOURS, colour_dataset, encoded, picture, run, write
 from sklearn.metrics import accuracy_score, recall_score
@@ -133,3 +136,38 @@ def test_benchmark_gives_each_bundle_one_latency(bundles):
     assert second["latency_ms"] == pytest.approx(first["latency_ms"] / second["speedup"])
     one_by_one = second["runtimes"]["onnxruntime"]["throughput"][0]
     assert one_by_one["images_per_second"] == pytest.approx(1000 / second["latency_ms"])
+
+
+def test_compare_leaves_out_what_either_model_was_trained_on(bundles, colours, tmp_path):
+    data = colour_dataset(tmp_path, per_class=25)
+    result = printed("compare", bundles["right"], bundles["right"], data)
+    assert result["trained_on"] == {"old": len(colours.train), "new": len(colours.train)}
+    assert result["samples"] == 75 - len(colours.train)
+
+
+def test_compare_gates_on_what_the_thresholds_let_through(tmp_path):
+    old = ROOT / "tests/stored/v1-tasks/detection/bundle"
+    new = shutil.copytree(old, tmp_path / "new")
+    document = json.loads((new / "bundle.json").read_text())
+    document["model"]["thresholds"][1] = 0.99
+    write(new / "bundle.json", json.dumps(document))
+    made = scenes.scenes(40, sizes=((96, 66),))
+    data = scenes.roboflow_voc(tmp_path / "data", [own._replace(split="all") for own in made])
+    result = printed("compare", old, new, data, status=3)
+    assert result["change"] == 0
+    assert [(own["class"], own["new"]) for own in result["worse_classes"]] == [("red", 0)]
+    assert not printed("compare", new, old, data)["regression"]
+
+
+def test_a_class_that_is_missed_more_often_is_a_regression_unless_that_is_chance():
+    from paddleline.models.metric import Tally
+    from paddleline.report.class_gates import class_regressions
+
+    def tally(missed):
+        found = np.arange(300) >= missed
+        return {"defect": Tally(found, found, np.ones(300))}
+
+    (worse,) = class_regressions(tally(52), tally(73), 0)
+    assert (worse["old"], worse["new"]) == pytest.approx((248 / 300, 227 / 300))
+    assert not class_regressions(tally(52), tally(55), 0)
+    assert not class_regressions(tally(52), tally(73), 0.05)

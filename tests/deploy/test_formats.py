@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 
+import cv2
 import numpy as np
 import onnx
 import pytest
@@ -120,6 +121,8 @@ def test_the_cpp_example_gives_the_same_answers(bundle, onnxruntime_cpp, tmp_pat
         files.append(
             write(tmp_path / f"{turn}.jpg", encoded(picture(0, (70, 40)), exif=exif, subsampling=0))
         )
+    twelve_bits = 16 * np.asarray(picture(1, tint=(120, 0, 0)), np.uint16)
+    files.append(write(tmp_path / "deep.png", cv2.imencode(".png", twelve_bits)[1].tobytes()))
     done = run(tmp_path / "classify", bundle, write(tmp_path / "empty.jpg", b""), *files, status=1)
     assert done.stderr.startswith(f"error: {tmp_path / 'empty.jpg'}")
     expected = paddleline.load(bundle).predict(files)

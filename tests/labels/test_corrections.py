@@ -86,7 +86,7 @@ def test_names_that_a_spreadsheet_would_run_come_back_whole(data, tmp_path):
         (HEADING + ROWS + "red/0.jpg,train,red,blue,1,green", ":5: red/0.jpg has another"),
         (HEADING + "other/0.jpg,train,red,blue,1,blue", "not among the labelled files"),
         ("file,old,new\nred/0.jpg,red,blue", "needs a column with the heading correction"),
-        (HEADING, "names no images"),
+        (HEADING, "names no files"),
     ],
 )
 def test_what_could_be_misread_is_refused(data, text, message):

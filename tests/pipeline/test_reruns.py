@@ -130,3 +130,22 @@ def test_listed_images_outside_the_source_are_refused(trained):
     set_params(trained, **{"prepare.labels": "list.txt"})
     done = run("dvc", "repro", "prepare", cwd=trained, status=None)
     assert "list.txt:61: ../other.jpg lies outside photos" in done.text
+
+
+@pytest.mark.parametrize("engine", ["dvc", "snakemake"])
+def test_a_change_within_a_linked_folder_reruns_what_reads_it(tmp_path, engine):
+    data = colour_dataset(tmp_path / "data")
+    (data / "red").rename(tmp_path / "elsewhere")
+    (data / "red").symlink_to(tmp_path / "elsewhere")
+    workspace = init(tmp_path / "work", data)
+    assert "prepare" in ran(workspace, engine, "prepare")
+    assert "prepare" not in ran(workspace, engine, "prepare")
+    before = (workspace / "results/prepare/manifest.jsonl").read_text()
+    write(tmp_path / "elsewhere/0.jpg", encoded(picture("another")))
+    assert "prepare" in ran(workspace, engine, "prepare")
+    assert (workspace / "results/prepare/manifest.jsonl").read_text() != before
+
+
+def test_a_linked_folder_that_is_not_watched_stops_the_run(trained, tmp_path):
+    (trained / "photos/more").symlink_to(colour_dataset(tmp_path / "elsewhere") / "red")
+    assert "set prepare.watch to [links]" in run("snakemake", "-c1", cwd=trained, status=None).text

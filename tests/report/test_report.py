@@ -98,7 +98,10 @@ def test_the_page_gives_the_verdict_finds_the_faults_and_keeps_names_as_text(rep
         with (workspace / "results" / table).open(encoding="utf-8") as file:
             first = next(csv.DictReader(file))
         assert (first["file"], first["suggested"]) == (MISFILED, NAMES["blue"])
-    expect(page.locator("#compression tbody")).to_contain_text("against base")
+    expect(page.locator("#compression tbody")).to_contain_text("minmax")
+    assert [own for own in page.locator("thead th").all_inner_texts() if "on val" in own] == [
+        "Change on val"
+    ]
     speeds = page.locator("#speed tbody tr").first.locator("td").all_inner_texts()
     p50, rate = float(speeds[0].split()[0]), float(speeds[6].replace(",", ""))
     assert p50 * rate == pytest.approx(1000, rel=0.01)
@@ -156,3 +159,26 @@ def test_an_activation_map_averages_to_the_models_logits(bundle):
     (logits,) = onnxruntime.InferenceSession(bundle / "model.onnx").run(None, {"images": images})
     assert relative_error(maps.mean((1, 2)), logits) < 1e-4
     assert maps.std((1, 2)).min() > 0
+
+
+def a_leak_and_a_class_that_changes(folder):
+    for colour, tint in COLOURS.items():
+        for split, count in (("train", 16), ("val", 6), ("test", 6)):
+            own = COLOURS["red"] if (colour, split) == ("green", "test") else tint
+            for i in range(count):
+                image = picture((colour, split, i), tint=own)
+                write(folder / split / colour / f"{i}.jpg", encoded(image))
+    shutil.copy(folder / "train/red/0.jpg", folder / "test/red/copy.jpg")
+    return folder
+
+
+@needs_chromium
+@pytest.mark.pipeline
+def test_the_verdict_names_a_leak_and_a_class_that_is_not_found_and_claims_no_review(report_of):
+    settings = {"review.bundle": "data/none", "branches.export": ["base"], "train.epochs": 8}
+    workspace, page = report_of(a_leak_and_a_class_that_changes, **settings)
+    for text in (page.inner_text("header"), (workspace / "results/report/verdict.txt").read_text()):
+        assert "it finds only 0.0% of green" in text
+        assert "Images that leak between splits: 1," in text
+    expect(page.locator("#mistakes")).to_contain_text("No review ran")
+    assert "no review ran" in (workspace / ".paddleline/logs/review.log").read_text()

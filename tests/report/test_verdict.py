@@ -199,3 +199,32 @@ def test_a_variant_is_shown_with_the_latency_that_it_is_judged_by():
     row = result["variants"]["small"]
     assert result["recommended"] == "small"
     assert {row["latency_ms"], row["runtimes"]["r"]["latency_ms"]} == {7.5}
+
+
+def test_the_risk_of_most_accurate_counts_the_resamples_that_another_variant_wins():
+    standings = {"base": Standing(0.8, 1, 9), "other": Standing(0.78, 2, 3)}
+    evidence = {
+        "base": Evidence(resampled=[0.8] * 100),
+        "other": Evidence(resampled=[0.76] * 75 + [0.84] * 25),
+    }
+    result = verdict(
+        standings, 10, ReportParams(goal="most_accurate", max_size_mb=10), evidence=evidence
+    )
+    assert (result["recommended"], result["risk"]) == ("base", pytest.approx(0.25))
+
+
+def test_the_risk_of_most_accurate_follows_the_lead_in_soft_scores():
+    random = np.random.default_rng(0)
+    own = random.uniform(0.6, 0.9, 20)
+    noise = random.normal(0, 0.05, 20)
+
+    def risk(lead):
+        standings = {"base": Standing(0.8, 1, 9), "other": Standing(0.8, 2, 3)}
+        evidence = {"base": Evidence(own), "other": Evidence(own + noise - noise.mean() - lead)}
+        return verdict(
+            standings, 10, ReportParams(goal="most_accurate", max_size_mb=10), evidence=evidence
+        )["risk"]
+
+    # A lead of 0.67 standard errors is lost in a quarter of the resamples.
+    assert risk(0.674 * noise.std() / np.sqrt(20)) == pytest.approx(0.25, abs=0.06)
+    assert risk(0.1) == 0

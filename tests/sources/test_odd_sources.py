@@ -257,4 +257,5 @@ def test_every_reading_param_has_a_flag():
 
     keys = {key for task in task_folders() for key in sections_of(task)["prepare"].model_fields}
     others = {"builds_on", "source", "labels", "max_unusable", "splits", "classes", "lists"}
+    others |= {"watch", "watched"}
     assert _FLAGS.keys() == keys - others

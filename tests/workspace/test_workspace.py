@@ -141,6 +141,7 @@ def test_sync_brings_the_first_releases_params_forward_and_keeps_their_text(tmp_
     run("paddleline", "sync", workspace)
     migrated = (workspace / "params.yaml").read_text()
     added = "  task: classification\n  builds_on: classification\n  corrections: data/none\n"
+    added += "  watch: []\n  watched: data/none\n"
     assert migrated.replace(added, "").startswith(released)
     assert load_params(workspace / "params.yaml") == before
     assert "train" in run("dvc", "stage", "list", "--name-only", cwd=workspace).stdout.split()

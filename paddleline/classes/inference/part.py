@@ -1,5 +1,6 @@
 """What a user is told of a sample's classes. A task adds how its samples are encoded."""
 
+import json
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, NotRequired, TypedDict
@@ -28,6 +29,8 @@ class Answer(TypedDict):
 
 
 class LabelInference(InferencePart):
+    labels_in_a_cell: int | None = None  # all that the answer has
+
     @abstractmethod
     def scores(self, logits: Floats, info: ClassInfo) -> Floats:
         """Each class's probability, or the embedding at length 1."""
@@ -54,6 +57,17 @@ class LabelInference(InferencePart):
         doubt = "(unsure) " if answer.get("unsure") else ""
         return doubt + (", ".join(labels) or "(none)")
 
+    def as_cells(self, answer: Any) -> dict[str, object]:
+        if "embedding" in answer:
+            return {"embedding": json.dumps(answer["embedding"])}
+        labels = answer["labels"][: self.labels_in_a_cell]
+        scores = [f"{label['score']:.4f}" for label in labels]
+        cells: dict[str, object] = {
+            "prediction": "|".join(label["name"] for label in labels),
+            "score": "|".join(scores),
+        }
+        return cells | {key: answer[key] for key in answer.keys() & {"unsure"}}
+
     def csv_heading(self, info: ClassInfo) -> list[str]:
         return ["rank", "label", "score", "unsure"]
 
@@ -67,6 +81,8 @@ class LabelInference(InferencePart):
 
 
 class SingleLabel(LabelInference):
+    labels_in_a_cell = 1
+
     def scores(self, logits: Floats, info: ClassInfo) -> Floats:
         return softmax(logits / info.temperature)
 

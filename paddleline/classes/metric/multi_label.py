@@ -1,5 +1,6 @@
 """Any number of classes per sample."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from paddleline.classes.data.scores import applies
 from paddleline.classes.data.targets import NO_LABEL, multi_hot
 from paddleline.classes.metric.per_class import per_class
 from paddleline.data.tensors import Tensors
-from paddleline.models.metric import Metric, Records
+from paddleline.models.metric import Metric, Records, Tally
 
 
 class MeanAveragePrecision(Metric):
@@ -43,6 +44,12 @@ class MeanAveragePrecision(Metric):
             "hamming": float((records["truth"] != predicted).mean()),
             "classes": per_class(records["truth"], predicted, info.classes),
         }
+
+    def tallies(self, records: Records, info: ClassInfo) -> Iterator[Tally]:
+        for answers, truths in zip(
+            applies(records["logits"], info).T, records["truth"].T, strict=True
+        ):
+            yield Tally(answers & truths, answers, truths)
 
     def wrong_rows(self, records: Records, info: ClassInfo) -> np.ndarray:
         return np.flatnonzero((records["truth"] != applies(records["logits"], info)).any(1))

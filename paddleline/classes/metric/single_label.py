@@ -1,5 +1,6 @@
 """One class per sample."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from paddleline.classes.data.info import ClassInfo
 from paddleline.classes.data.scores import ranked, sigmoid
 from paddleline.classes.metric.per_class import commonest_share, per_class
 from paddleline.data.tensors import Tensors
-from paddleline.models.metric import MeanMetric, Records
+from paddleline.models.metric import MeanMetric, Records, Tally
 
 
 class TopOne(MeanMetric):
@@ -45,6 +46,11 @@ class TopOne(MeanMetric):
             "top5": float((records["rank"] < 5).mean()),
             "classes": per_class(truth, predicted, info.classes),
         }
+
+    def tallies(self, records: Records, info: ClassInfo) -> Iterator[Tally]:
+        for id_ in range(len(info.classes)):
+            answers, truths = records["answer"] == id_, records["label"] == id_
+            yield Tally(answers & truths, answers, truths)
 
     def guessing(self, targets: Tensors) -> float:
         return commonest_share(targets["labels"])

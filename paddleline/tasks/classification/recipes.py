@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from paddleline.config.section import NO_INPUT
-from paddleline.console import warn
+from paddleline.console import console, warn
 from paddleline.models.info import described_in
 from paddleline.search.params import PLAN
 from paddleline.tasks.classification.advice import suggest_recipe
 from paddleline.vision.backbones.catalog import CATALOG, HUB_WEIGHTS, TIMM_WEIGHTS, canonical_name
+from paddleline.vision.recipes import as_the_user_set_them
 from paddleline.workspace.recipes import Recipes
 
 _REVIEW = {"review.network": "convnext_tiny", "review.bundle": NO_INPUT.as_posix()}
@@ -147,7 +148,7 @@ def overridden(base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]
     if "train.weights" in settings or not settings.get("train.pretrained", True):
         stale |= _REVIEW.keys()  # a run that downloads no weights may have no network
     kept = {key: value for key, value in base.items() if key not in stale} | implied
-    return kept | _margin_for(kept, settings) | settings
+    return kept | _margin_for(kept, settings) | as_the_user_set_them(settings) | settings
 
 
 def _brought_by_onnx(file: Path, settings: dict[str, Any]) -> dict[str, Any]:
@@ -160,12 +161,10 @@ def _brought_by_onnx(file: Path, settings: dict[str, Any]) -> dict[str, Any]:
     own: dict[str, Any] = {"preprocess.size": height if height == width else [height, width]}
     if not settings.keys() & {"preprocess.size", "preprocess.fit"}:
         own["preprocess.resize"] = int(min(height, width) / _TIMM_CROP)
-    if "prepare.classes" not in settings:
-        warn(f"{file.name}'s outputs are taken to be in the data's order. --classes gives theirs.")
-    if not any(key.startswith("preprocess.") for key in settings):
-        warn(
-            "Its preprocessing is taken to be timm's usual one. Check `preprocess` in params.yaml."
-        )
+    console.print(
+        f"The run will check {file.name}'s order of outputs (--classes) and its preprocessing "
+        "against the labels."
+    )
     return own
 
 

@@ -4,7 +4,9 @@ prepare:
   builds_on: detection  # the task whose code that one extends, or itself
   source: data/none  # a folder or an archive
   labels: data/none  # a file of outlines, or a folder of them or of masks; without, they are found in the source
-  corrections: data/none  # instances reads none
+  corrections: data/none  # your edited copy of mistakes.csv or suspects.csv, which overlays the labels
+  watch: []  # [links] if an input has links to folders. `init` sets it, and the next.
+  watched: data/none  # results/links.txt with that, which makes the stages wait for its look
   classes: []  # all their names, in the order of the model's ids; empty: as the data has them
   # How to read the labels. What is null or auto is inferred, and `paddleline check` shows the outcome.
   layout: auto  # masks, or outlines in coco, yolo, label_studio, cvat or labelme
@@ -30,6 +32,7 @@ preprocess:
   interpolation: area  # nearest, bilinear, bicubic or lanczos
   mean: [0.485, 0.456, 0.406]
   std: [0.229, 0.224, 0.225]
+  value_range: auto  # the values for black and white in 16-bit or float images, as [0, 4095]
   jpeg_quality: 95  # of cached training photos; null stores raw pixels
 
 # Chooses the backbone and the image size of the light detector. `--recipe search` turns it on.
@@ -63,6 +66,7 @@ train:
   seed: 0
   batch_size: 8  # over all devices
   augment:
+    tested: [flip, jitter, crop]  # each is left out if it changes labels; one not listed is used as set
     flip: 0.5  # chance of a horizontal flip
     vertical_flip: 0
     scale: [0.65, 1.5]  # of the image, against its size in prediction

@@ -4,7 +4,9 @@ prepare:
   builds_on: text  # the task whose code that one extends, or itself
   source: data/none  # a file, a folder or an archive
   labels: data/none  # read in place of the source, if given
-  corrections: data/none  # text reads none
+  corrections: data/none  # your edited copy of mistakes.csv or suspects.csv, which overlays the labels
+  watch: []  # [links] if an input has links to folders. `init` sets it, and the next.
+  watched: data/none  # results/links.txt with that, which makes the stages wait for its look
   classes: []  # all their names, in the order of the model's outputs; empty: as the data has them
   # How to read the labels. What is null or auto is inferred, and `paddleline check` shows the outcome.
   layout: auto  # table, lines (a label, then the text), fasttext or folders

@@ -20,6 +20,7 @@ from paddleline.workspace.recipes import BUDGETS, Recipes, Settings
 SAMPLED_TEXTS = 2000
 
 BATCH_SIZE = 32
+TOKENS_PER_BATCH = 1024  # about what that many sentences have
 LEAST_EPOCHS = 2
 MOST_EPOCHS = 20
 MANY_CLASSES = 10
@@ -69,7 +70,10 @@ class TextRecipes(Recipes):
         size = settings.get("preprocess.size", min(max(wanted, 32), USUAL_MOST_TOKENS))
         has_few_classes = self.labels_whole_texts and len(listing.classes()) < MANY_CLASSES
         steps = self.steps / 2 if has_few_classes else self.steps
-        epochs = round(steps * BATCH_SIZE / max(len(entries), 1))
+        windows = 1 if self.labels_whole_texts else np.ceil(np.divide(lengths, size)).mean()
+        # Full windows of long documents would make a few large batches, and too few steps.
+        batch_size = max(2, TOKENS_PER_BATCH // size) if windows >= 2 else BATCH_SIZE
+        epochs = round(steps * batch_size / max(len(entries) * windows, 1))
         epochs = settings.get("train.epochs", min(max(epochs, LEAST_EPOCHS), MOST_EPOCHS))
         fitted: Settings = {
             "preprocess.size": size,
@@ -77,6 +81,8 @@ class TextRecipes(Recipes):
             "search.sizes": [size],
             "train.epochs": epochs,
         }
+        if batch_size != BATCH_SIZE:
+            fitted["train.batch_size"] = batch_size
         in_english = is_english(texts)
         has_own_encoder = bool(settings.keys() & _OWN_ENCODER)
         if has_few_classes:

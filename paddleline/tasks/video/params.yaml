@@ -4,7 +4,9 @@ prepare:
   builds_on: classification  # the task whose code that one extends, or itself. `init` sets it.
   source: data/none  # a folder or an archive
   labels: data/none  # a label file, or a folder of them; without, they are found in the source
-  corrections: data/none  # your edited copy of results/report/mistakes.csv, which overlays the labels
+  corrections: data/none  # your edited copy of mistakes.csv or suspects.csv, which overlays the labels
+  watch: []  # [links] if an input has links to folders. `init` sets it, and the next.
+  watched: data/none  # results/links.txt with that, which makes the stages wait for its look
   classes: []  # all their names, in the order of the model's outputs; empty: as the data has them
   lists: {}  # label files that their names do not explain, as {train: a.txt, val: b.txt}
   # How to read the labels. What is null is inferred, and `paddleline check` shows the outcome.
@@ -42,6 +44,9 @@ preprocess:
   interpolation: area  # nearest, bilinear, bicubic or lanczos
   mean: [0.485, 0.456, 0.406]
   std: [0.229, 0.224, 0.225]
+  value_range: auto  # the values for black and white in 16-bit or float images, as [0, 4095]
+  tone_map: true  # HDR footage, to what an ordinary screen shows
+  by_time: true  # frames are spread evenly over a clip's time; false: over its frames
   jpeg_quality: 92  # of cached training frames; null loses nothing
 
 # Chooses the backbone and the number of frames of TSM. `--recipe search` turns it on.
@@ -74,6 +79,7 @@ train:
   seed: 0
   batch_size: 8  # clips, over all devices
   augment:
+    tested: [flip, jitter, crop]  # each is left out if it changes labels; one not listed is used as set
     area: [0.35, 1]  # the share of each frame that a crop keeps
     flip: 0  # chance of a horizontal flip, which would turn left into right
     jitter: {brightness: 0.5, contrast: 0.4, saturation: 0.6, hue: 0.1}

@@ -29,7 +29,7 @@ def started(model_class: type[M], info: Any, params: Any) -> M:
     backbone = model_class.parts_of(info.architecture).backbone
     file = _weights(params, backbone)
     rules = with_normalization_of(file, info.preprocessing)
-    info = info.model_copy(update={"preprocessing": rules})
+    info = info.model_copy(update={"preprocessing": rules, "pretrained": file and file.pretrained})
     if file and file.info and file.info.task == info.task:
         return _continued(_earlier(model_class, file), info, params.seed, file.name)
     implied = implied_options(backbone, file) if file and not file.info else {}

@@ -16,7 +16,7 @@ class PretrainedParams(Section):
     @classmethod
     def _names_a_hub_model(cls, name: bool | str | None) -> bool | str | None:
         if isinstance(name, str) and (
-            Path(name).exists() or not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name)
+            Path(name).exists() or not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*(@\w[\w.-]*)?", name)
         ):
             raise ValueError(
                 "must be true, or a Hugging Face name such as timm/resnet18.a1_in1k. "

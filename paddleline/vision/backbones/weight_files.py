@@ -1,10 +1,11 @@
 """Finds weights by name or by path, and reads them without running anything that they hold."""
 
+import hashlib
 import os
 import pickle
 import re
 from contextlib import redirect_stdout, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from safetensors.numpy import load_file
 from paddleline.config.stored import read_json
 from paddleline.errors import UserError
 from paddleline.models import torch_files
+from paddleline.models.hub import LOCK_FILE, HubRepository, pin
 from paddleline.models.info import INFO_FILE, PADDLE_FILES, WEIGHTS_FILE, described_in
 from paddleline.vision.backbones.catalog import (
     HUB_WEIGHTS,
@@ -41,6 +43,12 @@ class WeightFile:
     tensors: dict[str, np.ndarray]
     info: Any = None  # the description of an earlier run
     normalization: dict[str, Any] = field(default_factory=dict)  # mean and std, where known
+    revision: str | None = None  # of a download, after its name
+
+    @property
+    def pretrained(self) -> str | None:
+        """The download that these weights go back to."""
+        return self.revision or (self.info and self.info.pretrained)
 
 
 def read_weights(path: Path, name: str | None = None) -> WeightFile:
@@ -82,14 +90,14 @@ def download_weights(architecture: str, pretrained: str | Literal[True], ssld: b
         )
     source = name or paddleclas_url(architecture, ssld)
     try:
-        path = _from_hub(name) if name else _from_url(source)
+        path, revision = _from_hub(name) if name else _from_url(source)
     except Exception as error:  # the clients' own errors, and those of their HTTP libraries
         raise UserError(
             f"pretrained: cannot download {source} ({str(error).splitlines()[0]}). "
             "Check the name and the network and run again, or download it elsewhere and put its "
             "path in `weights`."
         ) from None
-    return read_weights(path, source)
+    return replace(read_weights(path, source), revision=revision)
 
 
 def paddleclas_url(architecture: str, ssld: bool) -> str:
@@ -112,23 +120,28 @@ def _bundles_parameters(folder: Path, info: Any) -> dict[str, np.ndarray]:
     return exported_parameters(folder)
 
 
-def _from_hub(name: str) -> Path:
-    from huggingface_hub import hf_hub_download  # slow to import, and seldom needed
-    from huggingface_hub.errors import EntryNotFoundError
+def _from_hub(name: str) -> tuple[Path, str]:
+    """The folder, and the name with its revision."""
+    from huggingface_hub.errors import EntryNotFoundError  # slow to import, and seldom needed
 
-    repository = name if "/" in name else f"timm/{name}"
-    files = [hf_hub_download(repository, file) for file in (_CONFIG_FILE, WEIGHTS_FILE)]
-    if "pretrained_cfg" not in read_json(Path(files[0])):
+    repository = HubRepository(name if "/" in name else f"timm/{name}")
+    files = [repository.file(file) for file in (_CONFIG_FILE, WEIGHTS_FILE)]
+    if "pretrained_cfg" not in read_json(files[0]):
         with suppress(EntryNotFoundError):
-            hf_hub_download(repository, _PREPROCESSOR_FILE)
-    return Path(files[0]).parent
+            repository.file(_PREPROCESSOR_FILE)
+    return files[0].parent, str(repository)
 
 
-def _from_url(url: str) -> Path:
+def _from_url(url: str) -> tuple[Path, str]:
+    """A plain file has no revisions, so its checksum stands for one."""
     from paddle.utils.download import WEIGHTS_HOME, get_path_from_url
 
     with redirect_stdout(None):  # into the cache that PaddleClas fills too
-        return Path(get_path_from_url(url, WEIGHTS_HOME, decompress=False))
+        file = Path(get_path_from_url(url, WEIGHTS_HOME, decompress=False))
+    checksum = hashlib.sha256(file.read_bytes()).hexdigest()
+    if pin(file.name, checksum) != checksum:
+        raise ValueError(f"it has changed. To accept that, delete its line in {LOCK_FILE}")
+    return file, f"{file.name}@{checksum}"
 
 
 def _normalization(folder: Path) -> dict[str, Any]:

@@ -15,10 +15,14 @@ import numpy as np
 from paddleline.errors import BadInput, InputTooLarge
 from paddleline.extras import task_library
 from paddleline.vision.clips.files import frame_number
-from paddleline.vision.images.decode import MAX_PIXELS, Pixels, decode, read_image
+from paddleline.vision.clips.tone_mapping import HLG, PQ, tone_mapped
+from paddleline.vision.images.decode import MAX_PIXELS, Pixels, decode, deep_extent, read_image
+from paddleline.vision.images.depth import Bounds, ValueRange
 from paddleline.vision.images.files import has_image_suffix
 
 FOLDER_RATE = 25  # frames per second, of a folder of them
+LONGEST_FRAME = 600  # seconds. A longer gap between timestamps is damage, or a recording's restart.
+_ROUNDING = 1e-3  # seconds, as Matroska rounds its timestamps
 # A playlist would have FFmpeg open other files and addresses, so only these containers are read.
 _OPTIONS = {
     "format_whitelist": "mov,mp4,matroska,webm,avi,mpeg,mpegts,flv,ogg,asf",
@@ -28,15 +32,35 @@ _OPTIONS = {
 Video = bytes | str | os.PathLike[str]  # a file's bytes, or the path of a file or of a folder
 
 
+class Decoding(NamedTuple):
+    """The part of a model's preprocessing that comes before any resizing."""
+
+    value_range: ValueRange = "auto"  # of a folder's frames
+    tone_map: bool = True
+    by_time: bool = True  # whether a place in a clip is a share of its time, or of its frames
+
+
 class Frame(NamedTuple):
-    time: float  # seconds since the first
+    end: float  # seconds from the clip's start until the next frame's
     pixels: Callable[[], Pixels]
 
 
 class Clip(ABC):
-    count: int  # of its frames. It falls if they turn out to end early.
-    seconds: float
+    ends: np.ndarray  # of each frame. They become fewer if the frames turn out to end early.
+    decoding: Decoding
     is_truncated = False
+
+    @property
+    def count(self) -> int:
+        return len(self.ends)
+
+    @property
+    def seconds(self) -> float:
+        return float(self.ends.max(initial=0))
+
+    def extent(self) -> Bounds | None:
+        """Of the values in a folder's middle frame, where they have more than 8 bits."""
+        return None
 
     @abstractmethod
     def frames(self) -> Iterator[Frame]:
@@ -51,6 +75,9 @@ class Clip(ABC):
         """The views of the frames at these shares of its length."""
         shares = list(places)
         wanted = [int(share * self.count) for share in shares]
+        if self.decoding.by_time:
+            moments = np.multiply(shares, self.seconds) + _ROUNDING
+            wanted = np.searchsorted(self.ends[:-1], moments).tolist()
         views = {}
         seen = 0
         for seen, frame in enumerate(self.frames(), 1):
@@ -59,34 +86,35 @@ class Clip(ABC):
         if not seen:
             raise BadInput("no frame can be decoded")
         if seen < self.count:
-            self.seconds *= seen / self.count
-            self.count = seen
+            self.ends = self.ends[:seen]
             return self.spread(shares, view)
         return [views[number] for number in wanted]
 
 
 class _Encoded(Clip):
-    def __init__(self, file: IO[bytes], limit: int) -> None:
+    def __init__(self, file: IO[bytes], limit: int, decoding: Decoding) -> None:
         self._av = task_library("av")
         self._file = file
         self._limit = limit
+        self.decoding = decoding
         with self._opened() as (container, stream):
-            self._rate = float(stream.average_rate or stream.guessed_rate or FOLDER_RATE)
-            self.count = 0  # a header's own count is often missing or wrong
+            stamps = []  # a header's own count and rate are often missing or wrong
+            stored = 0  # with those that an edit has cut off
             with suppress(self._av.FFmpegError):
                 for packet in container.demux(stream):
-                    self.count += bool(packet.size)
-            self.is_truncated = self.count < 0.9 * stream.frames
-            self.seconds = self.count / self._rate
+                    stored += bool(packet.size)
+                    if packet.size and not packet.is_discard:
+                        stamps.append((packet.pts, packet.duration))
+            rate = float(stream.average_rate or stream.guessed_rate or FOLDER_RATE)
+            self.ends = _frame_ends(stamps, float(stream.time_base or 0), rate)
+            self.is_truncated = stored < 0.9 * stream.frames
 
     def frames(self) -> Iterator[Frame]:
         with self._opened() as (container, stream):
-            start = None
+            convert = partial(_upright, stream.sample_aspect_ratio, self.decoding.tone_map)
             try:
-                for number, frame in enumerate(container.decode(stream)):
-                    time = number / self._rate if frame.time is None else frame.time
-                    start = time if start is None else start
-                    yield Frame(time - start, partial(_upright, frame, stream.sample_aspect_ratio))
+                for end, frame in zip(self.ends.tolist(), container.decode(stream), strict=False):
+                    yield Frame(end, partial(convert, frame))
             except self._av.FFmpegError:
                 self.is_truncated = True
 
@@ -108,34 +136,60 @@ class _Encoded(Clip):
             yield container, stream
 
 
-def _upright(frame: Any, pixel_aspect: Any) -> Pixels:
+def _frame_ends(
+    stamps: list[tuple[int | None, int | None]], unit: float, rate: float
+) -> np.ndarray:
+    """From each frame's timestamp and duration. The rate serves where the file has none."""
+    timed = sorted((start, length or 0) for start, length in stamps if start is not None)
+    gaps = np.diff([start for start, _ in timed]) * unit
+    usual = float(np.median(gaps)) if len(gaps) else 0
+    if len(timed) < len(stamps) or not 0 < usual <= LONGEST_FRAME:
+        return np.arange(1, len(stamps) + 1) / rate
+    # Without a duration in the file, FFmpeg gives the last frame a single tick.
+    lengths = np.append(gaps, max(timed[-1][1] * unit, min(usual, gaps[-1])))
+    return np.where(lengths > LONGEST_FRAME, usual, lengths).cumsum()
+
+
+def _upright(pixel_aspect: Any, tone_map: bool, frame: Any) -> Pixels:
     width = round(frame.width * np.clip(float(pixel_aspect or 1), 0.25, 4))
-    pixels = frame.to_ndarray(format="rgb24", width=width, height=frame.height)
+    is_hdr = tone_map and frame.color_trc in (PQ, HLG)
+    form = "rgb48le" if is_hdr else "rgb24"
+    pixels = frame.to_ndarray(format=form, width=width, height=frame.height)
+    if is_hdr:
+        pixels = tone_mapped(pixels, frame.color_trc)
     return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
 
 
 class _Stills(Clip):
-    def __init__(self, names: Iterable[str], read: Callable[[str], bytes], limit: int) -> None:
+    def __init__(
+        self, names: Iterable[str], read: Callable[[str], bytes], limit: int, decoding: Decoding
+    ) -> None:
         self._names = sorted(filter(has_image_suffix, names), key=frame_number)
         self._read = read
         self._limit = limit
-        self.count = len(self._names)
-        self.seconds = self.count / FOLDER_RATE
+        self.decoding = decoding
+        self.ends = np.arange(1, len(self._names) + 1) / FOLDER_RATE
+
+    def extent(self) -> Bounds | None:
+        return deep_extent(self._read(self._names[self.count // 2]))
 
     def frames(self) -> Iterator[Frame]:
-        for number, name in enumerate(self._names):
-            yield Frame(number / FOLDER_RATE, partial(self._pixels, name))
+        for end, name in zip(self.ends.tolist(), self._names, strict=True):
+            yield Frame(end, partial(self._pixels, name))
 
     def _pixels(self, name: str) -> Pixels:
         try:
-            return decode(self._read(name), self._limit)
+            return decode(self._read(name), self._limit, self.decoding.value_range)
         except BadInput as error:
             raise type(error)(f"{name}: {error}") from None
 
 
 @contextmanager
-def opened_clip(video: Video, limit: int = MAX_PIXELS) -> Iterator[Clip]:
+def opened_clip(
+    video: Video, decoding: Decoding | None = None, limit: int | None = None
+) -> Iterator[Clip]:
     """A zip of images is a folder of frames. `limit` is on the pixels of one. Raises `BadInput`."""
+    options = limit or MAX_PIXELS, decoding or Decoding()
     try:
         if isinstance(video, bytes) and video.startswith(b"PK\x03\x04"):
             with ZipFile(BytesIO(video)) as archive:
@@ -143,15 +197,15 @@ def opened_clip(video: Video, limit: int = MAX_PIXELS) -> Iterator[Clip]:
                 def member(name: str) -> bytes:
                     return read_image(archive.open(name), archive.getinfo(name).file_size)
 
-                yield _Stills(archive.namelist(), member, limit)
+                yield _Stills(archive.namelist(), member, *options)
         elif isinstance(video, bytes):
-            yield _Encoded(BytesIO(video), limit)
+            yield _Encoded(BytesIO(video), *options)
         elif Path(video).is_dir():
             names = (name for name in os.listdir(video) if not name.startswith("."))
-            yield _Stills(names, lambda name: Path(video, name).read_bytes(), limit)
+            yield _Stills(names, lambda name: Path(video, name).read_bytes(), *options)
         else:
             with open(video, "rb") as file:
-                yield _Encoded(file, limit)
+                yield _Encoded(file, *options)
     except BadZipFile as error:
         raise BadInput(f"the zip of frames is damaged ({error})") from None
     except OSError as error:

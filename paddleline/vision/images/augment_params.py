@@ -61,7 +61,13 @@ class MixerParams(Section):
     alpha: float = Field(1.0, gt=0)
 
 
-class AugmentParams(Section):
+class BaseAugmentParams(Section):
+    """Training leaves out each of the `tested` kinds that would change this data's labels."""
+
+    tested: tuple[Literal["flip", "jitter", "crop"], ...] = ("flip", "jitter", "crop")
+
+
+class AugmentParams(BaseAugmentParams):
     crop: Literal["center", "pad", "mirror", "random_resized"] = "pad"
     padding: int = Field(1, ge=0, le=1024)
     area: ShareRange = (0.35, 1.0)

@@ -13,6 +13,14 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from paddleline.errors import BadInput, InputTooLarge
+from paddleline.vision.images.depth import (
+    SIXTEEN_BITS,
+    WHITE_IN_12_BITS,
+    Bounds,
+    ValueRange,
+    extent_of,
+    in_8_bits,
+)
 
 Pixels = NDArray[np.uint8]  # height, width, RGB
 
@@ -22,8 +30,7 @@ MAX_PIXELS = 200_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM", "AVIF", "JPEG2000", "HEIF")
 _SCREENED_PAST_BYTES = 16_000_000
 _HEADER_BYTES = 1_000_000
-_WHITE_IN_12_BITS = 4095
-_WHITE_IN_16_BITS = 65535
+_PNG_DEPTH = 24  # the byte that holds it
 _HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc")
 _MAGIC = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"GIF8")
 
@@ -79,7 +86,7 @@ def orientation(data: bytes) -> int:
     return int(_open(data, MAX_PIXELS).getexif().get(ExifTags.Base.Orientation, 1))
 
 
-def decode(data: bytes, max_pixels: int = MAX_PIXELS) -> Pixels:
+def decode(data: bytes, max_pixels: int = MAX_PIXELS, value_range: ValueRange = "auto") -> Pixels:
     image = _open(data, max_pixels)
     require_within(image, max_pixels)
     try:
@@ -88,15 +95,29 @@ def decode(data: bytes, max_pixels: int = MAX_PIXELS) -> Pixels:
             pixels = decode_plain(data)
             if pixels is not None:
                 return pixels
-        pixels = to_pixels(image)
-        if image.format in ("PNG", "TIFF") and pixels.max() <= _WHITE_IN_12_BITS >> 8:
-            # Pillow keeps only the high byte of 16-bit colour.
-            flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
-            deep = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-            if deep is not None and deep.dtype == np.uint16:
-                return _in_8_bits(deep)
+        has_deep_colour = _is_deep_colour(image, data)
+        pixels = to_pixels(image, value_range)
+        if not has_deep_colour or value_range == SIXTEEN_BITS:
+            return pixels
+        # Pillow keeps only the high byte of 16-bit colour.
+        if isinstance(value_range, tuple) or pixels.max() <= WHITE_IN_12_BITS >> 8:
+            return in_8_bits(_deep_colour(data), value_range)
         return pixels
     except Exception as error:  # Pillow's decoders raise many types on bad data
+        raise _damaged(error) from None
+
+
+def deep_extent(data: bytes) -> Bounds | None:
+    """The extent of the values, for an image of more than 8 bits."""
+    if data.startswith(_MAGIC[0]):  # a JPEG has none
+        return None
+    image = _open(data, MAX_PIXELS)
+    require_within(image, MAX_PIXELS)
+    try:
+        if _is_deep_colour(image, data):
+            return extent_of(_deep_colour(data))
+        return extent_of(np.asarray(image)) if _is_deep_grey(image) else None
+    except Exception as error:
         raise _damaged(error) from None
 
 
@@ -107,14 +128,14 @@ def decode_plain(data: bytes | NDArray[np.uint8]) -> Pixels:
     return pixels
 
 
-def to_pixels(image: Image.Image) -> Pixels:
+def to_pixels(image: Image.Image, value_range: ValueRange = "auto") -> Pixels:
     """Turn an image upright, into 8-bit sRGB, with transparency on white."""
     # Pillow copies an image even where it changes nothing, and one may take hundreds of megabytes.
     image.load()
     if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
         image = ImageOps.exif_transpose(image)
-    if image.mode.startswith("I") or image.mode == "F":
-        image = Image.fromarray(_in_8_bits(np.asarray(image)))
+    if _is_deep_grey(image):
+        image = Image.fromarray(in_8_bits(np.asarray(image), value_range))
     else:
         transform = _to_srgb(image)
         if transform:
@@ -124,15 +145,22 @@ def to_pixels(image: Image.Image) -> Pixels:
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
-def _in_8_bits(values: np.ndarray) -> Pixels:
-    """Scale to 8 bits. The depth is inferred, as cameras store 12 bits in a 16-bit file."""
-    if values.dtype.kind == "f":
-        white = 1
-    elif values.max() <= _WHITE_IN_12_BITS:
-        white = _WHITE_IN_12_BITS
-    else:
-        white = _WHITE_IN_16_BITS
-    return np.clip(values * (255 / white), 0, 255).round().astype(np.uint8)
+def _is_deep_grey(image: Image.Image) -> bool:
+    return image.mode.startswith("I") or image.mode == "F"
+
+
+def _is_deep_colour(image: Image.Image, data: bytes) -> bool:
+    if image.mode not in ("RGB", "RGBA"):
+        return False
+    if image.format == "TIFF":
+        return bool(np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) == 16)
+    return image.format == "PNG" and data[_PNG_DEPTH] == 16
+
+
+def _deep_colour(data: bytes) -> np.ndarray:
+    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
+    values: np.ndarray = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    return values
 
 
 def _to_srgb(image: Image.Image) -> ImageCms.ImageCmsTransform | None:

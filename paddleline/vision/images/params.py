@@ -1,10 +1,12 @@
 """The `preprocess` section, for images."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import (
+    BeforeValidator,
     Field,
     PositiveFloat,
     ValidationError,
@@ -22,6 +24,8 @@ MAX_SIDE = 4096
 Interpolation = Literal["nearest", "bilinear", "bicubic", "lanczos", "area"]
 Side = Annotated[int, Field(ge=MIN_SIDE, le=MAX_SIDE)]
 Shape = tuple[int, int]  # height, width
+_Range = tuple[float, float] | Literal["auto"]
+RangeSetting = Annotated[_Range, BeforeValidator(lambda own: "auto" if own is None else own)]
 
 
 class Preprocessing(BasePreprocessing):
@@ -36,6 +40,7 @@ class Preprocessing(BasePreprocessing):
     interpolation: Interpolation = "bilinear"
     mean: tuple[float, float, float] = (0.485, 0.456, 0.406)
     std: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (0.229, 0.224, 0.225)
+    value_range: _Range | None = None  # see `depth.ValueRange`
 
     @property
     def shape(self) -> Shape:
@@ -99,6 +104,15 @@ class Preprocessing(BasePreprocessing):
                 f"must be a whole number from {MIN_SIDE} to {MAX_SIDE}, or two as [height, width]"
             ) from None
 
+    @field_validator("value_range", mode="wrap")
+    @classmethod
+    def _runs_upwards(cls, value: Any, validate: Callable[[Any], Any]) -> Any:
+        with suppress(ValidationError):
+            bounds = validate(value)
+            if not isinstance(bounds, tuple) or bounds[0] < bounds[1]:
+                return bounds
+        raise ValueError("must be auto, or the values for black and white, as in [0, 4095]")
+
     @field_validator("resize")
     @classmethod
     def _covers_the_crop(cls, resize: int | None, info: ValidationInfo) -> int | None:
@@ -115,6 +129,7 @@ class Preprocessing(BasePreprocessing):
 
 
 class PreprocessParams(Preprocessing):
+    value_range: RangeSetting = "auto"
     jpeg_quality: int | None = Field(95, ge=50, le=100)
 
     @property

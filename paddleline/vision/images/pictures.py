@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from paddleline.vision.images.decode import (
+    MAX_PIXELS,
     ImageError,
     Pixels,
     decode,
@@ -15,6 +16,8 @@ from paddleline.vision.images.decode import (
     require_within,
     to_pixels,
 )
+from paddleline.vision.images.depth import in_8_bits
+from paddleline.vision.images.params import Preprocessing
 
 Picture = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
 
@@ -25,10 +28,18 @@ def as_list(images: Picture | Iterable[Picture]) -> list[Picture]:
     return [images] if isinstance(images, str | os.PathLike | bytes | Image.Image) else list(images)
 
 
-def pixels_of(image: Picture, max_pixels: int) -> Pixels:
+def pixels_of(image: Picture, rules: Preprocessing, max_pixels: int | None = None) -> Pixels:
+    """As a model with these rules sees it, before any resizing."""
+    max_pixels = max_pixels or MAX_PIXELS
     if isinstance(image, bytes):
-        return decode(image, max_pixels)
+        return decode(image, max_pixels, rules.value_range)
     if isinstance(image, np.ndarray):
+        if (
+            isinstance(rules.value_range, tuple)
+            and image.itemsize > 1
+            and image.dtype.kind in "uif"
+        ):
+            image = in_8_bits(image, rules.value_range)
         is_picture = image.ndim > 1 and image.shape[2:] in ((), (3,), (4,)) and image.size
         if image.dtype != np.uint8 or not is_picture:
             raise ImageError(
@@ -37,9 +48,9 @@ def pixels_of(image: Picture, max_pixels: int) -> Pixels:
         image = Image.fromarray(image)
     if isinstance(image, Image.Image):
         require_within(image, max_pixels)
-        return to_pixels(image)
+        return to_pixels(image, rules.value_range)
     try:
-        return decode(_read(Path(image)), max_pixels)
+        return decode(_read(Path(image)), max_pixels, rules.value_range)
     except OSError as error:
         raise ImageError(f"{os.fspath(image)}: {error.strerror}") from None
     except ImageError as error:

@@ -3,21 +3,24 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from paddleline.config.section import given
+from paddleline.config.section import NO_INPUT, given
 from paddleline.console import console
 from paddleline.errors import UserError
 from paddleline.labels.audit import (
     UNTRAINABLE,
     class_problems,
     copy_problems,
+    group_leaks,
     problem_summary,
     too_many_unusable,
 )
+from paddleline.labels.corrections import Corrections, Row, corrections_for
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Listing, Problem
 from paddleline.labels.part import Labelled, LabelsPart, Prepared
@@ -26,7 +29,7 @@ from paddleline.labels.tracking import require_tracked
 from paddleline.sources.manifest import Manifest, Sample
 from paddleline.sources.source import Source
 from paddleline.vision.drawing import contact_sheet
-from paddleline.vision.images.decode import Pixels
+from paddleline.vision.images.decode import Pixels, decode
 from paddleline.vision.images.thumbnails import thumbnail
 from paddleline.vision.labels.audit import ImageAudit
 from paddleline.vision.labels.illustrations import illustrated
@@ -49,6 +52,13 @@ class DrawnAudit(ImageAudit):
         """An image with its labels on it, at `SHEET_SIDE`."""
 
     @classmethod
+    @abstractmethod
+    def correct(
+        cls, corrections: Corrections, labels: dict[str, Any], image: Inspected, rows: list[Row]
+    ) -> None:
+        """Change an image's labels, which `of` is given, and its entry's."""
+
+    @classmethod
     def of(
         cls,
         source: Source,
@@ -60,8 +70,15 @@ class DrawnAudit(ImageAudit):
         **labels: Any,
     ) -> Self:
         """Draws the splits, and adds the problems that any such data may have to the task's own."""
-        reading = list(listing.description())
+        corrections = corrections_for(params, listing)
+        reading = [*listing.description(), *corrections.description()]
         assign_splits(images, params.splits, for_training)
+        images = corrections.applied(images, partial(cls.correct, corrections, labels))
+        for by_file in labels.values():
+            for file in corrections.dropped:
+                by_file.pop(file, None)
+        listing.unusable = corrections.still_unusable(listing.unusable)
+        listing.remarks += corrections.remarks
         limit = params.max_unusable
         blockers = list(too_many_unusable(images, listing.unusable, listing, limit, cls.noun))
         if for_training and not blockers:
@@ -73,6 +90,7 @@ class DrawnAudit(ImageAudit):
             *problems,
             # Frames of a video are alike, and may well differ in their classes.
             *(problem for problem in copy_problems(images) if problem.kind != "conflicting_labels"),
+            *group_leaks(images),
             *class_problems(images, listing.classes(), [], cls.noun),
         ]
         origin = source, listing
@@ -90,7 +108,11 @@ class DrawnAudit(ImageAudit):
             samples.append(
                 Sample(image.entry.file, image.digest, image.entry.split, self.target(image))
             )
-        return Manifest(self.task, self.classes, samples, self.source.name_encoding)
+        encoding = self.source.name_encoding
+        return Manifest(self.task, self.classes, samples, encoding, found=self.found())
+
+    def pixels_of(self, file: str) -> Pixels:
+        return decode(self.source.read(file), value_range=self.value_range)
 
     def drawn_samples(self) -> list[Pixels]:
         """One image of each class, the rarest first, and then any."""
@@ -106,6 +128,7 @@ class DrawnAudit(ImageAudit):
 
 
 class DrawnLabels(LabelsPart):
+    reads_corrections = True
     audit_class: type[DrawnAudit]
 
     @abstractmethod
@@ -129,7 +152,8 @@ class DrawnLabels(LabelsPart):
         trained = sum(entry.split in ("train", None) for entry in entries) or len(entries)
         listed.listing.entries = entries[:: len(entries) // SAMPLED_IMAGES + 1]
         known = len(listed.listing.facts)
-        audit = self.audited(listed, params, None, for_training=False)
+        uncorrected = params.model_copy(update={"corrections": NO_INPUT})  # they name other images
+        audit = self.audited(listed, uncorrected, None, for_training=False)
         if not audit.images:
             raise UserError(audit.blockers[0])
         for fact in listed.listing.facts[known:]:
@@ -146,7 +170,9 @@ class DrawnLabels(LabelsPart):
         assert audit.origin
         require_tracked(*audit.origin, given(params.labels))
         samples = [thumbnail(pixels, SHEET_SIDE) for pixels in audit.drawn_samples()]
-        pictures = {"problems": illustrated(audit.problems, audit.source), "samples": samples}
+        picture_of = partial(decode, value_range=audit.value_range)
+        problems = illustrated(audit.problems, audit.source, picture_of)
+        pictures = {"problems": problems, "samples": samples}
         return Prepared(audit.manifest(), pictures)
 
     def labelled(self, params: Any) -> Labelled:

@@ -1,7 +1,9 @@
 """Opens every listed image once, to learn whether it is usable and which others it copies."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,9 +16,16 @@ from paddleline.labels.listing import Entry, Problem
 from paddleline.sources.memo import Memo
 from paddleline.sources.parallel import map_files
 from paddleline.sources.source import Source
-from paddleline.vision.images.decode import ImageError, decode
+from paddleline.vision.images.decode import ImageError, Pixels, decode, deep_extent
+from paddleline.vision.images.depth import Bounds, ValueRange, range_of
 from paddleline.vision.images.stored_form import DECODER_VERSIONS
-from paddleline.vision.labels.duplicates import THUMBNAIL_BYTES, find_copies, thumbnail
+from paddleline.vision.labels.duplicates import (
+    THUMBNAIL_BYTES,
+    detail,
+    find_copies,
+    find_lookalikes,
+    thumbnail,
+)
 
 
 class _Unread(NamedTuple):
@@ -39,7 +48,13 @@ def inspect_images(
             thumbnails[digest] = finding
     if memo and memo_dir:
         _remember(thumbnails, memo, memo_dir / "thumbnails")
-    pictures = _picture_numbers(thumbnails)
+    extents = {digest: _extent_in(record) for digest, record in thumbnails.items()}
+    lookalikes = _lookalike_numbers(thumbnails)
+    names = {digest: file for file, digest in digests.items() if isinstance(digest, bytes)}
+    deep = list(filter(None, extents.values()))
+    pictures = _picture_numbers(
+        lookalikes, thumbnails, names, source, range_of(deep) if deep else "auto"
+    )
 
     usable = []
     problems = []
@@ -54,7 +69,8 @@ def inspect_images(
             problems.append(Problem.of(entry, "unreadable", finding))
         else:
             shape = finding.shape
-            usable.append(Inspected(entry, digest, math.prod(shape), pictures[digest], shape))
+            found = pictures[digest], shape, lookalikes[digest], extents[digest]
+            usable.append(Inspected(entry, digest, math.prod(shape), *found))
     return usable, problems
 
 
@@ -99,18 +115,53 @@ def _read(source: Source, file: str) -> bytes | _Unread:
 
 def _inspect(data: bytes) -> Record | str:
     try:
-        image = decode(data)
+        extent = deep_extent(data)
+        image = decode(data, value_range=range_of([extent]) if extent else "auto")
     except ImageError as error:
         return str(error)
-    return Record(thumbnail(image), image.shape[:2])
+    return Record(thumbnail(image) + np.array(extent or (), float).tobytes(), image.shape[:2])
 
 
-def _picture_numbers(thumbnails: dict[bytes, Record]) -> dict[bytes, int]:
-    """By digest, a number that exact and near duplicates share."""
+def _extent_in(record: Record) -> Bounds | None:
+    return tuple(np.frombuffer(record.data[THUMBNAIL_BYTES:]).tolist()) or None
+
+
+def _lookalike_numbers(thumbnails: dict[bytes, Record]) -> dict[bytes, int]:
+    """By digest, a number that lookalikes share."""
     pixels = np.empty((len(thumbnails), THUMBNAIL_BYTES), np.uint8)
     for row, record in enumerate(thumbnails.values()):
-        pixels[row] = np.frombuffer(record.data, np.uint8)
-    return dict(zip(thumbnails, find_copies(pixels).tolist(), strict=True))
+        pixels[row] = np.frombuffer(record.data, np.uint8, THUMBNAIL_BYTES)
+    return dict(zip(thumbnails, find_lookalikes(pixels).tolist(), strict=True))
+
+
+def _picture_numbers(
+    lookalikes: dict[bytes, int],
+    thumbnails: dict[bytes, Record],
+    files: dict[bytes, str],
+    source: Source,
+    value_range: ValueRange,
+) -> dict[bytes, int]:
+    """By digest, a number that exact and near duplicates share. Only lookalikes are opened."""
+    members = defaultdict(list)
+    for digest, number in lookalikes.items():
+        members[number].append(digest)
+    doubtful = [digest for digest, number in lookalikes.items() if len(members[number]) > 1]
+    doubtful.sort(key=lambda digest: source.position(files[digest]))
+    contents = (source.read(files[digest]) for digest in doubtful)
+    details = dict(zip(doubtful, map_files(partial(_detail, value_range), contents), strict=True))
+    numbers = {digest: number for number, digest in enumerate(lookalikes)}
+    for own in members.values():
+        if len(own) > 1:
+            sides = [min(thumbnails[digest].shape) for digest in own]
+            copies = find_copies([details[digest] for digest in own], sides).tolist()
+            firsts: dict[int, int] = {}
+            for digest, picture in zip(own, copies, strict=True):
+                numbers[digest] = firsts.setdefault(picture, numbers[digest])
+    return numbers
+
+
+def _detail(value_range: ValueRange, data: bytes) -> Pixels:
+    return detail(decode(data, value_range=value_range))
 
 
 def _remember(records: dict[bytes, Record], memo: Memo, stem: Path) -> None:

@@ -102,7 +102,9 @@ def test_after_adding_an_image_only_that_one_is_decoded(tmp_path, monkeypatch):
     write_images(data, ["red/new.jpg"])
     expected = audit(data)
     decoded, decode = [], inspection.decode
-    monkeypatch.setattr(inspection, "decode", lambda file: decoded.append(file) or decode(file))
+    monkeypatch.setattr(
+        inspection, "decode", lambda file, **_: decoded.append(file) or decode(file)
+    )
     assert audit(data, memo=memo) == expected
     assert decoded == [(data / "red/new.jpg").read_bytes()]
 

@@ -1,9 +1,17 @@
 """Our mAP against pycocotools', and the errors behind it."""
 
+import json
+
 import numpy as np
 import pytest
+import scenes
 from coco_reference import coco_figures
+from imports import ROOT
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+from samples import run, write
 
+import paddleline
 from paddleline.data.tensors import take
 from paddleline.tasks.detection.data.info import ModelInfo
 from paddleline.tasks.detection.data.objects import Detections, Objects, padded
@@ -114,3 +122,39 @@ def test_one_answer_for_all_scores_well_only_where_objects_never_move():
     fixed = Objects(np.array([[10.0, 10, 50, 50]]), np.array([0]), np.array([0]))
     assert METRIC.guessing(padded([fixed] * 4) | {"shapes": np.full((4, 2), SIDE)}) == 1
     assert METRIC.guessing(noisy_run(0)[1]) < 0.02
+
+
+def test_every_box_is_scored_where_an_image_has_more_objects_than_coco_allows():
+    corners = 20.0 * np.indices((16, 16)).reshape(2, -1).T
+    boxes = np.hstack([corners, corners + 16])
+    truth = Objects(boxes, np.zeros(256, int), np.zeros(256, int))
+    outputs = {"scores": np.linspace(1, 0.5, 256), "boxes": boxes, "classes": truth.classes}
+    targets = padded([truth]) | {"shapes": np.array([[SIDE, SIDE]])}
+    records = METRIC.records({key: own[None] for key, own in outputs.items()}, targets, INFO)
+    assert METRIC.figures(records, INFO)["box_map50"] == 1
+
+
+def test_sizes_follow_the_area_that_a_coco_file_states(tmp_path):
+    made = [own._replace(split="all") for own in scenes.scenes(24, sizes=((96, 66),))]
+    scenes.save_images(tmp_path / "data", made, "{file}")
+    document = scenes.coco_document(made, ids=(0, 1))
+    for own in document["annotations"][::2]:
+        own["area"] = 2000  # medium, though each box is small
+    file = write(tmp_path / "data/labels.json", json.dumps(document))
+    bundle = ROOT / "tests/stored/v1-tasks/detection/bundle"
+    ours = json.loads(run("paddleline", "evaluate", bundle, file.parent, "--json").stdout)
+
+    answers = paddleline.load(bundle).predict([file.parent / own.file for own in made], min_score=0)
+    found = [
+        {"image_id": image["id"], "category_id": scenes.NAMES.index(own["name"])}
+        | {"bbox": scenes.xywh(own["box"]), "score": own["score"]}
+        for image, answer in zip(document["images"], answers, strict=True)
+        for own in answer["boxes"]
+    ]
+    truth = COCO(str(file))
+    evaluation = COCOeval(truth, truth.loadRes(found), "bbox")
+    evaluation.evaluate()
+    evaluation.accumulate()
+    evaluation.summarize()
+    sizes = [ours.get("box_map_small"), ours.get("box_map_medium")]
+    assert sizes == pytest.approx(evaluation.stats[3:5].tolist(), abs=1e-6)

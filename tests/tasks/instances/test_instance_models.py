@@ -18,7 +18,6 @@ from paddleline.models.export import export_model
 from paddleline.models.runtime import Runtime
 from paddleline.tasks.instances.model.params import FAMILIES
 from paddleline.tasks.instances.search.part import PART as SEARCH
-from paddleline.vision.images.boxes import iou
 
 pytestmark = pytest.mark.xdist_group("instances")
 
@@ -88,7 +87,7 @@ def test_evaluate_gives_what_pycocotools_makes_of_predicts_output(shipped, folde
     scored = run("paddleline", "evaluate", shipped, folder, "--json", "--out", tmp_path)
     figures = json.loads(scored.stdout)
     assert figures["metric"] == "mask_map"
-    assert expected["mask_map50"] > 0.2
+    assert expected["mask_map50"] > 0.6
     assert {name: figures[name] for name in expected} == pytest.approx(expected, abs=1e-6)
 
 
@@ -99,7 +98,7 @@ def test_saved_masks_are_read_back_as_labels(shipped, folder, tmp_path):
         for own in map(json.loads, printed.stdout.splitlines())
     }
     assert sum(map(len, answers.values())) > 16
-    for labels, least in (("predictions.json", 1), ("labels", 0.75)):
+    for labels, least in (("predictions.json", 1), ("labels", 1)):
         masks = outlined.audited("instances", tmp_path / labels, folder / "test").masks
         for file, found in answers.items():
             if found:
@@ -109,14 +108,14 @@ def test_saved_masks_are_read_back_as_labels(shipped, folder, tmp_path):
                 assert ious.max(1).min() >= least
 
 
-def test_slices_put_each_mask_into_its_box(shipped):
-    wall = np.tile(MADE[0].image, (3, 3, 1))
+def test_slices_put_each_mask_where_its_object_is(shipped):
+    wall = np.full((288, 288, 3), (100, 120, 100), np.uint8)
+    truth = np.zeros(wall.shape[:2], bool)
+    wall[200:264, 170:266] = MADE[0].image
+    truth[200:264, 170:266] = MADE[0].shapes[0].inside
     (answer,) = paddleline.load(shipped).predict(wall, slices=96)
-    assert max(own["box"][0] for own in answer["boxes"]) > 192
-    for own in answer["boxes"]:
-        x, y, width, height = coco_masks.toBbox(own["mask"])
-        assert own["mask"]["size"] == [192, 288]
-        assert iou(np.array([x, y, x + width, y + height]), np.array(own["box"])) > 0.4
+    masks = [own["mask"] for own in answer["boxes"]]
+    assert coco_masks.iou(masks, [rle_of(truth)], [0]).max() > 0.6
 
 
 def test_the_search_times_a_candidate_with_its_mask_head(data, tmp_path):

@@ -119,7 +119,7 @@ def test_faulty_spans_are_reported_by_line(tmp_path):
     ],
 )
 def test_words_are_found_in_the_originals_characters(name):
-    rules = Preprocessing(tokenizer=read_checkpoint(downloaded(name)).tokenizer)
+    rules = Preprocessing(tokenizer=read_checkpoint(downloaded(name)[0]).tokenizer)
     text = " Zoe\u0301's 😀  unbelievably İyi (北京)"
     words = [text[start:end] for start, end in words_of(text, rules).bounds]
     assert "".join(words) == "".join(text.split())
@@ -220,3 +220,30 @@ def test_a_tagger_is_pruned_quantized_and_served(model, data, params, tmp_path):
         answer = json.load(urlopen(f"{server.url}/predict", "😀 the Zoë from 北京 .".encode()))
         assert urlopen(f"{server.url}/v2/models/model").status == 200
     assert triples(answer) == [(6, 9, "person"), (15, 17, "place")]
+
+
+def test_an_epoch_sees_every_word_of_long_documents_and_val_scores_every_span(tmp_path):
+    records = []
+    rows = sentences.tagged(1200)
+    for first in range(0, len(rows), 60):
+        text, spans = "", []
+        for sentence, own in rows[first : first + 60]:
+            spans += [(len(text) + start, len(text) + end, name) for start, end, name in own]
+            text += f"{sentence} "
+        records.append({"text": text, "label": spans})
+    source = write(tmp_path / "documents.jsonl", sentences.json_lines(records))
+    data = sentences.cached_texts("tagging", source, tmp_path / "cache")
+    params = TrainParams(weights=sentences.tiny_encoder(tmp_path / "tiny"), batch_size=2)
+    rules = MODELS.start(params, data)[0].info.preprocessing
+    manifest = sentences.audited("tagging", source).manifest()
+    counts = {
+        split: sum(len(own.labels) for own in manifest.samples if own.split == split)
+        for split in ("train", "val")
+    }
+    every_row = range(len(data.train))
+    examples = [data.train.training_example(row, rules, params, Random(0)) for row in every_row]
+    targets = data.train.collate(examples, params, np.random.default_rng(0)).targets
+    assert (targets["tags"] % 2 == 1).sum() >= counts["train"]
+    assert sum(map(len, data.val.spans)) == counts["val"]
+    windows = [words_of(data.val.text(row), rules).ids for row in range(len(data.val))]
+    assert np.median(list(map(len, windows))) <= 1.25 * rules.size

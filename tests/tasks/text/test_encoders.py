@@ -77,14 +77,14 @@ def test_each_kind_of_encoder_gives_transformers_states(reference, data, tmp_pat
     "name", ["minilm-l6", *slow("distilbert", "bert-cased", "roberta", "multilingual-minilm")]
 )
 def test_real_weights_give_transformers_tokens_and_states(reference, data, name):
-    inputs = assert_same_states(reference, downloaded(name), data)
+    inputs = assert_same_states(reference, downloaded(name)[0], data)
     ours = [ids[mask > 0].tolist() for ids, mask in zip(inputs[IDS], inputs[MASK], strict=True)]
     assert ours == reference("token_ids", ENCODERS[name], TEXTS)
 
 
 @pytest.mark.parametrize("name", ["minilm-l6", *slow("roberta", "multilingual-minilm")])
 def test_a_smaller_vocabulary_splits_known_texts_as_before_and_spells_new_words(name):
-    whole = read_checkpoint(downloaded(name)).tokenizer
+    whole = read_checkpoint(downloaded(name)[0]).tokenizer
     narrow, former = narrowed(whole, TEXTS, 2000)
     assert len(former) < tokenizer_of(whole).get_vocab_size() / 4
     for text in TEXTS:

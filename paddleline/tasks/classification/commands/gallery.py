@@ -4,6 +4,8 @@ import os
 import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
 from typing import Self, TypedDict
 
 import numpy as np
@@ -12,6 +14,7 @@ from paddleline.data.tensors import Floats
 from paddleline.deploy.predictor import Prediction, Predictor
 from paddleline.errors import UserError
 from paddleline.models.info import ONNX_FILE
+from paddleline.outputs import write_file
 from paddleline.tasks.classification import RETRIEVAL
 
 FORMAT_VERSION = 1
@@ -47,11 +50,9 @@ class Gallery:
         return [Match(file=self.files[i], score=float(scores[i])) for i in best]
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        try:
-            with open(path, "wb") as file:
-                np.savez_compressed(file, format_version=FORMAT_VERSION, **vars(self))
-        except OSError as error:
-            raise UserError(f"{path}: {error.strerror}.") from None
+        file = BytesIO()
+        np.savez_compressed(file, format_version=FORMAT_VERSION, **vars(self))
+        write_file(Path(path), file.getvalue())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], predictor: Predictor) -> Self:

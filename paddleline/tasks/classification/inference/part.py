@@ -17,7 +17,6 @@ from paddleline.models.info import ONNX_FILE
 from paddleline.models.runtime import Runtime
 from paddleline.tasks.classification import MULTI_LABEL, RETRIEVAL, SINGLE_LABEL
 from paddleline.tasks.classification.data.info import ModelInfo
-from paddleline.vision.images.decode import MAX_PIXELS
 from paddleline.vision.images.pictures import Picture, pixels_of
 from paddleline.vision.images.resize import evaluation_view
 from paddleline.vision.inference import ImageInference
@@ -29,7 +28,7 @@ CHECKED_IMAGES = 8
 
 class _ImageInference(ImageInference, LabelInference):
     def encode(self, sample: Picture, info: ModelInfo, limit: int | None = None) -> Encoded:
-        pixels = pixels_of(sample, limit or MAX_PIXELS)
+        pixels = pixels_of(sample, info.preprocessing, limit)
         return Encoded({"images": evaluation_view(pixels, info.preprocessing)})
 
     def card(self, info: ModelInfo) -> str:

@@ -9,9 +9,12 @@ from paddleline.labels.audit import (
     UNTRAINABLE,
     class_problems,
     copy_problems,
+    group_leaks,
+    scene_leaks,
     too_many_unusable,
     untrainable_classes,
 )
+from paddleline.labels.corrections import Corrections, WholeSamples
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Listing, Problem
 from paddleline.labels.params import SplitParams
@@ -19,7 +22,6 @@ from paddleline.labels.splits import assign_splits
 from paddleline.sources.manifest import Sample
 from paddleline.sources.source import Source
 from paddleline.vision.labels.audit import ImageAudit
-from paddleline.vision.labels.corrections import Corrections
 from paddleline.vision.labels.inspection import inspect_images
 
 
@@ -54,12 +56,10 @@ def audit_dataset(
     reading = [*listing.description(), *corrections.description()]
     classes = listing.classes()
     images, unreadable = inspected or inspect_images(listing.entries, source, memo_dir)
-    assign_splits(images, splits, for_training)
-    # Corrections follow the draw, so that they move no image to another split.
-    images = [image for image in images if not corrections.drops(image.entry.file)]
-    for image in images:
-        corrections.apply(image.entry)
-    unusable = [p for p in listing.unusable + unreadable if not corrections.drops(p.file)]
+    are_clips = noun != Audit.noun
+    assign_splits(images, splits, for_training, scenes_leak=are_clips)
+    images = corrections.applied(images, WholeSamples(corrections, listing))
+    unusable = corrections.still_unusable(listing.unusable + unreadable)
     blockers = list(too_many_unusable(images, unusable, listing, max_unusable, noun))
     if for_training and not blockers:
         blockers = list(untrainable_classes(images, noun))
@@ -68,7 +68,9 @@ def audit_dataset(
         *unusable,
         *listing.remarks,
         *corrections.remarks,
-        *copy_problems(images, near="picture" if noun == Audit.noun else "footage"),
+        *copy_problems(images, near="footage" if are_clips else "picture"),
+        *group_leaks(images),
+        *(scene_leaks(images) if are_clips else ()),
         *class_problems(images, classes, listing.empty_folders, noun),
     ]
     return Audit(classes, images, problems, listing.layout, reading, listing.multi_label)

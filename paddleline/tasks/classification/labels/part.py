@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
 from paddleline.config.section import given
 from paddleline.errors import UserError
 from paddleline.labels.audit import problem_summary
+from paddleline.labels.corrections import Corrections, WholeSamples, corrections_for
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Listing, Problem
 from paddleline.labels.params import from_flags
@@ -20,8 +22,8 @@ from paddleline.tasks.classification.labels.audit import Audit, audit_dataset
 from paddleline.tasks.classification.labels.locate import open_dataset
 from paddleline.tasks.classification.labels.params import PrepareParams
 from paddleline.vision.images.decode import Pixels, decode
+from paddleline.vision.images.depth import ValueRange
 from paddleline.vision.images.files import has_image_suffix
-from paddleline.vision.labels.corrections import Corrections, read_corrections
 from paddleline.vision.labels.illustrations import illustrated
 from paddleline.vision.labels.inspection import inspect_images
 
@@ -37,7 +39,8 @@ class SourceAudit(Audit):
 
     def manifest(self) -> Manifest:
         kind = self.kinds[self.multi_label]
-        return Manifest(kind, self.classes, list(self.samples()), self.source.name_encoding)
+        encoding = self.source.name_encoding
+        return Manifest(kind, self.classes, list(self.samples()), encoding, found=self.found())
 
 
 class ImageLabels(LabelsPart):
@@ -52,15 +55,16 @@ class ImageLabels(LabelsPart):
     ) -> tuple[list[Inspected], list[Problem]]:
         return inspect_images(listing.entries, source, memo_dir)
 
-    def picture_of(self, data: bytes) -> Pixels:
-        return decode(data)
+    def picture_of(self, value_range: ValueRange, data: bytes) -> Pixels:
+        return decode(data, value_range=value_range)
 
     def opened(self, params: PrepareParams) -> tuple[Source, Listing, Corrections]:
         source, listing = self.listed(params)
         if params.classes:
             listing.declare_classes(params.classes)
-        path = given(params.corrections)
-        return source, listing, read_corrections(path, source, listing) if path else Corrections()
+        corrections = corrections_for(params, listing)
+        WholeSamples(corrections, listing)  # which names a fault before any image is opened
+        return source, listing, corrections
 
     def can_read(self, settings: Mapping[str, Any]) -> bool:
         try:
@@ -81,9 +85,8 @@ class ImageLabels(LabelsPart):
 
     def prepared(self, audit: SourceAudit, params: PrepareParams) -> Prepared:
         require_tracked(audit.source, audit.listing, given(params.labels))
-        return Prepared(
-            audit.manifest(), illustrated(audit.problems, audit.source, self.picture_of)
-        )
+        picture_of = partial(self.picture_of, audit.value_range)
+        return Prepared(audit.manifest(), illustrated(audit.problems, audit.source, picture_of))
 
     def labelled(self, params: PrepareParams) -> Labelled:
         audit = self._audited(params, None, for_training=False)

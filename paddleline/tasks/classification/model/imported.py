@@ -5,8 +5,6 @@ from pathlib import Path
 import onnx
 from onnx import compose, helper
 
-from paddleline.console import headline
-from paddleline.data.names import some
 from paddleline.errors import UserError
 from paddleline.models.imported import ImportedModel, checked, in_our_form, read_onnx
 from paddleline.models.runtime import Runtime
@@ -28,7 +26,6 @@ def imported_classifier(file: Path, data: CacheInfo) -> ImportedModel:
             "List all of its classes, in order, in prepare.classes (`init --classes`)."
         )
     model.graph.output[0].type.tensor_type.shape.dim[1].dim_value = width
-    headline(f"imported, with the outputs {some(data.classes, 3)}")
     return result
 
 

@@ -1,26 +1,39 @@
 """How a classifier starts, and what it learns from."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from paddleline.classes.data.targets import NO_LABEL
 from paddleline.classes.model.rewind import rewind
+from paddleline.config.section import given
+from paddleline.console import headline
 from paddleline.data.cache import Cache
+from paddleline.data.names import some
 from paddleline.errors import UserError
+from paddleline.kernels.accelerate import accelerated
 from paddleline.models.imported import ImportedModel
+from paddleline.models.info import described_in
 from paddleline.models.model import Weights
+from paddleline.models.runtime import Runtime
 from paddleline.tasks.classification import SINGLE_LABEL
 from paddleline.tasks.classification.data.split import PackedSplit
+from paddleline.tasks.classification.model.augment_check import ImageCheck
 from paddleline.tasks.classification.model.classifier import Classifier
 from paddleline.tasks.classification.model.feature_distillation import FeatureDistillation
 from paddleline.tasks.classification.model.head import solve_head
 from paddleline.tasks.classification.model.hints import Hints
 from paddleline.tasks.classification.model.imported import imported_classifier
+from paddleline.tasks.classification.model.mismatch import require_match
 from paddleline.tasks.classification.model.objective import Objective
 from paddleline.tasks.classification.model.params import FitParams, TrainParams
 from paddleline.tasks.classification.model.start import starting_model, starting_teacher
+from paddleline.threads import thread_limit
+from paddleline.training.augmentation import Augmentation
 from paddleline.training.part import ModelPart
+from paddleline.vision.images.params import Preprocessing
 
 FEATURE_IMAGES = 64  # on which feature distillation pairs the channels
 REWIND_SHARES = (0, 0.2, 0.4, 0.6)
@@ -34,14 +47,26 @@ class ClassifierPart(ModelPart):
         needs_head = not model.inherits_head or (model.has_new_classes and not train.epochs)
         if train.solve_head and needs_head:
             solve_head(model, data.train, train.solve_head, train)
+        elif not train.epochs and model.info.embedding is None and not described_in(train.weights):
+            _require_match(model, train, data)
         return model, starting_teacher(train, model)
+
+    def augmentation(self, model: Classifier, train: TrainParams, data: Cache) -> Augmentation:
+        return ImageCheck(model, data.train, train).outcome()
 
     def finish(self, model: Classifier, start: Weights, train: TrainParams, data: Cache) -> None:
         if train.rewind and train.epochs and model.info.task == SINGLE_LABEL:
             rewind(model, start, data.val, train.kernels, REWIND_SHARES)
 
     def imported(self, file: Path, data: Cache) -> ImportedModel:
-        return imported_classifier(file, data.info)
+        def classify(rules: Preprocessing, batches: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+            own = imported_classifier(file, data.info.model_copy(update={"preprocessing": rules}))
+            return map(Runtime(own.model.SerializeToString(), thread_limit()), batches)
+
+        model = imported_classifier(file, data.info)
+        require_match(file.name, classify, data)
+        headline(f"imported, with the outputs {some(data.info.classes, 3)}")
+        return model
 
     def objective(
         self, model: Classifier, params: FitParams, data: Cache, teacher: Classifier | None
@@ -59,6 +84,20 @@ class ClassifierPart(ModelPart):
         if images.hints is not None and params.hint_weight:
             hints = Hints(model, images, params.augment.keeps_places, params.kernels)
         return Objective(model, params, counts, teacher, features, hints)
+
+
+def _require_match(model: Classifier, train: TrainParams, data: Cache) -> None:
+    """For weights that come with a head, but without the names of its classes."""
+
+    def classify(rules: Preprocessing, batches: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        own = model.with_weights(model.weights(), preprocessing=rules)
+        with accelerated(own, train.kernels):
+            yield from map(own.infer, batches)
+
+    if model.inherits_head:
+        info = data.info.model_copy(update={"preprocessing": model.info.preprocessing})
+        name = train.weights.name if given(train.weights) else train.model
+        require_match(name, classify, replace(data, info=info))
 
 
 PART = ClassifierPart()

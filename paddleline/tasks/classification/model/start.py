@@ -103,7 +103,8 @@ def _build(
 ) -> Classifier:
     implied = implied_options(info.architecture, file) if file else {}
     removed = file.info.removed if file and file.info else []
-    changes = {"options": implied | params.model_options, "removed": removed}
+    changes: dict[str, object] = {"options": implied | params.model_options, "removed": removed}
+    changes["pretrained"] = file and file.pretrained
     model = Classifier(info.model_copy(update=changes), seed, code)
     if file:
         load_pretrained(model, file, need_head)

@@ -31,7 +31,7 @@ def import_transforms(training: Node, evaluation: Node) -> Settings:
 def _training_transforms(training: Node) -> tuple[Settings, Settings]:
     """Return how training sizes and normalizes images, and how it augments them."""
     rules: Settings = {}
-    augment: Settings = {"crop": "center", "flip": 0}
+    augment: Settings = {"crop": "center", "flip": 0, "tested": []}
     for name, node in training.steps("transform_ops"):
         if not _preprocessing(name, node, rules):
             augment |= _augmentation(name, node, rules, augment)

@@ -17,7 +17,8 @@ from paddleline.report.results import Results
 from paddleline.tasks.classification.report.activation_maps import class_maps, overlaid
 from paddleline.tasks.classification.report.outcomes import outcomes_of
 from paddleline.training.recipe import read_recipe
-from paddleline.vision.images.decode import Pixels, decode
+from paddleline.vision.images.decode import Pixels
+from paddleline.vision.images.pictures import pixels_of
 from paddleline.vision.images.resize import evaluation_view
 from paddleline.vision.images.thumbnails import thumbnail
 
@@ -52,13 +53,14 @@ class Galleries(BaseGalleries):
         return outcomes_of(scored.outputs["logits"], scored.samples.labels, scored.info)
 
     def _view(self, row: int) -> Pixels:
-        return evaluation_view(decode(self._scored.samples.file(row)), self._model.preprocessing)
+        rules = self._model.preprocessing
+        return evaluation_view(pixels_of(self._scored.samples.file(row), rules), rules)
 
 
 def suspect_cards(results: Results) -> list[Card]:
     splits = {"train": open_cache(results.preprocessed / "cache").train, **results.held_out}
     cards = []
-    for doubt in results.suspects()[:CARDS]:
+    for doubt in (results.suspects() or [])[:CARDS]:
         files = results.file_names[doubt.split]
         pictures = []
         if doubt.file in files:  # a name that is not Unicode does not survive the table

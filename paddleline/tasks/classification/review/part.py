@@ -32,11 +32,11 @@ class LabelReview(ReviewPart):
         splits: Mapping[str, NamedSplit],
         info: CacheInfo,
         device: Any,
-    ) -> list[Doubt]:
+    ) -> list[Doubt] | None:
         places = [(name, row) for name, own in splits.items() for row in range(len(own.files))]
         packed: list[Any] = [split.samples for split in splits.values()]
         if len(places) < MIN_IMAGES or not (params.network or given(params.bundle)):
-            return []
+            return None
         if params.network:
             features = network_features(params.network, packed, info, device)
         else:

@@ -5,10 +5,11 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from paddleline.config.section import Section, Share
+from paddleline.config.section import Share
 from paddleline.data.params import BatchParams
-from paddleline.vision.images.augment_params import JitterParams, Range
+from paddleline.vision.images.augment_params import BaseAugmentParams, JitterParams, Range
 from paddleline.vision.images.cells import CellPreprocessing
+from paddleline.vision.images.params import RangeSetting
 
 PIXELS_AT_ONCE = 8 * 512 * 512
 
@@ -21,6 +22,7 @@ class Preprocessing(CellPreprocessing):
 
 
 class PreprocessParams(Preprocessing):
+    value_range: RangeSetting = "auto"
     jpeg_quality: int | None = Field(95, ge=50, le=100)
 
     @property
@@ -28,7 +30,7 @@ class PreprocessParams(Preprocessing):
         return Preprocessing(**self.model_dump(include=set(Preprocessing.model_fields)))
 
 
-class AugmentParams(Section):
+class AugmentParams(BaseAugmentParams):
     flip: Share = 0.5
     vertical_flip: Share = 0
     scale: Range = (0.65, 1.5)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from paddleline.tasks.detection.data.info import CacheInfo, ModelInfo
-from paddleline.tasks.detection.data.split import BoxSplit, Target, write_targets
+from paddleline.tasks.detection.data.split import BoxSplit, Target, stated_areas, write_targets
 from paddleline.vision.images.data_part import ImageDataPart
 
 
@@ -18,7 +18,9 @@ class BoxData(ImageDataPart):
     def with_class_ids(self, target: Target, ids: Mapping[int, int], info: ModelInfo) -> Target:
         """An image stays, without the objects of classes that the model lacks."""
         known = [(ids[id_], box, kind) for id_, box, kind in target["objects"] if id_ in ids]
-        return Target(shape=target["shape"], objects=known)
+        pairs = zip(target["objects"], stated_areas(target), strict=True)
+        areas = [area for (id_, *_), area in pairs if id_ in ids]
+        return Target(shape=target["shape"], objects=known, areas=areas)
 
     def open_split(self, stem: Path, classes: list[str], hints: Path | None = None) -> BoxSplit:
         return BoxSplit(stem)

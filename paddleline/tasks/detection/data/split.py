@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from random import Random
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from paddleline.vision.images.resize import evaluation_view
 from paddleline.vision.images.stored_form import cached_pixels
 
 _IMAGE = np.dtype([("shape", "<i8", 2), ("objects", "<i8")])
-_OBJECT = np.dtype([("class", "<i8"), ("box", "<f8", 4), ("kind", "i1")])
+_OBJECT = np.dtype([("class", "<i8"), ("box", "<f8", 4), ("kind", "i1"), ("area", "<f8")])
 
 
 class Target(TypedDict):
@@ -27,11 +27,20 @@ class Target(TypedDict):
 
     shape: Sequence[int]  # height, width
     objects: Sequence[tuple[int, Sequence[float], int]]  # class, box, kind
+    areas: NotRequired[Sequence[float]]  # of each, as the label file states it, or 0
+
+
+def stated_areas(target: Target) -> Sequence[float]:
+    return target.get("areas", [0] * len(target["objects"]))
 
 
 def write_targets(targets: list[Target], stem: Path) -> None:
     images = [(target["shape"], len(target["objects"])) for target in targets]
-    objects = [tuple(each) for target in targets for each in target["objects"]]
+    objects = [
+        (*own, area)
+        for target in targets
+        for own, area in zip(target["objects"], stated_areas(target), strict=True)
+    ]
     np.save(stem.with_suffix(".images.npy"), np.array(images, _IMAGE))
     np.save(stem.with_suffix(".objects.npy"), np.array(objects, _OBJECT))
 
@@ -67,7 +76,11 @@ class BoxSplit(BaseSplit):
         return {"images": evaluation_view(cached_pixels(self._pack[row]), rules)}
 
     def targets(self, rows: Sequence[int]) -> Tensors:
-        return padded([self.objects(row) for row in rows]) | {"shapes": self.shapes[list(rows)]}
+        targets = padded([self.objects(row) for row in rows])
+        areas = np.zeros(targets["classes"].shape)
+        for place, row in enumerate(rows):
+            areas[place, : self.counts[row]] = self._stored[1]["area"][self.numbers(row)]
+        return targets | {"shapes": self.shapes[list(rows)], "areas": areas}
 
     def training_example(
         self, row: int, rules: Preprocessing, params: SamplingParams, random: Random

@@ -11,17 +11,17 @@ import numpy as np
 from paddleline.console import warn
 from paddleline.data.names import some
 from paddleline.data.tensors import Tensors, unstack
-from paddleline.deploy.part import Answer, Encoded, Run
+from paddleline.deploy.part import TRUNCATED, Answer, Encoded, Run
 from paddleline.deploy.thresholds import NEVER, threshold_for
 from paddleline.errors import UserError
 from paddleline.models.metric import metric_of
 from paddleline.tasks.detection.data.info import USUAL_THRESHOLD, ModelInfo
-from paddleline.tasks.detection.data.objects import DECIMALS, detections
+from paddleline.tasks.detection.data.objects import DECIMALS, LEAST_SCORE, detections
 from paddleline.tasks.detection.inference import saving, slicing
 from paddleline.tasks.detection.metric.curves import Ranking, rankings
 from paddleline.tasks.detection.metric.matching import IGNORED, TRUE
 from paddleline.vision.images.cells import STRIDE
-from paddleline.vision.images.decode import MAX_PIXELS, Pixels
+from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.params import Shape
 from paddleline.vision.images.pictures import Picture, pixels_of
 from paddleline.vision.images.resize import evaluation_view
@@ -29,20 +29,25 @@ from paddleline.vision.inference import ImageInference
 
 FEW_OBJECTS = 20  # a class with fewer in val takes the threshold that is best for all together
 SLICES_AT_ONCE = 4
+CROWDED = 0.75  # of the rows. With fewer objects than that, the candidates do not run out.
+NEARLY_SURE = 0.8  # of a threshold. Scores fall in a crowd that is denser than any in training.
 
 
 class BoxInference(ImageInference):
     writer_class = saving.Writer
+    why_truncated = "there may be more objects than train.max_boxes. Raise it, or use --slices."
 
     def encode(self, sample: Picture, info: ModelInfo, limit: int | None = None) -> Encoded:
-        return _encoded(pixels_of(sample, limit or MAX_PIXELS), info)
+        return _encoded(pixels_of(sample, info.preprocessing, limit), info)
 
     def decode(
         self, outputs: Tensors, contexts: Sequence[Shape], info: ModelInfo, top: int
     ) -> list[Answer]:
         """Every box that reaches its threshold, however many that is."""
-        pairs = zip(unstack(outputs), contexts, strict=True)
-        return [{"boxes": self.objects(own, shape, (0, 0), shape, info)} for own, shape in pairs]
+        return [
+            _answer(self.objects(own, shape, (0, 0), shape, info), _is_full(own, info))
+            for own, shape in zip(unstack(outputs), contexts, strict=True)
+        ]
 
     def objects(
         self, outputs: Tensors, shape: Shape, corner: Sequence[int], whole: Shape, info: ModelInfo
@@ -56,16 +61,19 @@ class BoxInference(ImageInference):
     def sliced(self, sample: Picture, info: ModelInfo, side: int, run: Run) -> Answer:
         if side < STRIDE:
             raise UserError(f"A slice must be at least {STRIDE} pixels wide, not {side}.")
-        pixels = pixels_of(sample, MAX_PIXELS)
+        pixels = pixels_of(sample, info.preprocessing)
         whole = pixels.shape[:2]
         windows = slicing.windows(whole, side)
         parts = []
+        are_full = []
         for start in range(0, len(windows), SLICES_AT_ONCE):
             own = windows[start : start + SLICES_AT_ONCE]
             batch = [_encoded(pixels[y0:y1, x0:x1], info) for x0, y0, x1, y1 in own]
             for outputs, part, window in zip(unstack(run(batch)), batch, own, strict=True):
                 parts.append(self.objects(outputs, part.context, window[:2], whole, info))
-        return {"boxes": slicing.merged(parts, windows)}
+                are_full.append(_is_full(outputs, info))
+        # The slices find what the whole image has no room for.
+        return _answer(slicing.merged(parts, windows), any(are_full[1:] or are_full))
 
     def calibrate(
         self, info: ModelInfo, outputs: Tensors, targets: Tensors, precision: float | None
@@ -90,7 +98,7 @@ class BoxInference(ImageInference):
     def saving(
         self, folder: Path, files: list[Path], info: ModelInfo
     ) -> AbstractContextManager[Callable[[Answer], None]]:
-        return saving.saving(folder, files, info.classes, self.writer_class)
+        return saving.saving(folder, files, info, self.writer_class)
 
     def card(self, info: ModelInfo) -> str:
         from paddleline.deploy.card import render_markdown  # a deployment has no Jinja
@@ -108,6 +116,21 @@ class BoxInference(ImageInference):
 
     def csv_rows(self, answer: Answer) -> list[list[object]]:
         return saving.csv_rows(answer)
+
+
+def _answer(objects: list[Answer], is_full: bool) -> Answer:
+    return {"boxes": objects, TRUNCATED: True} if is_full else {"boxes": objects}
+
+
+def _is_full(outputs: Tensors, info: ModelInfo) -> bool:
+    """Whether objects may have found no place among the outputs, or among NMS's candidates.
+
+    Then most rows reach a threshold, and none is left for a box that is clearly too unsure.
+    """
+    scores = outputs["scores"]
+    least = max(info.min_scores().min(), LEAST_SCORE)
+    is_crowded = (scores >= least).mean() >= CROWDED
+    return bool(is_crowded and scores[scores > 0].min() >= NEARLY_SURE * least)
 
 
 def _encoded(pixels: Pixels, info: ModelInfo) -> Encoded:

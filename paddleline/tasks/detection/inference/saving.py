@@ -4,23 +4,23 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image
 
-from paddleline.console import console
 from paddleline.deploy.part import Answer
 from paddleline.errors import UserError
-from paddleline.spreadsheet import write_csv
+from paddleline.spreadsheet import as_csv
+from paddleline.tasks.detection.data.info import ModelInfo
 from paddleline.vision.drawing import Mark, class_colour, marked
 from paddleline.vision.images.boxes import centres, sides
-from paddleline.vision.images.decode import MAX_PIXELS, Pixels
+from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.pictures import pixels_of
-from paddleline.vision.inference import OutFolder
+from paddleline.vision.images.prelabels import COCO_FILE, DRAWN, PrelabelFolder
 
 CSV_HEADING = ["class", "score", "xmin", "ymin", "xmax", "ymax"]
-COCO_FILE = "predictions.json"
+CSV_FILE = "predictions.csv"
+CLASSES_FILE = "labels/classes.txt"
 
 
 def csv_rows(answer: Answer) -> list[list[object]]:
@@ -28,13 +28,20 @@ def csv_rows(answer: Answer) -> list[list[object]]:
     return rows or [[""] * len(CSV_HEADING)]
 
 
+class _Image(NamedTuple):
+    width: int
+    height: int
+    objects: list[dict[str, Any]]
+
+
 class Writer:
-    def __init__(self, out: OutFolder, classes: list[str]) -> None:
-        self._out = out
-        self._ids = {name: id_ for id_, name in enumerate(classes)}
-        self._images: list[dict[str, Any]] = []
-        self._annotations: list[dict[str, Any]] = []
-        self._rows: list[list[object]] = []
+    def __init__(self, folder: PrelabelFolder, info: ModelInfo) -> None:
+        self._folder = folder
+        self._info = info
+        self._ids = {name: id_ for id_, name in enumerate(info.classes)}
+        self._coco_file = folder.out.free_name(COCO_FILE)
+        # By name, as COCO has them but without ids. Those of earlier runs stay, as their files do.
+        self._images = _earlier_images(folder.out.path / self._coco_file)
 
     def yolo_points(self, found: Answer) -> np.ndarray:
         """The pairs of numbers on an object's line, in pixels."""
@@ -51,47 +58,68 @@ class Writer:
         return pixels
 
     def add(self, prediction: Answer) -> None:
-        name = self._out.name(Path(prediction["file"]))
-        pixels = pixels_of(prediction["file"], MAX_PIXELS)
+        file = Path(prediction["file"])
+        pixels = pixels_of(file, self._info.preprocessing)
         height, width = pixels.shape[:2]
-        image_id = len(self._images) + 1
-        size = {"width": width, "height": height}
-        self._images.append({"id": image_id, "file_name": name.as_posix(), **size})
-        self._rows += [[name.as_posix(), *row] for row in csv_rows(prediction)]
         marks = []
         lines = []
+        objects = []
         for found in prediction["boxes"]:
             id_ = self._ids[found["name"]]
             caption = f"{found['name']} {found['score']:.0%}"
             marks.append(Mark(found["box"], caption, class_colour(id_)))
             shares = (self.yolo_points(found) / (width, height)).flat
             lines.append(" ".join([str(id_), *(f"{share:.6f}" for share in shares)]) + "\n")
-            ids = {"id": len(self._annotations) + 1, "image_id": image_id, "category_id": id_ + 1}
             rest = {"iscrowd": 0, "score": found["score"]}
-            self._annotations.append(ids | self.coco_shape(found) | rest)
-        self._out.place("labels", name.with_suffix(".txt")).write_text("".join(lines))
-        picture = Image.fromarray(marked(self.picture(pixels, prediction["boxes"]), marks))
-        picture.save(self._out.place("drawn", name.with_suffix(".jpg")), quality=90)
+            objects.append({"category_id": id_ + 1} | self.coco_shape(found) | rest)
+        self._images[self._folder.name(file)] = _Image(width, height, objects)
+        picture = marked(self.picture(pixels, prediction["boxes"]), marks)
+        self._folder.add(file, "".join(lines).encode(), picture)
 
     def close(self) -> None:
+        images = []
+        annotations: list[dict[str, Any]] = []
+        rows = []
+        for image_id, (name, (width, height, objects)) in enumerate(self._images.items(), 1):
+            images.append({"id": image_id, "file_name": name, "width": width, "height": height})
+            for own in objects:
+                annotations.append(own | {"id": len(annotations) + 1, "image_id": image_id})
+            rows += [[name, *row] for row in csv_rows({"boxes": list(map(self._found, objects))})]
         categories = [{"id": id_ + 1, "name": name} for name, id_ in self._ids.items()]
-        coco = {"images": self._images, "annotations": self._annotations, "categories": categories}
-        self._out.place(COCO_FILE).write_text(json.dumps({"info": {}, **coco}))
-        self._out.write_names("labels/classes.txt", self._ids)
-        write_csv(self._out.place("predictions.csv"), ["file", *CSV_HEADING], self._rows)
+        coco = {"info": {}, "images": images, "annotations": annotations, "categories": categories}
+        out = self._folder.out
+        out.write(self._coco_file, json.dumps(coco).encode())
+        table = out.write_beside(CSV_FILE, as_csv(["file", *CSV_HEADING], rows))
+        self._folder.conclude(
+            f"{DRAWN}/, and the objects as YOLO (labels/), {self._coco_file} and {table.name}"
+        )
+
+    def _found(self, annotation: dict[str, Any]) -> Answer:
+        x, y, width, height = annotation["bbox"]
+        box = [x, y, round(x + width, 2), round(y + height, 2)]
+        name = self._info.classes[annotation["category_id"] - 1]
+        return {"name": name, "score": annotation["score"], "box": box}
 
 
 @contextmanager
 def saving(
-    folder: Path, files: list[Path], classes: list[str], writer_class: type[Writer]
+    path: Path, files: list[Path], info: ModelInfo, writer_class: type[Writer]
 ) -> Iterator[Callable[..., None]]:
-    if (folder / "labels").exists() and not (folder / "drawn").exists():
-        raise UserError(f"{folder} has labels of its own, which would be lost. Name another.")
-    if (folder / "drawn").resolve() in {p for file in files for p in file.resolve().parents}:
-        raise UserError(f"{folder} holds the images themselves. Name another with --out.")
-    out = OutFolder(folder, files)
-    writer = writer_class(out, classes)
-    with out.writing():
-        yield writer.add
-        writer.close()
-    console.print(f"In {folder}: drawn/, and the objects as COCO, YOLO (labels/) and CSV.")
+    folder = PrelabelFolder(path, files, "labels/{}.txt", f"{DRAWN}/{{}}.jpg")
+    if any(path.glob("labels/*")) and not folder.out.has_written(CLASSES_FILE):
+        raise UserError(f"{path} has labels of its own, which must not be mixed in. Name another.")
+    folder.require_room(files, [COCO_FILE, CSV_FILE])
+    folder.write_classes(CLASSES_FILE, info.classes)
+    writer = writer_class(folder, info)
+    yield writer.add
+    writer.close()
+
+
+def _earlier_images(file: Path) -> dict[str, _Image]:
+    if not file.exists():
+        return {}
+    coco = json.loads(file.read_bytes())
+    images = {own["id"]: _Image(own["width"], own["height"], []) for own in coco["images"]}
+    for annotation in coco["annotations"]:
+        images[annotation["image_id"]].objects.append(annotation)
+    return {own["file_name"]: images[own["id"]] for own in coco["images"]}

@@ -12,15 +12,17 @@ import numpy as np
 from paddleline.labels.audit import (
     UNTRAINABLE,
 )
+from paddleline.labels.corrections import Corrections, Row
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Problem
 from paddleline.sources.source import Source
 from paddleline.tasks.detection import TASK
 from paddleline.tasks.detection.labels.cleaning import cleaned
+from paddleline.tasks.detection.labels.correcting import corrected_boxes
 from paddleline.tasks.detection.labels.sizing import suited_shape
 from paddleline.vision.drawing import GREY, Mark, class_colour, marked
 from paddleline.vision.images.boxes import VISIBLE_SIDE, Kind
-from paddleline.vision.images.decode import Pixels, decode, orientation
+from paddleline.vision.images.decode import Pixels, orientation
 from paddleline.vision.images.params import Shape
 from paddleline.vision.labels.drawn import SHEET_SIDE, DrawnAudit
 from paddleline.vision.labels.inspection import inspect_images
@@ -37,6 +39,20 @@ class BoxAudit(DrawnAudit):
     task: ClassVar[str] = TASK
 
     boxes: dict[str, list[Box]] = field(default_factory=dict)  # by image
+
+    @classmethod
+    def correct(
+        cls, corrections: Corrections, labels: dict[str, Any], image: Inspected, rows: list[Row]
+    ) -> None:
+        file = image.entry.file
+        pairs = corrected_boxes(labels["boxes"][file], rows, corrections)
+        if "masks" in labels:
+            if any(index is None for _, index in pairs):
+                cause = "a table cannot give a new object its mask. Outline it, or write drop."
+                raise corrections.fault(rows[-1], cause)
+            labels["masks"][file] = [labels["masks"][file][index] for _, index in pairs]
+        boxes = labels["boxes"][file] = [box for box, _ in pairs]
+        image.entry.labels = tuple(dict.fromkeys(b.name for b in boxes if b.kind == Kind.PLAIN))
 
     def counts(self) -> Counter[str]:
         """Of the objects that must be found."""
@@ -59,14 +75,15 @@ class BoxAudit(DrawnAudit):
     def target(self, image: Inspected) -> dict[str, Any]:
         boxes = self.boxes[image.entry.file]
         objects = [(self.classes.index(box.name), box.corners, int(box.kind)) for box in boxes]
-        return {"shape": image.shape, "objects": objects}
+        areas = [box.area for box in boxes]
+        return {"shape": image.shape, "objects": objects} | ({"areas": areas} if any(areas) else {})
 
     def suited_shape(self) -> Shape:
         return suited_shape((image.shape, self.boxes[image.entry.file]) for image in self.images)
 
     def picture(self, file: str) -> Pixels:
         """What the boxes are drawn on."""
-        return decode(self.source.read(file))
+        return self.pixels_of(file)
 
     def drawn(self, file: str) -> Pixels:
         marks = [

@@ -1,5 +1,6 @@
 """Puts an image's boxes in the pixels of its upright form, and finds what is wrong with them."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -99,12 +100,20 @@ class _Cleaner:
                     )
                 if is_cut[index]:
                     self._note("outside_image", f"{about} is cut off at the image's edge", box.line)
-                kept.append(Box(box.name, corners_of(inside[index].tolist()), box.kind))
+                own = corners_of(inside[index].tolist())
+                kept.append(Box(box.name, own, box.kind, area=_scaled_area(box, ordered[index])))
         return sorted(kept)
 
     def _note(self, kind: str, cause: str, line: int | None = None) -> None:
         place = self._annotation.listed_in + (f":{line}" if line else "")
         self.problems.append(Problem(kind, self._file, line, f"{place}: {self._file}: {cause}"))
+
+
+def _scaled_area(box: Box, corners: np.ndarray) -> float:
+    """Its stated area, scaled as its corners were. 0 if that is only the box's own."""
+    x0, y0, x1, y1 = box.corners
+    share = box.area / abs((x1 - x0) * (y1 - y0))
+    return 0 if math.isclose(share, 1) else round(float(share * areas(corners)), 6)
 
 
 def _fit(corners: np.ndarray, size: np.ndarray) -> bool:

@@ -30,6 +30,7 @@ class Comparison(NamedTuple):
     shared: np.ndarray  # the area that each detection has in common with each object
     found_areas: np.ndarray
     truth_areas: np.ndarray
+    stated_areas: np.ndarray | float = 0  # by which COCO's files give objects their sizes, if not 0
 
     @classmethod
     def of_boxes(cls, found: Detections, truth: Objects) -> Self:
@@ -43,7 +44,8 @@ class Comparison(NamedTuple):
 
     def counts_at_sizes(self) -> np.ndarray:
         """Whether each object must be found: a row for each of `SIZES`."""
-        return np.logical_and(_within_sizes(self.truth_areas), self.truth.is_plain)
+        sizes = np.where(self.stated_areas, self.stated_areas, self.truth_areas)
+        return np.logical_and(_within_sizes(sizes), self.truth.is_plain)
 
 
 def match(pair: Comparison) -> Matching:

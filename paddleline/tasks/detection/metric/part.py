@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from paddleline.data.tensors import Tensors, stack, unstack
-from paddleline.models.metric import Metric, Records
+from paddleline.models.metric import Metric, Records, Tally
 from paddleline.tasks.detection.data.info import ModelInfo
 from paddleline.tasks.detection.data.objects import Detections, detections, unpadded
 from paddleline.tasks.detection.metric.curves import Ranking, average_precisions, rankings
 from paddleline.tasks.detection.metric.matching import (
     FALSE,
+    IGNORED,
     IOUS,
     SIZES,
     TRUE,
@@ -20,7 +21,7 @@ from paddleline.tasks.detection.metric.matching import (
 )
 from paddleline.vision.images.boxes import moved
 
-MOST_SCORED = 100  # boxes of one class in one image
+MOST_SCORED = 100  # boxes of one class in one image, unless that has more of its objects
 _AT_75 = 5  # its place in IOUS
 
 
@@ -32,8 +33,10 @@ class BoxMap(Metric):
         self, outputs: Tensors, targets: Tensors, info: Any, min_scores: np.ndarray | None = None
     ) -> Iterator[Comparison]:
         rows = zip(unstack(outputs), targets["shapes"].tolist(), unpadded(targets), strict=True)
-        for own, shape, truth in rows:
-            yield Comparison.of_boxes(detections(own, shape, info.preprocessing, min_scores), truth)
+        for row, (own, shape, truth) in enumerate(rows):
+            found = detections(own, shape, info.preprocessing, min_scores)
+            stated = targets["areas"][row, : len(truth.classes)] if "areas" in targets else 0
+            yield Comparison.of_boxes(found, truth)._replace(stated_areas=stated)
 
     def records(self, outputs: Tensors, targets: Tensors, info: ModelInfo) -> Records:
         places = outputs["scores"].shape[1]
@@ -55,6 +58,14 @@ class BoxMap(Metric):
         rows = map(_class_figures, images, info.min_scores(), *ranked)
         by_class = dict(zip(info.classes, rows, strict=True))
         return {self.name + end: float(x) for end, x in figures.items()} | {"classes": by_class}
+
+    def tallies(self, records: Records, info: ModelInfo) -> Iterator[Tally]:
+        outcomes = records["outcomes"][:, :, 0, 0]
+        is_box = (records["scores"] > 0) & (outcomes != IGNORED)
+        for id_, threshold in enumerate(info.min_scores()):
+            given = is_box & (records["classes"] == id_) & (records["scores"] >= threshold)
+            hits = given & (outcomes == TRUE)
+            yield Tally(hits.sum(1), given.sum(1), records["objects"][:, 0, id_])
 
     def wrong_rows(self, records: Records, info: ModelInfo) -> np.ndarray:
         """The images with an object missed or a box too many, at the model's thresholds."""
@@ -84,10 +95,11 @@ def _record(pair: Comparison, classes: int, places: int) -> Tensors:
     """What concerns the detections is padded with zeros, to `places` of them."""
     found, truth = pair.found, pair.truth
     earlier_of_its_class = np.tril(found.classes[:, None] == found.classes, -1).sum(1)
+    counts = np.bincount(truth.classes[truth.is_plain], minlength=classes)
     fields = {
         "scores": found.scores,
         "classes": found.classes.astype(np.int32),
-        "is_scored": earlier_of_its_class < MOST_SCORED,
+        "is_scored": (earlier_of_its_class < MOST_SCORED) | (counts[found.classes] > MOST_SCORED),
         "outcomes": match(pair).outcomes,
     }
     record = {name: np.zeros((places, *own.shape[1:]), own.dtype) for name, own in fields.items()}

@@ -10,10 +10,12 @@ from paddleline.data.cache import Cache
 from paddleline.errors import UserError
 from paddleline.tasks.detection.data.params import Preprocessing
 from paddleline.tasks.detection.data.split import BoxSplit
+from paddleline.tasks.detection.model.augment_check import ObjectCheck
 from paddleline.tasks.detection.model.detector import Detector
 from paddleline.tasks.detection.model.objective import Objective
 from paddleline.tasks.detection.model.params import FitParams, TrainParams
 from paddleline.tasks.detection.model.start import starting_model
+from paddleline.training.augmentation import Augmentation
 from paddleline.training.part import ModelPart
 from paddleline.vision.backbones.dense_start import starting_teacher
 from paddleline.vision.images.boxes import VISIBLE_SIDE, sides
@@ -39,6 +41,9 @@ class DetectorPart(ModelPart):
         if model.network.has_proposals and given(train.teacher.weights):
             raise UserError(f"train.teacher is set, but this {train.model} cannot follow one.")
         return model, starting_teacher(train, model)
+
+    def augmentation(self, model: Detector, train: TrainParams, data: Cache) -> Augmentation:
+        return ObjectCheck(model, data.train, train).outcome()
 
     def objective(
         self, model: Detector, params: FitParams, data: Cache, teacher: Detector | None

@@ -21,7 +21,8 @@ from paddleline.tasks.detection.metric.part import BoxMap
 from paddleline.tasks.detection.report.errors import KINDS, Error, Placed, errors_in
 from paddleline.tasks.detection.report.pictures import answered, error_card
 from paddleline.vision.drawing import class_colour
-from paddleline.vision.images.decode import Pixels, decode
+from paddleline.vision.images.decode import Pixels
+from paddleline.vision.images.pictures import pixels_of
 
 CURVES = 10
 CARDS = 8
@@ -36,7 +37,7 @@ class DetectionReport(ReportPart):
 
     def picture(self, row: int, found: Detections, scored: Scored) -> Pixels:
         """What an image's boxes are drawn on."""
-        return decode(scored.samples.file(row))
+        return pixels_of(scored.samples.file(row), scored.info.preprocessing)
 
     def findings(self, scored: Scored, in_float: Path, plots: Path) -> dict[str, Any]:
         figures = self.metric.figures(scored.records, scored.info)
@@ -73,8 +74,8 @@ class DetectionReport(ReportPart):
 
     def mistakes(self, scored: Scored) -> list[Doubt]:
         return [
-            Doubt(scored.files[error.row], scored.split, *_names(error, scored), error.score)
-            for error in _errors(self._comparisons(scored))
+            Doubt(scored.files[own.row], scored.split, *_names(own, scored), own.score, _place(own))
+            for own in _errors(self._comparisons(scored))
         ]
 
     def _comparisons(self, scored: Scored) -> list[Comparison]:
@@ -122,6 +123,13 @@ def _names(error: Error, scored: Scored) -> tuple[str, str]:
         return scored.info.classes[placed.class_id] if placed else NO_CLASS
 
     return name(error.label), name(error.answer)
+
+
+def _place(error: Error) -> str:
+    """The labelled box, or else the model's own."""
+    placed = error.label or error.answer
+    assert placed
+    return " ".join(f"{value:g}" for value in placed.box)
 
 
 def _write_plots(

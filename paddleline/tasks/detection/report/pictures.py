@@ -10,7 +10,8 @@ from paddleline.tasks.detection.data.objects import Detections
 from paddleline.tasks.detection.report.errors import Error
 from paddleline.vision.drawing import Mark, class_colour, marked
 from paddleline.vision.images.boxes import around, centres, clipped, sides
-from paddleline.vision.images.decode import Pixels, decode
+from paddleline.vision.images.decode import Pixels
+from paddleline.vision.images.pictures import pixels_of
 from paddleline.vision.images.thumbnails import thumbnail
 
 LABEL_COLOUR = (60, 230, 110)
@@ -23,7 +24,7 @@ LEAST_CONTEXT = 0.15  # of the image's long side
 
 def error_card(error: Error, scored: Scored) -> dict[str, Any]:
     """A close view."""
-    pixels = decode(scored.samples.file(error.row))
+    pixels = pixels_of(scored.samples.file(error.row), scored.info.preprocessing)
     height, width = pixels.shape[:2]
     sides_shown = (("Label", error.label, LABEL_COLOUR), ("Answer", error.answer, ANSWER_COLOUR))
     shown = [(title, own, colour) for title, own, colour in sides_shown if own]

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import cv2
 import numpy as np
 
 from paddleline.data.tensors import Tensors
@@ -13,6 +12,7 @@ from paddleline.tasks.detection.data.objects import detections
 from paddleline.tasks.detection.inference.part import BoxInference
 from paddleline.tasks.detection.inference.saving import Writer
 from paddleline.tasks.instances.data.stencils import patches
+from paddleline.tasks.instances.inference.outlines import outline_of
 from paddleline.vision.drawing import with_patches
 from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.params import Shape
@@ -21,15 +21,8 @@ from paddleline.vision.images.patches import Patch, from_rle, to_rle
 
 class MaskWriter(Writer):
     def yolo_points(self, found: Answer) -> np.ndarray:
-        """YOLO has one outline for an object, so that of its largest piece."""
-        top, left, inside = from_rle(found["mask"])
-        pieces, _ = cv2.findContours(
-            inside.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-        )
-        largest = max(pieces, key=cv2.contourArea, default=np.empty(0)).reshape(-1, 2)
-        if len(largest) < 3:
-            return super().yolo_points(found)
-        return np.add(largest, (left + 0.5, top + 0.5))
+        patch = from_rle(found["mask"])
+        return outline_of(patch) if patch.area else super().yolo_points(found)
 
     def coco_shape(self, found: Answer) -> dict[str, Any]:
         rle = found["mask"]

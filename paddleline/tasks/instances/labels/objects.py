@@ -1,5 +1,6 @@
 """The objects of each image, in the pixels of its upright form."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ class Outlined(NamedTuple):
     name: str
     patch: Patch
     kind: Kind = Kind.PLAIN
+    area: float = 0  # as the label file states it
 
 
 def numbered_objects(
@@ -94,5 +96,6 @@ def _painted(annotation: Annotation, image: Inspected, listed: BoxListing) -> li
         canvas[:] = 0
         (box.outline or rectangle(box.corners)).paint(canvas, 1, scale)
         kind = box.kind if box.outline else Kind.CROWD
-        objects.append(Outlined(named(box.name) or box.name, Patch.around(fit(canvas)), kind))
+        area = box.area * math.prod(image.shape) / canvas.size
+        objects.append(Outlined(named(box.name) or box.name, Patch.around(fit(canvas)), kind, area))
     return objects

@@ -76,8 +76,9 @@ def _distinct(
 ) -> tuple[list[Box], list[Rle]]:
     """In one order, whichever the file had."""
     kept: list[tuple[Box, Rle]] = []
-    for name, patch, kind in sorted(objects, key=lambda own: (own.name, own.patch.box)):
-        pair = Box(name, corners_of(patch.box), kind), to_rle(patch, image.shape)
+    for name, patch, kind, area in sorted(objects, key=lambda own: (own.name, own.patch.box)):
+        stated = 0 if area == patch.area else area
+        pair = Box(name, corners_of(patch.box), kind, area=stated), to_rle(patch, image.shape)
         if not patch.area:
             remarks.append(Problem.of(image.entry, "no_area", f"one {name} covers no pixel"))
         elif pair in kept:

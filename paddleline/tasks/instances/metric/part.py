@@ -26,7 +26,9 @@ class MaskMap(BoxMap):
             for answer, label in np.argwhere(pair.shared):  # masks meet only where boxes do
                 shared[answer, label] = found[answer].shared(truth[label])
             areas = (np.array([patch.area for patch in side], float) for side in (found, truth))
-            yield Comparison(pair.found, pair.truth, shared, *areas)
+            yield Comparison(pair.found, pair.truth, shared, *areas)._replace(
+                stated_areas=pair.stated_areas
+            )
 
     def guessing(self, targets: Tensors) -> float:
         return 0

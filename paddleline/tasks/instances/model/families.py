@@ -25,7 +25,7 @@ STRIDES = (8, 16, 32)
 POOLED_SIDE = 14
 SIDE = 2 * POOLED_SIDE  # of a stencil
 CANDIDATES_PER_MASK = 10
-MOST_CANDIDATES = 600  # their IoUs are all computed
+MOST_CANDIDATES = 3000  # their IoUs are all computed
 MOST_IOU = 0.7  # between boxes of any classes that get a mask
 
 

@@ -4,11 +4,11 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from paddleline.config.section import Section, Share
+from paddleline.config.section import Share
 from paddleline.data.params import BatchParams
-from paddleline.vision.images.augment_params import JitterParams, Range
+from paddleline.vision.images.augment_params import BaseAugmentParams, JitterParams, Range
 from paddleline.vision.images.cells import CellPreprocessing
-from paddleline.vision.images.params import Shape
+from paddleline.vision.images.params import RangeSetting, Shape
 
 WHOLE_UP_TO = 4096
 
@@ -41,6 +41,7 @@ class Preprocessing(CellPreprocessing):
 
 
 class PreprocessParams(Preprocessing):
+    value_range: RangeSetting = "auto"
     jpeg_quality: int | None = Field(95, ge=50, le=100)
 
     @property
@@ -48,7 +49,7 @@ class PreprocessParams(Preprocessing):
         return Preprocessing(**self.model_dump(include=set(Preprocessing.model_fields)))
 
 
-class AugmentParams(Section):
+class AugmentParams(BaseAugmentParams):
     crop: float = Field(0.67, gt=0, le=1)
     rare: Share = 0.3
     flip: Share = 0.5

@@ -11,8 +11,8 @@ from paddleline.tasks.segmentation.data.split import MaskSplit, Target, write_ta
 from paddleline.tasks.segmentation.data.tiles import as_input, scaled, tile_at
 from paddleline.vision.images.blocks import in_blocks
 from paddleline.vision.images.data_part import ImageDataPart
-from paddleline.vision.images.decode import decode
 from paddleline.vision.images.masks import IGNORE
+from paddleline.vision.images.pictures import pixels_of
 
 
 class MaskData(ImageDataPart):
@@ -20,7 +20,7 @@ class MaskData(ImageDataPart):
     model_info = ModelInfo
 
     def pack(self, params: PreprocessParams, split: str, data: bytes) -> Record:
-        image = decode(data)
+        image = pixels_of(data, params)
         image = scaled(image, min(params.scaled(image.shape[:2]), image.shape[:2]))
         return Record(in_blocks(image, params.jpeg_quality if split == "train" else None))
 
@@ -36,7 +36,7 @@ class MaskData(ImageDataPart):
 
     def example_of(self, data: bytes, rules: Preprocessing) -> Tensors:
         """The tile in the middle."""
-        image = decode(data)
+        image = pixels_of(data, rules)
         height, width = shape = image.shape[:2]
         tile = tile_at((height // 2, width // 2), shape, rules)
         return {"images": as_input(scaled(image, rules.scaled(shape))[tile.seen], rules)}

@@ -50,6 +50,9 @@ class MaskSplit(BaseSplit):
         self.regions = np.load(stem.with_suffix(".regions.npy"))  # one for each class of each image
         self.class_pixels = np.bincount(self.regions["class"], self.regions["pixels"], IGNORE)
 
+    def image(self, row: int) -> Blocks:
+        return Blocks(self._pack[row].data)
+
     def mask(self, row: int) -> Blocks:
         return Blocks(self._masks[row].data)
 
@@ -58,7 +61,7 @@ class MaskSplit(BaseSplit):
         return tile_at(self._focuses[row], self.mask(row).shape, rules)
 
     def example(self, row: int, rules: Preprocessing) -> Tensors:
-        image = Blocks(self._pack[row].data)
+        image = self.image(row)
         shape = rules.scaled(self.mask(row).shape)
         seen = self.tile(row, rules).seen
         part = image.read(seen) if image.shape == shape else scaled(image.read(), shape)[seen]
@@ -80,8 +83,7 @@ class MaskSplit(BaseSplit):
                 int(self.regions["row"][place]),
                 random.choice(self.regions["spots"][place]),
             )
-        image = Blocks(self._pack[row].data)
-        return training_crop(image, self.mask(row), focus, rules, params.augment, random)
+        return training_crop(self.image(row), self.mask(row), focus, rules, params.augment, random)
 
     def collate(
         self, examples: list[Crop], params: SamplingParams, random: np.random.Generator

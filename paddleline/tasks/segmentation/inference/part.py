@@ -41,7 +41,7 @@ class MaskInference(ImageInference):
 
     def encode(self, sample: Picture, info: ModelInfo, limit: int | None = None) -> Encoded:
         rules = info.preprocessing
-        pixels = pixels_of(sample, limit or MAX_PIXELS)
+        pixels = pixels_of(sample, rules, limit)
         shape = pixels.shape[:2]
         if math.prod(rules.scaled(shape)) > MAX_PIXELS:
             raise TooManyPixels.past(MAX_PIXELS)
@@ -91,7 +91,7 @@ class MaskInference(ImageInference):
     def saving(
         self, folder: Path, files: list[Path], info: ModelInfo
     ) -> AbstractContextManager[Callable[[Answer], None]]:
-        return saving(folder, files, info.classes)
+        return saving(folder, files, info)
 
     def card(self, info: ModelInfo) -> str:
         from paddleline.deploy.card import render_markdown  # a deployment has no Jinja
@@ -103,6 +103,9 @@ class MaskInference(ImageInference):
     def as_line(self, answer: Answer) -> str:
         largest = sorted(answer["areas"].items(), key=lambda pair: -pair[1])[:SHOWN_CLASSES]
         return ", ".join(f"{name} {100 * share:.3g}%" for name, share in largest if share)
+
+    def as_cells(self, answer: Answer) -> dict[str, object]:
+        return {f"area of {name}": share for name, share in answer["areas"].items()}
 
     def csv_heading(self, info: ModelInfo) -> list[str]:
         return ["class", "area"]

@@ -9,13 +9,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from paddleline.labels.audit import UNTRAINABLE
+from paddleline.labels.corrections import Corrections, Row
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Problem
 from paddleline.tasks.segmentation import TASK
 from paddleline.tasks.segmentation.labels.params import PrepareParams
 from paddleline.tasks.segmentation.labels.reading import Mask, paint_masks, read_masks
 from paddleline.vision.drawing import class_colour, tinted, with_legend
-from paddleline.vision.images.decode import Pixels, decode
+from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.masks import IGNORE, to_text
 from paddleline.vision.labels.drawn import SHEET_SIDE, DrawnAudit
 from paddleline.vision.labels.inspection import inspect_images
@@ -28,6 +29,22 @@ class MaskAudit(DrawnAudit):
     task: ClassVar[str] = TASK
 
     masks: dict[str, Mask] = field(default_factory=dict)  # by image
+
+    @classmethod
+    def correct(
+        cls, corrections: Corrections, labels: dict[str, Any], image: Inspected, rows: list[Row]
+    ) -> None:
+        """All of an image's pixels of the class under `label` get another, or are ignored."""
+        mask = labels["masks"][image.entry.file]
+        changes = {}
+        for row in rows:
+            former = corrections.named(row.label)
+            if not former or former not in mask.names:
+                raise corrections.fault(row, "the label must be a class of this image's mask.")
+            changes[former] = corrections.class_in(row, row.correction)
+        names = [changes.get(name, name) for name in mask.names]
+        labels["masks"][image.entry.file] = mask._replace(names=names)
+        image.entry.labels = tuple(dict.fromkeys(filter(None, names)))
 
     def pixels(self, only_solid: bool = False) -> Counter[str | None]:
         """By class, and for None those that are ignored."""
@@ -61,7 +78,7 @@ class MaskAudit(DrawnAudit):
         return np.take(np.array(self._ids(mask), np.uint8), mask.scan.places())
 
     def drawn(self, file: str) -> Pixels:
-        picture = tinted(decode(self.source.read(file)), self.class_ids(file), SHEET_SIDE)
+        picture = tinted(self.pixels_of(file), self.class_ids(file), SHEET_SIDE)
         present = sorted(set(self._ids(self.masks[file])) - {IGNORE})
         return with_legend(picture, [(self.classes[id_], class_colour(id_)) for id_ in present])
 

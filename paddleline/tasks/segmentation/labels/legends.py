@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import product
 from typing import Any, NamedTuple
 
+from paddleline.data.names import heading_key
 from paddleline.errors import LineError
-from paddleline.labels.grid import heading_key
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.sources.source import Source

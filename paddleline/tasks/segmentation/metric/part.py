@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from paddleline.data.tensors import Tensors, stack
-from paddleline.models.metric import Metric, Records
+from paddleline.models.metric import Metric, Records, Tally
 from paddleline.tasks.segmentation.data.info import ModelInfo
 from paddleline.tasks.segmentation.data.tiles import painted, tile_at
 from paddleline.vision.images.blocks import Blocks
@@ -50,6 +50,9 @@ class MeanIou(Metric):
         }
         accuracy = float(hits.sum() / labels.sum().clip(1))
         return {"miou": self.score(records), "pixel_accuracy": accuracy, "classes": by_class}
+
+    def tallies(self, records: Records, info: ModelInfo) -> Iterator[Tally]:
+        return map(Tally, *(records[name].T for name in ("hits", "answers", "labels")))
 
     def wrong_rows(self, records: Records, info: ModelInfo) -> np.ndarray:
         return np.flatnonzero((mean_iou(records) < WRONG_BELOW) & records["labels"].any(1))

@@ -2,9 +2,11 @@
 
 from paddleline.data.cache import Cache
 from paddleline.errors import UserError
+from paddleline.tasks.segmentation.model.augment_check import SpotCheck
 from paddleline.tasks.segmentation.model.objective import Objective
 from paddleline.tasks.segmentation.model.params import FitParams, TrainParams
 from paddleline.tasks.segmentation.model.segmenter import Segmenter, starting_model
+from paddleline.training.augmentation import Augmentation
 from paddleline.training.part import ModelPart
 from paddleline.vision.backbones.dense_start import starting_teacher
 
@@ -18,6 +20,9 @@ class SegmenterPart(ModelPart):
         if teacher and teacher.probe().shape != model.probe().shape:
             raise UserError("train.teacher must have this model's preprocess.cell.")
         return model, teacher
+
+    def augmentation(self, model: Segmenter, train: TrainParams, data: Cache) -> Augmentation:
+        return SpotCheck(model, data.train, train).outcome()
 
     def objective(
         self, model: Segmenter, params: FitParams, data: Cache, teacher: Segmenter | None

@@ -17,7 +17,7 @@ from paddleline.tasks.segmentation.metric.part import PART as METRIC
 from paddleline.tasks.segmentation.metric.part import confusion, mask_pairs, mean_iou
 from paddleline.tasks.segmentation.report.boundaries import boundary_record
 from paddleline.vision.drawing import class_colour, tinted
-from paddleline.vision.images.decode import decode
+from paddleline.vision.images.pictures import pixels_of
 from paddleline.vision.images.thumbnails import thumbnail
 
 WORST = 6
@@ -88,7 +88,7 @@ def _pairs(scored: Scored, rows: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]
 
 
 def _card(row: int, scored: Scored) -> dict[str, Any]:
-    pixels = decode(scored.samples.file(row))
+    pixels = pixels_of(scored.samples.file(row), scored.info.preprocessing)
     (masks,) = _pairs(scored, [row])
     pictures = [pixels, *(tinted(pixels, mask, PICTURE_SIDE) for mask in masks)]
     return {

@@ -1,6 +1,7 @@
 """How texts with spans are packed, and opened again."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from paddleline.data.cache import Batch, DataPart
 from paddleline.data.tensors import Tensors, stack
 from paddleline.tasks.tagging.data.info import ModelInfo
+from paddleline.tasks.tagging.data.passages import passage_bounds
 from paddleline.tasks.tagging.data.spans import tags_of
 from paddleline.tasks.tagging.data.words import words_of
 from paddleline.tasks.text.data.info import CacheInfo
@@ -27,7 +29,7 @@ class TaggedTexts(TextSplit):
     def __init__(self, stem: Path) -> None:
         super().__init__(stem)
         table = np.load(_spans_file(stem))  # each span's row, and then the span
-        self.spans = np.split(table[:, 1:], np.searchsorted(table[:, 0], range(1, len(self))))
+        self.spans = np.split(table[:, 1:], np.searchsorted(table[:, 0], range(1, len(self._pack))))
 
     def example(self, row: int, rules: Preprocessing) -> Tensors:
         return words_of(self.text(row), rules).window(0, rules.size)
@@ -39,17 +41,42 @@ class TaggedTexts(TextSplit):
 
     def training_example(
         self, row: int, rules: Preprocessing, params: Any, random: Random
-    ) -> Batch:
-        """Of a long text, a window at random. Only the tokens that are `judged` have a tag."""
+    ) -> list[Batch]:
+        """As many windows as the text takes. Only the tokens that are `judged` have a tag."""
         words = words_of(self.text(row), rules)
         tags = np.full(len(words.ids), -1)
         tags[words.firsts] = tags_of(words.bounds, self.spans[row])
         spare = max(0, len(words.ids) - rules.size)
-        # The draw reaches past both ends, or the first and last words would seldom be seen.
-        start = min(max(random.randint(-rules.size // 2, spare + rules.size // 2), 0), spare)
-        own = np.pad(tags[1:-1][start : start + rules.size - 2], 1, constant_values=-1)
-        targets = {"tags": own.clip(0)[None], "judged": (own >= 0)[None]}
-        return Batch(words.window(start, rules.size), targets)
+        windows = []
+        for start in (*range(0, spare, rules.size - 2), spare):
+            own = np.pad(tags[1:-1][start : start + rules.size - 2], 1, constant_values=-1)
+            targets = {"tags": own.clip(0)[None], "judged": (own >= 0)[None]}
+            windows.append(Batch(words.window(start, rules.size), targets))
+        return windows
+
+    def collate(self, examples: list[Any], params: Any, random: np.random.Generator) -> Batch:
+        return super().collate(list(chain.from_iterable(examples)), params, random)
+
+
+class Passages(TaggedTexts):
+    """Its rows are the parts of the texts, each about a window long."""
+
+    def __init__(self, stem: Path, size: int) -> None:
+        super().__init__(stem)
+        self._passages = []
+        spans = []
+        for row, own in zip(range(len(self._pack)), self.spans, strict=False):
+            text = self._pack[row].data.decode()
+            for start, end in passage_bounds(text, own, size):
+                self._passages.append(text[start:end].encode())
+                spans.append(own[(start <= own[:, 0]) & (own[:, 0] < end)] - (start, start, 0))
+        self.spans = spans
+
+    def __len__(self) -> int:
+        return len(self._passages)
+
+    def file(self, row: int) -> bytes:
+        return self._passages[row]
 
 
 class TaggingData(DataPart):
@@ -66,6 +93,9 @@ class TaggingData(DataPart):
 
     def open_split(self, stem: Path, classes: list[str], hints: Path | None = None) -> TaggedTexts:
         return TaggedTexts(stem)
+
+    def open_cached(self, stem: Path, info: Any, hints: Path | None = None) -> Passages:
+        return Passages(stem, info.preprocessing.size)
 
     def example_of(self, data: bytes, rules: Preprocessing) -> Tensors:
         return words_of(checked_text(data), rules).window(0, rules.size)

@@ -1,19 +1,22 @@
 """Reads a data set of texts with spans, for `init`, `check` and the prepare stage."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
+from paddleline.labels.corrections import Corrections, Row
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Entry, Problem
+from paddleline.labels.records import JSON_SUFFIXES
 from paddleline.tasks.tagging import TASK
 from paddleline.tasks.tagging.labels.conll import read_conll
+from paddleline.tasks.tagging.labels.correcting import correct_spans
 from paddleline.tasks.tagging.labels.listing import SpanListing
 from paddleline.tasks.tagging.labels.params import PrepareParams
 from paddleline.tasks.tagging.labels.records import read_records
 from paddleline.tasks.text.labels.audit import TextAudit
-from paddleline.tasks.text.labels.cells import JSON_SUFFIXES
 from paddleline.tasks.text.labels.files import data_files, decoded, opened, read_files
 from paddleline.tasks.text.labels.listing import TextListing
 from paddleline.tasks.text.labels.part import WrittenLabels
@@ -22,6 +25,12 @@ from paddleline.tasks.text.labels.part import WrittenLabels
 @dataclass(frozen=True)
 class SpanAudit(TextAudit):
     task: ClassVar[str] = TASK
+
+    @classmethod
+    def corrector(
+        cls, corrections: Corrections, listing: Any
+    ) -> Callable[[Inspected, list[Row]], None]:
+        return partial(correct_spans, corrections, listing)
 
     @classmethod
     def untrainable(cls, texts: list[Inspected]) -> Iterator[str]:

@@ -2,11 +2,15 @@
 
 from typing import Any
 
+from paddleline.labels.grid import MAX_COLUMNS, column_named
+from paddleline.labels.identities import group_in, identity_column, may_name_owners
+from paddleline.labels.listing import Entry
 from paddleline.labels.params import setting
+from paddleline.labels.reading import NONE
 from paddleline.tasks.tagging.labels.conll import TAG, joined
 from paddleline.tasks.tagging.labels.listing import Span, SpanListing
 from paddleline.tasks.tagging.labels.params import PrepareParams
-from paddleline.tasks.text.labels.cells import json_records
+from paddleline.tasks.text.labels.cells import usable_records
 from paddleline.tasks.text.labels.listing import Unlabelled, entry_at
 
 _SPAN_KEYS = ("spans", "entities", "label", "labels", "annotations")
@@ -20,10 +24,12 @@ class _Unreadable(Exception):
 def read_records(text: str, name: str, params: PrepareParams, listing: SpanListing) -> None:
     found = 0
     causes = []
-    for line, record in json_records(text, name, listing):
+    records = []
+    for line, record in usable_records(text, name, listing):
         entry = entry_at(name, line)
         try:
-            tagged = _tagged(_flat(record), params)
+            flat = _flat(record)
+            tagged = _tagged(flat, params)
         except _Unreadable as cause:
             causes.append((entry, str(cause)))
         except (AttributeError, IndexError, KeyError, TypeError, ValueError):
@@ -33,12 +39,43 @@ def read_records(text: str, name: str, params: PrepareParams, listing: SpanListi
         else:
             found += bool(tagged[1])
             listing.add_tagged(entry, *tagged)
+            records.append((entry, _plain_values(flat)))
     if not found:
         raise Unlabelled(f"{name} has no spans{f': {causes[0][1]}' if causes else ''}.")
     for entry, why in causes:
         listing.refuse(entry, "unreadable", why)
     listing.layout = "spans"
     listing.facts.append(f"{name}: JSON, with spans in characters")
+    listing.columns = [params.text_column or "text"]
+    _set_groups(records, name, params, listing)
+
+
+def _plain_values(record: dict[str, Any]) -> dict[str, str]:
+    """With those under `meta`, where Prodigy and doccano keep a text's own."""
+    meta = record.get("meta")
+    values = (meta if isinstance(meta, dict) else {}) | record
+    return {key: str(value) for key, value in values.items() if isinstance(value, str | int)}
+
+
+def _set_groups(
+    records: list[tuple[Entry, dict[str, str]]],
+    name: str,
+    params: PrepareParams,
+    listing: SpanListing,
+) -> None:
+    keys = list(dict.fromkeys(key for _, values in records for key in values))[:MAX_COLUMNS]
+    if not params.group_column:
+        named = filter(may_name_owners, keys)
+        columns = {key: [values.get(key, "") for _, values in records] for key in named}
+        key = identity_column(columns, [()] * len(records), name)
+    elif params.group_column == NONE:
+        key = None
+    else:
+        key = keys[column_named(params.group_column, keys, len(keys), name)]
+    if key:
+        listing.facts.append(f"{name}: groups in {key}")
+        for entry, values in records:
+            entry.group = group_in(values.get(key, ""))
 
 
 def _flat(record: Any) -> dict[str, Any]:

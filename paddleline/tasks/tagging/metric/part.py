@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from paddleline.data.tensors import Tensors
-from paddleline.models.metric import Metric, Records
+from paddleline.models.metric import Metric, Records, Tally
 from paddleline.tasks.tagging.data.info import ModelInfo
 from paddleline.tasks.tagging.data.spans import spans_of, without_padding
 from paddleline.tasks.tagging.data.words import words_of
@@ -36,6 +36,9 @@ class SpanF1(Metric):
         }
         return {**_figures(*by_class.sum(0).tolist()), "classes": classes}
 
+    def tallies(self, records: Records, info: ModelInfo) -> Iterator[Tally]:
+        return (Tally(*counts) for counts in records["counts"].transpose(1, 2, 0))
+
     def wrong_rows(self, records: Records, info: ModelInfo) -> np.ndarray:
         hits, given, true = records["counts"].sum(1).T
         return np.flatnonzero(2 * hits < given + true)
@@ -47,7 +50,7 @@ def _given_and_true(
     if "spans" in outputs:
         yield from zip(outputs["spans"], targets["spans"], strict=True)
         return
-    rules = info.preprocessing  # while a model is made, it is judged on each text's first window
+    rules = info.preprocessing  # while a model is made, it is judged on each passage's window
     for logits, text, true in zip(
         outputs["logits"], targets["text"], targets["spans"], strict=True
     ):

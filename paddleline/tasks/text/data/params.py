@@ -43,6 +43,7 @@ class Preprocessing(PreprocessParams):
     """How a text becomes a model's inputs. The encoder adds its tokenizer."""
 
     pairs: bool = False
+    columns: tuple[str, ...] = ()  # the headings that its training texts stood under
     prefixes: str = ""  # in tagging, the signs that are part of the word after them
     tokenizer: str = Field("", repr=False)  # see `tokenizer.packed`
 

@@ -11,6 +11,7 @@ from paddleline.extras import task_library
 from paddleline.tasks.text import MAX_CHARACTERS, PAIR_MARK
 from paddleline.tasks.text.data.params import Preprocessing, as_inputs
 
+MAX_BYTES = 4 * (MAX_CHARACTERS + 1)  # in UTF-8, with a byte-order mark
 _LONGEST_TOKEN = 100  # characters, with any spaces before it
 
 
@@ -35,12 +36,16 @@ def tokenizer_of(stored: str, most_tokens: int | None = None) -> Any:
 
 
 def checked_text(given: str | bytes) -> str:
-    if len(given) > MAX_CHARACTERS * (4 if isinstance(given, bytes) else 1):
-        raise InputTooLarge(f"the text is past the limit of {MAX_CHARACTERS:,} characters")
+    """A file's byte-order mark is no part of its text."""
+    too_long = InputTooLarge(f"the text is past the limit of {MAX_CHARACTERS:,} characters")
+    if len(given) > MAX_BYTES:
+        raise too_long
     try:
-        text = (given.encode() if isinstance(given, str) else given).decode()
+        text = given.encode().decode() if isinstance(given, str) else given.decode("utf-8-sig")
     except UnicodeError:
         raise BadInput("the text is not UTF-8") from None
+    if len(text) > MAX_CHARACTERS:
+        raise too_long
     if not text.strip():
         raise BadInput("the text is empty")
     return text
@@ -48,9 +53,18 @@ def checked_text(given: str | bytes) -> str:
 
 def tokenized(text: str, rules: Preprocessing) -> Tensors:
     """The inputs for one text, or for a pair, cut off at the rules' size."""
-    parts = [part[: _LONGEST_TOKEN * rules.size] for part in _parts(text, rules)]
+    return cut_to_size(text, rules)[0]
+
+
+def cut_to_size(text: str, rules: Preprocessing) -> tuple[Tensors, bool]:
+    """The inputs, and whether they leave anything out."""
+    whole = _parts(text, rules)
+    parts = [part[: _LONGEST_TOKEN * rules.size] for part in whole]
     encoding = tokenizer_of(rules.tokenizer, rules.size).encode(*parts)
-    return as_inputs(encoding.ids, encoding.type_ids)
+    is_cut = any(part[len(own) :].strip() for part, own in zip(whole, parts, strict=True))
+    if len(encoding) == rules.size and not is_cut:
+        is_cut = len(tokenizer_of(rules.tokenizer, rules.size + 1).encode(*parts)) > rules.size
+    return as_inputs(encoding.ids, encoding.type_ids), is_cut
 
 
 def _parts(text: str, rules: Preprocessing) -> list[str]:

@@ -1,20 +1,35 @@
 """What a user is told of a text."""
 
+from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from paddleline.classes.inference.part import LabelInference, MultiLabel, SingleLabel
-from paddleline.deploy.part import Encoded
+from paddleline.data.tensors import Tensors
+from paddleline.deploy.part import TRUNCATED, Encoded
 from paddleline.tasks.text import MULTI_LABEL, TASK
 from paddleline.tasks.text.data.params import as_inputs
-from paddleline.tasks.text.data.tokenizer import tokenized
+from paddleline.tasks.text.data.tokenizer import cut_to_size
 from paddleline.tasks.text.inference.texts import TextInference
 
 
 class _WholeText(LabelInference, TextInference):
+    why_truncated = "only a text's start was read. A larger preprocess.size takes in more."
+
     def of_text(self, text: str, info: Any) -> Encoded:
-        return Encoded(tokenized(text, info.preprocessing))
+        return Encoded(*cut_to_size(text, info.preprocessing))
+
+    def decode(self, outputs: Tensors, contexts: Sequence[Any], info: Any, top: int) -> list[Any]:
+        answers = super().decode(outputs, contexts, info, top)
+        for answer in compress(answers, contexts):
+            answer[TRUNCATED] = True
+        return answers
+
+    def served_outputs(self, outputs: Tensors, answers: list[Any], info: Any) -> Tensors:
+        is_cut = np.array([TRUNCATED in answer for answer in answers], np.float32)
+        return super().served_outputs(outputs, answers, info) | {TRUNCATED: is_cut}
 
     def of_ids(self, ids: np.ndarray, info: Any) -> Encoded:
         return Encoded(as_inputs(ids))

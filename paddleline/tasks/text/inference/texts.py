@@ -3,6 +3,7 @@
 import os
 from abc import abstractmethod
 from collections.abc import Collection
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,8 +12,9 @@ import numpy as np
 from paddleline.data.cache import BaseSplit
 from paddleline.deploy.part import Encoded, InferencePart
 from paddleline.errors import BadInput, UserError
-from paddleline.tasks.text import MAX_CHARACTERS, PAIR_MARK
-from paddleline.tasks.text.data.tokenizer import checked_text, tokenizer_of, unpacked
+from paddleline.tasks.text import PAIR_HEADINGS, PAIR_MARK, TEXT_HEADINGS
+from paddleline.tasks.text.data.tokenizer import MAX_BYTES, checked_text, tokenizer_of, unpacked
+from paddleline.tasks.text.inference.columns import text_columns
 
 TOKENIZER_FILE = "tokenizer.json"
 
@@ -61,10 +63,18 @@ class TextInference(InferencePart):
             raise UserError(f"{file} is not UTF-8 text. Save it as that.")
         return [Line(file, number, line) for number, line in enumerate(lines, 1) if line.strip()]
 
+    def text_headings(self, info: Any) -> list[str]:
+        return [*info.preprocessing.columns, *TEXT_HEADINGS, *chain(*PAIR_HEADINGS)]
+
+    def text_columns(self, header: list[str], cells: list[list[str]], info: Any) -> list[int]:
+        return text_columns(header, cells, info.preprocessing)
+
     def origin(self, sample: Any) -> dict[str, Any]:
         if isinstance(sample, Line):
             text = sample.data.decode(errors="replace")
             return {"file": os.fspath(sample.file), "line": sample.number, "text": text}
+        if isinstance(sample, tuple):
+            return {"file": None, "text": "\t".join(map(str, sample))}
         return {"file": None, "text": sample} if isinstance(sample, str) else super().origin(sample)
 
     def example_bytes(self) -> bytes:
@@ -87,7 +97,7 @@ def _content(sample: Any) -> str | bytes:
     if isinstance(sample, os.PathLike):
         try:
             with open(sample, "rb") as file:
-                return file.read(4 * MAX_CHARACTERS + 1).removeprefix(b"\xef\xbb\xbf")
+                return file.read(MAX_BYTES + 1)
         except OSError as error:
             raise BadInput(error.strerror) from None
     if isinstance(sample, tuple | list) and [type(part) for part in sample] == [str, str]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -12,18 +12,20 @@ from paddleline.labels.audit import (
     SampleAudit,
     class_problems,
     copy_problems,
+    group_leaks,
     too_many_unusable,
     untrainable_classes,
 )
+from paddleline.labels.corrections import Corrections, Row, WholeSamples, corrections_for
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Entry, Problem
 from paddleline.labels.splits import assign_splits
 from paddleline.sources.manifest import Manifest, Sample
-from paddleline.tasks.text import MULTI_LABEL, PAIR_MARK, TASK, USUAL_MOST_TOKENS
+from paddleline.tasks.text import MULTI_LABEL, PAIR_MARK, TASK, TOKEN, USUAL_MOST_TOKENS
 from paddleline.tasks.text.labels.listing import TextListing
 from paddleline.tasks.text.labels.params import WrittenParams
 
-_PIECE = re.compile(r"[^\W\d\u0e00-\U0010ffff]{1,8}|\d{1,3}|\S")
+_PIECE = re.compile(TOKEN)
 
 
 def estimated_tokens(text: str) -> int:
@@ -40,9 +42,13 @@ class TextAudit(SampleAudit):
 
     @classmethod
     def of(cls, listing: TextListing, params: WrittenParams, for_training: bool) -> Self:
-        reading = list(listing.description())
+        corrections = corrections_for(params, listing)
+        reading = [*listing.description(), *corrections.description()]
+        listing.declared_classes = listing.classes()  # before a class can be corrected away
         texts = _inspected(listing)
         assign_splits(texts, params.splits, for_training)
+        texts = corrections.applied(texts, cls.corrector(corrections, listing))
+        listing.remarks += corrections.remarks
         limit = params.max_unusable
         blockers = list(too_many_unusable(texts, listing.unusable, listing, limit, cls.noun))
         if len({PAIR_MARK in text for text in listing.texts.values()}) > 1:
@@ -54,10 +60,17 @@ class TextAudit(SampleAudit):
             *listing.unusable,
             *listing.remarks,
             *copy_problems(texts, "text", "wording"),
+            *group_leaks(texts),
             *class_problems(texts, listing.classes(), [], cls.noun),
             *cls.length_problems(listing),
         ]
         return cls(listing.classes(), texts, problems, listing.layout, reading, listing)
+
+    @classmethod
+    def corrector(
+        cls, corrections: Corrections, listing: Any
+    ) -> Callable[[Inspected, list[Row]], None]:
+        return WholeSamples(corrections, listing)
 
     @classmethod
     def untrainable(cls, texts: list[Inspected]) -> Iterator[str]:
@@ -87,7 +100,8 @@ class TextAudit(SampleAudit):
             assert entry.split
             samples.append(Sample(entry.file, text.digest, entry.split, self.target(entry, ids)))
         contents = {own.digest: self.listing.texts[own.file] for own in samples}
-        return Manifest(self.kind(), self.classes, samples, contents=contents)
+        found = {"columns": self.listing.columns} if self.listing.columns else {}
+        return Manifest(self.kind(), self.classes, samples, contents=contents, found=found)
 
     def as_json(self) -> dict[str, Any]:
         document = super().as_json()

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from paddleline.data.names import some
+from paddleline.data.names import heading_key, some
 from paddleline.errors import UserError
-from paddleline.labels.grid import Grid, Row, column_named, heading_key
+from paddleline.labels.grid import Grid, Row, column_named
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.labels.reading import NONE
+from paddleline.tasks.text import PAIR_HEADINGS, PROSE, TEXT_HEADINGS
 from paddleline.tasks.text.labels.cells import JSON
 from paddleline.tasks.text.labels.files import is_media
 from paddleline.tasks.text.labels.listing import NotText, Unlabelled
@@ -20,22 +21,12 @@ from paddleline.tasks.text.labels.params import PrepareParams
 
 _TOP_ROWS = 20
 _JUDGED_VALUES = 200
-_PAIRS = (
-    ("sentence1", "sentence2"),
-    ("premise", "hypothesis"),
-    ("question1", "question2"),
-    ("question", "sentence"),
-    ("texta", "textb"),
-    ("text1", "text2"),
-)
-_TEXTS = """text sentence commenttext content body review comment message tweet utterance query
-    question document""".split()
 _PLAIN_LABELS = ("labeltext", "labelname", "label", "labels", "goldlabel", "target", "class")
 _LABELS = (*_PLAIN_LABELS, "category", "categories", "intent", "sentiment", "topic", "tag", "tags")
 _SPLITS = ("split", "set", "subset", "partition")
-_HEADINGS = {*_TEXTS, *_LABELS, *(key for pair in _PAIRS for key in pair)}
+_HEADINGS = {*TEXT_HEADINGS, *_LABELS, *(key for pair in PAIR_HEADINGS for key in pair)}
 _FLAGS = {"0", "1", "true", "false", "yes", "no", "0.0", "1.0"}
-_PROSE = re.compile(r"[^\W\d]\W*\s\W*[^\W\d]|[\u0e00-\u0eff\u2e80-\u9fff]{2}")
+_PROSE = re.compile(PROSE)
 
 
 @dataclass(frozen=True)
@@ -114,10 +105,10 @@ def text_columns(table: Table, params: PrepareParams) -> list[int]:
         return columns
     if any(_mostly(values, is_media) for values in table.values):
         raise NotText(f"{table.name} names images or clips.")
-    for pair in _PAIRS:
+    for pair in PAIR_HEADINGS:
         if set(pair) <= set(table.keys):
             return [table.keys.index(key) for key in pair]
-    columns = [table.keys.index(key) for key in _TEXTS if key in table.keys]
+    columns = [table.keys.index(key) for key in TEXT_HEADINGS if key in table.keys]
     if "text" in table.keys:
         return columns[:1]
     if len(columns) != 1:

@@ -135,11 +135,6 @@ def decoded(data: bytes, name: str, params: WrittenParams, listing: TextListing)
     return text.lstrip("\ufeff").rstrip("\x1a\0").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def numbered_lines(text: str) -> list[tuple[int, str]]:
-    """Those that are not blank."""
-    return [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-
-
 def _not_utf8(data: bytes) -> Iterator[bytes]:
     for line in data.splitlines():
         if not line.isascii() and line.decode(errors="ignore").encode() != line:

@@ -7,6 +7,7 @@ from functools import partial
 from paddleline.data.names import some
 from paddleline.errors import UserError
 from paddleline.labels.listing import Entry, Problem, Unclear
+from paddleline.labels.records import JSON_SUFFIXES, numbered_lines
 from paddleline.sources.source import Source
 from paddleline.sources.text import tidy
 from paddleline.tasks.text.labels import cells
@@ -14,7 +15,6 @@ from paddleline.tasks.text.labels.files import (
     data_files,
     decoded,
     file_bytes,
-    numbered_lines,
     opened,
     read_files,
 )
@@ -56,7 +56,7 @@ def _read_file(name: str, data: bytes, params: PrepareParams, listing: TextListi
     if name.lower().endswith(".xlsx"):
         return read_table(cells.from_workbook(data, name, params.sheet), name, params, listing)
     text = decoded(data, name, params, listing)
-    if name.lower().endswith(cells.JSON_SUFFIXES):
+    if name.lower().endswith(JSON_SUFFIXES):
         return read_table(cells.from_json(text, name, listing), name, params, listing)
     lines = numbered_lines(text)
     layout = params.layout if params.layout != "auto" else _layout_of(name, lines, params)

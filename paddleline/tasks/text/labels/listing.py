@@ -22,6 +22,7 @@ class Unlabelled(NotText):
 @dataclass
 class TextListing(Listing):
     texts: dict[str, str] = field(default_factory=dict)  # by the entry's file
+    columns: list[str] = field(default_factory=list)  # the headings that the texts stood under
 
     def add(self, entry: Entry, *parts: str) -> bool:
         """A text, or a pair. Return whether it is usable."""

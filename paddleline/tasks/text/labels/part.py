@@ -28,6 +28,7 @@ _SNIFFED_BYTES = 20_000
 class WrittenLabels(LabelsPart):
     """What the tasks with texts do alike."""
 
+    reads_corrections = True
     audit_class: type[TextAudit]
     params_class: type[WrittenParams]
 

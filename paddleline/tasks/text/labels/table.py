@@ -5,6 +5,7 @@ from collections import Counter
 
 from paddleline.errors import LineError, UserError
 from paddleline.labels.grid import LIST_MARK, Grid, Row
+from paddleline.labels.identities import group_in, identity_column, may_name_owners
 from paddleline.labels.params import setting
 from paddleline.labels.reading import NONE
 from paddleline.sources.text import tidy
@@ -27,18 +28,23 @@ def read_table(grid: Grid, name: str, params: PrepareParams, listing: TextListin
     table = table_of(grid, name, params)
     texts = text_columns(table, params)
     splits = split_column(table, params)
-    groups = table.columns(params.group_column) if params.group_column else []
+    groups = (
+        table.columns(str(params.group_column)) if (params.group_column or NONE) != NONE else []
+    )
     labels = _Labels(table, label_columns(table, [*texts, *splits, *groups], params), params)
+    if not params.group_column:
+        groups = _owner_column(table, [*texts, *splits, *labels.columns], labels)
     listing.layout = "table"
+    listing.columns = [table.heading(column) for column in texts if table.header]
     listing.multi_label |= labels.are_several
     kind = "pairs" if len(texts) == 2 else "texts"
     listing.facts.append(
         f"{name}: {grid.form}; {kind} in {table.headings(texts)}, and labels in "
-        f"{table.headings(labels.columns)}"
+        f"{table.headings(labels.columns)}{f'; groups in {table.headings(groups)}' * bool(groups)}"
     )
     for row in table.rows:
         entry = entry_at(name, row.line, labels.of(row))
-        entry.group = " ".join(map(row.cell, groups)) or None
+        entry.group = group_in(" ".join(map(row.cell, groups)))
         for word in filter(None, map(row.cell, splits)):
             entry.split = params.split_named(word)
             if not entry.split:
@@ -78,6 +84,16 @@ class _Labels:
             names = cell.split(self._separator) if self._separator else [cell]
         whole = (re.sub(r"^(-?\d+)\.0$", r"\1", name.strip()) for name in names)
         return tuple(dict.fromkeys(tidy(name) for name in whole if name))
+
+
+def _owner_column(table: Table, taken: list[int], labels: _Labels) -> list[int]:
+    """One, or none."""
+    named = (column for column, own in enumerate(table.header) if may_name_owners(own))
+    others = [column for column in named if column not in taken]
+    columns = {table.heading(own): [row.cell(own) for row in table.rows] for own in others}
+    classes = [tuple(map(row.cell, labels.columns)) for row in table.rows] if others else []
+    heading = identity_column(columns, classes, table.name)
+    return [] if heading is None else [table.header.index(heading)]
 
 
 def _is_list(cell: str) -> bool:

@@ -11,6 +11,7 @@ from safetensors.numpy import load_file
 from paddleline.config.stored import read_json
 from paddleline.errors import UserError
 from paddleline.extras import task_library
+from paddleline.models.hub import HubRepository
 from paddleline.models.info import WEIGHTS_FILE
 from paddleline.models.model import Weights
 from paddleline.models.torch_files import read_torch_file
@@ -49,27 +50,35 @@ class Checkpoint(NamedTuple):
     shape: dict[str, Any]  # the encoder's arguments
     weights: Weights
     tokenizer: str  # packed
+    pretrained: str | None = None  # the download that it goes back to
 
 
-def downloaded(name: str) -> Path:
-    from huggingface_hub import hf_hub_download  # slow to import
-    from huggingface_hub.errors import EntryNotFoundError
+def pretrained_checkpoint(name: str) -> Checkpoint:
+    folder, revision = downloaded(name)
+    return read_checkpoint(folder)._replace(pretrained=revision)
 
-    repository = ENCODERS.get(name, name)
+
+def downloaded(name: str) -> tuple[Path, str]:
+    """The folder, and the repository's name with its revision."""
+    from huggingface_hub.errors import EntryNotFoundError  # slow to import
+
+    short, at, revision = name.partition("@")
+    repository = HubRepository(ENCODERS.get(short, short) + at + revision)
     try:
-        config = hf_hub_download(repository, _CONFIG_FILE)
+        config = repository.file(_CONFIG_FILE)
         for usual, others in ((WEIGHTS_FILE, [_TORCH_FILE]), (_TOKENIZER_FILE, _VOCABULARY_FILES)):
             try:
-                hf_hub_download(repository, usual)
+                repository.file(usual)
             except EntryNotFoundError:
                 for file in others:
-                    hf_hub_download(repository, file)
+                    repository.file(file)
     except Exception as error:  # the client's own errors, and those of its HTTP library
         raise UserError(
-            f"train.model: cannot download {repository} ({str(error).splitlines()[0]}). Check the "
-            "name and the network, or download it elsewhere and put its folder in train.weights."
+            f"train.model: cannot download {repository.name} ({str(error).splitlines()[0]}). "
+            "Check the name and the network, or download it elsewhere and put its folder in "
+            "train.weights."
         ) from None
-    return Path(config).parent
+    return config.parent, str(repository)
 
 
 def read_checkpoint(folder: Path) -> Checkpoint:

@@ -50,9 +50,9 @@ class TrainParams(FitParams, BaseTrainParams):
     @field_validator("model")
     @classmethod
     def _names_an_encoder(cls, name: str) -> str:
-        if name.lower() in ENCODERS:
+        if name.lower().partition("@")[0] in ENCODERS:
             return name.lower()
-        if Path(name).exists() or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
+        if Path(name).exists() or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*(@\w[\w.-]*)?", name):
             raise ValueError(
                 f"must be one of {', '.join(ENCODERS)}, or a Hugging Face name such as "
                 f"{ENCODERS['bert']}. A local folder goes in `weights`, where it is tracked"

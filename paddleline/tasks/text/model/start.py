@@ -14,7 +14,11 @@ from paddleline.models.exported_weights import exported_parameters, restore
 from paddleline.models.info import PADDLE_FILES, WEIGHTS_FILE, described_in
 from paddleline.tasks.text import PAIR_MARK
 from paddleline.tasks.text.data.tokenizer import tokenizer_of
-from paddleline.tasks.text.model.checkpoints import Checkpoint, downloaded, read_checkpoint
+from paddleline.tasks.text.model.checkpoints import (
+    Checkpoint,
+    pretrained_checkpoint,
+    read_checkpoint,
+)
 from paddleline.tasks.text.model.encoder_model import EncoderModel
 from paddleline.tasks.text.model.params import TrainParams
 
@@ -32,7 +36,7 @@ def started(model_class: type[M], params: TrainParams, data: Cache) -> M:
         checkpoint = _of_earlier(model_class, earlier, path, data.info.task)
     else:
         name = path.name.replace(":", "-") if path else params.model
-        checkpoint = read_checkpoint(path or downloaded(params.model))
+        checkpoint = read_checkpoint(path) if path else pretrained_checkpoint(params.model)
     rules = data.info.preprocessing
     if rules.size > checkpoint.shape["positions"]:
         most = checkpoint.shape["positions"]
@@ -40,6 +44,7 @@ def started(model_class: type[M], params: TrainParams, data: Cache) -> M:
     is_of_pairs = PAIR_MARK in (data.train if len(data.train) else data.val).text(0)
     info = data_part(data.info.task).model_info(
         architecture=name,
+        pretrained=checkpoint.pretrained,
         options=checkpoint.shape | params.model_options,
         task=data.info.task,
         classes=data.info.classes,
@@ -75,4 +80,4 @@ def _of_earlier(model_class: type[EncoderModel], info: Any, path: Path, task: st
     else:
         raise UserError(f"{path} is INT8, so it holds no weights to train. Name a float variant.")
     weights = {key: tensor.numpy() for key, tensor in model.network.encoder.state_dict().items()}
-    return Checkpoint(info.options, weights, info.preprocessing.tokenizer)
+    return Checkpoint(info.options, weights, info.preprocessing.tokenizer, info.pretrained)

@@ -16,7 +16,9 @@ from paddleline.search.candidates.part import SearchPart
 from paddleline.tasks.text import TASK
 from paddleline.tasks.text.data.info import ModelInfo
 from paddleline.tasks.text.data.params import Preprocessing
-from paddleline.tasks.text.model.checkpoints import downloaded, read_checkpoint
+from paddleline.tasks.text.model.checkpoints import (
+    pretrained_checkpoint,
+)
 from paddleline.tasks.text.model.encoder_model import EncoderModel
 from paddleline.tasks.text.model.params import FitParams, TrainParams
 from paddleline.tasks.text.model.part import Objective, TextClassifier
@@ -66,7 +68,7 @@ class TextSearch(SearchPart):
 
 def step_rate(network: str, rules: Preprocessing, params: FitParams, seconds: float) -> float:
     """Texts of the typical length per second, in full training steps."""
-    checkpoint = read_checkpoint(downloaded(network))
+    checkpoint = pretrained_checkpoint(network)
     about = {"task": TASK, "classes": list("ab"), "preprocessing": rules}
     model = TextClassifier(ModelInfo(architecture=network, options=checkpoint.shape, **about))
     model.set_weights({f"encoder.{key}": own for key, own in checkpoint.weights.items()})

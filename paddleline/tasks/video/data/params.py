@@ -5,11 +5,11 @@ from typing import Annotated, ClassVar, Self
 import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
-from paddleline.config.section import Section, Share
+from paddleline.config.section import Share
 from paddleline.data.params import BatchParams
 from paddleline.data.tensors import Tensors, TensorSpec
 from paddleline.vision.images import params as images
-from paddleline.vision.images.augment_params import JitterParams, ShareRange
+from paddleline.vision.images.augment_params import BaseAugmentParams, JitterParams, ShareRange
 
 MOST_FRAMES = 64
 LEAST_STORED = 16
@@ -25,6 +25,8 @@ class Preprocessing(images.Preprocessing):
     frames: Frames = 8
     stored: int = Field(LEAST_STORED, ge=1, le=2 * MOST_FRAMES)
     seconds: PositiveFloat = 2
+    tone_map: bool = False  # these two are off in a bundle that does not record them
+    by_time: bool = False
 
     @property
     def nominal_size(self) -> int:
@@ -70,6 +72,9 @@ class Preprocessing(images.Preprocessing):
 
 
 class PreprocessParams(Preprocessing):
+    value_range: images.RangeSetting = "auto"
+    tone_map: bool = True
+    by_time: bool = True
     jpeg_quality: int | None = Field(92, ge=50, le=100)
 
     @property
@@ -77,7 +82,7 @@ class PreprocessParams(Preprocessing):
         return Preprocessing(**self.model_dump(exclude={"jpeg_quality"}))
 
 
-class AugmentParams(Section):
+class AugmentParams(BaseAugmentParams):
     """All frames of a clip change alike, and keep their order."""
 
     area: ShareRange = (0.5, 1)

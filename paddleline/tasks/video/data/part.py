@@ -19,13 +19,17 @@ from paddleline.extras import task_library
 from paddleline.tasks.video.data.info import CacheInfo, ModelInfo
 from paddleline.tasks.video.data.params import Preprocessing, PreprocessParams, SamplingParams
 from paddleline.vision.clips.files import CLIP_FILES
-from paddleline.vision.clips.reading import Clip, opened_clip
+from paddleline.vision.clips.reading import Clip, Decoding, opened_clip
 from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.resize import evaluation_view, shrink
 from paddleline.vision.images.stored_form import DECODER_VERSIONS
 from paddleline.vision.images.transforms import color_jitter, random_resized_crop
 
 RATIOS = (0.75, 1.33)  # by which a crop may be stretched
+
+
+def decoding_of(rules: Preprocessing) -> Decoding:
+    return Decoding(rules.value_range, rules.tone_map, rules.by_time)
 
 
 def frames_of(clip: Clip, rules: Preprocessing) -> np.ndarray:
@@ -76,7 +80,7 @@ class ClipData(ClassDataPart):
             small = cv2.cvtColor(shrink(frame, params), cv2.COLOR_RGB2BGR)
             return bytes(cv2.imencode(suffix, small, options)[1])
 
-        with opened_clip(data) as clip:
+        with opened_clip(data, decoding_of(params)) as clip:
             files = clip.spread(params.stored_places(), stored)
         return Record(zipped({str(number): file for number, file in enumerate(files)}))
 
@@ -87,7 +91,7 @@ class ClipData(ClassDataPart):
         return ClipSplit(stem)
 
     def example_of(self, data: bytes, rules: Preprocessing) -> Tensors:
-        with opened_clip(data) as clip:
+        with opened_clip(data, decoding_of(rules)) as clip:
             return {"frames": frames_of(clip, rules)}
 
 

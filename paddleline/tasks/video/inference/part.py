@@ -1,5 +1,6 @@
 """What a user is told of a clip and, if it is long, of each stretch of it."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,33 +10,31 @@ import numpy as np
 from paddleline.classes.inference.part import LabelInference, MultiLabel, SingleLabel
 from paddleline.data.files import zipped
 from paddleline.data.tensors import Tensors
-from paddleline.deploy.part import Encoded, Run
+from paddleline.deploy.part import TRUNCATED, Encoded, Run
 from paddleline.errors import BadInput
 from paddleline.tasks.video import MULTI_LABEL, TASK
 from paddleline.tasks.video.data.info import ModelInfo
-from paddleline.tasks.video.data.part import frames_of
+from paddleline.tasks.video.data.part import decoding_of, frames_of
 from paddleline.tasks.video.inference.timeline import spans, windows
 from paddleline.vision.clips.reading import Video, opened_clip
-from paddleline.vision.images.decode import MAX_PIXELS
 from paddleline.vision.images.resize import evaluation_view
 from paddleline.vision.inference import example_image
 
 LONG = 2  # times the length of a clip in training
 
 
-class _Long(NamedTuple):
-    video: Video
-
-
-class _Timeline(NamedTuple):
-    logits: np.ndarray  # of each window
-    seconds: float  # likewise
+class _Context(NamedTuple):
+    is_truncated: bool
+    long_video: Video | None = None  # whose windows are yet to be run
+    logits: np.ndarray | None = None  # of each window
+    seconds: float = 0  # likewise
 
 
 class _ClipInference(LabelInference):
     """A sample is a video's path or bytes, a folder of frames, or RGB frames as (T, H, W, 3)."""
 
     example_file = "clip.mp4"
+    why_truncated = "a file is damaged or cut short, and was read as far as it goes."
     refused_formats = ("with_resize", "ncnn", "paddle_lite")
 
     def encode(self, sample: Any, info: ModelInfo, limit: int | None = None) -> Encoded:
@@ -43,34 +42,35 @@ class _ClipInference(LabelInference):
         if isinstance(sample, np.ndarray):
             return Encoded({"frames": _of_array(sample, info)})
         try:
-            with opened_clip(sample, limit or MAX_PIXELS) as clip:
+            with opened_clip(sample, decoding_of(rules), limit) as clip:
                 frames = frames_of(clip, rules)
         except BadInput as error:
             raise type(error)(
                 error if isinstance(sample, bytes) else f"{sample}: {error}"
             ) from None
-        return Encoded(
-            {"frames": frames}, _Long(sample) if clip.seconds >= LONG * rules.seconds else None
-        )
+        is_long = clip.seconds >= LONG * rules.seconds
+        return Encoded({"frames": frames}, _Context(clip.is_truncated, sample if is_long else None))
 
     def finish(self, outputs: Tensors, context: Any, info: ModelInfo, run: Run) -> Any:
-        if not isinstance(context, _Long):
+        if context is None or context.long_video is None:
             return context
         rules = info.preprocessing
-        with opened_clip(context.video) as clip:
+        with opened_clip(context.long_video, decoding_of(rules)) as clip:
             seconds = clip.seconds / max(1, round(clip.seconds / rules.seconds))
             logits = [
                 run([Encoded({"frames": own})])["logits"][0]
                 for own in windows(clip, rules, seconds)
             ]
-        return _Timeline(np.array(logits), seconds) if logits else None
+        return _Context(context.is_truncated, None, np.array(logits) if logits else None, seconds)
 
     def decode(self, outputs: Tensors, contexts: Sequence[Any], info: Any, top: int) -> list[Any]:
         answers = super().decode(outputs, contexts, info, top)
-        for answer, timeline in zip(answers, contexts, strict=False):
-            if timeline:
-                labels = (own["labels"] for own in self.answers(timeline.logits, info, 1))
-                answer["spans"] = spans(labels, timeline.seconds)
+        for answer, context in zip(answers, contexts, strict=False):
+            if context and context.logits is not None:
+                labels = (own["labels"] for own in self.answers(context.logits, info, 1))
+                answer["spans"] = spans(labels, context.seconds)
+            if context and context.is_truncated:
+                answer[TRUNCATED] = True
         return answers
 
     def as_samples(self, given: Any) -> list[Any]:
@@ -86,6 +86,10 @@ class _ClipInference(LabelInference):
             for own in answer.get("spans", ())
         ]
         return "\n".join([str(super().as_line(answer)), *lines])
+
+    def as_cells(self, answer: Any) -> dict[str, object]:
+        spans = json.dumps(answer["spans"], ensure_ascii=False) if "spans" in answer else ""
+        return super().as_cells(answer) | {"spans": spans}
 
     def csv_heading(self, info: Any) -> list[str]:
         return [*super().csv_heading(info), "start", "end"]

@@ -17,11 +17,8 @@ def windows(clip: Clip, rules: Preprocessing, seconds: float) -> Iterator[np.nda
     done = 0
     views: list[np.ndarray] = []
     for frame in clip.frames():
-        if frame.time > 2 * clip.seconds:  # a damaged time would make endless windows
-            break
         view = None
-        shown_until = frame.time + clip.seconds / clip.count
-        while shown_until > (done + places[len(views)]) * seconds:
+        while frame.end > (done + places[len(views)]) * seconds:
             view = evaluation_view(frame.pixels(), rules) if view is None else view
             views.append(view)
             if len(views) == rules.frames:

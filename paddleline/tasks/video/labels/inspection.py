@@ -1,4 +1,4 @@
-"""Decodes every listed clip, to learn whether it is usable and which others share its frames."""
+"""Decodes every listed clip, to learn whether it is usable and which others share its scene."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -15,17 +15,22 @@ from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Entry, Problem
 from paddleline.sources.parallel import map_files
 from paddleline.sources.source import Source
+from paddleline.tasks.video.labels.scenes import Look, look_of, lookalike_numbers, scene_numbers
 from paddleline.vision.clips.reading import opened_clip
-from paddleline.vision.labels.duplicates import THUMBNAIL_BYTES, find_copies, thumbnail
+from paddleline.vision.images.depth import Bounds
+from paddleline.vision.labels.duplicates import THUMBNAIL_BYTES, find_lookalikes, thumbnail
 
 MOST_FRAMES = 120  # of a clip that are compared: all of a short one's, and both ends of a long one
 LEAST_SHARED = 2  # different frames
+SCENE_FRAMES = 5
 
 
 class _Finding(NamedTuple):
     thumbnails: np.ndarray
     pixels: int
     is_truncated: bool
+    look: Look
+    extent: Bounds | None
 
 
 def inspect_clips(
@@ -54,6 +59,12 @@ def inspect_clips(
     footage = dict(
         zip(good, _footage_numbers([own.thumbnails for own in good.values()]), strict=True)
     )
+    places = {number: place for place, number in enumerate(footage.values())}
+    linked = [(place, places[number]) for place, number in enumerate(footage.values())]
+    looks = [own.look for own in good.values()]
+    numbers = scene_numbers(looks, linked)
+    scenes = dict(zip(good, numbers.tolist(), strict=True))
+    lookalikes = dict(zip(good, lookalike_numbers(looks, numbers), strict=True))
     first_with: dict[bytes, int] = {}
     usable, problems = [], []
     for entry in entries:
@@ -67,7 +78,10 @@ def inspect_clips(
             )
         digest = digests[entry.file]
         number = first_with.setdefault(digest, footage[entry.file])
-        usable.append(Inspected(entry, digest, finding.pixels, number))
+        clip = Inspected(entry, digest, finding.pixels, number, extent=finding.extent)
+        clip.lookalike = lookalikes[entry.file]
+        clip.scene = scenes[entry.file]
+        usable.append(clip)
     return usable, problems
 
 
@@ -75,13 +89,16 @@ def _inspect(data: bytes) -> _Finding | str:
     try:
         with opened_clip(data) as clip:
             height, width, _ = clip.first_frame().shape
-            thumbnails = [
-                thumbnail(frame.pixels())
-                for number, frame in enumerate(clip.frames())
-                if min(number, clip.count - 1 - number) < MOST_FRAMES / 2
-            ]
+            spread = np.linspace(0, clip.count - 1, SCENE_FRAMES).round()
+            thumbnails, scene = [], []
+            for number, frame in enumerate(clip.frames()):
+                if number in spread or min(number, clip.count - 1 - number) < MOST_FRAMES / 2:
+                    pixels = frame.pixels()
+                    thumbnails.append(thumbnail(pixels))
+                    scene += [pixels] * (number in spread)
             rows = np.frombuffer(b"".join(thumbnails), np.uint8).reshape(-1, THUMBNAIL_BYTES)
-            return _Finding(rows, height * width * clip.count, clip.is_truncated)
+            size = height * width * clip.count
+            return _Finding(rows, size, clip.is_truncated, look_of(scene), clip.extent())
     except BadInput as error:
         return str(error)
 
@@ -94,7 +111,7 @@ def _footage_numbers(thumbnails: list[np.ndarray]) -> list[int]:
     if not thumbnails:
         return []
     clips = np.arange(len(thumbnails)).repeat(list(map(len, thumbnails)))
-    pictures = find_copies(np.concatenate(thumbnails))
+    pictures = find_lookalikes(np.concatenate(thumbnails))
     sightings = np.unique(np.stack([pictures, clips], axis=1), axis=0).tolist()
     shared = Counter((a[1], b[1]) for a, b in pairwise(sightings) if a[0] == b[0])
     linked = DisjointSet(range(len(thumbnails)))

@@ -17,8 +17,9 @@ from paddleline.tasks.classification.labels.part import ImageLabels, SourceAudit
 from paddleline.tasks.video import MULTI_LABEL, TASK
 from paddleline.tasks.video.labels.inspection import inspect_clips
 from paddleline.vision.clips.files import CLIP_FILES, frame_number
-from paddleline.vision.clips.reading import opened_clip
+from paddleline.vision.clips.reading import Decoding, opened_clip
 from paddleline.vision.images.decode import Pixels
+from paddleline.vision.images.depth import ValueRange
 from paddleline.vision.images.files import has_image_suffix, has_video_suffix
 
 LEAST_FOLDERS = 10  # of frames, to be taken for clips without being told
@@ -56,8 +57,8 @@ class ClipLabels(ImageLabels):
     ) -> tuple[list[Inspected], list[Problem]]:
         return inspect_clips(listing.entries, source, listing.remarks)
 
-    def picture_of(self, data: bytes) -> Pixels:
-        with opened_clip(data) as clip:
+    def picture_of(self, value_range: ValueRange, data: bytes) -> Pixels:
+        with opened_clip(data, Decoding(value_range)) as clip:
             return clip.first_frame()
 
 

@@ -12,9 +12,11 @@ from paddleline.data.cache import Batch, Cache
 from paddleline.models.model import Weights
 from paddleline.models.onnx_graph import nodes_from_last_layers
 from paddleline.tasks.video.data.info import CacheInfo, ModelInfo
+from paddleline.tasks.video.model.augment_check import ClipCheck
 from paddleline.tasks.video.model.families import NeXtVlad, SegmentNetwork, ShiftNetwork
 from paddleline.tasks.video.model.head import solve_head
 from paddleline.tasks.video.model.params import FitParams, TrainParams
+from paddleline.training.augmentation import Augmentation
 from paddleline.training.devices import upload
 from paddleline.training.objective import BaseObjective
 from paddleline.training.part import ModelPart
@@ -91,6 +93,9 @@ class VideoModelPart(ModelPart):
         if _starts_solved(model, train, data):
             solve_head(model, data.train, train)
         return model, starting_teacher(train, model)
+
+    def augmentation(self, model: ClipClassifier, train: TrainParams, data: Cache) -> Augmentation:
+        return ClipCheck(model, data.train, train).outcome()
 
     def finish(
         self, model: ClipClassifier, start: Weights, train: TrainParams, data: Cache

@@ -4,6 +4,7 @@ import numpy as np
 
 from paddleline.classes.report.galleries import BaseGalleries, Card
 from paddleline.classes.report.part import ClassReport
+from paddleline.tasks.video.data.part import decoding_of
 from paddleline.vision.clips.reading import opened_clip
 from paddleline.vision.images.thumbnails import thumbnail
 
@@ -12,7 +13,8 @@ STRIP_FRAMES = 4
 
 class _Strips(BaseGalleries):
     def shown(self, row: int) -> Card:
-        with opened_clip(self._scored.samples.file(row)) as clip:
+        decoding = decoding_of(self._scored.info.preprocessing)
+        with opened_clip(self._scored.samples.file(row), decoding) as clip:
             strip = clip.spread((np.arange(STRIP_FRAMES) + 0.5) / STRIP_FRAMES, thumbnail)
         return Card(self._scored.files[row], strip, {})
 

@@ -22,6 +22,7 @@ from paddleline.vision.labels.masks import named_like_masks, named_masks, shared
 from paddleline.vision.labels.objects.annotations import LabelFile, Reading
 from paddleline.vision.labels.objects.given_splits import listed_splits
 from paddleline.vision.labels.pairing import Pairing, is_for_viewing
+from paddleline.vision.labels.prelabelled import Prelabelled
 from paddleline.vision.labels.source import open_source
 from paddleline.vision.labels.tables.delimited import numbered_lines
 
@@ -86,6 +87,9 @@ def _mask_files(
     source: Source, holder: Source, files: list[str], params: MaskParams, surely: bool
 ) -> set[str]:
     own = _images_in(holder)
+    predicted = set(filter(holder.has, Prelabelled(holder).written(".png")))
+    if predicted and not params.label_file:
+        return predicted
     if params.label_file and has_image_suffix(params.label_file.replace("*", ".png")):
         return {file for file in own if fnmatchcase(file, params.label_file)}
     if holder is not source:

@@ -33,6 +33,7 @@ class Box(NamedTuple):
     kind: Kind = Kind.PLAIN
     line: int | None = None
     outline: Outline | None = None
+    area: float = 0  # if the file states one. In COCO's, that is the mask's.
 
 
 @dataclass

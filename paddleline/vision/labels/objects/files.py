@@ -34,6 +34,7 @@ from paddleline.vision.labels.objects.formats.darknet import YAML_SUFFIXES
 from paddleline.vision.labels.objects.outlines import is_more_than_a_box
 from paddleline.vision.labels.objects.params import PrepareParams
 from paddleline.vision.labels.pairing import Pairing
+from paddleline.vision.labels.prelabelled import Prelabelled
 from paddleline.vision.labels.source import open_source
 
 MAX_BOXES = 10_000  # in one image
@@ -130,12 +131,15 @@ def holds_boxes(source: Path, labels: Path | None, outlined: bool = False) -> bo
 def read_export(params: PrepareParams) -> Export:
     reading, names = _opened(params)
     exports = []
+    prelabelled = Prelabelled(reading.holder)
     found = _by_format(names, reading)
     for layout, files in found.items():
         if params.layout not in ("auto", layout):
             continue
         if FORMATS[layout].per_image:
             files = _with_siblings(files, names, FORMATS[layout], reading)
+        else:  # a corrected file replaces the predictions that were written beside it
+            files = [name for name in files if not prelabelled.is_uncorrected(name)] or files
         export = _read(layout, files, reading)
         if export.box_count or export.faults:
             exports.append(export)
@@ -147,11 +151,33 @@ def read_export(params: PrepareParams) -> Export:
         raise Unclear(f"No file holds boxes in {sought}. {hint}")
     if len(exports) == 1:
         return exports[0]
+    if prelabelled.unrecorded or prelabelled.written(".txt"):
+        return _corrected_export(exports, prelabelled)
     if len({export.box_count for export in exports}) > 1:
         counts = ", ".join(f"{own.layout} has {own.box_count:,} boxes" for own in exports)
         raise Unclear(f"The labels come in formats that differ: {counts}. Set {setting('layout')}.")
     pairing = Pairing(reading.images, params)
     return max(exports, key=lambda export: _what_it_adds(export, pairing))
+
+
+def _corrected_export(exports: list[Export], prelabelled: Prelabelled) -> Export:
+    """Of the formats in which `predict --out` wrote the objects, the one that was worked on."""
+
+    def is_corrected(export: Export) -> bool:
+        files = {own.listed_in for own in export.annotations} | export.faults.keys()
+        if export.layout == "yolo":  # a file may have been deleted with its last object
+            files |= {name for name in prelabelled.written(".txt") if stem_of(name) != "classes"}
+        return not all(map(prelabelled.is_uncorrected, files))
+
+    corrected = list(filter(is_corrected, exports))
+    if len(corrected) > 1:
+        layouts = " and ".join(export.layout for export in corrected)
+        raise Unclear(f"Predictions may have been corrected in {layouts}. Set {setting('layout')}.")
+    if corrected:
+        return corrected[0]
+    export = min(exports, key=lambda export: export.layout != "yolo")
+    export.reading.facts.append("These are a model's predictions, and none has been corrected")
+    return export
 
 
 def _what_it_adds(export: Export, pairing: Pairing) -> tuple[bool, bool]:
@@ -168,11 +194,13 @@ def _what_it_adds(export: Export, pairing: Pairing) -> tuple[bool, bool]:
 def _opened(params: PrepareParams) -> tuple[Reading, list[str]]:
     """With the names of the files that may hold labels, in the order in which to read them."""
     source = open_source(params.source, params.name_encoding or params.encoding)
+    is_picture = Prelabelled(source).is_picture
+    images = Images(source, [name for name in Images(source).files if not is_picture(name)])
     labels = given(params.labels)
     if labels and labels.suffix.lower() in YAML_SUFFIXES:  # which only says where the labels are
         labels = None
     if labels and not labels.is_dir() and not is_archive(labels):
-        return Reading(Images(source), Folder(labels.parent), params), [labels.name]
+        return Reading(images, Folder(labels.parent), params), [labels.name]
     holder = open_source(labels) if labels else source
     suffixes = tuple(suffix for own in FORMATS.values() for suffix in own.suffixes)
     names = [name for name in holder.names if name.lower().endswith(suffixes)]
@@ -181,7 +209,7 @@ def _opened(params: PrepareParams) -> tuple[Reading, list[str]]:
         names = [name for name in names if name == wanted or fnmatchcase(name, wanted)]
         if not names:
             raise UserError(f"{setting('label_file', wanted)} matches no file in {holder.path}.")
-    return Reading(Images(source), holder, params), sorted(names, key=holder.position)
+    return Reading(images, holder, params), sorted(names, key=holder.position)
 
 
 def _by_format(names: list[str], reading: Reading) -> dict[str, list[str]]:

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from paddleline.data.names import some
 from paddleline.errors import LineError
 from paddleline.labels.grid import Row
+from paddleline.labels.identities import identity_column, may_name_owners
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.labels.reading import NONE
@@ -51,6 +52,32 @@ class Columns:
 
 def find_columns(table: Table, params: ReadingParams) -> Columns:
     """Use the columns that `params` names. Infer the rest from headings, or else from content."""
+    columns = _by_settings_and_headings(table, params)
+    if columns.group is not None:
+        return columns
+    return replace(columns, group=owner_column(table, [columns.split], columns.labels, params))
+
+
+def owner_column(
+    table: Table, taken: list[int | None], labels: list[int], params: TableParams
+) -> int | None:
+    """One that looks like an identity. An image may have several rows, which must agree in it."""
+    unused = (column for column in _data_columns(table) if column not in (*taken, *labels))
+    named = [column for column in unused if may_name_owners(table.heading(column))]
+    if params.group_column or not named:
+        return None
+    images = list({row.cell(table.image): row for row in table.rows}.values())
+    columns = {
+        table.heading(column): [row.cell(column) for row in images]
+        for column in named
+        if len({(row.cell(table.image), row.cell(column)) for row in table.rows}) == len(images)
+    }
+    classes = [tuple(map(row.cell, labels)) for row in images]
+    heading = identity_column(columns, classes, table.name)
+    return None if heading is None else table.column(heading)
+
+
+def _by_settings_and_headings(table: Table, params: ReadingParams) -> Columns:
     split = split_column(table, params)
     group = group_column(table, params)
     if params.label_column:

@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from paddleline.data.names import some
+from paddleline.data.names import heading_key, some
 from paddleline.errors import LineError, UserError
-from paddleline.labels.grid import Grid, Row, column_named, heading_key
+from paddleline.labels.grid import Grid, Row, column_named
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.sources.source import Source

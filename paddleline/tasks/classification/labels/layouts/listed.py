@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from paddleline.data.names import some
 from paddleline.errors import LineError
+from paddleline.labels.identities import group_in
 from paddleline.labels.listing import Entry, Listing, Problem, Unclear
 from paddleline.labels.params import setting
 from paddleline.sources.filenames import Split
@@ -109,7 +110,7 @@ def _entries(
             file=row.cell(table.image).replace("\\", "/"),
             labels=row_labels,
             split=split_of(table, row, columns.split, params) or split,
-            group=group or None,
+            group=group_in(group),
             listed_in=table.name,
             line=row.line,
         )

@@ -5,6 +5,7 @@ from typing import Any
 
 from paddleline.errors import UserError
 from paddleline.vision.images.boxes import Kind
+from paddleline.vision.images.decode import MAX_PIXELS
 from paddleline.vision.labels.objects.annotations import (
     Annotation,
     Box,
@@ -48,7 +49,9 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
         elif corners is None:
             reading.remark(file.name, "no_area", f"an object in image {image} has no box")
         else:
-            box = Box(names[category], corners, _kind(record), outline=_outline(record))
+            box = Box(
+                names[category], corners, _kind(record), None, _outline(record), _area(record)
+            )
             images[image].boxes.append(box)
     used = {str(record["category_id"]) for record in records}
     parents = {own.get("supercategory") for own in document["categories"]}
@@ -72,6 +75,11 @@ def _outline(record: dict[str, Any]) -> Outline | None:
     if isinstance(shape, dict):
         return Runs(shape.get("counts", ()), shape.get("size", ()), by_column=True)
     return Polygons(shape) if isinstance(shape, list) and any(shape) else None
+
+
+def _area(record: dict[str, Any]) -> float:
+    area = record.get("area")
+    return area if isinstance(area, int | float) and 0 < area < MAX_PIXELS else 0
 
 
 def _kind(record: dict[str, Any]) -> Kind:

@@ -9,6 +9,7 @@ from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.sources.source import Source
 from paddleline.vision.labels.objects.annotations import LabelFile, Reading, class_name
+from paddleline.vision.labels.prelabelled import Prelabelled
 
 YAML_SUFFIXES = (".yaml", ".yml")
 _LISTS_OF_NAMES = ("classes.txt", "_classes.txt", "labels.txt", "label_list.txt", "class_names.txt")
@@ -46,19 +47,25 @@ def name_of(id_: int, reading: Reading) -> str:
 
 def _find_names(reading: Reading) -> tuple[str | None, dict[int, str]]:
     wanted = reading.params.class_names
+    predicted = [name for name in Prelabelled(reading.holder).written(".txt") if _is_list(name)]
+    if not wanted and len(predicted) == 1 and reading.holder.has(predicted[0]):
+        wanted = predicted[0]  # whatever other list lies among the images
     found = {}
     if not wanted:
         found = {name: _listed(own["names"]) for name, own in settings_files(reading).items()}
     for holder, name in () if found else _files(reading):
-        base = name.rpartition("/")[2].lower()
-        is_list = base in _LISTS_OF_NAMES or base.endswith((".names", ".labels"))
-        if name == wanted if wanted else is_list:
+        if name == wanted if wanted else _is_list(name):
             found[name] = _names_in(holder, name, reading)
     if wanted and not found:
         raise Unclear(f"{setting('class_names', wanted)} is not in the data.")
     if len({tuple(names.items()) for names in found.values()}) > 1:
         raise Unclear(f"{' and '.join(found)} differ. Choose one with {setting('class_names')}.")
     return next(iter(found.items()), (None, {}))
+
+
+def _is_list(name: str) -> bool:
+    base = name.rpartition("/")[2].lower()
+    return base in _LISTS_OF_NAMES or base.endswith((".names", ".labels"))
 
 
 def _names_in(holder: Source, name: str, reading: Reading) -> dict[int, str]:

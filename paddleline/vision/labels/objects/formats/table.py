@@ -9,6 +9,7 @@ import numpy as np
 
 from paddleline.errors import LineError, UserError
 from paddleline.labels.grid import Row
+from paddleline.labels.identities import group_in
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.vision.images.boxes import Kind
@@ -24,7 +25,12 @@ from paddleline.vision.labels.objects.annotations import (
     number,
     stated_size,
 )
-from paddleline.vision.labels.tables.columns import group_column, split_column, split_of
+from paddleline.vision.labels.tables.columns import (
+    group_column,
+    owner_column,
+    split_column,
+    split_of,
+)
 from paddleline.vision.labels.tables.table import Table, parse_table
 
 _UNSAID = ""  # a form that the headings leave open
@@ -69,6 +75,10 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
     label = _label_column(table, columns.box, params.label_column)
     size = _size_columns(table, columns.box)
     split, group = split_column(table, params), group_column(table, params)
+    if group is None:
+        group = owner_column(table, [*columns.box, label, split], [], params)
+    if group is not None:
+        reading.facts.append(f"{file.name}: groups in {table.heading(group)}")
     numbers = {row.line: _numbers(row, columns.box, file.name) for row in table.rows}
     values = np.array([own for own in numbers.values() if own]).reshape(-1, 4)
     in_shares = bool(values.max(initial=0) <= 1.5)
@@ -86,7 +96,7 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
             raise LineError(file.name, row.line, "the row names no image.")
         annotation = images.setdefault(image, Annotation(image, file.name, in_shares=in_shares))
         annotation.split = split_of(table, row, split, params)
-        annotation.group = None if group is None else row.cell(group) or None
+        annotation.group = None if group is None else group_in(row.cell(group))
         try:
             annotation.size = stated_size(*map(row.cell, size)) if size else None
             if numbers[row.line]:

@@ -1,0 +1,93 @@
+"""How commands write into users' folders. They replace only what they wrote, as they wrote it."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path, PurePosixPath
+
+from paddleline.errors import UserError
+
+LEDGER = ".paddleline-written"  # JSON lines: a path within the folder, and its SHA-256
+
+
+class OutputFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        ledger = path / LEDGER
+        with self._naming_faults():
+            self._written = parse_ledger(ledger.read_bytes()) if ledger.is_file() else {}
+
+    def has_written(self, name: str) -> bool:
+        return name in self._written
+
+    def is_free(self, name: str) -> bool:
+        """Whether nothing has this name, or only a file of ours that nobody has changed."""
+        file = self.path / name
+        if not os.path.lexists(file):
+            return True
+        if name not in self._written or not file.is_file():
+            return False
+        with self._naming_faults():
+            return checksum(file.read_bytes()) == self._written[name]
+
+    def free_name(self, name: str) -> str:
+        """`name` if that is free, or else the first that is of `name-2`, `name-3` and so on."""
+        path = PurePosixPath(name)
+        numbered = (str(path.with_stem(f"{path.stem}-{number}")) for number in count(2))
+        return name if self.is_free(name) else next(filter(self.is_free, numbered))
+
+    def require_free(self, name: str) -> None:
+        if not self.is_free(name):
+            cause = "has been edited" if name in self._written else "already exists"
+            raise UserError(
+                f"{self.path / name} {cause}, and would be lost. Move it, or name another --out."
+            )
+
+    def write(self, name: str, data: bytes) -> Path:
+        self.require_free(name)
+        file = self.path / name
+        draft = file.with_name(f".paddleline-{os.getpid()}")
+        with self._naming_faults():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(data)
+            draft.replace(file)  # so that it is never half written, nor written through a link
+            if self._written.get(name) != checksum(data):
+                self._written[name] = checksum(data)
+                with (self.path / LEDGER).open("a") as ledger:
+                    print(json.dumps([name, self._written[name]]), file=ledger)
+        return file
+
+    def write_beside(self, name: str, data: bytes) -> Path:
+        """Under another name, if a user's file has this one."""
+        return self.write(self.free_name(name), data)
+
+    @contextmanager
+    def _naming_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise UserError(f"{self.path}: {error.strerror}. Name another with --out.") from None
+
+
+def write_file(path: Path, data: bytes) -> None:
+    """For a command whose output is one file."""
+    if path.is_file() and not path.stat().st_size:  # as `mktemp` leaves one
+        path.unlink()
+    OutputFolder(path.parent).write(path.name, data)
+
+
+def parse_ledger(data: bytes) -> dict[str, str]:
+    """By name, the checksum that each file was last written with."""
+    written = {}
+    for line in data.splitlines():
+        with suppress(ValueError, TypeError):  # its file then counts as the user's
+            name, digest = json.loads(line)
+            written[str(name)] = digest
+    return written
+
+
+def checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

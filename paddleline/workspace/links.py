@@ -1,0 +1,73 @@
+"""DVC does not look into a link to a folder, so a stage of ours tells it what those hold."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from paddleline.errors import UserError
+from paddleline.sources.filenames import is_litter
+
+STAGE = "watch@links"
+STATE = Path("results/links.txt")
+WATCHING = {"prepare.watch": ["links"], "prepare.watched": STATE.as_posix()}
+_MEMO = Path(".paddleline/links.json")
+
+
+def walk(top: str | Path) -> Iterator[tuple[str, bool]]:
+    """Each file at or under `top`, and whether a link to a folder leads to it."""
+    if not os.path.isdir(top):
+        yield str(top), False
+        return
+    pending: list[tuple[str, frozenset[str], bool]] = [(str(top), frozenset(), False)]
+    while pending:
+        folder, ancestors, is_linked = pending.pop()
+        real = os.path.realpath(folder)
+        if real in ancestors:  # a link back up the tree
+            continue
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in sorted(entries, key=lambda entry: entry.name):
+                if is_litter(entry.name):
+                    continue
+                if os.path.isdir(entry.path) if entry.is_symlink() else entry.is_dir():
+                    pending.append(
+                        (entry.path, ancestors | {real}, is_linked or entry.is_symlink())
+                    )
+                else:
+                    yield entry.path, is_linked
+
+
+def has_linked_folders(path: Path) -> bool:
+    return any(is_linked for _, is_linked in walk(path))
+
+
+def require_watched(inputs: Iterable[Path]) -> None:
+    """`inputs` are a stage's."""
+    paths = set(inputs)
+    for path in sorted(paths) if STATE not in paths else ():
+        if has_linked_folders(path):
+            raise UserError(
+                f"{path} has a link to a folder, in which changes would go unnoticed. In "
+                f"params.yaml, set prepare.watch to [links], and prepare.watched to {STATE}."
+            )
+
+
+def state_of(inputs: Iterable[Path]) -> str:
+    """A hash of the names and contents of the files in linked folders."""
+    known = {}
+    with suppress(OSError, ValueError):
+        known = json.loads(_MEMO.read_bytes())
+    digests = {}
+    state = hashlib.sha256()
+    for top in sorted(set(map(os.path.abspath, inputs))):
+        for file in (file for file, is_linked in walk(top) if is_linked and os.path.isfile(file)):
+            with suppress(OSError), open(file, "rb") as stream:
+                status = os.stat(file)  # as DVC knows an unchanged file
+                key = f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
+                digests[key] = known.get(key) or hashlib.file_digest(stream, "sha256").hexdigest()
+                state.update(ascii((os.path.relpath(file, top), digests[key])).encode())
+    _MEMO.parent.mkdir(exist_ok=True)
+    _MEMO.write_text(json.dumps(digests))
+    return f"{state.hexdigest()}\n"
