@@ -4,8 +4,6 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from paddleline import moved
-
 if TYPE_CHECKING:
     from paddleline.deploy.tables import TablePredictor
     from paddleline.workspace.run import Run
@@ -20,7 +18,6 @@ for _switch in (
     "ORT_DISABLE_TELEMETRY",
 ):
     os.environ.setdefault(_switch, "1")
-moved.install()
 
 
 def load(

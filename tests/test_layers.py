@@ -49,7 +49,6 @@ def test_a_task_is_imported_only_by_itself_and_those_that_build_on_it():
             task, own = (re.match(r"paddleline/tasks/(\w+)/", path) for path in (file, module))
             allowed = (own[1], base_of(own[1])) if own else ()
             assert not task or task[1] in allowed, f"{module} imports {file}"
-            assert "/released/" not in file or "/released/" in module, f"{module} imports {file}"
 
 
 def test_no_package_imports_its_modules_eagerly():

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paddleline.data.tensors import Tensors, concatenate, first_of, take
+from paddleline.data.tensors import Tensors, concatenate, take
 from paddleline.deploy.part import Encoded
 from paddleline.deploy.predictor import Predictor
 from paddleline.errors import BadInput, InputTooLarge
@@ -73,10 +73,6 @@ class Batcher:
         job = _Job(samples, asyncio.get_running_loop().create_future())
         self._jobs.put(job)
         return await job.result
-
-    async def logits(self, images: Samples) -> np.ndarray:
-        """The first raw output alone."""
-        return first_of((await self.infer(images)).outputs)
 
     def _work(self, predictor: Predictor) -> None:
         while jobs := self._take():

@@ -80,7 +80,7 @@ def test_names_stay_text_in_the_csv_the_table_and_the_card(bundle, tmp_path):
 def test_prediction_and_serving_need_none_of_the_pipelines_packages(bundle, tmp_path):
     absent = "paddle dvc snakemake sklearn scipy onnx ruamel joblib charset_normalizer".split()
     code = f"import sys; sys.modules.update(dict.fromkeys({absent}))\n"
-    code += "import paddleline.deploy.server.app; from paddleline.cli.app import main; main()"
+    code += "import paddleline.server.app; from paddleline.cli.app import main; main()"
     done = run(sys.executable, "-c", code, "predict", bundle, write_images(tmp_path, ["a.jpg"]))
     assert "a.jpg  " in done.stdout
 

@@ -5,13 +5,11 @@ from contextlib import suppress
 from typing import Any
 
 from paddleline.errors import BadInput
-from paddleline.labels.audit import SHOWN_PER_KIND, examples_by_kind
+from paddleline.labels.audit import examples_by_kind
 from paddleline.labels.listing import Problem
 from paddleline.sources.source import Source
 from paddleline.vision.images.decode import Pixels, decode
 from paddleline.vision.images.thumbnails import thumbnail
-
-PROBLEMS_PER_KIND = SHOWN_PER_KIND
 
 
 def illustrated(

@@ -5,12 +5,11 @@ from collections import defaultdict
 from functools import cached_property
 from urllib.parse import unquote, urlsplit
 
-from paddleline.data.files import ANY_FILES
 from paddleline.data.names import unpadded
 from paddleline.sources.filenames import stem_of
 from paddleline.sources.source import Source
 from paddleline.sources.text import tidy
-from paddleline.vision.images.files import has_image_suffix, may_be_image
+from paddleline.vision.images.files import may_be_image
 
 Folders = tuple[str, ...]
 
@@ -22,9 +21,8 @@ _LOCAL_FILE = "/data/local-files/?d="
 class Images:
     def __init__(self, source: Source, files: list[str] | None = None) -> None:
         self.source = source
-        is_plain = source.samples is ANY_FILES  # as the first release's sources are
-        self.has_suffix = has_image_suffix if is_plain else source.samples.has_suffix
-        self.noun = "image" if is_plain else source.samples.noun
+        self.has_suffix = source.samples.has_suffix
+        self.noun = source.samples.noun
         self.files = list(filter(may_be_image, source.names)) if files is None else files
 
     def no_list_in(self, name: str) -> str:

@@ -29,9 +29,3 @@ def solve_head(model: Classifier, images: PackedSplit, count: int, params: FitPa
     features = features_of(model, images, rows, rules, params.kernels)
     targets = multi_hot(images.labels[rows], len(model.info.classes))
     model.set_weights(Ridge(features).classifier(targets).weights_of(model.heads[0]))
-
-
-def ridge_classifier(features: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The weight and the bias."""
-    solution = Ridge(features).classifier(targets)
-    return solution.weight, solution.bias
