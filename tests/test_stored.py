@@ -69,6 +69,22 @@ def test_a_checkpoint_resumes(stored, colours, tmp_path):
         assert relative_error(model.weights()[key], values) < 1e-2
 
 
+@each_of(TASKS)
+def test_a_checkpoint_is_found_by_a_model_that_records_more_than_its_release_did(stored, colours):
+    params, model = load_params(stored / "params.yaml")["train"], load_model(stored / "model")
+    earlier = model.info
+
+    def name(pretrained=None, **keys):
+        rules = earlier.preprocessing
+        rules = rules.model_copy(update={key: keys[key] for key in keys.keys() & dict(rules)})
+        model.info = earlier.model_copy(update={"pretrained": pretrained, "preprocessing": rules})
+        return checkpoint_name(params, colours, 1, model)
+
+    later = {"value_range": "auto", "tone_map": True, "by_time": True, "columns": ("text",)}
+    assert name("own/net@1", **later) == name() != name(size=8)
+    assert (name(value_range=(0, 4095)) != name()) == hasattr(earlier.preprocessing, "value_range")
+
+
 @every_version
 def test_a_bundle_gives_its_answers_in_every_runtime(stored):
     expected = scores_of(json.loads((stored / "answer.json").read_text()))

@@ -38,6 +38,10 @@ class BasePreprocessing(Section):
         """For inference: this many samples at a time, or fewer where a task's are large."""
         return batch_size
 
+    def keys_unused_in_training(self) -> set[str]:
+        """Those that change nothing in how a cache is learned, and so keep a checkpoint valid."""
+        return set()
+
     def size_in_words(self) -> str:
         return f"size {self.size}"
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -54,7 +55,9 @@ def checkpoint_name(
     settings = params.model_dump_json(exclude_defaults=True, exclude={"save_every"})
     digest = hashlib.sha256(f"{settings} {processes} {data.identity()}".encode())
     for model in filter(None, models):
-        about = model.info.model_dump_json(exclude_defaults=True, exclude={"macs", "params"})
+        unused: dict[str, Any] = dict.fromkeys(("macs", "params", "pretrained"), True)
+        unused["preprocessing"] = model.info.preprocessing.keys_unused_in_training()
+        about = model.info.model_dump_json(exclude_defaults=True, exclude=unused)
         digest.update(about.encode())
         for values in model.weights().values():
             digest.update(np.ascontiguousarray(values).data)

@@ -51,6 +51,9 @@ class Preprocessing(BasePreprocessing):
     def nominal_size(self) -> int:
         return min(self.shape)
 
+    def keys_unused_in_training(self) -> set[str]:
+        return {"value_range"} if self.value_range == "auto" else set()  # no image was deep
+
     @property
     def short_side(self) -> int:
         return self.resize or self.nominal_size

@@ -47,6 +47,9 @@ class Preprocessing(PreprocessParams):
     prefixes: str = ""  # in tagging, the signs that are part of the word after them
     tokenizer: str = Field("", repr=False)  # see `tokenizer.packed`
 
+    def keys_unused_in_training(self) -> set[str]:
+        return {"columns"}
+
 
 def as_inputs(ids: np.ndarray | list[int], segments: list[int] | None = None) -> Tensors:
     tokens = np.array(ids, np.int64)

@@ -32,6 +32,9 @@ class Preprocessing(images.Preprocessing):
     def nominal_size(self) -> int:
         return self.frames
 
+    def keys_unused_in_training(self) -> set[str]:
+        return super().keys_unused_in_training() | {"tone_map", "by_time"}  # done in the cache
+
     @property
     def short_side(self) -> int:
         return self.resize or min(self.shape)
