@@ -12,14 +12,11 @@ from PIL import Image
 
 from paddleline.data.cache import open_cache
 from paddleline.labels.params import SplitParams
-from paddleline.sources.manifest import Manifest
 from paddleline.sources.packing import pack_cache
 from paddleline.sources.source import source_and_labels
-from paddleline.tasks.classification import MULTI_LABEL, SINGLE_LABEL
-from paddleline.tasks.classification.labels.audit import audit_dataset
-from paddleline.tasks.classification.labels.locate import open_dataset
+from paddleline.tasks.classification.labels.params import PrepareParams
+from paddleline.tasks.classification.labels.part import PART as LABELS
 from paddleline.vision.images.params import PreprocessParams
-from paddleline.vision.labels.params import ReadingParams
 from paddleline.vision.labels.source import open_source
 
 COLOURS = {"blue": (0, 0, 120), "green": (0, 120, 0), "red": (120, 0, 0)}
@@ -59,8 +56,10 @@ def colour_dataset(folder, per_class=20, size=(40, 32)):
 
 
 def audit(path, root=None, max_unusable=0.05, memo=None, reading=None, **splits):
-    dataset = open_dataset(*source_and_labels(path, root), params=ReadingParams(**reading or {}))
-    return audit_dataset(*dataset, SplitParams(**splits), max_unusable, memo)
+    source, labels = source_and_labels(path, root)
+    settings = {"source": source, "max_unusable": max_unusable, "splits": SplitParams(**splits)}
+    settings |= {"labels": labels} if labels else {}
+    return LABELS.audit(PrepareParams(**settings, **reading or {}), memo)
 
 
 def problems(result, *kinds):
@@ -68,9 +67,7 @@ def problems(result, *kinds):
 
 
 def cached(source, out, jpeg_quality=95, memo=None, **rules):
-    result = audit(source)
-    kind = MULTI_LABEL if result.multi_label else SINGLE_LABEL
-    manifest = Manifest(kind, result.classes, list(result.samples()))
+    manifest = audit(source).manifest()
     params = PreprocessParams(**{"size": 16, "jpeg_quality": jpeg_quality, **rules})
     pack_cache(manifest, open_source(source), params, out, memo or out / "memo")
     return open_cache(out)

@@ -77,7 +77,7 @@ class TablePrinter(JsonPrinter):
 
     def __init__(self, predictor: TablePredictor, samples: list[Any]) -> None:
         super().__init__(predictor, samples)
-        headers = {tuple(s.sheet.header) if isinstance(s, TableRow) else () for s in samples}
+        headers = {tuple(s.header) if isinstance(s, TableRow) else () for s in samples}
         if len(headers) > 1:
             raise UserError("With --csv, name only tables that have the same columns.")
         (self._header,) = headers

@@ -71,7 +71,7 @@ def _inputs(info: Any, samples: Path | None) -> list[Any]:
     from paddleline.data.tensors import first_of
     from paddleline.deploy.part import inference_part
     from paddleline.deploy.tables import table_rows
-    from paddleline.labels.sheets import TABLE_SUFFIXES
+    from paddleline.labels.tables.table import TABLE_SUFFIXES
 
     if samples:
         if samples.suffix.lower() in TABLE_SUFFIXES:

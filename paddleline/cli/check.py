@@ -30,12 +30,12 @@ def check(
     from paddleline.labels.part import labels_part, recognised_task
     from paddleline.sources.source import source_and_labels
 
-    task = DEFAULT_TASK
+    task = None
     try:
         source, labels = source_and_labels(path, root)
         task = recognised_task(source, labels, reading)
     except UserError as error:
-        audit = labels_part(task).refused(error)
+        audit = labels_part(DEFAULT_TASK).refused(error)
     else:
         paths = {"source": source} | ({"labels": labels} if labels else {})
         params = parse_flags(task, (reading or {}) | paths | {"max_unusable": max_unusable})
@@ -43,7 +43,7 @@ def check(
             audit = labels_part(task).audit(params)
         except UserError as error:
             audit = labels_part(task).refused(error)
-    document = audit.as_json()
+    document = audit.as_json() | ({} if task else {"task": None})
     if as_json:
         print(json.dumps(document, indent=2))
     elif document["classes"]:

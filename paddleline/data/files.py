@@ -1,5 +1,6 @@
 """How a task's samples lie on disk."""
 
+import mimetypes
 from collections.abc import Callable, Mapping, Sequence
 from io import BytesIO
 from typing import IO, NamedTuple
@@ -18,6 +19,12 @@ class SampleFiles(NamedTuple):
 
 
 ANY_FILES = SampleFiles()
+
+
+def is_media(name: str) -> bool:
+    """Whether it is the name of an image or a video."""
+    kind = mimetypes.guess_type(name.strip())[0] or ""
+    return kind.startswith(("image/", "video/"))
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import tee
 from pathlib import Path
@@ -13,7 +12,12 @@ from paddleline.data.names import heading_key, some
 from paddleline.deploy.part import inference_part
 from paddleline.deploy.predictor import Prediction, Predictor
 from paddleline.errors import BadInput, UserError
-from paddleline.labels.sheets import TABLE_SUFFIXES, Sheet, is_frame, read_sheet
+from paddleline.labels.files import LabelFile
+from paddleline.labels.tables.frames import frame_table, is_frame
+from paddleline.labels.tables.rows import cell_text
+from paddleline.labels.tables.subject import Subject
+from paddleline.labels.tables.table import TABLE_SUFFIXES, Table, read_table
+from paddleline.sources.source import Folder
 
 _FILE_HEADINGS = "file filename filepath path image imagepath img photo video clip".split()
 _JUDGED_ROWS = 200
@@ -22,13 +26,14 @@ _HEADING_WORDS = 3
 
 class TableRow(NamedTuple):
     sample: Any
-    sheet: Sheet
+    path: Path | None  # None for a data frame
+    header: list[str]
     line: int
     values: list[Any]
 
     @property
     def place(self) -> str:
-        return f"{self.sheet.name}:{self.line}"
+        return f"{self.path or 'the data frame'}:{self.line}"
 
 
 class TablePredictor(Predictor):
@@ -73,8 +78,8 @@ class TablePredictor(Predictor):
         if not isinstance(sample, TableRow):
             return self.part.origin(sample)
         own = self.part.origin(sample.sample)
-        row = dict(zip(sample.sheet.header, sample.values, strict=True))
-        path = sample.sheet.path
+        row = dict(zip(sample.header, sample.values, strict=True))
+        path = sample.path
         return own | {"file": own["file"] or (path and str(path)), "line": sample.line, "row": row}
 
     def is_table(self, given: object) -> bool:
@@ -85,48 +90,56 @@ class TablePredictor(Predictor):
         return table_rows(table, self.info, column)
 
 
-def table_rows(table: Any, info: Any, column: str | None = None) -> list[TableRow]:
+def table_rows(given: Any, info: Any, column: str | None = None) -> list[TableRow]:
     """Of a file or a data frame. `column` names the samples' own, or a pair's two."""
-    if is_frame(table):
-        sheet = Sheet.of_frame(table)
+    path = None if is_frame(given) else Path(given)
+    if path:
+        file = LabelFile(Folder(path.parent), path.name)
+        table = read_table(file, _subject(info, column))
     else:
-        sheet = read_sheet(Path(table), partial(_is_header, info, column))
-    if not sheet.rows:
+        table = frame_table(given)
+    rows = list(table.checked())
+    if not rows:
         return []
-    names = [] if not column else [column] if column in sheet.header else column.split(",")
-    columns = list(map(sheet.column, names)) or _likely_columns(sheet, info)
-    cells = list(map(sheet.texts, columns))
+    width = len(table.header) or max(len(row.cells) for row in rows)
+    header = [table.header[c] if table.header else table.heading(c) for c in range(width)]
+    values = [[*row.values, *[None] * width][:width] for row in rows]
+    columns = table.columns(column) if column else _likely_columns(table, header, info)
+    cells = [[cell_text(own[column]) for own in values] for column in columns]
     samples: Iterable[Any]
     if inference_part(info.task).takes_text:
         samples = cells[0] if len(cells) == 1 else zip(*cells, strict=True)
     else:
-        samples = (_located(cell, sheet) for cell in cells[0])
-    return [TableRow(own, sheet, *row) for own, row in zip(samples, sheet.rows, strict=True)]
+        samples = (_located(cell, path) for cell in cells[0])
+    found = zip(samples, rows, values, strict=True)
+    return [TableRow(sample, path, header, row.line, own) for sample, row, own in found]
 
 
-def _is_header(info: Any, column: str | None, cells: list[str]) -> bool | None:
+def _subject(info: Any, column: str | None) -> Subject:
     part = inference_part(info.task)
     usual = part.text_headings(info) if part.takes_text else _FILE_HEADINGS
     named = [name for name in (column or "").split(",") if name and not name.isdecimal()]
-    if not set(map(heading_key, [*usual, *named])).isdisjoint(map(heading_key, cells)):
-        return True
+    return Subject([*usual, *named], partial(_may_be_header, info))
+
+
+def _may_be_header(info: Any, cells: list[str]) -> bool:
+    part = inference_part(info.task)
     if part.takes_text:
         has_text = any(len(cell.split()) > _HEADING_WORDS for cell in cells)
         is_lone_text = len(cells) == 1 and not (cells[0].isascii() and cells[0].isidentifier())
         is_record = has_text or is_lone_text or any(map(str.isdecimal, cells))
     else:
         is_record = any(map(data_part(info.task).files.has_suffix, cells))
-    return False if is_record else None
+    return not is_record
 
 
-def _likely_columns(sheet: Sheet, info: Any) -> list[int]:
+def _likely_columns(table: Table, header: list[str], info: Any) -> list[int]:
     part = inference_part(info.task)
-    top = replace(sheet, rows=sheet.rows[:_JUDGED_ROWS])
-    cells = [top.texts(column) for column in range(len(sheet.header))]
+    cells = [[row.cell(c) for row in table.rows[:_JUDGED_ROWS]] for c in range(len(header))]
     try:
-        return (part.text_columns if part.takes_text else _file_column)(sheet.header, cells, info)
+        return (part.text_columns if part.takes_text else _file_column)(header, cells, info)
     except UserError as question:
-        raise UserError(f"{sheet.name}: {question} Say with --column, or column=.") from None
+        raise UserError(f"{table.name}: {question} Say with --column, or column=.") from None
 
 
 def _file_column(header: list[str], cells: list[list[str]], info: Any) -> list[int]:
@@ -144,8 +157,8 @@ def _file_column(header: list[str], cells: list[list[str]], info: Any) -> list[i
     return found
 
 
-def _located(cell: str, sheet: Sheet) -> Path:
+def _located(cell: str, table: Path | None) -> Path:
     """A path starts at the table's folder, or else at the current one."""
     written = Path(cell.strip().replace("\\", "/"))
-    beside = sheet.path.parent / written if sheet.path else written
+    beside = table.parent / written if table else written
     return written if os.path.exists(written) and not os.path.exists(beside) else beside

@@ -1,38 +1,107 @@
-"""What the audits of all tasks share."""
+"""The audit of every task's data: what it holds, and what is wrong with it."""
 
+from abc import abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from paddleline.errors import LineError, UserError
+from paddleline.labels.corrections import Corrections, Corrector, WholeSamples, corrections_for
 from paddleline.labels.inspected import Inspected
-from paddleline.labels.listing import LEAK, SAME_SCENE, Entry, Listing, Problem
-from paddleline.labels.part import BaseAudit
+from paddleline.labels.listing import Problem
+from paddleline.labels.part import BaseAudit, Labelled, LabelsPart
+from paddleline.labels.problems import class_problems, copy_problems, count_labels, group_leaks
+from paddleline.labels.splits import assign_splits
+from paddleline.sources.manifest import Manifest, Sample
+from paddleline.sources.source import Source
 
-TINY_CLASS = 5  # samples
 UNTRAINABLE = "untrainable"
 SHOWN_PER_KIND = 6  # in the report
 _EXAMPLES_PER_KIND = 3  # in a terminal
 _PUBLIC = ("kind", "file", "line", "message")
 
 
-@dataclass(frozen=True)
+@dataclass
 class SampleAudit(BaseAudit):
-    task: ClassVar[str]
-    noun: ClassVar[str]
+    """As it stands, for samples that have a class as a whole, or several."""
 
-    classes: list[str] = field(default_factory=list)
-    usable: list[Inspected] = field(default_factory=list)  # each with its split
+    task: ClassVar[str]
+    multi_label_task: ClassVar[str]  # as models and bundles record it
+    noun: ClassVar[str]
+    copies_share: ClassVar[tuple[str, str]] = "file", "picture"  # exact ones, and near ones
+    scenes_leak: ClassVar[bool] = False
+
+    listing: Any = None  # None if the data cannot even be listed
+    usable: list[Inspected] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
-    layout: str | None = None
+    classes: list[str] = field(default_factory=list)
     reading: list[str] = field(default_factory=list)  # how the labels were understood
 
-    @classmethod
-    def refused(cls, error: UserError) -> Self:
-        """The audit of a data set that cannot even be listed."""
-        file, line = (error.file, error.line) if isinstance(error, LineError) else (None, None)
-        return cls(problems=[Problem(UNTRAINABLE, file, line, str(error))])
+    def completed(self, params: Any, for_training: bool) -> Self:
+        """Draw the splits, apply the corrections, and add the problems that any data may have."""
+        listing = self.listing
+        corrections = corrections_for(params, listing)
+        self.reading = [*listing.description(), *corrections.description()]
+        self.classes = listing.classes()  # before one can be corrected away
+        assign_splits(self.usable, params.splits, for_training, self.scenes_leak)
+        self.usable = corrections.applied(self.usable, self.corrector(corrections))
+        unusable = corrections.still_unusable(listing.unusable)
+        blocker = self._too_many(unusable, params.max_unusable)
+        if for_training and not blocker:
+            blocker = self.why_untrainable()
+        self.problems = [
+            *([Problem(UNTRAINABLE, None, None, blocker)] if blocker else ()),
+            *unusable,
+            *listing.remarks,
+            *corrections.remarks,
+            *self.problems,
+            *self.leaks_and_copies(),
+            *class_problems(self.usable, self.classes, listing.empty_folders, self.noun),
+        ]
+        return self
+
+    def corrector(self, corrections: Corrections) -> Corrector:
+        return WholeSamples(corrections, self.listing)
+
+    def why_untrainable(self) -> str | None:
+        noun = self.noun
+        trained = count_labels(self.usable, "train") or count_labels(self.usable)
+        if len(trained) < 2:
+            found = f"is only one class ({next(iter(trained))})" if trained else f"are no {noun}s"
+            return f"There {found} to train on. A classifier needs at least two classes."
+        if all(sample.entry.split != "val" for sample in self.usable):
+            return (
+                f"There are too few distinct {noun}s to hold any out. Add {noun}s, or a val split."
+            )
+        return None
+
+    def leaks_and_copies(self) -> Iterable[Problem]:
+        yield from copy_problems(self.usable, *self.copies_share)
+        yield from group_leaks(self.usable)
+
+    def target(self, sample: Inspected, ids: dict[str, int]) -> Any:
+        """As the manifest holds it."""
+        return tuple(ids[name] for name in sample.entry.labels)
+
+    def found(self) -> dict[str, Any]:
+        """What the data says of its preprocessing."""
+        return {}
+
+    def manifest(self) -> Manifest:
+        ids = {name: id_ for id_, name in enumerate(self.classes)}
+        samples = [
+            Sample(own.entry.file, own.digest, own.entry.split or "train", self.target(own, ids))
+            for own in self.usable
+        ]
+        task = self.multi_label_task if self.listing.multi_label else self.task
+        return Manifest(task, self.classes, samples, self.source.name_encoding, found=self.found())
+
+    @property
+    def source(self) -> Source:
+        source: Source = self.listing.source
+        return source
 
     @property
     def blockers(self) -> list[str]:
@@ -41,15 +110,11 @@ class SampleAudit(BaseAudit):
     def counts(self) -> Counter[str]:
         return count_labels(self.usable)
 
-    def left_out(self) -> list[Problem]:
-        usable = {sample.entry.file for sample in self.usable}
-        return [problem for problem in self.problems if problem.file and problem.file not in usable]
-
     def as_json(self) -> dict[str, Any]:
         counts = self.counts()
         return {
             "task": self.task,
-            "layout": self.layout,
+            "layout": self.listing and self.listing.layout,
             "reading": self.reading,
             "classes": self.classes,
             "counts": {name: counts[name] for name in self.classes},
@@ -62,7 +127,63 @@ class SampleAudit(BaseAudit):
         sizes = ", ".join(f"{splits[split]:,} {split}" for split in ("train", "val", "test"))
         yield from self.reading
         yield f"{len(self.usable):,} usable {self.noun}s in {len(self.classes):,} classes: {sizes}"
+        yield from self.figures()
         yield from problem_summary(self.problems)
+
+    def figures(self) -> Iterable[str]:
+        """The task's own lines of the summary."""
+        return ()
+
+    def _too_many(self, unusable: list[Problem], limit: float) -> str | None:
+        total = len(self.usable) + len(unusable)
+        if not total:
+            found = f"No labelled {self.noun}s" if self.listing.remarks else f"No {self.noun}s"
+            return f"{found} were found. Put them in one folder per class, or give a label file."
+        if len(unusable) / total <= limit:
+            return None
+        return (
+            f"{len(unusable):,} of {total:,} {self.noun}s ({len(unusable) / total:.1%}) are "
+            f"unusable, more than prepare.max_unusable allows ({limit:.1%}). "
+            f"The first is {unusable[0].message}."
+        )
+
+
+class ListedLabels(LabelsPart):
+    """Data is first listed, which is quick, and then its samples are opened."""
+
+    reads_corrections = True
+    audit_class: type[SampleAudit]
+
+    @abstractmethod
+    def listed(self, params: Any) -> Any:
+        """A `Listing`."""
+
+    @abstractmethod
+    def inspected(self, listing: Any, params: Any, memo_dir: Path | None) -> Any:
+        """An audit with the usable samples, which is not completed yet."""
+
+    def preview(self, params: Any) -> Iterator[str]:
+        listing = self.listed(params)
+        corrections = corrections_for(params, listing) if listing.classes() else Corrections()
+        self.audit_class(listing).corrector(corrections)  # which may find a fault already
+        yield from listing.description()
+        yield from corrections.description()
+        yield from problem_summary([*listing.unusable, *listing.remarks, *corrections.remarks])
+
+    def audit(self, params: Any, memo_dir: Path | None = None, for_training: bool = True) -> Any:
+        return self.inspected(self.listed(params), params, memo_dir).completed(params, for_training)
+
+    def labelled(self, params: Any) -> Labelled:
+        audit = self.audit(params, for_training=False)
+        if audit.blockers:
+            raise UserError(audit.blockers[0])
+        usable = {sample.entry.file for sample in audit.usable}
+        left_out = [own for own in audit.problems if own.file and own.file not in usable]
+        return Labelled(audit.manifest(), [*audit.reading, *problem_summary(left_out)])
+
+    def refused(self, error: UserError) -> SampleAudit:
+        file, line = (error.file, error.line) if isinstance(error, LineError) else (None, None)
+        return self.audit_class(problems=[Problem(UNTRAINABLE, file, line, str(error))])
 
 
 def problem_summary(problems: list[Problem]) -> Iterator[str]:
@@ -94,117 +215,3 @@ def examples_by_kind(
         kind: {"count": len(found), "examples": list(map(example, found[:SHOWN_PER_KIND]))}
         for kind, found in by_kind.items()
     }
-
-
-def count_labels(samples: list[Inspected], split: str | None = None) -> Counter[str]:
-    chosen = (sample.entry for sample in samples if split in (None, sample.entry.split))
-    return Counter(label for entry in chosen for label in entry.labels)
-
-
-def too_many_unusable(
-    samples: list[Inspected],
-    unusable: list[Problem],
-    listing: Listing,
-    max_unusable: float,
-    noun: str,
-) -> Iterator[str]:
-    total = len(samples) + len(unusable)
-    if not total:
-        found = f"No labelled {noun}s" if listing.remarks else f"No {noun}s"
-        yield f"{found} were found. Put them in one folder per class, or give a label file."
-    elif len(unusable) / total > max_unusable:
-        yield (
-            f"{len(unusable):,} of {total:,} {noun}s ({len(unusable) / total:.1%}) are unusable, "
-            f"more than prepare.max_unusable allows ({max_unusable:.1%}). "
-            f"The first is {unusable[0].message}."
-        )
-
-
-def copy_problems(
-    samples: list[Inspected], exact: str = "file", near: str = "picture"
-) -> Iterator[Problem]:
-    """`exact` and `near` are the words for what each kind of copy has in common."""
-    same_content: dict[int, Inspected] = {}
-    same_bytes: dict[bytes, Inspected] = {}
-    for sample in samples:
-        first = same_content.setdefault(sample.picture, sample)
-        twin = same_bytes.setdefault(sample.digest, sample)
-        if first is sample:
-            continue
-        ours, theirs = sample.entry, first.entry
-        other = (
-            f"{theirs.file} ({theirs.listed_in}:{theirs.line})" if theirs.listed_in else theirs.file
-        )
-        same = f"the same {exact if twin is first else near} as {other}"
-        if set(ours.labels) != set(theirs.labels):
-            names, other_names = (", ".join(own.labels) or "nothing" for own in (ours, theirs))
-            cause = f"labelled {names}, but {same}, labelled {other_names}"
-            yield Problem.of(ours, "conflicting_labels", cause, theirs.file)
-        if ours.split != theirs.split:
-            cause = f"in {ours.split}, but {same}, in {theirs.split}"
-            yield Problem.of(ours, LEAK, cause, theirs.file)
-        if twin is not sample:
-            cause = f"an exact duplicate of {twin.entry.file}"
-            yield Problem.of(ours, "duplicate", cause, twin.entry.file)
-        else:
-            yield Problem.of(ours, "near_duplicate", f"a near duplicate of {other}", theirs.file)
-
-
-def group_leaks(samples: list[Inspected]) -> Iterator[Problem]:
-    """In splits that came with the data."""
-    for ours, theirs in _held_out_with(samples, lambda sample: sample.entry.group):
-        cause = f"in {ours.split}, but of the group {ours.group}, as is {theirs.file}, in train"
-        yield Problem.of(ours, LEAK, cause, theirs.file)
-
-
-def scene_leaks(samples: list[Inspected]) -> Iterator[Problem]:
-    for ours, theirs in _held_out_with(samples, lambda sample: sample.scene):
-        cause = f"in {ours.split}, but of the same scene as {theirs.file}, in train"
-        yield Problem.of(ours, SAME_SCENE, cause, theirs.file)
-
-
-def _held_out_with(
-    samples: list[Inspected], key: Callable[[Inspected], Hashable]
-) -> Iterator[tuple[Entry, Entry]]:
-    """Each held-out sample that shares its key with one in train, and is no copy of one."""
-    trained = [sample for sample in samples if sample.entry.split == "train"]
-    by_key = {key(sample): sample.entry for sample in reversed(trained) if key(sample) is not None}
-    pictures = {sample.picture for sample in trained}
-    for sample in samples:
-        if sample.picture not in pictures and key(sample) in by_key:
-            yield sample.entry, by_key[key(sample)]
-
-
-def class_problems(
-    samples: list[Inspected], classes: list[str], empty_folders: list[str], noun: str
-) -> Iterator[Problem]:
-    for folder in empty_folders:
-        yield Problem(
-            "empty_class", folder, None, f"{folder} holds no {noun}s, so it is not a class"
-        )
-    counts = count_labels(samples)
-    trained = count_labels(samples, "train")
-    if samples and not trained:
-        cause = "nothing is left to train on, so this data can only score a model (train.epochs: 0)"
-        yield Problem("evaluation_only", None, None, cause)
-        return
-    example = {label: sample.entry for sample in reversed(samples) for label in sample.entry.labels}
-    for name in classes:
-        if not counts[name]:
-            yield Problem("empty_class", None, None, f"class {name} has no usable {noun}s")
-        elif not trained[name]:
-            cause = f"its class, {name}, has no training {noun}s, so it will never be predicted"
-            yield Problem.of(example[name], "absent_from_training", cause)
-        elif counts[name] < TINY_CLASS:
-            cause = f"its class, {name}, has fewer than {TINY_CLASS} {noun}s ({counts[name]})"
-            yield Problem.of(example[name], "tiny_class", cause)
-
-
-def untrainable_classes(samples: list[Inspected], noun: str) -> Iterator[str]:
-    """For a task that gives whole samples their classes."""
-    trained = count_labels(samples, "train") or count_labels(samples)
-    if len(trained) < 2:
-        found = f"is only one class ({next(iter(trained))})" if trained else f"are no {noun}s"
-        yield f"There {found} to train on. A classifier needs at least two classes."
-    elif all(sample.entry.split != "val" for sample in samples):
-        yield f"There are too few distinct {noun}s to hold any out. Add {noun}s, or a val split."

@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from paddleline.config.section import given
-from paddleline.data.names import class_finder, heading_key
+from paddleline.data.names import class_finder
 from paddleline.errors import LineError, UserError
 from paddleline.labels.doubts import CORRECTION, DROP, NO_CLASS, PLACE, SEPARATOR, as_cell
+from paddleline.labels.files import LabelFile
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Entry, Listing, Problem
-from paddleline.labels.sheets import Sheet, read_sheet
+from paddleline.labels.tables.subject import Subject
+from paddleline.labels.tables.table import Table, read_table
+from paddleline.sources.source import Folder
 from paddleline.sources.text import tidy
 from paddleline.spreadsheet import from_text
 
@@ -28,6 +31,9 @@ class Row(NamedTuple):
     correction: str
     label: str  # as it was when the table was written, if that has the column
     place: str  # within the sample, likewise
+
+
+Corrector = Callable[[Inspected, list[Row]], None]  # applies a sample's rows to it
 
 
 @dataclass
@@ -46,9 +52,7 @@ class Corrections:
     def means_drop(self, cell: str) -> bool:
         return cell.lower().strip("()") == DROP and not self.named(cell)
 
-    def applied(
-        self, samples: list[Inspected], correct: Callable[[Inspected, list[Row]], None]
-    ) -> list[Inspected]:
+    def applied(self, samples: list[Inspected], correct: Corrector) -> list[Inspected]:
         """Call it after the splits are drawn, so that no sample moves to another."""
         kept = [sample for sample in samples if sample.entry.file not in self.dropped]
         for sample in kept:
@@ -83,7 +87,7 @@ class WholeSamples:
         self._corrections = corrections
         self._multi_label = listing.multi_label
         self._labels = {file: self._agreed(file, rows) for file, rows in corrections.rows.items()}
-        for entry in listing.entries:
+        for entry in listing.entries if corrections.untouched else ():
             for row in corrections.untouched.get(entry.file, ()):
                 self._require_unedited(row, entry)
 
@@ -129,17 +133,13 @@ def read_corrections(path: Path, source: Path, listing: Listing) -> Corrections:
     def file_named(cell: str) -> str | None:
         return files.get(from_text(cell)) or files.get(_folded(from_text(cell)))
 
-    def is_header(cells: list[str]) -> bool | None:
-        if CORRECTION in map(heading_key, cells):
-            return True
-        return False if any(map(file_named, cells)) else None
-
-    sheet = read_sheet(path, is_header)
-    if not sheet.rows:
+    subject = Subject([CORRECTION], lambda cells: not any(map(file_named, cells)))
+    table = read_table(LabelFile(Folder(path.parent), path.name), subject)
+    if not table.rows:
         raise UserError(f"{path} names no files. It needs columns file and {CORRECTION}.")
     found = Corrections(path.name, listing.classes())
     by_file = defaultdict(list)
-    for written, row in _rows(sheet, file_named):
+    for written, row in _rows(table, file_named):
         file = file_named(written)
         if file:
             by_file[file].append(row)
@@ -163,19 +163,19 @@ def read_corrections(path: Path, source: Path, listing: Listing) -> Corrections:
     return found
 
 
-def _rows(sheet: Sheet, file_named: Callable[[str], object]) -> Iterator[tuple[str, Row]]:
+def _rows(table: Table, file_named: Callable[[str], object]) -> Iterator[tuple[str, Row]]:
     """A table of the user's own may have just the files and their labels."""
-    keys = list(map(heading_key, sheet.header))
-    columns = [[cell.strip() for cell in sheet.texts(column)] for column in range(len(keys))]
-    files = max(range(len(keys)), key=lambda own: sum(map(bool, map(file_named, columns[own]))))
-    if CORRECTION not in keys and len(keys) != 2:
-        raise UserError(f"{Path(sheet.name).name} needs a column with the heading {CORRECTION}.")
-    by_key = dict(zip(keys, columns, strict=True))
-    if CORRECTION not in keys:
-        by_key = {CORRECTION: columns[1 - files]}
-    wanted = (by_key.get(key, [""] * len(sheet.rows)) for key in (CORRECTION, "label", PLACE))
-    for (line, _), written, *cells in zip(sheet.rows, columns[files], *wanted, strict=True):
-        yield written, Row(line, *map(from_text, cells))
+    files = max(
+        range(table.width), key=lambda c: sum(bool(file_named(r.cell(c))) for r in table.rows)
+    )
+    columns = [table.with_key([key]) for key in (CORRECTION, "label", PLACE)]
+    if columns[0] is None:
+        if table.width != 2:
+            raise UserError(f"{table.name} needs a column with the heading {CORRECTION}.")
+        columns = [1 - files, None, None]
+    for row in table.checked():
+        cells = ("" if column is None else from_text(row.cell(column)) for column in columns)
+        yield row.cell(files), Row(row.line, *cells)
 
 
 def _folded(name: str) -> str:

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from paddleline.data.names import class_finder, some, spelling_key, unpadded
 from paddleline.errors import UserError
+from paddleline.labels.params import setting
 from paddleline.sources.filenames import Split
+from paddleline.sources.source import Source
 
 # The kinds of problem that make a score too high.
 LEAK = "leak"
@@ -56,6 +58,7 @@ class Listing:
     """The samples, labels and splits that result from reading a source in one layout."""
 
     layout: str
+    source: Source
     entries: list[Entry] = field(default_factory=list)
     facts: list[str] = field(default_factory=list)  # what was inferred, a line each
     doubts: list[str] = field(default_factory=list)  # signs of a wrong layout, with remedies
@@ -79,10 +82,18 @@ class Listing:
     def description(self) -> Iterator[str]:
         yield from self.facts
         several = "; a sample may have several" if self.multi_label else ""
-        yield f"Classes: {some(self.classes()) or 'none'}{several}"
+        if self.classes():  # of masks, they are not known yet
+            yield f"Classes: {some(self.classes())}{several}"
         splits = Counter(entry.split for entry in self.entries)
         given = [f"{splits[s]:,} {s}" for s in ("train", "val", "test") if splits[s]]
         yield f"Splits given: {', '.join(given) or 'none'}"
+
+    def source_problems(self) -> Iterator[Problem]:
+        if self.source.guessed:
+            name, encoding = self.source.guessed
+            yield Problem.of_encoding(name, encoding, "its name", setting("name_encoding"))
+        for name, cause in sorted(self.source.skipped.items()):
+            yield Problem.of_file(name, "skipped", cause)
 
     def declare_classes(self, classes: list[str]) -> None:
         """Give the classes this order and spelling. Some may have no samples."""

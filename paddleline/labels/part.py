@@ -1,16 +1,19 @@
 """What the core asks of a task's `labels` part, which needs no Paddle."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from paddleline.config.section import NO_INPUT
-from paddleline.config.tasks import DEFAULT_TASK, base_of, load_part, task_folders
+from paddleline.config.tasks import DEFAULT_TASK, base_of, load_part, task_folders, task_module
 from paddleline.console import console
+from paddleline.data.names import some
 from paddleline.errors import UserError
-from paddleline.labels.params import SplitParams
+from paddleline.labels.params import BasePrepareParams, SplitParams
 from paddleline.sources.manifest import Manifest
+from paddleline.sources.source import open_source
 
 
 class BaseAudit(ABC):
@@ -50,7 +53,11 @@ class LabelsPart(ABC):
     reads_corrections = False
 
     def recognises(self, source: Path, labels: Path | None) -> bool:
-        """Whether the data is surely this task's. The default task takes what none claims."""
+        """Whether the data is surely this task's."""
+        return False
+
+    def resembles(self, source: Path, labels: Path | None) -> bool:
+        """Whether the files are of this task's kind, if no task is sure of their labels."""
         return False
 
     def located(self, source: Path, labels: Path | None) -> tuple[Path, Path | None]:
@@ -94,10 +101,30 @@ def recognised_task(
     settings = settings or {}
     if "task" in settings:
         return str(settings["task"])
-    others = [name for name in task_folders() if name != DEFAULT_TASK]
-    claims = [name for name in others if labels_part(name).recognises(source, labels)]
-    paths = {"source": source, "labels": labels or NO_INPUT}
-    if claims and labels_part(DEFAULT_TASK).can_read({**settings, **paths}):
+    parts = {name: labels_part(name) for name in task_folders()}
+    # A named file that holds its own samples says more than whatever lies beside it.
+    whole = [n for n, part in parts.items() if labels and part.located(source, labels)[0] == labels]
+    for names in (whole, [name for name in parts if name not in whole]):
+        claims = [name for name in names if parts[name].recognises(source, labels)]
+        if claims:
+            return _chosen(claims, {**settings, "source": source, "labels": labels or NO_INPUT})
+    for name, part in parts.items():
+        known = prepare_schema(name).model_fields
+        if settings.keys() <= known.keys() and part.resembles(source, labels):
+            return name
+    likely = next((name for name, part in parts.items() if part.resembles(source, labels)), None)
+    return likely or _refuse(source, labels)
+
+
+def prepare_schema(task: str) -> type[BasePrepareParams]:
+    schema: type[BasePrepareParams] = task_module(task, "params").SECTIONS.get(
+        "prepare", BasePrepareParams
+    )
+    return schema
+
+
+def _chosen(claims: list[str], settings: dict[str, Any]) -> str:
+    if labels_part(DEFAULT_TASK).can_read(settings):
         console.print(
             f"The data also has labels for {claims[0]}. For those, set --task {claims[0]}."
         )
@@ -106,9 +133,18 @@ def recognised_task(
         if base_of(name) != name and base_of(name) in claims:  # whose data has less in it
             claims.remove(base_of(name))
             console.print(f"Task: {name}. The data also serves for --task {base_of(name)}.")
-    # A named file that holds its own samples says more than whatever lies beside it.
-    whole = [n for n in claims if labels and labels_part(n).located(source, labels)[0] == labels]
-    claims = whole or claims
     if len(claims) > 1:
-        raise UserError(f"{source} could be data for {' or '.join(claims)}. Set --task.")
-    return claims[0] if claims else DEFAULT_TASK
+        raise UserError(
+            f"{settings['source']} could be data for {' or '.join(claims)}. Set --task."
+        )
+    return claims[0]
+
+
+def _refuse(source: Path, labels: Path | None) -> NoReturn:
+    names = [labels.name] if labels else open_source(source).names
+    kinds = Counter(Path(name).suffix.lower() for name in names if not name.endswith("/"))
+    found = some([f"{n:,} {kind or 'without a suffix'}" for kind, n in kinds.most_common()])
+    raise UserError(
+        f"{labels or source} has no images, clips or texts in a format that is read. "
+        f"Its files: {found or 'none'}. docs/data.md lists the formats."
+    )

@@ -55,6 +55,7 @@ class FileParams(Section):
 
     split_names: dict[Name, SplitWord] = Field(default_factory=dict)
     label_file: str | None = None
+    class_names: str | None = None
     encoding: Encoding | None = None
     name_encoding: Encoding | None = None
     delimiter: Character | None = None
@@ -68,3 +69,10 @@ class FileParams(Section):
             if name.lower() == word.lower():
                 return split
         return split_named(word)
+
+
+class LabelParams(FileParams):
+    """Where a sample as a whole has a class, or several."""
+
+    label_separator: Character | None = None
+    multi_label: bool | None = None

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from paddleline.errors import LineError, UserError
 from paddleline.labels.listing import Listing
-from paddleline.sources.source import Source
 
 
-def require_tracked(source: Source, listing: Listing, labels: Path | None) -> None:
+def require_tracked(listing: Listing, labels: Path | None) -> None:
     """Refuse inputs whose changes would go unnoticed, as they lie outside the declared paths."""
+    source = listing.source
     declared = [os.path.abspath(path) for path in (source.path, labels) if path]
     for path in listing.label_files:
         if not any(map(Path(os.path.abspath(path)).is_relative_to, declared)):

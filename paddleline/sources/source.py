@@ -43,6 +43,7 @@ class Source(ABC):
         self.name_encoding = name_encoding
         self.skipped: dict[str, str] = {}  # name: cause
         self.guessed: tuple[str, str] | None = None  # a name, and the encoding guessed for it
+        self._code_page: str | None = None
 
     @property
     @abstractmethod
@@ -71,6 +72,13 @@ class Source(ABC):
                 return file.read(min(size, limit))
         except (*FAULTS, RuntimeError) as error:  # RuntimeError: a zip's password
             raise OSError(str(error)) from None
+
+    def encoding_of(self, text: bytes) -> str:
+        """Its files that are not in Unicode share one code page, so their classes are alike."""
+        encoding = guess_encoding(text)
+        if not encoding.startswith("utf"):
+            encoding = self._code_page = self._code_page or encoding
+        return encoding
 
     def position(self, name: str) -> int:
         """Read files in this order: a compressed archive is slow to go back in."""

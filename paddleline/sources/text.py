@@ -1,19 +1,33 @@
 """Users' text, in the encodings that editors, spreadsheets and archivers really write."""
 
+import re
 import unicodedata
+from collections import Counter
 
-from charset_normalizer import from_bytes
+import chardet
 
-# Short names say too little to tell more code pages apart. Others are set by the user.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "gb18030"]
+_SIGNS = re.compile(rb"[\0-?]+")  # in no encoding a part of another character
+_FEW_BYTES = 32
+_COMMONEST = ("utf-8", "utf-16", "utf-32", "cp1252", "cp1251", "gb18030", "cp932")
 
 
 def guess_encoding(data: bytes) -> str:
-    # File names look like noise to the library, so its plausibility threshold is lifted.
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
-    # It may rank a code page above UTF-8 for a few short names, so valid UTF-8 always wins.
-    best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-    return best.encoding.replace("_", "-") if best else "latin-1"
+    evidence = data if b"\0" in data[:64] else _foreign_words(data)  # UTF-16 has no plain words
+    found = chardet.detect(
+        evidence,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        include_encodings=_COMMONEST if len(evidence) < _FEW_BYTES else None,
+        compat_names=False,
+    )
+    return (found["encoding"] or "utf-8").lower()
+
+
+def _foreign_words(data: bytes) -> bytes:
+    """Each once, as paths and numbers would drown them. A stray byte in UTF-8 is no word."""
+    words = Counter(word for word in _SIGNS.split(data) if not word.isascii())
+    sound = Counter({w: n for w, n in words.items() if w.decode(errors="ignore").encode() == w})
+    is_stray = sound and words.total() - sound.total() <= max(1, sound.total() / 20)
+    return b" ".join(sound if is_stray else words)
 
 
 def tidy(name: str) -> str:

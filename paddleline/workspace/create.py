@@ -54,6 +54,8 @@ def create_workspace(
     Returns every setting that was applied, the recipe's too.
     """
     url = data if data and "://" in data else None
+    if data and Path(data).is_dir():  # before it is searched
+        _require_room(folder, {"prepare.source": Path(data).resolve()})
     settings = _with_data(folder, data, settings, recipe_name, root)
     source = settings.get("prepare.source")
     _require_room(folder, settings)  # these come first, so that a refusal leaves nothing behind

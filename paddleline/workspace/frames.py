@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from paddleline.errors import UserError
-from paddleline.labels.sheets import Sheet
+from paddleline.labels.tables.frames import frame_table
 from paddleline.outputs import OutputFolder
 
 TABLE = "data/frame/table.jsonl"
@@ -15,17 +15,21 @@ _JUDGED_ROWS = 50
 
 def write_frame(frame: Any, workspace: Path) -> tuple[Path, Path | None]:
     """Return the file and, if it names images or clips, the folder at which its paths start."""
-    sheet = Sheet.of_frame(frame)
-    if not sheet.rows:
+    given = frame_table(frame)
+    records = [dict(zip(given.header, row.values, strict=True)) for row in given.stream()]
+    if not records:
         raise UserError("The data frame has no rows.")
-    column = next((c for c in range(len(sheet.header)) if _names_files(sheet.texts(c))), None)
+    key = next(
+        (h for c, h in enumerate(given.header) if _names_files([r.cell(c) for r in given.rows])),
+        None,
+    )
     root = None
-    if column is not None:
-        paths = [os.path.abspath(cell) if cell else None for cell in sheet.texts(column)]
-        root = Path(os.path.commonpath([os.path.dirname(path) for path in paths if path]))
-        for (_, values), path in zip(sheet.rows, paths, strict=True):
-            values[column] = path and Path(path).relative_to(root).as_posix()
-    records = (dict(zip(sheet.header, values, strict=True)) for _, values in sheet.rows)
+    if key is not None:
+        named = [record for record in records if record[key]]
+        paths = [Path(os.path.abspath(record[key])) for record in named]
+        root = Path(os.path.commonpath([path.parent for path in paths]))
+        for record, path in zip(named, paths, strict=True):
+            record[key] = path.relative_to(root).as_posix()
     lines = "".join(json.dumps(record, default=str) + "\n" for record in records)
     table = workspace / TABLE
     return OutputFolder(table.parent).write(table.name, lines.encode()), root

@@ -14,7 +14,7 @@ from paddleline.config.stored import read_json, write_json
 from paddleline.console import Status
 from paddleline.deploy.tables import TablePredictor
 from paddleline.errors import UserError
-from paddleline.labels.sheets import is_frame
+from paddleline.labels.tables.frames import is_frame
 from paddleline.threads import available_cpus
 from paddleline.workspace.board import LOGS
 from paddleline.workspace.code import RECORD_FILE

@@ -87,7 +87,9 @@ def test_training_scores_val_on_the_pixels_that_predict_sees(tmp_path):
     source = colour_dataset(tmp_path / "data", size=(300, 200))
     data = cached(source, tmp_path / "cache", size=80, resize=90)
     rules = data.info.preprocessing
-    val = [source / sample.file for sample in audit(source).samples() if sample.split == "val"]
+    val = [
+        source / sample.file for sample in audit(source).manifest().samples if sample.split == "val"
+    ]
     expected = [evaluation_view(decode(file.read_bytes()), rules) for file in val]
     np.testing.assert_array_equal(next(data.val.evaluation_batches(rules, 100)), expected)
 

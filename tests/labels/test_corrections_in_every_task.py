@@ -69,7 +69,8 @@ def test_a_box_is_renamed_removed_or_added_by_its_place(tmp_path):
         f"{files[1]},,,drop",
     ]
     corrections = table(tmp_path, *rows, heading="file,label,place,correction")
-    boxes = scenes.audited(data, corrections=corrections).boxes
+    audit = scenes.audited(data, corrections=corrections)
+    boxes = {sample.file: audit.boxes[sample.file] for sample in audit.manifest().samples}
     assert [box[:2] for box in boxes[files[0]]] == [(other, first_box)]
     assert [box[:2] for box in boxes[files[7]]] == [("red", (1, 2, 30, 40))]
     assert files[1] not in boxes

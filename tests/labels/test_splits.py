@@ -7,7 +7,7 @@ from samples import audit, colour_dataset, write, write_images
 
 
 def splits(path, **params):
-    return {image.entry.file: image.entry.split for image in audit(path, **params).images}
+    return {image.entry.file: image.entry.split for image in audit(path, **params).usable}
 
 
 @pytest.mark.parametrize(

@@ -14,10 +14,10 @@ from layouts.parts import workbook
 from samples import audit, encoded, picture, problems, run, write, write_images
 
 from paddleline.errors import UserError
-from paddleline.labels import workbook as workbooks
+from paddleline.labels.files import MAX_BYTES
+from paddleline.labels.tables import workbook as workbooks
 from paddleline.sources import source as sources
 from paddleline.sources.manifest import read_manifest
-from paddleline.vision.labels.tables import table
 
 PETS = [f"{name}/{i}.jpg" for name in ("cat", "dog") for i in range(10)]
 ROWS = [f"{name},{name[:3]}" for name in PETS]
@@ -76,7 +76,7 @@ def test_file_names_guessed_encoding_is_named_and_can_be_set(tmp_path, encoding,
         path = write_images(tmp_path, [name.decode(errors="surrogateescape") for name in files])
     guessed = audit(path)
     assert "--name-encoding" in message(guessed, "guessed_encoding")
-    assert len(guessed.images) == 12
+    assert len(guessed.usable) == 12
     assert counts(path, name_encoding=encoding) == dict.fromkeys(names, 6)
 
 
@@ -99,7 +99,7 @@ def test_preprocess_finds_the_files_by_the_encoding_that_prepare_was_given(tmp_p
 def test_a_newline_in_a_zip_name_shifts_no_label(tmp_path):
     names = [b"cat/a\nb.jpg", *map(str.encode, PETS)]
     result = audit(zipped(tmp_path / "a.zip", names))
-    assert {i.entry.file.encode(): i.entry.labels for i in result.images} == {
+    assert {i.entry.file.encode(): i.entry.labels for i in result.usable} == {
         name: (name[:3].decode(),) for name in names
     }
 
@@ -201,11 +201,11 @@ def test_padding_changes_nothing(tmp_path, padding):
 
 def test_label_files_past_their_limits_are_refused_unread(tmp_path):
     with (write_images(tmp_path, PETS) / "labels.csv").open("wb") as file:
-        file.truncate(table.MAX_BYTES + 1)
+        file.truncate(MAX_BYTES + 1)
     with pytest.raises(UserError, match="limit of 1 GB"):
         audit(tmp_path)
     with write(tmp_path / "labels.csv", "\n".join(ROWS)).open("ab") as file:
-        file.truncate(table.MAX_BYTES)
+        file.truncate(MAX_BYTES)
     with pytest.raises(UserError, match=r"labels\.csv:20: the line is over"):
         audit(tmp_path)
     with zipfile.ZipFile(book := io.BytesIO(workbook(Pets=[PETS])), "a") as archive:

@@ -29,7 +29,7 @@ def test_split_folders_are_found_in_any_spelling_and_wrapping(tmp_path, wrapper,
 
 def test_ids_do_not_shift_when_val_lacks_a_class_folder(tmp_path):
     write_images(tmp_path, [*(f"train/{name}" for name in PETS), "val/dog/9.jpg"])
-    assert [s.labels for s in audit(tmp_path).samples() if s.split == "val"] == [(1,)]
+    assert [s.labels for s in audit(tmp_path).manifest().samples if s.split == "val"] == [(1,)]
 
 
 def test_a_class_may_be_called_train(tmp_path):
@@ -41,7 +41,9 @@ def test_a_class_may_be_called_train(tmp_path):
 def test_an_archive_reads_like_its_folder(tmp_path, form):
     write_images(tmp_path / "in" / "pets", [*PETS, *(f"猫/é{i}.jpg" for i in range(6))])
     archive = shutil.make_archive(tmp_path / "pets", form, tmp_path / "in")
-    assert list(audit(tmp_path / archive).samples()) == list(audit(tmp_path / "in").samples())
+    assert list(audit(tmp_path / archive).manifest().samples) == list(
+        audit(tmp_path / "in").manifest().samples
+    )
 
 
 def test_label_files_inside_an_archive_are_used(tmp_path):

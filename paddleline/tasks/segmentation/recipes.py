@@ -38,12 +38,12 @@ class SegmentationRecipes(DenseRecipes):
     def fitted_to(self, prepare: PrepareParams, settings: Settings) -> Settings:
         audit, trained = LABELS.sampled(prepare)
         framing = suited_framing(audit, given_shape(settings))
-        pixels = np.mean([image.pixels for image in audit.images]) * framing.scale**2
+        pixels = np.mean([image.pixels for image in audit.usable]) * framing.scale**2
         seen = MEGAPIXELS_SEEN * math.sqrt(trained * pixels / 1e6)
         per_epoch = trained * math.prod(framing.shape) * AugmentParams().crop ** 2 / 1e6
         tiles = max(1, pixels / math.prod(framing.shape))  # an epoch takes one crop of each image
         epochs = int(np.clip(seen / per_epoch, MIN_EPOCHS, MAX_EPOCHS * tiles))
-        longest = max(max(image.shape) for image in audit.images)
+        longest = max(max(image.shape) for image in audit.usable)
         fitted: Settings = {
             "preprocess.scale": framing.scale,
             "preprocess.whole_up_to": 0 if framing.is_tiled else max(WHOLE_UP_TO, 2 * longest),
@@ -55,7 +55,7 @@ class SegmentationRecipes(DenseRecipes):
 
 def suited_framing(audit: MaskAudit, shape: Shape | None = None) -> Framing:
     """Whole images, as large as is affordable, unless a class would then be too thin to see."""
-    shapes = np.array([image.shape for image in audit.images])
+    shapes = np.array([image.shape for image in audit.usable])
     usual = np.quantile(shapes, 1 - ODD_SHARE, axis=0)
     scale = min(np.divide(shape, usual)) if shape else min(1, math.sqrt(MOST_PIXELS / usual.prod()))
     # Across a region, all pixels but one lie in a solid square.

@@ -18,6 +18,7 @@ PAIR_HEADINGS = (
     ("question", "sentence"),
     ("texta", "textb"),
     ("text1", "text2"),
+    ("1string", "2string"),
 )
 PROSE = (
     r"[^\W\d]\W*\s\W*[^\W\d]|[\u0e00-\u0eff\u2e80-\u9fff]{2}"  # what a text has, and an id lacks

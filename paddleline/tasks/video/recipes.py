@@ -43,7 +43,8 @@ class VideoRecipes(DenseRecipes):
         return super().overridden(base, settings)
 
     def fitted_to(self, prepare: Any, settings: Settings) -> Settings:
-        source, listing, _ = LABELS.opened(prepare)
+        listing = LABELS.listed(prepare)
+        source = listing.source
         files = [entry.file for entry in listing.entries]
         shapes, seconds = [], []
         for file in sorted(files[:: len(files) // SAMPLED_CLIPS + 1], key=source.position):

@@ -11,7 +11,7 @@ VIDEO_SUFFIXES = tuple(".mp4 .m4v .mov .avi .mkv .webm .mpg .mpeg .wmv .flv .ogv
 _SIDECAR_SUFFIXES = tuple(
     """.txt .md .rst .csv .tsv .json .jsonl .ndjson .manifest .xml .xmp .aae .yaml .yml .toml .ini
     .db .log .html .pdf .doc .docx .xls .xlsx .ods .parquet .pkl .py .ipynb .sh .mat .npy .cls .lst
-    .names .cache .dvc .lnk .url .zip .tar .gz .tgz""".split()
+    .list    .names .cache .dvc .lnk .url .zip .tar .gz .tgz""".split()
 )
 _NOTICES = {"license", "licence", "readme", "copying", "notice", "authors"}
 

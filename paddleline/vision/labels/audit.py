@@ -1,31 +1,32 @@
-"""The audit of a data set of images."""
+"""What the tasks with images do alike in their audits."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar
 
-from paddleline.labels.audit import SampleAudit
-from paddleline.labels.inspected import Inspected
+from paddleline.config.section import given
+from paddleline.labels.audit import ListedLabels, SampleAudit
+from paddleline.labels.part import Prepared
+from paddleline.labels.tracking import require_tracked
+from paddleline.vision.images.decode import Pixels, decode
 from paddleline.vision.images.depth import ValueRange, range_of
+from paddleline.vision.labels.illustrations import illustrated
+from paddleline.vision.labels.inspection import inspect_images
 
 
-@dataclass(frozen=True)
+@dataclass
 class ImageAudit(SampleAudit):
     noun: ClassVar[str] = "image"
 
-    @property
-    def images(self) -> list[Inspected]:
-        return self.usable
-
     @cached_property
     def value_range(self) -> ValueRange:
-        trained = [image for image in self.images if image.entry.split == "train"]
-        extents = [image.extent for image in trained or self.images if image.extent]
+        trained = [image for image in self.usable if image.entry.split == "train"]
+        extents = [image.extent for image in trained or self.usable if image.extent]
         return range_of(extents) if extents else "auto"
 
     def found(self) -> dict[str, Any]:
-        """For the manifest."""
         return {} if self.value_range == "auto" else {"value_range": self.value_range}
 
     def summary(self) -> Iterator[str]:
@@ -33,3 +34,19 @@ class ImageAudit(SampleAudit):
         if isinstance(self.value_range, tuple):
             low, high = self.value_range
             yield f"Past 8 bits, {low:g} is black and {high:g} is white. See preprocess.value_range"
+
+    def picture_of(self, data: bytes) -> Pixels:
+        return decode(data, value_range=self.value_range)
+
+    def examples(self) -> dict[str, Any]:
+        """For the report."""
+        return illustrated(self.problems, self.source, self.picture_of)
+
+
+class ImageLabels(ListedLabels):
+    def inspected(self, listing: Any, params: Any, memo_dir: Path | None) -> Any:
+        return self.audit_class(listing, inspect_images(listing, memo_dir))
+
+    def prepared(self, audit: ImageAudit, params: Any) -> Prepared:
+        require_tracked(audit.listing, given(params.labels))
+        return Prepared(audit.manifest(), audit.examples())

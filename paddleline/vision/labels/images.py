@@ -7,6 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from paddleline.data.names import unpadded
 from paddleline.sources.filenames import stem_of
+from paddleline.sources.gathered import Gathered
 from paddleline.sources.source import Source
 from paddleline.sources.text import tidy
 from paddleline.vision.images.files import may_be_image
@@ -15,6 +16,8 @@ Folders = tuple[str, ...]
 
 # Label Studio puts a random prefix before an uploaded file's name.
 _UPLOAD = re.compile(r"^/data/upload/(?:\d+/)?(?:[0-9a-f]{8}-)?")
+# That may be on the file too, and Kinetics adds a clip's seconds to its id.
+_ADDED = re.compile(r"^[0-9a-f]{8}-(?=.)|(?<=^[\w-]{11})_\d{6}_\d{6}$")
 _LOCAL_FILE = "/data/local-files/?d="
 
 
@@ -52,6 +55,12 @@ class Images:
             return self._by_stem.get(_key(stem_of(name)), {})
         return {}
 
+    def frames_in(self, written: str) -> int:
+        """How many files the folder of that name has, where folders are clips."""
+        folders = self.source.folders if isinstance(self.source, Gathered) else {}
+        files = (file for own in self.with_stem_of(written).values() for file in own)
+        return len(folders.get(next(files, ""), ()))
+
     def has_stem_of(self, written: str) -> bool:
         return bool(self.with_stem_of(written))
 
@@ -75,7 +84,8 @@ class Images:
         for folder, files in self.by_folder.items():
             parent = folded(folder[-1]) if folder else ""
             for file in files:
-                index.setdefault(_key(stem_of(file)), {}).setdefault(parent, []).append(file)
+                for stem in {stem_of(file), _ADDED.sub("", stem_of(file))}:
+                    index.setdefault(_key(stem), {}).setdefault(parent, []).append(file)
         return index
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from paddleline.console import progress
 from paddleline.data.pack import PackWriter, Record, digest_of
 from paddleline.labels.inspected import Inspected
-from paddleline.labels.listing import Entry, Problem
+from paddleline.labels.listing import Listing, Problem
 from paddleline.sources.memo import Memo
 from paddleline.sources.parallel import map_files
 from paddleline.sources.source import Source
@@ -33,10 +33,9 @@ class _Unread(NamedTuple):
     cause: str
 
 
-def inspect_images(
-    entries: list[Entry], source: Source, memo_dir: Path | None = None
-) -> tuple[list[Inspected], list[Problem]]:
-    """The usable images and the problems of the others, both in the order of `entries`."""
+def inspect_images(listing: Listing, memo_dir: Path | None = None) -> list[Inspected]:
+    """The usable ones, in their order. The others join the listing's `unusable`."""
+    entries, source = listing.entries, listing.source
     memo = Memo(memo_dir / "memo", DECODER_VERSIONS) if memo_dir else None
     files = sorted(dict.fromkeys(entry.file for entry in entries), key=source.position)
     digests, findings = _open_each(files, source, memo)
@@ -57,21 +56,20 @@ def inspect_images(
     )
 
     usable = []
-    problems = []
     for entry in entries:
         digest_or_fault = digests[entry.file]
         if isinstance(digest_or_fault, _Unread):
-            problems.append(Problem.of(entry, *digest_or_fault))
+            listing.unusable.append(Problem.of(entry, *digest_or_fault))
             continue
         digest = digest_or_fault
         finding = findings[digest]
         if isinstance(finding, str):
-            problems.append(Problem.of(entry, "unreadable", finding))
+            listing.unusable.append(Problem.of(entry, "unreadable", finding))
         else:
             shape = finding.shape
             found = pictures[digest], shape, lookalikes[digest], extents[digest]
             usable.append(Inspected(entry, digest, math.prod(shape), *found))
-    return usable, problems
+    return usable
 
 
 def _open_each(

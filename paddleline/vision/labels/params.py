@@ -4,18 +4,15 @@ from typing import Literal
 
 from pydantic import Field
 
-from paddleline.labels.reading import Character, FileParams, Name
+from paddleline.labels.reading import FileParams, LabelParams, Name
 
 
 class TableParams(FileParams):
-    class_names: str | None = None
     image_column: Name | None = None
 
 
-class ReadingParams(TableParams):
+class ReadingParams(TableParams, LabelParams):
     """For the labels of whole images."""
 
     layout: Literal["auto", "folders", "names", "table"] = "auto"
     class_level: int | None = Field(None, ge=1)
-    label_separator: Character | None = None
-    multi_label: bool | None = None

@@ -90,7 +90,7 @@ def manifest(path):
     """Without the paths, which are the layout's own."""
     result = audit(path)
     assert not result.blockers
-    return result.classes, sorted(sample[1:] for sample in result.samples())
+    return result.classes, sorted(sample[1:] for sample in result.manifest().samples)
 
 
 @settings(max_examples=8, phases=[Phase.generate])  # each example is slow, so none is shrunk

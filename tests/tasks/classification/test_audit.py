@@ -49,7 +49,7 @@ def test_too_many_unusable_images_stop_the_run(tmp_path):
 @pytest.mark.parametrize(
     ("names", "message"),
     [
-        ([], "No images were found"),
+        ([], "has no images, clips or texts"),
         (["1.jpg", "2.jpg"], "No labelled images were found"),
         ([f"{camera}{i}.jpg" for camera in ("IMG_", "DSC") for i in range(9)], "No labelled"),
         ([f"cat/{i}.jpg" for i in range(9)], "only one class (cat)"),
@@ -105,7 +105,8 @@ def test_after_adding_an_image_only_that_one_is_decoded(tmp_path, monkeypatch):
     monkeypatch.setattr(
         inspection, "decode", lambda file, **_: decoded.append(file) or decode(file)
     )
-    assert audit(data, memo=memo) == expected
+    again = audit(data, memo=memo)
+    assert (again.usable, again.problems) == (expected.usable, expected.problems)
     assert decoded == [(data / "red/new.jpg").read_bytes()]
 
 

@@ -8,8 +8,7 @@ from samples import cached, colour_dataset, run, write
 
 from paddleline.errors import UserError
 from paddleline.models.storage import save_model
-from paddleline.tasks.classification.labels.audit import audit_dataset
-from paddleline.tasks.classification.labels.locate import open_dataset
+from paddleline.tasks.classification.labels.part import PART as LABELS
 from paddleline.tasks.classification.model.params import TeacherParams
 from paddleline.tasks.classification.model.start import starting_model, starting_teacher
 from paddleline.tasks.classification.paddleclas.importer import import_settings
@@ -138,8 +137,7 @@ def test_lists_with_names_of_their_own_are_found(tmp_path):
         changes[f"DataLoader.{split}.dataset.cls_label_path"] = str(file)
         changes[f"DataLoader.{split}.dataset.image_root"] = str(images)
     prepare = imported(changed(tmp_path, changes))["prepare"]
-    dataset = open_dataset(prepare.source, prepare.labels, prepare.lists)
-    assert audit_dataset(*dataset, prepare.splits, 0).as_json()["splits"] == {"train": 6, "val": 2}
+    assert LABELS.audit(prepare).as_json()["splits"] == {"train": 6, "val": 2}
 
 
 def importable(shared):

@@ -27,7 +27,7 @@ def lines(form, rows=ROWS, end="\n"):
 
 
 def labels(result):
-    return {image.entry.file: image.entry.labels for image in result.images}
+    return {image.entry.file: image.entry.labels for image in result.usable}
 
 
 SAVED_AS = {
@@ -125,7 +125,9 @@ def test_a_class_name_file_names_the_labels(root, names):
 
 def test_ids_do_not_shift_when_val_lacks_a_class(root):
     result = audit(paddleclas_layout(root) / "train_list.txt")
-    assert [sample.labels for sample in result.samples() if sample.split == "val"] == [(1,)]
+    assert [sample.labels for sample in result.manifest().samples if sample.split == "val"] == [
+        (1,)
+    ]
 
 
 def test_labels_from_one_name_the_line_and_the_cause(tmp_path):
@@ -189,7 +191,7 @@ def test_a_split_column_is_honoured(root):
     splits = ["train", "Validation", "TEST", "train", "val", "test"]
     rows = [(*row, split) for row, split in zip(ROWS, splits, strict=True)]
     result = audit(write(root / "labels.tsv", "path\tlabel\tsplit\n" + lines("{}\t{}\t{}", rows)))
-    found = {image.entry.file: image.entry.split for image in result.images}
+    found = {image.entry.file: image.entry.split for image in result.usable}
     assert [found[path] for path, _ in ROWS] == ["train", "val", "test"] * 2
 
 
@@ -210,7 +212,7 @@ def test_a_logo_dataset_list_gives_its_class_column(root):
 )
 def test_multi_label_lists_give_label_sets(tmp_path, text, expected):
     result = audit(write(write_images(tmp_path, ["a.jpg", "b.jpg"]) / "list.txt", text))
-    assert result.multi_label
+    assert result.listing.multi_label
     assert list(labels(result).values()) == expected
 
 

@@ -6,12 +6,12 @@ from layouts.parts import CASES
 
 from paddleline.errors import LineError
 from paddleline.labels.listing import Unclear
-from paddleline.tasks.classification.labels.locate import open_dataset
-from paddleline.vision.labels.params import ReadingParams
+from paddleline.tasks.classification.labels.params import PrepareParams
+from paddleline.tasks.classification.labels.part import PART as LABELS
 
 
 def read(path, **settings):
-    return open_dataset(path, None, params=ReadingParams(**settings))[1]
+    return LABELS.listed(PrepareParams(source=path, **settings))
 
 
 def labelled(listing, wrapper=""):

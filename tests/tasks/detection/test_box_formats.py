@@ -73,7 +73,7 @@ def test_an_archive_reads_as_its_folder(tmp_path, form):
 def test_a_label_file_may_be_named_in_place_of_the_folder(tmp_path):
     assert contents(audited(scenes.yolo(tmp_path / "a") / "data.yaml")) == EXPECTED
     file = scenes.coco(tmp_path / "b") / "annotations/instances_train2017.json"
-    assert len(audited(file, root=tmp_path / "b").images) == 16
+    assert len(audited(file, root=tmp_path / "b").usable) == 16
     with pytest.raises(UserError, match=r"No label has its image.*--root"):
         audited(file)
 
@@ -86,7 +86,7 @@ def test_images_of_one_name_in_several_splits_keep_their_own_boxes(tmp_path, for
     audit = audited(WRITERS[form](tmp_path, made))
     found = [
         (image.entry.split, [b[:2] for b in audit.boxes[image.entry.file]])
-        for image in audit.images
+        for image in audit.usable
     ]
     assert sorted(found) == sorted((scene.split, sorted(scene.objects)) for scene in made)
 
@@ -229,7 +229,7 @@ def test_a_folder_that_is_mostly_without_labels_is_not_background(tmp_path):
     for file in sorted(tmp_path.glob("train/*.xml"))[4:]:
         file.unlink()
     assert len(problems(audited(tmp_path), "unlabelled")) == 12
-    assert len(audited(tmp_path, unlisted="background").images) == 24
+    assert len(audited(tmp_path, unlisted="background").usable) == 24
 
 
 def test_tables_made_from_voc_files_bring_their_splits(tmp_path):
@@ -293,7 +293,7 @@ def test_what_is_wrong_or_ambiguous_is_refused_with_its_cause(tmp_path, build, c
     with pytest.raises(UserError, match=cause):
         audited(tmp_path)
     if remedy:
-        assert len(audited(tmp_path, **remedy).images) == 24
+        assert len(audited(tmp_path, **remedy).usable) == 24
 
 
 def test_class_folders_whose_boxes_agree_stay_a_classifiers_data(tmp_path):

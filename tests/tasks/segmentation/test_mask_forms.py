@@ -28,7 +28,7 @@ def audited(path, root=None, **settings):
 
 
 def contents(audit):
-    entries = (image.entry for image in audit.images)
+    entries = (image.entry for image in audit.usable)
     return {
         PurePosixPath(e.file).name: (e.split, audit.class_ids(e.file).tolist()) for e in entries
     }

@@ -1,13 +1,16 @@
 """From the paths that a user gives to a source of images and the reading of its labels."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
+from paddleline.errors import BadInput, UserError
+from paddleline.labels.class_names import name_labels, note_class_file, read_class_names
+from paddleline.labels.files import LabelFile
 from paddleline.labels.listing import Listing
 from paddleline.sources.filenames import Split
-from paddleline.sources.source import Source
+from paddleline.sources.source import Folder, Source
 from paddleline.tasks.classification.labels.layouts.choose import choose_reading
-from paddleline.tasks.classification.labels.layouts.class_names import name_labels, read_class_names
 from paddleline.tasks.classification.labels.layouts.label_files import (
     label_files_at,
     label_files_in,
@@ -16,21 +19,31 @@ from paddleline.tasks.classification.labels.layouts.label_files import (
 )
 from paddleline.tasks.classification.labels.layouts.leftovers import leftovers
 from paddleline.tasks.classification.labels.layouts.split_lists import add_listed_splits
+from paddleline.vision.images.decode import decode
 from paddleline.vision.labels.images import Images
 from paddleline.vision.labels.masks import named_masks
 from paddleline.vision.labels.params import ReadingParams
 from paddleline.vision.labels.source import open_source
+from paddleline.vision.labels.tables.table import image_table
+
+_FEW_FILES = 5  # a logo or a plot may lie beside texts
 
 
-def open_dataset(
-    source_path: Path,
-    labels_path: Path | None,
-    lists: Mapping[Split, str] | None = None,
-    params: ReadingParams = ReadingParams(),  # noqa: B008 (frozen)
-) -> tuple[Source, Listing]:
-    """`lists` names each split's label file, in the labels' folder or else in the source."""
-    source = open_source(source_path, params.name_encoding or params.encoding)
-    return source, read_listing(source, labels_path, lists, params)
+def has_samples(source: Source, labels: Path | None) -> bool:
+    """Whether it has files of its kind, or a label file that names some."""
+    images = Images(source)
+    if labels and labels.is_file():
+        try:
+            return bool(
+                image_table(LabelFile(Folder(labels.parent), labels.name), images, ReadingParams())
+            )
+        except UserError:
+            return bool(images.files)
+    count = sum(map(images.has_suffix, images.files))
+    if not count and images.files:  # images load whatever their suffix
+        with suppress(BadInput, OSError):
+            return bool(decode(source.read(images.files[len(images.files) // 2])).size)
+    return count > _FEW_FILES or count >= sum(not n.endswith("/") for n in source.names) / 2 > 0
 
 
 def read_listing(
@@ -39,6 +52,7 @@ def read_listing(
     lists: Mapping[Split, str] | None,
     params: ReadingParams,
 ) -> Listing:
+    """`lists` names each split's label file, in the labels' folder or else in the source."""
     images = Images(source)
     masks = named_masks(images)
     if masks:
@@ -63,6 +77,8 @@ def read_listing(
 
 
 def _name_classes(listing: Listing, source: Source, file: str, params: ReadingParams) -> None:
-    names = read_class_names(source, file, set(listing.classes()), listing, params)
+    class_file = LabelFile(source, file, params.encoding)
+    names = read_class_names(class_file, listing.classes())
+    note_class_file(listing, class_file)
     name_labels(listing.entries, names)
     listing.declared_classes = list(names.values())

@@ -1,116 +1,64 @@
 """Reads a data set of labelled images, for `init`, `check` and the prepare stage."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
 from paddleline.config.section import given
 from paddleline.errors import UserError
-from paddleline.labels.audit import problem_summary
-from paddleline.labels.corrections import Corrections, WholeSamples, corrections_for
-from paddleline.labels.inspected import Inspected
-from paddleline.labels.listing import Listing, Problem
+from paddleline.labels.listing import Listing
 from paddleline.labels.params import from_flags
-from paddleline.labels.part import Labelled, LabelsPart, Prepared
-from paddleline.labels.tracking import require_tracked
-from paddleline.sources.manifest import Manifest
-from paddleline.sources.source import Source
+from paddleline.sources.filenames import stem_of
+from paddleline.sources.gathered import gathered
+from paddleline.sources.source import open_source
 from paddleline.tasks.classification import MULTI_LABEL, SINGLE_LABEL
-from paddleline.tasks.classification.labels.audit import Audit, audit_dataset
-from paddleline.tasks.classification.labels.locate import open_dataset
+from paddleline.tasks.classification.labels.layouts.folder_names import split_in
+from paddleline.tasks.classification.labels.layouts.label_files import LIST_SUFFIXES
+from paddleline.tasks.classification.labels.locate import has_samples, read_listing
 from paddleline.tasks.classification.labels.params import PrepareParams
-from paddleline.vision.images.decode import Pixels, decode
-from paddleline.vision.images.depth import ValueRange
-from paddleline.vision.images.files import has_image_suffix
-from paddleline.vision.labels.illustrations import illustrated
-from paddleline.vision.labels.inspection import inspect_images
+from paddleline.vision.images.files import IMAGE_FILES, has_image_suffix
+from paddleline.vision.labels.audit import ImageAudit, ImageLabels
 
 
-@dataclass(frozen=True, kw_only=True)
-class SourceAudit(Audit):
-    """With the data that it is about, so that an archive is listed only once."""
-
-    kinds: ClassVar[tuple[str, str]] = SINGLE_LABEL, MULTI_LABEL
-
-    source: Any = None  # and its listing, of data that could be listed
-    listing: Any = None
-
-    def manifest(self) -> Manifest:
-        kind = self.kinds[self.multi_label]
-        encoding = self.source.name_encoding
-        return Manifest(kind, self.classes, list(self.samples()), encoding, found=self.found())
+@dataclass
+class ClassAudit(ImageAudit):
+    task: ClassVar[str] = SINGLE_LABEL
+    multi_label_task: ClassVar[str] = MULTI_LABEL
 
 
-class ImageLabels(LabelsPart):
-    reads_corrections = True
-    audit_class = SourceAudit
+class ClassLabels(ImageLabels):
+    audit_class: type[ImageAudit] = ClassAudit
+    samples = IMAGE_FILES
 
-    def listed(self, params: PrepareParams) -> tuple[Source, Listing]:
-        return open_dataset(params.source, given(params.labels), params.lists, params)
-
-    def inspected(
-        self, listing: Listing, source: Source, memo_dir: Path | None
-    ) -> tuple[list[Inspected], list[Problem]]:
-        return inspect_images(listing.entries, source, memo_dir)
-
-    def picture_of(self, value_range: ValueRange, data: bytes) -> Pixels:
-        return decode(data, value_range=value_range)
-
-    def opened(self, params: PrepareParams) -> tuple[Source, Listing, Corrections]:
-        source, listing = self.listed(params)
+    def listed(self, params: PrepareParams) -> Listing:
+        source = open_source(params.source, params.name_encoding or params.encoding, self.samples)
+        listing = read_listing(gathered(source), given(params.labels), params.lists, params)
         if params.classes:
             listing.declare_classes(params.classes)
-        corrections = corrections_for(params, listing)
-        WholeSamples(corrections, listing)  # which names a fault before any image is opened
-        return source, listing, corrections
+        return listing
+
+    def resembles(self, source: Path, labels: Path | None) -> bool:
+        return has_samples(open_source(source, samples=self.samples), labels)
 
     def can_read(self, settings: Mapping[str, Any]) -> bool:
-        try:
-            _, listing, _ = self.opened(from_flags(PrepareParams, dict(settings)))
-        except UserError:
-            return False
-        has_images = any(has_image_suffix(entry.file) for entry in listing.entries)
-        return has_images and len(listing.classes()) > 1
-
-    def preview(self, params: PrepareParams) -> Iterator[str]:
-        _, listing, corrections = self.opened(params)
-        yield from listing.description()
-        yield from corrections.description()
-        yield from problem_summary([*listing.unusable, *listing.remarks, *corrections.remarks])
-
-    def audit(self, params: PrepareParams, memo_dir: Path | None = None) -> SourceAudit:
-        return self._audited(params, memo_dir, for_training=True)
-
-    def prepared(self, audit: SourceAudit, params: PrepareParams) -> Prepared:
-        require_tracked(audit.source, audit.listing, given(params.labels))
-        picture_of = partial(self.picture_of, audit.value_range)
-        return Prepared(audit.manifest(), illustrated(audit.problems, audit.source, picture_of))
-
-    def labelled(self, params: PrepareParams) -> Labelled:
-        audit = self._audited(params, None, for_training=False)
-        if audit.blockers:
-            raise UserError(audit.blockers[0])
-        return Labelled(audit.manifest(), [*audit.reading, *problem_summary(audit.left_out())])
-
-    def refused(self, error: UserError) -> Audit:
-        return self.audit_class.refused(error)
-
-    def _audited(
-        self, params: PrepareParams, memo_dir: Path | None, for_training: bool
-    ) -> SourceAudit:
-        source, listing, corrections = self.opened(params)
-        audit = audit_dataset(
-            source,
-            listing,
-            params.splits,
-            params.max_unusable,
-            corrections=corrections,
-            for_training=for_training,
-            inspected=self.inspected(listing, source, memo_dir),
-        )
-        return self.audit_class(**vars(audit), source=source, listing=listing)
+        """A list of a split that this reading leaves unexplained counts against it."""
+        with suppress(UserError):
+            params = from_flags(PrepareParams, dict(settings))
+            if not any(
+                map(has_image_suffix, open_source(params.source, samples=IMAGE_FILES).names)
+            ):
+                return False
+            listing = self.listed(params)
+            if listing.label_files or not any(map(_is_named_as_split, listing.source.names)):
+                has_images = any(has_image_suffix(entry.file) for entry in listing.entries)
+                return has_images and len(listing.classes()) > 1
+        return False
 
 
-PART = ImageLabels()
+def _is_named_as_split(name: str) -> bool:
+    return name.lower().endswith(LIST_SUFFIXES) and split_in(stem_of(name)) is not None
+
+
+PART = ClassLabels()

@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from paddleline.labels.audit import (
-    UNTRAINABLE,
-)
+from paddleline.labels.audit import UNTRAINABLE
 from paddleline.labels.corrections import Corrections, Row
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Problem
@@ -28,58 +26,63 @@ from paddleline.vision.labels.drawn import SHEET_SIDE, DrawnAudit
 from paddleline.vision.labels.inspection import inspect_images
 from paddleline.vision.labels.objects.annotations import Box
 from paddleline.vision.labels.objects.listing import BoxListing
-from paddleline.vision.labels.objects.params import PrepareParams
 
 FEW_BOXES = 12
 MOSTLY_OUTSIDE = 0.3  # of the boxes. With more, their numbers mean something else.
 
 
-@dataclass(frozen=True)
+@dataclass
 class BoxAudit(DrawnAudit):
     task: ClassVar[str] = TASK
 
     boxes: dict[str, list[Box]] = field(default_factory=dict)  # by image
 
-    @classmethod
-    def correct(
-        cls, corrections: Corrections, labels: dict[str, Any], image: Inspected, rows: list[Row]
-    ) -> None:
-        file = image.entry.file
-        pairs = corrected_boxes(labels["boxes"][file], rows, corrections)
-        if "masks" in labels:
-            if any(index is None for _, index in pairs):
-                cause = "a table cannot give a new object its mask. Outline it, or write drop."
-                raise corrections.fault(rows[-1], cause)
-            labels["masks"][file] = [labels["masks"][file][index] for _, index in pairs]
-        boxes = labels["boxes"][file] = [box for box, _ in pairs]
+    def correct(self, corrections: Corrections, image: Inspected, rows: list[Row]) -> None:
+        pairs = corrected_boxes(self.boxes[image.entry.file], rows, corrections)
+        self.set_boxes(image, [box for box, _ in pairs])
+
+    def set_boxes(self, image: Inspected, boxes: list[Box]) -> None:
+        self.boxes[image.entry.file] = boxes
         image.entry.labels = tuple(dict.fromkeys(b.name for b in boxes if b.kind == Kind.PLAIN))
+
+    def by_image(self) -> list[list[Box]]:
+        return [self.boxes[image.entry.file] for image in self.usable]
 
     def counts(self) -> Counter[str]:
         """Of the objects that must be found."""
-        boxes = (box for own in self.boxes.values() for box in own)
-        return Counter(box.name for box in boxes if box.kind == Kind.PLAIN)
+        return Counter(box.name for own in self.by_image() for box in own if box.kind == Kind.PLAIN)
+
+    def ignored(self) -> Counter[Kind]:
+        return Counter(box.kind for own in self.by_image() for box in own if box.kind != Kind.PLAIN)
 
     def as_json(self) -> dict[str, Any]:
-        ignored = sum(map(len, self.boxes.values())) - self.counts().total()
-        background = sum(not own for own in self.boxes.values())
-        return super().as_json() | {"ignored_boxes": ignored, "background_images": background}
+        background = sum(not own for own in self.by_image())
+        counts = {"ignored_boxes": self.ignored().total(), "background_images": background}
+        return super().as_json() | counts
 
-    def summary(self) -> Iterator[str]:
-        lines = list(super().summary())
+    def figures(self) -> Iterator[str]:
         counts = self.counts()
         most = ", ".join(f"{name} {count:,}" for name, count in counts.most_common(8))
-        more = ", and other classes" if len(counts) > 8 else ""
-        lines.insert(len(self.reading) + 1, f"{counts.total():,} boxes: {most}{more}")
-        yield from lines
+        yield f"{counts.total():,} boxes: {most}{', and other classes' * (len(counts) > 8)}"
+        marked_as = [f"{n:,} marked as {kind.name.lower()}" for kind, n in self.ignored().items()]
+        if marked_as:
+            yield f"Neither learned nor scored: {' and '.join(marked_as)}"
 
-    def target(self, image: Inspected) -> dict[str, Any]:
-        boxes = self.boxes[image.entry.file]
-        objects = [(self.classes.index(box.name), box.corners, int(box.kind)) for box in boxes]
+    def completed(self, params: Any, for_training: bool) -> Self:
+        if for_training and self.usable:
+            self.problems += _too_small(self)
+        return super().completed(params, for_training)
+
+    def target(self, sample: Inspected, ids: dict[str, int]) -> dict[str, Any]:
+        boxes = self.boxes[sample.entry.file]
+        objects = [(ids[box.name], box.corners, int(box.kind)) for box in boxes]
         areas = [box.area for box in boxes]
-        return {"shape": image.shape, "objects": objects} | ({"areas": areas} if any(areas) else {})
+        return {"shape": sample.shape, "objects": objects} | (
+            {"areas": areas} if any(areas) else {}
+        )
 
     def suited_shape(self) -> Shape:
-        return suited_shape((image.shape, self.boxes[image.entry.file]) for image in self.images)
+        return suited_shape((image.shape, self.boxes[image.entry.file]) for image in self.usable)
 
     def picture(self, file: str) -> Pixels:
         """What the boxes are drawn on."""
@@ -93,32 +96,23 @@ class BoxAudit(DrawnAudit):
         return marked(self.picture(file), marks, SHEET_SIDE)
 
 
-def audit_boxes(
-    listed: BoxListing, params: PrepareParams, memo_dir: Path | None, for_training: bool
-) -> BoxAudit:
-    source, listing, annotations = listed
-    opened, unreadable = inspect_images(listing.entries, source, memo_dir)
-    listing.unusable += unreadable
-    images = []
-    boxes = {}
-    of_boxes = []
-    for image in opened:
+def audit_boxes(listing: BoxListing, memo_dir: Path | None) -> BoxAudit:
+    audit = BoxAudit(listing)
+    for image in inspect_images(listing, memo_dir):
         file = image.entry.file
-        turn = cache(partial(_orientation, source, file))
-        own, problems = cleaned(annotations[file], file, image.shape, turn)
-        if own is None:
+        turn = cache(partial(_orientation, listing.source, file))
+        boxes, problems = cleaned(listing.annotations[file], file, image.shape, turn)
+        if boxes is None:
             listing.unusable += problems
-            continue
-        of_boxes += problems
-        image.entry.labels = tuple(dict.fromkeys(box.name for box in own if box.kind == Kind.PLAIN))
-        boxes[file] = own
-        images.append(image)
-
-    count = sum(len(annotations[file].boxes) for file in boxes)
-    of_boxes += [Problem(UNTRAINABLE, None, None, why) for why in _misread(of_boxes, count)]
-    if images and for_training:
-        of_boxes += too_small(images, boxes)
-    return BoxAudit.of(source, listing, images, params, for_training, of_boxes, boxes=boxes)
+        else:
+            audit.problems += problems
+            audit.usable.append(image)
+            audit.set_boxes(image, boxes)
+    count = sum(len(listing.annotations[file].boxes) for file in audit.boxes)
+    audit.problems += [
+        Problem(UNTRAINABLE, None, None, why) for why in _misread(audit.problems, count)
+    ]
+    return audit
 
 
 def _orientation(source: Source, file: str) -> int:
@@ -135,11 +129,11 @@ def _misread(problems: list[Problem], count: int) -> Iterator[str]:
         )
 
 
-def too_small(images: list[Inspected], boxes: dict[str, list[Box]]) -> Iterator[Problem]:
-    shape = suited_shape((image.shape, boxes[image.entry.file]) for image in images)
-    for image in images:
+def _too_small(audit: BoxAudit) -> Iterator[Problem]:
+    shape = audit.suited_shape()
+    for image, boxes in zip(audit.usable, audit.by_image(), strict=True):
         scale = np.divide(shape, image.shape).min()
-        for name, (x0, y0, x1, y1), *_ in boxes[image.entry.file]:
+        for name, (x0, y0, x1, y1), *_ in boxes:
             side = min(x1 - x0, y1 - y0) * scale
             if side < VISIBLE_SIDE:
                 cause = f"one {name} is {side:.1f} px across at {shape[0]}x{shape[1]}, init's size"

@@ -29,10 +29,10 @@ class Outlined(NamedTuple):
 
 
 def numbered_objects(
-    paired: Paired, images: list[Inspected], params: MaskParams
+    listing: Paired, images: list[Inspected], params: MaskParams
 ) -> Iterator[tuple[Inspected, list[Outlined]]]:
     """Each value of a mask, other than 0 or black, is one object."""
-    listing, files = paired.listing, paired.masks
+    files = listing.masks
     if len(params.classes) > 1 or any("_instanceIds" in file for file in files.values()):
         raise Unclear(
             "Masks that number their objects are read as one class. For several, export the "
@@ -41,8 +41,8 @@ def numbered_objects(
     (name,) = listing.declared_classes = params.classes or [UNNAMED]
     listing.facts.append(f"Each value but 0 is one {name}. prepare.classes names the class")
     by_file = {image.entry.file: image for image in images}
-    for file, scan in scanned(paired, list(by_file)):
-        fit = fitting(scan.shape, files[file], by_file[file], paired)
+    for file, scan in scanned(listing, list(by_file)):
+        fit = fitting(scan.shape, files[file], by_file[file], listing)
         if fit:
             places = fit(scan.places())
             own = _objects_among(scan, files[file], listing.remarks)
@@ -51,16 +51,15 @@ def numbered_objects(
 
 
 def outlined_objects(
-    listed: BoxListing, images: list[Inspected], params: MaskParams
+    listing: BoxListing, images: list[Inspected], params: MaskParams
 ) -> Iterator[tuple[Inspected, list[Outlined]]]:
-    listing = listed.listing
     if params.classes:
         listing.declare_classes(params.classes)
     for image in images:
         file = image.entry.file
-        annotation = listed.annotations[file]
+        annotation = listing.annotations[file]
         try:
-            objects = _painted(annotation, image, listed)
+            objects = _painted(annotation, image, listing)
         except (ValueError, TypeError, OverflowError) as error:
             listing.unusable.append(undrawable(file, annotation.listed_in, error))
             continue
@@ -85,12 +84,14 @@ def _objects_among(scan: Scan, file: str, remarks: list[Problem]) -> list[int]:
     return solid
 
 
-def _painted(annotation: Annotation, image: Inspected, listed: BoxListing) -> list[Outlined] | None:
+def _painted(
+    annotation: Annotation, image: Inspected, listing: BoxListing
+) -> list[Outlined] | None:
     canvas, scale = annotation.canvas(image.shape)
-    fit = fitting(canvas.shape, annotation.listed_in, image, listed)
+    fit = fitting(canvas.shape, annotation.listed_in, image, listing)
     if not fit:
         return None
-    named = class_finder(listed.listing.classes())
+    named = class_finder(listing.classes())
     objects = []
     for box in annotation.boxes:
         canvas[:] = 0

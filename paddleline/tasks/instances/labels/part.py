@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
+from paddleline.labels.corrections import Corrections, Row
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Problem
-from paddleline.tasks.detection.labels.audit import BoxAudit, too_small
+from paddleline.tasks.detection.labels.audit import BoxAudit
+from paddleline.tasks.detection.labels.correcting import corrected_boxes
 from paddleline.tasks.instances import TASK
 from paddleline.tasks.instances.labels.objects import Outlined, numbered_objects, outlined_objects
 from paddleline.vision.drawing import with_patches
-from paddleline.vision.images.boxes import Kind
 from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.patches import from_rle, to_rle
 from paddleline.vision.labels.drawn import DrawnLabels
@@ -24,15 +25,24 @@ from paddleline.vision.labels.objects.files import holds_boxes
 Rle = dict[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass
 class InstanceAudit(BoxAudit):
     task: ClassVar[str] = TASK
 
     masks: dict[str, list[Rle]] = field(default_factory=dict)  # by image, one for each box
 
-    def target(self, image: Inspected) -> dict[str, Any]:
-        masks = [rle["counts"] for rle in self.masks[image.entry.file]]
-        return super().target(image) | {"masks": masks}
+    def correct(self, corrections: Corrections, image: Inspected, rows: list[Row]) -> None:
+        file = image.entry.file
+        places = [place for _, place in corrected_boxes(self.boxes[file], rows, corrections)]
+        if None in places:
+            cause = "a table cannot give a new object its mask. Outline it, or write drop."
+            raise corrections.fault(rows[-1], cause)
+        self.masks[file] = [self.masks[file][place or 0] for place in places]
+        super().correct(corrections, image, rows)
+
+    def target(self, sample: Inspected, ids: dict[str, int]) -> dict[str, Any]:
+        masks = [rle["counts"] for rle in self.masks[sample.entry.file]]
+        return super().target(sample, ids) | {"masks": masks}
 
     def picture(self, file: str) -> Pixels:
         return with_patches(super().picture(file), list(map(from_rle, self.masks[file])))
@@ -48,27 +58,20 @@ class InstanceLabels(DrawnLabels):
     def listed(self, params: MaskParams) -> Listed:
         return list_masks(params, of_objects=True)
 
-    def audited(
-        self, listed: Listed, params: MaskParams, memo_dir: Path | None, for_training: bool
+    def inspected(
+        self, listing: Listed, params: MaskParams, memo_dir: Path | None
     ) -> InstanceAudit:
-        source, listing = listed.source, listed.listing
-        opened, unreadable = inspect_images(listing.entries, source, memo_dir)
-        listing.unusable += unreadable
-        if isinstance(listed, Paired):
-            found = numbered_objects(listed, opened, params)
+        opened = inspect_images(listing, memo_dir)
+        if isinstance(listing, Paired):
+            found = numbered_objects(listing, opened, params)
         else:
-            found = outlined_objects(listed, opened, params)
-        boxes = {}
-        masks = {}
+            found = outlined_objects(listing, opened, params)
+        audit = InstanceAudit(listing)
         for image, objects in found:
-            file = image.entry.file
-            boxes[file], masks[file] = _distinct(objects, image, listing.remarks)
-            plain = (box.name for box in boxes[file] if box.kind == Kind.PLAIN)
-            image.entry.labels = tuple(dict.fromkeys(plain))
-        images = [image for image in opened if image.entry.file in boxes]
-        problems = list(too_small(images, boxes)) if images and for_training else []
-        labels = {"boxes": boxes, "masks": masks}
-        return InstanceAudit.of(source, listing, images, params, for_training, problems, **labels)
+            boxes, audit.masks[image.entry.file] = _distinct(objects, image, listing.remarks)
+            audit.set_boxes(image, boxes)
+        audit.usable = [image for image in opened if image.entry.file in audit.boxes]
+        return audit
 
 
 def _distinct(

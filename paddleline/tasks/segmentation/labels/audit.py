@@ -8,10 +8,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from paddleline.labels.audit import UNTRAINABLE
 from paddleline.labels.corrections import Corrections, Row
 from paddleline.labels.inspected import Inspected
-from paddleline.labels.listing import Problem
 from paddleline.tasks.segmentation import TASK
 from paddleline.tasks.segmentation.labels.params import PrepareParams
 from paddleline.tasks.segmentation.labels.reading import Mask, paint_masks, read_masks
@@ -24,32 +22,29 @@ from paddleline.vision.labels.mask_files.pairs import Paired
 from paddleline.vision.labels.mask_files.reading import Listed, fitting
 
 
-@dataclass(frozen=True)
+@dataclass
 class MaskAudit(DrawnAudit):
     task: ClassVar[str] = TASK
 
     masks: dict[str, Mask] = field(default_factory=dict)  # by image
 
-    @classmethod
-    def correct(
-        cls, corrections: Corrections, labels: dict[str, Any], image: Inspected, rows: list[Row]
-    ) -> None:
+    def correct(self, corrections: Corrections, image: Inspected, rows: list[Row]) -> None:
         """All of an image's pixels of the class under `label` get another, or are ignored."""
-        mask = labels["masks"][image.entry.file]
-        changes = {}
+        mask = self.masks[image.entry.file]
+        changes: dict[str | None, str | None] = {}
         for row in rows:
             former = corrections.named(row.label)
             if not former or former not in mask.names:
                 raise corrections.fault(row, "the label must be a class of this image's mask.")
             changes[former] = corrections.class_in(row, row.correction)
         names = [changes.get(name, name) for name in mask.names]
-        labels["masks"][image.entry.file] = mask._replace(names=names)
+        self.masks[image.entry.file] = mask._replace(names=names)
         image.entry.labels = tuple(dict.fromkeys(filter(None, names)))
 
     def pixels(self, only_solid: bool = False) -> Counter[str | None]:
         """By class, and for None those that are ignored."""
         counts: Counter[str | None] = Counter()
-        for scan, names, _ in self.masks.values():
+        for scan, names, _ in (self.masks[image.entry.file] for image in self.usable):
             for name, count in zip(names, scan.solid if only_solid else scan.pixels, strict=True):
                 counts[name] += count
         return counts
@@ -59,18 +54,21 @@ class MaskAudit(DrawnAudit):
         by_class = {name: pixels[name] for name in self.classes}
         return super().as_json() | {"pixels": by_class, "ignored_pixels": pixels[None]}
 
-    def summary(self) -> Iterator[str]:
-        lines = list(super().summary())
+    def figures(self) -> Iterator[str]:
         pixels = self.pixels()
         shares = [
             f"{name} {100 * n / pixels.total():.2g}%" for name, n in pixels.most_common() if name
         ]
         more = ", and other classes" if len(shares) > 12 else ""
-        lines.insert(len(self.reading) + 1, f"Of the pixels: {', '.join(shares[:12])}{more}")
-        yield from lines
+        yield f"Of the pixels: {', '.join(shares[:12])}{more}"
 
-    def target(self, image: Inspected) -> dict[str, Any]:
-        mask = self.masks[image.entry.file]
+    def why_untrainable(self) -> str | None:
+        if len({name for image in self.usable for name in image.entry.labels}) == 1:
+            return "All pixels have the same class."
+        return super().why_untrainable()
+
+    def target(self, sample: Inspected, ids: dict[str, int]) -> dict[str, Any]:
+        mask = self.masks[sample.entry.file]
         return {"mask": mask.scan.text, "ids": self._ids(mask)}
 
     def class_ids(self, file: str) -> np.ndarray:
@@ -86,29 +84,21 @@ class MaskAudit(DrawnAudit):
         return [self.classes.index(name) if name else IGNORE for name in mask.names]
 
 
-def audit_masks(
-    listed: Listed, params: PrepareParams, memo_dir: Path | None, for_training: bool
-) -> MaskAudit:
-    source, listing = listed.source, listed.listing
-    opened, unreadable = inspect_images(listing.entries, source, memo_dir)
-    listing.unusable += unreadable
-    if isinstance(listed, Paired):
-        found = read_masks(listed, opened, params)
+def audit_masks(listing: Listed, params: PrepareParams, memo_dir: Path | None) -> MaskAudit:
+    opened = inspect_images(listing, memo_dir)
+    if isinstance(listing, Paired):
+        found = read_masks(listing, opened, params)
     else:
-        found = paint_masks(listed, opened, params)
-    images = []
-    masks = {}
+        found = paint_masks(listing, opened, params)
+    audit = MaskAudit(listing)
     for image in opened:
         file = image.entry.file
-        mask = _fitted(found[file], image, listed) if file in found else None
+        mask = _fitted(found[file], image, listing) if file in found else None
         if mask:
             image.entry.labels = tuple(dict.fromkeys(filter(None, mask.names)))
-            masks[file] = mask
-            images.append(image)
-    problems = []
-    if for_training and len({name for image in images for name in image.entry.labels}) == 1:
-        problems.append(Problem(UNTRAINABLE, None, None, "All pixels have the same class."))
-    return MaskAudit.of(source, listing, images, params, for_training, problems, masks=masks)
+            audit.masks[file] = mask
+            audit.usable.append(image)
+    return audit
 
 
 def _fitted(mask: Mask, image: Inspected, listed: Listed) -> Mask | None:

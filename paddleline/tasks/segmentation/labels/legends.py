@@ -1,31 +1,36 @@
 """The names of the masks' values: from a file beside them, or from a data set's convention."""
 
-import csv
 import re
 from collections.abc import Iterable
-from contextlib import suppress
-from itertools import product
 from typing import Any, NamedTuple
 
-from paddleline.data.names import heading_key
 from paddleline.errors import LineError
+from paddleline.labels.files import LabelFile
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
+from paddleline.labels.tables.subject import Subject
+from paddleline.labels.tables.table import read_table
 from paddleline.sources.source import Source
 from paddleline.sources.text import tidy
 from paddleline.tasks.segmentation.labels.params import PrepareParams
 from paddleline.vision.images.files import has_image_suffix
+from paddleline.vision.labels.mask_files.reading import LEGEND_FILES
 from paddleline.vision.labels.mask_files.scans import Value
-from paddleline.vision.labels.objects.annotations import LabelFile
-from paddleline.vision.labels.tables.delimited import Line, numbered_lines
 
 VOID = "void"
 
-_FILES = re.compile(
-    r"_?(class(es)?|labels?)(_?(names|list|dict|map|colou?rs))?(_seg)?\.(txt|csv|tsv)", re.I
-)
 _NAME_HEADINGS = ("name", "classname", "class", "label", "names", "classes")
-_VALUE_HEADINGS = "r g b", "red green blue", "color", "colour", "pixelvalue", "value", "id", "index"
+_VALUE_HEADINGS = (
+    "r g b",
+    "red green blue",
+    "color",
+    "colour",
+    "pixelvalue",
+    "value",
+    "id",
+    "index",
+    "idx",
+)
 _HEX_COLOUR = re.compile(r"#([\da-f]{2})([\da-f]{2})([\da-f]{2})\b", re.I)
 _NUMBER = re.compile(r"(?<![^\s,;:=(\[\"])\d+(?![^\s,;:=)\]\"])")
 # The 19 that Cityscapes scores, by their `labelIds`. Their order gives the `labelTrainIds`.
@@ -54,13 +59,15 @@ def find_legend(holders: Iterable[Source], mask: str, params: PrepareParams) -> 
         name: _read(LabelFile(holder, name, params.encoding))
         for holder in holders
         for name in holder.names
-        if (name == wanted if wanted else _FILES.fullmatch(name.rpartition("/")[2]))
+        if (name == wanted if wanted else LEGEND_FILES.fullmatch(name.rpartition("/")[2]))
     }
     legends = [legend for legend in found.values() if legend.names]
     if wanted and not legends:
         raise Unclear(f"{setting('class_names', wanted)} is not in the data, or names no class.")
     if any(legend[1:] != legends[0][1:] for legend in legends):
         raise Unclear(f"{' and '.join(found)} differ. Choose one with {setting('class_names')}.")
+    if legends and legends[0].origin.endswith("objectInfo150.txt"):  # ADE20K's 0 is unlabelled
+        return Legend(legends[0].origin, [VOID, *legends[0].names], [0, *(legends[0].values or ())])
     if legends:
         return legends[0]
     if re.search("_gt(Fine|Coarse)_labelTrainIds", mask):
@@ -72,11 +79,11 @@ def find_legend(holders: Iterable[Source], mask: str, params: PrepareParams) -> 
 
 def _read(file: LabelFile) -> Legend:
     """A line has a name and, on either side of it, perhaps an id or a colour."""
-    lines = list(numbered_lines(file.text, file.name))
+    lines = list(file.listed())
     if any(has_image_suffix(word) for _, line in lines for word in re.split(r"[\s,;]", line)):
         return Legend(file.name, [])
     lines = [(number, line) for number, line in lines if line.strip() != "__ignore__"]  # LabelMe's
-    table = _under_headings(lines, file.name)
+    table = _under_headings(file)
     if table is not None:
         return table
     entries = [_entry(line) for _, line in lines]
@@ -88,31 +95,20 @@ def _read(file: LabelFile) -> Legend:
     )
 
 
-def _under_headings(lines: list[Line], filename: str) -> Legend | None:
-    for (place, (_, line)), delimiter in product(enumerate(lines), ",;\t"):
-        keys = list(map(heading_key, line.split(delimiter)))
-        name = next((key for key in _NAME_HEADINGS if key in keys), None)
-        wanted = next((own.split() for own in _VALUE_HEADINGS if set(own.split()) <= set(keys)), ())
-        if name and wanted:
-            numbers = [number for number, _ in lines[place + 1 :]]
-            rows = list(
-                csv.DictReader(
-                    (own for _, own in lines[place + 1 :]), keys, restval="", delimiter=delimiter
-                )
-            )
-            rows = [row for row in rows if heading_key(row[name]) not in ("total", "sum")]
-            values = [
-                _entry(" ".join(map(_whole, (row[key] for key in wanted))))[1] for row in rows
-            ]
-            return _checked(filename, numbers, [tidy(row[name]) for row in rows], values)
+def _under_headings(file: LabelFile) -> Legend | None:
+    subject = Subject([*_NAME_HEADINGS, *" ".join(_VALUE_HEADINGS).split()])
+    subject.is_labelled = True
+    table = read_table(file, subject)
+    name = table.with_key(_NAME_HEADINGS)
+    for keys in map(str.split, _VALUE_HEADINGS):
+        columns = [table.with_key([key]) for key in keys]
+        if name is not None and None not in columns:
+            rows = list(table.stream())
+            cells = ([subject.class_name(row.cell(own or 0)) for own in columns] for row in rows)
+            values = [_entry(" ".join(own))[1] for own in cells]
+            names = [tidy(row.cell(name)) for row in rows]
+            return _checked(file.name, [row.line for row in rows], names, values)
     return None
-
-
-def _whole(cell: str) -> str:
-    """A spreadsheet may write 128 as 128.0 or 1.28E+02."""
-    with suppress(ValueError, OverflowError):
-        return str(int(float(cell)))
-    return cell
 
 
 def _checked(filename: str, lines: list[int], names: list[str], values: list[Any]) -> Legend:

@@ -10,7 +10,7 @@ from paddleline.vision.labels.mask_files.reading import kind_of_masks, list_mask
 class MaskLabels(DrawnLabels):
     audit_class = MaskAudit
     listed = staticmethod(list_masks)
-    audited = staticmethod(audit_masks)
+    inspected = staticmethod(audit_masks)
 
     def recognises(self, source: Path, labels: Path | None) -> bool:
         """Outlines are not claimed, as they are of single objects."""

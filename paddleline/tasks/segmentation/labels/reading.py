@@ -28,13 +28,15 @@ class Mask(NamedTuple):
     origin: str  # its file
 
 
-def read_masks(paired: Paired, images: list[Inspected], params: PrepareParams) -> dict[str, Mask]:
+def read_masks(listing: Paired, images: list[Inspected], params: PrepareParams) -> dict[str, Mask]:
     """By image. It settles the listing's classes, and adds to its facts and problems."""
-    source, holder, listing, files = paired
-    scans = dict(scanned(paired, [image.entry.file for image in images]))
+    files = listing.masks
+    scans = dict(scanned(listing, [image.entry.file for image in images]))
     if not scans:
         return {}
-    legend = find_legend(dict.fromkeys((source, holder)), min(files.values()), params)
+    legend = find_legend(
+        dict.fromkeys((listing.source, listing.holder)), min(files.values()), params
+    )
     values = values_of(list(scans.values()), bool(legend and legend.has_colours))
     meanings = meanings_of(list(scans.values()), values, legend, params.ignore)
     listing.facts += meanings.facts
@@ -55,16 +57,15 @@ def read_masks(paired: Paired, images: list[Inspected], params: PrepareParams) -
 
 
 def paint_masks(
-    listed: BoxListing, images: list[Inspected], params: PrepareParams
+    listing: BoxListing, images: list[Inspected], params: PrepareParams
 ) -> dict[str, Mask]:
     """Like `read_masks`. An object covers those before it, and the rest is background."""
-    _, listing, annotations = listed
     ignored = class_finder(params.ignore.split(","))
     names = list(dict.fromkeys([BACKGROUND, *listing.classes()]))
     _declare(listing, [name for name in names if not ignored(name)], params.classes)
     masks = {}
     for image in images:
-        file, annotation = image.entry.file, annotations[image.entry.file]
+        file, annotation = image.entry.file, listing.annotations[image.entry.file]
         try:
             scan = scan_of(_painted(annotation, image.shape, names))
         except (ValueError, TypeError, OverflowError) as error:

@@ -1,85 +1,103 @@
 """CoNLL: a word and its tag on each line, and an empty line after each sentence."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, zip_longest
 
 from paddleline.errors import UserError
 from paddleline.labels.params import setting
-from paddleline.tasks.tagging.labels.listing import Span, SpanListing
+from paddleline.labels.tables.rows import Row
+from paddleline.labels.tables.table import Table
+from paddleline.tasks.tagging.labels.offsets import Written
 from paddleline.tasks.tagging.labels.params import PrepareParams
-from paddleline.tasks.text.labels.listing import NotText, entry_at
+from paddleline.tasks.tagging.labels.tags import joined, scheme_of
+from paddleline.tasks.text.labels.listing import NotText, TextListing, entry_at
 
-TAG = re.compile(r"O|[BIESLUM][-_].+|[BI]", re.IGNORECASE)
-_IDEOGRAPHS = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+WORD_HEADINGS = ("word", "token", "words", "tokens")
 _JUDGED_LINES = 2000
+_MOST_COLUMNS = 12
 
-Sentence = list[tuple[int, list[str]]]  # each line's number and fields
+Sentence = list[Row]
 
 
-def read_conll(text: str, name: str, params: PrepareParams, listing: SpanListing) -> None:
-    sentences = list(_sentences(text, params.delimiter))
-    lines = [fields for sentence in sentences for _, fields in sentence]
-    word, tag = _columns(lines[:_JUDGED_LINES], name, params)
+def read_conll(
+    found: Iterator[Sentence],
+    name: str,
+    params: PrepareParams,
+    listing: TextListing,
+    word: int | None = None,
+) -> list[Written]:
+    sentences = list(islice(found, 200 if listing.is_sample else None))
+    rows = list(chain.from_iterable(sentences))
+    tag = _tag_column(rows[:_JUDGED_LINES], name)
+    if word is None:
+        are_numbered = sum(row.cell(0).isdecimal() for row in rows) > 0.8 * len(rows)
+        word = _numbered(params, "text_column", int(tag > 1 and are_numbered))
+        tag = _numbered(params, "label_column", tag)
     listing.layout = "conll"
     listing.facts.append(f"{name}: CoNLL; words in column {word + 1}, and tags in column {tag + 1}")
+    scheme = scheme_of(row.cell(tag) for row in rows)
+    tagged = []
     for sentence in sentences:
-        odd = [n for n, fields in sentence if not TAG.fullmatch("".join(fields[tag : tag + 1]))]
+        odd = [row.line for row in sentence if row.cell(tag) not in scheme]
         if odd:
             listing.refuse(
                 entry_at(name, odd[0]), "unreadable", "the line has no tag, as O or B-PER"
             )
-            continue
-        words, tags = ([fields[column] for _, fields in sentence] for column in (word, tag))
-        listing.add_tagged(entry_at(name, sentence[0][0]), *joined(words, tags))
+        else:
+            words = [row.cell(word) for row in sentence]
+            text, spans = joined(words, [scheme[row.cell(tag)] for row in sentence])
+            tagged.append(Written.of_words(entry_at(name, sentence[0].line), text, spans))
+    return tagged
 
 
-def joined(words: Sequence[str], tags: Sequence[str]) -> tuple[str, list[Span]]:
-    """The sentence, and its spans. Tags may be IOB1, IOB2, BIOES, BILOU or BMES."""
-    is_unspaced = sum(bool(_IDEOGRAPHS.match(word)) for word in words) > len(words) / 3
-    text = ""
-    spans: list[Span] = []
-    open_name = None
-    for word, tag in zip(words, tags, strict=True):
-        # Among Chinese characters, a Latin word is often spelt out with a letter on each line.
-        is_latin_word = len(word) > 1 and (text[-1:] + word).isascii()
-        start = len(text) + bool(text and (is_latin_word or not is_unspaced))
-        text = text.ljust(start) + word
-        role, name = tag[0].upper(), tag[2:] or "span"
-        if role in "IMEL" and name == open_name:
-            spans[-1] = spans[-1]._replace(end=len(text))
-        elif role != "O":
-            spans.append(Span(start, len(text), name))
-        open_name = name if role in "BIM" else None
-    return text, spans
-
-
-def _sentences(text: str, delimiter: str | None) -> Iterator[Sentence]:
+def sentences_in(lines: Iterable[str], delimiter: str | None) -> Iterator[Sentence]:
+    """PaddleNLP has a whole sentence on a line, with \\2 between its words and between its tags."""
     sentence: Sentence = []
-    for number, line in enumerate([*text.split("\n"), ""], 1):
+    for number, line in enumerate(chain(lines, [""]), 1):
         separator = delimiter or ("\t" if "\t" in line.strip() else " ")
         fields = [own.strip() for own in line.split(separator) if own.strip(" ")]
-        if not any(fields) or fields[0] == "-DOCSTART-":
+        is_comment = not sentence and line.startswith(("# ", "#\t")) and not scheme_of(fields[-1:])
+        if "\2" in line:
+            pairs = zip_longest(*(own.split("\2") for own in line.split("\t")), fillvalue="")
+            yield [Row(number, list(pair)) for pair in pairs]
+        elif not any(fields) or fields[0] == "-DOCSTART-":
             if sentence:
                 yield sentence
             sentence = []
-        elif sentence or not line.startswith("# ") or any(map(TAG.fullmatch, fields[1:])):
-            sentence.append((number, fields))
+        elif not is_comment and fields != ["text_a", "label"]:
+            sentence.append(Row(number, fields))
 
 
-def _columns(lines: list[list[str]], name: str, params: PrepareParams) -> tuple[int, int]:
-    """Of several columns of tags, such as chunks and entities, the last is taken."""
+def sentences_of(table: Table) -> Iterator[Sentence]:
+    """A column numbers them, perhaps only in their first rows. Else empty rows part them."""
+    column = next((c for c in table.filled() if table.key(c).startswith("sent")), None)
+    sentence: Sentence = []
+    for row in table.stream():
+        if column is None:
+            is_new = sentence and row.line > sentence[-1].line + 1
+        else:
+            is_new = sentence and row.cell(column) not in ("", sentence[0].cell(column))
+        if is_new:
+            yield sentence
+            sentence = []
+        sentence.append(row)
+    yield sentence
 
-    def mostly(column: int, pattern: re.Pattern[str]) -> bool:
-        matches = sum(bool(pattern.fullmatch("".join(f[column : column + 1]))) for f in lines)
-        return matches > 0.8 * len(lines)
 
-    width = max(map(len, lines), default=0)
-    tags = [column for column in range(1, min(width, 12)) if mostly(column, TAG)]
-    if not tags:
-        raise NotText(f"{name} has no column of tags such as O and B-PER.")
-    word = int(tags[0] > 1 and mostly(0, re.compile(r"\d+")))  # words may be numbered
-    settings = {"text_column": params.text_column, "label_column": params.label_column}
-    for key, value in settings.items():
-        if value and value not in map(str, range(1, tags[-1] + 2)):
-            raise UserError(f"{setting(key, value)}: give the column's number, from 1.")
-    return int(params.text_column or word + 1) - 1, int(params.label_column or tags[-1] + 1) - 1
+def _tag_column(rows: list[Row], name: str) -> int:
+    """Of several, such as chunks and entities, the last. But not one of spans within spans."""
+    width = min(max((len(row.cells) for row in rows), default=0), _MOST_COLUMNS)
+    schemes = {column: scheme_of(row.cell(column) for row in rows) for column in range(1, width)}
+    classes = {c: {tag[2:] for tag in own.values()} for c, own in schemes.items() if own}
+    if not classes:
+        cause = "no column of tags such as O and B-PER" if rows else "no words: it is empty"
+        raise NotText(f"{name} has {cause}.")
+    last = max(classes)
+    return next(column for column, own in classes.items() if own >= classes[last])
+
+
+def _numbered(params: PrepareParams, key: str, default: int) -> int:
+    value = getattr(params, key)
+    if value and value not in map(str, range(1, _MOST_COLUMNS + 1)):
+        raise UserError(f"{setting(key, value)}: give the column's number, from 1.")
+    return int(value) - 1 if value else default

@@ -23,20 +23,24 @@ class Unlabelled(NotText):
 class TextListing(Listing):
     texts: dict[str, str] = field(default_factory=dict)  # by the entry's file
     columns: list[str] = field(default_factory=list)  # the headings that the texts stood under
+    is_sample: bool = False  # whether only the start of the data is read, to recognise it by
 
     def add(self, entry: Entry, *parts: str) -> bool:
         """A text, or a pair. Return whether it is usable."""
-        if any(map(_STRAY.search, (*parts, *entry.labels))):
+        text = PAIR_MARK.join([own.replace(PAIR_MARK, " ") for own in parts])
+        whole = text + "".join(entry.labels)
+        if not whole.isascii() and _STRAY.search(whole):
             cause = f"it has a byte that is not text. If many do, set {setting('encoding')}"
             self.refuse(entry, "stray_byte", cause)
         elif not all(map(str.strip, parts)):
             self.refuse(entry, "empty_text", "the text is empty")
-        elif sum(map(len, parts)) > MAX_CHARACTERS:
+        elif len(text) > MAX_CHARACTERS:
             self.refuse(entry, "too_long", f"the text is over {MAX_CHARACTERS:,} characters long")
         else:
             self.entries.append(entry)
-            self.texts[entry.file] = PAIR_MARK.join(own.replace(PAIR_MARK, " ") for own in parts)
-        return entry.file in self.texts
+            self.texts[entry.file] = text
+            return True
+        return False
 
     def refuse(self, entry: Entry, kind: str, cause: str) -> None:
         self.unusable.append(Problem.of(entry, kind, cause))

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from paddleline.labels.params import BasePrepareParams, SplitParams
-from paddleline.labels.reading import Character, ClassNames, FileParams, Name
+from paddleline.labels.reading import ClassNames, FileParams, LabelParams, Name
 
 
 class WrittenParams(FileParams, BasePrepareParams):
@@ -14,7 +14,5 @@ class WrittenParams(FileParams, BasePrepareParams):
     splits: SplitParams = SplitParams(val_share=0.1)
 
 
-class PrepareParams(WrittenParams):
+class PrepareParams(LabelParams, WrittenParams):
     layout: Literal["auto", "table", "lines", "fasttext", "folders"] = "auto"
-    label_separator: Character | None = None
-    multi_label: bool | None = None

@@ -1,84 +1,75 @@
 """Reads a data set of labelled texts, for `init`, `check` and the prepare stage."""
 
+import gc
 import re
 from abc import abstractmethod
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from paddleline.config.section import NO_INPUT
-from paddleline.errors import LineError, UserError
-from paddleline.labels.audit import examples_by_kind, problem_summary
-from paddleline.labels.listing import Unclear
-from paddleline.labels.part import Labelled, LabelsPart, Prepared
-from paddleline.tasks.text.labels.audit import TextAudit
-from paddleline.tasks.text.labels.files import (
-    data_files,
-    is_media,
-    is_mostly_media,
-    opened,
-)
+from paddleline.data.files import is_media
+from paddleline.errors import UserError
+from paddleline.labels.audit import ListedLabels, examples_by_kind
+from paddleline.labels.part import Prepared
+from paddleline.tasks.text.labels.audit import TextAudit, inspect_texts, length_problems
+from paddleline.tasks.text.labels.files import data_files, opened
 from paddleline.tasks.text.labels.layouts import list_texts
 from paddleline.tasks.text.labels.listing import TextListing
 from paddleline.tasks.text.labels.params import PrepareParams, WrittenParams
 
 _SNIFFED_BYTES = 20_000
+_FEW_MEDIA = 5  # a logo or a plot may lie beside the texts
 
 
-class WrittenLabels(LabelsPart):
+class WrittenLabels(ListedLabels):
     """What the tasks with texts do alike."""
 
-    reads_corrections = True
-    audit_class: type[TextAudit]
     params_class: type[WrittenParams]
+    _previewed: tuple[Any, TextListing] | None = None
 
     @abstractmethod
-    def read(self, params: Any) -> TextListing: ...
+    def read(self, params: Any, is_sample: bool = False) -> TextListing: ...
 
     def listed(self, params: Any) -> TextListing:
+        if self._previewed and self._previewed[0] is params:
+            return self._previewed[1]
         listing = self.read(params)
         if params.classes:
             listing.declare_classes(params.classes)
         return listing
 
-    def recognises(self, source: Path, labels: Path | None) -> bool:
-        params = self.params_class(source=source, labels=labels or NO_INPUT, classes=[])
-        try:
-            holder, names = opened(params)
-            if is_mostly_media(names) or (labels and labels.is_dir()):
-                return False
-            for name in data_files(names)[:3]:
-                if _names_media(holder.read(name, _SNIFFED_BYTES)):
-                    return False
-            return self.is_own(params)
-        except (UserError, OSError):
-            return False
-
-    def is_own(self, params: Any) -> bool:
-        return bool(self.read(params).classes())
-
-    def located(self, source: Path, labels: Path | None) -> tuple[Path, Path | None]:
-        return labels or source, None
-
     def preview(self, params: Any) -> Iterator[str]:
-        listing = self.listed(params)
-        yield from listing.description()
-        yield from problem_summary([*listing.unusable, *listing.remarks])
+        self._previewed = params, self.listed(params)  # `init` then fits its recipe to it
+        return super().preview(params)
 
-    def audit(self, params: Any, memo_dir: Path | None = None) -> TextAudit:
-        return self.audit_class.of(self.listed(params), params, for_training=True)
+    def audit(self, params: Any, memo_dir: Path | None = None, for_training: bool = True) -> Any:
+        gc.disable()  # it would spend a third of the time on millions of rows that have no cycles
+        try:
+            return super().audit(params, memo_dir, for_training)
+        finally:
+            gc.enable()
+
+    def inspected(self, listing: TextListing, params: Any, memo_dir: Path | None) -> Any:
+        return self.audit_class(listing, inspect_texts(listing))
 
     def prepared(self, audit: TextAudit, params: Any) -> Prepared:
         return Prepared(audit.manifest(), examples_by_kind(audit.problems))
 
-    def labelled(self, params: Any) -> Labelled:
-        audit = self.audit_class.of(self.listed(params), params, for_training=False)
-        if audit.blockers:
-            raise UserError(audit.blockers[0])
-        return Labelled(audit.manifest(), [*audit.reading, *problem_summary(audit.left_out())])
+    def located(self, source: Path, labels: Path | None) -> tuple[Path, Path | None]:
+        return labels or source, None
 
-    def refused(self, error: UserError) -> TextAudit:
-        return self.audit_class.refused(error)
+    def sample_of(self, source: Path, labels: Path | None) -> TextListing | None:
+        """The start of the data. None if it has or names images or clips."""
+        params = self.params_class(source=source, labels=labels or NO_INPUT, classes=[])
+        holder, names = opened(params)
+        media = sum(map(is_media, names))
+        if media > _FEW_MEDIA or media >= len(names) / 2 or (labels and labels.is_dir()):
+            return None
+        if any(_names_media(holder.read(name, _SNIFFED_BYTES)) for name in data_files(names)[:3]):
+            return None
+        return self.read(params, is_sample=True)
 
 
 def _names_media(start: bytes) -> bool:
@@ -90,16 +81,29 @@ def _names_media(start: bytes) -> bool:
 class TextLabels(WrittenLabels):
     audit_class = TextAudit
     params_class = PrepareParams
+    read = staticmethod(list_texts)
 
-    def read(self, params: PrepareParams) -> TextListing:
-        return list_texts(params)
+    def inspected(self, listing: TextListing, params: Any, memo_dir: Path | None) -> TextAudit:
+        return TextAudit(listing, inspect_texts(listing), list(length_problems(listing)))
 
-    def is_own(self, params: PrepareParams) -> bool:
-        try:
-            listing = self.read(params)
-        except (Unclear, LineError):  # of which this task can say more than the default one
-            return True
-        return any(re.search(r"[^\W\d]{2}", text) for text in listing.texts.values())
+    def recognises(self, source: Path, labels: Path | None) -> bool:
+        with suppress(UserError, OSError):
+            sample = self.sample_of(source, labels)
+            return bool(sample and any(re.search(r"[^\W\d]{2}", t) for t in sample.texts.values()))
+        return False
+
+    def resembles(self, source: Path, labels: Path | None) -> bool:
+        holder, names = opened(PrepareParams(source=source, labels=labels or NO_INPUT, classes=[]))
+        with suppress(OSError):
+            heads = {
+                name: holder.read(name, _SNIFFED_BYTES) for name in (data_files(names) or names)[:3]
+            }
+            return any(
+                name.lower().endswith((".xlsx", ".parquet")) or b"\0\0" not in head
+                for name, head in heads.items()
+                if not is_media(name)
+            )
+        return False
 
 
 PART = TextLabels()

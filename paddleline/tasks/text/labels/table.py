@@ -1,115 +1,173 @@
-"""Texts and labels from the rows of a table."""
+"""Texts and labels from the rows of a data set's tables, which all get one reading."""
 
-import re
 from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
 
-from paddleline.errors import LineError, UserError
-from paddleline.labels.grid import LIST_MARK, Grid, Row
-from paddleline.labels.identities import group_in, identity_column, may_name_owners
+from paddleline.labels.class_names import name_labels, note_class_file
+from paddleline.labels.files import LabelFile
+from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.labels.reading import NONE
-from paddleline.sources.text import tidy
-from paddleline.tasks.text.labels.columns import (
-    Table,
-    are_flags,
-    label_columns,
-    split_column,
-    table_of,
-    text_columns,
-)
+from paddleline.labels.tables.columns import Columns, owner_column, split_column, split_of
+from paddleline.labels.tables.identities import group_in, may_name_owners
+from paddleline.labels.tables.labels import Labels, read_labels
+from paddleline.labels.tables.rows import Row, row_of, unpacked
+from paddleline.labels.tables.table import HEAD_ROWS, TABLE_SUFFIXES, Table, read_table
+from paddleline.sources.filenames import Split
+from paddleline.tasks.text.labels.columns import as_in, label_columns, text_columns
+from paddleline.tasks.text.labels.files import class_list, read_files, split_of_file
 from paddleline.tasks.text.labels.listing import TextListing, Unlabelled, entry_at
 from paddleline.tasks.text.labels.params import PrepareParams
+from paddleline.tasks.text.labels.subject import FORMS, TextSubject
 
-_YES = ("1", "1.0", "true", "yes")
 _HIDDEN_LABELS = {"-1"}  # as in the test splits of Hugging Face's data sets
+_LEVEL = "##"  # between the levels of a class in PaddleNLP's trees
 
 
-def read_table(grid: Grid, name: str, params: PrepareParams, listing: TextListing) -> None:
-    table = table_of(grid, name, params)
-    texts = text_columns(table, params)
-    splits = split_column(table, params)
-    groups = (
-        table.columns(str(params.group_column)) if (params.group_column or NONE) != NONE else []
+class _Part(NamedTuple):
+    table: Table
+    columns: Columns
+
+
+def read_tables(names: list[str], params: PrepareParams, listing: TextListing) -> None:
+    classes = class_list(listing.source, names, params)
+    known = set(classes[1].values()) if classes else set()
+    parts: list[_Part] = []
+
+    def read(file: LabelFile) -> _Part:
+        parts.append(_read_part(file, parts[0] if parts else None, known, params, listing))
+        return parts[-1]
+
+    found = read_files(
+        [n for n in names if not classes or n != classes[0].name], params, listing, read
     )
-    labels = _Labels(table, label_columns(table, [*texts, *splits, *groups], params), params)
-    if not params.group_column:
-        groups = _owner_column(table, [*texts, *splits, *labels.columns], labels)
-    listing.layout = "table"
-    listing.columns = [table.heading(column) for column in texts if table.header]
-    listing.multi_label |= labels.are_several
-    kind = "pairs" if len(texts) == 2 else "texts"
-    listing.facts.append(
-        f"{name}: {grid.form}; {kind} in {table.headings(texts)}, and labels in "
-        f"{table.headings(labels.columns)}{f'; groups in {table.headings(groups)}' * bool(groups)}"
+    if len({len(part.table.samples) for part in parts}) > 1:
+        raise Unclear("Some of the files hold pairs, and others single texts.")
+    readings = read_labels([(own.table, own.columns.labels) for own, _ in found], params, known)
+    has_several = any(
+        own.flag_names or max(map(len, own.by_row), default=0) > 1 for own in readings
     )
-    for row in table.rows:
-        entry = entry_at(name, row.line, labels.of(row))
-        entry.group = group_in(" ".join(map(row.cell, groups)))
-        for word in filter(None, map(row.cell, splits)):
-            entry.split = params.split_named(word)
-            if not entry.split:
-                cause = f"{word} is no split. Say which it is with {setting('split_names')}."
-                raise LineError(name, row.line, cause)
-        if len(row.cells) > table.width:
-            cause = f"the row has {len(row.cells)} cells, not {table.width}. Put its text in quotes"
-            listing.refuse(entry, "unreadable", cause)
-        elif not entry.labels and not (labels.are_several or params.multi_label):
+    listing.multi_label |= bool(params.multi_label) or has_several
+    first = parts[0].table
+    listing.layout = next((key for key, form in FORMS.items() if form == first.grid.form), "table")
+    unused = [own.file for own in listing.remarks if own.kind == "unused"]
+    tables = [
+        own
+        for own in unused
+        if own and own.lower().endswith(TABLE_SUFFIXES) and not split_of_file(own, params)
+    ]
+    if tables and listing.layout == "lines" != params.layout:
+        raise Unclear(
+            f"{tables[0]} may label the lines of {first.name}, in a form that is not read. If each "
+            f"line starts with its own label, set {setting('layout', 'lines')}."
+        )
+    if listing.layout == "table" and first.header:
+        listing.columns = list(map(first.heading, first.samples))
+    for (part, split), labels in zip(found, readings, strict=True):
+        _add_rows(part, labels.by_row, split, params, listing)
+    _name_ids(names, params, listing)
+
+
+def _read_part(
+    file: LabelFile,
+    first: _Part | None,
+    known: Collection[str],
+    params: PrepareParams,
+    listing: TextListing,
+) -> _Part:
+    subject = TextSubject(params, listing, has_header=not first or bool(first.table.header))
+    table = read_table(file, subject, params)
+    if not table.rows:
+        raise Unlabelled(
+            f"{file.name} has {'a header, but no rows' if table.header else 'no rows'}."
+        )
+    # Rows in which a text has spilled over would blur what the columns hold.
+    width = len(table.header) or Counter(len(row.cells) for row in table.rows).most_common(1)[0][0]
+    judged = replace(
+        table, rows=[row for row in table.rows if len(row.cells) <= width] or table.rows
+    )
+    if width < 2:
+        raise Unlabelled(f"{file.name} has no row with both a text and a label.")
+    has_levels = any(_LEVEL in name for name in known)
+    texts = first and as_in(first.table, first.table.samples, judged)
+    labels = first and as_in(first.table, first.columns.labels, judged)
+    table.samples = judged.samples = texts or text_columns(judged, params)
+    labels = labels or label_columns(judged, params, has_levels)
+    marks = {row.cell(column) for row in table.rows for column in labels}
+    if marks <= {"", *_HIDDEN_LABELS} and (
+        split_of_file(file.name, params) == "test" or len(table.rows) < HEAD_ROWS
+    ):
+        raise Unlabelled(f"{file.name} has no labels in {table.headings(labels)}.")
+    values = (row.values[labels[0]] for row in table.rows if row.cell(labels[0]))
+    are_lists = params.label_separator != NONE and all(
+        isinstance(unpacked(v), list) for v in values
+    )
+    listing.multi_label |= are_lists and bool(marks - {""})
+    split = split_column(judged, params)
+    owners = [c for c in table.filled() if c != split and may_name_owners(table.heading(c))]
+    named = owner_column(table, [], [], [], params)
+
+    rows = []
+    for row in subject.accepted(table, iter(table.rows) if listing.is_sample else table.stream()):
+        if len(row.cells) > max(width, len(table.header)):
+            cause = f"the row has {len(row.cells)} cells, not {width}. Put its text in quotes"
+            listing.refuse(entry_at(file.name, row.line), "unreadable", cause)
+        else:
+            rows.append(table.narrowed(row, {*labels, *owners, split, named}))
+    if has_levels and len(labels) > 1 and not table.header:
+        rows, labels = [_with_paths(row, labels, known) for row in rows], labels[:1]
+    table = replace(table, rows=rows)
+    columns = Columns(labels, split, owner_column(table, rows, owners, labels, params))
+    noun = "pair" if len(table.samples) == 2 else "text"
+    roles = "" if table.grid.form in FORMS.values() else f"; {columns.description(judged, noun)}"
+    listing.facts.append(f"{file.name}: {table.grid.form}{roles}")
+    return _Part(table, columns)
+
+
+def _with_paths(row: Row, levels: list[int], known: Collection[str]) -> Row:
+    """With each class of the tree that its levels lead to, in the place of the first level."""
+    names = [row.cell(column).split(",") for column in levels]
+    paths = (path for depth in range(len(names)) for path in product(*names[: depth + 1]))
+    classes = [name for name in map(_LEVEL.join, paths) if name in known]
+    return Row(row.line, row_of([*row.cells[: levels[0]], classes], "", row.line).cells)
+
+
+def _add_rows(
+    part: _Part,
+    by_row: list[Labels],
+    split: Split | None,
+    params: PrepareParams,
+    listing: TextListing,
+) -> None:
+    """The rows are used up, so that a large table is not held twice."""
+    table, columns = part
+    table.rows.reverse()
+    for labels in by_row:
+        row = table.rows.pop()
+        entry = entry_at(table.name, row.line, labels)
+        entry.split = split_of(table, row, columns.split, params) or split
+        if columns.group is not None:
+            entry.group = group_in(row.cell(columns.group))
+        if labels or (listing.multi_label and listing.layout == "table"):
+            listing.add(entry, *map(row.cell, table.samples))
+        else:
             listing.refuse(entry, "unlabelled", "the row has no label")
-        else:
-            listing.add(entry, *map(row.cell, texts))
 
 
-class _Labels:
-    def __init__(self, table: Table, columns: list[int], params: PrepareParams) -> None:
-        self._table = table
-        self.columns = columns
-        values = table.values[columns[0]]
-        if len(columns) > 1 and not all(are_flags(table, column) for column in columns):
-            raise UserError(f"{table.name}: of several label columns, each must hold 0 and 1.")
-        if len(columns) == 1 and values.keys() <= _HIDDEN_LABELS:
-            raise Unlabelled(f"{table.name} has no labels in {table.heading(columns[0])}.")
-        self._has_lists = params.label_separator != NONE and all(map(_is_list, values))
-        self._separator = _separator(values, params)
-        self.are_several = len(columns) > 1 or self._has_lists or bool(self._separator)
-
-    def of(self, row: Row) -> tuple[str, ...]:
-        if len(self.columns) > 1:
-            applying = (column for column in self.columns if row.cell(column).lower() in _YES)
-            return tuple(map(self._table.heading, applying))
-        cell = row.cell(self.columns[0])
-        if self._has_lists:  # JSON's, or Python's as pandas writes them
-            items = cell[1:-1].split(LIST_MARK if LIST_MARK in cell else ",")
-            names = [item.strip().strip("'\"") for item in items]
-        else:
-            names = cell.split(self._separator) if self._separator else [cell]
-        whole = (re.sub(r"^(-?\d+)\.0$", r"\1", name.strip()) for name in names)
-        return tuple(dict.fromkeys(tidy(name) for name in whole if name))
-
-
-def _owner_column(table: Table, taken: list[int], labels: _Labels) -> list[int]:
-    """One, or none."""
-    named = (column for column, own in enumerate(table.header) if may_name_owners(own))
-    others = [column for column in named if column not in taken]
-    columns = {table.heading(own): [row.cell(own) for row in table.rows] for own in others}
-    classes = [tuple(map(row.cell, labels.columns)) for row in table.rows] if others else []
-    heading = identity_column(columns, classes, table.name)
-    return [] if heading is None else [table.header.index(heading)]
-
-
-def _is_list(cell: str) -> bool:
-    return cell.startswith("[") and cell.endswith("]")
-
-
-def _separator(values: Counter[str], params: PrepareParams) -> str | None:
-    """A class may have a comma in its name, but then its halves occur nowhere else."""
-    if params.label_separator:
-        return None if params.label_separator == NONE else params.label_separator
-    if params.multi_label is False:
-        return None
-    for mark in "|;,":
-        parts = Counter(part.strip() for value in values for part in value.split(mark))
-        joined = [value.split(mark) for value in values if mark in value]
-        recurring = [own for own in joined if all(parts[part.strip()] > 1 for part in own)]
-        if joined and (params.multi_label or len(recurring) > len(joined) / 2):
-            return mark
-    return None
+def _name_ids(names: list[str], params: PrepareParams, listing: TextListing) -> None:
+    """Where the labels are numbers, and a list beside the data names them."""
+    used = listing.classes()
+    if not used or not all(map(str.isdecimal, used)):
+        return
+    found = class_list(listing.source, names, params, count=int(used[-1]) + 1)
+    if found and not set(used) <= set(found[1].values()):
+        file, classes = found
+        if min(classes) == 0 < int(used[0]) and int(used[-1]) == len(classes):  # as AG News does
+            classes = {id_ + 1: name for id_, name in classes.items()}
+        name_labels(listing.entries, classes)
+        listing.declared_classes = list(classes.values())
+        listing.remarks = [own for own in listing.remarks if own.file != file.name]
+        note_class_file(listing, file)

@@ -12,9 +12,8 @@ from paddleline.console import progress
 from paddleline.data.pack import digest_of
 from paddleline.errors import BadInput
 from paddleline.labels.inspected import Inspected
-from paddleline.labels.listing import Entry, Problem
+from paddleline.labels.listing import Listing, Problem
 from paddleline.sources.parallel import map_files
-from paddleline.sources.source import Source
 from paddleline.tasks.video.labels.scenes import Look, look_of, lookalike_numbers, scene_numbers
 from paddleline.vision.clips.reading import opened_clip
 from paddleline.vision.images.depth import Bounds
@@ -33,10 +32,9 @@ class _Finding(NamedTuple):
     extent: Bounds | None
 
 
-def inspect_clips(
-    entries: list[Entry], source: Source, remarks: list[Problem]
-) -> tuple[list[Inspected], list[Problem]]:
-    """The usable clips, and the problems of the others. Truncated ones go into `remarks`."""
+def inspect_clips(listing: Listing) -> list[Inspected]:
+    """The usable ones. The listing gets the problems of the others."""
+    entries, source = listing.entries, listing.source
     files = sorted(dict.fromkeys(entry.file for entry in entries), key=source.position)
     digests: dict[str, bytes] = {}
     findings: dict[str, _Finding | str] = {}
@@ -66,14 +64,14 @@ def inspect_clips(
     scenes = dict(zip(good, numbers.tolist(), strict=True))
     lookalikes = dict(zip(good, lookalike_numbers(looks, numbers), strict=True))
     first_with: dict[bytes, int] = {}
-    usable, problems = [], []
+    usable = []
     for entry in entries:
         finding = findings[entry.file]
         if isinstance(finding, str):
-            problems.append(Problem.of(entry, "unreadable", finding))
+            listing.unusable.append(Problem.of(entry, "unreadable", finding))
             continue
         if finding.is_truncated:
-            remarks.append(
+            listing.remarks.append(
                 Problem.of(entry, "truncated", "it ends early; the frames before that are used")
             )
         digest = digests[entry.file]
@@ -82,7 +80,7 @@ def inspect_clips(
         clip.lookalike = lookalikes[entry.file]
         clip.scene = scenes[entry.file]
         usable.append(clip)
-    return usable, problems
+    return usable
 
 
 def _inspect(data: bytes) -> _Finding | str:

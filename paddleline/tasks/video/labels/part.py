@@ -1,39 +1,48 @@
 """Reads a data set of labelled clips, for `init`, `check` and the prepare stage."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import ClassVar
 
-from paddleline.config.section import given
 from paddleline.errors import UserError
-from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Listing, Problem
-from paddleline.sources.gathered import Gathered, gathered
-from paddleline.sources.source import Source, open_source
-from paddleline.tasks.classification.labels.locate import read_listing
-from paddleline.tasks.classification.labels.params import PrepareParams
-from paddleline.tasks.classification.labels.part import ImageLabels, SourceAudit
+from paddleline.labels.problems import scene_leaks
+from paddleline.sources.gathered import Gathered
+from paddleline.sources.source import open_source
+from paddleline.tasks.classification.labels.part import ClassLabels
 from paddleline.tasks.video import MULTI_LABEL, TASK
 from paddleline.tasks.video.labels.inspection import inspect_clips
 from paddleline.vision.clips.files import CLIP_FILES, frame_number
 from paddleline.vision.clips.reading import Decoding, opened_clip
 from paddleline.vision.images.decode import Pixels
-from paddleline.vision.images.depth import ValueRange
 from paddleline.vision.images.files import has_image_suffix, has_video_suffix
+from paddleline.vision.labels.audit import ImageAudit
 
 LEAST_FOLDERS = 10  # of frames, to be taken for clips without being told
 
 
-@dataclass(frozen=True, kw_only=True)
-class ClipAudit(SourceAudit):
+@dataclass
+class ClipAudit(ImageAudit):
     task: ClassVar[str] = TASK
+    multi_label_task: ClassVar[str] = MULTI_LABEL
     noun: ClassVar[str] = "clip"
-    kinds: ClassVar[tuple[str, str]] = TASK, MULTI_LABEL
+    copies_share: ClassVar[tuple[str, str]] = "file", "footage"
+    scenes_leak: ClassVar[bool] = True
+
+    def leaks_and_copies(self) -> Iterable[Problem]:
+        return chain(super().leaks_and_copies(), scene_leaks(self.usable))
+
+    def picture_of(self, data: bytes) -> Pixels:
+        with opened_clip(data, Decoding(self.value_range)) as clip:
+            return clip.first_frame()
 
 
-class ClipLabels(ImageLabels):
+class ClipLabels(ClassLabels):
     audit_class = ClipAudit
+    samples = CLIP_FILES
 
     def recognises(self, source: Path, labels: Path | None) -> bool:
         try:
@@ -47,19 +56,8 @@ class ClipLabels(ImageLabels):
             return videos >= max(2, images)
         return _are_extracted_frames(Gathered(files).folders, images)
 
-    def listed(self, params: PrepareParams) -> tuple[Source, Listing]:
-        encoding = params.name_encoding or params.encoding
-        source = gathered(open_source(params.source, encoding, CLIP_FILES))
-        return source, read_listing(source, given(params.labels), params.lists, params)
-
-    def inspected(
-        self, listing: Listing, source: Source, memo_dir: Path | None
-    ) -> tuple[list[Inspected], list[Problem]]:
-        return inspect_clips(listing.entries, source, listing.remarks)
-
-    def picture_of(self, value_range: ValueRange, data: bytes) -> Pixels:
-        with opened_clip(data, Decoding(value_range)) as clip:
-            return clip.first_frame()
+    def inspected(self, listing: Listing, params: object, memo_dir: Path | None) -> ClipAudit:
+        return ClipAudit(listing, inspect_clips(listing))
 
 
 def _are_extracted_frames(folders: dict[str, list[str]], images: int) -> bool:

@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from paddleline.config.section import given
 from paddleline.data.names import some
 from paddleline.errors import UserError
+from paddleline.labels.files import LabelFile
 from paddleline.labels.listing import Entry, Listing, Problem, Unclear
 from paddleline.labels.params import setting
 from paddleline.sources.archives import is_archive
@@ -19,12 +20,11 @@ from paddleline.vision.images.files import has_image_suffix
 from paddleline.vision.labels.images import Images, folded, plain_path
 from paddleline.vision.labels.mask_files.params import MASKS, MaskParams
 from paddleline.vision.labels.masks import named_like_masks, named_masks, shared_stem, unnamed_masks
-from paddleline.vision.labels.objects.annotations import LabelFile, Reading
+from paddleline.vision.labels.objects.annotations import Reading
 from paddleline.vision.labels.objects.given_splits import listed_splits
 from paddleline.vision.labels.pairing import Pairing, is_for_viewing
 from paddleline.vision.labels.prelabelled import Prelabelled
 from paddleline.vision.labels.source import open_source
-from paddleline.vision.labels.tables.delimited import numbered_lines
 
 # Data sets keep several forms of each mask. Those with ids of classes come first.
 _FORMS = (
@@ -36,10 +36,9 @@ _FORMS = (
 )
 
 
-class Paired(NamedTuple):
-    source: Source
+@dataclass(kw_only=True)
+class Paired(Listing):
     holder: Source  # of the masks
-    listing: Listing
     masks: dict[str, str]  # by image. One that lacks a mask is all background.
 
 
@@ -60,8 +59,8 @@ def pair_masks(params: MaskParams, surely: bool = False, of_objects: bool = Fals
     others = set() if labels else found | (named_like_masks(Images(source, images)) - set(listed))
     photos = Images(source, [file for file in images if file not in others])
 
-    listing = Listing(MASKS)
-    masks = listed or _by_name(_best_form(found, of_objects), photos.files, listing)
+    listing = Paired(MASKS, source, holder=holder, masks={})
+    masks = listing.masks = listed or _by_name(_best_form(found, of_objects), photos.files, listing)
     if not masks:
         return None
     listing.facts.append(f"Labels: {len(masks):,} masks, such as {min(masks.values())}")
@@ -75,7 +74,7 @@ def pair_masks(params: MaskParams, surely: bool = False, of_objects: bool = Fals
         else:
             cause = f"has no mask, and is left out. See {setting('unlisted', 'background')}"
             listing.remarks.append(Problem.of_file(file, "no_mask", cause))
-    return Paired(source, holder, listing, masks)
+    return listing
 
 
 def _images_in(source: Source) -> list[str]:
@@ -106,7 +105,7 @@ def _listed_pairs(source: Source, params: MaskParams) -> Iterator[tuple[str, str
         split = name.lower().endswith(".txt") and split_of_list(name)
         if split:
             try:
-                lines = list(numbered_lines(LabelFile(source, name, params.encoding).text, name))
+                lines = list(LabelFile(source, name, params.encoding).listed())
             except UserError:  # no list of pairs, whatever else it may be
                 continue
             for _, line in lines:

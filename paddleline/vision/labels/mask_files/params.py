@@ -12,7 +12,9 @@ MASKS = "masks"  # the layout in which they are image files
 
 class MaskParams(TableParams, BasePrepareParams):
     classes: ClassNames
-    layout: Literal["auto", "masks", "coco", "yolo", "label_studio", "cvat", "labelme"] = "auto"
+    layout: Literal[
+        "auto", "masks", "coco", "yolo", "label_studio", "cvat", "labelme", "jingling"
+    ] = "auto"
     unlisted: Literal["auto", "background", "unlabelled"] = "auto"
 
     def for_objects(self) -> PrepareParams:

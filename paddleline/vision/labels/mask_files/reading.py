@@ -1,5 +1,6 @@
 """What the tasks with masks share in reading them: from files, or else from outlines."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 
 from paddleline.console import progress
 from paddleline.errors import UserError
+from paddleline.labels.files import LabelFile
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Problem, Unclear
 from paddleline.sources.parallel import map_files
@@ -17,10 +19,16 @@ from paddleline.vision.images.masks import IGNORE, resized
 from paddleline.vision.labels.mask_files.pairs import Paired, pair_masks
 from paddleline.vision.labels.mask_files.params import MASKS, MaskParams
 from paddleline.vision.labels.mask_files.scans import Scan, Value, scan_file, values_of
+from paddleline.vision.labels.objects.files import NoObjects
 from paddleline.vision.labels.objects.listing import BoxListing, list_boxes
 
 SAME_ASPECT = 0.02
 MANY_COUNTS = 4  # with fewer, the masks may hold classes that lie within each other
+LEGEND_FILES = re.compile(
+    r"_?(class(es)?|labels?)(_?(names|list|dict|map|colou?rs))?(_seg)?\.(txt|csv|tsv)"
+    r"|(autosave_label|objectInfo150)\.txt",
+    re.I,
+)
 _SAMPLES = 60
 _MIRRORED_AXES = {5: (), 6: (1,), 7: (0, 1), 8: (0,)}  # by EXIF's orientation, once transposed
 
@@ -36,6 +44,11 @@ def kind_of_masks(source: Path, labels: Path | None) -> Literal["classes", "obje
         return "classes"
     if not paired:
         return None
+    legends = (
+        name for name in paired.source.names if LEGEND_FILES.fullmatch(name.rpartition("/")[2])
+    )
+    if any(len(list(LabelFile(paired.source, name).listed())) > 2 for name in legends):
+        return "classes"
     sample = sorted(paired.masks)[:: len(paired.masks) // _SAMPLES + 1]
     scans = [scan for _, scan in scanned(paired, sample)]
     return "objects" if number_their_objects(values_of(scans, by_colour=False)) else "classes"
@@ -54,16 +67,22 @@ def list_masks(params: MaskParams, of_objects: bool = False) -> Listed:
         return paired
     if params.layout == MASKS:
         raise Unclear("No image has a mask of its name. See docs/masks.md for the layouts.")
-    listed = list_boxes(params.for_objects())
+    try:
+        listed = list_boxes(params.for_objects())
+    except NoObjects:
+        cause = "No image has a mask of its name, and no file holds outlines in a form that is read"
+        raise Unclear(
+            f"{cause}. See docs/masks.md. Save run lengths in a table as PNG or COCO."
+        ) from None
     if not any(box.outline for own in listed.annotations.values() for box in own.boxes):
         raise Unclear("The labels are boxes without outlines, so they give no masks.")
-    listed.listing.facts[0] = listed.listing.facts[0].replace("boxes", "outlines", 1)
+    listed.facts[0] = listed.facts[0].replace("boxes", "outlines", 1)
     return listed
 
 
 def scanned(paired: Paired, images: list[str]) -> Iterator[tuple[str, Scan]]:
     """Those of the images whose masks can be read. The others go into the listing's problems."""
-    _, holder, listing, files = paired
+    holder, files = paired.holder, paired.masks
     order = sorted(files.keys() & images, key=lambda file: holder.position(files[file]))
 
     def contents() -> Iterator[bytes]:
@@ -79,23 +98,23 @@ def scanned(paired: Paired, images: list[str]) -> Iterator[tuple[str, Scan]]:
         file = order[place]
         if isinstance(scan, str):
             cause = f"its mask, {files[file]}, cannot be used: {scan}"
-            listing.unusable.append(Problem.of_file(file, "unreadable_labels", cause))
+            paired.unusable.append(Problem.of_file(file, "unreadable_labels", cause))
         else:
             yield file, scan
 
 
 def fitting(
-    shape: tuple[int, ...], origin: str, image: Inspected, listed: Listed
+    shape: tuple[int, ...], origin: str, image: Inspected, listing: Listed
 ) -> Callable[[np.ndarray], np.ndarray] | None:
     """What brings a mask of this shape onto the upright image, if anything can."""
     if shape == image.shape:
         return np.asarray
-    file, listing = image.entry.file, listed.listing
+    file = image.entry.file
     cause = "it is {1}x{0}, but {4} is for {3}x{2}".format(*image.shape, *shape, origin)
     if _same_aspect(shape, image.shape):
         listing.remarks.append(Problem.of_file(file, "size_mismatch", f"{cause}, and is scaled"))
         return partial(resized, shape=image.shape)
-    axes = _MIRRORED_AXES.get(orientation(listed.source.read(file)))
+    axes = _MIRRORED_AXES.get(orientation(listing.source.read(file)))
     if axes is not None and _same_aspect(shape[::-1], image.shape):
         cause = "its mask was drawn before its EXIF rotation, and is turned"
         listing.remarks.append(Problem.of_file(file, "rotated", cause))

@@ -1,16 +1,12 @@
 """The one form that every format of label file is read into."""
 
-import json
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
-from xml.etree import ElementTree
 
 import numpy as np
 
-from paddleline.errors import LineError, UserError
 from paddleline.labels.listing import Problem
 from paddleline.sources.filenames import Split
 from paddleline.sources.source import Source
@@ -20,7 +16,6 @@ from paddleline.vision.images.decode import MAX_PIXELS
 from paddleline.vision.labels.images import Images
 from paddleline.vision.labels.objects.outlines import Outline, Polygons
 from paddleline.vision.labels.objects.params import PrepareParams
-from paddleline.vision.labels.tables.table import decoded, read_label_file
 
 Corners = tuple[float, float, float, float]
 
@@ -71,35 +66,6 @@ class Reading:
 
     def remark(self, file: str, kind: str, cause: str) -> None:
         self.remarks.append(Problem.of_file(file, kind, cause))
-
-
-class LabelFile:
-    def __init__(self, holder: Source, name: str, encoding: str | None = None) -> None:
-        self.name = name
-        self._holder = holder
-        self._encoding = encoding
-
-    @cached_property
-    def data(self) -> bytes:
-        return read_label_file(self._holder, self.name)
-
-    @cached_property
-    def text(self) -> str:
-        return decoded(self.data, self.name, self._encoding)[0].lstrip("\ufeff")
-
-    def json(self) -> Any:
-        try:
-            return json.loads(self.text)
-        except json.JSONDecodeError as error:
-            raise LineError(self.name, error.lineno, f"not valid JSON: {error.msg}.") from None
-        except RecursionError:
-            raise UserError(f"{self.name}: the JSON is nested too deeply.") from None
-
-    def xml(self) -> ElementTree.Element:
-        try:
-            return ElementTree.fromstring(self.text.strip())
-        except ElementTree.ParseError as error:
-            raise LineError(self.name, error.position[0], f"not valid XML: {error}.") from None
 
 
 def number(value: Any) -> float:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from paddleline.config.section import given
 from paddleline.data.names import some
 from paddleline.errors import LineError, UserError
+from paddleline.labels.files import LabelFile
 from paddleline.labels.listing import Problem, Unclear
 from paddleline.labels.params import setting
 from paddleline.sources.archives import is_archive
@@ -19,13 +20,14 @@ from paddleline.sources.filenames import Split, stem_of
 from paddleline.sources.source import Folder
 from paddleline.vision.images.boxes import Kind
 from paddleline.vision.labels.images import Images
-from paddleline.vision.labels.objects.annotations import Annotation, LabelFile, Reading
+from paddleline.vision.labels.objects.annotations import Annotation, Reading
 from paddleline.vision.labels.objects.formats import (
     coco,
     create_ml,
     cvat,
     label_studio,
     labelme,
+    lines,
     table,
     voc,
     yolo,
@@ -43,6 +45,10 @@ _SAMPLES = 20  # of a folder's files, to recognise data by
 _WRONG_VALUE = (AttributeError, IndexError, KeyError, TypeError, ValueError)
 
 
+class NoObjects(Unclear):
+    pass
+
+
 class Format(NamedTuple):
     title: str
     suffixes: tuple[str, ...]
@@ -55,6 +61,7 @@ class Format(NamedTuple):
 # A file belongs to the first that it fits. Of two exports that say as much, the first is read.
 FORMATS = {
     "labelme": Format("LabelMe", (".json",), r'"shapes"\s*:\s*\[', labelme.read, per_image=True),
+    "jingling": Format("JingLing", (".json",), r'"time_labeled"', labelme.read_jingling, True),
     "label_studio": Format(
         "Label Studio",
         (".json",),
@@ -72,11 +79,15 @@ FORMATS = {
     ),
     "cvat": Format("CVAT", (".xml",), r"<annotations[\s>]", cvat.read, lists_background=True),
     "voc": Format("Pascal VOC", (".xml",), r"(?i)<annotation[\s>]", voc.read, per_image=True),
+    "wider": Format("WIDER FACE", (".txt",), lines.WIDER, lines.read_wider),
     "yolo": Format(
         "YOLO", (".txt",), r"(?m)^\s*\d[\d.e+]*([ \t,;]+-?[\d.][\d.e+-]*){4,}\W*$", yolo.read, True
     ),
     "keras": Format("keras-yolo", (".txt",), r"\.[A-Za-z]+ +(-?[\d.]+,){4}\d+", yolo.read_keras),
-    "table": Format("a table", (".csv", ".tsv", ".xlsx", ".txt"), r"\A", table.read),
+    "lines": Format(
+        "lines of text", (".txt",), f"{lines.NAMED}|{lines.TURNED[4:]}", lines.read, True
+    ),
+    "table": Format("a table", (".csv", ".tsv", ".xlsx", ".parquet", ".txt"), r"\A", table.read),
 }
 
 
@@ -106,7 +117,7 @@ class Export:
 
 
 def holds_boxes(source: Path, labels: Path | None, outlined: bool = False) -> bool:
-    """From a sample of each folder's files. With `outlined`, most must have outlines."""
+    """From a sample of each folder's files. With `outlined`, half must have outlines."""
     params = PrepareParams(source=source, **({"labels": labels} if labels else {}))
     reading, names = _opened(params)
     by_folder = defaultdict(list)
@@ -121,7 +132,7 @@ def holds_boxes(source: Path, labels: Path | None, outlined: bool = False) -> bo
                 return not outlined
         else:
             boxes = [box for own in export.annotations for box in own.boxes][:MAX_BOXES]
-            if outlined and sum(is_more_than_a_box(box.outline) for box in boxes) > len(boxes) / 2:
+            if outlined and sum(is_more_than_a_box(b.outline) for b in boxes) >= len(boxes) / 2 > 0:
                 return True
             if not outlined and (boxes or export.faults):
                 return True
@@ -148,7 +159,7 @@ def read_export(params: PrepareParams) -> Export:
         hint = "See docs/detection.md for the formats."
         if "table" in found:
             hint = f"In {some(found['table'])}, no rows of images follow headings such as xmin."
-        raise Unclear(f"No file holds boxes in {sought}. {hint}")
+        raise NoObjects(f"No file holds boxes in {sought}. {hint}")
     if len(exports) == 1:
         return exports[0]
     if prelabelled.unrecorded or prelabelled.written(".txt"):
@@ -206,9 +217,11 @@ def _opened(params: PrepareParams) -> tuple[Reading, list[str]]:
     names = [name for name in holder.names if name.lower().endswith(suffixes)]
     wanted = params.label_file
     if wanted:
-        names = [name for name in names if name == wanted or fnmatchcase(name, wanted)]
+        names = [name for name in names if name == wanted or fnmatchcase(f"/{name}", f"*/{wanted}")]
         if not names:
             raise UserError(f"{setting('label_file', wanted)} matches no file in {holder.path}.")
+    elif any("instances_" in name for name in names):  # COCO has the people again, and only those
+        names = [name for name in names if "person_keypoints_" not in name]
     return Reading(images, holder, params), sorted(names, key=holder.position)
 
 
@@ -219,6 +232,8 @@ def _by_format(names: list[str], reading: Reading) -> dict[str, list[str]]:
             # The signs are ASCII, which every usual encoding holds once its NULs are gone.
             head = reading.holder.read(name, _HEAD_BYTES).translate(None, b"\0\xef\xbb\xbf\xfe\xff")
             files.get(_layout_of(name, head.decode("latin-1"), reading), []).append(name)
+    if len(files["lines"]) < len(files["yolo"]):  # they are YOLO's with a mistake
+        del files["lines"]
     return {layout: own for layout, own in files.items() if own}
 
 
@@ -226,7 +241,8 @@ def _layout_of(name: str, head: str, reading: Reading) -> str:
     for layout, form in FORMATS.items():
         if name.lower().endswith(form.suffixes) and re.search(form.sign, head):
             is_one_images = name.lower().endswith(".txt") and _names_an_image(name, reading)
-            return "" if layout == "table" and is_one_images else layout
+            if layout != "lines" or is_one_images:
+                return "" if layout == "table" and is_one_images else layout
     return ""
 
 
@@ -263,6 +279,7 @@ def _annotations_in(name: str, export: Export) -> list[Annotation]:
     except _WRONG_VALUE as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise UserError(f"{name} cannot be read as {export.format.title}: {cause}.") from None
+    reading.remarks += file.remarks
     if not all(isinstance(annotation.image, str) for annotation in annotations):
         raise UserError(f"{name}: an image's name is not text.")
     if any(len(annotation.boxes) > MAX_BOXES for annotation in annotations):

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from paddleline.labels.files import LabelFile
 from paddleline.sources.filenames import Split, split_of_list, stem_of
 from paddleline.vision.labels.images import folded
-from paddleline.vision.labels.objects.annotations import LabelFile, Reading
+from paddleline.vision.labels.objects.annotations import Reading
 from paddleline.vision.labels.objects.formats.darknet import settings_files
 from paddleline.vision.labels.pairing import Ambiguous, Pairing
-from paddleline.vision.labels.tables.delimited import numbered_lines
 
 _CHALLENGES = {"main", "segmentation", "layout", "action"}  # each has its lists in VOC's ImageSets
 
@@ -70,8 +70,7 @@ def _images_under(place: str, reading: Reading) -> list[str]:
 
 def _images_in(name: str, split: Split, reading: Reading, pairing: Pairing) -> Iterator[str]:
     """A line may go on after the image, as PaddleDetection's do with the label file."""
-    text = LabelFile(reading.images.source, name, reading.params.encoding).text
-    for _, line in numbered_lines(text, name):
+    for _, line in list(LabelFile(reading.images.source, name, reading.params.encoding).listed()):
         with suppress(Ambiguous):
             for written in (line.split()[0], line.strip()):
                 file = pairing.image(written, name, split)

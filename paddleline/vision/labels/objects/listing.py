@@ -1,13 +1,11 @@
 """From label files to a list of images with their boxes and splits, before any is opened."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from paddleline.data.names import class_finder, some
 from paddleline.labels.listing import Entry, Listing, Problem, Unclear
 from paddleline.labels.params import setting
 from paddleline.sources.filenames import Split, stem_of
-from paddleline.sources.source import Source
 from paddleline.vision.images.files import has_image_suffix
 from paddleline.vision.labels.images import folded
 from paddleline.vision.labels.objects.annotations import Annotation
@@ -19,10 +17,11 @@ from paddleline.vision.labels.pairing import Ambiguous, Pairing
 MOST_BACKGROUND = 0.5  # of a folder. Where more have no labels, the labelling is unfinished.
 
 
-class BoxListing(NamedTuple):
-    source: Source
-    listing: Listing  # an entry's labels are the classes that its image has
-    annotations: dict[str, Annotation]  # by image
+@dataclass
+class BoxListing(Listing):
+    """An entry's labels are the classes that its image has."""
+
+    annotations: dict[str, Annotation] = field(default_factory=dict)  # by image
 
 
 def list_boxes(params: PrepareParams) -> BoxListing:
@@ -31,7 +30,8 @@ def list_boxes(params: PrepareParams) -> BoxListing:
     files = {own.listed_in for own in export.annotations} | export.faults.keys()
     others = f" and {len(files) - 1:,} more" if len(files) > 1 else ""
     fact = f"Labels: boxes in {export.format.title}, from {min(files)}{others}"
-    listing = Listing(export.layout, facts=[fact, *reading.facts], remarks=reading.remarks)
+    listing = BoxListing(export.layout, reading.images.source, facts=[fact, *reading.facts])
+    listing.remarks = [*reading.remarks, *listing.source_problems()]
     pairing = Pairing(reading.images, params)
     pairs = _Pairs(export, pairing, listing)
     pairs.add_unlisted(params.unlisted)
@@ -43,11 +43,8 @@ def list_boxes(params: PrepareParams) -> BoxListing:
         own = split or pairs.split_of_labels(annotation)
         listing.entries.append(Entry(file, names, own, annotation.group))
     _settle_classes(listing, pairs.annotations, params.classes, reading.declared)
-    source = reading.images.source
-    listing.remarks += [
-        Problem.of_file(name, "skipped", why) for name, why in source.skipped.items()
-    ]
-    return BoxListing(source, listing, pairs.annotations)
+    listing.annotations = pairs.annotations
+    return listing
 
 
 @dataclass

@@ -7,7 +7,19 @@ from paddleline.labels.reading import ClassNames
 from paddleline.vision.labels.params import TableParams
 
 Layout = Literal[
-    "auto", "coco", "voc", "yolo", "table", "label_studio", "cvat", "labelme", "create_ml", "keras"
+    "auto",
+    "coco",
+    "voc",
+    "yolo",
+    "table",
+    "label_studio",
+    "cvat",
+    "labelme",
+    "create_ml",
+    "keras",
+    "jingling",
+    "wider",
+    "lines",
 ]
 
 

@@ -1,1 +1,1 @@
-"""Label files of every format, read as one kind of table."""
+"""Tables that name images or clips."""

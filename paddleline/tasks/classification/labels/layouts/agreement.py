@@ -4,11 +4,11 @@ from collections.abc import Hashable, Iterable
 
 from paddleline.data.names import unpadded
 from paddleline.labels.listing import Listing, Unclear
+from paddleline.labels.tables.columns import is_categorical
+from paddleline.labels.tables.table import Table
 from paddleline.tasks.classification.labels.layouts.label_files import LabelFiles
 from paddleline.tasks.classification.labels.layouts.listed import files_of
 from paddleline.vision.labels.images import Images
-from paddleline.vision.labels.tables.columns import is_categorical
-from paddleline.vision.labels.tables.table import Table
 
 
 def repeats_folders(table: Table, folders: Listing, files: LabelFiles, images: Images) -> bool:
@@ -24,7 +24,7 @@ def repeats_folders(table: Table, folders: Listing, files: LabelFiles, images: I
         return False
     class_count = len(folders.classes())
     for column, values in enumerate(table.values):
-        if column == table.image or not 0 < len(values) <= class_count:
+        if column == table.sample or not 0 < len(values) <= class_count:
             continue
         pairs = ((labels, row.cell(column)) for row, labels in rows)
         if is_categorical(values) and is_one_to_one(pairs):

@@ -13,11 +13,14 @@ _HEAD_BYTES = 100_000
 _FORMS = {
     "Pascal VOC": re.compile(rb"<name>([^<]*)</name>(?=[\s\S]{0,500}<bndbox)"),
     "YOLO": re.compile(rb"^(\d+)(?:[ \t]+[01](?:\.\d+)?){4,}\s*$", re.MULTILINE),
+    "lines of numbers": re.compile(rb"(?:[ ,\t]+-?\d[\d.]*){4}()"),
     "COCO": re.compile(rb'"(bbox|segmentation)"\s*:\s*[\[{]\s*[\d\["]'),
     "Label Studio": re.compile(rb'"((?:rectangle|polygon|brush|keypoint|ellipse)labels)"'),
     "LabelMe": re.compile(rb'"(shapes)"\s*:\s*\[\s*\{'),
     "CVAT": re.compile(rb"<(box|polygon) label="),
-    "JSON": re.compile(rb'"(coordinates|regions|box2d|bounding_?[bB]ox\w*|exterior)"\s*:\s*[\[{]'),
+    "JSON": re.compile(
+        rb'"(coordinates|regions|box2d|bounding_?[bB]ox\w*|exterior|polygon|bndbox)"\s*:\s*[\[{]'
+    ),
 }
 
 
@@ -28,9 +31,9 @@ class Shapes(NamedTuple):
 
 
 def shapes_in(file: str, data: bytes) -> Shapes | None:
-    is_yolo_file = file.lower().endswith(".txt")
+    is_text = file.lower().endswith(".txt")
     for form, pattern in _FORMS.items():
-        if (form == "YOLO") == is_yolo_file and pattern.search(data):
+        if (form in ("YOLO", "lines of numbers")) == is_text and pattern.search(data):
             return Shapes(file, form, frozenset(pattern.findall(data[:_HEAD_BYTES])))
     return None
 

@@ -10,6 +10,11 @@ from paddleline.data.names import some
 from paddleline.errors import LineError, UserError
 from paddleline.labels.listing import Listing, Unclear
 from paddleline.labels.params import setting
+from paddleline.labels.tables.columns import (
+    is_categorical,
+    is_label_heading,
+)
+from paddleline.labels.tables.table import Table
 from paddleline.tasks.classification.labels.layouts import class_folders, file_names, listed
 from paddleline.tasks.classification.labels.layouts.agreement import (
     add_to_folders,
@@ -17,6 +22,7 @@ from paddleline.tasks.classification.labels.layouts.agreement import (
     repeats_folders,
 )
 from paddleline.tasks.classification.labels.layouts.class_folders import read_class_folders
+from paddleline.tasks.classification.labels.layouts.columns import candidate_columns
 from paddleline.tasks.classification.labels.layouts.file_names import read_file_names
 from paddleline.tasks.classification.labels.layouts.label_files import (
     LabelFiles,
@@ -34,12 +40,6 @@ from paddleline.tasks.classification.labels.layouts.refusals import (
 )
 from paddleline.vision.labels.images import Images
 from paddleline.vision.labels.params import ReadingParams
-from paddleline.vision.labels.tables.columns import (
-    has_label_heading,
-    is_categorical,
-    label_candidates,
-)
-from paddleline.vision.labels.tables.table import Table
 
 
 def choose_reading(
@@ -105,6 +105,7 @@ def _reconcile(folders: Listing, reading: Listing, table: Table, is_conventional
     folder_labels = {entry.file: entry.labels for entry in folders.entries}
     shared = [entry for entry in reading.entries if entry.file in folder_labels]
     pairs = [(folder_labels[entry.file], entry.labels) for entry in shared]
+    is_headed = any(is_label_heading(table, column) for column in range(len(table.header)))
     if not pairs:
         if reading.entries and add_to_folders(folders, reading):
             return folders
@@ -112,7 +113,7 @@ def _reconcile(folders: Listing, reading: Listing, table: Table, is_conventional
         only_holds_out = all(entry.split in ("val", "test") for entry in reading.entries)
         covers_data_set = not only_holds_out or len(pairs) > len(folder_labels) / 2
         return reading if is_conventional and covers_data_set else folders
-    elif is_conventional and (has_label_heading(table) or not table.header or reading.multi_label):
+    elif is_conventional and (is_headed or not table.header or reading.multi_label):
         reading.facts.append(f"Not taken for classes: the folders {some(folders.classes())}")
         return reading
     found = f"gives {some(reading.classes())}" if reading.entries else "names other files"
@@ -138,7 +139,7 @@ def _label_tables(files: LabelFiles, is_strict: bool, params: ReadingParams) -> 
 
 def _candidate_columns(table: Table, params: ReadingParams) -> list[int]:
     try:
-        columns = label_candidates(table, params)
+        columns = candidate_columns(table, params)
     except UserError:  # it lacks the column that a setting names
         return []
     return [column for column in columns if column < len(table.values)]

@@ -58,7 +58,7 @@ def read_class_folders(images: Images, params: ReadingParams) -> Listing:
 
 
 def _listing(images: Images, places: dict[Folders, _Place]) -> Listing:
-    listing = Listing(LAYOUT)
+    listing = Listing(LAYOUT, images.source)
     for folder, place in places.items():
         name = place.class_folder[-1]
         if "".join(words_of(name)) in _NO_CLASS:

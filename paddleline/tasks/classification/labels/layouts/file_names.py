@@ -21,7 +21,7 @@ _LEAST_PER_CLASS = 3
 
 
 def read_file_names(images: Images, params: ReadingParams) -> Listing:
-    listing = Listing(LAYOUT)
+    listing = Listing(LAYOUT, images.source)
     splits = split_folders(images.by_folder, params)
     unnamed = 0
     for folder, files in images.by_folder.items():

@@ -9,8 +9,10 @@ from functools import cached_property
 from pathlib import Path
 
 from paddleline.errors import UserError
-from paddleline.labels.listing import Unclear
+from paddleline.labels.files import LabelFile
+from paddleline.labels.listing import Problem, Unclear
 from paddleline.labels.params import setting
+from paddleline.labels.tables.table import STRUCTURED_SUFFIXES, Table
 from paddleline.sources.filenames import Split, split_named, split_of_list, stem_of, words_of
 from paddleline.sources.source import Folder, Source
 from paddleline.tasks.classification.labels.layouts.boxes import Shapes, shapes_in
@@ -22,14 +24,10 @@ from paddleline.tasks.classification.labels.layouts.folder_names import (
 from paddleline.vision.images.files import has_image_suffix, may_be_image
 from paddleline.vision.labels.images import Images
 from paddleline.vision.labels.params import ReadingParams
-from paddleline.vision.labels.tables.table import (
-    SUFFIXES,
-    TEXT_SUFFIXES,
-    Table,
-    parse_table,
-    read_label_file,
-)
+from paddleline.vision.labels.tables.table import image_table
 
+LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".list")
+SUFFIXES = (*LIST_SUFFIXES, ".lst", *STRUCTURED_SUFFIXES)
 _WHOLE_SET_FILES = ("labels.csv", "labels.tsv", "metadata.csv")
 _CLASS_FILE_ENDINGS = (
     "classes.txt",
@@ -57,6 +55,7 @@ class LabelFiles:
     splits: Mapping[str, Split] = field(default_factory=dict)  # where the names do not tell
     tables: dict[str, Table] = field(default_factory=dict)
     faults: dict[str, UserError] = field(default_factory=dict)
+    remarks: dict[str, list[Problem]] = field(default_factory=dict)  # on each table's encoding
     shapes: list[Shapes] = field(default_factory=list)  # files of boxes or outlines
     others: list[str] = field(default_factory=list)  # named like label files, but not read
     sidecars: dict[str, str] = field(default_factory=dict)  # image: its own annotation file
@@ -92,16 +91,17 @@ class LabelFiles:
         return self
 
     def _read(self, name: str, images: Images, params: ReadingParams) -> None:
-        data = read_label_file(self.holder, name)
-        if name.lower().endswith((".json", ".xml")):
-            shapes = shapes_in(name, data)
+        file = LabelFile(self.holder, name, params.encoding)
+        if file.has_suffix(".json", ".xml"):
+            shapes = shapes_in(name, file.data())
             if shapes:
                 self.shapes.append(shapes)
                 return
         is_table = name.lower().endswith(SUFFIXES) or self.is_given
-        table = parse_table(data, name, images, params) if is_table else None
+        table = image_table(file, images, params) if is_table else None
         if table and table.rows and (self.is_given or not _is_class_file(table)):
             self.tables[name] = table
+            self.remarks[name] = file.remarks
         elif self.is_given:
             raise UserError(images.no_list_in(name))
         elif is_named_like_labels(name) and not _like_class_files([name]):
@@ -184,7 +184,7 @@ def conventional(names: list[str]) -> list[str]:
     """The files with names such as `train_list.txt` or `labels.csv`, nearest the top."""
     by_folder = defaultdict(list)
     for name in names:
-        if name.lower().endswith(TEXT_SUFFIXES) and name.count("/") <= 2:
+        if name.lower().endswith(LIST_SUFFIXES) and name.count("/") <= 2:
             by_folder[posixpath.dirname(name)].append(name)
     for folder in sorted(by_folder, key=lambda folder: (len(folder), folder)):
         if split_named(posixpath.basename(folder)):
@@ -255,7 +255,7 @@ def _like_class_files(names: list[str]) -> list[str]:
 
 def _is_class_file(table: Table) -> bool:
     """Whether a table is really a class-name file, whose `0 cat` seemed to label 0.jpg."""
-    ids = table.values[table.image]
+    ids = table.values[table.sample]
     if any(map(has_image_suffix, ids)):
         return False
     all_differ = all(len(values) == values.total() for values in table.values)

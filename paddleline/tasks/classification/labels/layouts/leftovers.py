@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from paddleline.labels.listing import Listing, Problem
-from paddleline.labels.params import setting
 from paddleline.tasks.classification.labels.layouts import listed
 from paddleline.tasks.classification.labels.layouts.label_files import LabelFiles
 from paddleline.vision.labels.images import Images
@@ -18,18 +17,9 @@ _CAUSES = {
 def leftovers(
     listing: Listing, images: Images, masks: set[str], files: LabelFiles
 ) -> Iterator[Problem]:
-    yield from _source_problems(images)
+    yield from listing.source_problems()
     yield from _unused_label_files(listing, files)
     yield from _unused_images(listing, images, masks)
-
-
-def _source_problems(images: Images) -> Iterator[Problem]:
-    source = images.source
-    if source.guessed:
-        name, encoding = source.guessed
-        yield Problem.of_encoding(name, encoding, "its name", setting("name_encoding"))
-    for name, cause in sorted(source.skipped.items()):
-        yield Problem.of_file(name, "skipped", cause)
 
 
 def _unused_label_files(listing: Listing, files: LabelFiles) -> Iterator[Problem]:

@@ -5,19 +5,21 @@ from collections.abc import Iterator
 
 from paddleline.data.names import some
 from paddleline.errors import LineError
-from paddleline.labels.identities import group_in
+from paddleline.labels.class_names import name_labels, note_class_file, read_class_names
+from paddleline.labels.files import LabelFile
 from paddleline.labels.listing import Entry, Listing, Problem, Unclear
 from paddleline.labels.params import setting
+from paddleline.labels.tables.columns import Columns, split_column, split_of
+from paddleline.labels.tables.identities import group_in
+from paddleline.labels.tables.labels import read_labels, same_numbers
+from paddleline.labels.tables.table import Table
 from paddleline.sources.filenames import Split
-from paddleline.tasks.classification.labels.layouts.class_names import name_labels, read_class_names
+from paddleline.tasks.classification.labels.layouts.columns import find_columns
 from paddleline.tasks.classification.labels.layouts.folder_names import split_above, split_folders
 from paddleline.tasks.classification.labels.layouts.label_files import LabelFiles, named_file
 from paddleline.tasks.classification.labels.layouts.lookup import find_files
 from paddleline.vision.labels.images import Images
 from paddleline.vision.labels.params import ReadingParams
-from paddleline.vision.labels.tables.columns import Columns, find_columns, split_of
-from paddleline.vision.labels.tables.labels import read_labels, same_numbers
-from paddleline.vision.labels.tables.table import Table
 
 LAYOUT = "table"
 _LEAST_REPEATS = 3
@@ -29,26 +31,29 @@ _ResolvedRow = tuple[Entry, str | None]
 def read_tables(
     tables: list[Table], files: LabelFiles, images: Images, params: ReadingParams
 ) -> Listing:
-    tables = _tables_with_labels(tables, files, params)
-    listing = Listing(LAYOUT, label_files=[files.holder.path / table.name for table in tables])
+    found = _tables_with_labels(tables, files, images, params)
+    first, first_columns = found[0]
+    names = [table.name for table, _ in found]
+    listing = Listing(LAYOUT, images.source, label_files=[files.holder.path / own for own in names])
+    listing.facts = [
+        f"Layout: labels in {some(names)} ({first.grid.form})",
+        f"Columns: {first_columns.description(first, images.noun)}",
+    ]
+    class_file = _class_file(first, files, images, params)
+    known = read_class_names(class_file).values() if class_file else ()
+    readings = read_labels([(table, own.labels) for table, own in found], params, set(known))
     rows: list[_ResolvedRow] = []
-    flag_names: list[str] = []
-    for table in tables:
-        columns = find_columns(table, params)
-        _refuse_stray_cells(table)
-        labels = read_labels(table, columns.labels, params)
-        flag_names += [name for name in labels.flag_names or () if name not in flag_names]
+    for (table, columns), labels in zip(found, readings, strict=True):
         entries = _entries(table, columns, labels.by_row, files.split_of(table.name), params)
         rows += zip(entries, files_of(table, files, images), strict=True)
-        listing.remarks += _encoding_remarks(table)
-        if table is tables[0]:
-            listing.facts += _facts(tables, columns, images.noun)
+        listing.remarks += files.remarks[table.name]
+    flag_names = list(dict.fromkeys(name for own in readings for name in own.flag_names or ()))
 
     rows = _merge_repeated_images(rows, params)
     all_entries = [entry for entry, _ in rows]
     listing.multi_label = _is_multi_label(all_entries, params)
     _add_rows(listing, rows, allow_no_labels=listing.multi_label and bool(flag_names))
-    _name_classes(listing, all_entries, tables[0], flag_names, files, images, params)
+    _name_classes(listing, all_entries, first, flag_names, class_file)
     _splits_from_folders(listing.entries, params)
     return listing
 
@@ -76,19 +81,25 @@ def _add_rows(listing: Listing, rows: list[_ResolvedRow], allow_no_labels: bool)
 
 
 def _tables_with_labels(
-    tables: list[Table], files: LabelFiles, params: ReadingParams
-) -> list[Table]:
-    """Put the training table first, and drop those that lack its labels, as Kaggle's test.csv."""
+    tables: list[Table], files: LabelFiles, images: Images, params: ReadingParams
+) -> list[tuple[Table, Columns]]:
+    """The training table first. Those that lack its labels, as Kaggle's test.csv, are dropped."""
     first, *others = sorted(tables, key=lambda table: files.split_of(table.name) != "train")
-    column = find_columns(first, params).labels[0]
-
-    def has_labels(table: Table) -> bool:
-        if not (first.header and table.header) or first.heading(column) in table.header:
-            return True
-        known = first.values[column].keys()
-        return any(values.keys() <= known for values in table.values if values)
-
-    return [first, *filter(has_labels, others)]
+    columns = find_columns(first, images, params)
+    column = columns.labels[0]
+    found = [(first, columns)]
+    for table in others:
+        if (table.header, table.sample, table.width) == (first.header, first.sample, first.width):
+            found.append((table, columns._replace(split=split_column(table, params))))
+        elif (
+            not (first.header and table.header)
+            or first.heading(column) in table.header
+            or any(
+                values.keys() <= first.values[column].keys() for values in table.values if values
+            )
+        ):
+            found.append((table, find_columns(table, images, params)))
+    return found
 
 
 def files_of(table: Table, files: LabelFiles, images: Images) -> list[str | None]:
@@ -104,29 +115,16 @@ def _entries(
     split: Split | None,
     params: ReadingParams,
 ) -> Iterator[Entry]:
-    for row, row_labels in zip(table.rows, labels, strict=True):
+    for row, row_labels in zip(table.checked(), labels, strict=True):
         group = "" if columns.group is None else row.cell(columns.group)
         yield Entry(
-            file=row.cell(table.image).replace("\\", "/"),
+            file=row.cell(table.sample).replace("\\", "/"),
             labels=row_labels,
             split=split_of(table, row, columns.split, params) or split,
             group=group_in(group),
             listed_in=table.name,
             line=row.line,
         )
-
-
-def _refuse_stray_cells(table: Table) -> None:
-    if not table.header:
-        return
-    for row in table.rows:
-        if len(row.cells) > len(table.header):
-            raise LineError(
-                table.name,
-                row.line,
-                "the line has more fields than the header. "
-                "Put quotes around a field that contains the separator.",
-            )
 
 
 def _merge_repeated_images(rows: list[_ResolvedRow], params: ReadingParams) -> list[_ResolvedRow]:
@@ -154,25 +152,29 @@ def _merge_repeated_images(rows: list[_ResolvedRow], params: ReadingParams) -> l
     return rows
 
 
+def _class_file(
+    table: Table, files: LabelFiles, images: Images, params: ReadingParams
+) -> LabelFile | None:
+    holder, name = files.holder, files.class_file(table.name)
+    if params.class_names:
+        holder = holder if holder.has(params.class_names) else images.source
+        name = named_file(params.class_names, holder, "class_names")
+    return LabelFile(holder, name, params.encoding) if name else None
+
+
 def _name_classes(
     listing: Listing,
     entries: list[Entry],
     table: Table,
     flag_names: list[str],
-    files: LabelFiles,
-    images: Images,
-    params: ReadingParams,
+    class_file: LabelFile | None,
 ) -> None:
     """Take the class names from a class-name file, the table's own list or its flag columns."""
-    holder = files.holder
-    class_file = files.class_file(table.name)
-    if params.class_names:
-        holder = holder if holder.has(params.class_names) else images.source
-        class_file = named_file(params.class_names, holder, "class_names")
     used = {label for entry in entries for label in entry.labels}
     names = table.grid.class_names
     if class_file:
-        names = read_class_names(holder, class_file, used, listing, params)
+        names = read_class_names(class_file, used)
+        note_class_file(listing, class_file)
     if names:
         name_labels(entries, names)
         listing.declared_classes = list(names.values())
@@ -198,30 +200,3 @@ def _splits_from_folders(entries: list[Entry], params: ReadingParams) -> None:
     if all(splits.values()) and names.isdisjoint(folder[-1].casefold() for folder in known):
         for entry in entries:
             entry.split = splits[entry.file.rpartition("/")[0]]
-
-
-def _facts(tables: list[Table], columns: Columns, noun: str) -> Iterator[str]:
-    table = tables[0]
-    yield f"Layout: labels in {some([table.name for table in tables])} ({table.grid.form})"
-    roles = {f"{noun}s": [table.image], "labels": columns.labels}
-    if columns.split is not None:
-        roles["splits"] = [columns.split]
-    if columns.group is not None:
-        roles["groups"] = [columns.group]
-    parts = []
-    used: set[int] = set()
-    for role, role_columns in roles.items():
-        headings = [table.heading(column) for column in role_columns]
-        parts.append(f"{role} in {some(headings)}")
-        used.update(role_columns)
-    unused = [table.heading(c) for c, values in enumerate(table.values) if values and c not in used]
-    if unused:
-        parts.append(f"not used: {some(unused)}")
-    yield f"Columns: {'; '.join(parts)}"
-
-
-def _encoding_remarks(table: Table) -> Iterator[Problem]:
-    encoding = table.grid.guessed_encoding
-    if encoding:
-        cells = (cell for row in table.grid.rows for cell in row.cells if not cell.isascii())
-        yield Problem.of_encoding(table.name, encoding, next(cells, ""), setting("encoding"))

@@ -4,8 +4,9 @@ import os
 import posixpath
 from collections import Counter
 
-from paddleline.labels.grid import Row
 from paddleline.labels.listing import Unclear
+from paddleline.labels.tables.rows import Row
+from paddleline.labels.tables.table import Table
 from paddleline.sources.filenames import Split, split_named, stem_of
 from paddleline.sources.source import Source
 from paddleline.tasks.classification.labels.layouts.folder_names import (
@@ -13,7 +14,6 @@ from paddleline.tasks.classification.labels.layouts.folder_names import (
     split_of_folder,
 )
 from paddleline.vision.labels.images import Images, folded, plain_path
-from paddleline.vision.labels.tables.table import Table
 
 _SAMPLE_ROWS = 200
 
@@ -22,7 +22,7 @@ def find_files(
     table: Table, bases: list[str], split: Split | None, images: Images
 ) -> list[str | None]:
     """Resolve each row by its path from one of `bases`, or by file name if that finds too few."""
-    written = [row.cell(table.image).replace("\\", "/") for row in table.rows]
+    written = [row.cell(table.sample).replace("\\", "/") for row in table.rows]
 
     def by_path(base: str, paths: list[str]) -> list[str | None]:
         return [images.source.find(_name_in(images.source, base, path)) for path in paths]
@@ -61,7 +61,7 @@ def _by_name_in_its_folder(written: str, base: str, images: Images) -> str | Non
 
 def _by_name(table: Table, base: str, split: Split | None, images: Images) -> list[str | None]:
     """Resolve rows that hold ids, URLs or another machine's paths, by the file name alone."""
-    paths = [plain_path(row.cell(table.image)) for row in table.rows]
+    paths = [plain_path(row.cell(table.sample)) for row in table.rows]
     parents = [folded(posixpath.basename(posixpath.dirname(path))) for path in paths]
     # If any folder in the table is one of the source's, all must match. Otherwise none is used.
     source_folders = {folded(folder[-1]) for folder in images.by_folder if folder}
@@ -107,7 +107,7 @@ def _without_doubtful(
 
 def _likeliest(files: list[str], table: Table, row: Row, base: str, split: Split | None) -> str:
     """Choose among several files with the row's file name. Raise on a tie."""
-    written = plain_path(row.cell(table.image))
+    written = plain_path(row.cell(table.sample))
     parts = folded(written).split("/")
     row_split = next(filter(None, map(split_named, row.cells)), split)
 

@@ -5,18 +5,17 @@ from collections.abc import Iterator
 from paddleline.data.names import some
 from paddleline.labels.listing import Listing, Unclear
 from paddleline.labels.params import setting
+from paddleline.labels.tables.columns import no_labels
 from paddleline.tasks.classification.labels.layouts import class_folders
 from paddleline.tasks.classification.labels.layouts.boxes import match_classes, shapes_beside
-from paddleline.tasks.classification.labels.layouts.label_files import LabelFiles
+from paddleline.tasks.classification.labels.layouts.label_files import SUFFIXES, LabelFiles
 from paddleline.vision.labels.images import Images
 from paddleline.vision.labels.masks import unnamed_masks
 from paddleline.vision.labels.params import ReadingParams
-from paddleline.vision.labels.tables.columns import label_candidates, no_labels
-from paddleline.vision.labels.tables.table import SUFFIXES
 
 AS_FOLDERS = setting("layout", class_folders.LAYOUT)
 _FOR_SEGMENTATION = "docs/masks.md says how those are paired with their images."
-_FOR_DETECTION = "docs/detection.md lists the forms of those that a detector learns from."
+_FOR_DETECTION = "docs/detection.md lists the forms that are read. Export any other as COCO."
 
 
 def folders_or(folders: Listing, other: str) -> Unclear:
@@ -48,9 +47,9 @@ def why_unread(files: LabelFiles, images: Images, params: ReadingParams) -> Iter
     """Yield the reason why each possible label file gave no labels."""
     for name, table in files.tables.items():
         if params.label_column:
-            label_candidates(table, params)  # raises if the column is missing
+            table.columns(params.label_column)  # raises if the column is missing
         if table.header:
-            yield str(no_labels(table))
+            yield no_labels(table)
         elif files.is_given or not files.split_of(name):
             yield images.no_list_in(name)
     yield from map(str, files.faults.values())

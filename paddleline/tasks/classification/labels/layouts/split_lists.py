@@ -1,17 +1,20 @@
 """Splits from lists that name images without labelling them."""
 
+import re
 from contextlib import suppress
 
 from paddleline.data.names import some
 from paddleline.errors import UserError
 from paddleline.labels.listing import Listing
+from paddleline.labels.tables.columns import split_column, split_of
+from paddleline.labels.tables.table import Table
 from paddleline.sources.filenames import Split
 from paddleline.tasks.classification.labels.layouts.label_files import LabelFiles, families
 from paddleline.tasks.classification.labels.layouts.listed import files_of
 from paddleline.vision.labels.images import Images
 from paddleline.vision.labels.params import ReadingParams
-from paddleline.vision.labels.tables.columns import split_column, split_of
-from paddleline.vision.labels.tables.table import Table
+
+_FIRST_FOLD = re.compile(r"(?<!\d)0?1\D*$")
 
 
 def add_listed_splits(
@@ -22,11 +25,13 @@ def add_listed_splits(
         return
     unused = [name for name in files.tables if files.holder.path / name not in listing.label_files]
     found = _splits_by_family(unused, files, images, params)
-    if not found:
+    # Any draw would part the clips of one video, so of several folds those take the first.
+    if images.noun == "clip":
+        found = {own: found[own] for own in found if _FIRST_FOLD.search(own[0])} or found
+    trained = {frozenset(f for f in own if own[f] == "train") for own in found.values()}
+    if len(trained) != 1:
         return
     names, splits = next(iter(found.items()))
-    if any(other != splits for other in found.values()):
-        return
     if len({splits.get(entry.file, "train") for entry in listing.entries}) > 1:
         for entry in listing.entries:
             entry.split = splits.get(entry.file, "train")

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from paddleline.errors import UserError
+from paddleline.labels.files import LabelFile
 from paddleline.vision.images.boxes import Kind
 from paddleline.vision.images.decode import MAX_PIXELS
 from paddleline.vision.labels.objects.annotations import (
     Annotation,
     Box,
     Corners,
-    LabelFile,
     Reading,
     class_name,
     corners_of,
@@ -19,6 +19,8 @@ from paddleline.vision.labels.objects.annotations import (
     stated_size,
 )
 from paddleline.vision.labels.objects.outlines import Outline, Polygons, Runs
+
+MOST_CROWDS = 1 / 3  # of the objects. COCO has one in a hundred.
 
 
 def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
@@ -34,6 +36,11 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
         size = stated_size(image.get("width"), image.get("height"))
         images[str(image["id"])] = Annotation(image["file_name"], file.name, size=size)
 
+    are_masks = _crowds_are_masks(records)
+    if are_masks:
+        reading.facts.append(
+            f"{file.name}: iscrowd marks every painted mask, so each is one object"
+        )
     for record in records:
         image, category = str(record["image_id"]), str(record["category_id"])
         if category not in names:
@@ -49,9 +56,8 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
         elif corners is None:
             reading.remark(file.name, "no_area", f"an object in image {image} has no box")
         else:
-            box = Box(
-                names[category], corners, _kind(record), None, _outline(record), _area(record)
-            )
+            kind = _kind(record, are_masks)
+            box = Box(names[category], corners, kind, None, _outline(record), _area(record))
             images[image].boxes.append(box)
     used = {str(record["category_id"]) for record in records}
     parents = {own.get("supercategory") for own in document["categories"]}
@@ -82,7 +88,18 @@ def _area(record: dict[str, Any]) -> float:
     return area if isinstance(area, int | float) and 0 < area < MAX_PIXELS else 0
 
 
-def _kind(record: dict[str, Any]) -> Kind:
-    if is_set(record.get("iscrowd")):
+def _crowds_are_masks(records: list[dict[str, Any]]) -> bool:
+    """CVAT and many scripts set iscrowd on whatever has run lengths. Real crowds are rare."""
+    crowds = [own for own in records if is_set(own.get("iscrowd"))]
+    if not crowds or crowds != [
+        own for own in records if isinstance(own.get("segmentation"), dict)
+    ]:
+        return False
+    is_from_cvat = all("occluded" in own.get("attributes", ()) for own in crowds)
+    return is_from_cvat or len(crowds) > MOST_CROWDS * len(records)
+
+
+def _kind(record: dict[str, Any], are_masks: bool) -> Kind:
+    if is_set(record.get("iscrowd")) and not are_masks:
         return Kind.CROWD
     return Kind.DIFFICULT if is_set(record.get("ignore")) else Kind.PLAIN

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from paddleline.labels.files import LabelFile
 from paddleline.vision.labels.objects.annotations import (
     Annotation,
     Box,
-    LabelFile,
     Reading,
     class_name,
     corners_of,

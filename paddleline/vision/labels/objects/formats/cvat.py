@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from paddleline.labels.files import LabelFile
 from paddleline.vision.images.boxes import Kind
 from paddleline.vision.labels.objects.annotations import (
     Annotation,
     Box,
     Corners,
-    LabelFile,
     Reading,
     class_name,
     corners_of,

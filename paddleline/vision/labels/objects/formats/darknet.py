@@ -5,10 +5,11 @@ from typing import Any
 
 from paddleline.config.yaml_limits import YamlFault, load_yaml
 from paddleline.errors import UserError
+from paddleline.labels.files import LabelFile
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.sources.source import Source
-from paddleline.vision.labels.objects.annotations import LabelFile, Reading, class_name
+from paddleline.vision.labels.objects.annotations import Reading, class_name
 from paddleline.vision.labels.prelabelled import Prelabelled
 
 YAML_SUFFIXES = (".yaml", ".yml")

@@ -1,15 +1,21 @@
 """Label Studio's JSON and JSON-MIN. Coordinates are percentages of the image's sides."""
 
+import io
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
+from paddleline.labels.files import LabelFile
+from paddleline.labels.tables.exports import studio_answers
+from paddleline.vision.images.decode import MAX_PIXELS
+from paddleline.vision.images.patches import Patch, to_rle
 from paddleline.vision.labels.images import Images
 from paddleline.vision.labels.objects.annotations import (
     UNNAMED,
     Annotation,
     Box,
     Corners,
-    LabelFile,
     Reading,
     class_name,
     corners_of,
@@ -18,11 +24,11 @@ from paddleline.vision.labels.objects.annotations import (
     stated_size,
     turned,
 )
-from paddleline.vision.labels.objects.outlines import Polygons
+from paddleline.vision.labels.objects.outlines import Outline, Polygons, Runs
 
 Record = dict[str, Any]
 
-_NAME_KEYS = ("rectanglelabels", "polygonlabels", "ellipselabels", "labels")
+_NAME_KEYS = ("rectanglelabels", "polygonlabels", "ellipselabels", "brushlabels", "labels")
 _GEOMETRY_KEYS = {"x", "points", "rle"}
 
 
@@ -37,11 +43,11 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
         for region in regions:
             size = stated_size(region.get("original_width"), region.get("original_height"))
             annotation.size = size or annotation.size
-            corners = _corners(region, size or (1, 1))
+            corners, outline = (
+                _brushed(region) if "rle" in region else _drawn(region, size or (1, 1))
+            )
             names = next((region[key] for key in _NAME_KEYS if key in region), [UNNAMED])
             if corners and names:
-                shares = [(number(x) / 100, number(y) / 100) for x, y in region.get("points", ())]
-                outline = Polygons([shares]) if shares else None
                 annotation.boxes += [Box(class_name(n), corners, outline=outline) for n in names]
             else:
                 cause = (
@@ -53,13 +59,11 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
 
 def _regions(task: Record) -> list[Record] | None:
     """None for a task that nobody has finished. Predictions are not labels."""
-    answers = task.get("annotations") or task.get("completions") or []
-    finished = [answer for answer in answers if not answer.get("was_cancelled")]
-    if not finished:
+    answers = studio_answers(task)
+    if not answers:
         return None
-    final = max(reversed(finished), key=lambda answer: bool(answer.get("ground_truth")))
     regions: dict[object, Record] = {}
-    for place, result in enumerate(final["result"]):
+    for place, result in enumerate(answers[-1]):
         value = result.get("value", {})
         if _GEOMETRY_KEYS & value.keys():  # a shape and its label may be two results of one id
             key = (result.get("id", place), *(str(value.get(key)) for key in ("x", "y", "points")))
@@ -79,10 +83,38 @@ def _image_in(data: Record, images: Images) -> str:
     return next(filter(images.is_named_by, texts), texts[0])
 
 
+def _brushed(region: Record) -> tuple[Corners | None, Outline | None]:
+    """A brush's strokes are an RGBA picture, as runs of values in a stream of bits."""
+    height, width = region["original_height"], region["original_width"]
+    bits = io.StringIO("".join(f"{byte:08b}" for byte in region["rle"]))
+
+    def take(count: int) -> int:
+        return int(bits.read(count), 2)
+
+    size, value_bits = take(32), take(5) + 1
+    if size != 4 * height * width or size > 4 * MAX_PIXELS:
+        raise ValueError("a brush's mask does not fit its image")
+    length_bits = [take(4) + 1 for _ in range(4)]
+    is_opaque = bytearray()
+    while len(is_opaque) < size:
+        repeats, length = take(1), take(length_bits[take(2)]) + 1
+        values = [take(value_bits) > 127 for _ in range(1 if repeats else length)]
+        is_opaque += bytes(values) * (length if repeats else 1)
+    mask = np.frombuffer(is_opaque[3:size:4], bool).reshape(height, width)
+    if not mask.any():
+        return None, None
+    patch = Patch.around(mask)
+    corners = corners_of(np.divide(patch.box, (width, height) * 2).tolist())
+    return corners, Runs(to_rle(patch, mask.shape)["counts"], mask.shape, by_column=True)
+
+
+def _drawn(region: Record, size: tuple[float, float]) -> tuple[Corners | None, Outline | None]:
+    shares = [(number(x) / 100, number(y) / 100) for x, y in region.get("points", ())]
+    return (hull(shares), Polygons([shares])) if shares else (_corners(region, size), None)
+
+
 def _corners(region: Record, size: tuple[float, float]) -> Corners | None:
     """In shares. A turn is by an angle in the picture, so it is made in pixels."""
-    if "points" in region:
-        return hull((number(x) / 100, number(y) / 100) for x, y in region["points"])
     if "radiusX" in region:
         extents = 2 * number(region["radiusX"]), 2 * number(region["radiusY"])
         percent = corners_of([region["x"], region["y"], *extents], "cxcywh")

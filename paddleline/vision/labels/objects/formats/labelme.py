@@ -1,13 +1,13 @@
-"""LabelMe's JSON, a file for each image, which AnyLabeling writes too."""
+"""LabelMe's JSON, a file for each image, which AnyLabeling writes too; and JingLing's."""
 
 import math
 from collections.abc import Iterator
 
+from paddleline.labels.files import LabelFile
 from paddleline.vision.images.boxes import Kind
 from paddleline.vision.labels.objects.annotations import (
     Annotation,
     Box,
-    LabelFile,
     Reading,
     class_name,
     corners_of,
@@ -47,4 +47,23 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
         group = shape.get("group_id") if form in (None, "polygon") else None
         parts.append((Box(class_name(shape["label"]), corners, kind, outline=outline), group))
     annotation.boxes = joined(parts)
+    yield annotation
+
+
+def read_jingling(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
+    """Colabeler's JSON, which also is a file for each image."""
+    document = file.json()
+    size = document.get("size", {})
+    annotation = Annotation(
+        document["path"], file.name, size=stated_size(size.get("width"), size.get("height"))
+    )
+    for found in document["outputs"].get("object", ()):
+        if "polygon" in found:
+            own = found["polygon"]
+            points = [(own[f"x{n}"], own[f"y{n}"]) for n in range(1, len(own) // 2 + 1)]
+            box = Box(class_name(found["name"]), hull(points), outline=Polygons([points]))
+        else:
+            corners = corners_of([found["bndbox"][key] for key in ("xmin", "ymin", "xmax", "ymax")])
+            box = Box(class_name(found["name"]), corners)
+        annotation.boxes.append(box)
     yield annotation

@@ -8,16 +8,22 @@ from typing import NamedTuple
 import numpy as np
 
 from paddleline.errors import LineError, UserError
-from paddleline.labels.grid import Row
-from paddleline.labels.identities import group_in
+from paddleline.labels.files import LabelFile
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
+from paddleline.labels.tables.columns import (
+    split_column,
+    split_of,
+)
+from paddleline.labels.tables.identities import group_in
+from paddleline.labels.tables.rows import Row
+from paddleline.labels.tables.subject import Subject
+from paddleline.labels.tables.table import Table, read_table
 from paddleline.vision.images.boxes import Kind
 from paddleline.vision.labels.objects.annotations import (
     UNNAMED,
     Annotation,
     Box,
-    LabelFile,
     Reading,
     class_name,
     corners_of,
@@ -25,13 +31,7 @@ from paddleline.vision.labels.objects.annotations import (
     number,
     stated_size,
 )
-from paddleline.vision.labels.tables.columns import (
-    group_column,
-    owner_column,
-    split_column,
-    split_of,
-)
-from paddleline.vision.labels.tables.table import Table, parse_table
+from paddleline.vision.labels.tables.table import group_column, image_table
 
 _UNSAID = ""  # a form that the headings leave open
 _HEADINGS = {
@@ -68,15 +68,14 @@ class _Columns(NamedTuple):
 
 def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
     params = reading.params
-    table = parse_table(file.data, file.name, reading.images, params)
+    table = image_table(file, reading.images, params)
     columns = table and _box_columns(table)
     if not table or not columns:
         return
     label = _label_column(table, columns.box, params.label_column)
     size = _size_columns(table, columns.box)
-    split, group = split_column(table, params), group_column(table, params)
-    if group is None:
-        group = owner_column(table, [*columns.box, label, split], [], params)
+    split = split_column(table, params)
+    group = group_column(table, params, [*columns.box, label, split], [])
     if group is not None:
         reading.facts.append(f"{file.name}: groups in {table.heading(group)}")
     numbers = {row.line: _numbers(row, columns.box, file.name) for row in table.rows}
@@ -89,9 +88,10 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
     headings = ", ".join(map(table.heading, columns.box))
     reading.facts.append(f"{file.name}: boxes are {headings}, read as {form} in {unit}")
 
+    names = _described_classes(reading)
     images: dict[str, Annotation] = {}
     for row in table.rows:
-        image = row.cell(table.image)
+        image = row.cell(table.sample)
         if not image:
             raise LineError(file.name, row.line, "the row names no image.")
         annotation = images.setdefault(image, Annotation(image, file.name, in_shares=in_shares))
@@ -102,7 +102,9 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
             if numbers[row.line]:
                 name = UNNAMED if label is None else class_name(row.cell(label))
                 corners = corners_of(numbers[row.line], form)
-                annotation.boxes.append(Box(name, corners, _kind(table, row), row.line))
+                annotation.boxes.append(
+                    Box(names.get(name, name), corners, _kind(table, row), row.line)
+                )
         except ValueError as error:
             raise LineError(file.name, row.line, f"{error}.") from None
     yield from images.values()
@@ -110,10 +112,18 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
 
 def is_headed_as_boxes(name: str, reading: Reading) -> bool:
     with suppress(UserError):
-        data = LabelFile(reading.holder, name).data
-        table = parse_table(data, name, reading.images, reading.params)
+        table = image_table(LabelFile(reading.holder, name), reading.images, reading.params)
         return bool(table and table.header and _box_columns(table))
     return False
+
+
+def _described_classes(reading: Reading) -> dict[str, str]:
+    """Open Images names its ids, such as /m/01g317, in a file of their own."""
+    files = (name for name in reading.holder.names if "class-descriptions" in name)
+    tables = (
+        read_table(LabelFile(reading.holder, name), Subject((), lambda _: False)) for name in files
+    )
+    return {row.cell(0): row.cell(1) for table in tables for row in table.stream()}
 
 
 def _keys(table: Table) -> dict[str, int]:
@@ -167,8 +177,8 @@ def _size_columns(table: Table, box: list[int]) -> list[int]:
     by_key = {table.key(column): column for column in _others(table, box)}
     for headings in _SIZES:
         columns = [by_key[key] for key in headings.split() if key in by_key]
-        sizes = {(row.cell(table.image), *map(row.cell, columns)) for row in table.rows}
-        if len(columns) == 2 and len(sizes) == len(table.values[table.image]):
+        sizes = {(row.cell(table.sample), *map(row.cell, columns)) for row in table.rows}
+        if len(columns) == 2 and len(sizes) == len(table.values[table.sample]):
             with suppress(ValueError):
                 if not all(_is_extent(row, columns, box) for row in table.rows):
                     return columns
@@ -215,8 +225,7 @@ def _kind(table: Table, row: Row) -> Kind:
 
 
 def _others(table: Table, box: list[int]) -> list[int]:
-    filled = (column for column, values in enumerate(table.values) if values)
-    return [column for column in filled if column != table.image and column not in box]
+    return [column for column in table.filled() if column not in box]
 
 
 def _is_numeric(table: Table, column: int) -> bool:

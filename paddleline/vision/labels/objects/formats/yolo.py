@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from paddleline.errors import LineError
+from paddleline.labels.files import LabelFile
 from paddleline.labels.listing import Unclear
 from paddleline.vision.labels.objects.annotations import (
     Annotation,
     Box,
     Corners,
-    LabelFile,
     Reading,
     corners_of,
     hull,
@@ -17,7 +17,6 @@ from paddleline.vision.labels.objects.annotations import (
 )
 from paddleline.vision.labels.objects.formats.darknet import name_of, settings_files
 from paddleline.vision.labels.objects.outlines import Polygons
-from paddleline.vision.labels.tables.delimited import numbered_lines
 
 PAST_ANY_SHARE = 2  # tools write shares a little over 1
 _KERAS_BOX = re.compile(r"\s+((?:-?[\d.]+,){4}\d+)(?=\s|$)")
@@ -30,7 +29,7 @@ class InPixels(LineError):
 def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
     annotation = Annotation("", file.name, in_shares=True)
     has_keypoints = any("kpt_shape" in own for own in settings_files(reading).values())
-    for line, text in numbered_lines(file.text, file.name):
+    for line, text in file.listed():
         try:
             label, *values = map(number, _fields(text))
             corners = _corners(values, has_keypoints)
@@ -46,7 +45,7 @@ def read(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
 
 
 def read_keras(file: LabelFile, reading: Reading) -> Iterator[Annotation]:
-    for line, text in numbered_lines(file.text, file.name):
+    for line, text in file.listed():
         annotation = Annotation(_KERAS_BOX.sub("", text).strip(), file.name)
         for box in _KERAS_BOX.findall(text):
             *values, label = map(number, box.split(","))

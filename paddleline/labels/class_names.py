@@ -1,67 +1,51 @@
 """Reads the class-name file beside a label list, and maps labels to its names."""
 
-import json
 import re
 from collections import Counter
+from collections.abc import Collection
 from difflib import get_close_matches
 
-from paddleline.data.names import unpadded
+from paddleline.data.names import heading_key, unpadded
 from paddleline.errors import LineError, UserError
-from paddleline.labels.listing import Entry, Listing, Problem
-from paddleline.labels.params import setting
-from paddleline.sources.source import Source
+from paddleline.labels.files import LabelFile
+from paddleline.labels.listing import Entry, Listing
 from paddleline.sources.text import tidy
-from paddleline.vision.labels.params import ReadingParams
-from paddleline.vision.labels.tables.delimited import numbered_lines
-from paddleline.vision.labels.tables.table import decoded, read_label_file
 
 _ID_THEN_NAME = re.compile(r'"?(\d{1,9})(?:\.0+)?"?\s*[\s,;:]\s*(\S.*)')
 _HEADINGS = {"name", "names", "class", "classes", "classname", "classnames", "label", "labels"}
 
 
-def read_class_names(
-    holder: Source, name: str, labels: set[str], listing: Listing, params: ReadingParams
-) -> dict[int, str]:
-    """Return names by id, and note the file in `listing`."""
-    text, encoding = decoded(read_label_file(holder, name), name, params.encoding)
-    is_json = name.lower().endswith(".json")
-    names = _from_json(text, name) if is_json else _from_lines(text, name, labels)
-    if not names:
-        raise UserError(f"{name} holds no class names.")
-    listing.facts.append(f"Class names: from {name}")
-    listing.label_files.append(holder.path / name)
-    non_ascii = [class_name for class_name in names.values() if not class_name.isascii()]
-    if non_ascii and not params.encoding and not encoding.startswith("utf"):
-        remark = Problem.of_encoding(name, encoding, non_ascii[0], setting("encoding"))
-        listing.remarks.append(remark)
-    return _unique_names(names)
-
-
-def _unique_names(names: dict[int, str]) -> dict[int, str]:
-    """Tidy the names, order them by id, and add the id to any that is used twice."""
-    names = {id_: tidy(name.strip('"')) for id_, name in sorted(names.items())}
+def read_class_names(file: LabelFile, labels: Collection[str] = ()) -> dict[int, str]:
+    """By id. `labels` are those that the data uses."""
+    found = _from_json(file) if file.has_suffix(".json") else _from_lines(file, labels)
+    if not found:
+        raise UserError(f"{file.name} holds no class names.")
+    names = {id_: tidy(name.strip('"')) for id_, name in sorted(found.items())}
     uses = Counter(names.values())  # ImageNet has a bird and a machine called `crane`
     return {id_: name if uses[name] == 1 else f"{name} ({id_})" for id_, name in names.items()}
 
 
-def _from_json(text: str, filename: str) -> dict[int, str]:
+def note_class_file(listing: Listing, file: LabelFile) -> None:
+    listing.facts.append(f"Class names: from {file.name}")
+    listing.label_files.append(file.holder.path / file.name)
+    listing.remarks += file.remarks
+
+
+def _from_json(file: LabelFile) -> dict[int, str]:
+    """From `["cat"]`, `{"0": "cat"}` or `{"cat": 0}`."""
+    document = file.json()
     try:
-        document = json.loads(text.lstrip("\ufeff"))
-        pairs = document.items() if isinstance(document, dict) else enumerate(document)
-        names = {}
-        for key, value in pairs:
-            if isinstance(value, int):  # {"cat": 0}
-                names[int(value)] = str(key)
-            else:
-                names[int(key)] = str(value)
-        return names
-    except (ValueError, TypeError, RecursionError):
-        raise UserError(f'{filename} is not a list of names, or like {{"0": "cat"}}.') from None
+        pairs = list(document.items() if isinstance(document, dict) else enumerate(document))
+        if not all(str(key).isdecimal() and not isinstance(own, int) for key, own in pairs):
+            pairs = [(value, key) for key, value in pairs]
+        return {int(id_): str(name) for id_, name in pairs}
+    except (ValueError, TypeError):
+        raise UserError(f'{file.name} is not a list of names, or like {{"0": "cat"}}.') from None
 
 
-def _from_lines(text: str, filename: str, labels: set[str]) -> dict[int, str]:
-    """From lines of `name` or of `id name`."""
-    lines = [line.strip(" \t,;") for _, line in numbered_lines(text, filename)]
+def _from_lines(file: LabelFile, labels: Collection[str]) -> dict[int, str]:
+    """From lines of `name` or of `id name`. PaddleNLP may add `==` and a prompt."""
+    lines = [line.partition("==")[0].strip(" \t,;") for _, line in file.listed()]
     matches = [_ID_THEN_NAME.fullmatch(line) for line in lines]
     start = next((i for i, match in enumerate(matches) if match), len(lines))
     numbered = {int(match[1]): match[2] for match in matches if match}
@@ -70,9 +54,9 @@ def _from_lines(text: str, filename: str, labels: set[str]) -> dict[int, str]:
     is_run = rest_is_numbered and len(numbered) > max(start - 1, 1) and min(numbered) <= 1
     # In `1 star` and `2 stars`, the number is a part of the name.
     is_one_unit = len({name.rstrip("s") for name in numbered.values()}) == 1
-    if is_run and not is_one_unit and not labels <= set(lines):
+    if is_run and not is_one_unit and not (labels and set(labels) <= set(lines)):
         return numbered
-    has_heading = lines and re.sub(r"[\W_]", "", lines[0].casefold()) in _HEADINGS
+    has_heading = lines and heading_key(lines[0]) in _HEADINGS
     return dict(enumerate(lines[1:] if has_heading else lines))
 
 

@@ -1,0 +1,1 @@
+"""The one reader of tables: CSV, TSV, xlsx, JSON and Parquet."""
