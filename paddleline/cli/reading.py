@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from paddleline.config.tasks import DEFAULT_TASK, task_folders
+from paddleline.config.tasks import DEFAULT_TASK, task_folders, task_module
 from paddleline.errors import UserError
 
 DataPath = Annotated[Path, Argument(help="A folder, an archive or a label file.")]
@@ -62,10 +62,9 @@ def with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 def parse_flags(task: str, flags: dict[str, Any]) -> Any:
     """The task's `prepare` section. A fault is named by its flag."""
-    from paddleline.labels.params import from_flags
-    from paddleline.labels.part import prepare_schema
+    from paddleline.labels.params import BasePrepareParams, from_flags
 
-    return from_flags(prepare_schema(task), flags)
+    return from_flags(task_module(task, "params").SECTIONS.get("prepare", BasePrepareParams), flags)
 
 
 def check_flags(flags: dict[str, Any]) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from paddleline.config.section import NO_INPUT
-from paddleline.config.tasks import DEFAULT_TASK, base_of, load_part, task_folders, task_module
+from paddleline.config.tasks import DEFAULT_TASK, base_of, load_part, task_folders
 from paddleline.console import console
 from paddleline.data.names import some
 from paddleline.errors import UserError
@@ -51,6 +51,7 @@ class LabelsPart(ABC):
     """`params` is the task's `prepare` section."""
 
     reads_corrections = False
+    params_class: type[BasePrepareParams] = BasePrepareParams
 
     def recognises(self, source: Path, labels: Path | None) -> bool:
         """Whether the data is surely this task's."""
@@ -108,19 +109,10 @@ def recognised_task(
         claims = [name for name in names if parts[name].recognises(source, labels)]
         if claims:
             return _chosen(claims, {**settings, "source": source, "labels": labels or NO_INPUT})
-    for name, part in parts.items():
-        known = prepare_schema(name).model_fields
-        if settings.keys() <= known.keys() and part.resembles(source, labels):
-            return name
-    likely = next((name for name, part in parts.items() if part.resembles(source, labels)), None)
-    return likely or _refuse(source, labels)
-
-
-def prepare_schema(task: str) -> type[BasePrepareParams]:
-    schema: type[BasePrepareParams] = task_module(task, "params").SECTIONS.get(
-        "prepare", BasePrepareParams
-    )
-    return schema
+    alike = [name for name, part in parts.items() if part.resembles(source, labels)]
+    # An option such as --text-column says which is meant.
+    unknown = {n: len(settings.keys() - parts[n].params_class.model_fields.keys()) for n in alike}
+    return min(alike, key=unknown.__getitem__) if alike else _refuse(source, labels)
 
 
 def _chosen(claims: list[str], settings: dict[str, Any]) -> str:

@@ -7,8 +7,8 @@ from collections import Counter
 import chardet
 
 _SIGNS = re.compile(rb"[\0-?]+")  # in no encoding a part of another character
-_FEW_BYTES = 32
-_COMMONEST = ("utf-8", "utf-16", "utf-32", "cp1252", "cp1251", "gb18030", "cp932")
+_FEW_BYTES = 32  # such as two names of classes, which cannot tell all code pages apart
+_COMMONEST = ("utf-8", "utf-16", "utf-32", "cp1252", "cp1250", "cp1251", "gb18030", "cp932")
 
 
 def guess_encoding(data: bytes) -> str:

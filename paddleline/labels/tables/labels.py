@@ -66,7 +66,8 @@ def _names_in(
     table: Table, column: int, values: Counter[str], params: LabelParams, known: Collection[str]
 ) -> dict[str, Labels]:
     """The classes that each value stands for."""
-    parts: dict[str, Sequence[object]] = {own: () for own in values if own.lower() in _NOT_A_VALUE}
+    missing = _NOT_A_VALUE if "+" in values or "-" in known else {*_NOT_A_VALUE, "-"}
+    parts: dict[str, Sequence[object]] = {own: () for own in values if own.lower() in missing}
     for value in values.keys() - set(known) if params.label_separator != NONE else ():
         items = simplified(unpacked(value))
         if items is not value:

@@ -38,7 +38,7 @@ def records_grid(
 
 def json_grid(lines: Iterator[str], name: str, subject: Subject) -> Grid:
     """The rows of one document are numbered by their places, and not by their lines."""
-    lines = map(subject.cleaned, lines)
+    lines = ("" if line.startswith(("```", "#", "//")) else line for line in lines)
     top = list(islice(lines, 100))
     first, second, *_ = [*filter(None, map(str.strip, top)), "", ""]
     lines = chain(top, lines)

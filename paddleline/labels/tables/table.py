@@ -150,7 +150,9 @@ def table_of(
     if grid.keys is not None:
         return Table(name, subject, grid, grid.keys, top, grid.rows)
     header, start = header_in(top) if header_in else _header_in(top, subject)
-    body: Iterator[Row] = (row for row in chain(top[start:], grid.rows) if row.cells != header)
+    body: Iterator[Row] = (
+        row for row in chain(top[start:], grid.rows) if row.cells not in (header, ["```"])
+    )
     if header and subject.is_labelled:
         body = _without_totals(body)
     rows = list(islice(body, HEAD_ROWS))

@@ -9,7 +9,7 @@ prepare:
   watched: data/none  # results/links.txt with that, which makes the stages wait for its look
   classes: []  # all their names, in the order of the model's ids; empty: as the data has them
   # How to read the labels. What is null or auto is inferred, and `paddleline check` shows the outcome.
-  layout: auto  # coco, voc, yolo, table, label_studio, cvat, labelme, create_ml or keras
+  layout: auto  # coco, voc, yolo, table, label_studio, cvat, labelme, jingling, create_ml, keras, lines or wider
   unlisted: auto  # what images without a label file or a row are: background or unlabelled
   split_names: {}  # your own names for splits, as {learn: train, exam: test}
   label_file: null  # within the source; it may be a pattern, as annotations/instances_*.json

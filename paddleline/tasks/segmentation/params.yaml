@@ -9,7 +9,7 @@ prepare:
   watched: data/none  # results/links.txt with that, which makes the stages wait for its look
   classes: []  # all their names, in the order of the model's ids; empty: as the data has them
   # How to read the labels. What is null or auto is inferred, and `paddleline check` shows the outcome.
-  layout: auto  # masks, or outlines in coco, yolo, label_studio, cvat or labelme
+  layout: auto  # masks, or outlines in coco, yolo, label_studio, cvat, labelme or jingling
   ignore: auto  # the values, colours or classes that are not labels, as [11, 255] or "#e0e0c0"; or none
   unlisted: auto  # what images without a mask are: background or unlabelled
   split_names: {}  # your own names for splits, as {learn: train, exam: test}

@@ -12,6 +12,7 @@ prepare:
   layout: auto  # conll or spans
   split_names: {}  # your own names for splits, as {learn: train, exam: test}
   label_file: null  # within the source; it may be a pattern, as *.csv
+  class_names: null  # the file that names the labels' ids, within the source
   encoding: null  # of the files, as cp1251 or shift_jis
   name_encoding: null  # of file names that are not UTF-8; null: as encoding
   delimiter: null  # between the columns: a character or tab

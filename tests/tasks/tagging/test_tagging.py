@@ -15,6 +15,7 @@ from sentences import as_words, audited, json_lines
 
 import paddleline
 from paddleline.data.tensors import stack
+from paddleline.errors import UserError
 from paddleline.labels.part import recognised_task
 from paddleline.tasks.tagging.data.spans import spans_of
 from paddleline.tasks.tagging.data.words import words_of
@@ -79,6 +80,44 @@ FORMS = {
     ),
     "spacy.json": json.dumps([[text, {"entities": spans}] for text, spans in ROWS]),
     "studio.json": json.dumps([label_studio(*row) for row in ROWS]),
+    "browser.jsonl": json_lines(
+        {
+            "text": t,
+            "label": [
+                (own["value"]["start"], own["value"]["end"], *own["value"]["labels"])
+                for own in label_studio(t, s)["annotations"][0]["result"]
+            ],
+        }
+        for t, s in ROWS
+    ),
+    "inclusive.jsonl": json_lines(
+        {"text": t, "label": [(a, b - 1, n) for a, b, n in s]} for t, s in ROWS
+    ),
+    "uie.txt": json_lines(
+        {
+            "content": t,
+            "prompt": name,
+            "result_list": [{"start": a, "end": b, "text": t[a:b]} for a, b, n in s if n == name],
+        }
+        for name in ("person", "place")
+        for t, s in ROWS
+    ),
+    "waybill.txt": "text_a\tlabel\n"
+    + "".join(
+        "\t".join(
+            "\2".join(own) for own in (words, [t if t == "O" else f"{t[2:]}-{t[0]}" for t in tags])
+        )
+        + "\n"
+        for words, tags in (as_words(*row) for row in ROWS)
+    ),
+    "first.bio": conll("{tag}\t{word}\n"),
+    "nested.tsv": conll("{n}\t{word}\t{tag}\tO\n"),
+    "kaggle.csv": "Sentence #,Word,Tag\n"
+    + "".join(
+        f'{f"Sentence: {n}" * (not place)},"{word}",{tag}\n'
+        for n, row in enumerate(ROWS)
+        for place, (word, tag) in enumerate(zip(*as_words(*row), strict=True))
+    ),
     "hub.jsonl": json_lines(
         dict(zip(("tokens", "ner_tags"), as_words(*row), strict=True)) for row in ROWS
     ),
@@ -91,6 +130,39 @@ def test_every_form_gives_the_same_spans(tmp_path, name):
     assert recognised_task(tmp_path, file) == "tagging"
     listing = audited("tagging", file).listing
     assert [(listing.texts[e.file], listing.spans_of(e)) for e in listing.entries] == ROWS
+
+
+def spans_in(path, **reading):
+    listing = audited("tagging", path, **reading).listing
+    return [(listing.texts[entry.file], listing.spans_of(entry)) for entry in listing.entries]
+
+
+def test_label_studio_quotes_a_line_break_within_a_span(tmp_path):
+    rows = [(f"{n} by Ada\nLovelace", [(5, 17, "person")]) for n in range(9)]
+    tasks = json.dumps([label_studio(*row) for row in rows]).replace('"Ada\\n', '"Ada\\\\n')
+    assert "\\\\n" in tasks
+    assert spans_in(write(tmp_path / "a.json", tasks)) == rows
+
+
+def test_brat_keeps_the_spans_beside_each_text(tmp_path):
+    for number, (text, spans) in enumerate(ROWS):
+        write(tmp_path / f"{number:02}.txt", text)
+        write(
+            tmp_path / f"{number:02}.ann",
+            "".join(f"T1\t{n} {a} {b}\t{text[a:b]}\n" for a, b, n in spans),
+        )
+    assert recognised_task(tmp_path, None) == "tagging"
+    assert spans_in(tmp_path) == ROWS
+
+
+def test_spans_that_cut_words_are_refused_unless_they_are_meant_to(tmp_path):
+    file = write(
+        tmp_path / "a.jsonl",
+        json_lines({"text": f"unkind {n}", "label": [[0, 2, "prefix"]]} for n in range(9)),
+    )
+    with pytest.raises(UserError, match=r"9 spans cut a word.*--layout spans"):
+        spans_in(file)
+    assert spans_in(file, layout="spans")[0] == ("unkind 0", [(0, 2, "prefix")])
 
 
 def test_chinese_characters_are_joined_without_spaces():

@@ -58,6 +58,37 @@ FORMS = {
     "a.jsonl": json_lines({"id": 1, "text": text, "label": label} for text, label in ROWS),
     "a.json": json.dumps([{"sentence": text, "intent": label} for text, label in ROWS], indent=1),
     "a.xlsx": workbook([("Survey",), *HEADED]),
+    "columns.json": json.dumps(
+        {key: dict(enumerate(own)) for key, *own in zip(*HEADED, strict=True)}
+    ),
+    "fenced.jsonl": "```json\n"
+    + json_lines({"text": t, "label": own} for t, own in ROWS)
+    + "\n```",
+    "studio.json": json.dumps(
+        [
+            {
+                "data": {"text": t, "label": "old"},
+                "annotations": [{"result": [{"value": {"choices": [own]}}]}],
+            }
+            for t, own in ROWS
+        ]
+    ),
+    "prodigy.jsonl": json_lines(
+        {"text": t, "accept": [own], "answer": answer}
+        for t, own in ROWS
+        for answer in ("accept", "ignore")
+    ),
+    "utc.txt": json_lines(
+        {"text_a": t, "text_b": "", "choices": ["x", own], "labels": [1]} for t, own in ROWS
+    ),
+    "uie.txt": json_lines(
+        {
+            "content": t,
+            "prompt": "topic[a,b]",
+            "result_list": [{"text": own, "start": -4, "end": -1}],
+        }
+        for t, own in ROWS
+    ),
     "lines.txt": "".join(f"{label} {text}\r\n\r\n" for text, label in ROWS),
     "fast.txt": "".join(f"__label__{label} {text}\n" for text, label in ROWS),
 }
@@ -70,11 +101,17 @@ def test_every_form_gives_the_same_texts(tmp_path, name):
     assert texts_in(file) == texts_in(tmp_path) == ROWS
 
 
-def test_class_folders_give_them_too_with_their_splits(tmp_path):
+@pytest.mark.parametrize("prefix", ["", "20news-bydate-"])
+def test_class_folders_give_them_too_with_their_splits(tmp_path, prefix):
     write(tmp_path / "set/README", "About")
     for number, (text, label) in enumerate(ROWS):
         write(
-            tmp_path / "set" / ("test" if number < 9 else "train") / label / f"{number}.txt", text
+            tmp_path
+            / "set"
+            / (prefix + ("test" if number < 9 else "train"))
+            / label
+            / f"{number}.txt",
+            text,
         )
     assert recognised_task(tmp_path, None) == "text"
     assert sorted(texts_in(tmp_path)) == sorted(ROWS)
@@ -88,6 +125,13 @@ SEVERAL = {
     ),
     "lists.csv": delimited([("text", "tags"), *((f"a b{n}", list(t)) for n, t in enumerate(TAGS))]),
     "lists.jsonl": json_lines({"text": f"a b{n}", "labels": t} for n, t in enumerate(TAGS)),
+    "studio.csv": delimited(
+        [("text", "topic")]
+        + [
+            (f"a b{n}", json.dumps({"choices": t}) if len(t) > 1 else "".join(t))
+            for n, t in enumerate(TAGS)
+        ]
+    ),
     "flags.csv": delimited(
         [("text", "toxic", "rude")]
         + [(f"a b{n}", int("toxic" in t), int("rude" in t)) for n, t in enumerate(TAGS)]
@@ -105,6 +149,42 @@ def test_a_text_may_have_several_labels_or_none(tmp_path, name):
 def test_a_comma_in_a_class_name_does_not_part_it(tmp_path):
     rows = [(text, f"{label}, other" if label == "food" else label) for text, label in ROWS]
     assert texts_in(write(tmp_path / "a.csv", delimited([HEADED[0], *rows]))) == rows
+
+
+def test_a_semicolon_before_the_label_outweighs_a_first_word_that_recurs(tmp_path):
+    rows = [(f"i feel {text}", label) for text, label in topical(30)]
+    assert texts_in(write(tmp_path / "a.txt", "".join(f"{a};{b}\n" for a, b in rows))) == rows
+
+
+@pytest.mark.parametrize(
+    ("name", "first"), [("classes.txt", 0), ("classes.txt", 1), ("moods.txt", 0)]
+)
+def test_a_list_beside_the_data_names_its_ids(tmp_path, name, first):
+    names = ["weather", "sport", "food"]
+    write(tmp_path / name, "\n".join(names))
+    write(tmp_path / "train.csv", delimited((names.index(own) + first, text) for text, own in ROWS))
+    assert texts_in(tmp_path) == ROWS
+
+
+@pytest.mark.parametrize("cells", ["{0},{0}##{1}", "{0}\t{1}"])
+def test_paddlenlps_trees_give_each_level(tmp_path, cells):
+    rows = [(text, own, own[:2]) for text, own in topical(30)]
+    write(
+        tmp_path / "label.txt", "\n".join({path for _, a, b in rows for path in (a, f"{a}##{b}")})
+    )
+    write(tmp_path / "train.txt", "".join(f"{t}\t{cells.format(a, b)}\n" for t, a, b in rows))
+    assert texts_in(tmp_path) == [(text, a, f"{a}##{b}") for text, a, b in rows]
+
+
+def test_classes_joined_by_an_unusual_sign_are_asked_about(tmp_path):
+    rows = [
+        (text, label + "&food" * (label == "sport" and n > 15))
+        for n, (text, label) in enumerate(ROWS)
+    ]
+    file = write(tmp_path / "a.csv", delimited([HEADED[0], *rows]))
+    with pytest.raises(UserError, match="--label-separator &"):
+        texts_in(file)
+    assert texts_in(file, label_separator="&")[-1][1:] == ("sport", "food")
 
 
 def test_pairs_are_known_by_their_headings_and_else_asked_for(tmp_path):
@@ -155,6 +235,11 @@ def test_the_audit_names_the_line_of_each_fault(tmp_path):
             "--label-column",
         ),
         ({"a.csv": FORMS["a.csv"], "b.csv": FORMS["a.csv"]}, "--label-file"),
+        ({"a.txt": "".join(f"The {text}@{own}\n" for text, own in topical(30))}, "--delimiter"),
+        (
+            {"a.csv": delimited((own, f"Mon Apr {n}", n, t) for n, (t, own) in enumerate(ROWS))},
+            "--text-column",
+        ),
     ],
 )
 def test_what_could_be_misread_is_refused(tmp_path, files, message):

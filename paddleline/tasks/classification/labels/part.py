@@ -30,6 +30,7 @@ class ClassAudit(ImageAudit):
 
 class ClassLabels(ImageLabels):
     audit_class: type[ImageAudit] = ClassAudit
+    params_class = PrepareParams
     samples = IMAGE_FILES
 
     def listed(self, params: PrepareParams) -> Listing:

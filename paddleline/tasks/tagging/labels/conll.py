@@ -31,7 +31,7 @@ def read_conll(
     tag = _tag_column(rows[:_JUDGED_LINES], name)
     if word is None:
         are_numbered = sum(row.cell(0).isdecimal() for row in rows) > 0.8 * len(rows)
-        word = _numbered(params, "text_column", int(tag > 1 and are_numbered))
+        word = _numbered(params, "text_column", int(not tag or (tag > 1 and are_numbered)))
         tag = _numbered(params, "label_column", tag)
     listing.layout = "conll"
     listing.facts.append(f"{name}: CoNLL; words in column {word + 1}, and tags in column {tag + 1}")
@@ -87,12 +87,13 @@ def sentences_of(table: Table) -> Iterator[Sentence]:
 def _tag_column(rows: list[Row], name: str) -> int:
     """Of several, such as chunks and entities, the last. But not one of spans within spans."""
     width = min(max((len(row.cells) for row in rows), default=0), _MOST_COLUMNS)
-    schemes = {column: scheme_of(row.cell(column) for row in rows) for column in range(1, width)}
+    schemes = {column: scheme_of(row.cell(column) for row in rows) for column in range(width)}
     classes = {c: {tag[2:] for tag in own.values()} for c, own in schemes.items() if own}
-    if not classes:
+    if not classes or width < 2:
         cause = "no column of tags such as O and B-PER" if rows else "no words: it is empty"
         raise NotText(f"{name} has {cause}.")
     last = max(classes)
+    classes = {column: own for column, own in classes.items() if column or not last}
     return next(column for column, own in classes.items() if own >= classes[last])
 
 

@@ -7,7 +7,7 @@ from paddleline.data.names import some
 from paddleline.errors import UserError
 from paddleline.labels.listing import Entry, Problem, Unclear
 from paddleline.sources.text import tidy
-from paddleline.tasks.text.labels.files import opened, text_file
+from paddleline.tasks.text.labels.files import opened, split_of_file, text_file
 from paddleline.tasks.text.labels.listing import NotText, TextListing
 from paddleline.tasks.text.labels.params import PrepareParams
 from paddleline.tasks.text.labels.table import read_tables
@@ -49,7 +49,9 @@ def _documents(names: list[str], params: PrepareParams) -> list[str]:
 
 
 def _unsplit_folders(name: str, params: PrepareParams) -> tuple[str, ...]:
-    return tuple(folder for folder in name.split("/")[:-1] if not params.split_named(folder))
+    *outer, last = name.split("/")[:-1]
+    outer = [folder for folder in outer if not split_of_file(folder, params)]
+    return tuple(outer if params.split_named(last) else [*outer, last])
 
 
 def _read_folders(documents: list[str], params: PrepareParams, listing: TextListing) -> None:
@@ -73,7 +75,8 @@ def _read_folders(documents: list[str], params: PrepareParams, listing: TextList
         file = text_file(source, name, params)
         if "\0" in file.text and not file.has_suffix(".txt"):
             raise NotText(f"{name} is no text.")
-        split = next(filter(None, map(params.split_named, name.split("/")[:-1])), None)
+        others = (own for own in name.split("/")[:-1] if own != folders[-1])
+        split = next(filter(None, (split_of_file(own, params) for own in others)), None)
         entry = Entry(name, (tidy(folders[-1]),), split)
         listing.add(entry, file.text.strip())
         listing.remarks += file.remarks

@@ -34,7 +34,9 @@ class WrittenSubject(Subject):
         usual = [*TEXT_HEADINGS, *self.label_headings, *_OTHER_HEADINGS, *sum(PAIR_HEADINGS, ())]
         super().__init__(
             [*usual, *(name for name in named if name and not name.isdecimal())],
-            lambda cells: has_header and not any(map(_NO_HEADING.fullmatch, cells)),
+            lambda cells: (
+                has_header and len(cells) > 1 and not any(map(_NO_HEADING.fullmatch, cells))
+            ),
         )
         self.params: Any = params
         self._listing = listing
@@ -102,7 +104,10 @@ class TextSubject(WrittenSubject):
         is_rare = sum(count == 1 for count in firsts.values()) <= max(1, len(lines) / 50)
         has_texts = len({line.split(None, 1)[-1] for line in lines}) > len(firsts)
         is_glued = any(re.search(r"\w[,;|]\w", first) for first in firsts)
-        return "lines" if is_rare and has_texts and not is_glued else "table"
+        is_prose = (
+            sum(bool(re.match(r"[A-Z][a-z]*,? [a-z]", own)) for own in lines) > len(lines) / 2
+        )
+        return "lines" if is_rare and has_texts and not is_glued and not is_prose else "table"
 
 
 def _fasttext_fields(line: str) -> list[Any]:

@@ -90,7 +90,8 @@ def _read_part(
         table, rows=[row for row in table.rows if len(row.cells) <= width] or table.rows
     )
     if width < 2:
-        raise Unlabelled(f"{file.name} has no row with both a text and a label.")
+        advice = f"If a sign parts them, name it with {setting('delimiter')}"
+        raise Unlabelled(f"{file.name} has no row with both a text and a label. {advice}.")
     has_levels = any(_LEVEL in name for name in known)
     texts = first and as_in(first.table, first.table.samples, judged)
     labels = first and as_in(first.table, first.columns.labels, judged)

@@ -38,7 +38,7 @@ class Runs(NamedTuple):
     def paint(self, canvas: np.ndarray, value: int, scale: Sequence[float]) -> None:
         counts = expanded(self.counts) if isinstance(self.counts, str) else self.counts
         lengths = np.array(list(map(int, counts)), object)
-        (height, width), (top, left) = self.shape, self.corner
+        (height, width), (top, left) = map(int, self.shape), self.corner
         place = canvas[top : top + height, left : left + width]
         if place.shape != (height, width) or lengths.sum() != place.size:
             raise ValueError("a run-length mask does not fit its image")

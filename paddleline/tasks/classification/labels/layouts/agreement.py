@@ -24,7 +24,11 @@ def repeats_folders(table: Table, folders: Listing, files: LabelFiles, images: I
         return False
     class_count = len(folders.classes())
     for column, values in enumerate(table.values):
-        if column == table.sample or not 0 < len(values) <= class_count:
+        if (
+            column == table.sample
+            or table.key(column) == "split"
+            or not 0 < len(values) <= class_count
+        ):
             continue
         pairs = ((labels, row.cell(column)) for row, labels in rows)
         if is_categorical(values) and is_one_to_one(pairs):

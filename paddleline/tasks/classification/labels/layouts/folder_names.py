@@ -9,7 +9,9 @@ from paddleline.vision.labels.images import Folders
 from paddleline.vision.labels.params import ReadingParams
 
 _IMAGES = set("image images img imgs jpg jpeg jpegimages png photos pics data dataset".split())
-_FILLER = _IMAGES | set("set sets split folder dir file files list samples v".split())
+_FILLER = _IMAGES | set(
+    "set sets split folder dir file files list sample samples v video videos clips".split()
+)
 _PARTS = set("part parts batch chunk shard fold folder set images imgs disk archive upload".split())
 _DATED = re.compile(r"(19|20)\d\d([-_.]?[01]\d([-_.]?[0-3]\d)?)?")
 _CAMERA_ROLL = re.compile(r"\d{3}[A-Z_]{5}")

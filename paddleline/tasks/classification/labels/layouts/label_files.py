@@ -102,7 +102,9 @@ class LabelFiles:
         if table and table.rows and (self.is_given or not _is_class_file(table)):
             self.tables[name] = table
             self.remarks[name] = file.remarks
-        elif self.is_given:
+        elif file.has_suffix(".ndjson", ".jsonl") and (shapes := shapes_in(name, file.data())):
+            self.shapes.append(shapes)
+        elif self.is_given or (split_of_list(name) == "train" and not self.holder.size(name)):
             raise UserError(images.no_list_in(name))
         elif is_named_like_labels(name) and not _like_class_files([name]):
             self.others.append(name)

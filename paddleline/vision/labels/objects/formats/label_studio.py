@@ -85,8 +85,8 @@ def _image_in(data: Record, images: Images) -> str:
 
 def _brushed(region: Record) -> tuple[Corners | None, Outline | None]:
     """A brush's strokes are an RGBA picture, as runs of values in a stream of bits."""
-    height, width = region["original_height"], region["original_width"]
-    bits = io.StringIO("".join(f"{byte:08b}" for byte in region["rle"]))
+    height, width = int(region["original_height"]), int(region["original_width"])
+    bits = io.StringIO("".join(f"{int(byte):08b}" for byte in region["rle"]))
 
     def take(count: int) -> int:
         return int(bits.read(count), 2)

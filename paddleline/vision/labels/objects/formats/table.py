@@ -11,6 +11,7 @@ from paddleline.errors import LineError, UserError
 from paddleline.labels.files import LabelFile
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
+from paddleline.labels.reading import NONE
 from paddleline.labels.tables.columns import (
     split_column,
     split_of,
@@ -154,7 +155,7 @@ def _box_columns(table: Table) -> _Columns | None:
 
 def _label_column(table: Table, box: list[int], named: str | None) -> int | None:
     if named:
-        return table.column(named)
+        return None if named == NONE else table.column(named)
     others = _others(table, box)
     by_key = {table.key(column): column for column in others}
     for key in _LABELS:
@@ -168,7 +169,8 @@ def _label_column(table: Table, box: list[int], named: str | None) -> int | None
         return texts[0]
     known = {*_FLAGS, *" ".join(_SIZES).split(), "split", "set", "id", "score", "area"}
     if any(table.key(column) not in known for column in others):
-        raise Unclear(f"{table.name}: which column has the classes? Set {setting('label_column')}.")
+        advice = f"Set {setting('label_column')} to it, or to {NONE} if all are one class"
+        raise Unclear(f"{table.name}: which column has the classes? {advice}.")
     return None
 
 
