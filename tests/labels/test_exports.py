@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from outlined import audited
+from PIL import Image
 from samples import encoded, run, write, write_images
 
 from paddleline.errors import UserError
@@ -147,8 +148,6 @@ def test_public_sets_boxes_are_read(tmp_path, form):
 
 
 def test_a_list_of_classes_says_that_masks_do_not_number_objects(tmp_path):
-    from PIL import Image
-
     for n in range(12):
         write_images(tmp_path, [f"a{n}.jpg"])
         ids = np.tile((np.arange(40) // 8).clip(0, 1 + n % 4).astype(np.uint8), (32, 1))
@@ -235,3 +234,10 @@ def test_a_table_within_one_split_outweighs_the_folders(tmp_path):
     write_images(tmp_path, [*(f"train_sample_videos/{n}" for n in labels), "test_videos/x.jpg"])
     write(tmp_path / "train_sample_videos/metadata.json", json.dumps(labels))
     assert read(tmp_path, "classification").counts() == {"a": 6, "b": 6}
+
+
+def test_folders_of_patients_with_masks_are_no_classes(tmp_path):
+    mask = encoded(Image.fromarray(np.tri(32, 40, dtype=np.uint8) * 255), "PNG")
+    for name in (f"TCGA_CS_494{n % 3}_19960909/slice_{n}" for n in range(12)):
+        write(write_images(tmp_path, [f"{name}.jpg"]) / f"{name}_mask.png", mask)
+    assert read(tmp_path, "segmentation").classes == ["background", "foreground"]

@@ -57,11 +57,10 @@ def cell_text(value: Any) -> str:
 def simplified(value: Any) -> Any:
     """A label or a list of labels, if that is what a tool has wrapped up in `value`."""
     if isinstance(value, dict):
-        if any(isinstance(own, int | float) for own in value.values()):
-            if all(isinstance(own, int | float) and 0 <= own <= 1 for own in value.values()):
-                return [name for name, score in value.items() if score > 0.5]  # spaCy's `cats`
-            if not {"start", "start_offset", "x"}.isdisjoint(value):
-                return value
+        if all(isinstance(own, int | float) and 0 <= own <= 1 for own in value.values()):
+            return [name for name, score in value.items() if score > 0.5]  # spaCy's `cats`
+        if not {"start", "start_offset", "x", "points", "bbox"}.isdisjoint(value):
+            return value
         if len(value) == 1:  # as {"choices": ["a", "b"]}
             return simplified(*value.values())
         return next((value[key] for key in _NAME_KEYS if value.get(key)), value)

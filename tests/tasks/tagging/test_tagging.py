@@ -110,6 +110,16 @@ FORMS = {
         + "\n"
         for words, tags in (as_words(*row) for row in ROWS)
     ),
+    "dataturks.json": json_lines(
+        {
+            "content": t,
+            "annotation": [
+                {"label": [n], "points": [{"start": a, "end": b - 1, "text": t[a:b]}]}
+                for a, b, n in s
+            ],
+        }
+        for t, s in ROWS
+    ),
     "first.bio": conll("{tag}\t{word}\n"),
     "nested.tsv": conll("{n}\t{word}\t{tag}\tO\n"),
     "kaggle.csv": "Sentence #,Word,Tag\n"

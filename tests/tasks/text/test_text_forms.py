@@ -257,7 +257,12 @@ def test_a_quote_in_a_tsv_swallows_no_rows(tmp_path):
 
 def test_a_test_file_without_labels_is_passed_over_with_a_word(tmp_path):
     write(tmp_path / "train.csv", FORMS["a.csv"])
-    write(tmp_path / "test.csv", delimited([("id", "text"), *enumerate(text for text, _ in ROWS)]))
+    write(
+        tmp_path / "test.csv",
+        delimited(
+            [("id", "text", "site"), *((n, t, "ab"[n % 2]) for n, (t, _) in enumerate(ROWS))]
+        ),
+    )
     assert texts_in(tmp_path) == ROWS
     assert problems(audited("text", tmp_path), "unused") == [("unused", "test.csv", None)]
 

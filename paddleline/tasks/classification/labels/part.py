@@ -1,5 +1,6 @@
 """Reads a data set of labelled images, for `init`, `check` and the prepare stage."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -44,7 +45,7 @@ class ClassLabels(ImageLabels):
         return has_samples(open_source(source, samples=self.samples), labels)
 
     def can_read(self, settings: Mapping[str, Any]) -> bool:
-        """A list of a split that this reading leaves unexplained counts against it."""
+        """Not from folders that look like patients' ids, or that leave a split's list unexplained."""
         with suppress(UserError):
             params = from_flags(PrepareParams, dict(settings))
             if not any(
@@ -52,7 +53,9 @@ class ClassLabels(ImageLabels):
             ):
                 return False
             listing = self.listed(params)
-            if listing.label_files or not any(map(_is_named_as_split, listing.source.names)):
+            are_ids = all(re.search(r"\d{3}\D+\d{3}", name) for name in listing.classes())
+            is_doubtful = are_ids or any(map(_is_named_as_split, listing.source.names))
+            if listing.label_files or not is_doubtful:
                 has_images = any(has_image_suffix(entry.file) for entry in listing.entries)
                 return has_images and len(listing.classes()) > 1
         return False

@@ -64,7 +64,8 @@ def list_spans(params: PrepareParams, is_sample: bool = False) -> SpanListing:
             return read_conll(sentences_of(table), file.name, params, listing, word)
         return read_records(table, classes[1] if classes else {}, params, listing)
 
-    found = _read_brat(names, params, listing) or read_files(names, params, listing, read)
+    others = [name for name in names if not classes or name != classes[0].name]
+    found = _read_brat(names, params, listing) or read_files(others, params, listing, read)
     for texts, split in found:
         for text in texts:
             text.entry.split = text.entry.split or split

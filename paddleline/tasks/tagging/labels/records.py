@@ -155,6 +155,7 @@ def _spans(row: Row, columns: list[int], prompt: int | None) -> list[tuple[Span,
 
 def _span(written: Any, prompt: str | None) -> tuple[Span, str | None]:
     if isinstance(written, dict):
+        written = written | written.get("points", [{}])[0]  # as Dataturks has them
         start, end, name = (
             next((written[key] for key in keys if written.get(key) is not None), prompt)
             for keys in (_STARTS, _ENDS, _NAMES)

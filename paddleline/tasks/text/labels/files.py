@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from typing import TypeVar
 
 from paddleline.config.section import given
+from paddleline.data.files import is_media
 from paddleline.data.names import some
 from paddleline.errors import UserError
 from paddleline.labels.class_names import read_class_names
@@ -25,8 +26,14 @@ T = TypeVar("T")
 
 _SUFFIXES = (
     *TABLE_SUFFIXES,
-    *""".txt .label .conll .conllu .iob2 .iob .bio .bmes .train .dev .valid .test .testa
-    .testb""".split(),
+    ".txt",
+    ".label",
+    ".conll",
+    ".conllu",
+    ".iob2",
+    ".iob",
+    ".bio",
+    ".bmes",
 )
 _UNREAD = tuple(".yml .yaml .xml .html .pdf .doc .docx .xls .ods .spacy .arrow .pkl .db".split())
 _NOT_DATA = {"readme", "license", "licence", "notice", "submission", "requirements"}
@@ -36,6 +43,7 @@ _CLASS_FILE = re.compile(
     r"\.(txt|tsv|json|dic|dict)",
     re.IGNORECASE,
 )
+_SPLIT_SUFFIX = re.compile(r"\.(train|dev|valid|test[ab]?)(\.(annotated|gold|tagged|ner))?$", re.I)
 _LARGEST_CLASS_FILE = 200_000
 
 
@@ -57,7 +65,7 @@ def opened(params: WrittenParams) -> tuple[Source, list[str]]:
 def data_files(names: list[str]) -> list[str]:
     if len(names) == 1:
         return [name for name in names if not name.lower().endswith(_UNREAD)]
-    readable = (name for name in names if name.lower().endswith(_SUFFIXES))
+    readable = (n for n in names if n.lower().endswith(_SUFFIXES) or _SPLIT_SUFFIX.search(n))
     return [name for name in readable if _NOT_DATA.isdisjoint(words_of(stem_of(name)))]
 
 
@@ -129,8 +137,9 @@ def read_files(
         if len({re.sub(r"-[\da-f]{16}|\d+", "", name) for name in files}) > 1:  # or parts of one
             choice = setting("label_file")
             raise Unclear(f"{some(files)} could each hold the texts. Choose with {choice}.")
-    for name in sorted(splits.keys() - found.keys()):
+    others = (n for n in names if n not in found and _NOT_DATA.isdisjoint(words_of(stem_of(n))))
+    for name in filter(lambda own: not is_media(own), others):
         as_split = f". If it is a split, set {setting('split_names', f'{stem_of(name)}=test')}"
-        why = f" ({refusals[name]})" if name in refusals else as_split
+        why = f" ({refusals[name]})" if name in refusals else as_split * (name in splits)
         listing.remarks.append(Problem.of_file(name, "unused", f"no texts were taken from it{why}"))
     return [(found[name], splits[name]) for name in sorted(found)]

@@ -96,6 +96,13 @@ def _read_part(
     texts = first and as_in(first.table, first.table.samples, judged)
     labels = first and as_in(first.table, first.columns.labels, judged)
     table.samples = judged.samples = texts or text_columns(judged, params)
+    if first and not labels and first.table.header and table.header:
+        usual = first.table.values[first.columns.labels[0]].keys()
+        labels = [column for column in judged.filled() if judged.values[column].keys() <= usual][:1]
+        if not labels:
+            raise Unlabelled(
+                f"{file.name} has no column {first.table.headings(first.columns.labels)}."
+            )
     labels = labels or label_columns(judged, params, has_levels)
     marks = {row.cell(column) for row in table.rows for column in labels}
     if marks <= {"", *_HIDDEN_LABELS} and (

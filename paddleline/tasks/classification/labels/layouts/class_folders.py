@@ -25,6 +25,7 @@ from paddleline.vision.labels.params import ReadingParams
 LAYOUT = "folders"
 _NO_CLASS = {"nolabel", "unlabeled", "unlabelled", "unsorted"}
 _PIXELS = re.compile(r"\D{0,8}\d{2,4} ?(x ?\d{2,4}|px)|32|64|128|224|256|512|1024", re.IGNORECASE)
+_HASH = re.compile(r"[\da-f-]{32,}")
 _MAY_BE_CLASS = {"photos", "pics"}  # generic names, but classes beside `drawings`
 
 Children = dict[Folders, set[str]]
@@ -191,6 +192,8 @@ def _name_doubt(classes: list[str]) -> str | None:
         return f"the classes would be {some(classes)}, which look like splits"
     if plain or len(parts) > max(1, len(classes) / 2):
         return f"the classes would include {some(plain or parts)}, where files are only stored"
+    if len(classes) > 1 and all(map(_HASH.fullmatch, classes)):
+        return f"the classes would be {some(classes, 2)}, which look like the ids of samples"
     if len(classes) > 1 and all(map(_PIXELS.fullmatch, classes)):
         return f"the classes would be {some(classes)}, which look like numbers of pixels"
     return None
