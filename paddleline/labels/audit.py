@@ -18,6 +18,7 @@ from paddleline.sources.manifest import Manifest, Sample
 from paddleline.sources.source import Source
 
 UNTRAINABLE = "untrainable"
+FEW_CLASSES = 10
 SHOWN_PER_KIND = 6  # in the report
 _EXAMPLES_PER_KIND = 3  # in a terminal
 _PUBLIC = ("kind", "file", "line", "message")
@@ -71,6 +72,9 @@ class SampleAudit(BaseAudit):
         if len(trained) < 2:
             found = f"is only one class ({next(iter(trained))})" if trained else f"are no {noun}s"
             return f"There {found} to train on. A classifier needs at least two classes."
+        are_ids = len(trained) > FEW_CLASSES and max(count_labels(self.usable).values()) == 1
+        if are_ids and count_labels(self.usable, "train"):
+            return f"Each {noun} has a class of its own, such as {min(trained)}. Are those ids?"
         if all(sample.entry.split != "val" for sample in self.usable):
             return (
                 f"There are too few distinct {noun}s to hold any out. Add {noun}s, or a val split."

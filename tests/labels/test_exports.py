@@ -241,3 +241,27 @@ def test_folders_of_patients_with_masks_are_no_classes(tmp_path):
     for name in (f"TCGA_CS_494{n % 3}_19960909/slice_{n}" for n in range(12)):
         write(write_images(tmp_path, [f"{name}.jpg"]) / f"{name}_mask.png", mask)
     assert read(tmp_path, "segmentation").classes == ["background", "foreground"]
+
+
+def test_a_second_kind_of_masks_is_asked_about(tmp_path):
+    mask = encoded(Image.fromarray(np.tri(32, 40, dtype=np.uint8) * 255), "PNG")
+    for n in range(12):
+        write(write_images(tmp_path, [f"images/{n}.jpg"]) / f"mask/{n}_mask.png", mask)
+        write(tmp_path / f"1st_manual/{n}_manual1.png", mask)
+    with pytest.raises(UserError, match="look like masks"):
+        audited("segmentation", tmp_path)
+
+
+def test_a_class_for_each_sample_cannot_be_trained_on(tmp_path):
+    write_images(tmp_path, [f"{n}.jpg" for n in range(24)])
+    write(tmp_path / "train.csv", "file,serial\n" + "".join(f"{n}.jpg,s{n}\n" for n in range(24)))
+    assert "a class of its own" in audited("classification", tmp_path).blockers[0]
+
+
+def test_a_readme_is_no_list_of_classes(tmp_path):
+    write(
+        tmp_path / "train.csv",
+        "text,label\n" + "".join(f"words of {n},{n % 2}\n" for n in range(30)),
+    )
+    write(tmp_path / "about.txt", "Sentences from reviews.\nSee the paper.\n")
+    assert read(tmp_path, "text").classes == ["0", "1"]

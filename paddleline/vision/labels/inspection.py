@@ -2,17 +2,18 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, TypeVar
 
 import numpy as np
 
 from paddleline.console import progress
 from paddleline.data.pack import PackWriter, Record, digest_of
+from paddleline.errors import BadInput
 from paddleline.labels.inspected import Inspected
-from paddleline.labels.listing import Listing, Problem
+from paddleline.labels.listing import Entry, Listing, Problem
 from paddleline.sources.memo import Memo
 from paddleline.sources.parallel import map_files
 from paddleline.sources.source import Source
@@ -27,88 +28,76 @@ from paddleline.vision.labels.duplicates import (
     thumbnail,
 )
 
-
-class _Unread(NamedTuple):
-    kind: str
-    cause: str
+T = TypeVar("T")
 
 
 def inspect_images(listing: Listing, memo_dir: Path | None = None) -> list[Inspected]:
     """The usable ones, in their order. The others join the listing's `unusable`."""
-    entries, source = listing.entries, listing.source
+    source = listing.source
     memo = Memo(memo_dir / "memo", DECODER_VERSIONS) if memo_dir else None
-    files = sorted(dict.fromkeys(entry.file for entry in entries), key=source.position)
-    digests, findings = _open_each(files, source, memo)
-
-    thumbnails = {}
-    for digest in sorted(findings):  # so that the search does not depend on what was remembered
-        finding = findings[digest]
-        if isinstance(finding, Record):
-            thumbnails[digest] = finding
+    opened, findings = open_each(listing, _inspect, memo)
+    thumbnails = dict(sorted(findings.items()))  # so that no result depends on what was remembered
     if memo and memo_dir:
         _remember(thumbnails, memo, memo_dir / "thumbnails")
     extents = {digest: _extent_in(record) for digest, record in thumbnails.items()}
     lookalikes = _lookalike_numbers(thumbnails)
-    names = {digest: file for file, digest in digests.items() if isinstance(digest, bytes)}
+    names = {digest: entry.file for entry, digest in opened}
     deep = list(filter(None, extents.values()))
     pictures = _picture_numbers(
         lookalikes, thumbnails, names, source, range_of(deep) if deep else "auto"
     )
 
     usable = []
-    for entry in entries:
-        digest_or_fault = digests[entry.file]
-        if isinstance(digest_or_fault, _Unread):
-            listing.unusable.append(Problem.of(entry, *digest_or_fault))
-            continue
-        digest = digest_or_fault
-        finding = findings[digest]
-        if isinstance(finding, str):
-            listing.unusable.append(Problem.of(entry, "unreadable", finding))
-        else:
-            shape = finding.shape
-            found = pictures[digest], shape, lookalikes[digest], extents[digest]
-            usable.append(Inspected(entry, digest, math.prod(shape), *found))
+    for entry, digest in opened:
+        shape = thumbnails[digest].shape
+        found = pictures[digest], shape, lookalikes[digest], extents[digest]
+        usable.append(Inspected(entry, digest, math.prod(shape), *found))
     return usable
 
 
-def _open_each(
-    files: list[str], source: Source, memo: Memo | None
-) -> tuple[dict[str, bytes | _Unread], dict[bytes, Record | str]]:
-    """By file, the digest of its bytes. By digest, a thumbnail or why it cannot be decoded."""
-    digests: dict[str, bytes | _Unread] = {}
-    findings: dict[bytes, Record | str] = {}
+def open_each(
+    listing: Listing, inspect: Callable[[bytes], T | str], memo: Any = None
+) -> tuple[list[tuple[Entry, bytes]], dict[bytes, T]]:
+    """The usable entries with their digests, and by digest what `inspect` found.
+
+    It returns the cause for a file that it cannot use, which then joins the listing's `unusable`.
+    """
+    source = listing.source
+    files = sorted(dict.fromkeys(entry.file for entry in listing.entries), key=source.position)
+    digests: dict[str, bytes] = {}
+    unread: dict[str, tuple[str, str]] = {}  # a kind of problem, and its cause
+    findings: dict[bytes, T | str] = {}
     queued: list[bytes] = []
 
     def new_files() -> Iterator[bytes]:
-        with progress("checking images", len(files)) as advance:
+        with progress(f"checking {source.samples.noun}s", len(files)) as advance:
             for file in files:
                 advance()
-                data = _read(source, file)
-                if isinstance(data, _Unread):
-                    digests[file] = data
-                    continue
-                digest = digest_of(data)
-                digests[file] = digest
-                if memo and digest in memo:
-                    findings[digest] = memo[digest]
+                try:
+                    data = source.read(file)
+                except OSError as error:
+                    kind = "missing" if isinstance(error, FileNotFoundError) else "unreadable"
+                    unread[file] = kind, f"cannot be read ({error.strerror or error})"
+                except BadInput as error:
+                    unread[file] = "unreadable", str(error)
                 else:
-                    queued.append(digest)
-                    yield data
+                    digest = digests[file] = digest_of(data)
+                    if memo and digest in memo:
+                        findings[digest] = memo[digest]
+                    else:
+                        queued.append(digest)
+                        yield data
 
-    for index, finding in enumerate(map_files(_inspect, new_files())):
+    for index, finding in enumerate(map_files(inspect, new_files())):
         findings[queued[index]] = finding
-    return digests, findings
-
-
-def _read(source: Source, file: str) -> bytes | _Unread:
-    try:
-        return source.read(file)
-    except OSError as error:
-        kind = "missing" if isinstance(error, FileNotFoundError) else "unreadable"
-        return _Unread(kind, f"cannot be read ({error.strerror or error})")
-    except ImageError as error:
-        return _Unread("unreadable", str(error))
+    good = {digest: own for digest, own in findings.items() if not isinstance(own, str)}
+    for entry in listing.entries:
+        if digests.get(entry.file) not in good:
+            fault = unread.get(entry.file) or ("unreadable", str(findings[digests[entry.file]]))
+            listing.unusable.append(Problem.of(entry, *fault))
+    return [
+        (own, digests[own.file]) for own in listing.entries if digests.get(own.file) in good
+    ], good
 
 
 def _inspect(data: bytes) -> Record | str:

@@ -33,7 +33,7 @@ def named_masks(images: Images) -> set[str]:
         photo = photos.get(shared_stem(file))
         if photo:
             pairs.append((file, photo))
-    if len(pairs) < len(suspects) / 2 or not _are_masks(pairs, images.source):
+    if len(pairs) < len(suspects) / 2 or not are_masks(pairs, images.source):
         return set()
     return suspects
 
@@ -59,7 +59,7 @@ def unnamed_masks(images: Images) -> str | None:
         if masks.keys() != photos.keys():
             continue
         pairs = [(masks[stem], photos[stem]) for stem in masks]
-        if _may_be_mask(*pairs[0], images.source) and _are_masks(pairs, images.source):
+        if _may_be_mask(*pairs[0], images.source) and are_masks(pairs, images.source):
             return "/".join([*folder, ""])
     return None
 
@@ -86,7 +86,7 @@ def shared_stem(file: str) -> str:
     return _PHOTO_ENDING.sub("", _MASK_ENDING.sub("", stem_of(file)))
 
 
-def _are_masks(pairs: list[tuple[str, str]], source: Source) -> bool:
+def are_masks(pairs: list[tuple[str, str]], source: Source) -> bool:
     sample = pairs[:: max(1, len(pairs) // _SAMPLES)][:_SAMPLES]
     files = sorted({file for pair in sample for file in pair}, key=source.position)
     is_flat = {file: _flatness(file, source) > _FLAT for file in files}

@@ -18,6 +18,7 @@ from paddleline.models.export import export_model
 from paddleline.models.runtime import Runtime
 from paddleline.tasks.instances.model.params import FAMILIES
 from paddleline.tasks.instances.search.part import PART as SEARCH
+from paddleline.vision.images.boxes import iou
 
 pytestmark = pytest.mark.xdist_group("instances")
 
@@ -116,6 +117,10 @@ def test_slices_put_each_mask_where_its_object_is(shipped):
     (answer,) = paddleline.load(shipped).predict(wall, slices=96)
     masks = [own["mask"] for own in answer["boxes"]]
     assert coco_masks.iou(masks, [rle_of(truth)], [0]).max() > 0.6
+    for own in answer["boxes"]:
+        x, y, width, height = coco_masks.toBbox(own["mask"])
+        assert own["mask"]["size"] == [288, 288]
+        assert iou(np.array([x, y, x + width, y + height]), np.array(own["box"])) > 0.4
 
 
 def test_the_search_times_a_candidate_with_its_mask_head(data, tmp_path):

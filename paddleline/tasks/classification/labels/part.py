@@ -45,7 +45,7 @@ class ClassLabels(ImageLabels):
         return has_samples(open_source(source, samples=self.samples), labels)
 
     def can_read(self, settings: Mapping[str, Any]) -> bool:
-        """Not from folders that look like patients' ids, or that leave a split's list unexplained."""
+        """Not from folders that look like ids, or that leave a split's list unexplained."""
         with suppress(UserError):
             params = from_flags(PrepareParams, dict(settings))
             if not any(
@@ -57,7 +57,7 @@ class ClassLabels(ImageLabels):
             is_doubtful = are_ids or any(map(_is_named_as_split, listing.source.names))
             if listing.label_files or not is_doubtful:
                 has_images = any(has_image_suffix(entry.file) for entry in listing.entries)
-                return has_images and len(listing.classes()) > 1
+                return has_images and 1 < len(listing.classes()) < len(listing.entries)
         return False
 
 

@@ -21,8 +21,8 @@ from paddleline.tasks.text.labels.subject import WrittenSubject
 
 _SPAN_KEYS = ("spans", "entities", "label", "labels", "annotations", "resultlist")
 _TAG_KEYS = ("nertags", "tags", "labels", "ner", "label")
-_STARTS = ("start", "start_offset", "startOffset", "begin", "BeginOffset")
-_ENDS = ("end", "end_offset", "endOffset", "EndOffset")
+_STARTS = ("start", "start_offset", "startOffset", "start_idx", "begin", "BeginOffset")
+_ENDS = ("end", "end_offset", "endOffset", "end_idx", "EndOffset")
 _NAMES = ("label", "type", "entity", "labels", "tag", "displayName", "Type")
 
 
@@ -160,7 +160,10 @@ def _span(written: Any, prompt: str | None) -> tuple[Span, str | None]:
             next((written[key] for key in keys if written.get(key) is not None), prompt)
             for keys in (_STARTS, _ENDS, _NAMES)
         )
-        name, quoted = name[0] if isinstance(name, list) else name, written.get("text")
+        name, quoted = (
+            name[0] if isinstance(name, list) else name,
+            written.get("text", written.get("entity") if "type" in written else None),
+        )
     else:
         start, end, name, quoted = [*written, None][:4]
     if type(start) is not int or type(end) is not int or not isinstance(name, str | int):

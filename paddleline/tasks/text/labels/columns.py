@@ -50,7 +50,7 @@ def text_columns(table: Table, params: PrepareParams) -> list[int]:
         raise NotText(
             f"{table.name} has no column of texts. Name it with {setting('text_column')}."
         )
-    if len(columns) > 1 and (table.header or (len(varied), table.width) != (2, 3)):
+    if len(columns) > 1 and (table.header or len(varied) != 2 or table.width > 3):
         raise Unclear(
             f"{table.name}: {table.headings(columns)} could each hold the texts. Choose one, or a "
             f"pair's two, with {setting('text_column')}."

@@ -94,7 +94,8 @@ def class_list(
                 file = LabelFile(source, name, params.encoding)
                 found = read_class_names(file)
                 are_names = not any(re.search(r"\t|.{100}", own) for own in found.values())
-                if are_names and (is_named or len(found) == count):
+                are_words = not any(" " in own for own in found.values())
+                if are_names and (is_named or (are_words and len(found) == count)):
                     return file, found
     return None
 

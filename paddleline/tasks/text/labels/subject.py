@@ -81,6 +81,8 @@ class TextSubject(WrittenSubject):
             record |= {"labels": {"choices": names}}
         elif str(record.get("prompt")).endswith("]") and isinstance(results, list):  # and its UIE
             record |= {"label": {"choices": [own.get("text") for own in results if own]}}
+        elif isinstance(results, list):  # spans, whose prompt must not pass for a class
+            record |= {"label": results}
         elif "accept" in record:  # Prodigy's
             record |= {"label": {"choices": record["accept"]}}
         return flat_answers(record)

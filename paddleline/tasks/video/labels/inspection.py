@@ -1,23 +1,20 @@
 """Decodes every listed clip, to learn whether it is usable and which others share its scene."""
 
 from collections import Counter
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from paddleline.console import progress
-from paddleline.data.pack import digest_of
 from paddleline.errors import BadInput
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Listing, Problem
-from paddleline.sources.parallel import map_files
 from paddleline.tasks.video.labels.scenes import Look, look_of, lookalike_numbers, scene_numbers
 from paddleline.vision.clips.reading import opened_clip
 from paddleline.vision.images.depth import Bounds
 from paddleline.vision.labels.duplicates import THUMBNAIL_BYTES, find_lookalikes, thumbnail
+from paddleline.vision.labels.inspection import open_each
 
 MOST_FRAMES = 120  # of a clip that are compared: all of a short one's, and both ends of a long one
 LEAST_SHARED = 2  # different frames
@@ -34,26 +31,7 @@ class _Finding(NamedTuple):
 
 def inspect_clips(listing: Listing) -> list[Inspected]:
     """The usable ones. The listing gets the problems of the others."""
-    entries, source = listing.entries, listing.source
-    files = sorted(dict.fromkeys(entry.file for entry in entries), key=source.position)
-    digests: dict[str, bytes] = {}
-    findings: dict[str, _Finding | str] = {}
-
-    def contents() -> Iterator[bytes]:
-        with progress("checking clips", len(files)) as advance:
-            for file in files:
-                advance()
-                try:
-                    data = source.read(file)
-                except (OSError, BadInput) as error:
-                    findings[file] = f"cannot be read ({error})"
-                else:
-                    digests[file] = digest_of(data)
-                    yield data
-
-    decoded = list(map_files(_inspect, contents()))
-    findings |= dict(zip(digests, decoded, strict=True))
-    good = {file: own for file, own in findings.items() if isinstance(own, _Finding)}
+    opened, good = open_each(listing, _inspect)
     footage = dict(
         zip(good, _footage_numbers([own.thumbnails for own in good.values()]), strict=True)
     )
@@ -63,22 +41,15 @@ def inspect_clips(listing: Listing) -> list[Inspected]:
     numbers = scene_numbers(looks, linked)
     scenes = dict(zip(good, numbers.tolist(), strict=True))
     lookalikes = dict(zip(good, lookalike_numbers(looks, numbers), strict=True))
-    first_with: dict[bytes, int] = {}
     usable = []
-    for entry in entries:
-        finding = findings[entry.file]
-        if isinstance(finding, str):
-            listing.unusable.append(Problem.of(entry, "unreadable", finding))
-            continue
+    for entry, digest in opened:
+        finding = good[digest]
         if finding.is_truncated:
-            listing.remarks.append(
-                Problem.of(entry, "truncated", "it ends early; the frames before that are used")
-            )
-        digest = digests[entry.file]
-        number = first_with.setdefault(digest, footage[entry.file])
-        clip = Inspected(entry, digest, finding.pixels, number, extent=finding.extent)
-        clip.lookalike = lookalikes[entry.file]
-        clip.scene = scenes[entry.file]
+            cause = "it ends early; the frames before that are used"
+            listing.remarks.append(Problem.of(entry, "truncated", cause))
+        clip = Inspected(entry, digest, finding.pixels, footage[digest], extent=finding.extent)
+        clip.lookalike = lookalikes[digest]
+        clip.scene = scenes[digest]
         usable.append(clip)
     return usable
 

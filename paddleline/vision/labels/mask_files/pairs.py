@@ -19,7 +19,13 @@ from paddleline.sources.source import Source
 from paddleline.vision.images.files import has_image_suffix
 from paddleline.vision.labels.images import Images, folded, plain_path
 from paddleline.vision.labels.mask_files.params import MASKS, MaskParams
-from paddleline.vision.labels.masks import named_like_masks, named_masks, shared_stem, unnamed_masks
+from paddleline.vision.labels.masks import (
+    are_masks,
+    named_like_masks,
+    named_masks,
+    shared_stem,
+    unnamed_masks,
+)
 from paddleline.vision.labels.objects.annotations import Reading
 from paddleline.vision.labels.objects.given_splits import listed_splits
 from paddleline.vision.labels.pairing import Pairing, is_for_viewing
@@ -63,6 +69,17 @@ def pair_masks(params: MaskParams, surely: bool = False, of_objects: bool = Fals
     masks = listing.masks = listed or _by_name(_best_form(found, of_objects), photos.files, listing)
     if not masks:
         return None
+    spare = [file for file in photos.files if file not in masks]
+    if (
+        not listed
+        and not params.label_file
+        and len(spare) >= len(masks)
+        and are_masks(list(zip(spare, masks, strict=False)), source)
+    ):
+        raise Unclear(
+            f"Both {min(masks.values())} and {spare[0]} look like masks. Keep one kind, named as "
+            f"its image is, or choose with {setting('label_file')}, as in 'masks/*.png'."
+        )
     listing.facts.append(f"Labels: {len(masks):,} masks, such as {min(masks.values())}")
     pairing = Pairing(photos, params)
     reading = Reading(photos, holder, params.for_objects())

@@ -97,7 +97,8 @@ def _refuse_other_labels(table: Table) -> None:
     images_repeat = len(table.values[table.sample]) < 0.9 * len(table.rows)
     if has_box_heading or (len(coordinates) >= 4 and images_repeat):
         raise Unclear(
-            f"{table.name} holds boxes or outlines, not a class for each image. To classify whole "
+            f"{table.name} holds boxes or outlines, not a class for each image. For a detector, "
+            "give it headings such as file, xmin, ymin, xmax, ymax and class. To classify whole "
             f"images all the same, name the labels' column with {setting('label_column')}."
         )
     column = table.with_key(["confidence"], filled)

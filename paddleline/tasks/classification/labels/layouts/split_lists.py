@@ -25,6 +25,7 @@ def add_listed_splits(
         return
     unused = [name for name in files.tables if files.holder.path / name not in listing.label_files]
     found = _splits_by_family(unused, files, images, params)
+    found = {own: found[own] for own in found if "train" in found[own].values()} or found
     # Any draw would part the clips of one video, so of several folds those take the first.
     if images.noun == "clip":
         found = {own: found[own] for own in found if _FIRST_FOLD.search(own[0])} or found
