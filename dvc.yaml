@@ -94,11 +94,11 @@ stages:
     do:
       cmd: python -m stages survey networks=@search.networks sizes=@search.sizes threads=@benchmark.threads
         device=@train.device networks_dir=results/search/networks cache_dir=results/preprocess/cache
-        out=results/search/survey.json
+        originals=results/preprocess/originals out=results/search/survey.json
       meta: {cpus: 64, alone: true, gpus: one}
       params: [search.networks, search.sizes, benchmark.threads, train.device]
       outs: [results/search/survey.json]
-      deps: [results/search/networks, results/preprocess/cache,
+      deps: [results/search/networks, results/preprocess/cache, results/preprocess/originals,
         stages/survey.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/models, paddleline/kernels,
         paddleline/training, paddleline/measure, paddleline/compress/quantize, paddleline/search/candidates,
         paddleline/vision/backbones, paddleline/vision/images,
@@ -119,7 +119,7 @@ stages:
       params: [search, report, train.epochs]
       outs: [results/search/base/plan.json, results/search/finalists, results/benchmark/base.search.json]
       deps: [results/search/networks, results/search/survey.json, results/search/base/hints,
-        stages/choose.py, paddleline/config, paddleline/search]
+        stages/choose.py, paddleline/config, paddleline/measure/params.py, paddleline/search]
 
   finalist:
     foreach: ${search.finalists}

@@ -49,7 +49,7 @@ preprocess:
   size: 28  # the side of the model's square input, or [height, width]
   resize: null  # the short side before the centre crop; null: as size
   fit: crop  # stretch, which resizes both sides; or letterbox, which adds bars and loses nothing
-  backend: pil  # whose resizing: pil for timm's weights, opencv for PaddleClas's
+  backend: pil  # whose resizing: pil for timm's weights, opencv for PaddleClas's, or fast, which decodes less
   interpolation: bilinear  # nearest, bilinear, bicubic, lanczos or area
   mean: [0.485, 0.456, 0.406]
   std: [0.229, 0.224, 0.225]
@@ -211,6 +211,7 @@ report:
   goal: fastest  # within max_drop; or most_accurate
   max_drop: 0.01  # as estimated on val
   against: base  # what max_drop is counted from; or best, the most accurate variant
+  latency_of: file  # from a file's bytes to the answer; array, from decoded pixels; or network
   max_latency_ms: null  # limits for either goal
   max_size_mb: null
   min_accuracy: null  # of the task's metric, on val

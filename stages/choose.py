@@ -22,7 +22,7 @@ def run(
     out_finalists: Path,
     out_account: Path,
 ) -> None:
-    candidates, about = read_measurements(networks_dir, survey, hints)
+    candidates, about = read_measurements(networks_dir, survey, hints, goal.latency_of)
     teacher_metric = about["teacher"].get("score")
     plans, account = choose(candidates, params, goal, epochs, teacher_metric)
     console.print(f"{len(candidates)} candidates. {account['rule']}")

@@ -27,14 +27,15 @@ def benchmark(
         float, Option(min=0.01, max=3600, help="For latency, and as much again for throughput.")
     ] = 3,
     samples: Annotated[
-        Path | None, Option(help="A file or folder of yours, to time decoding too.")
+        Path | None,
+        Option(help="A file or folder of yours, to time whole answers. Else the network is."),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print everything, as JSON.")] = False,
 ) -> None:
     """Time bundles on this machine, in turns."""
     from paddleline.deploy.predictor import Predictor
     from paddleline.measure.inference import measure_bundles, with_one_latency
-    from paddleline.measure.params import BenchmarkParams
+    from paddleline.measure.params import BenchmarkParams, LatencyOf
 
     # A fault is named here, and not from within another process.
     for name in ("onnxruntime", *(runtime or ())):
@@ -48,21 +49,32 @@ def benchmark(
     params = BenchmarkParams(runtimes=runtime and tuple(runtime), threads=threads, seconds=seconds)
     measured = measure_bundles(bundles, bundles[0], inputs, params)
     first = measured[0]
+    kind: LatencyOf = "file" if samples else "network"
     rows = []
     for bundle, own in zip(bundles, measured, strict=True):
         runtimes = {
-            name: with_one_latency(timing, first["base_latency_ms"], first["threads"])
+            name: with_one_latency(timing, first["base_latencies_ms"], kind, first["threads"])
             for name, timing in own["runtimes"].items()
         }
-        usual = {key: runtimes[own["runtime"]][key] for key in ("latency_ms", "speedup")}
+        usual = {
+            key: runtimes[own["runtime"]][key] for key in ("latency_ms", "network_ms", "speedup")
+        }
         rows.append({"bundle": str(bundle), **usual, "runtimes": runtimes})
-    result = {"bundles": rows, "threads": first["threads"], "hardware": first["hardware"]}
+    result = {
+        "bundles": rows,
+        "latency_of": kind,
+        "threads": first["threads"],
+        "hardware": first["hardware"],
+    }
     if as_json:
         print(json.dumps(result))
         return
     output.print(_as_table(rows, with_files=bool(samples)), soft_wrap=False)
     processor = first["hardware"]["processor"]
-    output.print(f"Milliseconds for one {infos[0].preprocessing.noun} on {processor}.", end=" ")
+    what = "from the input to the answer" if samples else "of the network alone"
+    output.print(
+        f"Milliseconds {what}, for one {infos[0].preprocessing.noun} on {processor}.", end=" "
+    )
     output.print(f"Threads: {first['threads']}.")
 
 
@@ -90,7 +102,7 @@ def _as_table(rows: list[dict[str, Any]], with_files: bool) -> "Table":
 
     times = {"p50": "latency_ms", "p99": "p99_ms"}
     if with_files:
-        times["from a file"] = "end_to_end_ms"
+        times |= {"decoding": "decoding_ms", "network": "network_ms"}
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     table.add_column("bundle", overflow="fold")
     table.add_column("runtime")

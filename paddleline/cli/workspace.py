@@ -1,7 +1,7 @@
 import os
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -25,7 +25,13 @@ def init(
     ] = None,
     git: Annotated[bool, Option(help="Make it a git repository, if git is installed.")] = True,
     max_latency_ms: Annotated[
-        float | None, Option(help="For one sample, on one thread of this machine.")
+        float | None, Option(help="For one answer, on one thread of this machine.")
+    ] = None,
+    latency_of: Annotated[
+        Literal["file", "array", "network"] | None,
+        Option(
+            metavar="WHAT", help="file: from a file's bytes, the default. Or array, or network."
+        ),
     ] = None,
     max_size_mb: Annotated[float | None, Option(help="Of the model's file.")] = None,
     min_accuracy: Annotated[
@@ -56,6 +62,8 @@ def init(
     if reading:  # so that a fault is named by its flag
         check_flags(reading)
     flags = budget | {f"prepare.{key}": value for key, value in reading.items()}
+    if latency_of:
+        flags["report.latency_of"] = latency_of
     if weights:
         flags["train.weights"] = weights
     if classes:

@@ -20,6 +20,7 @@ from paddleline.data.pack import Pack, Record, digest_of, pack_files
 from paddleline.data.samplers import Rows, shuffled
 from paddleline.data.tensors import Tensors, concatenate, stack
 
+TIMED_FILES = 8
 INFO_FILE = "cache.json"
 
 
@@ -137,6 +138,10 @@ class DataPart(ABC):
     def example_of(self, data: bytes, rules: Any) -> Tensors:
         """The model's inputs for a file that has no label. Raises `BadInput`."""
 
+    def as_array(self, data: bytes, rules: Any) -> Any:
+        """A file as a caller has it who has decoded it already, to time the rest of an answer."""
+        return data
+
 
 def data_part(task: str) -> DataPart:
     part: DataPart = load_part(task, "data")
@@ -163,6 +168,12 @@ def open_cache(folder: Path, hints_folder: Path | None = None) -> Cache:
     train = part.open_cached(folder / "train", info, hints_folder)
     val = part.open_cached(folder / "val", info)
     return Cache(folder, info, train, val, hints_folder)
+
+
+def timed_files(folder: Path, task: str) -> list[bytes]:
+    """A few of val's own files, from all over it, on which latency is measured."""
+    val = open_originals(folder, task)["val"]
+    return [val.file(row) for row in range(0, len(val), math.ceil(len(val) / TIMED_FILES))]
 
 
 def open_originals(folder: Path, task: str = DEFAULT_TASK) -> dict[str, Any]:

@@ -1,11 +1,14 @@
 """Runs a bundle on samples as users have them."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from copy import copy
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +22,7 @@ from paddleline.threads import available_cpus
 
 BATCH_SIZE = 16
 
+T = TypeVar("T")
 Prediction = dict[str, Any]  # the task's answer, and `file`: None unless the sample was a path
 
 
@@ -37,6 +41,8 @@ class Predictor:
         self.part = inference_part(self.info.task)
         self.threads = threads or available_cpus()
         self.runtime = open_runtime(runtime, Path(bundle), self.bundle, self.threads, gpu)
+        self._folder = Path(bundle).absolute()
+        self._runtime_name = runtime
 
     def predict(
         self, images: Any, top: int = 5, min_score: float | None = None, slices: int | None = None
@@ -64,27 +70,33 @@ class Predictor:
         if slices is not None:
             yield from (self._sliced(sample, slices, min_score) for sample in images)
             return
-        for batch, outcomes in self._batches(images):
+
+        def answered(runner: Predictor, batch: list[Any]) -> list[Prediction | BadInput]:
+            outcomes = runner._encoded(batch)
             good = [outcome for outcome in outcomes if isinstance(outcome, Encoded)]
-            answers = iter(self.answers(self.run(good), top, good, min_score) if good else ())
-            for sample, outcome in zip(batch, outcomes, strict=True):
-                if isinstance(outcome, BadInput):
-                    yield outcome
-                else:
-                    yield self.part.origin(sample) | next(answers)
+            answers = iter(runner.answers(runner.run(good), top, good, min_score) if good else ())
+            return [
+                outcome
+                if isinstance(outcome, BadInput)
+                else self.part.origin(sample) | next(answers)
+                for sample, outcome in zip(batch, outcomes, strict=True)
+            ]
+
+        yield from chain.from_iterable(self._by_batch(answered, images))
 
     def outputs(self, samples: Iterable[Any], whole: bool = False) -> Tensors:
         """The model's raw outputs, for one sample or more. With `whole`, those that are scored."""
-        batches = []
-        for _, outcomes in self._batches(samples):
+
+        def outputs_of(runner: Predictor, batch: list[Any]) -> Tensors:
             good = []
-            for outcome in outcomes:
+            for outcome in runner._encoded(batch):
                 if isinstance(outcome, BadInput):
                     raise outcome
                 good.append(outcome)
-            own = self.run(good)
-            batches.append(self.part.whole_outputs(own, self.finished(own, good)) if whole else own)
-        return concatenate(batches)
+            own = runner.run(good)
+            return self.part.whole_outputs(own, runner.finished(own, good)) if whole else own
+
+        return concatenate(list(self._by_batch(outputs_of, samples)))
 
     def logits(self, images: Iterable[Any]) -> np.ndarray:
         """The first raw output alone."""
@@ -129,19 +141,51 @@ class Predictor:
             return error
         return self.part.origin(sample) | answer
 
-    def _batches(
-        self, samples: Iterable[Any]
-    ) -> Iterator[tuple[list[Any], list[Encoded | BadInput]]]:
+    def _by_batch(
+        self, work: Callable[["Predictor", list[Any]], T], samples: Iterable[Any]
+    ) -> Iterator[T]:
+        """In order. Where there are enough batches, each core takes whole ones.
+
+        That scales better than all cores sharing one, since decoding and the network then overlap.
+        """
+        remaining = iter(samples)
+        size = self.info.preprocessing.affordable(BATCH_SIZE)
+        batches = iter(lambda: list(islice(remaining, size)), [])
+        enough = 2 * self.threads if self._runtime_name == RUNTIME and self.threads > 1 else 0
+        first = list(islice(batches, enough))
+        if not enough or len(first) < enough or not all(map(_is_plain, chain(*first))):
+            yield from (work(self, batch) for batch in chain(first, batches))
+            return
+        with ThreadPoolExecutor(self.threads) as pool:
+            pending = deque(pool.submit(work, self._on_one_thread, batch) for batch in first)
+            for batch in batches:
+                yield pending.popleft().result()
+                pending.append(pool.submit(work, self._on_one_thread, batch))
+            yield from (future.result() for future in pending)
+
+    @cached_property
+    def _on_one_thread(self) -> "Predictor":
+        """Any number of threads may run one session of ONNX Runtime."""
+        twin = copy(self)
+        twin.threads = 1
+        twin.runtime = open_runtime(RUNTIME, self._folder, self.bundle, 1)
+        return twin
+
+    def _encoded(self, batch: list[Any]) -> list[Encoded | BadInput]:
         def encode(sample: Any) -> Encoded | BadInput:
             try:
                 return self.encode(sample)
             except BadInput as error:
                 return error
 
-        remaining = iter(samples)
+        # One lazy object may stand twice in a batch, and two threads must not load it.
+        is_shared = len(set(map(id, batch))) < len(batch)
+        if is_shared or min(len(batch), self.threads) == 1:
+            return list(map(encode, batch))
         with ThreadPoolExecutor(self.threads) as pool:
-            while batch := list(islice(remaining, self.info.preprocessing.affordable(BATCH_SIZE))):
-                # One lazy object may stand twice in a batch, and two threads must not load it.
-                is_shared = len(set(map(id, batch))) < len(batch)
-                each = map if is_shared or len(batch) == 1 else pool.map
-                yield batch, list(each(encode, batch))
+            return list(pool.map(encode, batch))
+
+
+def _is_plain(sample: Any) -> bool:
+    """Whether two threads can read it at once, which they cannot a lazy image."""
+    return isinstance(sample, bytes | str | tuple | os.PathLike | np.ndarray)

@@ -1,9 +1,10 @@
 """All that is measured of a bundle's speed, in each runtime."""
 
+from collections.abc import Mapping
 from concurrent.futures import wait
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -13,11 +14,12 @@ from paddleline.deploy.runtimes import RUNTIMES, present_runtimes
 from paddleline.measure.affinity import sharing_cores
 from paddleline.measure.hardware import hardware
 from paddleline.measure.latency import latency_figures, time_in_turns
-from paddleline.measure.params import BenchmarkParams
-from paddleline.measure.timed_variant import TimedVariant
+from paddleline.measure.params import BenchmarkParams, LatencyOf
+from paddleline.measure.timed_variant import TimedVariant, Times
 from paddleline.models.runtime import RUNTIME, RUNTIME_VERSION
 from paddleline.threads import available_cpus
 
+KINDS: tuple[LatencyOf, ...] = get_args(LatencyOf)
 _SPREAD = ("latency_low_ms", "latency_high_ms", "p90_ms", "p99_ms")
 
 
@@ -47,24 +49,30 @@ def measure_bundles(
         machine = hardware()  # takes a second, while the processes start
         wait(variant.started for variant in variants.values())
         load_times = _load(variants)
+        memory = {key: variants[key].peak_memory() for key in load_times}  # of single answers
         times = _time({key: variants[key] for key in load_times}, threads, params.seconds)
 
         figures: dict[Path, dict[str, Any]] = {bundle: {} for bundle in bundles}
         own_keys = [key for key in load_times if key.bundle in figures]
         for key in own_keys:
             figures[key.bundle][key.runtime] = {
-                **latency_figures(times[baseline], times[key]),
+                "latencies": {kind: _figures(times[baseline], times[key], kind) for kind in KINDS},
                 "load_ms": load_times[key],
                 "size_bytes": _size_bytes(key),
-                "end_to_end_ms": variants[key].end_to_end(),
-                "peak_memory_bytes": variants[key].peak_memory(),  # before any large batch
+                "peak_memory_bytes": memory[key],
                 "throughput": _throughput(variants[key], params, params.seconds / len(own_keys)),
             }
+    base_ms = {kind: float(np.median(times[baseline].of(kind))) for kind in KINDS}
+    for runtimes in figures.values():
+        for timing in runtimes.values():
+            timing |= timing["latencies"]["network"]
+            timing["end_to_end_ms"] = timing["latencies"]["file"]["latency_ms"]
     return [
         {
             "latency_ms": figures[bundle][RUNTIME]["latency_ms"],
             "speedup": figures[bundle][RUNTIME]["speedup"],
-            "base_latency_ms": float(np.median(times[baseline])),
+            "base_latency_ms": base_ms["network"],
+            "base_latencies_ms": base_ms,
             "runtime": RUNTIME,
             "runtime_version": RUNTIME_VERSION,
             "runtimes": figures[bundle],
@@ -76,18 +84,35 @@ def measure_bundles(
 
 
 def with_one_latency(
-    timing: dict[str, Any], base_latency_ms: float, threads: int
+    timing: dict[str, Any], base_ms: Mapping[str, float], kind: LatencyOf, threads: int
 ) -> dict[str, Any]:
-    """One runtime's figures, on the scale of base's latency over the speed-up."""
-    latency = base_latency_ms / timing["speedup"]
-    drift = latency / timing["latency_ms"]
+    """One runtime's figures for this kind of latency, on the scale of base's over the speed-up."""
+    latencies = timing["latencies"]
+    scaled = {own: base_ms[own] / latencies[own]["speedup"] for own in latencies}
+    figures, latency = latencies[kind], scaled[kind]
+    drift = latency / figures["latency_ms"]
+    spread = {key: figures[key] * drift for key in (*_SPREAD, "decoding_ms")}
+    network = min(scaled["network"], latency)
+    decoding = min(spread["decoding_ms"], latency - network)
+    parts = {
+        "decoding_ms": decoding,
+        "network_ms": network,
+        "rest_ms": latency - network - decoding,
+    }
     throughput = []
     for cell in timing["throughput"]:
+        rate = cell["images_per_second"] * latencies["network"]["latency_ms"] / scaled["network"]
         is_the_latency = (cell["batch"], cell["threads"]) == (1, threads)
-        rate = 1000 / latency if is_the_latency else cell["images_per_second"] / drift
-        throughput.append(cell | {"images_per_second": rate})
-    spread = {key: timing[key] * drift for key in _SPREAD}
-    return timing | spread | {"latency_ms": latency, "throughput": throughput}
+        throughput.append(cell | {"images_per_second": 1000 / network if is_the_latency else rate})
+    others = {key: value for key, value in timing.items() if key != "latencies"}
+    whole = {"latency_ms": latency, "end_to_end_ms": scaled["file"], "throughput": throughput}
+    return others | figures | spread | parts | whole
+
+
+def _figures(baseline: Times, times: Times, kind: LatencyOf) -> dict[str, Any]:
+    before = times.decoding if kind == "file" else times.resizing
+    decoding = {"decoding_ms": 0 if kind == "network" else float(np.median(before))}
+    return latency_figures(baseline.of(kind), times.of(kind)) | decoding
 
 
 def _runtimes(bundle: Path, params: BenchmarkParams) -> list[str]:
@@ -110,14 +135,12 @@ def _load(variants: dict[_Key, TimedVariant]) -> dict[_Key, float]:
     return times
 
 
-def _time(
-    variants: dict[_Key, TimedVariant], threads: int, seconds: float
-) -> dict[_Key, np.ndarray]:
-    """Time the variants in turns, on the same cores. Return milliseconds by round and run."""
+def _time(variants: dict[_Key, TimedVariant], threads: int, seconds: float) -> dict[_Key, Times]:
+    """Time the variants in turns, on the same cores."""
     processes = [variant.started.result() for variant in variants.values()]
     with sharing_cores(processes, threads):
         times = time_in_turns([variant.turn for variant in variants.values()], seconds)
-    return dict(zip(variants, times, strict=True))
+    return dict(zip(variants, map(Times.of_turns, times), strict=True))
 
 
 def _size_bytes(key: _Key) -> int:

@@ -1,12 +1,14 @@
 """The sections `benchmark` and `scaling`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from paddleline.config.section import Section
 
 Count = Annotated[int, Field(ge=1, le=1024)]
+# Where the clock starts: at a file's bytes, or at decoded pixels. Or it times the network alone.
+LatencyOf = Literal["file", "array", "network"]
 
 
 class BenchmarkParams(Section):

@@ -12,16 +12,37 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from time import perf_counter
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
+from paddleline.data.cache import data_part
 from paddleline.data.tensors import stack
 from paddleline.deploy.predictor import Predictor
 from paddleline.measure.latency import milliseconds, take_turn
+from paddleline.measure.params import LatencyOf
 
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024  # bytes
 _Result = TypeVar("_Result")
+
+
+class Times(NamedTuple):
+    """Milliseconds, by round and run."""
+
+    decoding: np.ndarray  # from a file's bytes to the model's inputs
+    resizing: np.ndarray  # from a decoded sample to those
+    answering: np.ndarray  # from those to the answer
+    network: np.ndarray
+
+    @classmethod
+    def of_turns(cls, turns: np.ndarray) -> Self:
+        return cls(*np.split(turns, [1, 2, 3], axis=1))
+
+    def of(self, kind: LatencyOf) -> np.ndarray:
+        if kind == "network":
+            return self.network
+        whole: np.ndarray = (self.decoding if kind == "file" else self.resizing) + self.answering
+        return whole
 
 
 class TimedVariant:
@@ -47,12 +68,8 @@ class TimedVariant:
         return self._call(_Worker.load)
 
     def turn(self, number: int) -> list[float]:
-        """Milliseconds of a few runs, on the sample that the round's number picks."""
+        """Milliseconds on the sample that the round's number picks. `Times` names them."""
         return self._call(_Worker.turn, number)
-
-    def end_to_end(self) -> float:
-        """Median milliseconds from a file's bytes to its answer."""
-        return self._call(_Worker.end_to_end)
 
     def peak_memory(self) -> int:
         """The most bytes that the process has had resident so far."""
@@ -83,12 +100,21 @@ class _Worker:
         return elapsed * 1000
 
     def turn(self, number: int) -> list[float]:
-        inputs = stack([self._samples[number % len(self._samples)]])
-        return take_turn(partial(self._predictor.runtime.run, inputs))
-
-    def end_to_end(self) -> float:
-        times = [milliseconds(partial(self._predictor.predict, [file])) for file in self._files]
-        return float(np.median(times))
+        predictor, place = self._predictor, number % len(self._files)
+        runs = take_turn(partial(predictor.runtime.run, stack([self._samples[place]])))
+        file = self._files[place]
+        started = perf_counter()
+        sample = predictor.encode(file)
+        decoded = perf_counter()
+        predictor.answers(predictor.run([sample]), samples=[sample])
+        decoding, answering = 1000 * (decoded - started), 1000 * (perf_counter() - decoded)
+        array = (
+            data_part(predictor.info.task).as_array(file, predictor.info.preprocessing)
+            if isinstance(file, bytes)
+            else file
+        )
+        resizing = milliseconds(partial(predictor.encode, array))
+        return [decoding, resizing, answering, *runs]
 
     def peak_memory(self) -> int:
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_UNIT

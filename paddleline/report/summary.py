@@ -12,6 +12,7 @@ from paddleline.config.branches import BASE
 from paddleline.deploy.bundle import open_bundle
 from paddleline.errors import UserError
 from paddleline.measure.inference import with_one_latency
+from paddleline.measure.params import LatencyOf
 from paddleline.models.info import ONNX_FILE
 from paddleline.models.metric import metric_of
 from paddleline.report import words
@@ -24,6 +25,8 @@ FAILED_TRAINING = (
     "labels with `paddleline check`. If they are right, try a lower train.lr, more train.epochs, "
     "or pretrained weights."
 )
+_PARTS = "latency", "decoding", "network", "rest"
+_STARTS = {"file": ("val's own input", "to decode"), "array": ("a decoded sample", "to resize")}
 _ERRORS_IN_INTERVAL = 3.92  # standard errors across a 95% interval
 
 
@@ -39,8 +42,13 @@ def summarize(variants: dict[str, Variant], goal: ReportParams) -> dict[str, Any
     metric = base.evaluation["metric"]
     split = "test" if "test" in base.evaluation else "val"
     # Base was timed beside every variant, so one slow minute does not set the scale for all.
-    base_latency_ms = median(each.benchmark["base_latency_ms"] for each in variants.values())
-    rows = {name: _row(variant, base, split, base_latency_ms) for name, variant in variants.items()}
+    timed = [each.benchmark["base_latencies_ms"] for each in variants.values()]
+    base_ms = {kind: median(own[kind] for own in timed) for kind in timed[0]}
+    base_latency_ms = base_ms[goal.latency_of]
+    rows = {
+        name: _row(variant, base, split) | _speed(variant.benchmark, base_ms, goal.latency_of)
+        for name, variant in variants.items()
+    }
     standings = {
         name: Standing(row[f"val_{metric}"], row["speedup"], row["size_bytes"] / 1e6)
         for name, row in rows.items()
@@ -51,6 +59,7 @@ def summarize(variants: dict[str, Variant], goal: ReportParams) -> dict[str, Any
         "split": split,
         "metric": metric,
         "noun": noun,
+        "latency_of": goal.latency_of,
         **verdict(standings, base_latency_ms, goal, base.evaluation["guessing"], evidence, noun),
         "variants": rows,
         "threads": base.benchmark["threads"],
@@ -58,7 +67,7 @@ def summarize(variants: dict[str, Variant], goal: ReportParams) -> dict[str, Any
     }
 
 
-def _row(variant: Variant, base: Variant, split: str, base_latency_ms: float) -> dict[str, Any]:
+def _row(variant: Variant, base: Variant, split: str) -> dict[str, Any]:
     metric = base.evaluation["metric"]
     model = open_bundle(variant.bundle).model
     scores = variant.evaluation[split]
@@ -72,7 +81,6 @@ def _row(variant: Variant, base: Variant, split: str, base_latency_ms: float) ->
         "params": model.params,
         f"{model.preprocessing.noun}_size": model.preprocessing.size,
         "size_bytes": (variant.bundle / ONNX_FILE).stat().st_size,
-        **_speed(variant.benchmark, base_latency_ms),
         "bundle": variant.bundle.as_posix(),
     }
 
@@ -88,21 +96,23 @@ def paired_change(ours: dict[str, Any], base: dict[str, Any], metric: str) -> di
     return {"change": change, "change_low": low, "change_high": high}
 
 
-def _speed(benchmark: dict[str, Any], base_latency_ms: float) -> dict[str, Any]:
+def _speed(benchmark: dict[str, Any], base_ms: dict[str, float], kind: LatencyOf) -> dict[str, Any]:
     """A variant has one latency: base's, over the speed-up that was measured in turns with it.
 
     Its own clock readings are from another minute, when the machine may have had another speed.
     """
     runtimes = {
-        name: with_one_latency(timing, base_latency_ms, benchmark["threads"])
+        name: with_one_latency(timing, base_ms, kind, benchmark["threads"])
         for name, timing in benchmark["runtimes"].items()
     }
     usual = runtimes[benchmark["runtime"]]
     fastest = max(runtimes, key=lambda name: runtimes[name]["speedup"])
     is_clearly_faster = runtimes[fastest]["speedup_low"] > usual["speedup_high"]
     return {
-        "latency_ms": usual["latency_ms"],
-        "speedup": usual["speedup"],
+        **{
+            key: usual[key]
+            for key in ("latency_ms", "decoding_ms", "network_ms", "rest_ms", "speedup")
+        },
         "runtime": benchmark["runtime"],
         "fastest_runtime": fastest if is_clearly_faster else benchmark["runtime"],
         "runtimes": runtimes,
@@ -156,6 +166,17 @@ def change_in_words(figures: dict[str, Any]) -> str:
     return f"{change} points ({CONFIDENCE:.0%} interval: {low} to {high})"
 
 
+def latency_in_words(row: dict[str, Any], summary: dict[str, Any]) -> str:
+    if summary["latency_of"] == "network":
+        return f"Its network alone takes {row['latency_ms']:.2f} ms."
+    start, first = _STARTS[summary["latency_of"]]
+    whole, before, network, rest = (f"{row[f'{own}_ms']:.2f}" for own in _PARTS)
+    return (
+        f"From {start} to the answer, it takes {whole} ms: {before} {first}, {network} in the "
+        f"network and {rest} for the rest."
+    )
+
+
 def conclusions(summary: dict[str, Any]) -> list[str]:
     lines = ["* On the Pareto front of val accuracy, speed and size."]
     best = summary["recommended"]
@@ -166,6 +187,7 @@ def conclusions(summary: dict[str, Any]) -> list[str]:
         if "change" in row:
             lines.append(f"Its {summary['metric']} differs from base's by {change_in_words(row)}.")
         lines.append(f"The risk that it is really outside the goal is {as_risk(summary['risk'])}.")
+        lines.append(latency_in_words(row, summary))
         runtime = row["fastest_runtime"]
         if runtime != row["runtime"]:
             latency = row["runtimes"][runtime]["latency_ms"]

@@ -7,6 +7,7 @@ from typing import Any
 from paddleline.config.branches import BASE, INT8_SUFFIX
 from paddleline.config.plan import Plan
 from paddleline.console import warn
+from paddleline.errors import UserError
 from paddleline.search.goal import ReportParams
 from paddleline.search.params import BaseSearchParams
 
@@ -30,6 +31,11 @@ class Candidate:
     metric: float  # of a head on frozen features
     score: float  # the mean of that head's soft scores, which ranks more steadily
     epoch_minutes: float
+    around_ms: float = 0  # of the latency, in decoding and in finishing the answer
+
+    @property
+    def network_ms(self) -> float:
+        return self.latency_ms - self.around_ms
 
     @property
     def trained_as(self) -> tuple[str, int]:
@@ -45,9 +51,10 @@ def choose(
     teacher_metric: float | None = None,
 ) -> tuple[dict[str, Plan], dict[str, Any]]:
     """A plan for base and for each finalist, and an account of all candidates."""
+    _require_time_for_a_network(candidates, goal)
     limit, rule = _latency_limit(candidates, params, goal)
     minutes = params.minutes and max(params.minutes - OVERHEAD_MINUTES, params.minutes / 4)
-    faults = {each: _faults(each, limit, goal.max_size_mb, minutes) for each in candidates}
+    faults = {each: _faults(each, limit, goal, minutes) for each in candidates}
     fitting = [each for each in candidates if not faults[each]]
     if not fitting:
         fitting = [
@@ -101,20 +108,31 @@ def _latency_limit(
     usual = in_float.get((yardstick.network, yardstick.size)) if yardstick else None
     if goal.max_size_mb or goal.min_accuracy or not (params.speedup and yardstick and usual):
         return None, "There is no limit on latency."
-    limit = HEADROOM * usual.latency_ms / params.speedup
+    limit = HEADROOM * usual.network_ms / params.speedup
     return limit, (
         f"No budget is given, so they must be {params.speedup:g} times as fast as "
-        f"{yardstick.title}: they may take {limit:.2f} ms."
+        f"{yardstick.title}: their networks may take {limit:.2f} ms."
     )
 
 
+def _require_time_for_a_network(candidates: list[Candidate], goal: ReportParams) -> None:
+    least = min(each.around_ms for each in candidates)
+    if goal.max_latency_ms and least >= goal.max_latency_ms:
+        raise UserError(
+            f"Without any network, an answer for val's own files takes {least:.1f} ms, which is "
+            f"past report.max_latency_ms ({goal.max_latency_ms:g}). Raise that, or use smaller "
+            "files. If the limit is not meant to cover decoding, set report.latency_of to array."
+        )
+
+
 def _faults(
-    candidate: Candidate, most_ms: float | None, most_mb: float | None, minutes: float | None
+    candidate: Candidate, most_ms: float | None, goal: ReportParams, minutes: float | None
 ) -> dict[str, float]:
-    """Each limit that it breaks, and by what factor."""
+    """Each limit that it breaks, and by what factor. Without a budget, networks are compared."""
+    latency = candidate.latency_ms if goal.max_latency_ms else candidate.network_ms
     limits = {
-        "is too slow": (candidate.latency_ms, most_ms),
-        "is too large": (candidate.size_mb, most_mb),
+        "is too slow": (latency, most_ms),
+        "is too large": (candidate.size_mb, goal.max_size_mb),
         "takes too long to train": (LEAST_EPOCHS * candidate.epoch_minutes, minutes),
     }
     return {fault: cost / most for fault, (cost, most) in limits.items() if most and cost > most}
@@ -130,8 +148,8 @@ def _faster(
     fitting: list[Candidate], taken: list[Candidate], goal: ReportParams
 ) -> Candidate | None:
     """A further point of the front, which also stands in if the others turn out over the budget."""
-    fastest = min(each.latency_ms for each in taken)
-    most = max(fastest / STEP, STAND_IN * (goal.max_latency_ms or 0))
+    fastest, around = min((each.latency_ms, each.around_ms) for each in taken)
+    most = max(around + (fastest - around) / STEP, STAND_IN * (goal.max_latency_ms or 0))
     faster = [each for each in _untrained(fitting, taken) if each.latency_ms < min(most, fastest)]
     enough = [each for each in faster if goal.min_accuracy and each.metric >= goal.min_accuracy]
     if enough and goal.goal == "fastest":

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, PositiveFloat, model_validator
 
 from paddleline.config.section import Section, Share
+from paddleline.measure.params import LatencyOf
 
 ClassName = Annotated[str, Field(coerce_numbers_to_str=True)]  # YAML reads a class 7 as a number
 
@@ -13,6 +14,7 @@ class ReportParams(Section):
     goal: Literal["fastest", "most_accurate"] = "fastest"
     max_drop: Share = 0.01
     against: Literal["base", "best"] = "base"
+    latency_of: LatencyOf = "file"
     max_latency_ms: PositiveFloat | None = None
     max_size_mb: PositiveFloat | None = None
     min_accuracy: Share | None = None

@@ -4,17 +4,22 @@ from pathlib import Path
 from typing import Any
 
 from paddleline.config.stored import read_json
+from paddleline.measure.params import LatencyOf
 from paddleline.search.candidates.files import PROBE_FILE, TEACHER_FILE
 from paddleline.search.choice import Candidate
 
 
 def read_measurements(
-    networks_dir: Path, survey_file: Path, hints: Path
+    networks_dir: Path, survey_file: Path, hints: Path, latency_of: LatencyOf
 ) -> tuple[list[Candidate], dict[str, Any]]:
     """The candidates, and what holds for all of them."""
     teacher = read_json(hints / TEACHER_FILE)
     candidates = []
-    for costs in read_json(survey_file)["candidates"]:
+    survey = read_json(survey_file)
+    around = survey["around_network_ms"].get(latency_of, {})
+    for costs in survey["candidates"]:
+        costs["around_ms"] = around.get(str(costs["size"]), 0)
+        costs["latency_ms"] += costs["around_ms"]
         probe = read_json(networks_dir / costs["network"] / PROBE_FILE)
         by_form = {(row["size"], row["precision"]): row for row in probe["scores"]}
         scores = by_form[costs["size"], costs["precision"]]

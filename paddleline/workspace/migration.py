@@ -43,13 +43,18 @@ def migrate(params: Path, defaults: Path) -> bool:
     """
     document = read_document(params)
     sections = missing_sections(params)
-    keys = _missing_keys(document)
+    keys = [("prepare", key, _ADDED_TO_PREPARE[key]) for key in _missing_keys(document)]
+    report = document.get("report") if isinstance(document, dict) else None
+    if isinstance(report, dict) and report and "latency_of" not in report:
+        # A limit from before there was this key was on the network.
+        keys.append(("report", "latency_of", "network" if report.get("max_latency_ms") else "file"))
     if not sections and not keys:
         return False
     text = read_limited(params)
-    for key in keys:
-        text = _with_key(text, document["prepare"], key)
-        document["prepare"][key] = _ADDED_TO_PREPARE[key]
+    # From the end, so that the places of the earlier sections hold.
+    for name, key, value in sorted(keys, key=lambda own: document.lc.key(own[0]), reverse=True):
+        text = _with_key(text, document[name], f"{key}: {value}")
+        document[name][key] = value
     if sections:
         text = _with_sections(text, sections, defaults)
         document.update({name: read_document(defaults)[name] for name in sections})
@@ -66,14 +71,13 @@ def _missing_keys(document: Any) -> list[str]:
     return [key for key in _ADDED_TO_PREPARE if is_section and key not in document["prepare"]]
 
 
-def _with_key(text: bytes, prepare: CommentedMap, key: str) -> bytes:
+def _with_key(text: bytes, section: CommentedMap, entry: str) -> bytes:
     """Where the section's first key was."""
-    line, column = prepare.lc.key(next(iter(prepare)))
+    line, column = section.lc.key(next(iter(section)))
     lines = text.splitlines(keepends=True)
     ending = b"\r\n" if lines[line].endswith(b"\r\n") else b"\n"
-    separator = b", " if prepare.fa.flow_style() else ending + b" " * column
-    entry = f"{key}: {_ADDED_TO_PREPARE[key]}".encode() + separator
-    lines[line] = lines[line][:column] + entry + lines[line][column:]
+    separator = b", " if section.fa.flow_style() else ending + b" " * column
+    lines[line] = lines[line][:column] + entry.encode() + separator + lines[line][column:]
     return b"".join(lines)
 
 

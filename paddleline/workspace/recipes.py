@@ -66,7 +66,12 @@ def recipe(name: str, task: str = DEFAULT_TASK) -> Settings:
     document = read_document(Path(name))
     if not isinstance(document, Mapping):
         raise UserError(f"{name} must hold sections of params.yaml.")
-    return dict(_flattened(document))
+    settings = dict(_flattened(document))
+    if "format_version" in settings and settings.get("report.max_latency_ms"):
+        settings.setdefault(
+            "report.latency_of", "network"
+        )  # as in an earlier release's params.yaml
+    return settings
 
 
 def _flattened(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -8,6 +8,7 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 from bundles import bundle_of, scores_of
+from imports import ROOT
 from networks import model_for
 from PIL import ExifTags, Image
 from samples import encoded, picture, run, write, write_images
@@ -124,3 +125,13 @@ def test_an_engine_with_a_largest_batch_is_given_a_larger_one_in_parts(bundle):
         outputs = InParts(runtime, 3)(inputs)
     assert [len(call.args[0]["images"]) for call in run_part.call_args_list] == [3, 3, 1]
     np.testing.assert_allclose(outputs, runtime(inputs), atol=1e-5)
+
+
+def test_many_files_on_several_cores_get_the_same_answers_in_order():
+    files = [encoded(picture(number)) if number % 50 else b"?" for number in range(150)]
+    bundle = ROOT / "tests/stored/v1/bundle"
+    alone, shared = (paddleline.load(bundle, threads) for threads in (1, 2))
+    expected, found = (list(map(str, own.stream(files))) for own in (alone, shared))
+    assert found == expected
+    assert len(set(found)) > 100
+    assert "_on_one_thread" in vars(shared)

@@ -177,28 +177,48 @@ def test_a_model_that_only_matches_the_commonest_class_is_never_shipped():
     assert (guessing, result["recommended"], result["training_failed"]) == (0.95, None, True)
 
 
-def test_a_variant_is_shown_with_the_latency_that_it_is_judged_by():
-    def variant(own_median, speedup):
-        timing = latency_figures(np.full((5, 3), own_median * speedup), np.full((5, 3), own_median))
-        timing["throughput"] = []
-        benchmark = timing | {
-            "runtime": "r",
-            "runtimes": {"r": timing},
-            "base_latency_ms": own_median * speedup,
-            "threads": 1,
-            "hardware": 0,
-        }
-        scores = {"val": {"top1": 0.9, "images": [1] * 9 + [0]}, "soft_scores": [0.9] * 10}
-        bundle = ROOT / "tests/stored/v1/bundle"
-        return Variant(bundle, scores | {"metric": "top1", "guessing": 0.5}, benchmark)
+def timed_variant(own_median, speedup, decoding=0):
+    def figures(before):
+        base, own = (
+            np.full((5, 3), own_median * speedup + before),
+            np.full((5, 3), own_median + before),
+        )
+        return latency_figures(base, own) | {"decoding_ms": before}
 
+    befores = {"file": decoding, "array": decoding / 10, "network": 0}
+    timing = {"latencies": {kind: figures(own) for kind, own in befores.items()}, "throughput": []}
+    benchmark = {
+        "runtime": "r",
+        "runtimes": {"r": timing},
+        "base_latencies_ms": {kind: own_median * speedup + own for kind, own in befores.items()},
+        "threads": 1,
+        "hardware": 0,
+    }
+    scores = {"val": {"top1": 0.9, "images": [1] * 9 + [0]}, "soft_scores": [0.9] * 10}
+    bundle = ROOT / "tests/stored/v1/bundle"
+    return Variant(bundle, scores | {"metric": "top1", "guessing": 0.5}, benchmark)
+
+
+def test_a_variant_is_shown_with_the_latency_that_it_is_judged_by():
     # The machine had slowed down by the time that small was timed.
-    result = summarize(
-        {"base": variant(13, 1), "small": variant(8.5, 2)}, ReportParams(max_latency_ms=8)
-    )
+    variants = {"base": timed_variant(13, 1), "small": timed_variant(8.5, 2)}
+    result = summarize(variants, ReportParams(max_latency_ms=8))
     row = result["variants"]["small"]
     assert result["recommended"] == "small"
     assert {row["latency_ms"], row["runtimes"]["r"]["latency_ms"]} == {7.5}
+
+
+@pytest.mark.parametrize(
+    ("kind", "latency", "recommended"),
+    [("file", 23, None), ("array", 5, "small"), ("network", 3, "small")],
+)
+def test_a_budget_covers_what_latency_of_says(kind, latency, recommended):
+    variants = {"base": timed_variant(9, 1, 20), "small": timed_variant(3, 3, 20)}
+    result = summarize(variants, ReportParams(max_latency_ms=8, latency_of=kind))
+    row = result["variants"]["small"]
+    assert result["recommended"] == recommended
+    parts = [row[f"{own}_ms"] for own in ("latency", "decoding", "network", "rest")]
+    assert parts == pytest.approx([latency, latency - 3, 3, 0])
 
 
 def test_the_risk_of_most_accurate_counts_the_resamples_that_another_variant_wins():

@@ -16,6 +16,7 @@ from paddleline.classes.model.ridge import Ridge
 from paddleline.data.cache import open_cache
 from paddleline.data.loader import Loader
 from paddleline.data.pack import digest_of
+from paddleline.errors import UserError
 from paddleline.kernels.accelerate import accelerated
 from paddleline.models.export import export_model
 from paddleline.models.model import layer_of
@@ -92,6 +93,19 @@ def test_a_finalist_learns_only_from_a_teacher_that_is_clearly_better(colours, t
     plans, _ = choose(CANDIDATES, params, ReportParams(), 10, teacher)
     planned = [as_planned(plan, TrainParams(), colours)[0] for plan in plans.values()]
     assert [own.hint_weight for own in planned] == weights
+
+
+def test_decoding_takes_its_share_of_a_budget():
+    slowed = [replace(own, latency_ms=own.latency_ms + 15.5, around_ms=15.5) for own in CANDIDATES]
+    params = SearchParams().model_copy(update={"finalists": ["fast"], "rivals": 0})
+
+    def base(limit):
+        return choose(slowed, params, ReportParams(max_latency_ms=limit), 10)[0]["base"]
+
+    assert base(None) == chosen()[0]["base"]
+    assert base(4.5 + 15.5 / 0.92) == chosen({"max_latency_ms": 4.5})[0]["base"]
+    with pytest.raises(UserError, match=r"Without any network.* 15\.5 ms.*latency_of"):
+        base(12)
 
 
 def test_every_candidate_is_told_why_it_lost():

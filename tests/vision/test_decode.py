@@ -10,6 +10,9 @@ from PIL import ExifTags, Image, ImageCms
 from samples import encoded, picture
 
 from paddleline.vision.images.decode import ImageError, decode
+from paddleline.vision.images.params import Preprocessing
+from paddleline.vision.images.pictures import reduced
+from paddleline.vision.images.resize import evaluation_view
 
 PHOTO = picture(0, (64, 48))
 RGB, GREY = np.asarray(PHOTO), np.asarray(PHOTO.convert("L"))
@@ -119,3 +122,37 @@ def test_an_image_past_the_pixel_limit_is_refused_from_its_header(side):
     header = b"IHDR" + struct.pack(">II", side, side) + png[24:29]
     with pytest.raises(ImageError, match="200 megapixels"):
         decode(png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:])
+
+
+def grainy(size):
+    noise = np.random.default_rng(0).normal(0, 4, (*size[::-1], 3))
+    return Image.fromarray((np.asarray(picture(3, size)) + noise).clip(0, 255).astype(np.uint8))
+
+
+@pytest.mark.parametrize("turn", range(1, 9))
+@pytest.mark.parametrize(("size", "factor"), [((203, 150), 2), ((1603, 1201), 8)])
+def test_a_jpeg_is_decoded_small_and_gives_the_view_of_its_whole_pixels(size, factor, turn):
+    exif = Image.Exif()
+    exif[0x112] = turn
+    data = encoded(grainy(size), exif=exif, quality=95)
+    rules = Preprocessing(size=(48, 64), fit="letterbox", backend="fast")
+    small, whole = reduced(data, rules), decode(data)
+    assert small.shape == whole.shape[:2]
+    assert small.factor >= factor
+    difference = evaluation_view(small, rules).astype(int) - evaluation_view(whole, rules)
+    assert np.abs(difference).mean() < 1.5
+
+
+@pytest.mark.parametrize("name", SHOWN)
+def test_the_fast_backend_shows_every_kind_of_file_alike(name):
+    rules = Preprocessing(size=8, backend="fast")
+    data = SHOWN[name][0]
+    difference = evaluation_view(reduced(data, rules), rules).astype(int) - evaluation_view(
+        decode(data), rules
+    )
+    assert np.abs(difference).mean() < 3
+
+
+def test_other_backends_decode_the_whole_image():
+    data = encoded(grainy((400, 300)))
+    assert np.array_equal(reduced(data, Preprocessing(size=16)).pixels, decode(data))

@@ -30,7 +30,7 @@ def any_rules(draw):
     size = (draw(st.integers(8, 64)), draw(st.integers(8, 64)))
     fit = draw(st.sampled_from(["crop", "stretch", "letterbox"]))
     resize = None if fit == "letterbox" else min(size) + draw(st.integers(0, 9))
-    backend = draw(st.sampled_from(["pil", "opencv"]))
+    backend = draw(st.sampled_from(["pil", "opencv", "fast"]))
     return Preprocessing(size=size, resize=resize, fit=fit, backend=backend)
 
 

@@ -28,3 +28,16 @@ def test_the_task_is_added_in_the_files_own_style(tmp_path, text):
     assert read_document(params)["search"]["variants"] == []
     assert ("# mine" in text) == ("# mine" in params.read_text("utf-8"))
     assert not migrate(params, ROOT / "params.yaml")
+
+
+@pytest.mark.parametrize(("limit", "meaning"), [("3", "network"), ("null", "file")])
+def test_a_stored_latency_limit_keeps_its_meaning(tmp_path, limit, meaning):
+    stored = (ROOT / "tests/stored/v1/params.yaml").read_text()
+    params = tmp_path / "params.yaml"
+    params.write_text(stored.replace("max_latency_ms: null", f"max_latency_ms: {limit}"))
+    assert migrate(params, ROOT / "params.yaml")
+    assert read_document(params)["report"]["latency_of"] == meaning
+    assert set(params.read_text().splitlines()) >= {
+        own for own in stored.splitlines() if "latency" not in own
+    }
+    assert not migrate(params, ROOT / "params.yaml")

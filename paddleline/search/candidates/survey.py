@@ -1,13 +1,21 @@
 """What each candidate costs on this machine: its latency, its size and the time to train it."""
 
+from collections import defaultdict
 from functools import partial
 from itertools import product
 from pathlib import Path
+from statistics import median
 from typing import Any
 
-from paddleline.data.cache import BaseCacheInfo
+from paddleline.data.cache import BaseCacheInfo, data_part
 from paddleline.data.tensors import Tensors
-from paddleline.measure.latency import Turn, steady_latencies, take_turn, time_in_turns
+from paddleline.measure.latency import (
+    Turn,
+    milliseconds,
+    steady_latencies,
+    take_turn,
+    time_in_turns,
+)
 from paddleline.models.runtime import Runtime
 from paddleline.search.candidates.graphs import PRECISIONS
 from paddleline.search.candidates.part import search_part
@@ -34,6 +42,21 @@ def survey(
         row["latency_ms"] = float(latency)
         row["samples_per_second"] = part.training_speed(row["network"], rules)
     return rows
+
+
+def around_network(files: list[bytes], sizes: list[int], data: BaseCacheInfo) -> dict[str, Any]:
+    """By kind of latency and by size: the milliseconds of an answer, apart from its network."""
+    part = search_part(data.task)
+    times: dict[str, dict[int, list[float]]] = {
+        kind: defaultdict(list) for kind in ("file", "array")
+    }
+    for file in files:
+        samples = {"file": file, "array": data_part(data.task).as_array(file, data.preprocessing)}
+        for (kind, sample), size in product(samples.items(), sizes):
+            at_size = data.model_copy(update={"preprocessing": data.preprocessing.at_size(size)})
+            work = partial(part.around_network, sample, at_size)
+            times[kind][size].append(min(milliseconds(work), milliseconds(work)))
+    return {kind: {size: median(own[size]) for size in sizes} for kind, own in times.items()}
 
 
 def _turn_of(runtime: Runtime, inputs: Tensors) -> Turn:

@@ -17,6 +17,7 @@ _REVIEW = {"review.network": "convnext_tiny", "review.bundle": NO_INPUT.as_posix
 _PRETRAINED = _REVIEW | {
     "preprocess.size": 160,
     "preprocess.resize": 176,
+    "preprocess.backend": "fast",
     "preprocess.interpolation": "bicubic",
     "train.model": "ResNet18",
     "train.pretrained": "timm/resnet18.a1_in1k",
@@ -41,6 +42,7 @@ _SEARCH = {
     "branches.export": ["base", "base-int8", "rival", "rival-int8", "fast", "fast-int8"],
     "preprocess.size": 192,
     "preprocess.resize": 212,
+    "preprocess.backend": "fast",
     "preprocess.interpolation": "bicubic",
     "search.variants": ["base"],
     "search.networks": [

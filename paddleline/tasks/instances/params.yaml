@@ -28,8 +28,8 @@ prepare:
 preprocess:
   size: 416  # the side of the input, or [height, width], in multiples of 32. `init` fits it to the data.
   fit: letterbox  # which adds bars; or stretch
-  backend: opencv  # whose resizing; or pil
-  interpolation: area  # nearest, bilinear, bicubic or lanczos
+  backend: fast  # resizes by halving, which spares a JPEG most of its decoding; or opencv, or pil
+  interpolation: bilinear  # nearest, bicubic, lanczos or area
   mean: [0.485, 0.456, 0.406]
   std: [0.229, 0.224, 0.225]
   value_range: auto  # the values for black and white in 16-bit or float images, as [0, 4095]

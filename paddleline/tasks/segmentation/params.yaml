@@ -30,6 +30,7 @@ preprocess:
   size: 416  # the side of the input, or [height, width], in multiples of 32. `init` fits it to the data.
   whole_up_to: 4096  # an image whose sides are no longer is resized to fit the input
   scale: 1  # of a longer one, which is then predicted in tiles. `init` fits both to the data.
+  backend: fast  # how an image is shrunk: by halving, which spares a JPEG most of its decoding; or opencv
   cell: 4  # the side, in pixels, of each cell that gets logits: 2, 4 or 8. `init` fits it too.
   mean: [0.485, 0.456, 0.406]
   std: [0.229, 0.224, 0.225]

@@ -1,11 +1,11 @@
 """Inputs whose sides are whole cells of a backbone's coarsest map, as a feature pyramid needs."""
 
 import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, field_validator
 
-from paddleline.vision.images.params import Interpolation, Preprocessing, Shape, Side
+from paddleline.vision.images.params import Backend, Interpolation, Preprocessing, Shape, Side
 
 STRIDE = 32
 MIN_SIDE = 2 * STRIDE
@@ -16,7 +16,7 @@ CellSide = Annotated[int, Field(ge=MIN_SIDE, multiple_of=STRIDE)]
 class CellPreprocessing(Preprocessing):
     size: Side | tuple[Side, Side] = 416
     resize: None = None
-    backend: Literal["pil", "opencv"] = "opencv"
+    backend: Backend = "opencv"
     interpolation: Interpolation = "area"
 
     def at_size(self, size: int) -> Self:

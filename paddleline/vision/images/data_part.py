@@ -5,8 +5,9 @@ from typing import Any
 from paddleline.data.cache import DataPart
 from paddleline.data.pack import Record
 from paddleline.data.tensors import Tensors
+from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.files import IMAGE_FILES
-from paddleline.vision.images.pictures import pixels_of
+from paddleline.vision.images.pictures import pixels_of, reduced
 from paddleline.vision.images.resize import evaluation_view
 from paddleline.vision.images.stored_form import DECODER_VERSIONS, cached_form
 
@@ -24,4 +25,7 @@ class ImageDataPart(DataPart):
         return f"{params!r} {DECODER_VERSIONS}"
 
     def example_of(self, data: bytes, rules: Any) -> Tensors:
-        return {"images": evaluation_view(pixels_of(data, rules), rules)}
+        return {"images": evaluation_view(reduced(data, rules), rules)}
+
+    def as_array(self, data: bytes, rules: Any) -> Pixels:
+        return pixels_of(data, rules)

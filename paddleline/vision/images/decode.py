@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from typing import IO, Self
@@ -21,8 +22,11 @@ from paddleline.vision.images.depth import (
     extent_of,
     in_8_bits,
 )
+from paddleline.vision.images.params import Shape
+from paddleline.vision.images.reduced import Reduced, largest_factor
 
 Pixels = NDArray[np.uint8]  # height, width, RGB
+Wanted = Callable[[Shape], Shape]  # from an upright image's shape to the one that it is resized to
 
 GIGABYTE = 10**9
 MAX_FILE_BYTES = 2 * GIGABYTE
@@ -33,6 +37,18 @@ _HEADER_BYTES = 1_000_000
 _PNG_DEPTH = 24  # the byte that holds it
 _HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc")
 _MAGIC = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"GIF8")
+# These flags only scale. IMREAD_COLOR_RGB keeps the colours.
+_REDUCTIONS = {
+    1: 0,
+    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
+    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
+    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
+}
+# By EXIF's orientation: whether the stored pixels are transposed, and then mirrored along what.
+_UPRIGHT: dict[int, tuple[bool, tuple[int, ...]]] = {
+    1: (False, ()), 2: (False, (1,)), 3: (False, (0, 1)), 4: (False, (0,)),
+    5: (True, ()), 6: (True, (1,)), 7: (True, (0, 1)), 8: (True, (0,)),
+}  # fmt: skip
 
 pi_heif.register_heif_opener(thumbnails=False)
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit is below today's largest camera sensors
@@ -87,24 +103,54 @@ def orientation(data: bytes) -> int:
 
 
 def decode(data: bytes, max_pixels: int = MAX_PIXELS, value_range: ValueRange = "auto") -> Pixels:
+    return decode_reduced(data, max_pixels, value_range).pixels
+
+
+def decode_reduced(
+    data: bytes, max_pixels: int, value_range: ValueRange, wanted: Wanted | None = None
+) -> Reduced:
+    """A JPEG is decoded at the smallest size that is still as large as is `wanted`."""
     image = _open(data, max_pixels)
     require_within(image, max_pixels)
     try:
+        is_usual = image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L")
         # OpenCV is faster, but refuses a damaged file without saying why.
-        if _is_plain_jpeg(image):
-            pixels = decode_plain(data)
-            if pixels is not None:
-                return pixels
-        has_deep_colour = _is_deep_colour(image, data)
-        pixels = to_pixels(image, value_range)
-        if not has_deep_colour or value_range == SIXTEEN_BITS:
-            return pixels
-        # Pillow keeps only the high byte of 16-bit colour.
-        if isinstance(value_range, tuple) or pixels.max() <= WHITE_IN_12_BITS >> 8:
-            return in_8_bits(_deep_colour(data), value_range)
-        return pixels
+        reduced = _by_opencv(image, data, wanted) if is_usual else None
+        return reduced or Reduced.whole(_by_pillow(image, data, value_range))
     except Exception as error:  # Pillow's decoders raise many types on bad data
         raise _damaged(error) from None
+
+
+def _by_opencv(image: Image.Image, data: bytes, wanted: Wanted | None) -> Reduced | None:
+    """Rotation and a colour profile, which phones' photos have, are applied to the small image."""
+    turn = image.getexif().get(ExifTags.Base.Orientation, 1)
+    transform = _to_srgb(image)
+    if not wanted and (turn != 1 or transform or image.format != "JPEG"):
+        return None
+    is_sideways, mirrored_axes = _UPRIGHT.get(turn, _UPRIGHT[1])
+    shape = image.size if is_sideways else (image.height, image.width)
+    factor = min(largest_factor(shape, wanted(shape)), max(_REDUCTIONS)) if wanted else 1
+    pixels = decode_plain(data, factor)
+    if pixels is None:
+        return None
+    if transform:
+        pixels = np.asarray(transform.point(Image.fromarray(pixels)))
+    if is_sideways:
+        pixels = cv2.transpose(pixels)
+    for axis in mirrored_axes:
+        pixels = cv2.flip(pixels, axis)
+    return Reduced(pixels, shape, factor)
+
+
+def _by_pillow(image: Image.Image, data: bytes, value_range: ValueRange) -> Pixels:
+    has_deep_colour = _is_deep_colour(image, data)
+    pixels = to_pixels(image, value_range)
+    if not has_deep_colour or value_range == SIXTEEN_BITS:
+        return pixels
+    # Pillow keeps only the high byte of 16-bit colour.
+    if isinstance(value_range, tuple) or pixels.max() <= WHITE_IN_12_BITS >> 8:
+        return in_8_bits(_deep_colour(data), value_range)
+    return pixels
 
 
 def deep_extent(data: bytes) -> Bounds | None:
@@ -121,9 +167,9 @@ def deep_extent(data: bytes) -> Bounds | None:
         raise _damaged(error) from None
 
 
-def decode_plain(data: bytes | NDArray[np.uint8]) -> Pixels:
+def decode_plain(data: bytes | NDArray[np.uint8], factor: int = 1) -> Pixels:
     """Decode a file that is known to be a whole, upright, 8-bit JPEG."""
-    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION | _REDUCTIONS[factor]
     pixels: Pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     return pixels
 
@@ -195,15 +241,6 @@ def _open(data: bytes, max_pixels: int) -> Image.Image:
         raise NotAnImage from None
     except Exception as error:
         raise _damaged(error) from None
-
-
-def _is_plain_jpeg(image: Image.Image) -> bool:
-    return (
-        image.format == "JPEG"
-        and image.mode in ("RGB", "L")
-        and image.getexif().get(ExifTags.Base.Orientation, 1) == 1
-        and not _to_srgb(image)
-    )
 
 
 def _damaged(cause: object) -> ImageError:

@@ -1,5 +1,6 @@
 """The `preprocess` section, for images."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -22,6 +23,7 @@ MIN_SIDE = 8
 MAX_SIDE = 4096
 
 Interpolation = Literal["nearest", "bilinear", "bicubic", "lanczos", "area"]
+Backend = Literal["pil", "opencv", "fast"]
 Side = Annotated[int, Field(ge=MIN_SIDE, le=MAX_SIDE)]
 Shape = tuple[int, int]  # height, width
 _Range = tuple[float, float] | Literal["auto"]
@@ -36,7 +38,7 @@ class Preprocessing(BasePreprocessing):
     size: Side | tuple[Side, Side] = 28
     resize: int | None = Field(None, le=MAX_SIDE)
     fit: Literal["crop", "stretch", "letterbox"] = "crop"
-    backend: Literal["pil", "opencv"] = "pil"
+    backend: Backend = "pil"
     interpolation: Interpolation = "bilinear"
     mean: tuple[float, float, float] = (0.485, 0.456, 0.406)
     std: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (0.229, 0.224, 0.225)
@@ -66,6 +68,19 @@ class Preprocessing(BasePreprocessing):
     @property
     def mean_colour(self) -> tuple[int, ...]:
         return tuple(min(255, max(0, round(255 * channel))) for channel in self.mean)
+
+    def resized_shape(self, shape: Shape) -> Shape:
+        """Of an image of this shape, before any crop or bars."""
+        if self.fit == "stretch":
+            return self.frame
+        height, width = shape
+        frame_height, frame_width = self.frame
+        # timm and torchvision round the free side down and antialias; PaddleClas does neither.
+        whole = math.floor if self.backend == "pil" else round
+        is_wider = width * frame_height > height * frame_width
+        if is_wider == (self.fit == "crop"):
+            return frame_height, max(1, whole(width * frame_height / height))
+        return max(1, whole(height * frame_width / width)), frame_width
 
     def at_size(self, size: int) -> Self:
         """The same view of an image, with `size` pixels on its shorter side."""

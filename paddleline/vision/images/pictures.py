@@ -11,13 +11,15 @@ from paddleline.vision.images.decode import (
     MAX_PIXELS,
     ImageError,
     Pixels,
-    decode,
+    Wanted,
+    decode_reduced,
     read_image,
     require_within,
     to_pixels,
 )
 from paddleline.vision.images.depth import in_8_bits
 from paddleline.vision.images.params import Preprocessing
+from paddleline.vision.images.reduced import Reduced
 
 Picture = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
 
@@ -30,9 +32,20 @@ def as_list(images: Picture | Iterable[Picture]) -> list[Picture]:
 
 def pixels_of(image: Picture, rules: Preprocessing, max_pixels: int | None = None) -> Pixels:
     """As a model with these rules sees it, before any resizing."""
-    max_pixels = max_pixels or MAX_PIXELS
+    return _opened(image, rules, max_pixels or MAX_PIXELS, None).pixels
+
+
+def reduced(image: Picture, rules: Preprocessing, max_pixels: int | None = None) -> Reduced:
+    """Like `pixels_of`, but no larger than the rules need, if their backend allows that."""
+    wanted = rules.resized_shape if rules.backend == "fast" else None
+    return _opened(image, rules, max_pixels or MAX_PIXELS, wanted)
+
+
+def _opened(
+    image: Picture, rules: Preprocessing, max_pixels: int, wanted: Wanted | None
+) -> Reduced:
     if isinstance(image, bytes):
-        return decode(image, max_pixels, rules.value_range)
+        return decode_reduced(image, max_pixels, rules.value_range, wanted)
     if isinstance(image, np.ndarray):
         if (
             isinstance(rules.value_range, tuple)
@@ -45,12 +58,14 @@ def pixels_of(image: Picture, rules: Preprocessing, max_pixels: int | None = Non
             raise ImageError(
                 f"An array must be uint8 (height, width, 3), not {image.dtype} {image.shape}."
             )
+        if image.shape[2:] == (3,) and image.size <= 3 * max_pixels:
+            return Reduced.whole(np.ascontiguousarray(image))
         image = Image.fromarray(image)
     if isinstance(image, Image.Image):
         require_within(image, max_pixels)
-        return to_pixels(image, rules.value_range)
+        return Reduced.whole(to_pixels(image, rules.value_range))
     try:
-        return decode(_read(Path(image)), max_pixels, rules.value_range)
+        return decode_reduced(_read(Path(image)), max_pixels, rules.value_range, wanted)
     except OSError as error:
         raise ImageError(f"{os.fspath(image)}: {error.strerror}") from None
     except ImageError as error:

@@ -9,6 +9,7 @@ from PIL import Image
 
 from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.params import Preprocessing, Shape
+from paddleline.vision.images.reduced import Reduced
 
 # Longer strips lose their ends first: the centre crop would drop them anyway, and enlarging
 # a 1 x 50,000 image whole would take gigabytes.
@@ -39,7 +40,7 @@ class Placement(NamedTuple):
         return moved
 
 
-def evaluation_view(image: Pixels, rules: Preprocessing) -> Pixels:
+def evaluation_view(image: Pixels | Reduced, rules: Preprocessing) -> Pixels:
     resized = resize_short_side(image, rules)
     if rules.fit == "letterbox":
         return _letterboxed(resized, rules)
@@ -49,7 +50,7 @@ def evaluation_view(image: Pixels, rules: Preprocessing) -> Pixels:
 def placement(shape: Shape, rules: Preprocessing) -> Placement:
     """The way between an image of this shape and its evaluation view."""
     kept = _kept_shape(shape, rules)
-    resized = _resized_shape(kept, rules)
+    resized = rules.resized_shape(kept)
     scale = np.divide(resized, kept)
     offset = -scale * _margins(shape, kept, rules)
     if rules.fit == "letterbox":
@@ -59,23 +60,27 @@ def placement(shape: Shape, rules: Preprocessing) -> Placement:
     return Placement(scale[::-1], offset[::-1])
 
 
-def shrink(image: Pixels, rules: Preprocessing) -> Pixels:
+def shrink(image: Pixels | Reduced, rules: Preprocessing) -> Pixels:
     """The smallest form of an image that still has the same evaluation view."""
-    larger = [side > wanted for side, wanted in zip(image.shape, rules.frame, strict=False)]
+    image = image if isinstance(image, Reduced) else Reduced.whole(image)
+    larger = [side > wanted for side, wanted in zip(image.shape, rules.frame, strict=True)]
     is_large = any(larger) if rules.fit == "letterbox" else all(larger)
-    return resize_short_side(image, rules) if is_large else image
+    return resize_short_side(image, rules) if is_large else image.pixels
 
 
-def resize_short_side(image: Pixels, rules: Preprocessing) -> Pixels:
+def resize_short_side(image: Pixels | Reduced, rules: Preprocessing) -> Pixels:
     """Resize to cover the rules' frame, to fill it or to fit within it, as `fit` says."""
-    image = _center_crop(image, _kept_shape(image.shape[:2], rules), rules)
-    height, width = _resized_shape(image.shape[:2], rules)
-    if (height, width) == image.shape[:2]:
-        return image
+    image = image if isinstance(image, Reduced) else Reduced.whole(image)
+    if _kept_shape(image.shape, rules) != image.shape:
+        kept = _kept_shape(image.pixels.shape[:2], rules)
+        image = Reduced.whole(_center_crop(image.pixels, kept, rules))
+    shape = rules.resized_shape(image.shape)
     pil_filter, opencv_filter = _FILTERS[rules.interpolation]
+    if rules.backend == "fast" or shape == image.shape:
+        return image.resized(shape, opencv_filter)
     if rules.backend == "pil":
-        return np.asarray(Image.fromarray(image).resize((width, height), pil_filter))
-    resized: Pixels = cv2.resize(image, (width, height), interpolation=opencv_filter)
+        return np.asarray(Image.fromarray(image.pixels).resize(shape[::-1], pil_filter))
+    resized: Pixels = cv2.resize(image.pixels, shape[::-1], interpolation=opencv_filter)
     return resized
 
 
@@ -87,19 +92,6 @@ def _kept_shape(shape: Shape, rules: Preprocessing) -> Shape:
     tallest = math.ceil(MAX_ASPECT * width * frame_height / frame_width)
     widest = math.ceil(MAX_ASPECT * height * frame_width / frame_height)
     return min(height, tallest), min(width, widest)
-
-
-def _resized_shape(shape: Shape, rules: Preprocessing) -> Shape:
-    if rules.fit == "stretch":
-        return rules.frame
-    height, width = shape
-    frame_height, frame_width = rules.frame
-    # timm and torchvision round the free side down and antialias; PaddleClas does neither.
-    whole = math.floor if rules.backend == "pil" else round
-    is_wider = width * frame_height > height * frame_width
-    if is_wider == (rules.fit == "crop"):
-        return frame_height, max(1, whole(width * frame_height / height))
-    return max(1, whole(height * frame_width / width)), frame_width
 
 
 def _margins(outer: Shape, inner: Shape, rules: Preprocessing) -> Shape:
@@ -117,7 +109,6 @@ def _letterboxed(image: Pixels, rules: Preprocessing) -> Pixels:
     """The bars have the mean colour, which normalization turns into zeros."""
     height, width = image.shape[:2]
     top, left = _margins(rules.shape, (height, width), rules)
-    canvas = np.empty((*rules.shape, 3), np.uint8)
-    canvas[:] = rules.mean_colour
-    canvas[top : top + height, left : left + width] = image
+    bars = top, rules.shape[0] - height - top, left, rules.shape[1] - width - left
+    canvas: Pixels = cv2.copyMakeBorder(image, *bars, cv2.BORDER_CONSTANT, None, rules.mean_colour)
     return canvas

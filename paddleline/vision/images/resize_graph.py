@@ -15,6 +15,7 @@ _MODES = {"nearest": "nearest", "bilinear": "linear", "area": "linear"}
 def resize_graph(rules: Preprocessing) -> onnx.ModelProto:
     """From uint8 RGB images (N, H, W, 3) of any one size, to the model's input."""
     is_pil = rules.backend == "pil"
+    is_fast = rules.backend == "fast"
     mode = _MODES.get(rules.interpolation, "cubic")
     smooths = int(mode != "nearest" and (is_pil or rules.interpolation == "area"))
     height, width = rules.shape
@@ -37,12 +38,14 @@ def resize_graph(rules: Preprocessing) -> onnx.ModelProto:
             whole = Cast<to = 7>(wanted)
             leading = Shape<end = 2>(pixels)
             sizes = Concat<axis = 0>(leading, whole)
-            resized = Resize<
+            {_HALVED if is_fast else ""}
+            {"larger" if is_fast else "resized"} = Resize<
                 mode = "{mode}", antialias = {smooths}, exclude_outside = {smooths},
                 cubic_coeff_a = {-0.5 if is_pil else -0.75},
                 nearest_mode = "{"round_prefer_ceil" if is_pil else "floor"}",
                 coordinate_transformation_mode = "{_coordinates(is_pil, mode)}"
-            >(pixels, , , sizes)
+            >({"halved, , scales" if is_fast else "pixels, , , sizes"})
+            {"resized = Slice(larger, zeros, whole, axes)" if is_fast else ""}
             difference = Sub(wanted, size)
             spare = Abs(difference)
             half = Div(spare, two)
@@ -57,6 +60,41 @@ def resize_graph(rules: Preprocessing) -> onnx.ModelProto:
     """)
 
 
+# The mean of each square of `factor` pixels, which is what halving again and again comes to.
+_HALVED = """
+    zeros = Constant<value_ints = [0, 0]>()
+    ones = Constant<value_floats = [1.0, 1.0]>()
+    spared = Div(sides, wanted)
+    least = ReduceMin(spared)
+    powers = Constant<value_floats = [1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 256.0, 512.0]>()
+    fits = LessOrEqual(powers, least)
+    fitting = Where(fits, powers, one)
+    factor = ReduceMax(fitting)
+    shrunk = Div(sides, factor)
+    squares = Ceil(shrunk)
+    covered = Mul(squares, factor)
+    lacking = Sub(covered, sides)
+    after = Cast<to = 7>(lacking)
+    borders = Concat<axis = 0>(zeros, after)
+    bordered = Pad<mode = "edge">(pixels, borders, , axes)
+    rows, columns = Split<num_outputs = 2>(squares)
+    counts = Concat<axis = 0>(rows, factor, columns, factor)
+    whole_counts = Cast<to = 7>(counts)
+    form = Concat<axis = 0>(leading, whole_counts)
+    tiled = Reshape(bordered, form)
+    within = Constant<value_ints = [3, 5]>()
+    halved = ReduceMean<keepdims = 0>(tiled, within)
+    exactly = Div(wanted, shrunk)
+    hair = Constant<value_float = 1.000001>()  # so that no side is rounded down
+    surely = Mul(exactly, hair)
+    reached = Mul(squares, exactly)
+    nearest = Round(reached)
+    change = Sub(nearest, squares)
+    changes = ReduceL1(change)
+    is_copy = Less(changes, one)  # as OpenCV makes, where neither side changes
+    chosen = Where(is_copy, ones, surely)
+    scales = Concat<axis = 0>(ones, chosen)
+"""
 _CROP = """
     ends = Add(starts, lengths)
     fitted = Slice(resized, starts, ends, axes)

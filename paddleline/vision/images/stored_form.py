@@ -7,7 +7,7 @@ import PIL
 from paddleline.data.pack import Record
 from paddleline.vision.images.decode import Pixels, decode_plain
 from paddleline.vision.images.params import Preprocessing
-from paddleline.vision.images.pictures import pixels_of
+from paddleline.vision.images.pictures import reduced
 from paddleline.vision.images.resize import shrink
 
 DECODER_VERSIONS = f"{cv2.__version__} {PIL.__version__}"
@@ -15,7 +15,7 @@ RAW_PIXELS = 64 * 64  # JPEG saves little on smaller images, and harms them most
 
 
 def cached_form(rules: Preprocessing, jpeg_quality: int | None, data: bytes) -> Record:
-    image = shrink(pixels_of(data, rules), rules)
+    image = shrink(reduced(data, rules), rules)
     height, width = image.shape[:2]
     if jpeg_quality is None or height * width <= RAW_PIXELS:
         return Record(image.tobytes(), (height, width))

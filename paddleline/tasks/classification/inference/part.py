@@ -17,7 +17,7 @@ from paddleline.models.info import ONNX_FILE
 from paddleline.models.runtime import Runtime
 from paddleline.tasks.classification import MULTI_LABEL, RETRIEVAL, SINGLE_LABEL
 from paddleline.tasks.classification.data.info import ModelInfo
-from paddleline.vision.images.pictures import Picture, pixels_of
+from paddleline.vision.images.pictures import Picture, reduced
 from paddleline.vision.images.resize import evaluation_view
 from paddleline.vision.inference import ImageInference
 
@@ -28,8 +28,8 @@ CHECKED_IMAGES = 8
 
 class _ImageInference(ImageInference, LabelInference):
     def encode(self, sample: Picture, info: ModelInfo, limit: int | None = None) -> Encoded:
-        pixels = pixels_of(sample, info.preprocessing, limit)
-        return Encoded({"images": evaluation_view(pixels, info.preprocessing)})
+        image = reduced(sample, info.preprocessing, limit)
+        return Encoded({"images": evaluation_view(image, info.preprocessing)})
 
     def card(self, info: ModelInfo) -> str:
         return self.card_from(Path(__file__).with_name("card.md"), info, meaning=self.meaning(info))

@@ -18,7 +18,7 @@ from paddleline.tasks.classification.report.activation_maps import class_maps, o
 from paddleline.tasks.classification.report.outcomes import outcomes_of
 from paddleline.training.recipe import read_recipe
 from paddleline.vision.images.decode import Pixels
-from paddleline.vision.images.pictures import pixels_of
+from paddleline.vision.images.pictures import reduced
 from paddleline.vision.images.resize import evaluation_view
 from paddleline.vision.images.thumbnails import thumbnail
 
@@ -54,7 +54,7 @@ class Galleries(BaseGalleries):
 
     def _view(self, row: int) -> Pixels:
         rules = self._model.preprocessing
-        return evaluation_view(pixels_of(self._scored.samples.file(row), rules), rules)
+        return evaluation_view(reduced(self._scored.samples.file(row), rules), rules)
 
 
 def suspect_cards(results: Results) -> list[Card]:

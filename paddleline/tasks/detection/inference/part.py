@@ -21,9 +21,9 @@ from paddleline.tasks.detection.inference import saving, slicing
 from paddleline.tasks.detection.metric.curves import Ranking, rankings
 from paddleline.tasks.detection.metric.matching import IGNORED, TRUE
 from paddleline.vision.images.cells import STRIDE
-from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.params import Shape
-from paddleline.vision.images.pictures import Picture, pixels_of
+from paddleline.vision.images.pictures import Picture, pixels_of, reduced
+from paddleline.vision.images.reduced import Reduced
 from paddleline.vision.images.resize import evaluation_view
 from paddleline.vision.inference import ImageInference
 
@@ -38,7 +38,7 @@ class BoxInference(ImageInference):
     why_truncated = "there may be more objects than train.max_boxes. Raise it, or use --slices."
 
     def encode(self, sample: Picture, info: ModelInfo, limit: int | None = None) -> Encoded:
-        return _encoded(pixels_of(sample, info.preprocessing, limit), info)
+        return _encoded(reduced(sample, info.preprocessing, limit), info)
 
     def decode(
         self, outputs: Tensors, contexts: Sequence[Shape], info: ModelInfo, top: int
@@ -68,7 +68,7 @@ class BoxInference(ImageInference):
         are_full = []
         for start in range(0, len(windows), SLICES_AT_ONCE):
             own = windows[start : start + SLICES_AT_ONCE]
-            batch = [_encoded(pixels[y0:y1, x0:x1], info) for x0, y0, x1, y1 in own]
+            batch = [_encoded(Reduced.whole(pixels[y0:y1, x0:x1]), info) for x0, y0, x1, y1 in own]
             for outputs, part, window in zip(unstack(run(batch)), batch, own, strict=True):
                 parts.append(self.objects(outputs, part.context, window[:2], whole, info))
                 are_full.append(_is_full(outputs, info))
@@ -133,8 +133,8 @@ def _is_full(outputs: Tensors, info: ModelInfo) -> bool:
     return bool(is_crowded and scores[scores > 0].min() >= NEARLY_SURE * least)
 
 
-def _encoded(pixels: Pixels, info: ModelInfo) -> Encoded:
-    return Encoded({"images": evaluation_view(pixels, info.preprocessing)}, pixels.shape[:2])
+def _encoded(image: Reduced, info: ModelInfo) -> Encoded:
+    return Encoded({"images": evaluation_view(image, info.preprocessing)}, image.shape)
 
 
 def _threshold(ranking: Ranking, precision: float | None) -> float | None:

@@ -17,13 +17,16 @@ class Preprocessing(CellPreprocessing):
     """An image is resized to fit the input or, if it is too long for that, scaled and tiled."""
 
     fit: Literal["letterbox"] = "letterbox"  # and mirrored, below and to the right
-    backend: Literal["opencv"] = "opencv"
+    backend: Literal["opencv", "fast"] = "opencv"
     interpolation: Literal["area"] = "area"
     whole_up_to: int = Field(WHOLE_UP_TO, ge=0)
     scale: float = Field(1, gt=0, le=4)
     cell: Literal[2, 4, 8] = (
         4  # here, and not among the model's options, so that the search sees it
     )
+
+    def resized_shape(self, shape: Shape) -> Shape:
+        return self.scaled(shape)
 
     def scaled(self, shape: Shape) -> Shape:
         """The shape at which the model sees an image."""

@@ -12,7 +12,7 @@ from paddleline.tasks.segmentation.data.tiles import as_input, scaled, tile_at
 from paddleline.vision.images.blocks import in_blocks
 from paddleline.vision.images.data_part import ImageDataPart
 from paddleline.vision.images.masks import IGNORE
-from paddleline.vision.images.pictures import pixels_of
+from paddleline.vision.images.pictures import reduced
 
 
 class MaskData(ImageDataPart):
@@ -20,9 +20,9 @@ class MaskData(ImageDataPart):
     model_info = ModelInfo
 
     def pack(self, params: PreprocessParams, split: str, data: bytes) -> Record:
-        image = pixels_of(data, params)
-        image = scaled(image, min(params.scaled(image.shape[:2]), image.shape[:2]))
-        return Record(in_blocks(image, params.jpeg_quality if split == "train" else None))
+        image = reduced(data, params)
+        pixels = scaled(image, min(params.scaled(image.shape), image.shape), params)
+        return Record(in_blocks(pixels, params.jpeg_quality if split == "train" else None))
 
     def write_targets(self, targets: list[Target], stem: Path) -> None:
         write_targets(targets, stem)
@@ -36,10 +36,10 @@ class MaskData(ImageDataPart):
 
     def example_of(self, data: bytes, rules: Preprocessing) -> Tensors:
         """The tile in the middle."""
-        image = pixels_of(data, rules)
-        height, width = shape = image.shape[:2]
+        image = reduced(data, rules)
+        height, width = shape = image.shape
         tile = tile_at((height // 2, width // 2), shape, rules)
-        return {"images": as_input(scaled(image, rules.scaled(shape))[tile.seen], rules)}
+        return {"images": as_input(scaled(image, rules.scaled(shape), rules)[tile.seen], rules)}
 
 
 PART = MaskData()

@@ -16,6 +16,7 @@ from paddleline.tasks.segmentation.data.params import Preprocessing, SamplingPar
 from paddleline.tasks.segmentation.data.tiles import Tile, as_input, scaled, tile_at
 from paddleline.vision.images.blocks import Blocks, in_blocks
 from paddleline.vision.images.masks import IGNORE, from_text, histogram
+from paddleline.vision.images.reduced import Reduced
 
 SPOTS = 16  # that are kept of each class in each image, for crops to aim at
 
@@ -64,7 +65,11 @@ class MaskSplit(BaseSplit):
         image = self.image(row)
         shape = rules.scaled(self.mask(row).shape)
         seen = self.tile(row, rules).seen
-        part = image.read(seen) if image.shape == shape else scaled(image.read(), shape)[seen]
+        part = (
+            image.read(seen)
+            if image.shape == shape
+            else scaled(Reduced.whole(image.read()), shape, rules)[seen]
+        )
         return {"images": as_input(part, rules)}
 
     def targets(self, rows: Sequence[int]) -> Tensors:

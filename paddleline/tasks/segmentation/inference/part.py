@@ -18,7 +18,7 @@ from paddleline.tasks.segmentation.inference.saving import saving
 from paddleline.vision.images.decode import MAX_PIXELS, Pixels, TooManyPixels
 from paddleline.vision.images.masks import histogram, to_png
 from paddleline.vision.images.params import Shape
-from paddleline.vision.images.pictures import Picture, pixels_of
+from paddleline.vision.images.pictures import Picture, reduced
 from paddleline.vision.inference import ImageInference
 
 SHOWN_CLASSES = 6  # on a line of the terminal
@@ -41,11 +41,11 @@ class MaskInference(ImageInference):
 
     def encode(self, sample: Picture, info: ModelInfo, limit: int | None = None) -> Encoded:
         rules = info.preprocessing
-        pixels = pixels_of(sample, rules, limit)
-        shape = pixels.shape[:2]
+        original = reduced(sample, rules, limit)
+        shape = original.shape
         if math.prod(rules.scaled(shape)) > MAX_PIXELS:
             raise TooManyPixels.past(MAX_PIXELS)
-        image = scaled(pixels, rules.scaled(shape))
+        image = scaled(original, rules.scaled(shape), rules)
         first = as_input(image[tiles(shape, rules)[0].seen], rules)
         return Encoded({"images": first}, _Started(shape, image))
 

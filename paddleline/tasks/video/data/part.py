@@ -90,9 +90,16 @@ class ClipData(ClassDataPart):
     def open_split(self, stem: Path, classes: list[str], hints: Path | None = None) -> ClipSplit:
         return ClipSplit(stem)
 
-    def example_of(self, data: bytes, rules: Preprocessing) -> Tensors:
+    def example_of(self, data: bytes | np.ndarray, rules: Preprocessing) -> Tensors:
+        if isinstance(data, np.ndarray):
+            return {"frames": np.stack([evaluation_view(frame, rules) for frame in data])}
         with opened_clip(data, decoding_of(rules)) as clip:
             return {"frames": frames_of(clip, rules)}
+
+    def as_array(self, data: bytes, rules: Preprocessing) -> np.ndarray:
+        """As many frames as the model takes. Which they are does not change the time."""
+        with opened_clip(data, decoding_of(rules)) as clip:
+            return np.stack([clip.first_frame()] * rules.frames)
 
 
 PART = ClipData()
