@@ -70,6 +70,7 @@ def workspace(
         sync(folder)
         shutil.copy(folder / _FIRST_PARAMS, folder / "params.yaml")
     else:
+        settings = {"report.latency_of": "network"} | settings  # as the peers' files are timed
         create_workspace(emptied(name), data and str(data), settings, recipe)
         shutil.copy(folder / "params.yaml", folder / _FIRST_PARAMS)
     return Workspace(folder)
