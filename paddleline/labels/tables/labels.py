@@ -139,7 +139,7 @@ def _recur(mark: str, values: list[str]) -> bool:
 
 def _from_columns(table: Table, columns: list[int]) -> LabelReading:
     """If each is a class's flag, its heading names the class, or else its position does."""
-    columns = [column for column in columns if column < table.width]
+    columns = [column for column in columns if column < len(table.values)]
     by_row = [list(map(row.cell, columns)) for row in table.rows]
     if not are_flags(table, columns):
         names = (map(table.subject.class_name, filter(None, cells)) for cells in by_row)

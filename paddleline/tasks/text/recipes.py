@@ -62,7 +62,7 @@ class TextRecipes(Recipes):
         return "default", "It fine-tunes a small encoder, and distils that into half its size"
 
     def fitted_to(self, prepare: Any, settings: Settings) -> Settings:
-        listing = self.labels.listed(prepare)
+        listing = self.labels.previewed(prepare)
         entries = [e for e in listing.entries if e.split in ("train", None)] or listing.entries
         texts = [listing.texts[e.file] for e in entries[:: len(entries) // SAMPLED_TEXTS + 1]]
         lengths = list(map(estimated_tokens, texts)) or [1]

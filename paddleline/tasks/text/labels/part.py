@@ -44,6 +44,12 @@ class WrittenLabels(ListedLabels):
         self._previewed = params, self.listed(params)  # `init` then fits its recipe to it
         return super().preview(params)
 
+    def previewed(self, params: Any) -> TextListing:
+        """The listing of the last preview, which is then let go."""
+        listing = self.listed(params)
+        self._previewed = None
+        return listing
+
     def audit(self, params: Any, memo_dir: Path | None = None, for_training: bool = True) -> Any:
         gc.disable()  # it would spend a third of the time on millions of rows that have no cycles
         try:

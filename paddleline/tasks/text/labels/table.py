@@ -41,9 +41,8 @@ def read_tables(names: list[str], params: PrepareParams, listing: TextListing) -
         parts.append(_read_part(file, parts[0] if parts else None, known, params, listing))
         return parts[-1]
 
-    found = read_files(
-        [n for n in names if not classes or n != classes[0].name], params, listing, read
-    )
+    others = [name for name in names if not classes or name != classes[0].name]
+    found = read_files(others, params, listing, read)
     if len({len(part.table.samples) for part in parts}) > 1:
         raise Unclear("Some of the files hold pairs, and others single texts.")
     readings = read_labels([(own.table, own.columns.labels) for own, _ in found], params, known)
@@ -53,17 +52,8 @@ def read_tables(names: list[str], params: PrepareParams, listing: TextListing) -
     listing.multi_label |= bool(params.multi_label) or has_several
     first = parts[0].table
     listing.layout = next((key for key, form in FORMS.items() if form == first.grid.form), "table")
-    unused = [own.file for own in listing.remarks if own.kind == "unused"]
-    tables = [
-        own
-        for own in unused
-        if own and own.lower().endswith(TABLE_SUFFIXES) and not split_of_file(own, params)
-    ]
-    if tables and listing.layout == "lines" != params.layout:
-        raise Unclear(
-            f"{tables[0]} may label the lines of {first.name}, in a form that is not read. If each "
-            f"line starts with its own label, set {setting('layout', 'lines')}."
-        )
+    if listing.layout == "lines" and params.layout == "auto":
+        _refuse_unexplained_tables(first.name, params, listing)
     if listing.layout == "table" and first.header:
         listing.columns = list(map(first.heading, first.samples))
     for (part, split), labels in zip(found, readings, strict=True):
@@ -81,39 +71,20 @@ def _read_part(
     subject = TextSubject(params, listing, has_header=not first or bool(first.table.header))
     table = read_table(file, subject, params)
     if not table.rows:
-        raise Unlabelled(
-            f"{file.name} has {'a header, but no rows' if table.header else 'no rows'}."
-        )
+        cause = "a header, but no rows" if table.header else "no rows"
+        raise Unlabelled(f"{file.name} has {cause}.")
     # Rows in which a text has spilled over would blur what the columns hold.
     width = len(table.header) or Counter(len(row.cells) for row in table.rows).most_common(1)[0][0]
-    judged = replace(
-        table, rows=[row for row in table.rows if len(row.cells) <= width] or table.rows
-    )
     if width < 2:
         advice = f"If a sign parts them, name it with {setting('delimiter')}"
         raise Unlabelled(f"{file.name} has no row with both a text and a label. {advice}.")
+    judged = replace(table, rows=[r for r in table.rows if len(r.cells) <= width] or table.rows)
     has_levels = any(_LEVEL in name for name in known)
     texts = first and as_in(first.table, first.table.samples, judged)
-    labels = first and as_in(first.table, first.columns.labels, judged)
     table.samples = judged.samples = texts or text_columns(judged, params)
-    if first and not labels and first.table.header and table.header:
-        usual = first.table.values[first.columns.labels[0]].keys()
-        labels = [column for column in judged.filled() if judged.values[column].keys() <= usual][:1]
-        if not labels:
-            raise Unlabelled(
-                f"{file.name} has no column {first.table.headings(first.columns.labels)}."
-            )
-    labels = labels or label_columns(judged, params, has_levels)
-    marks = {row.cell(column) for row in table.rows for column in labels}
-    if marks <= {"", *_HIDDEN_LABELS} and (
-        split_of_file(file.name, params) == "test" or len(table.rows) < HEAD_ROWS
-    ):
-        raise Unlabelled(f"{file.name} has no labels in {table.headings(labels)}.")
-    values = (row.values[labels[0]] for row in table.rows if row.cell(labels[0]))
-    are_lists = params.label_separator != NONE and all(
-        isinstance(unpacked(v), list) for v in values
-    )
-    listing.multi_label |= are_lists and bool(marks - {""})
+    labels = (first and _labels_as_in(first, judged)) or label_columns(judged, params, has_levels)
+    _require_labels(judged, labels, params)
+    listing.multi_label |= params.label_separator != NONE and _hold_lists(judged, labels[0])
     split = split_column(judged, params)
     owners = [c for c in table.filled() if c != split and may_name_owners(table.heading(c))]
     named = owner_column(table, [], [], [], params)
@@ -133,6 +104,41 @@ def _read_part(
     roles = "" if table.grid.form in FORMS.values() else f"; {columns.description(judged, noun)}"
     listing.facts.append(f"{file.name}: {table.grid.form}{roles}")
     return _Part(table, columns)
+
+
+def _labels_as_in(first: _Part, table: Table) -> list[int] | None:
+    """Under another heading, a column holds the labels only if it has the first's classes."""
+    labels = as_in(first.table, first.columns.labels, table)
+    if labels or not (first.table.header and table.header):
+        return labels
+    usual = first.table.values[first.columns.labels[0]].keys()
+    for column in table.filled():
+        if table.values[column].keys() <= usual:
+            return [column]
+    raise Unlabelled(f"{table.name} has no column {first.table.headings(first.columns.labels)}.")
+
+
+def _require_labels(table: Table, columns: list[int], params: PrepareParams) -> None:
+    """The labels of a long file may start further down, unless it is for testing."""
+    marks = {row.cell(column) for row in table.rows for column in columns}
+    is_telling = len(table.rows) < HEAD_ROWS or split_of_file(table.name, params) == "test"
+    if is_telling and marks <= {"", *_HIDDEN_LABELS}:
+        raise Unlabelled(f"{table.name} has no labels in {table.headings(columns)}.")
+
+
+def _hold_lists(table: Table, column: int) -> bool:
+    values = [row.values[column] for row in table.rows if row.cell(column)]
+    return bool(values) and all(isinstance(unpacked(value), list) for value in values)
+
+
+def _refuse_unexplained_tables(name: str, params: PrepareParams, listing: TextListing) -> None:
+    unused = (own.file or "" for own in listing.remarks if own.kind == "unused")
+    for other in unused:
+        if other.lower().endswith(TABLE_SUFFIXES) and not split_of_file(other, params):
+            raise Unclear(
+                f"{other} may label the lines of {name}, in a form that is not read. If each line "
+                f"starts with its own label, set {setting('layout', 'lines')}."
+            )
 
 
 def _with_paths(row: Row, levels: list[int], known: Collection[str]) -> Row:
