@@ -15,8 +15,7 @@ from paddleline.vision.images.params import Shape
 from paddleline.vision.images.reduced import Reduced
 
 OVERLAP = 0.25  # of a tile's side, at least
-PAINTED_CELLS = 8  # along a side of each part in which logits are enlarged
-PAINTED_SIDES = 128, 512  # of such a part, in pixels: at least and at most
+PAINTED_SIDE = 1024  # of the parts in which logits are enlarged
 
 
 class Tile(NamedTuple):
@@ -59,36 +58,15 @@ def painted(logits: np.ndarray, tile: Tile, shape: Shape, rules: Preprocessing) 
     first = (np.array([own.start for own in tile.owned]) + 0.5) * step - 0.5
     first -= cells * np.array([own.start for own in tile.seen])
     ids = np.zeros([own.stop - own.start for own in tile.owned], np.uint8)
-    side = int(np.clip(PAINTED_CELLS / step.max(), *PAINTED_SIDES))
-    for corner in product(*(range(0, length, side) for length in ids.shape)):
-        part = ids[corner[0] :, corner[1] :][:side, :side]
-        start = first + corner * step
-        top, left = np.clip(start, 0, np.subtract(logits.shape[1:], 1)).astype(int)
-        bottom, right = (start + part.shape * step).astype(int) + 2
-        candidates = _candidates(logits[:, top:bottom, left:right])
-        part[:] = candidates[0]
-        if len(candidates) > 1:
-            matrix = np.column_stack([np.diag(step[::-1]), start[::-1]])
+    for corner in product(*(range(0, side, PAINTED_SIDE) for side in ids.shape)):
+        part = ids[corner[0] :, corner[1] :][:PAINTED_SIDE, :PAINTED_SIDE]
+        matrix = np.column_stack([np.diag(step[::-1]), (first + corner * step)[::-1]])
+        best = np.full(part.shape, -np.inf, np.float32)
+        for id_, plane in enumerate(logits):
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-            best, *others = (
-                cv2.warpAffine(
-                    logits[id_], matrix, part.shape[::-1], None, flags, cv2.BORDER_REPLICATE
-                )
-                for id_ in candidates
-            )
-            for id_, own in zip(candidates[1:], others, strict=True):
-                np.copyto(part, id_, where=own > best)
-                np.maximum(best, own, out=best)
-    return ids
-
-
-def _candidates(logits: np.ndarray) -> list[int]:
-    """The classes that can win between these cells: those that no other beats in all of them."""
-    flat = logits.reshape(len(logits), -1)
-    is_beaten = np.zeros(len(flat), bool)
-    for winner in np.flatnonzero(np.bincount(flat.argmax(0))):
-        is_beaten |= (flat < flat[winner]).all(1)
-    ids: list[int] = np.flatnonzero(~is_beaten).tolist()
+            own = cv2.warpAffine(plane, matrix, part.shape[::-1], None, flags, cv2.BORDER_REPLICATE)
+            np.copyto(part, id_, where=own > best)
+            np.maximum(best, own, out=best)
     return ids
 
 
