@@ -100,7 +100,7 @@ def test_after_adding_an_image_only_that_one_is_packed_anew(tmp_path, monkeypatc
     cached(write_images(source, ["red/new.jpg"]), tmp_path / "from_scratch")
     decoded = []
     monkeypatch.setattr(
-        stored_form, "pixels_of", lambda file, rules: decoded.append(file) or decode(file)
+        stored_form, "reduced", lambda file, rules: decoded.append(file) or decode(file)
     )
     cached(source, tmp_path / "second", memo=memo)
     assert decoded == [(source / "red/new.jpg").read_bytes()]
