@@ -103,8 +103,8 @@ def test_the_page_gives_the_verdict_finds_the_faults_and_keeps_names_as_text(rep
         "Change on val"
     ]
     speeds = page.locator("#speed tbody tr").first.locator("td").all_inner_texts()
-    p50, rate = float(speeds[0].split()[0]), float(speeds[6].replace(",", ""))
-    assert p50 * rate == pytest.approx(1000, rel=0.01)
+    network, rate = float(speeds[4]), float(speeds[8].replace(",", ""))
+    assert network * rate == pytest.approx(1000, rel=0.01)
     with (workspace / "results/report/plots/classes.csv").open(encoding="utf-8") as file:
         assert "'=1+1 $x^$" in [row["class"] for row in csv.DictReader(file)]
 
