@@ -62,6 +62,18 @@ def test_spacys_cats_are_classes(exports):
     assert audit.manifest().task == "text"
 
 
+@pytest.mark.parametrize("score", [float("nan"), None, "n/a"])
+def test_cats_without_a_score_are_no_class(tmp_path, score):
+    rows = [
+        {"text": f"about order {n}", "cats": {own: int(own == name) for own in TICKETS}}
+        for n, name in enumerate(TICKETS * 10)
+    ]
+    rows[6]["cats"]["billing"] = score
+    (tmp_path / "train.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    with pytest.raises(UserError, match=r"train.jsonl:7: cats .* a number for each class"):
+        audited("text", tmp_path)
+
+
 @pytest.mark.parametrize(
     "name", ["cvat_half_masks_as_crowds", "cvat_masks_as_crowds", "studio_brush"]
 )

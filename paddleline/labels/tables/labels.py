@@ -57,6 +57,7 @@ def read_labels(
         cells = [row.cell(columns[0]) for row in table.rows]
         if flags:
             return _from_flag_lists(table, cells, flags)
+        _refuse_stray_record(table, columns[0], cells)
         return _checked(table, [names.get(cell, ()) for cell in cells])
 
     return [reading(*own) for own in tables]
@@ -203,6 +204,14 @@ def _refuse_non_classes(
     if kind:
         advice = f"If they are classes, name the column with {setting('label_column', column + 1)}."
         raise NotClasses(f"{cause.replace('{}', kind)} {advice}")
+
+
+def _refuse_stray_record(table: Table, column: int, cells: list[str]) -> None:
+    """One that cannot be read, among many that can, would become a class of its own."""
+    for cell in dict.fromkeys(cells):
+        if isinstance(simplified(unpacked(cell)), dict):
+            cause = f"{table.heading(column)} is a record, but not with a number for each class."
+            raise LineError(table.name, table.rows[cells.index(cell)].line, cause)
 
 
 def _non_class_kind(values: Counter[str]) -> str | None:
