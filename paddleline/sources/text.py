@@ -7,19 +7,25 @@ from collections import Counter
 import chardet
 
 _SIGNS = re.compile(rb"[\0-?]+")  # in no encoding a part of another character
-_FEW_BYTES = 32  # such as two names of classes, which cannot tell all code pages apart
-_COMMONEST = ("utf-8", "utf-16", "utf-32", "cp1252", "cp1250", "cp1251", "gb18030", "cp932")
+# A few names of classes fit several code pages about equally, and these two are the commonest.
+_PRIOR_ODDS = {"cp1252": 2.5, "gb18030": 3}
+# A lone letter or Chinese character is also a letter or two of most other alphabets.
+_FOR_SINGLE_CHARACTERS = ("utf-8", "cp932", *_PRIOR_ODDS)
 
 
 def guess_encoding(data: bytes) -> str:
     evidence = data if b"\0" in data[:64] else _foreign_words(data)  # UTF-16 has no plain words
-    found = chardet.detect(
+    guesses = chardet.detect_all(
         evidence,
+        ignore_threshold=True,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
-        include_encodings=_COMMONEST if len(evidence) < _FEW_BYTES else None,
+        include_encodings=None if re.search(rb"\S{3}", evidence) else _FOR_SINGLE_CHARACTERS,
         compat_names=False,
     )
-    return (found["encoding"] or "utf-8").lower()
+    best = max(
+        guesses, key=lambda own: own["confidence"] * _PRIOR_ODDS.get(own["encoding"] or "", 1)
+    )
+    return (best["encoding"] or "utf-8").lower()
 
 
 def _foreign_words(data: bytes) -> bytes:

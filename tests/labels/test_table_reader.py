@@ -45,6 +45,26 @@ def test_a_code_page_is_recognised(tmp_path, encoding, plain_rows):
     assert texts(write(tmp_path / "a.tsv", as_tsv(rows).encode(encoding))) == rows
 
 
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("gbk", "晴 雨 雪"),
+        ("gbk", "左 右"),
+        ("gbk", "儿童 裂缝 烟雾 气泡 愤怒 财经 狗"),
+        ("cp1252", "à ü"),
+        ("cp1252", "città caffè"),
+        ("cp1251", "да нет"),
+        ("cp1250", "kočka růže"),
+        ("cp932", "犬 猫"),
+        ("cp949", "개 고양이"),
+        ("cp1253", "γάτα σκύλος"),
+    ],
+)
+def test_a_few_names_of_classes_tell_the_code_page(tmp_path, encoding, names):
+    rows = [(f"a text in plain letters {n}", name) for n, name in enumerate(6 * names.split())]
+    assert texts(write(tmp_path / "a.tsv", as_tsv(rows).encode(encoding))) == rows
+
+
 def test_a_stray_byte_spoils_only_its_own_line(tmp_path):
     rows = [(f"{SENTENCES['utf-8']} {n}", "ab"[n % 2]) for n in range(30)]
     file = write(tmp_path / "a.tsv", as_tsv(rows).encode() + b"cut \xf0\x9f off\ta\n")
