@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from paddleline.data.files import is_media
 from paddleline.data.names import unpadded
@@ -49,7 +49,11 @@ def read_labels(
     flags = None if params.label_separator else _flag_lists(values)
     if not flags:
         _refuse_non_classes(first, column, values, params)
-    names = {} if flags else _names_in(first, column, values, params, known)
+    contents = {} if flags else {value: simplified(unpacked(value)) for value in values}
+    for value, content in contents.items():
+        if isinstance(content, dict):
+            _refuse_stray_record(tables, value)
+    names = {} if flags else _names_in(first, column, contents, params, known)
 
     def reading(table: Table, columns: list[int]) -> LabelReading:
         if len(columns) > 1:
@@ -57,20 +61,23 @@ def read_labels(
         cells = [row.cell(columns[0]) for row in table.rows]
         if flags:
             return _from_flag_lists(table, cells, flags)
-        _refuse_stray_record(table, columns[0], cells)
         return _checked(table, [names.get(cell, ()) for cell in cells])
 
     return [reading(*own) for own in tables]
 
 
 def _names_in(
-    table: Table, column: int, values: Counter[str], params: LabelParams, known: Collection[str]
+    table: Table,
+    column: int,
+    values: dict[str, object],
+    params: LabelParams,
+    known: Collection[str],
 ) -> dict[str, Labels]:
-    """The classes that each value stands for."""
+    """The classes that each value stands for. Each comes with what it holds, if it is JSON."""
     missing = _NOT_A_VALUE if "+" in values or "-" in known else {*_NOT_A_VALUE, "-"}
     parts: dict[str, Sequence[object]] = {own: () for own in values if own.lower() in missing}
     for value in values.keys() - set(known) if params.label_separator != NONE else ():
-        items = simplified(unpacked(value))
+        items = values[value]
         if items is not value:
             parts[value] = items if isinstance(items, list) else [items]
         elif value.startswith("[") and value.endswith("]"):  # as NumPy prints a list
@@ -206,12 +213,16 @@ def _refuse_non_classes(
         raise NotClasses(f"{cause.replace('{}', kind)} {advice}")
 
 
-def _refuse_stray_record(table: Table, column: int, cells: list[str]) -> None:
+def _refuse_stray_record(tables: Sequence[tuple[Table, list[int]]], value: str) -> NoReturn:
     """One that cannot be read, among many that can, would become a class of its own."""
-    for cell in dict.fromkeys(cells):
-        if isinstance(simplified(unpacked(cell)), dict):
-            cause = f"{table.heading(column)} is a record, but not with a number for each class."
-            raise LineError(table.name, table.rows[cells.index(cell)].line, cause)
+    table, column, line = next(
+        (table, own[0], row.line)
+        for table, own in tables
+        for row in table.rows
+        if row.cell(own[0]) == value
+    )
+    cause = f"{table.heading(column)} is a record, but not with a number for each class."
+    raise LineError(table.name, line, cause)
 
 
 def _non_class_kind(values: Counter[str]) -> str | None:
