@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from copy import copy
 from functools import cached_property
 from itertools import chain, islice
@@ -153,14 +153,19 @@ class Predictor:
         batches = iter(lambda: list(islice(remaining, size)), [])
         enough = 2 * self.threads if self._runtime_name == RUNTIME and self.threads > 1 else 0
         first = list(islice(batches, enough))
-        if not enough or len(first) < enough or not all(map(_is_plain, chain(*first))):
+        if not enough or len(first) < enough:
             yield from (work(self, batch) for batch in chain(first, batches))
             return
         with ThreadPoolExecutor(self.threads) as pool:
-            pending = deque(pool.submit(work, self._on_one_thread, batch) for batch in first)
-            for batch in batches:
-                yield pending.popleft().result()
-                pending.append(pool.submit(work, self._on_one_thread, batch))
+            pending: deque[Future[T]] = deque()
+            for batch in chain(first, batches):
+                is_plain = all(map(_is_plain, batch))
+                while len(pending) >= (enough if is_plain else 1):
+                    yield pending.popleft().result()
+                if is_plain:
+                    pending.append(pool.submit(work, self._on_one_thread, batch))
+                else:
+                    yield work(self, batch)
             yield from (future.result() for future in pending)
 
     @cached_property

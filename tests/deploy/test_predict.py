@@ -3,6 +3,9 @@ import io
 import json
 import shutil
 import sys
+from io import BytesIO
+from threading import get_ident
+from time import sleep
 from unittest.mock import patch
 
 import numpy as np
@@ -135,3 +138,21 @@ def test_many_files_on_several_cores_get_the_same_answers_in_order():
     assert found == expected
     assert len(set(found)) > 100
     assert "_on_one_thread" in vars(shared)
+
+
+def test_a_lazy_image_late_in_a_long_stream_is_loaded_by_one_thread():
+    lazy = Image.open(BytesIO(encoded(picture(1))))
+    loaders = set()
+    load = lazy.load
+
+    def noted_load():
+        loaders.add(get_ident())
+        sleep(0.01)  # so that another thread takes the next batch
+        return load()
+
+    lazy.load = noted_load
+    files = [encoded(picture(number)) for number in range(80)]
+    predictor = paddleline.load(ROOT / "tests/stored/v1/bundle", 2)
+    answers = predictor.predict([*files, *[lazy] * 32, *files])
+    assert loaders == {get_ident()}
+    assert answers[:80] == answers[-80:] != answers[80:160]
