@@ -93,10 +93,10 @@ stages:
     foreach: ${search.variants}
     do:
       cmd: python -m stages survey networks=@search.networks sizes=@search.sizes threads=@benchmark.threads
-        device=@train.device networks_dir=results/search/networks cache_dir=results/preprocess/cache
+        runtime=@export.runtime device=@train.device networks_dir=results/search/networks cache_dir=results/preprocess/cache
         originals=results/preprocess/originals out=results/search/survey.json
       meta: {cpus: 64, alone: true, gpus: one}
-      params: [search.networks, search.sizes, benchmark.threads, train.device]
+      params: [search.networks, search.sizes, benchmark.threads, export.runtime, train.device]
       outs: [results/search/survey.json]
       deps: [results/search/networks, results/preprocess/cache, results/preprocess/originals,
         stages/survey.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/models, paddleline/kernels,
@@ -118,7 +118,7 @@ stages:
       meta: {cpus: 1, brief: true}
       params: [search, report, train.epochs]
       outs: [results/search/base/plan.json, results/search/finalists, results/benchmark/base.search.json]
-      deps: [results/search/networks, results/search/survey.json, results/search/base/hints,
+      deps: ["${search.timings}", results/search/networks, results/search/survey.json, results/search/base/hints,
         stages/choose.py, paddleline/config, paddleline/measure/params.py, paddleline/search]
 
   finalist:
@@ -211,11 +211,12 @@ stages:
     foreach: ${branches.export}
     do:
       cmd: python -m stages export params=@export model_dir=results/models/${item} cache_dir=results/preprocess/cache
-        out=results/export/${item}
+        timings=@search.timings out=results/export/${item}
       meta: {cpus: 1}
-      params: [export]
+      params: [export, search.timings]
       outs: ["results/export/${item}"]
-      deps: ["results/models/${item}", results/preprocess/cache,
+      deps: ["results/models/${item}", results/preprocess/cache, "${search.timings}",
+        paddleline/measure/fastest.py, paddleline/measure/latency.py,
         stages/export.py, paddleline/config, paddleline/data, paddleline/models, paddleline/kernels, paddleline/training,
         paddleline/deploy, paddleline/vision/backbones, paddleline/vision/images, paddleline/vision/inference.py,
         paddleline/vision/drawing.py, paddleline/spreadsheet.py,

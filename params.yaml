@@ -67,6 +67,7 @@ search:
   images: 1000  # on which the candidates are ranked
   teacher: convnext_tiny  # whose features the finalists learn; null: none
   unlabelled: data/none  # a folder or archive of more images of the same classes, for the teacher
+  timings: data/none  # a kit's, from the device that will run the model; data/none: this machine's
   speedup: 1.5  # with no budget, candidates are this much faster than MobileNetV3-large; null: any
   minutes: null  # a rough time for the whole run, which sets the epochs; null: train.epochs
 
@@ -189,10 +190,11 @@ quantize:
 
 export:
   precision: null  # mark answers as unsure, so that this share of the rest is right on val
+  runtime: auto  # the fastest that keeps the accuracy; or onnxruntime, openvino or openvino-bf16
   formats: []  # beside ONNX and Paddle Inference: with_resize, triton, ort, ncnn, paddle_lite
 
 benchmark:
-  runtimes: null  # those to time beside onnxruntime; null: all that are installed
+  runtimes: null  # those to time beside the bundle's own and onnxruntime; null: all that are installed
   threads: 1  # for the latency that decides
   seconds: 1.0  # per variant for latency, and as much again for throughput
   batch_sizes: [1, 8]  # for throughput

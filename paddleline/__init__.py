@@ -23,10 +23,10 @@ for _switch in (
 def load(
     bundle: str | os.PathLike[str],
     threads: int | None = None,
-    runtime: str = "onnxruntime",
+    runtime: str | None = None,
     gpu: int = 0,
 ) -> "TablePredictor":
-    """Open an exported bundle for prediction, on all cores unless `threads` says otherwise."""
+    """Open an exported bundle. By default it runs on all cores, in the runtime that it records."""
     from paddleline.deploy.tables import TablePredictor
 
     return TablePredictor(bundle, threads, runtime, gpu)

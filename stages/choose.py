@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from paddleline.config.branches import BASE
+from paddleline.config.section import given
 from paddleline.config.stored import write_json
 from paddleline.console import console, headline
 from paddleline.search.choice import choose
@@ -22,7 +23,8 @@ def run(
     out_finalists: Path,
     out_account: Path,
 ) -> None:
-    candidates, about = read_measurements(networks_dir, survey, hints, goal.latency_of)
+    device = given(params.timings)
+    candidates, about = read_measurements(networks_dir, survey, hints, goal.latency_of, device)
     teacher_metric = about["teacher"].get("score")
     plans, account = choose(candidates, params, goal, epochs, teacher_metric)
     console.print(f"{len(candidates)} candidates. {account['rule']}")

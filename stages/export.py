@@ -1,18 +1,25 @@
 """Pack a model into a bundle, ready to ship, with its scores calibrated on val."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
-from paddleline.data.cache import open_cache
+from paddleline.config.section import given
+from paddleline.config.timings import Timings
+from paddleline.data.cache import TIMED_FILES, BaseSplit, open_cache
 from paddleline.deploy.packing import pack_bundle
 from paddleline.deploy.params import ExportParams
 from paddleline.deploy.seen import write_seen
-from paddleline.models.info import ONNX_FILE, read_info
+from paddleline.measure.fastest import Graph, faster_runtimes
+from paddleline.models.cpu_runtimes import allowed_runtimes
+from paddleline.models.info import ONNX_FILE, BaseModelInfo, read_info
 from paddleline.models.lineage import Step, read_lineage
 from paddleline.quiet import quiet_imports
 
 
-def run(params: ExportParams, model_dir: Path, cache_dir: Path, out: Path, step: Step) -> None:
+def run(
+    params: ExportParams, model_dir: Path, cache_dir: Path, timings: Path, out: Path, step: Step
+) -> None:
     info = read_info(model_dir)
     data = open_cache(cache_dir)
     out.mkdir(parents=True, exist_ok=True)
@@ -28,4 +35,14 @@ def run(params: ExportParams, model_dir: Path, cache_dir: Path, out: Path, step:
         use_device("cpu")  # Paddle would take a GPU, which another stage may have
         export_model(load_model(model_dir), out)
     own = step.model_copy(update={"data": data.identity()})
-    pack_bundle(out, info, data.val, params, model_dir, [*read_lineage(model_dir), own])
+    faster = _faster(out / ONNX_FILE, info, data.val, timings) if params.runtime == "auto" else []
+    pack_bundle(out, info, data.val, params, model_dir, [*read_lineage(model_dir), own], faster)
+
+
+def _faster(file: Path, info: BaseModelInfo, val: BaseSplit, timings: Path) -> Sequence[str]:
+    """As another device has timed the runtimes, or else as this machine does."""
+    if given(timings):
+        return allowed_runtimes(Timings.read(timings).runtimes[info.precision])
+    rules = info.preprocessing
+    graph = Graph(file, rules.inputs(), val.sample_inputs(rules, TIMED_FILES, 1))
+    return faster_runtimes([graph], allowed_runtimes("auto"), threads=1)

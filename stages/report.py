@@ -11,6 +11,7 @@ from paddleline.report.page import write_report
 from paddleline.report.part import report_part
 from paddleline.report.recommended import write_recommended, write_verdict
 from paddleline.report.results import Results
+from paddleline.report.searched_times import disagreement
 from paddleline.report.summary import summarize
 from paddleline.search.goal import ReportParams
 
@@ -28,14 +29,16 @@ def run(
     **folders: Path,
 ) -> None:
     results = Results(**folders)
-    summary = summarize({name: results.variant(name) for name in branches.export}, params)
+    search = results.search() if searched else None
+    summary = summarize({name: results.variant(name) for name in branches.export}, params, search)
     variant = summary["recommended"] or summary["nearest"]
     summary["cautions"] = list(
         cautions(summary, results.variant(variant).evaluation, results.audit)
     )
+    if search and not summary["device"]:
+        summary["cautions"] += disagreement(summary["variants"], search)
     summary["augmentation"] = results.augmentation(variant)
     write_json(out_summary, summary)
-    search = results.search() if searched else None
     write_report(results, summary, branches, params, out_page, out_plots, search)
 
     task = results.bundle(BASE).model.task

@@ -1,12 +1,14 @@
-"""Time every candidate in the deployment runtime, and a training step of each network."""
+"""Time every candidate in its fastest runtime, and a training step of each network."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
 from paddleline.config.stored import write_json
 from paddleline.data.cache import open_cache, timed_files
-from paddleline.search.candidates.survey import around_network, survey
-from paddleline.threads import available_cpus
+from paddleline.measure.kit import time_kit
+from paddleline.search.candidates.kit import write_kit
+from paddleline.search.candidates.part import search_part
 from paddleline.training.devices import use_device
 
 
@@ -14,6 +16,7 @@ def run(
     networks: list[str],
     sizes: list[int],
     threads: int,
+    runtime: str,
     device: Literal["auto", "cpu", "gpu"],
     networks_dir: Path,
     cache_dir: Path,
@@ -21,8 +24,15 @@ def run(
     out: Path,
 ) -> None:
     use_device(device)
-    threads = min(threads, available_cpus())
     data = open_cache(cache_dir).info
-    candidates = survey(networks_dir, networks, sizes, threads, data)
-    around = around_network(timed_files(originals, data.task), sizes, data)
-    write_json(out, {"candidates": candidates, "around_network_ms": around})
+    samples = timed_files(originals, data.task)
+    with TemporaryDirectory() as scratch:
+        kit = Path(scratch)
+        size_bytes = write_kit(networks_dir, networks, sizes, threads, runtime, data, samples, kit)
+        timings = time_kit(kit)
+    survey = timings.model_dump(mode="json")
+    for row, own in zip(survey["candidates"], timings.candidates, strict=True):
+        rules = data.preprocessing.at_size(own.size)
+        row["size_mb"] = size_bytes[own.key] / 1e6
+        row["samples_per_second"] = search_part(data.task).training_speed(own.network, rules)
+    write_json(out, survey)

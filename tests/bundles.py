@@ -12,12 +12,18 @@ from paddleline.models.export import export_model
 from paddleline.models.storage import save_model
 
 
-def bundle_of(model, data, folder, **params):
+def bundle_of(model, data, folder, faster=(), **params):
     save_model(model, folder / "model")
     export_model(model, folder / "bundle")
     write_seen({"train": data.train, "val": data.val}, folder / "bundle")
     pack_bundle(
-        folder / "bundle", model.info, data.val, ExportParams(**params), folder / "model", []
+        folder / "bundle",
+        model.info,
+        data.val,
+        ExportParams(**params),
+        folder / "model",
+        [],
+        faster,
     )
     return folder / "bundle"
 

@@ -22,6 +22,7 @@ TINY = {
     "train.batch_size": 8,
     "prune.epochs": 1,
     "quantize.method": "minmax",
+    "export.runtime": "onnxruntime",  # on any processor
     "benchmark.seconds": 0.01,
     "benchmark.runtimes": [],
 }

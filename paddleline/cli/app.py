@@ -23,6 +23,7 @@ app = typer.Typer(
 _COMMANDS = (
     workspace.init,
     workspace.sync,
+    workspace.kit,
     doctor.doctor,
     check.check,
     join.join,

@@ -17,10 +17,12 @@ MOST_SAMPLES = 8
 
 
 def benchmark(
-    bundles: Annotated[list[Path], Argument(help="Speeds are given against the first.")],
+    bundles: Annotated[
+        list[Path], Argument(help="Speeds are given against the first. Or one kit.")
+    ],
     runtime: Annotated[
         list[str] | None,
-        Option(help="One to time beside onnxruntime; may repeat. By default, all installed."),
+        Option(help="A further one to time; may repeat. By default, all installed."),
     ] = None,
     threads: Annotated[int, Option(min=1, max=1024, help="For the latency.")] = 1,
     seconds: Annotated[
@@ -32,13 +34,19 @@ def benchmark(
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print everything, as JSON.")] = False,
 ) -> None:
-    """Time bundles on this machine, in turns."""
+    """Time bundles, or a kit's candidates, on this machine and in turns."""
     from paddleline.deploy.predictor import Predictor
     from paddleline.measure.inference import measure_bundles, with_one_latency
+    from paddleline.measure.kit import KIT_FILE
     from paddleline.measure.params import BenchmarkParams, LatencyOf
 
+    if (bundles[0] / KIT_FILE).is_file():
+        if len(bundles) > 1 or runtime or samples or threads > 1:
+            raise UserError("A kit has its own runtimes, samples and threads. Time it by itself.")
+        _time_kit(bundles[0], as_json)
+        return
     # A fault is named here, and not from within another process.
-    for name in ("onnxruntime", *(runtime or ())):
+    for name in (None, *(runtime or ())):
         predictors = [Predictor(bundle, 1, name) for bundle in bundles]
     infos = [predictor.info for predictor in predictors]
     if len({info.preprocessing.noun for info in infos}) > 1:
@@ -76,6 +84,27 @@ def benchmark(
         f"Milliseconds {what}, for one {infos[0].preprocessing.noun} on {processor}.", end=" "
     )
     output.print(f"Threads: {first['threads']}.")
+
+
+def _time_kit(folder: Path, as_json: bool) -> None:
+    from rich import box
+    from rich.table import Table
+
+    from paddleline.measure.kit import time_kit
+
+    timings = time_kit(folder)
+    if as_json:
+        print(timings.model_dump_json(indent=2))
+        return
+    table = Table("network", "size", "precision", "runtime", box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in ("network, ms", "answer, ms"):
+        table.add_column(heading, justify="right")
+    for own in timings.candidates:
+        whole = own.network_ms + timings.around_network_ms["file"][own.size]
+        names = own.network, str(own.size), own.precision, timings.runtimes[own.precision]
+        table.add_row(*names, f"{own.network_ms:.2f}", f"{whole:.2f}")
+    output.print(table, soft_wrap=False)
+    output.print("For search.timings, add `--json > timings.json`.")
 
 
 def _inputs(info: Any, samples: Path | None) -> list[Any]:

@@ -19,7 +19,9 @@ BundlePath = Annotated[
     Path, Argument(help="results/recommended, or a folder under results/export/.")
 ]
 SamplePaths = Annotated[list[Path], Argument(help="Files, and folders of them.")]
-RuntimeName = Annotated[str, Option(help="See docs/deployment.md.")]
+RuntimeName = Annotated[
+    str | None, Option(help="By default, the bundle's own. See docs/deployment.md.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON line per file.")]
 
 
@@ -34,7 +36,7 @@ def predict(
     as_csv: Annotated[
         bool, Option("--csv", help="Print a CSV row per label, or per row of a table.")
     ] = False,
-    runtime: RuntimeName = "onnxruntime",
+    runtime: RuntimeName = None,
     min_score: Annotated[
         float | None, Option(min=0, max=1, help="Boxes: in place of the tuned thresholds.")
     ] = None,
@@ -77,7 +79,7 @@ class PredictionRun:
         self,
         bundle: Path,
         paths: list[Path],
-        runtime: str,
+        runtime: str | None,
         texts: Sequence[str] = (),
         column: str | None = None,
     ) -> None:

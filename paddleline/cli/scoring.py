@@ -41,7 +41,7 @@ def evaluate(
         Option(help=f"The report's folder. By default {REPORT_FOLDER}, or none with --json."),
     ] = None,
     as_json: AsJson = False,
-    runtime: RuntimeName = "onnxruntime",
+    runtime: RuntimeName = None,
     root: Root = None,
     reading: dict[str, Any] | None = None,
 ) -> None:
@@ -75,7 +75,7 @@ def compare(
         float, Option(min=0, max=1, help="A loss to put up with: 0.01 is one point.")
     ] = 0,
     as_json: AsJson = False,
-    runtime: RuntimeName = "onnxruntime",
+    runtime: RuntimeName = None,
     root: Root = None,
     reading: dict[str, Any] | None = None,
 ) -> None:

@@ -17,7 +17,7 @@ def serve(
     api_key: Annotated[
         str | None, Option(envvar="PADDLELINE_API_KEY", help="Callers must then send it.")
     ] = None,
-    runtime: RuntimeName = "onnxruntime",
+    runtime: RuntimeName = None,
     workers: Annotated[
         int | None, Option(min=1, max=256, help="By default one per core, or per GPU.")
     ] = None,

@@ -93,3 +93,19 @@ def sync(
     if not (folder / code.RECORD_FILE).exists():
         raise UserError(f"{folder.resolve()} is not a workspace made by `paddleline init`.")
     console.print(f"Files refreshed: {len(code.sync(folder, force))}.")
+
+
+def kit(
+    folder: Annotated[Path, Argument(help="The workspace.")] = Path(),
+    out: Annotated[Path, Option(help="The kit's folder.")] = Path("kit"),
+) -> None:
+    """Write the search's candidates into a folder, to time them on another device."""
+    from paddleline.workspace.kit import make_kit
+
+    count = make_kit(folder, out)
+    console.print(
+        f"{count} candidates are in {out}. Copy that to the device, and run there:",
+        f"  paddleline benchmark {shlex.quote(out.resolve().name)} --json > timings.json",
+        "Copy timings.json into the workspace, and name it in params.yaml as search.timings.",
+        sep="\n",
+    )

@@ -138,6 +138,10 @@ class DataPart(ABC):
     def example_of(self, data: bytes, rules: Any) -> Tensors:
         """The model's inputs for a file that has no label. Raises `BadInput`."""
 
+    def around_network(self, sample: Any, data: BaseCacheInfo) -> None:
+        """Do the work of one answer that is not the network's, so that it can be timed."""
+        self.example_of(sample, data.preprocessing)
+
     def as_array(self, data: bytes, rules: Any) -> Any:
         """A file as a caller has it who has decoded it already, to time the rest of an answer."""
         return data

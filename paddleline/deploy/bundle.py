@@ -9,15 +9,18 @@ from paddleline.config.stored import Stored
 from paddleline.errors import UserError
 from paddleline.models.info import BUNDLE_FILE, ONNX_FILE, AnyModelInfo
 from paddleline.models.lineage import Step
+from paddleline.models.runtime import RUNTIME
 
+CARD_FILE = "README.md"
 NO_BUNDLE_FILE = "why_empty.txt"  # in place of the recommended bundle, where there is none
 
 
 class Bundle(Stored):
     model: AnyModelInfo
-    val: dict[str, float] = Field(
-        default_factory=dict
-    )  # the task's metrics, and the samples' number
+    runtime: str = RUNTIME  # the one that it was scored and timed in
+    # The task's metrics and the number of samples; then the same in ONNX Runtime, if that differs.
+    val: dict[str, float] = Field(default_factory=dict)
+    portable_val: dict[str, float] = Field(default_factory=dict)
     lineage: list[Step] = Field(default_factory=list)
     checksums: dict[str, str] = Field(default_factory=dict)  # SHA-256, by path within the bundle
 

@@ -8,8 +8,6 @@ from jinja2 import StrictUndefined, Template
 from paddleline.deploy.bundle import Bundle
 from paddleline.deploy.part import inference_part
 
-CARD_FILE = "README.md"
-
 
 def model_card(bundle: Bundle) -> str:
     model = bundle.model
@@ -22,6 +20,8 @@ def model_card(bundle: Bundle) -> str:
         noun=model.preprocessing.noun,
         count=count,
         scores=scores,
+        runtime=bundle.runtime,
+        portable={name: bundle.portable_val[name] for name in scores if bundle.portable_val},
         example_file=part.example_file,
         tasks_part=part.card(model),
     )

@@ -1,26 +1,29 @@
 """Makes a bundle of a folder that holds a model's ONNX file."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from paddleline.console import console
+from paddleline.console import console, warn
 from paddleline.data.cache import BaseSplit
 from paddleline.data.tensors import Tensors, concatenate, sample_count, take
 from paddleline.deploy.agreement import require_agreement
-from paddleline.deploy.bundle import Bundle, open_bundle
-from paddleline.deploy.card import CARD_FILE, model_card
+from paddleline.deploy.bundle import CARD_FILE, Bundle, open_bundle
+from paddleline.deploy.card import model_card
 from paddleline.deploy.formats import mobile, triton
 from paddleline.deploy.params import ExportParams, Format
 from paddleline.deploy.part import inference_part
 from paddleline.deploy.runtimes import open_runtime
+from paddleline.models.cpu_runtimes import allowed_runtimes, open_graph
 from paddleline.models.info import ONNX_FILE, BaseModelInfo
 from paddleline.models.lineage import Step
-from paddleline.models.metric import Records, metric_of, split_records
-from paddleline.models.runtime import Runtime
+from paddleline.models.metric import Records, metric_of, split_records, within_drop
+from paddleline.models.runtime import RUNTIME, Runtime
 from paddleline.threads import thread_limit
 
 BATCH_SIZE = 16
 SCORED_AT_ONCE = 1024
 CHECKED_SAMPLES = 8
+MOST_DROP = 0.005  # that a faster runtime may cost
 _FLOAT_ONLY = ("ncnn", "paddle_lite")  # each has an INT8 scheme of its own
 _RUNNABLE_HERE = ("ort", "ncnn")
 
@@ -32,7 +35,9 @@ def pack_bundle(
     params: ExportParams,
     model_dir: Path,
     lineage: list[Step],
+    faster: Sequence[str] = (),
 ) -> None:
+    """`faster` are the runtimes that beat the portable one, the fastest first."""
     part = inference_part(info.task)
     rules = info.preprocessing
     runtime = Runtime(folder / ONNX_FILE, thread_limit())
@@ -44,8 +49,8 @@ def pack_bundle(
         records = _records(outputs, targets, info)
     else:
         records = split_records(runtime.run, val, info, batch_size, range(len(val)))
-    figures = _figures(records, info) | {f"{rules.noun}s": len(val)}
-    bundle = Bundle(model=info, val=figures, lineage=lineage)
+    portable = Bundle(model=info, val=_figures(records, info), lineage=lineage)
+    bundle = _in_best_runtime(portable, folder / ONNX_FILE, val, params.runtime, faster)
 
     formats = _formats(params, info)
     (folder / CARD_FILE).write_text(model_card(bundle), encoding="utf-8")
@@ -64,6 +69,26 @@ def pack_bundle(
             require_agreement(name, other.run(inputs), expected, info.precision)
 
 
+def _in_best_runtime(
+    portable: Bundle, file: Path, val: BaseSplit, setting: str, faster: Sequence[str]
+) -> Bundle:
+    """The one that is set, or else the fastest that keeps the score on val."""
+    info, rules = portable.model, portable.model.preprocessing
+    is_set = setting != "auto"
+    names = allowed_runtimes(setting) if is_set else faster
+    metric = metric_of(info.task).name
+    for name in (name for name in names if name != RUNTIME):
+        run = open_graph(name, file, rules.inputs(), info.outputs, thread_limit()).run
+        records = split_records(run, val, info, rules.affordable(BATCH_SIZE), range(len(val)))
+        figures = _figures(records, info)
+        drop = portable.val[metric] - figures[metric]
+        if is_set or within_drop(drop, MOST_DROP + 1 / len(val)):  # a near tie may fall either way
+            own = {"runtime": name, "val": figures, "portable_val": portable.val}
+            return portable.model_copy(update=own)
+        warn(f"{name} is faster, but it loses {100 * drop:.1f} points on val, so it is not used.")
+    return portable
+
+
 def _records(outputs: Tensors, targets: Tensors, info: BaseModelInfo) -> Records:
     metric = metric_of(info.task)
     starts = range(0, sample_count(outputs), SCORED_AT_ONCE)
@@ -74,7 +99,8 @@ def _records(outputs: Tensors, targets: Tensors, info: BaseModelInfo) -> Records
 def _figures(records: Records, info: BaseModelInfo) -> dict[str, float]:
     metric = metric_of(info.task)
     figures = metric.figures(metric.settled(records), info)
-    return {name: value for name, value in figures.items() if isinstance(value, float)}
+    scores = {name: value for name, value in figures.items() if isinstance(value, float)}
+    return scores | {f"{info.preprocessing.noun}s": sample_count(records)}
 
 
 def _formats(params: ExportParams, info: BaseModelInfo) -> list[Format]:

@@ -12,11 +12,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from paddleline.console import warn
 from paddleline.data.tensors import Tensors, concatenate, first_of, named, stack, unstack
-from paddleline.deploy.bundle import open_bundle
+from paddleline.deploy.bundle import CARD_FILE, Bundle, open_bundle
 from paddleline.deploy.part import Answer, Encoded, inference_part
-from paddleline.deploy.runtimes import open_runtime
+from paddleline.deploy.runtimes import RUNTIMES, open_runtime, usable_runtime
 from paddleline.errors import BadInput
+from paddleline.models.cpu_runtimes import CPU_RUNTIMES
 from paddleline.models.runtime import RUNTIME
 from paddleline.threads import available_cpus
 
@@ -33,16 +35,18 @@ class Predictor:
         self,
         bundle: str | os.PathLike[str],
         threads: int | None = None,
-        runtime: str = RUNTIME,
+        runtime: str | None = None,
         gpu: int = 0,
     ) -> None:
         self.bundle = open_bundle(Path(bundle))
         self.info: Any = self.bundle.model
         self.part = inference_part(self.info.task)
         self.threads = threads or available_cpus()
-        self.runtime = open_runtime(runtime, Path(bundle), self.bundle, self.threads, gpu)
+        self.runtime_name = runtime or usable_runtime(self.bundle)
+        if not runtime and self.runtime_name != self.bundle.runtime:
+            warn(_why_portable(self.bundle, bundle))
+        self.runtime = open_runtime(self.runtime_name, Path(bundle), self.bundle, self.threads, gpu)
         self._folder = Path(bundle).absolute()
-        self._runtime_name = runtime
 
     def predict(
         self, images: Any, top: int = 5, min_score: float | None = None, slices: int | None = None
@@ -151,7 +155,8 @@ class Predictor:
         remaining = iter(samples)
         size = self.info.preprocessing.affordable(BATCH_SIZE)
         batches = iter(lambda: list(islice(remaining, size)), [])
-        enough = 2 * self.threads if self._runtime_name == RUNTIME and self.threads > 1 else 0
+        is_shared = self.runtime_name in CPU_RUNTIMES and self.threads > 1
+        enough = 2 * self.threads if is_shared else 0
         first = list(islice(batches, enough))
         if not enough or len(first) < enough:
             yield from (work(self, batch) for batch in chain(first, batches))
@@ -170,10 +175,11 @@ class Predictor:
 
     @cached_property
     def _on_one_thread(self) -> "Predictor":
-        """Any number of threads may run one session of ONNX Runtime."""
         twin = copy(self)
         twin.threads = 1
-        twin.runtime = open_runtime(RUNTIME, self._folder, self.bundle, 1)
+        twin.runtime = open_runtime(
+            self.runtime_name, self._folder, self.bundle, threads=1, callers=self.threads
+        )
         return twin
 
     def _encoded(self, batch: list[Any]) -> list[Encoded | BadInput]:
@@ -189,6 +195,15 @@ class Predictor:
             return list(map(encode, batch))
         with ThreadPoolExecutor(self.threads) as pool:
             return list(pool.map(encode, batch))
+
+
+def _why_portable(bundle: Bundle, folder: str | os.PathLike[str]) -> str:
+    own = RUNTIMES.get(bundle.runtime)
+    needs = own.needs if own else "a newer Paddleline"
+    return (
+        f"{os.fspath(folder)} was measured in {bundle.runtime}, which needs {needs}. It runs in "
+        f"{RUNTIME} instead, which is slower. Its {CARD_FILE} has the scores of both."
+    )
 
 
 def _is_plain(sample: Any) -> bool:

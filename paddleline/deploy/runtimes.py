@@ -25,6 +25,7 @@ from paddleline.data.tensors import (
 )
 from paddleline.deploy.bundle import Bundle
 from paddleline.errors import UserError
+from paddleline.models.cpu_runtimes import CPU_RUNTIMES, can_run, open_graph
 from paddleline.models.info import DECODER_FILE, ONNX_FILE, PADDLE_FILES
 from paddleline.models.runtime import RUNTIME, Runner, Runtime, SessionRunner
 from paddleline.quiet import quiet_imports
@@ -40,6 +41,7 @@ class Request(NamedTuple):
     files: list[Path]
     threads: int
     gpu: int
+    callers: int = 1  # the threads that will run it at once
 
 
 class Kind(NamedTuple):
@@ -55,7 +57,7 @@ class _InOrder(Runner):
     def __init__(self, request: Request, call: Callable[[Tensors], Iterable[np.ndarray]]) -> None:
         info = request.bundle.model
         self.input_names = list(info.preprocessing.inputs())
-        self._output_names = info.outputs if _has_decoder(request.files) else info.network_outputs
+        self._output_names = info.network_outputs
         self._call = call
 
     def run(self, inputs: Tensors) -> Tensors:
@@ -93,14 +95,22 @@ def _forbid_tf32() -> None:
     os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
 
 
-def open_runtime(name: str, folder: Path, bundle: Bundle, threads: int, gpu: int = 0) -> Runner:
+def usable_runtime(bundle: Bundle) -> str:
+    """The bundle's own, or the portable one on a machine that lacks that."""
+    is_present = bundle.runtime in CPU_RUNTIMES and can_run(bundle.runtime)
+    return bundle.runtime if is_present else RUNTIME
+
+
+def open_runtime(
+    name: str, folder: Path, bundle: Bundle, threads: int, gpu: int = 0, callers: int = 1
+) -> Runner:
     if name not in RUNTIMES:
         raise UserError(f"There is no runtime {name}. Choose from {', '.join(RUNTIMES)}.")
     kind = RUNTIMES[name]
     files = [bundle.intact(folder, file) for file in kind.files]
     if not kind.is_installed():
         raise UserError(f"The runtime {name} needs {kind.needs}.")
-    runner = kind.open(Request(bundle, files, threads, gpu))
+    runner = kind.open(Request(bundle, files, threads, gpu, callers))
     if bundle.model.raw_outputs and not _has_decoder(files):
         return _Decoded(runner, bundle.intact(folder, DECODER_FILE))
     return runner
@@ -117,8 +127,13 @@ def present_runtimes(bundle: Bundle) -> list[str]:
     return [name for name in has_files if RUNTIMES[name].is_installed()]
 
 
-def _onnxruntime(request: Request) -> Runner:
-    return Runtime(request.files[0], request.threads)
+def _on_cpu(name: str, needs: str, file: str = ONNX_FILE) -> Kind:
+    def open_(request: Request) -> Runner:
+        info = request.bundle.model
+        signature = info.preprocessing.inputs(), info.outputs
+        return open_graph(name, request.files[0], *signature, request.threads, request.callers)
+
+    return Kind(open_, (file,), partial(can_run, name), needs)
 
 
 def _onnxruntime_on_gpu(provider: str, request: Request) -> Runner:
@@ -149,16 +164,6 @@ def _tensorrt_shapes(inputs: Mapping[str, TensorSpec], batch: int) -> str:
         shape = (1, *spec.shape[1:]) if is_shortest else spec.shape
         shapes.append(f"{name}:{'x'.join(map(str, (batch, *shape)))}")
     return ",".join(shapes)
-
-
-def _openvino(request: Request) -> Runner:
-    import openvino
-
-    # Left to itself it would compute in bf16 where it can, and answer differently.
-    settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": request.threads}
-    settings["ENABLE_CPU_PINNING"] = False  # several workers would all pin to the first core
-    model = openvino.Core().compile_model(request.files[0], "CPU", settings)
-    return _InOrder(request, lambda inputs: model(inputs).to_tuple())
 
 
 def _paddle(device: str, request: Request) -> Runner:
@@ -250,12 +255,11 @@ def _has_paddle_gpu(*more: str) -> bool:
 
 
 RUNTIMES = {
-    RUNTIME: Kind(_onnxruntime, (ONNX_FILE,), lambda: True, "onnxruntime"),
+    RUNTIME: _on_cpu(RUNTIME, "onnxruntime"),
     "onnxruntime-cuda": _on_gpu("CUDAExecutionProvider"),
     "onnxruntime-tensorrt": _on_gpu("TensorrtExecutionProvider"),
-    "openvino": Kind(
-        _openvino, (ONNX_FILE,), partial(find_spec, "openvino"), "paddleline[openvino]"
-    ),
+    "openvino": _on_cpu("openvino", "paddleline[openvino]"),
+    "openvino-bf16": _on_cpu("openvino-bf16", "paddleline[openvino] and a processor with bf16"),
     "paddle": Kind(
         partial(_paddle, "cpu"), PADDLE_FILES, partial(find_spec, "paddle"), "paddleline[cpu]"
     ),
@@ -266,6 +270,6 @@ RUNTIMES = {
         partial(_has_paddle_gpu, "tensorrt"),
         "paddlepaddle-gpu and tensorrt",
     ),
-    "ort": Kind(_onnxruntime, (ORT_FILE,), lambda: True, "onnxruntime"),
+    "ort": _on_cpu(RUNTIME, "onnxruntime", ORT_FILE),
     "ncnn": Kind(_ncnn, NCNN_FILES, partial(find_spec, "ncnn"), "paddleline[ncnn]"),
 }

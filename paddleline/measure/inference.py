@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from concurrent.futures import wait
 from contextlib import ExitStack
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from paddleline.console import warn
 from paddleline.deploy.bundle import open_bundle
-from paddleline.deploy.runtimes import RUNTIMES, present_runtimes
+from paddleline.deploy.runtimes import RUNTIMES, present_runtimes, usable_runtime
 from paddleline.measure.affinity import sharing_cores
 from paddleline.measure.hardware import hardware
 from paddleline.measure.latency import latency_figures, time_in_turns
@@ -31,7 +32,7 @@ class _Key(NamedTuple):
 def measure_bundle(
     bundle: Path, base: Path, files: list[bytes], params: BenchmarkParams
 ) -> dict[str, Any]:
-    """Time a bundle in each runtime. Speed-ups are over `base` in the default runtime."""
+    """Time a bundle in each runtime. Speed-ups are over `base` in its own."""
     return measure_bundles([bundle], base, files, params)[0]
 
 
@@ -40,7 +41,8 @@ def measure_bundles(
 ) -> list[dict[str, Any]]:
     """Like `measure_bundle`, with all of them taking turns."""
     threads = min(params.threads, available_cpus())
-    baseline = _Key(base, RUNTIME)
+    usual = {bundle: usable_runtime(open_bundle(bundle)) for bundle in (base, *bundles)}
+    baseline = _Key(base, usual[base])
     keys = [_Key(bundle, name) for bundle in bundles for name in _runtimes(bundle, params)]
     with ExitStack() as stack:
         variants = {}
@@ -48,7 +50,7 @@ def measure_bundles(
             variants[key] = stack.enter_context(TimedVariant(*key, threads, files))
         machine = hardware()  # takes a second, while the processes start
         wait(variant.started for variant in variants.values())
-        load_times = _load(variants)
+        load_times = _load(variants, set(map(_Key._make, usual.items())))
         memory = {key: variants[key].peak_memory() for key in load_times}  # of single answers
         times = _time({key: variants[key] for key in load_times}, threads, params.seconds)
 
@@ -69,12 +71,12 @@ def measure_bundles(
             timing["end_to_end_ms"] = timing["latencies"]["file"]["latency_ms"]
     return [
         {
-            "latency_ms": figures[bundle][RUNTIME]["latency_ms"],
-            "speedup": figures[bundle][RUNTIME]["speedup"],
+            "latency_ms": figures[bundle][usual[bundle]]["latency_ms"],
+            "speedup": figures[bundle][usual[bundle]]["speedup"],
             "base_latency_ms": base_ms["network"],
             "base_latencies_ms": base_ms,
-            "runtime": RUNTIME,
-            "runtime_version": RUNTIME_VERSION,
+            "runtime": usual[bundle],
+            "runtime_version": RUNTIME_VERSION if usual[bundle] == RUNTIME else version("openvino"),
             "runtimes": figures[bundle],
             "threads": threads,
             "hardware": machine,
@@ -116,19 +118,20 @@ def _figures(baseline: Times, times: Times, kind: LatencyOf) -> dict[str, Any]:
 
 
 def _runtimes(bundle: Path, params: BenchmarkParams) -> list[str]:
-    if params.runtimes is None:
-        return [RUNTIME, *present_runtimes(open_bundle(bundle))]
-    return [RUNTIME, *params.runtimes]
+    """Its own comes first."""
+    opened = open_bundle(bundle)
+    others = present_runtimes(opened) if params.runtimes is None else params.runtimes
+    return [usable_runtime(opened), RUNTIME, *others]
 
 
-def _load(variants: dict[_Key, TimedVariant]) -> dict[_Key, float]:
+def _load(variants: dict[_Key, TimedVariant], required: set[_Key]) -> dict[_Key, float]:
     """Return the load times. An optional runtime that fails is left out, with a warning."""
     times = {}
     for key, variant in variants.items():
         try:
             times[key] = variant.load()
         except Exception as error:
-            if key.runtime == RUNTIME:
+            if key in required:
                 raise
             cause = str(error).strip().rpartition("\n")[2]  # OpenVINO's follows its own stack
             warn(f"{key.runtime} is not timed: {cause}")

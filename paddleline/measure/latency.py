@@ -1,6 +1,9 @@
 """Times models in turns, so that a machine whose speed drifts slows all of them alike."""
 
+import os
 from collections.abc import Callable, Sequence
+from functools import cache
+from threading import get_native_id
 from time import perf_counter
 from typing import Any
 
@@ -62,9 +65,23 @@ def latency_figures(baseline: np.ndarray, times: np.ndarray) -> dict[str, Any]:
 
 
 def milliseconds(call: Callable[[], object]) -> float:
-    started = perf_counter()
+    """Without the time for which other processes kept this thread from a core."""
+    started, waited = perf_counter(), _seconds_waited()
     call()
-    return (perf_counter() - started) * 1000
+    waited = _seconds_waited() - waited
+    return (perf_counter() - started - waited) * 1000
+
+
+def _seconds_waited() -> float:
+    statistics = _scheduler_statistics(get_native_id())
+    return int(os.pread(statistics, 64, 0).split()[1]) / 1e9 if statistics else 0
+
+
+@cache
+def _scheduler_statistics(thread: int) -> int | None:
+    """Only Linux has the file. It stays open, so that reading it takes a few microseconds."""
+    file = f"/proc/self/task/{thread}/schedstat"
+    return os.open(file, os.O_RDONLY) if os.path.exists(file) else None
 
 
 def _ratios(baseline: np.ndarray, times: np.ndarray) -> np.ndarray:

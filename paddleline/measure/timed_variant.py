@@ -18,6 +18,7 @@ import numpy as np
 
 from paddleline.data.cache import data_part
 from paddleline.data.tensors import stack
+from paddleline.deploy.part import Encoded
 from paddleline.deploy.predictor import Predictor
 from paddleline.measure.latency import milliseconds, take_turn
 from paddleline.measure.params import LatencyOf
@@ -103,11 +104,9 @@ class _Worker:
         predictor, place = self._predictor, number % len(self._files)
         runs = take_turn(partial(predictor.runtime.run, stack([self._samples[place]])))
         file = self._files[place]
-        started = perf_counter()
-        sample = predictor.encode(file)
-        decoded = perf_counter()
-        predictor.answers(predictor.run([sample]), samples=[sample])
-        decoding, answering = 1000 * (decoded - started), 1000 * (perf_counter() - decoded)
+        encoded: list[Encoded] = []
+        decoding = milliseconds(lambda: encoded.append(predictor.encode(file)))
+        answering = milliseconds(lambda: predictor.answers(predictor.run(encoded), samples=encoded))
         array = (
             data_part(predictor.info.task).as_array(file, predictor.info.preprocessing)
             if isinstance(file, bytes)

@@ -14,7 +14,7 @@ from paddleline.report.part import Subject, report_part
 from paddleline.report.plots import write_variants
 from paddleline.report.rendering import write_page
 from paddleline.report.results import Results
-from paddleline.report.summary import FAILED_TRAINING
+from paddleline.report.summary import FAILED_TRAINING, latency_in_words, what_is_timed
 from paddleline.search.goal import ReportParams
 
 _LIBRARIES = ("paddle2onnx", "onnxruntime", "paddlepaddle", "paddlepaddle-gpu", "paddleline")
@@ -49,6 +49,8 @@ def write_report(
         "example_file": inference_part(task).example_file,
         "task_sections": part.sections,
         "failed_training": FAILED_TRAINING.format(noun=summary["noun"]),
+        "timed": what_is_timed(summary),
+        "latency_in_words": latency_in_words(summary["variants"][subject.variant], summary),
         "search": search,
         "search_chart": search and charts.candidates(search),
         "bundle": bundle,

@@ -17,6 +17,7 @@ from paddleline.models.info import ONNX_FILE
 from paddleline.models.metric import metric_of
 from paddleline.report import words
 from paddleline.report.evidence import CONFIDENCE, bootstrap_interval, paired_interval, share
+from paddleline.report.searched_times import on_device
 from paddleline.report.verdict import Evidence, Standing, verdict
 from paddleline.search.goal import ReportParams
 
@@ -26,7 +27,11 @@ FAILED_TRAINING = (
     "or pretrained weights."
 )
 _PARTS = "latency", "decoding", "network", "rest"
-_STARTS = {"file": ("val's own input", "to decode"), "array": ("a decoded sample", "to resize")}
+_SPANS = {
+    "file": "from one {} to its answer",
+    "array": "from one decoded {} to its answer",
+    "network": "in the network, for one {}",
+}
 _ERRORS_IN_INTERVAL = 3.92  # standard errors across a 95% interval
 
 
@@ -37,18 +42,25 @@ class Variant:
     benchmark: dict[str, Any]
 
 
-def summarize(variants: dict[str, Variant], goal: ReportParams) -> dict[str, Any]:
+def summarize(
+    variants: dict[str, Variant], goal: ReportParams, search: dict[str, Any] | None = None
+) -> dict[str, Any]:
+    """`search` is the search's account, if there was one."""
     base = variants[BASE]
     metric = base.evaluation["metric"]
     split = "test" if "test" in base.evaluation else "val"
     # Base was timed beside every variant, so one slow minute does not set the scale for all.
     timed = [each.benchmark["base_latencies_ms"] for each in variants.values()]
     base_ms = {kind: median(own[kind] for own in timed) for kind in timed[0]}
-    base_latency_ms = base_ms[goal.latency_of]
     rows = {
         name: _row(variant, base, split) | _speed(variant.benchmark, base_ms, goal.latency_of)
         for name, variant in variants.items()
     }
+    device = search and search.get("device")
+    if search and device:
+        for name, estimates in on_device(rows, search).items():
+            rows[name] |= estimates | {"fastest_runtime": rows[name]["runtime"]}
+    base_latency_ms = rows[BASE]["latency_ms"]
     standings = {
         name: Standing(row[f"val_{metric}"], row["speedup"], row["size_bytes"] / 1e6)
         for name, row in rows.items()
@@ -64,6 +76,7 @@ def summarize(variants: dict[str, Variant], goal: ReportParams) -> dict[str, Any
         "variants": rows,
         "threads": base.benchmark["threads"],
         "hardware": base.benchmark["hardware"],
+        "device": device and device["hardware"],
     }
 
 
@@ -122,6 +135,7 @@ def _speed(benchmark: dict[str, Any], base_ms: dict[str, float], kind: LatencyOf
 def _evidence(variant: Variant, row: dict[str, Any], goal: ReportParams) -> Evidence:
     val = variant.evaluation["val"]
     timing = row["runtimes"][row["runtime"]]
+    relative_error = (timing["speedup_high"] - timing["speedup_low"]) / timing["speedup"]
     classes = val.get("classes", {})
     for name in goal.min_recall:
         if not classes.get(name, {}).get("images"):
@@ -132,7 +146,7 @@ def _evidence(variant: Variant, row: dict[str, Any], goal: ReportParams) -> Evid
     return Evidence(
         soft_scores=variant.evaluation["soft_scores"],
         recalls={n: share(classes[n]["recall"], classes[n]["images"]) for n in goal.min_recall},
-        speedup_error=(timing["speedup_high"] - timing["speedup_low"]) / _ERRORS_IN_INTERVAL,
+        speedup_error=row["speedup"] * relative_error / _ERRORS_IN_INTERVAL,
         resampled=val.get("resampled", ()),
         are_chances=metric_of(open_bundle(variant.bundle).model.task).gives_chances,
     )
@@ -166,15 +180,19 @@ def change_in_words(figures: dict[str, Any]) -> str:
     return f"{change} points ({CONFIDENCE:.0%} interval: {low} to {high})"
 
 
+def what_is_timed(summary: dict[str, Any]) -> str:
+    return _SPANS[summary["latency_of"]].format(summary["noun"])
+
+
 def latency_in_words(row: dict[str, Any], summary: dict[str, Any]) -> str:
-    if summary["latency_of"] == "network":
-        return f"Its network alone takes {row['latency_ms']:.2f} ms."
-    start, first = _STARTS[summary["latency_of"]]
     whole, before, network, rest = (f"{row[f'{own}_ms']:.2f}" for own in _PARTS)
-    return (
-        f"From {start} to the answer, it takes {whole} ms: {before} {first}, {network} in the "
-        f"network and {rest} for the rest."
-    )
+    device = summary.get("device")
+    takes = f"On {device['processor']}, it should take" if device else "It takes"
+    sentence = f"{takes} {whole} ms {what_is_timed(summary)}, in {row['runtime']}"
+    if summary["latency_of"] == "network":
+        return f"{sentence}."
+    first = "decode" if summary["latency_of"] == "file" else "resize"
+    return f"{sentence}: {before} to {first}, {network} in the network and {rest} for the rest."
 
 
 def conclusions(summary: dict[str, Any]) -> list[str]:

@@ -24,7 +24,7 @@ _PACKED_AS: Literal["test"] = "test"
 class Entrant:
     """A bundle, and how its classes meet the data's."""
 
-    def __init__(self, folder: Path, runtime: str) -> None:
+    def __init__(self, folder: Path, runtime: str | None) -> None:
         self.folder = folder
         self.predictor = Predictor(folder, runtime=runtime)
         self.info = self.predictor.info

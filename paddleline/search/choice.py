@@ -26,16 +26,16 @@ class Candidate:
     network: str
     size: int
     precision: str
-    latency_ms: float
+    network_ms: float
     size_mb: float
     metric: float  # of a head on frozen features
     score: float  # the mean of that head's soft scores, which ranks more steadily
     epoch_minutes: float
-    around_ms: float = 0  # of the latency, in decoding and in finishing the answer
+    around_ms: float = 0  # in decoding, and in finishing the answer
 
     @property
-    def network_ms(self) -> float:
-        return self.latency_ms - self.around_ms
+    def latency_ms(self) -> float:
+        return self.network_ms + self.around_ms
 
     @property
     def trained_as(self) -> tuple[str, int]:
@@ -80,7 +80,7 @@ def choose(
         for name, each in chosen.items()
     }
     rows = [
-        asdict(each) | _outcome(each, chosen, faults[each])
+        asdict(each) | {"latency_ms": each.latency_ms} | _outcome(each, chosen, faults[each])
         for each in sorted(candidates, key=_merit, reverse=True)
     ]
     return plans, {"rule": rule, "latency_limit_ms": limit, "candidates": rows}
@@ -177,6 +177,7 @@ def _outcome(
             variant = name + INT8_SUFFIX * (candidate.precision == "int8")
             return {
                 "variant": variant if finalist == candidate else None,
+                "became": variant,
                 "outcome": f"became {variant}",
             }
     if faults:

@@ -33,6 +33,7 @@ class BaseSearchParams(Section):
     images: int = Field(1000, ge=10, le=10_000)
     teacher: str | None = None
     unlabelled: InputPath = NO_INPUT
+    timings: InputPath = NO_INPUT
     speedup: PositiveFloat | None = 1.5
     minutes: PositiveFloat | None = None
 
@@ -49,6 +50,8 @@ class BaseSearchParams(Section):
             )
         if self.unlabelled != NO_INPUT and not (self.variants and self.teacher):
             raise ValueError("has unlabelled samples, which need a search with a teacher")
+        if self.timings != NO_INPUT and not self.variants:
+            raise ValueError("has timings, which only the search reads. Use `--recipe search`")
         if self.minutes and not self.variants:
             raise ValueError("has minutes, which only the search keeps to. Use `--recipe search`")
         for names in (self.networks, self.sizes):

@@ -12,12 +12,14 @@ from paddleline.errors import UserError
 from paddleline.workspace.documents import read_document, read_limited, write_document
 from paddleline.workspace.params import ADDED_SECTIONS
 
-_ADDED_TO_PREPARE: dict[str, Any] = {
-    "watched": NO_INPUT.as_posix(),
-    "watch": [],
-    "corrections": NO_INPUT.as_posix(),
-    "builds_on": DEFAULT_TASK,
-    "task": DEFAULT_TASK,
+_ADDED_KEYS: dict[tuple[str, str], Any] = {
+    ("search", "timings"): NO_INPUT.as_posix(),
+    ("export", "runtime"): "auto",
+    ("prepare", "watched"): NO_INPUT.as_posix(),
+    ("prepare", "watch"): [],
+    ("prepare", "corrections"): NO_INPUT.as_posix(),
+    ("prepare", "builds_on"): DEFAULT_TASK,
+    ("prepare", "task"): DEFAULT_TASK,
 }
 
 
@@ -32,7 +34,7 @@ def require_migrated(params: Path) -> None:
         raise UserError(f"{params} lacks the section {missing[0]}. `paddleline sync` adds it.")
     keys = _missing_keys(read_document(params))
     if keys:
-        raise UserError(f"{params} lacks prepare.{keys[-1]}. `paddleline sync` adds it.")
+        raise UserError(f"{params} lacks {'.'.join(keys[-1])}. `paddleline sync` adds it.")
 
 
 def migrate(params: Path, defaults: Path) -> bool:
@@ -43,7 +45,7 @@ def migrate(params: Path, defaults: Path) -> bool:
     """
     document = read_document(params)
     sections = missing_sections(params)
-    keys = [("prepare", key, _ADDED_TO_PREPARE[key]) for key in _missing_keys(document)]
+    keys = [(*own, _ADDED_KEYS[own]) for own in _missing_keys(document)]
     report = document.get("report") if isinstance(document, dict) else None
     if isinstance(report, dict) and report and "latency_of" not in report:
         # A limit from before there was this key was on the network.
@@ -65,10 +67,12 @@ def migrate(params: Path, defaults: Path) -> bool:
     return True
 
 
-def _missing_keys(document: Any) -> list[str]:
-    prepare = document.get("prepare") if isinstance(document, dict) else None
-    is_section = isinstance(prepare, dict) and prepare
-    return [key for key in _ADDED_TO_PREPARE if is_section and key not in document["prepare"]]
+def _missing_keys(document: Any) -> list[tuple[str, str]]:
+    sections = document if isinstance(document, dict) else {}
+    filled = {name for name, own in sections.items() if isinstance(own, dict) and own}
+    return [
+        (name, key) for name, key in _ADDED_KEYS if name in filled and key not in sections[name]
+    ]
 
 
 def _with_key(text: bytes, section: CommentedMap, entry: str) -> bytes:

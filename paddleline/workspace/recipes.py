@@ -24,6 +24,7 @@ INPUT_KEYS = (
     "train.teacher.weights",
     "quantize.calibration",
     "search.unlabelled",
+    "search.timings",
 )
 _MERGED = ("prepare.splits", "train.augment", "train.schedule", "train.teacher")
 

@@ -1,11 +1,15 @@
 import os
 import subprocess
+from contextlib import ExitStack
+from time import perf_counter, thread_time
 
 import numpy as np
 import pytest
 
 from paddleline.measure import latency
 from paddleline.measure.affinity import sharing_cores
+from paddleline.measure.fastest import faster_runtimes
+from paddleline.models.cpu_runtimes import CPU_RUNTIMES
 
 
 @pytest.mark.skipif(len(getattr(os, "sched_getaffinity", lambda _: ())(0)) < 2, reason="one core")
@@ -37,6 +41,7 @@ class FakeClock:
 def clock(monkeypatch):
     fake = FakeClock()
     monkeypatch.setattr(latency, "perf_counter", fake)
+    monkeypatch.setattr(latency, "_seconds_waited", lambda: 0)
     return fake
 
 
@@ -70,3 +75,41 @@ def test_the_first_round_and_the_first_run_of_each_turn_are_not_counted(clock):
 def test_rounds_go_on_until_the_time_is_up(clock):
     latency.time_in_turns([clock.model(lambda _: 1)], 2)
     assert clock.now == pytest.approx(2, abs=0.01)
+
+
+@pytest.mark.skipif(not os.path.exists("/proc/self/schedstat"), reason="the kernel keeps no count")
+def test_time_that_other_processes_take_from_the_core_is_not_counted():
+    def work():
+        end = thread_time() + 0.1
+        while thread_time() < end:
+            pass
+
+    with ExitStack() as stack:
+        rivals = [subprocess.Popen(["yes"], stdout=subprocess.DEVNULL) for _ in range(3)]
+        for rival in rivals:
+            stack.enter_context(rival)
+            stack.callback(rival.kill)
+        with sharing_cores([rival.pid for rival in rivals], 1):
+            started = perf_counter()
+            measured = latency.milliseconds(work)
+            on_the_wall = 1000 * (perf_counter() - started)
+    assert 90 < measured < 0.6 * on_the_wall
+
+
+@pytest.mark.parametrize(
+    ("in_f32", "in_bf16", "expected"),
+    [
+        (7, 4, ["openvino-bf16", "openvino"]),
+        (9.5, 6, ["openvino-bf16"]),
+        (12, None, []),
+    ],
+)
+def test_another_runtime_must_load_and_be_clearly_faster(clock, in_f32, in_bf16, expected):
+    class Timed:
+        def turn(self, runtime, threads):
+            own = {"onnxruntime": 10, "openvino": in_f32, "openvino-bf16": in_bf16}[runtime]
+            if not own:
+                raise RuntimeError("an operation is not supported")
+            return clock.model(lambda _: own)
+
+    assert faster_runtimes([Timed(), Timed()], CPU_RUNTIMES, 1) == expected

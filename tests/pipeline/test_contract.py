@@ -26,6 +26,7 @@ pytestmark = pytest.mark.pipeline
 
 OWN_TASKS = str(ROOT / "tests/own_tasks")
 QUICK = {"benchmark.seconds": 0.01, "benchmark.runtimes": [], "quantize.method": "minmax"}
+QUICK |= {"export.runtime": "onnxruntime"}  # on any processor
 SMALL = {"preprocess.size": 16, "train.epochs": 5, "train.batch_size": 8, "prune.epochs": 1}
 DENSE = {
     "preprocess.size": 96,
@@ -113,7 +114,7 @@ CASES = {
         lambda folder: scenes.roboflow_voc(
             folder, [s._replace(split="all") for s in scenes.scenes(128)]
         ),
-        DENSE,
+        DENSE | {"export.runtime": "openvino"},
         "all/photo 0.jpg",
         lambda answer: len(answer["boxes"]) == 2,
         "box_map",

@@ -96,7 +96,7 @@ def test_a_finalist_learns_only_from_a_teacher_that_is_clearly_better(colours, t
 
 
 def test_decoding_takes_its_share_of_a_budget():
-    slowed = [replace(own, latency_ms=own.latency_ms + 15.5, around_ms=15.5) for own in CANDIDATES]
+    slowed = [replace(own, around_ms=15.5) for own in CANDIDATES]
     params = SearchParams().model_copy(update={"finalists": ["fast"], "rivals": 0})
 
     def base(limit):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from paddleline.config.tasks import load_part
-from paddleline.data.cache import BaseCacheInfo, Cache, data_part
+from paddleline.data.cache import Cache
 from paddleline.errors import UserError
 
 
@@ -25,10 +25,6 @@ class SearchPart(ABC):
     @abstractmethod
     def graph(self, network_dir: Path, precision: str, rules: Any) -> bytes:
         """The probed network's ONNX file, for inputs of the rules' size."""
-
-    def around_network(self, sample: Any, data: BaseCacheInfo) -> None:
-        """Do the work of one answer that is not the network's, so that it can be timed."""
-        data_part(data.task).example_of(sample, data.preprocessing)
 
     @abstractmethod
     def training_speed(self, network: str, rules: Any) -> float:

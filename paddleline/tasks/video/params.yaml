@@ -60,6 +60,7 @@ search:
   images: 300  # clips, on which the candidates are ranked
   teacher: null  # video takes none
   unlabelled: data/none
+  timings: data/none  # a kit's, from the device that will run the model; data/none: this machine's
   speedup: null
   minutes: null  # a rough time for the whole run, which sets the epochs; null: train.epochs
 

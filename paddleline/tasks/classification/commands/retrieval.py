@@ -14,7 +14,7 @@ def index(
     bundle: BundlePath,
     paths: SamplePaths,
     out: Annotated[Path, Option(help="The gallery file to write.")] = Path("gallery.npz"),
-    runtime: RuntimeName = "onnxruntime",
+    runtime: RuntimeName = None,
 ) -> None:
     """Embed images with a retrieval bundle, for `search`."""
     from paddleline.tasks.classification.commands.gallery import Gallery
@@ -32,7 +32,7 @@ def search(
     paths: SamplePaths,
     top: Annotated[int, Option(min=1, help="Matches per image.")] = 5,
     as_json: AsJson = False,
-    runtime: RuntimeName = "onnxruntime",
+    runtime: RuntimeName = None,
 ) -> None:
     """Find each image's nearest in a gallery."""
     from paddleline.tasks.classification.commands.gallery import Gallery

@@ -2,16 +2,21 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+import cv2
+import numpy as np
+
+from paddleline.data.cache import BaseCacheInfo
 from paddleline.data.pack import Record
 from paddleline.data.tensors import Tensors
 from paddleline.tasks.segmentation.data.info import CacheInfo, ModelInfo
 from paddleline.tasks.segmentation.data.params import Preprocessing, PreprocessParams
 from paddleline.tasks.segmentation.data.split import MaskSplit, Target, write_targets
-from paddleline.tasks.segmentation.data.tiles import as_input, scaled, tile_at
+from paddleline.tasks.segmentation.data.tiles import as_input, painted, scaled, tile_at, tiles
 from paddleline.vision.images.blocks import in_blocks
 from paddleline.vision.images.data_part import ImageDataPart
-from paddleline.vision.images.masks import IGNORE
+from paddleline.vision.images.masks import IGNORE, to_png
 from paddleline.vision.images.pictures import reduced
 
 
@@ -40,6 +45,17 @@ class MaskData(ImageDataPart):
         height, width = shape = image.shape
         tile = tile_at((height // 2, width // 2), shape, rules)
         return {"images": as_input(scaled(image, rules.scaled(shape), rules)[tile.seen], rules)}
+
+    def around_network(self, sample: Any, data: BaseCacheInfo) -> None:
+        """A mask at the image's own size takes long too. This one has a few smooth regions."""
+        rules: Any = data.preprocessing
+        image = reduced(sample, rules)
+        scaled(image, rules.scaled(image.shape), rules)
+        cells = [side // rules.cell for side in rules.shape[::-1]]
+        coarse = np.random.default_rng(0).random((len(data.classes), 4, 4), np.float32)
+        logits = np.stack([cv2.resize(plane, cells) for plane in coarse])
+        for tile in tiles(image.shape, rules):
+            to_png(painted(logits, tile, image.shape, rules))
 
 
 PART = MaskData()

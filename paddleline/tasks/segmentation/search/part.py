@@ -5,11 +5,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-import cv2
 import numpy as np
 
 from paddleline.compress.quantize.onnx_rewrites import activations
-from paddleline.data.cache import BaseCacheInfo, Batch, Cache
+from paddleline.data.cache import Batch, Cache
 from paddleline.models.cost import macs_by_weight
 from paddleline.search.candidates.graphs import graph_file, write_graphs
 from paddleline.search.candidates.linear_probe import middle_of, probe_sizes
@@ -19,14 +18,11 @@ from paddleline.tasks.segmentation.data.augment import judged_points
 from paddleline.tasks.segmentation.data.info import CacheInfo
 from paddleline.tasks.segmentation.data.params import AugmentParams, Preprocessing
 from paddleline.tasks.segmentation.data.split import MaskSplit
-from paddleline.tasks.segmentation.data.tiles import painted, scaled, tiles
 from paddleline.tasks.segmentation.model.objective import Objective
 from paddleline.tasks.segmentation.model.params import TrainParams
 from paddleline.tasks.segmentation.model.segmenter import starting_model
 from paddleline.training.speed import samples_per_second
 from paddleline.vision.backbones.any_size import features_at, pyramid_at_shape, pyramid_inputs
-from paddleline.vision.images.masks import to_png
-from paddleline.vision.images.pictures import reduced
 
 CALIBRATION_IMAGES = 16
 RATE_SIZE = 256  # of the crops on which training is timed
@@ -61,17 +57,6 @@ class SegmenterSearch(SearchPart):
             return np.concatenate(parts)
 
         return probe_sizes(sizes, features, [classes for _, classes in spots])
-
-    def around_network(self, sample: Any, data: BaseCacheInfo) -> None:
-        """A mask at the image's own size takes long too. This one has a few smooth regions."""
-        rules: Any = data.preprocessing
-        image = reduced(sample, rules)
-        scaled(image, rules.scaled(image.shape), rules)
-        cells = [side // rules.cell for side in rules.shape[::-1]]
-        coarse = np.random.default_rng(0).random((len(data.classes), 4, 4), np.float32)
-        logits = np.stack([cv2.resize(plane, cells) for plane in coarse])
-        for tile in tiles(image.shape, rules):
-            to_png(painted(logits, tile, image.shape, rules))
 
     def graph(self, network_dir: Path, precision: str, rules: Preprocessing) -> bytes:
         model = pyramid_at_shape(graph_file(network_dir, precision), rules.shape)

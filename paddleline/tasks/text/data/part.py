@@ -1,8 +1,10 @@
 """How labelled texts are packed, and opened again."""
 
 from pathlib import Path
+from typing import Any
 
 from paddleline.classes.data.part import ClassDataPart, LabelledSplit
+from paddleline.data.cache import BaseCacheInfo
 from paddleline.data.files import SampleFiles
 from paddleline.data.tensors import Tensors
 from paddleline.tasks.text.data.info import CacheInfo, ModelInfo
@@ -33,6 +35,9 @@ class TextData(ClassDataPart):
 
     def example_of(self, data: bytes, rules: Preprocessing) -> Tensors:
         return tokenized(checked_text(data), rules)
+
+    def around_network(self, sample: Any, data: BaseCacheInfo) -> None:
+        """No tokenizer is chosen yet, and any takes little time beside an encoder."""
 
 
 PART = TextData()

@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 
 from paddleline.compress.quantize.onnx_rewrites import activations
-from paddleline.data.cache import BaseCacheInfo, Batch, Cache
+from paddleline.data.cache import Batch, Cache
 from paddleline.data.tensors import Tensors
 from paddleline.models.onnx_graph import last_weighted_node
 from paddleline.search.candidates.graphs import graph_file, write_graphs
@@ -57,9 +57,6 @@ class TextSearch(SearchPart):
     def points(self, split: Any, row: int, rules: Preprocessing) -> tuple[np.ndarray, np.ndarray]:
         """Which rows of a text's features are judged, and their classes."""
         return np.zeros(1, int), split.labels[row, :1]
-
-    def around_network(self, sample: Any, data: BaseCacheInfo) -> None:
-        """No tokenizer is chosen yet, and any takes little time beside an encoder."""
 
     def graph(self, network_dir: Path, precision: str, rules: Preprocessing) -> bytes:
         return graph_file(network_dir, precision).read_bytes()

@@ -1,0 +1,91 @@
+"""The runtimes among which a model's own is chosen. Each runs its ONNX file on a CPU."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from threading import local
+from typing import Literal, get_args
+
+from paddleline.data.tensors import Tensors, TensorSpec, concatenate, sample_count, take
+from paddleline.errors import UserError
+from paddleline.models.runtime import RUNTIME, Runner, Runtime
+
+CpuRuntime = Literal["onnxruntime", "openvino", "openvino-bf16"]
+CPU_RUNTIMES: tuple[CpuRuntime, ...] = get_args(CpuRuntime)
+_BF16 = "openvino-bf16"
+
+
+def can_run(name: str) -> bool:
+    if name == RUNTIME:
+        return True
+    return bool(find_spec("openvino")) and (name != _BF16 or _has_bf16())
+
+
+def allowed_runtimes(setting: str) -> list[CpuRuntime]:
+    """Those that `export.runtime` leaves to choose from."""
+    allowed = [name for name in CPU_RUNTIMES if setting in ("auto", name) and can_run(name)]
+    if not allowed:
+        raise UserError(f"This machine cannot run {setting}, so it cannot score a model in it.")
+    return allowed
+
+
+@cache
+def _has_bf16() -> bool:
+    import openvino
+
+    return "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
+def open_graph(
+    name: str,
+    file: Path,
+    inputs: Mapping[str, TensorSpec],
+    outputs: Sequence[str] = (),
+    threads: int = 1,
+    callers: int = 1,
+) -> Runner:
+    """Any thread may run it. `callers` of them can at once, on `threads` threads each."""
+    if name == RUNTIME:
+        return Runtime(file, threads)
+    return _OpenVino(file, "bf16" if name == _BF16 else "f32", inputs, outputs, threads, callers)
+
+
+class _OpenVino(Runner):
+    """Where samples have one shape, it is compiled for one sample, which runs a tenth faster."""
+
+    def __init__(
+        self,
+        file: Path,
+        precision: str,
+        inputs: Mapping[str, TensorSpec],
+        outputs: Sequence[str],
+        threads: int,
+        callers: int,
+    ) -> None:
+        import openvino
+
+        core = openvino.Core()
+        model = core.read_model(file)
+        self._is_static = not any(spec.is_ragged for spec in inputs.values())
+        if self._is_static:
+            model.reshape({name: [1, *spec.shape] for name, spec in inputs.items()})
+        settings = {
+            "INFERENCE_PRECISION_HINT": precision,
+            "INFERENCE_NUM_THREADS": threads * callers,
+            "NUM_STREAMS": str(callers),
+            "ENABLE_CPU_PINNING": False,  # several workers would all pin to the first core
+        }
+        self.input_names = list(inputs)
+        self._output_names = outputs or [output.any_name for output in model.outputs]
+        self._compiled = core.compile_model(model, "CPU", settings)
+        self._of_thread = local()
+
+    def run(self, inputs: Tensors) -> Tensors:
+        count = sample_count(inputs)
+        if self._is_static and count > 1:
+            return concatenate(self.run(take(inputs, slice(n, n + 1))) for n in range(count))
+        if not hasattr(self._of_thread, "request"):
+            self._of_thread.request = self._compiled.create_infer_request()
+        results = self._of_thread.request.infer(inputs, share_inputs=True)
+        return dict(zip(self._output_names, results.to_tuple(), strict=True))

@@ -1,0 +1,40 @@
+"""Makes a kit of a workspace's candidates, after running the stages that export them."""
+
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from paddleline.data.cache import open_cache, timed_files
+from paddleline.errors import UserError
+from paddleline.measure.kit import KIT_FILE
+from paddleline.quiet import quiet_imports
+from paddleline.workspace.integrity import RESULTS
+from paddleline.workspace.migration import require_migrated
+from paddleline.workspace.params import load_params
+
+
+def make_kit(workspace: Path, out: Path) -> int:
+    """Return the number of candidates."""
+    if not (workspace / "dvc.yaml").is_file():
+        raise UserError(f"{workspace.resolve()} is not a workspace made by `paddleline init`.")
+    require_migrated(workspace / "params.yaml")
+    params: dict[str, Any] = load_params(workspace / "params.yaml")
+    search = params["search"]
+    if not search.variants:
+        raise UserError("This workspace has no search. Make it with `init --recipe search`.")
+    is_free = not out.exists() or (out.is_dir() and not any(out.iterdir()))
+    if not is_free and not (out / KIT_FILE).is_file():
+        raise UserError(f"{out} already exists, and is no kit. Name another --out.")
+    command = [sys.executable, "-m", "dvc", "repro", "--quiet", "probe"]
+    if subprocess.run(command, cwd=workspace).returncode:
+        raise UserError("There is no kit, as a stage failed.")
+
+    results = workspace / RESULTS
+    data = open_cache(results / "preprocess/cache").info
+    samples = timed_files(results / "preprocess/originals", data.task)
+    settings = search.networks, search.sizes, params["benchmark"].threads, params["export"].runtime
+    with quiet_imports():
+        from paddleline.search.candidates.kit import write_kit
+
+    return len(write_kit(results / "search/networks", *settings, data, samples, out))
