@@ -27,10 +27,12 @@ def drifting(seed, direction, count=8):
     return frames if direction == "right" else frames[::-1]
 
 
-def video(frames, container="mp4", codec="libx264", rate=RATE, rotation=0, **options):
+def video(frames, container="mp4", codec="libx264", rate=RATE, rotation=0, coding=None, **options):
     file = io.BytesIO()
     with av.open(file, "w", format=container, container_options=options) as output:
-        stream = output.add_stream(codec, rate, options={"crf": "12", "threads": "1"})
+        stream = output.add_stream(
+            codec, rate, options={"crf": "12", "threads": "1", **(coding or {})}
+        )
         stream.height, stream.width = frames[0].shape[:2]
         if rotation:
             stream.set_display_rotation(rotation)

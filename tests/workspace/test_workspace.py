@@ -142,7 +142,9 @@ def test_sync_brings_the_first_releases_params_forward_and_keeps_their_text(tmp_
     migrated = (workspace / "params.yaml").read_text()
     added = "  task: classification\n  builds_on: classification\n  corrections: data/none\n"
     added += "  watch: []\n  watched: data/none\n"
-    assert migrated.replace(added, "").replace("  latency_of: file\n", "").startswith(released)
+    for lines in (added, "  latency_of: file\n", "  runtime: auto\n"):
+        migrated = migrated.replace(lines, "")
+    assert migrated.startswith(released)
     assert load_params(workspace / "params.yaml") == before
     assert "train" in run("dvc", "stage", "list", "--name-only", cwd=workspace).stdout.split()
 

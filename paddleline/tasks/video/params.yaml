@@ -40,8 +40,8 @@ preprocess:
   stored: 16  # frames of each clip in the cache, from which training draws
   seconds: 2  # of a usual clip. `predict` divides a long video into such windows. `init` fits it.
   fit: crop  # stretch, which resizes both sides; or letterbox, which adds bars and loses nothing
-  backend: opencv  # whose resizing; or pil
-  interpolation: area  # nearest, bilinear, bicubic or lanczos
+  backend: fast  # decodes only the frames that are needed, and resizes by halving; or opencv, or pil
+  interpolation: bilinear  # nearest, bicubic, lanczos or area
   mean: [0.485, 0.456, 0.406]
   std: [0.229, 0.224, 0.225]
   value_range: auto  # the values for black and white in 16-bit or float images, as [0, 4095]

@@ -67,8 +67,6 @@ class VideoRecipes(DenseRecipes):
             "train.evaluate_every": math.ceil(epochs / 2),
             "prune.epochs": math.ceil(epochs / 2),
         }
-        if scale > 1:  # `area` enlarges in blocks, which training's crops never show
-            fitted["preprocess.interpolation"] = "bilinear"
         size, epochs = ((fitted | settings)[key] for key in ("preprocess.size", "train.epochs"))
         console.print(f"For these clips: frames of {size} px, and {epochs} epochs.")
         return fitted

@@ -15,6 +15,7 @@ import numpy as np
 from paddleline.errors import BadInput, InputTooLarge
 from paddleline.extras import task_library
 from paddleline.vision.clips.files import frame_number
+from paddleline.vision.clips.skipping import PacketFacts, decoded, has_true_times, runs_to_decode
 from paddleline.vision.clips.tone_mapping import HLG, PQ, tone_mapped
 from paddleline.vision.images.decode import MAX_PIXELS, Pixels, decode, deep_extent, read_image
 from paddleline.vision.images.depth import Bounds, ValueRange
@@ -38,6 +39,7 @@ class Decoding(NamedTuple):
     value_range: ValueRange = "auto"  # of a folder's frames
     tone_map: bool = True
     by_time: bool = True  # whether a place in a clip is a share of its time, or of its frames
+    skips: bool = False  # whether to pass over frames that no wanted one depends on
 
 
 class Frame(NamedTuple):
@@ -78,7 +80,9 @@ class Clip(ABC):
         if self.decoding.by_time:
             moments = np.multiply(shares, self.seconds) + _ROUNDING
             wanted = np.searchsorted(self.ends[:-1], moments).tolist()
-        views = {}
+        views = {number: view(pixels) for number, pixels in self._sought(set(wanted))}
+        if views.keys() == set(wanted):
+            return [views[number] for number in wanted]
         seen = 0
         for seen, frame in enumerate(self.frames(), 1):
             if seen - 1 in wanted:
@@ -90,6 +94,10 @@ class Clip(ABC):
             return self.spread(shares, view)
         return [views[number] for number in wanted]
 
+    def _sought(self, numbers: set[int]) -> Iterator[tuple[int, Pixels]]:
+        """Those of these frames that can be reached without decoding all others."""
+        return iter(())
+
 
 class _Encoded(Clip):
     def __init__(self, file: IO[bytes], limit: int, decoding: Decoding) -> None:
@@ -98,16 +106,16 @@ class _Encoded(Clip):
         self._limit = limit
         self.decoding = decoding
         with self._opened() as (container, stream):
-            stamps = []  # a header's own count and rate are often missing or wrong
-            stored = 0  # with those that an edit has cut off
+            packets = []  # a header's own count and rate are often missing or wrong
             with suppress(self._av.FFmpegError):
-                for packet in container.demux(stream):
-                    stored += bool(packet.size)
-                    if packet.size and not packet.is_discard:
-                        stamps.append((packet.pts, packet.duration))
+                for packet in _packets(container, stream):
+                    packets.append(PacketFacts.of(packet))
+            stamps = [(own.pts, own.duration) for own in packets if own.is_shown]
             rate = float(stream.average_rate or stream.guessed_rate or FOLDER_RATE)
             self.ends = _frame_ends(stamps, float(stream.time_base or 0), rate)
-            self.is_truncated = stored < 0.9 * stream.frames
+            self.is_truncated = len(packets) < 0.9 * stream.frames
+            can_skip = decoding.skips and has_true_times(packets, stream.has_b_frames)
+            self._packets = packets if can_skip else []
 
     def frames(self) -> Iterator[Frame]:
         with self._opened() as (container, stream):
@@ -117,6 +125,17 @@ class _Encoded(Clip):
                     yield Frame(end, partial(convert, frame))
             except self._av.FFmpegError:
                 self.is_truncated = True
+
+    def _sought(self, numbers: set[int]) -> Iterator[tuple[int, Pixels]]:
+        if not self._packets:
+            return
+        shown = sorted(own.pts for own in self._packets if own.is_shown)
+        wanted = {shown[number]: number for number in numbers}
+        runs = runs_to_decode(self._packets, wanted)
+        with self._opened() as (container, stream), suppress(self._av.FFmpegError):
+            convert = partial(_upright, stream.sample_aspect_ratio, self.decoding.tone_map)
+            for frame in decoded(_packets(container, stream), stream.codec_context, runs, wanted):
+                yield wanted[frame.pts], convert(frame)
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[Any, Any]]:
@@ -134,6 +153,10 @@ class _Encoded(Clip):
             stream.codec_context.options = {"max_pixels": str(2 * self._limit)}  # it may grow later
             stream.codec_context.thread_count = 1
             yield container, stream
+
+
+def _packets(container: Any, stream: Any) -> Iterator[Any]:
+    return (packet for packet in container.demux(stream) if packet.size)
 
 
 def _frame_ends(

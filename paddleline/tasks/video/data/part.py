@@ -29,7 +29,7 @@ RATIOS = (0.75, 1.33)  # by which a crop may be stretched
 
 
 def decoding_of(rules: Preprocessing) -> Decoding:
-    return Decoding(rules.value_range, rules.tone_map, rules.by_time)
+    return Decoding(rules.value_range, rules.tone_map, rules.by_time, rules.backend == "fast")
 
 
 def frames_of(clip: Clip, rules: Preprocessing) -> np.ndarray:
