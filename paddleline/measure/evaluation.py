@@ -62,19 +62,10 @@ def paired_figures(metric: Metric, records: Records, info: Any) -> dict[str, Any
 
 def resampled_scores(metric: Metric, records: Records) -> list[float]:
     """The bootstrap's scores. Every model gets the same draws, so their differences are paired."""
-    from scipy.stats import bootstrap  # slow to import
-
-    rows = np.arange(sample_count(records))
-    if len(rows) < 2:
+    count = sample_count(records)
+    if count < 2:
         return []
     affordable = _VALUES_TO_RESAMPLE // sum(values.size for values in records.values())
-    result = bootstrap(
-        (rows,),
-        lambda drawn: metric.score(take(records, drawn)),
-        n_resamples=min(max(affordable, MIN_RESAMPLES), MAX_RESAMPLES),
-        batch=MIN_RESAMPLES,
-        vectorized=False,
-        method="percentile",
-        rng=np.random.default_rng(0),
-    )
-    return list(result.bootstrap_distribution.tolist())
+    random = np.random.default_rng(0)
+    resamples = range(min(max(affordable, MIN_RESAMPLES), MAX_RESAMPLES))
+    return [metric.score(take(records, random.integers(count, size=count))) for _ in resamples]

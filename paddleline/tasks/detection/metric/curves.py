@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paddleline.models.metric import Records
-from paddleline.tasks.detection.metric.matching import FALSE, SIZES, TRUE
+from paddleline.tasks.detection.metric.matching import FALSE, IGNORED, SIZES, TRUE
 
 RECALLS = np.linspace(0, 1, 101)
 
@@ -20,12 +20,15 @@ class Ranking(NamedTuple):
 
     def precisions(self) -> np.ndarray:
         """At each of `RECALLS`, the best precision at that recall or more. A row for each IoU."""
-        hits = np.cumsum(self.outcomes.T == TRUE, axis=1)
-        answers = hits + np.cumsum(self.outcomes.T == FALSE, axis=1)
-        precision = np.pad(hits / answers.clip(1), [(0, 0), (0, 1)])  # 0 past the last recall
-        envelopes = np.maximum.accumulate(precision[:, ::-1], axis=1)[:, ::-1]
-        places = [np.searchsorted(recalls, RECALLS) for recalls in hits / self.objects]
-        return np.take_along_axis(envelopes, np.array(places), axis=1)
+        return np.array([self._precisions(outcomes) for outcomes in self.outcomes.T])
+
+    def _precisions(self, outcomes: np.ndarray) -> np.ndarray:
+        """Precision peaks only at hits, which are few of the detections."""
+        answers = np.flatnonzero(outcomes[outcomes != IGNORED] == TRUE) + 1
+        hits = np.arange(1, len(answers) + 1)
+        precision = np.append(hits / answers, 0)  # 0 past the last recall
+        envelope: np.ndarray = np.maximum.accumulate(precision[::-1])[::-1]
+        return envelope[np.searchsorted(hits / self.objects, RECALLS)]
 
     def at_threshold(self, threshold: float) -> tuple[int, int]:
         """How many boxes are right at an IoU of 0.5, and how many are given."""
