@@ -37,7 +37,7 @@ def page() -> str:
                 row.replace("`", f"`{name}.", 1)
                 for name in own
                 for row in own[name]
-                if f"{name}.{row.split('`')[1]}" in own_notes and row not in known[name]
+                if f"{name}.{row.split('`')[1]}" in own_notes and row not in known.get(name, ())
             ]
             parts += [f"## For {task}", _table(rows)]
     return "\n\n".join(parts) + "\n"

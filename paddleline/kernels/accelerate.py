@@ -123,6 +123,8 @@ class _Forward:
 
 def _is_worth_tracing(layer: nn.Layer) -> bool:
     parts = layer.sublayers(include_self=True)
+    if any(isinstance(part, nn.GRU | nn.LSTM | nn.SimpleRNN) for part in parts):
+        return False  # they fail under a trace
     vouched = [getattr(part, "traceable", False) for part in parts]
     known = [_is_from_traceable_package(type(part).__module__) for part in parts]
     is_heavy = layer.parameters() or any(vouched) or isinstance(layer, nn.MaxPool2D)

@@ -35,6 +35,10 @@ class ModelPart(ABC):
         """A user's ONNX model, with the inputs and outputs that the task's own have."""
         raise UserError(f"train.weights is {file}, but {data.info.task} takes no ONNX model.")
 
+    def distilled(self, model: Any, data: Cache, params: Any, recipe: Any, folder: Path) -> Model:
+        """A smaller network of another kind, for a task whose params have a `distill` section."""
+        raise NotImplementedError
+
     @abstractmethod
     def objective(self, model: Any, params: Any, data: Cache, teacher: Any) -> BaseObjective:
         """After pruning, and in quantization-aware training, the teacher is the former model."""

@@ -103,15 +103,18 @@ class _Parser:
     def add_pruning_sections(
         self, schemas: dict[str, type[Section]], branches: BranchParams
     ) -> None:
-        """Each pruned variant names the section that holds its budget."""
+        """Each pruned variant names the section that holds its budget, or its student."""
         budgets = list(branches.prune.values())
-        own = schemas["prune"]
+        kinds = {name: schemas[name] for name in ("prune", "distill") if name in schemas}
         for name in budgets:
-            if name == "branches" or schemas.setdefault(name, own) is not own:
+            is_student = "distill" in kinds and _has(self._document, (name, "student"))
+            own = schemas.setdefault(name, kinds["distill" if is_student else "prune"])
+            if name == "branches" or own not in kinds.values():
                 cause = f"points at {name}, which is not a pruning section"
                 self.faults.append(Fault(("branches", "prune"), cause))
-        if "prune" not in budgets and "prune" not in self._document:
-            del schemas["prune"]
+        for name in kinds:
+            if name not in budgets and name not in self._document:
+                del schemas[name]
 
     def refuse_other_sections(self, known: list[str]) -> None:
         unknown = [key for key in self._document if key not in known]

@@ -89,7 +89,9 @@ class _Guard:
         else:
             export_model(model, scratch)
             weights = model.weights()
-            names = [layer_of(key) for key in macs_by_weight(model) if weights[key].ndim == 4]
+            names = [
+                layer_of(key) for key in macs_by_weight(model) if np.ndim(weights.get(key, 0)) == 4
+            ]
         float_model = scratch / ONNX_FILE
         self.reference = self._measure(float_model)
         self.quantizer = Quantizer(

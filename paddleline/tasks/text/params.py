@@ -6,7 +6,7 @@ from paddleline.compress.prune import params as pruning
 from paddleline.search.params import BaseSearchParams
 from paddleline.tasks.text.data.params import Length, PreprocessParams
 from paddleline.tasks.text.labels.params import PrepareParams
-from paddleline.tasks.text.model.params import EncoderName, TrainParams
+from paddleline.tasks.text.model.params import DistillParams, EncoderName, TrainParams
 
 
 class SearchParams(BaseSearchParams):
@@ -27,4 +27,5 @@ SECTIONS = {
     "search": SearchParams,
     "train": TrainParams,
     "prune": PruneParams,
+    "distill": DistillParams,
 }

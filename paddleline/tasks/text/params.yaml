@@ -108,3 +108,13 @@ prune:
   lr: 2e-4
   distillation: 1  # the weight of learning base's outputs
   mimicry: 3  # and its last layer's states
+
+# A tiny classifier that base teaches. `branches.prune` names this section, as it does `prune`.
+distill:
+  student: cnn  # bag, which ignores the order of words; or gru
+  hidden: 384  # the width of its layers
+  vocabulary: 16000  # the commonest tokens to keep, beside those of train; null: all
+  copies: null  # altered ones of each text; null: as many as base had epochs
+  epochs: 3  # over the texts and all their copies
+  lr: 2e-3
+  mimicry: 10  # the weight of learning base's features, beside its outputs

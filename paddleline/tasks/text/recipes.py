@@ -38,6 +38,11 @@ _SEARCH = _COMMON | {
 }
 # A random head for few classes is learned in a few steps; a solved one's large weights add noise.
 _FOR_FEW_CLASSES: Settings = {"train.solve_head": 0, "train.lr": 1e-4}
+_WITH_A_STUDENT: Settings = {
+    "branches.prune": {"pruned": "prune", "student": "distill"},
+    "branches.quantize": ["base", "pruned", "student"],
+    "branches.export": ["base", "pruned", "student", "base-int8", "pruned-int8", "student-int8"],
+}
 _OWN_ENCODER = {"train.model", "train.weights"}
 
 
@@ -59,7 +64,12 @@ class TextRecipes(Recipes):
     def suggest(self, source: Path, settings: Settings) -> tuple[str, str]:
         if settings.keys() & BUDGETS and not settings.keys() & _OWN_ENCODER:
             return "search", "It finds the encoder that suits the budget"
-        return "default", "It fine-tunes a small encoder, and distils that into half its size"
+        return "default", "It fine-tunes a small encoder, and distils that into smaller models"
+
+    def overridden(self, base: Settings, settings: Settings) -> Settings:
+        has_own_branches = any(key.startswith("branches") for key in base | settings)
+        has_student = self.labels_whole_texts and not has_own_branches
+        return base | (_WITH_A_STUDENT if has_student else {}) | settings
 
     def fitted_to(self, prepare: Any, settings: Settings) -> Settings:
         listing = self.labels.previewed(prepare)

@@ -7,21 +7,25 @@ import numpy as np
 import pytest
 import sentences
 from bundles import bundle_of, scores_of, served
-from learners import compressed_text_model, trained
+from learners import compressed_text_model, int8_bundle, trained
 from samples import relative_error, run, write
 
 import paddleline
 from paddleline.data.loader import Loader
 from paddleline.data.tensors import stack
-from paddleline.errors import BadInput
+from paddleline.errors import BadInput, UserError
 from paddleline.kernels.accelerate import accelerated
-from paddleline.tasks.text.data.params import IDS, MASK
+from paddleline.models.cost import macs_by_weight
+from paddleline.models.storage import load_model, save_model
+from paddleline.tasks.text.data.params import IDS, MASK, as_inputs
 from paddleline.tasks.text.data.tokenizer import tokenized, tokenizer_of
+from paddleline.tasks.text.model.alteration import DROPPED, SIMILAR, altered
 from paddleline.tasks.text.model.checkpoints import downloaded, read_checkpoint
-from paddleline.tasks.text.model.params import ENCODERS, TrainParams
+from paddleline.tasks.text.model.params import ENCODERS, DistillParams, TrainParams
 from paddleline.tasks.text.model.part import PART, TextClassifier
 from paddleline.tasks.text.model.start import started
 from paddleline.tasks.text.model.vocabulary import narrowed
+from paddleline.training.params import fit_params_of
 
 pytestmark = pytest.mark.xdist_group("encoders")
 
@@ -117,6 +121,37 @@ def test_an_epoch_has_each_text_once_in_batches_of_similar_length(data, params):
     assert len(set(np.concatenate(batches))) == len(data.train) // 16 * 16
     words = [[len(data.train.text(row).split()) for row in rows] for rows in batches]
     assert max(max(own) - min(own) for own in words) <= 2
+
+
+@pytest.mark.parametrize("kind", ["bag", "cnn", "gru"])
+def test_a_student_learns_from_the_encoder_and_ships_in_int8(model, data, params, tmp_path, kind):
+    recipe = fit_params_of(params, "text")
+    settings = DistillParams(student=kind, hidden=32, vocabulary=1000, copies=9, lr=1e-2)
+    save_model(PART.distilled(model, data, settings, recipe, tmp_path / "work"), tmp_path / "model")
+    student = load_model(tmp_path / "model")
+    assert student.info.macs < sum(macs_by_weight(model).values()) / 2
+    predictor = paddleline.load(int8_bundle(student, data, recipe, tmp_path, least_kernels=2))
+    assert predictor.bundle.val["top1"] > 0.9
+    texts = ["rain and fog", "soup and bread, and then soup and bread and bread", "tennis match"]
+    together = predictor.predict(texts)
+    assert [own["labels"][0]["name"] for own in together] == ["weather", "food", "sport"]
+    for text, padded in zip(texts, together, strict=True):
+        assert scores_of(predictor.predict(text)[0]) == pytest.approx(scores_of(padded), abs=1e-4)
+    with pytest.raises(UserError, match="is a student"):
+        started(TextClassifier, TrainParams(weights=tmp_path / "model"), data)
+
+
+def test_altered_texts_keep_their_marks_and_most_tokens_and_gain_similar_ones():
+    words = np.repeat(np.random.default_rng(0).normal(size=(10, 16)), 9, axis=0)  # groups of nine
+    ids = np.array([0, *range(9, 90, 9), 1])
+    copies = [own[IDS] for own in altered([as_inputs(ids)], 2000, words, {0, 1}, seed=0)]
+    assert {(own[0], own[-1]) for own in copies} == {(0, 1)}
+    assert np.mean([len(own) - 2 for own in copies]) == pytest.approx(9 * (1 - DROPPED), rel=0.01)
+    inner = np.concatenate([own[1:-1] for own in copies])
+    assert np.mean(~np.isin(inner, ids)) == pytest.approx(SIMILAR, rel=0.2)
+    whole = np.array([own for own in copies if len(own) == len(ids)])
+    is_new = ~np.isin(whole, ids)
+    assert (whole // 9 == ids // 9)[is_new].all()
 
 
 def test_it_loses_layers_heads_width_and_tokens_and_is_served_in_int8(

@@ -10,6 +10,7 @@ from paddleline.data.tensors import Tensors
 from paddleline.tasks.text.data.info import CacheInfo, ModelInfo
 from paddleline.tasks.text.data.params import Preprocessing
 from paddleline.tasks.text.data.split import TextSplit
+from paddleline.tasks.text.data.taught import FEATURES_FILE, TaughtTexts
 from paddleline.tasks.text.data.tokenizer import checked_text, tokenized
 
 
@@ -31,6 +32,8 @@ class TextData(ClassDataPart):
     model_info = ModelInfo
 
     def open_split(self, stem: Path, classes: list[str], hints: Path | None = None) -> TextSplit:
+        if hints and (hints / FEATURES_FILE).exists():
+            return TaughtTexts(hints)
         return LabelledTexts(stem)
 
     def example_of(self, data: bytes, rules: Preprocessing) -> Tensors:

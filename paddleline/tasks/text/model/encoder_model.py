@@ -55,7 +55,7 @@ class EncoderModel(Model):
         return without_padding(self.logits_and_states(inputs)[1], inputs[MASK])
 
     def before_pruning(self, params: Any, split: TextSplit, kernels: Kernels) -> tuple[Self, Self]:
-        teacher = self._with_fewer_tokens(params.vocabulary, split) if params.vocabulary else self
+        teacher = self.with_fewer_tokens(params.vocabulary, split)
         batches = split.sample_inputs(teacher.info.preprocessing, _JUDGED_TEXTS, 4)
         blocks = teacher.network.encoder.blocks
         usual = math.sqrt(params.macs)
@@ -69,7 +69,9 @@ class EncoderModel(Model):
             shallower = with_fewer_layers(teacher, layers, batches)
         return teacher, with_fewer_heads(shallower, heads, batches)
 
-    def _with_fewer_tokens(self, common: int, split: TextSplit) -> Self:
+    def with_fewer_tokens(self, common: int | None, split: TextSplit) -> Self:
+        if not common:
+            return self
         rules = self.info.preprocessing
         tokenizer, rows = narrowed(rules.tokenizer, map(split.text, range(len(split))), common)
         weights = self.weights()

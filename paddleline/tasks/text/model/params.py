@@ -2,13 +2,21 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    field_validator,
+    model_validator,
+)
 
-from paddleline.config.section import Share, given
+from paddleline.config.section import Section, Share, given
 from paddleline.training.params import BaseTrainParams, TaughtFitParams
 
+Student = Literal["bag", "cnn", "gru"]
 MULTILINGUAL = "multilingual-minilm"
 ENCODERS = {
     "minilm-l3": "sentence-transformers/paraphrase-MiniLM-L3-v2",
@@ -32,6 +40,18 @@ def _is_listed(name: str) -> str:
 
 
 EncoderName = Annotated[str, AfterValidator(_is_listed)]
+
+
+class DistillParams(Section):
+    """For a branch under `branches.prune` that makes a tiny classifier in place of pruning."""
+
+    student: Student
+    hidden: int = Field(384, ge=8, le=4096)
+    vocabulary: int | None = Field(16_000, ge=1000)
+    copies: int | None = Field(None, ge=0, le=1000)
+    epochs: int = Field(3, ge=1, le=100_000)
+    lr: PositiveFloat = 2e-3
+    mimicry: NonNegativeFloat = 10
 
 
 class FitParams(TaughtFitParams):

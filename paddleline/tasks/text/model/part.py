@@ -1,10 +1,13 @@
 """How a text classifier starts, and what it learns from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import paddle
-from paddle import Tensor
+from paddle import Tensor, nn
 
 from paddleline.classes.model.objective import label_loss, logit_divergence, solved_head
 from paddleline.data.cache import Batch, Cache
@@ -13,18 +16,30 @@ from paddleline.kernels.accelerate import accelerated
 from paddleline.tasks.text.data.info import ModelInfo
 from paddleline.tasks.text.data.params import MASK
 from paddleline.tasks.text.data.part import LabelledTexts
+from paddleline.tasks.text.model.distillation import StudentObjective, distilled
 from paddleline.tasks.text.model.encoder import mean_state
 from paddleline.tasks.text.model.encoder_model import EncoderModel
 from paddleline.tasks.text.model.objective import EncoderObjective, EncoderStep
 from paddleline.tasks.text.model.params import FitParams, TrainParams
 from paddleline.tasks.text.model.start import say_share_cut_off, started
+from paddleline.tasks.text.model.students import StudentNetwork
 from paddleline.training.devices import upload
+from paddleline.training.objective import BaseObjective
 from paddleline.training.part import ModelPart
 
 
 class TextClassifier(EncoderModel):
     info: ModelInfo
     pooled = True
+
+    @property
+    def is_student(self) -> bool:
+        return "depth" not in self.info.options
+
+    def network_factory(self, architecture: str) -> Callable[..., nn.Layer]:
+        if self.is_student:
+            return partial(StudentNetwork, kind=architecture)
+        return super().network_factory(architecture)
 
     def head_width(self) -> int:
         return len(self.info.classes)
@@ -59,8 +74,15 @@ class TextModelPart(ModelPart):
 
     def objective(
         self, model: TextClassifier, params: FitParams, data: Cache, teacher: TextClassifier | None
-    ) -> Objective:
+    ) -> BaseObjective:
+        if model.is_student:
+            return StudentObjective(model, params)
         return Objective(model, params, teacher)
+
+    def distilled(
+        self, model: TextClassifier, data: Cache, params: Any, recipe: Any, folder: Path
+    ) -> Any:
+        return distilled(model, data, params, recipe, folder)
 
 
 def _solve_head(model: TextClassifier, texts: LabelledTexts, params: TrainParams) -> None:
