@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 from imports import ROOT
 from samples import colour_dataset, run
-from workspaces import TINY, TWO_VARIANTS, path_without_ours, ran, summary, verbosely
+from workspaces import TINY, TWO_VARIANTS, path_without_ours, ran, set_params, summary, verbosely
 
 RELEASE = "d4b08a2"
 # Run by the release, it leaves the checkpoint of an interrupted second training.
@@ -47,7 +47,9 @@ def test_a_workspace_of_the_first_release_comes_forward(tmp_path):
 
     workspace = tmp_path / "work"
     unusual = {"train.label_smoothing": 0.05, "train.lr": 0.005, "train.augment.flip": 0.4}
-    options = [f"--set={key}={value}" for key, value in (TINY | TWO_VARIANTS | unusual).items()]
+    settings = TINY | TWO_VARIANTS | unusual
+    later = {"export.runtime": settings.pop("export.runtime")}
+    options = [f"--set={key}={value}" for key, value in settings.items()]
     released("paddleline", "init", workspace, "--data", colour_dataset(tmp_path / "data"), *options)
     released("dvc", "repro", cwd=workspace)
     released("python", "-c", INTERRUPTED, cwd=workspace)
@@ -59,6 +61,7 @@ def test_a_workspace_of_the_first_release_comes_forward(tmp_path):
     assert "paddleline sync" in run("snakemake", "-n", cwd=workspace, status=None).text
     run("paddleline", "sync", cwd=workspace)
     assert "task: classification" in (workspace / "params.yaml").read_text()
+    set_params(workspace, **later)
     assert not (workspace / "paddleline/models/families").exists()
     assert "resuming after epoch 2" in verbosely(workspace, "snakemake")
     after = summary(workspace)["variants"]["base"]

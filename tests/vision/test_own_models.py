@@ -159,6 +159,7 @@ def test_timms_mobilenet_reaches_a_served_bundle_with_timms_answers(
     network, rows = "mobilenetv3_large_100", list(IMAGENET_ROWS.values())
     expected = reference("timms_classifier", f"{network}.ra_in1k", rows, photos, tmp_path)
     options = ["--weights", tmp_path / f"model.{suffix}", "--classes", ",".join(IMAGENET_ROWS)]
+    options.append("--set=export.runtime=onnxruntime")  # in bf16, the logits would differ
     if suffix == "pth":
         options += ["--recipe=existing", f"--set=train.model={network}"]
     run("paddleline", "init", tmp_path / "work", "--data", tmp_path / "data", *options)

@@ -40,6 +40,7 @@ _SEARCH = _COMMON | {
 _FOR_FEW_CLASSES: Settings = {"train.solve_head": 0, "train.lr": 1e-4}
 _WITH_A_STUDENT: Settings = {
     "branches.prune": {"pruned": "prune", "student": "distill"},
+    "distill.student": "cnn",  # which also adds the section to an earlier release's params
     "branches.quantize": ["base", "pruned", "student"],
     "branches.export": ["base", "pruned", "student", "base-int8", "pruned-int8", "student-int8"],
 }

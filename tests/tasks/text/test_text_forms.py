@@ -6,6 +6,7 @@ import json
 
 import openpyxl
 import pytest
+from imports import ROOT
 from samples import problems, write, write_images
 from sentences import audited, json_lines, topical
 
@@ -13,8 +14,9 @@ from paddleline.errors import UserError
 from paddleline.labels.part import recognised_task
 from paddleline.tasks.text import PAIR_MARK
 from paddleline.tasks.text.recipes import is_english
-from paddleline.workspace.create import create_workspace
+from paddleline.workspace.create import create_workspace, update_workspace
 from paddleline.workspace.documents import read_document
+from paddleline.workspace.params import load_params
 
 ROWS = [*topical(30), ('she said "yes, 好" ; and left', "food"), ("crème | brûlée", "sport")]
 HEADED = [("text", "label"), *ROWS]
@@ -305,3 +307,13 @@ def test_a_workspace_for_few_classes_tunes_a_small_vocabulary_and_solves_no_head
     assert params["train"]["solve_head"] == solved_on
     assert params["train"]["freeze"] == frozen
     assert params["prune"]["epochs"] is None, "or recovery would outlast the minutes"
+
+
+def test_an_earlier_releases_workspace_for_texts_gains_a_student_with_its_recipe(tmp_path):
+    file = write(tmp_path / "a.csv", delimited([("text", "label"), *topical(120)]))
+    work = tmp_path / "work"
+    create_workspace(work, str(file), {}, "finetune", git=False)
+    write(work / "params.yaml", (ROOT / "tests/stored/v1-tasks/text/params.yaml").read_text())
+    update_workspace(work, str(file), {}, "auto", {})
+    params = load_params(work / "params.yaml")
+    assert params[params["branches"].prune["student"]].student == "cnn"
