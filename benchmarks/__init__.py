@@ -1,11 +1,11 @@
 """One module per benchmark. Its docstring is its method, and `measure` yields its table's rows."""
 
 CHAPTERS = {
-    "The search": ("against_scripts", "budgets"),
+    "The search": ("answers", "against_scripts", "budgets", "within_budgets"),
     "Detection": ("against_nano", "detectors", "detector_training"),
     "Masks": ("against_deeplab", "against_mask_rcnn", "mask_families", "tiles"),
     "Video": ("clips",),
-    "Text": ("against_transformers", "encoder_training"),
+    "Text": ("against_transformers", "students", "encoder_training"),
     "The pipeline": ("default_pipeline", "overhead", "finetune", "examples"),
     "Training": (
         "training_speed", "every_processor", "kernels", "train_stage", "time_to_accuracy",
@@ -13,5 +13,5 @@ CHAPTERS = {
     ),
     "Compression": ("compression", "torch_pruning", "pruning_search", "int8"),
     "Data": ("loader", "data_scale"),
-    "Deployment": ("agreement", "serving", "serving_limits", "light_install"),
+    "Deployment": ("interfaces", "agreement", "serving", "serving_limits", "light_install"),
 }  # fmt: skip

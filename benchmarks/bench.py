@@ -27,6 +27,7 @@ HERE = Path(__file__).parent
 ROOT = HERE.parent
 SCRATCH = ROOT / ".paddleline/benchmarks"
 HELD_OUT = {"prepare.splits.use_val_as": "test"}  # so that no choice sees flowers' val
+AS_PEERS_ARE_TIMED = {"report.latency_of": "network", "export.runtime": "onnxruntime"}
 RUNS = SCRATCH / "scripts"  # a run beside a peer takes many minutes, so each is kept
 SEEDS = (0, 1, 2)
 TEXTS = ("banking77", "sst2", "wnut17")  # which share one archive
@@ -70,8 +71,7 @@ def workspace(
         sync(folder)
         shutil.copy(folder / _FIRST_PARAMS, folder / "params.yaml")
     else:
-        settings = {"report.latency_of": "network"} | settings  # as the peers' files are timed
-        create_workspace(emptied(name), data and str(data), settings, recipe)
+        create_workspace(emptied(name), data and str(data), AS_PEERS_ARE_TIMED | settings, recipe)
         shutil.copy(folder / "params.yaml", folder / _FIRST_PARAMS)
     return Workspace(folder)
 
