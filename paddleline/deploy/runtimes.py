@@ -25,7 +25,7 @@ from paddleline.data.tensors import (
 )
 from paddleline.deploy.bundle import Bundle
 from paddleline.errors import UserError
-from paddleline.models.cpu_runtimes import CPU_RUNTIMES, can_run, open_graph
+from paddleline.models.cpu_runtimes import CPU_RUNTIMES, IN_BF16, can_run, open_graph
 from paddleline.models.info import DECODER_FILE, ONNX_FILE, PADDLE_FILES
 from paddleline.models.runtime import RUNTIME, Runner, Runtime, SessionRunner
 from paddleline.quiet import quiet_imports
@@ -122,9 +122,13 @@ def _has_decoder(files: list[Path]) -> bool:
 
 
 def present_runtimes(bundle: Bundle) -> list[str]:
-    """Those that are installed, and that the bundle has files for."""
+    """Those that are installed, and that the bundle has files for.
+
+    bf16 changes the answers, so it counts only for a bundle that was scored in it.
+    """
     has_files = (n for n, kind in RUNTIMES.items() if bundle.checksums.keys() >= set(kind.files))
-    return [name for name in has_files if RUNTIMES[name].is_installed()]
+    scored = (name for name in has_files if name != IN_BF16 or name == bundle.runtime)
+    return [name for name in scored if RUNTIMES[name].is_installed()]
 
 
 def _on_cpu(name: str, needs: str, file: str = ONNX_FILE) -> Kind:

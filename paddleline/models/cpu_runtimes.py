@@ -13,13 +13,13 @@ from paddleline.models.runtime import RUNTIME, Runner, Runtime
 
 CpuRuntime = Literal["onnxruntime", "openvino", "openvino-bf16"]
 CPU_RUNTIMES: tuple[CpuRuntime, ...] = get_args(CpuRuntime)
-_BF16 = "openvino-bf16"
+IN_BF16 = "openvino-bf16"
 
 
 def can_run(name: str) -> bool:
     if name == RUNTIME:
         return True
-    return bool(find_spec("openvino")) and (name != _BF16 or _has_bf16())
+    return bool(find_spec("openvino")) and (name != IN_BF16 or _has_bf16())
 
 
 def allowed_runtimes(setting: str) -> list[CpuRuntime]:
@@ -48,7 +48,7 @@ def open_graph(
     """Any thread may run it. `callers` of them can at once, on `threads` threads each."""
     if name == RUNTIME:
         return Runtime(file, threads)
-    return _OpenVino(file, "bf16" if name == _BF16 else "f32", inputs, outputs, threads, callers)
+    return _OpenVino(file, "bf16" if name == IN_BF16 else "f32", inputs, outputs, threads, callers)
 
 
 class _OpenVino(Runner):

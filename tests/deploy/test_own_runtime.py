@@ -11,6 +11,7 @@ from samples import encoded, picture, run
 import paddleline
 from paddleline.deploy import packing
 from paddleline.deploy.bundle import open_bundle
+from paddleline.deploy.runtimes import present_runtimes
 from paddleline.errors import UserError
 from paddleline.models import cpu_runtimes
 from paddleline.models.runtime import Runtime
@@ -70,6 +71,15 @@ def test_a_faster_runtime_is_taken_unless_it_loses_accuracy(
 
     monkeypatch.setattr(packing, "open_graph", lambda name, file, *_: Distorted(file, 1))
     assert open_bundle(bundle_of(model, colours, tmp_path, faster=["openvino"])).runtime == expected
+
+
+def test_bf16_is_offered_only_for_a_bundle_that_was_scored_in_it(in_openvino, monkeypatch):
+    monkeypatch.setattr(cpu_runtimes, "_has_bf16", lambda: True)
+    bundle = open_bundle(in_openvino)
+    assert "openvino-bf16" not in present_runtimes(bundle)
+    assert "openvino-bf16" in present_runtimes(
+        bundle.model_copy(update={"runtime": "openvino-bf16"})
+    )
 
 
 def test_bf16_is_scored_where_the_processor_has_it_and_refused_elsewhere(model, colours, tmp_path):
