@@ -19,6 +19,7 @@ from paddleline.sources.source import Folder, source_and_labels
 from paddleline.workspace.code import installed_library, sync, template_of
 from paddleline.workspace.documents import read_document, write_document
 from paddleline.workspace.links import WATCHING, has_linked_folders
+from paddleline.workspace.migration import ADDED_KEYS
 from paddleline.workspace.params import parse_params
 from paddleline.workspace.recipes import (
     INPUT_KEYS,
@@ -113,8 +114,8 @@ def default_params_with(settings: dict[str, Any], name: str = "params.yaml") -> 
     if task_folder and (task_folder / "params.yaml").exists():
         params.update(read_document(task_folder / "params.yaml"))
         params["prepare"]["builds_on"] = base_of(task_folder.name)
-        params["prepare"].setdefault("watch", [])
-        params["prepare"].setdefault("watched", NO_INPUT.as_posix())
+        for (section, key), value in ADDED_KEYS.items():  # which dvc.yaml reads for any task
+            params[section].setdefault(key, value)
     apply_settings(params, settings)
     parse_params(params, name)
     return params

@@ -12,7 +12,7 @@ from paddleline.errors import UserError
 from paddleline.workspace.documents import read_document, read_limited, write_document
 from paddleline.workspace.params import ADDED_SECTIONS
 
-_ADDED_KEYS: dict[tuple[str, str], Any] = {
+ADDED_KEYS: dict[tuple[str, str], Any] = {
     ("search", "timings"): NO_INPUT.as_posix(),
     ("export", "runtime"): "auto",
     ("prepare", "watched"): NO_INPUT.as_posix(),
@@ -45,7 +45,7 @@ def migrate(params: Path, defaults: Path) -> bool:
     """
     document = read_document(params)
     sections = missing_sections(params)
-    keys = [(*own, _ADDED_KEYS[own]) for own in _missing_keys(document)]
+    keys = [(*own, ADDED_KEYS[own]) for own in _missing_keys(document)]
     report = document.get("report") if isinstance(document, dict) else None
     if isinstance(report, dict) and report and "latency_of" not in report:
         # A limit from before there was this key was on the network.
@@ -70,9 +70,7 @@ def migrate(params: Path, defaults: Path) -> bool:
 def _missing_keys(document: Any) -> list[tuple[str, str]]:
     sections = document if isinstance(document, dict) else {}
     filled = {name for name, own in sections.items() if isinstance(own, dict) and own}
-    return [
-        (name, key) for name, key in _ADDED_KEYS if name in filled and key not in sections[name]
-    ]
+    return [(name, key) for name, key in ADDED_KEYS if name in filled and key not in sections[name]]
 
 
 def _with_key(text: bytes, section: CommentedMap, entry: str) -> bytes:
