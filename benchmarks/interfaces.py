@@ -1,10 +1,11 @@
 """An answer through each interface
 
-The bundles are those of the sections on budgets, and a tagger that had one epoch on wnut17. A small
-input is one of val's own. A large one is that enlarged: a photo to 4000 x 3000, a clip to
-1920 x 1080, and a text to 2,000 words. Python and the server are timed in turns on one core, with
-the model loaded, and the server over loopback. The command line is a whole `paddleline predict`,
-which starts Python and loads the model: the median of three.
+The bundles are those of the sections on budgets and on the student. For masks and tagging they are
+the default networks in float, after a few epochs on camvid, pennfudan and wnut17. A small input is
+one of val's own. A large one is that enlarged: a photo to 4000 x 3000, a clip to 1920 x 1080, and a
+text to 2,000 words. Python and the server are timed in turns on one core, with the model loaded,
+and the server over loopback. The command line is a whole `paddleline predict`, which starts Python
+and loads the model: the median of three.
 """
 
 from collections.abc import Callable, Iterator
@@ -31,6 +32,13 @@ from paddleline.measure.latency import time_in_turns
 
 FORMATS = {"Python, ms": "{:,.1f}", "Server, ms": "{:,.1f}", "Command line, s": "{:.1f}"}
 WORDS = 2000
+BRIEF_EPOCHS = {"camvid": 3, "pennfudan": 8, "wnut17": 1}
+
+
+def briefly_trained(data: str) -> Path:
+    base_alone = {"branches.quantize": [], "branches.export": ["base"]}
+    settings = base_alone | {"train.epochs": BRIEF_EPOCHS[data]}
+    return shipped_by(f"brief-{data}", data, settings, "finetune")
 
 
 def enlarged_clip(file: Path) -> bytes:
@@ -92,6 +100,5 @@ def _on_the_wall(call: Callable[[], object], round_: int) -> list[float]:
 def measure() -> Iterator[Row]:
     cv2.setNumThreads(1)
     runs = [answers.ours("flowers", 0), *map(within_budget, BUDGETS_MS), students.taught()]
-    runs.append(shipped_by("tagger", "wnut17", {"train.epochs": 1}, "finetune"))
-    for kept in runs:
+    for kept in [*runs, *map(briefly_trained, BRIEF_EPOCHS)]:
         yield from rows_for(kept)

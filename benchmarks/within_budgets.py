@@ -1,4 +1,4 @@
-"""Boxes, masks and clips within a budget
+"""Boxes and clips within a budget
 
 One run each of `init --max-latency-ms` and `snakemake --cores 8`, held to one core by `taskset`
 while the other was busy. Each budget is about two fifths of the time of the model that we train
@@ -18,7 +18,7 @@ from paddleline.workspace.budget import budget_settings
 
 FORMATS = {"Score": "{:.1%}", "Budget, ms": "{:g}", "ms": "{:.1f}", "Share of the budget": "{:.0%}"}
 LOSES = {"Share of the budget": lambda share: share > 1}
-BUDGETS_MS = {"bccd": 6.7, "pennfudan": 10.5, "camvid": 16, "hockey": 18.5}
+BUDGETS_MS = {"bccd": 6.7, "hockey": 18.5}
 _SUFFIXES = {"hockey": "mp4", "banking77": "txt", "wnut17": "txt"}
 _SPARED: Row = {"benchmark.runtimes": [], "review.network": None}  # they do not sway the verdict
 
