@@ -5,7 +5,7 @@ the default networks in float, after a few epochs on camvid, pennfudan and wnut1
 one of val's own. A large one is that enlarged: a photo to 4000 x 3000, a clip to 1920 x 1080, and a
 text to 2,000 words. Python and the server are timed in turns on one core, with the model loaded,
 and the server over loopback. The command line is a whole `paddleline predict`, which starts Python
-and loads the model: the median of three.
+and loads the model: the median of three. So briefly trained, the tagger finds no spans.
 """
 
 from collections.abc import Callable, Iterator

@@ -80,14 +80,21 @@ def create_app(batcher: Batcher, limits: Limits, name: str) -> FastAPI:
 
 def run_server(app: FastAPI, host: str, port: int) -> None:
     """On SIGTERM it stops listening, and answers what it has accepted."""
+    listener = listen(host, port)
+    address = f"[{host}]" if ":" in host else host
+    console.print(f"Serving at http://{address}:{listener.getsockname()[1]}")
+    Server(app).run([listener])
+
+
+def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
     except OSError as error:
         raise UserError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
-    address = f"[{host}]" if ":" in host else host
-    console.print(f"Serving at http://{address}:{listener.getsockname()[1]}")
-    Server(app).run([listener])
+    # Otherwise, on a connection that is kept open, a body waits 40 ms for its headers' ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
 
 
 async def _file_in(request: Request) -> bytes:

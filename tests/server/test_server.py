@@ -18,6 +18,7 @@ from tritonclient import http as triton
 from tritonclient.utils import InferenceServerException
 
 import paddleline
+from paddleline.server.app import listen
 
 pytestmark = pytest.mark.xdist_group("server")
 
@@ -171,3 +172,10 @@ def test_a_key_is_needed_a_full_queue_sheds_and_sigterm_finishes_what_was_accept
 def test_a_port_in_use_is_a_clear_error(url, bundle):
     done = run("paddleline", "serve", bundle, "--port", urlsplit(url).port, status=1)
     assert done.stderr.startswith("error: Cannot listen")
+
+
+def test_a_connection_sends_each_answer_without_waiting_for_an_acknowledgement():
+    with listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
+        accepted, _ = listener.accept()
+        with accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
