@@ -3,7 +3,8 @@
 One run each of `init --max-latency-ms` and `snakemake --cores 8`, held to one core by `taskset`
 while the other was busy. Each budget is about two fifths of the time of the model that we train
 with no settings. The recommended bundle is then timed again by `paddleline benchmark`, from val's
-files to the answer. Scores are on the test split, and from one seed.
+files to the answer. Scores are on the test split, and from one seed. For hockey no variant met the
+budget, so its row has the nearest.
 """
 
 import shutil
