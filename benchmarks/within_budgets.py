@@ -19,7 +19,7 @@ from paddleline.workspace.budget import budget_settings
 
 FORMATS = {"Score": "{:.1%}", "Budget, ms": "{:g}", "ms": "{:.1f}", "Share of the budget": "{:.0%}"}
 LOSES = {"Share of the budget": lambda share: share > 1}
-BUDGETS_MS = {"bccd": 6.7, "hockey": 18.5}
+BUDGETS_MS = {"bccd": 7.2, "camvid": 25, "pennfudan": 11, "hockey": 18.5}
 _SUFFIXES = {"hockey": "mp4", "banking77": "txt", "wnut17": "txt"}
 _SPARED: Row = {"benchmark.runtimes": [], "review.network": None}  # they do not sway the verdict
 

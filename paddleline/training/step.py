@@ -161,6 +161,7 @@ class TrainingStep:
         if self._averages:
             # A short memory at first, or the random start would linger for thousands of steps.
             decay = min(self._params.ema, (1 + step) / (10 + step))
+            share = paddle.to_tensor(1 - decay, "float32")  # or each `lerp_` would make it anew
             with paddle.no_grad():
                 for key, tensor in self._model.network.state_dict().items():
-                    self._averages[key].lerp_(tensor, 1 - decay)
+                    self._averages[key].lerp_(tensor, share)

@@ -10,12 +10,14 @@ from paddle import nn
 from paddleline.errors import UserError
 from paddleline.models.model import is_within, layer_of
 from paddleline.vision.backbones.catalog import CATALOG
-from paddleline.vision.backbones.dense_names import Architecture, architecture_among
+from paddleline.vision.backbones.dense_names import LIGHT, Architecture, architecture_among
 from paddleline.vision.backbones.feature_maps import Backbone
 from paddleline.vision.backbones.image_model import ImageModel
 from paddleline.vision.backbones.networks import catalog_factory
 
 _RESNET_OPTIONS = ("deformable", "projection")
+# The usual neck and head would take as long as one of these does.
+_SMALL_BACKBONES = ("mobilenetv3_small", "mobilenetv4_conv_small", "mobilenetv2_050", "lcnet_0")
 
 
 class DenseModel(ImageModel):
@@ -23,10 +25,17 @@ class DenseModel(ImageModel):
     families: ClassVar[Mapping[str, Callable[..., nn.Layer]]]
     backbone_layer: ClassVar[str]
     levels: ClassVar[int]  # how many maps the backbone gives, at most
+    narrow: ClassVar[Mapping[str, int]] = {}  # the light family's options on a small backbone
 
     @classmethod
     def parts_of(cls, architecture: str) -> Architecture:
         return architecture_among(list(cls.families), architecture)
+
+    @classmethod
+    def suited_options(cls, architecture: str) -> dict[str, int]:
+        """For a new model. A stored one has its own."""
+        family, backbone = cls.parts_of(architecture)
+        return dict(cls.narrow) if family == LIGHT and backbone.startswith(_SMALL_BACKBONES) else {}
 
     def class_keys(self) -> list[str]:
         """The weights that have a row for each class."""

@@ -33,7 +33,8 @@ def started(model_class: type[M], info: Any, params: Any) -> M:
     if file and file.info and file.info.task == info.task:
         return _continued(_earlier(model_class, file), info, params.seed, file.name)
     implied = implied_options(backbone, file) if file and not file.info else {}
-    model = model_class(info.model_copy(update={"options": implied | info.options}), params.seed)
+    options = model_class.suited_options(info.architecture) | implied | info.options
+    model = model_class(info.model_copy(update={"options": options}), params.seed)
     if file:
         model.set_weights(_backbone_weights(model, file, implied))
     return model

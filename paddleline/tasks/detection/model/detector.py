@@ -25,6 +25,7 @@ class Detector(DenseModel):
     task = TASK
     backbone_layer = "stack.backbone"
     levels = 3
+    narrow: ClassVar[dict[str, int]] = {"width": 64}
     families: ClassVar[dict[str, Callable[..., nn.Layer]]] = {
         "light": Light,
         "picodet": PicoDet,

@@ -20,6 +20,7 @@ from paddleline.tasks.instances.model.families import SIDE, cascade_rcnn, light,
 class InstanceSegmenter(Detector):
     task = TASK
     backbone_layer = f"detector.{Detector.backbone_layer}"
+    narrow: ClassVar[dict[str, int]] = {"width": 64, "mask_width": 32}
     families: ClassVar[dict[str, Callable[..., nn.Layer]]] = {
         "light": light,
         "mask_rcnn": mask_rcnn,

@@ -18,6 +18,7 @@ class Segmenter(DenseModel):
     info: ModelInfo
     backbone_layer = "backbone"
     levels = 5
+    narrow: ClassVar[dict[str, int]] = {"width": 48}
     families: ClassVar[dict[str, Callable[..., nn.Layer]]] = {
         "light": Light,
         "deeplabv3p": DeepLabV3Plus,
