@@ -8,13 +8,16 @@ stages:
     foreach: ${prepare.watch}
     do:
       cmd: python -m stages watch source=@prepare.source labels=@prepare.labels code=@train.code weights=@train.weights
-        unlabelled=@search.unlabelled calibration=@quantize.calibration out=results/links.txt
+        unlabelled=@search.unlabelled calibration=@quantize.calibration added=@prepare.added
+        scope=@export.out_of_scope out=results/links.txt
       meta: {cpus: 1, brief: true}
       always_changed: true  # DVC does not look into links to folders
-      params: [prepare.source, prepare.labels, train.code, train.weights, search.unlabelled, quantize.calibration]
+      params: [prepare.source, prepare.labels, train.code, train.weights, search.unlabelled, quantize.calibration,
+        prepare.added, export.out_of_scope]
       outs: [results/links.txt]
       deps: ["${prepare.source}", "${prepare.labels}", "${train.code}", "${train.weights}", "${search.unlabelled}",
-        "${quantize.calibration}", stages/watch.py, paddleline/workspace/links.py, paddleline/sources]
+        "${quantize.calibration}", "${prepare.added}", "${export.out_of_scope}",
+        stages/watch.py, paddleline/workspace/links.py, paddleline/sources]
 
   prepare:
     cmd: python -m stages prepare params=@prepare out_audit=results/prepare/audit.json
@@ -22,7 +25,7 @@ stages:
     meta: {cpus: 8}
     params: [prepare]
     outs: [results/prepare/audit.json, results/prepare/manifest.jsonl, results/prepare/pictures.json]
-    deps: ["${prepare.source}", "${prepare.labels}", "${prepare.corrections}", "${prepare.watched}",
+    deps: ["${prepare.source}", "${prepare.labels}", "${prepare.corrections}", "${prepare.added}", "${prepare.watched}",
       stages/prepare.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/labels,
       paddleline/vision/images, paddleline/vision/labels, paddleline/vision/drawing.py, paddleline/spreadsheet.py,
       paddleline/vision/clips,
@@ -31,12 +34,13 @@ stages:
       "paddleline/tasks/${prepare.builds_on}/labels"]
 
   preprocess:
-    cmd: python -m stages preprocess params=@preprocess source=@prepare.source manifest=results/prepare/manifest.jsonl
-      out_cache=results/preprocess/cache out_originals=results/preprocess/originals
+    cmd: python -m stages preprocess params=@preprocess source=@prepare.source added=@prepare.added
+      manifest=results/prepare/manifest.jsonl out_cache=results/preprocess/cache
+      out_originals=results/preprocess/originals
     meta: {cpus: 8}
-    params: [preprocess, preprocess.size, prepare.source]  # DVC's run cache overlooks a `size` that is not named
+    params: [preprocess, preprocess.size, prepare.source, prepare.added]  # DVC's run cache overlooks an unnamed `size`
     outs: [results/preprocess/cache, results/preprocess/originals]
-    deps: ["${prepare.source}", "${prepare.watched}", results/prepare/manifest.jsonl,
+    deps: ["${prepare.source}", "${prepare.added}", "${prepare.watched}", results/prepare/manifest.jsonl,
       stages/preprocess.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/models,
       paddleline/vision/images,
       paddleline/vision/clips, paddleline/classes/data,
@@ -54,10 +58,10 @@ stages:
   probe:
     foreach: ${search.networks}
     do:
-      cmd: python -m stages probe sizes=@search.sizes samples=@search.images cache_dir=results/preprocess/cache
-        out=results/search/networks/${item}
+      cmd: python -m stages probe sizes=@search.sizes frozen=@search.frozen samples=@search.images
+        cache_dir=results/preprocess/cache out=results/search/networks/${item}
       meta: {cpus: 1}
-      params: [search.sizes, search.images]
+      params: [search.sizes, search.frozen, search.images]
       outs: ["results/search/networks/${item}"]
       deps: [results/preprocess/cache,
         stages/probe.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/models, paddleline/kernels,
@@ -80,6 +84,9 @@ stages:
       outs: [results/search/base/hints]
       deps: ["${search.unlabelled}", "${prepare.watched}", results/preprocess/cache, results/preprocess/originals,
         stages/teach.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/models, paddleline/kernels,
+        paddleline/labels, paddleline/deploy, paddleline/spreadsheet.py, paddleline/classes/inference,
+        paddleline/vision/inference.py, paddleline/vision/drawing.py,
+        "paddleline/tasks/${prepare.task}/inference", "paddleline/tasks/${prepare.builds_on}/inference",
         paddleline/training, paddleline/compress/quantize, paddleline/search/candidates, paddleline/vision/backbones,
         paddleline/vision/images,
         paddleline/vision/clips, paddleline/classes/data, paddleline/classes/metric, paddleline/classes/model,
@@ -92,11 +99,11 @@ stages:
   survey:
     foreach: ${search.variants}
     do:
-      cmd: python -m stages survey networks=@search.networks sizes=@search.sizes threads=@benchmark.threads
+      cmd: python -m stages survey networks=@search.networks frozen=@search.frozen threads=@benchmark.threads
         runtime=@export.runtime device=@train.device networks_dir=results/search/networks cache_dir=results/preprocess/cache
         originals=results/preprocess/originals out=results/search/survey.json
       meta: {cpus: 64, alone: true, gpus: one}
-      params: [search.networks, search.sizes, benchmark.threads, export.runtime, train.device]
+      params: [search.networks, search.frozen, benchmark.threads, export.runtime, train.device]
       outs: [results/search/survey.json]
       deps: [results/search/networks, results/preprocess/cache, results/preprocess/originals,
         stages/survey.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/models, paddleline/kernels,
@@ -112,11 +119,12 @@ stages:
   choose:
     foreach: ${search.variants}
     do:
-      cmd: python -m stages choose params=@search goal=@report epochs=@train.epochs networks_dir=results/search/networks
-        survey=results/search/survey.json hints=results/search/base/hints out_base=results/search/base/plan.json
-        out_finalists=results/search/finalists out_account=results/benchmark/base.search.json
+      cmd: python -m stages choose params=@search goal=@report epochs=@train.epochs branches=@branches
+        networks_dir=results/search/networks survey=results/search/survey.json hints=results/search/base/hints
+        out_base=results/search/base/plan.json out_finalists=results/search/finalists
+        out_account=results/benchmark/base.search.json
       meta: {cpus: 1, brief: true}
-      params: [search, report, train.epochs]
+      params: [search, report, train.epochs, branches]
       outs: [results/search/base/plan.json, results/search/finalists, results/benchmark/base.search.json]
       deps: ["${search.timings}", results/search/networks, results/search/survey.json, results/search/base/hints,
         stages/choose.py, paddleline/config, paddleline/measure/params.py, paddleline/search]
@@ -215,9 +223,10 @@ stages:
       meta: {cpus: 1}
       params: [export, search.timings]
       outs: ["results/export/${item}"]
-      deps: ["results/models/${item}", results/preprocess/cache, "${search.timings}",
-        paddleline/measure/fastest.py, paddleline/measure/latency.py,
+      deps: ["results/models/${item}", results/preprocess/cache, "${search.timings}", "${export.out_of_scope}",
+        "${prepare.watched}", paddleline/measure/fastest.py, paddleline/measure/latency.py,
         stages/export.py, paddleline/config, paddleline/data, paddleline/models, paddleline/kernels, paddleline/training,
+        paddleline/sources, paddleline/labels,
         paddleline/deploy, paddleline/vision/backbones, paddleline/vision/images, paddleline/vision/inference.py,
         paddleline/vision/drawing.py, paddleline/spreadsheet.py,
         paddleline/vision/clips, paddleline/classes/data, paddleline/classes/inference, paddleline/classes/metric,
@@ -231,11 +240,12 @@ stages:
   evaluate:
     foreach: ${branches.export}
     do:
-      cmd: python -m stages evaluate bundle=results/export/${item} originals=results/preprocess/originals
-        out=results/evaluate/${item}.json out_outputs=results/evaluate/${item}.safetensors
+      cmd: python -m stages evaluate bundle=results/export/${item} model_dir=results/models/${item}
+        originals=results/preprocess/originals out=results/evaluate/${item}.json
+        out_outputs=results/evaluate/${item}.safetensors
       meta: {cpus: 1}
       outs: ["results/evaluate/${item}.json", "results/evaluate/${item}.safetensors"]
-      deps: ["results/export/${item}", results/preprocess/originals,
+      deps: ["results/export/${item}", "results/models/${item}", results/preprocess/originals,
         stages/evaluate.py, paddleline/config, paddleline/data, paddleline/models, paddleline/deploy, paddleline/measure,
         paddleline/vision/images, paddleline/vision/inference.py, paddleline/vision/drawing.py, paddleline/spreadsheet.py,
         paddleline/vision/clips, paddleline/classes/data, paddleline/classes/inference, paddleline/classes/metric,
@@ -255,6 +265,7 @@ stages:
       outs: ["results/benchmark/${item}.json"]
       deps: ["results/export/${item}", results/export/base, results/preprocess/originals,
         stages/benchmark.py, paddleline/config, paddleline/data, paddleline/models, paddleline/deploy, paddleline/measure,
+        paddleline/classes/metric,
         paddleline/vision/images, paddleline/vision/inference.py, paddleline/vision/drawing.py, paddleline/spreadsheet.py,
         paddleline/vision/clips, paddleline/classes/data, paddleline/classes/inference,
         paddleline/outputs.py,
@@ -289,6 +300,7 @@ stages:
     outs: [results/review/suspects.csv, results/review/review.json]
     deps: ["${review.bundle}", results/prepare/manifest.jsonl, results/preprocess/cache, results/preprocess/originals,
       stages/review.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/labels, paddleline/models,
+      paddleline/classes/metric, "paddleline/tasks/${prepare.task}/metric", "paddleline/tasks/${prepare.builds_on}/metric",
       paddleline/kernels, paddleline/training, paddleline/deploy, paddleline/spreadsheet.py, paddleline/vision/backbones,
       paddleline/vision/images,
       paddleline/vision/clips, paddleline/classes/data, paddleline/classes/model,

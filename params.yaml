@@ -16,6 +16,7 @@ prepare:
   source: data/fashion-mnist.tar.gz  # a folder or an archive
   labels: data/none  # a label file, or a folder of them; without, they are found in the source
   corrections: data/none  # your edited copy of mistakes.csv or suspects.csv, which overlays the labels
+  added: data/none  # a folder of further batches, which `paddleline add` fills
   watch: []  # [links] if an input has links to folders. `init` sets it, and the next.
   watched: data/none  # results/links.txt with that, which makes the stages wait for its look
   classes: []  # all their names, in the order of the model's outputs; empty: as the data has them
@@ -41,6 +42,7 @@ prepare:
     draw: true  # given splits are honoured, and missing ones drawn; false only scores a lone split
     val_share: 0.15
     test_share: null  # null: as val_share, but only where no split is given; 0: never draw one
+    folds: 0  # for few samples: train on val too, and score by cross-validation in this many folds
     use_val_as: val  # train, val or test
     use_test_as: test
     seed: 0
@@ -60,6 +62,7 @@ preprocess:
 search:
   variants: []  # [base] turns it on
   networks: []  # the candidates; see `paddleline models`
+  frozen: []  # those of them that are not fine-tuned: a linear head is fitted to their features
   finalists: []  # names for further variants to train beside base
   rivals: 1  # how many of those are other networks within the budget; the rest are ever faster
   plan: data/none  # results/search/base while it is on, which makes train wait for the choice
@@ -68,7 +71,7 @@ search:
   teacher: convnext_tiny  # whose features the finalists learn; null: none
   unlabelled: data/none  # a folder or archive of more images of the same classes, for the teacher
   timings: data/none  # a kit's, from the device that will run the model; data/none: this machine's
-  speedup: 1.5  # with no budget, candidates are this much faster than MobileNetV3-large; null: any
+  speedup: null  # with no budget, candidates must be this much faster than MobileNetV3-large
   minutes: null  # a rough time for the whole run, which sets the epochs; null: train.epochs
 
 train:
@@ -91,6 +94,7 @@ train:
   embedding: 128  # retrieval: its length; 0 takes the backbone's features as they are
 
   epochs: 8  # 0 keeps the weights, head and all
+  minutes: null  # a time for training, which then sets the epochs, up to four times those above
   seed: 0
   batch_size: 64  # over all devices
   sampler: shuffle  # or balanced (every class equally often), or pk (P classes x K images)
@@ -190,6 +194,8 @@ quantize:
 
 export:
   precision: null  # mark answers as unsure, so that this share of the rest is right on val
+  unsure: null  # mark samples that are unlike train's as unsure, at the cost of this share of val
+  out_of_scope: data/none  # examples of those, without labels
   runtime: auto  # the fastest that keeps the accuracy; or onnxruntime, openvino or openvino-bf16
   formats: []  # beside ONNX and Paddle Inference: with_resize, triton, ort, ncnn, paddle_lite
 

@@ -1,7 +1,7 @@
 """One module per benchmark. Its docstring is its method, and `measure` yields its table's rows."""
 
 CHAPTERS = {
-    "The search": ("answers", "against_scripts", "budgets", "within_budgets"),
+    "The search": ("answers", "against_scripts", "budgets", "within_budgets", "pruned_or_smaller"),
     "Detection": ("against_nano", "detectors", "detector_training"),
     "Masks": ("against_deeplab", "against_mask_rcnn", "mask_families", "tiles"),
     "Video": ("clips",),

@@ -2,9 +2,10 @@
 
 The script fine-tunes timm's weights for 8 epochs at 160 px (AdamW at 1e-3, one-cycle, batch 32,
 random crops and flips, label smoothing, a zeroed head), and exports the last epoch. Ours is `init`
-and `snakemake --cores 8` with no settings. Both learn from one train split, and are scored on one
-test split: flowers' val (736 photos), and 470 of caltech30. All files are timed in turns, in ONNX
-Runtime on one thread, and set against the MobileNetV3-large script. Minutes are the processor's,
+with `search.speedup: 1.5`, and `snakemake --cores 8`. Both learn from one train split, and are
+scored on one test split: flowers' val (736 photos), and 470 of caltech30. All files are timed in
+turns, in ONNX Runtime on one thread, and set against the MobileNetV3-large script. Ours are from a
+search that had no large networks, and no size above 192 px. Minutes are the processor's,
 for a whole run from nothing, held to one core by `taskset`. On flowers, one of that script's two
 runs had two cores and took 13.1; the other took 10.8. Scripts for other networks appear once
 `budgets` has run them. The recipe was tuned on a holdout within train and val, but both sets' test
@@ -49,6 +50,7 @@ FORMATS = {
 }
 LOSES = {"Points above the script": lambda gain: gain < 0}
 DATA = {"flowers": HELD_OUT, "caltech30": {}}
+BRISK = {"search.speedup": 1.5}
 SCRIPTS = {
     "MobileNetV3-large": "mobilenetv3_large_100.ra_in1k",
     "MobileNetV3-small": "mobilenetv3_small_100.lamb_in1k",
@@ -66,7 +68,7 @@ def searched(data: str, seed: int, name: str = "default", settings: Row | None =
     """A folder with the run's results. Runs share a workspace, so only the first is timed."""
     kept = RUNS / f"search-{data}-{seed}-{name}"
     if not kept.exists():
-        work = workspace(f"search-{data}", dataset(data), "auto", DATA[data], reuse=True)
+        work = workspace(f"search-{data}", dataset(data), "auto", DATA[data] | BRISK, reuse=True)
         is_first = not (work.folder / "results").exists()
         started = processor_minutes()
         work.set({"train.seed": seed} | (settings or {})).run(engine="snakemake")

@@ -2,9 +2,9 @@
 
 The script is the next section's MobileNetV3-large, with that section's score. It is served as
 people do it: Pillow decodes and resizes, and ONNX Runtime runs the float model. An expert would
-run the same network in its fastest runtime and float precision. Half of that time is our budget,
-as `init --max-latency-ms` with `--latency-of network`. Each of our runs was held to one core by
-`taskset`, while the other was busy.
+run the same network in its fastest runtime and float precision. Our budget, as
+`init --max-latency-ms` with `--latency-of network`, lets the search use half of that time. The
+first seed's run is a whole one. Each further seed trains the variant that it recommended.
 
 The photos are eight of val's, enlarged and given grain, as JPEG of quality 90. Everything is timed
 in turns, on one thread, from a file's bytes to the class. `PADDLELINE_SEEDS` sets the number of
@@ -24,15 +24,16 @@ from PIL import Image
 
 import paddleline
 from benchmarks.against_scripts import DATA, SCRIPTS, YARDSTICK, seeds
-from benchmarks.bench import HERE, RUNS, Row, peer, seconds_of
+from benchmarks.bench import HERE, RUNS, SCRATCH, Row, Workspace, peer, seconds_of
 from benchmarks.within_budgets import described, shipped_by
-from paddleline.config.stored import read_json
+from paddleline.config.stored import read_json, write_json
 from paddleline.data.tensors import TensorSpec
 from paddleline.measure.fastest import Graph
 from paddleline.measure.latency import Turn, speedup, take_turn, time_in_turns
 from paddleline.models.cpu_runtimes import allowed_runtimes
 from paddleline.models.runtime import Runtime
 from paddleline.report.charts import BLUE, GREY
+from paddleline.search.choice import HEADROOM
 from paddleline.workspace.budget import budget_settings
 
 PHOTOS = {"512 x 384": (512, 384), "1920 x 1080": (1920, 1080), "4000 x 3000": (4000, 3000)}
@@ -81,10 +82,20 @@ def expert() -> tuple[str, Turn, float]:
     return fastest, turns[fastest], float(times.min())
 
 
-def ours(data: str, seed: int) -> Path:
-    settings = DATA[data] | budget_settings(max_latency_ms=round(expert()[2] / 2, 2))
-    settings |= {"report.latency_of": "network", "train.seed": seed}
-    return shipped_by(f"answers-{data}-{seed}", data, settings)
+def ours(data: str) -> Path:
+    budget = budget_settings(max_latency_ms=round(expert()[2] / 2 / HEADROOM, 2))
+    settings = DATA[data] | budget | {"report.latency_of": "network"}
+    return shipped_by(f"answers-{data}", data, settings)
+
+
+def top1(data: str, seed: int) -> float:
+    """Of the variant that the first seed's run recommends."""
+    record = ours(data) / f"seed-{seed}.json"
+    if not record.exists():
+        summary = read_json(ours(data) / "summary.json")
+        work = Workspace(SCRATCH / ours(data).name).set({"train.seed": seed})
+        write_json(record, work.score(summary["recommended"] or summary["nearest"]))
+    return float(read_json(record))
 
 
 def turn_on(photos: list[bytes], answer: Callable[[bytes], object]) -> Turn:
@@ -107,11 +118,11 @@ def compared(kept: Path) -> dict[str, tuple[float, float]]:
 def measure() -> Iterator[Row]:
     scripts = read_json(HERE / "results/against_scripts.json")["rows"]
     for data in DATA:
-        runs = [ours(data, seed) for seed in seeds()]
+        scores = [top1(data, seed) for seed in seeds()]
         cv2.setNumThreads(1)
-        timings = list(map(compared, runs))
-        ms = {key: mean(own[key][0] for own in timings) for key in timings[0]}
-        speeds = {key: mean(own[key][1] for own in timings) for key in ms}
+        timings = compared(ours(data))
+        ms = {key: own[0] for key, own in timings.items()}
+        speeds = {key: own[1] for key, own in timings.items()}
         script = next(
             s for s in scripts if (s["Data"], s["Model"]) == (data, f"script, {YARDSTICK}")
         )
@@ -123,9 +134,9 @@ def measure() -> Iterator[Row]:
         }
         yield {
             "Data": data,
-            "Model": "; ".join(dict.fromkeys(described(run)["Network"] for run in runs)),
-            "Seeds": len(runs),
-            "Top-1": mean(described(run)["Score"] for run in runs),
+            "Model": described(ours(data))["Network"],
+            "Seeds": len(scores),
+            "Top-1": mean(scores),
             **{key: f"{ms[key] / speeds[key]:.1f} ms, {speeds[key]:.1f}x" for key in ms},
         }
 

@@ -99,6 +99,6 @@ def _on_the_wall(call: Callable[[], object], round_: int) -> list[float]:
 
 def measure() -> Iterator[Row]:
     cv2.setNumThreads(1)
-    runs = [answers.ours("flowers", 0), *map(within_budget, BUDGETS_MS), students.taught()]
+    runs = [answers.ours("flowers"), *map(within_budget, BUDGETS_MS), students.taught()]
     for kept in [*runs, *map(briefly_trained, BRIEF_EPOCHS)]:
         yield from rows_for(kept)

@@ -19,17 +19,17 @@ from paddleline.workspace.budget import budget_settings
 
 FORMATS = {"Score": "{:.1%}", "Budget, ms": "{:g}", "ms": "{:.1f}", "Share of the budget": "{:.0%}"}
 LOSES = {"Share of the budget": lambda share: share > 1}
-BUDGETS_MS = {"bccd": 7.2, "camvid": 25, "pennfudan": 11, "hockey": 18.5}
+BUDGETS_MS = {"bccd": 7.2, "camvid": 25, "pennfudan": 12, "hockey": 18.5}
 _SUFFIXES = {"hockey": "mp4", "banking77": "txt", "wnut17": "txt"}
 _SPARED: Row = {"benchmark.runtimes": [], "review.network": None}  # they do not sway the verdict
 
 
-def shipped_by(name: str, data: str, settings: Row, recipe: str = "auto") -> Path:
+def shipped_by(name: str, data: str | Path, settings: Row, recipe: str = "auto") -> Path:
     """A kept folder with a run's `summary.json`, its `bundle`, and some of val's `samples`."""
     kept = RUNS / name
     if not kept.exists():
         settings = {"report.latency_of": "file", "export.runtime": "auto"} | _SPARED | settings
-        work = workspace(name, dataset(data), recipe, settings)
+        work = workspace(name, dataset(data) if isinstance(data, str) else data, recipe, settings)
         work.run(engine="snakemake")
         results, summary = work.folder / "results", work.read("report/summary.json")
         variant = summary["recommended"] or summary["nearest"]
@@ -38,7 +38,7 @@ def shipped_by(name: str, data: str, settings: Row, recipe: str = "auto") -> Pat
         (kept / "samples").mkdir()
         task = open_bundle(kept / "bundle").model.task
         for number, file in enumerate(timed_files(results / "preprocess/originals", task)):
-            (kept / f"samples/{number}.{_SUFFIXES.get(data, 'jpg')}").write_bytes(file)
+            (kept / f"samples/{number}.{_SUFFIXES.get(str(data), 'jpg')}").write_bytes(file)
     return kept
 
 

@@ -4,6 +4,7 @@ A stage's stderr is a log. What a user should see of it also goes into its `stat
 """
 
 import json
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -21,6 +22,7 @@ from paddleline.terminal import escaped
 SECONDS_BETWEEN_LOG_LINES = 10
 SECONDS_BETWEEN_REDRAWS = 0.25
 BAR_WIDTH = 15
+LOGS = Path(".paddleline/logs")
 
 
 class _EscapingConsole(Console):
@@ -44,6 +46,8 @@ class Status:
     headline: str = ""
     warnings: list[str] = field(default_factory=list)
     error: str = ""
+    started: float = field(default_factory=time.time)
+    ended: float | None = None
 
     @classmethod
     def read(cls, file: Path) -> Self | None:

@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from paddleline.errors import UserError
 
 LEDGER = ".paddleline-written"  # JSON lines: a path within the folder, and its SHA-256
+IMAGES = "images"  # the subfolder for copies of a user's samples
 
 
 class OutputFolder:

@@ -9,12 +9,14 @@ from paddleline.console import headline
 from paddleline.data.cache import open_originals
 from paddleline.deploy.predictor import Predictor
 from paddleline.measure.evaluation import evaluate_bundle
+from paddleline.models.optimism import read_optimism
 from paddleline.threads import thread_limit
 
 
-def run(bundle: Path, originals: Path, out: Path, out_outputs: Path) -> None:
+def run(bundle: Path, model_dir: Path, originals: Path, out: Path, out_outputs: Path) -> None:
     predictor = Predictor(bundle, thread_limit())
     splits = open_originals(originals, predictor.info.task)
+    splits["val"].optimism = read_optimism(model_dir)
     figures, outputs = evaluate_bundle(predictor, splits)
     write_json(out, figures)
     metric = figures["metric"]

@@ -29,9 +29,11 @@ def run(params: BasePrepareParams, out_audit: Path, out_manifest: Path, out_pict
     manifest, examples = part.prepared(audit, params)
     write_manifest(out_manifest, **vars(manifest))
     write_json(out_pictures, examples)
-    sizes = ", ".join(f"{len(manifest.files(split)):,} {split}" for split in get_args(Split))
+    names = {"val": "of them cross-validated"} if manifest.folds else {}
+    counts = {names.get(split, split): len(manifest.files(split)) for split in get_args(Split)}
+    sizes = ", ".join(f"{count:,} {name}" for name, count in counts.items())
     headline(f"{len(manifest.classes):,} classes; {sizes}")
     kinds = Counter(problem["kind"].replace("_", " ") for problem in account["problems"])
     if kinds:
-        counts = ", ".join(f"{kind} {count:,}" for kind, count in kinds.items())
-        warn(f"{counts}. See {out_audit}.")
+        problems = ", ".join(f"{kind} {count:,}" for kind, count in kinds.items())
+        warn(f"{problems}. See {out_audit}.")

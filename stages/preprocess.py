@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from paddleline.config.section import given
 from paddleline.data.params import BasePreprocessing
 from paddleline.sources.manifest import read_manifest
 from paddleline.sources.packing import pack_cache, pack_originals, source_of
@@ -10,9 +11,14 @@ MEMO = Path(".paddleline/preprocess")
 
 
 def run(
-    params: BasePreprocessing, source: Path, manifest: Path, out_cache: Path, out_originals: Path
+    params: BasePreprocessing,
+    source: Path,
+    added: Path,
+    manifest: Path,
+    out_cache: Path,
+    out_originals: Path,
 ) -> None:
     listed = read_manifest(manifest)
-    files = source_of(listed, source)
+    files = source_of(listed, source, given(added))
     pack_cache(listed, files, params, out_cache, MEMO)
     pack_originals(listed, files, out_originals)

@@ -11,6 +11,7 @@ from paddleline.data.cache import open_cache
 from paddleline.models.imported import ImportedModel
 from paddleline.models.info import ONNX_FILE, write_info
 from paddleline.models.lineage import Step, write_lineage
+from paddleline.models.optimism import read_optimism, write_optimism
 from paddleline.models.storage import load_model
 from paddleline.training.checkpoints import checkpoints_for
 from paddleline.training.devices import use_device
@@ -23,6 +24,7 @@ def run(params: QuantizeParams, model_dir: Path, cache_dir: Path, out: Path, ste
     is_imported = (model_dir / ONNX_FILE).exists()
     model = ImportedModel.load(model_dir) if is_imported else load_model(model_dir)
     data = open_cache(cache_dir)
+    data.val.optimism = read_optimism(model_dir)
     unlabelled = given(params.calibration)
     inputs = calibration_inputs(data.train, unlabelled, model.info, params.calibration_images)
     with checkpoints_for(out) as folder:
@@ -30,4 +32,5 @@ def run(params: QuantizeParams, model_dir: Path, cache_dir: Path, out: Path, ste
         write_info(model.info.model_copy(update={"precision": "int8"}), out)
         (out / ONNX_FILE).write_bytes(int8)
         write_json(out / "quantization.json", account)
+        write_optimism(data.val.optimism, out)
         write_lineage(step, data.identity(), model_dir, out)

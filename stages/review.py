@@ -22,6 +22,8 @@ def run(
     listed = read_manifest(manifest)
     data = open_cache(cache_dir)
     packed = {"train": data.train, **open_originals(originals, listed.task)}
+    if listed.folds:  # val is then a part of train
+        del packed["val"]
     splits = {name: NamedSplit(split, listed.files(name)) for name, split in packed.items()}
     suspects = review_part(listed.task).suspects(params, splits, data.info, device)
     write_doubts(out, suspects or ())

@@ -14,7 +14,7 @@ from paddleline.training.devices import use_device
 
 def run(
     networks: list[str],
-    sizes: list[int],
+    frozen: list[str],
     threads: int,
     runtime: str,
     device: Literal["auto", "cpu", "gpu"],
@@ -28,11 +28,12 @@ def run(
     samples = timed_files(originals, data.task)
     with TemporaryDirectory() as scratch:
         kit = Path(scratch)
-        size_bytes = write_kit(networks_dir, networks, sizes, threads, runtime, data, samples, kit)
+        size_bytes = write_kit(networks_dir, networks, threads, runtime, data, samples, kit)
         timings = time_kit(kit)
     survey = timings.model_dump(mode="json")
     for row, own in zip(survey["candidates"], timings.candidates, strict=True):
         rules = data.preprocessing.at_size(own.size)
         row["size_mb"] = size_bytes[own.key] / 1e6
-        row["samples_per_second"] = search_part(data.task).training_speed(own.network, rules)
+        if own.network not in frozen:
+            row["samples_per_second"] = search_part(data.task).training_speed(own.network, rules)
     write_json(out, survey)

@@ -379,7 +379,7 @@ def encoder_states(folder, inputs):
     model = AutoModel.from_pretrained(folder).eval()
     tensors = {name: torch.tensor(values) for name, values in inputs.items()}
     tensors["input_ids"][tensors["attention_mask"] == 0] = model.config.pad_token_id
-    if model.config.model_type == "distilbert":
+    if model.config.model_type in ("distilbert", "mpnet"):
         del tensors["token_type_ids"]
     with torch.no_grad():
         return model(**tensors).last_hidden_state.numpy()

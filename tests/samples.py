@@ -66,8 +66,8 @@ def problems(result, *kinds):
     return [(p.kind, p.file, p.line) for p in result.problems if not kinds or p.kind in kinds]
 
 
-def cached(source, out, jpeg_quality=95, memo=None, **rules):
-    manifest = audit(source).manifest()
+def cached(source, out, jpeg_quality=95, memo=None, folds=0, **rules):
+    manifest = audit(source, folds=folds).manifest()
     params = PreprocessParams(**{"size": 16, "jpeg_quality": jpeg_quality, **rules})
     pack_cache(manifest, open_source(source), params, out, memo or out / "memo")
     return open_cache(out)

@@ -127,8 +127,8 @@ def audited(task, source, **reading):
     return labels_part(task).audit(params)
 
 
-def cached_texts(task, source, out, size=32):
-    manifest = audited(task, source).manifest()
+def cached_texts(task, source, out, size=32, **reading):
+    manifest = audited(task, source, **reading).manifest()
     rules = PreprocessParams(size=size, typical=10)
     pack_cache(manifest, source_of(manifest, source), rules, out, out / "memo")
     return open_cache(out)

@@ -9,8 +9,8 @@ from imports import ROOT, imported_files, modules
 from paddleline.config.tasks import base_of
 
 # From the lowest. A folder imports only those before it, and the modules beside them.
-LAYERS = """config data sources labels models kernels training deploy measure compress search
-    report server workspace cli classes vision tasks""".split()
+LAYERS = """config data sources labels models kernels training deploy labelling measure compress
+    search report server workspace cli classes vision tasks""".split()
 
 
 def imports_of(path):

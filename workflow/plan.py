@@ -12,8 +12,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from paddleline.console import LOGS
 from paddleline.errors import UserError
-from paddleline.workspace.board import LOGS
 from paddleline.workspace.code import require_current
 from paddleline.workspace.links import walk
 from paddleline.workspace.locks import claim

@@ -7,7 +7,17 @@ from typing import Annotated
 import typer
 
 import paddleline
-from paddleline.cli import benchmark, check, doctor, join, predict, scoring, serve, workspace
+from paddleline.cli import (
+    benchmark,
+    check,
+    doctor,
+    join,
+    labelling,
+    predict,
+    scoring,
+    serve,
+    workspace,
+)
 from paddleline.cli.help import PlainCommand, PlainGroup
 from paddleline.config.tasks import has_module, load_part, task_folders
 from paddleline.errors import exit_on_user_error
@@ -32,6 +42,9 @@ _COMMANDS = (
     benchmark.benchmark,
     predict.predict,
     serve.serve,
+    labelling.suggest,
+    labelling.add,
+    labelling.retrain,
 )
 for command in _COMMANDS:
     app.command(cls=PlainCommand)(command)

@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 from paddleline.cli.reading import Root, check_flags, with_reading_flags
 from paddleline.console import console
-from paddleline.errors import UserError
+
+USUAL_UNSURE = "10%"
 
 
 @with_reading_flags
@@ -18,7 +19,7 @@ def init(
     ] = None,
     recipe: Annotated[
         str,
-        Option(help="search, finetune, quick, default, few, scratch, existing or a YAML file."),
+        Option(help="A name, such as search or finetune, or a YAML file."),
     ] = "auto",
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a key of params.yaml.")
@@ -38,11 +39,21 @@ def init(
         str | None, Option(metavar="SHARE", help="On val, as 0.9 or 90%.")
     ] = None,
     minutes: Annotated[
-        float | None, Option(help="Roughly how long a search's whole run may take.")
+        float | None, Option(help="Roughly how long the whole run may take.")
     ] = None,
     weights: Annotated[
         Path | None,
         Option(help="A model to start from: .onnx, .pth, or an earlier model or bundle."),
+    ] = None,
+    unlabelled: Annotated[
+        Path | None, Option(help="More samples, without labels, for the best model to label.")
+    ] = None,
+    unsure: Annotated[
+        str | None,
+        Option(metavar="SHARE", help="Mark what is out of scope as unsure, and this share of val."),
+    ] = None,
+    out_of_scope: Annotated[
+        Path | None, Option(help="Examples of what the model should be unsure of.")
     ] = None,
     classes: Annotated[
         str | None,
@@ -52,7 +63,7 @@ def init(
     reading: dict[str, Any] | None = None,
 ) -> None:
     """Make a workspace in which `snakemake --cores 8` and `dvc repro` run."""
-    from paddleline.workspace.budget import budget_settings
+    from paddleline.workspace.budget import budget_settings, share_in
     from paddleline.workspace.create import create_workspace
     from paddleline.workspace.recipes import parse_settings
 
@@ -66,6 +77,12 @@ def init(
         flags["report.latency_of"] = latency_of
     if weights:
         flags["train.weights"] = weights
+    if unlabelled:
+        flags["search.unlabelled"] = unlabelled
+    if unsure or out_of_scope:
+        flags["export.unsure"] = share_in("--unsure", unsure or USUAL_UNSURE)
+    if out_of_scope:
+        flags["export.out_of_scope"] = out_of_scope
     if classes:
         flags["prepare.classes"] = _class_names(classes)
     create_workspace(folder, data, flags | chosen, recipe, git, root)
@@ -90,8 +107,7 @@ def sync(
     """Refresh a workspace's graph and code from the installed Paddleline."""
     from paddleline.workspace import code
 
-    if not (folder / code.RECORD_FILE).exists():
-        raise UserError(f"{folder.resolve()} is not a workspace made by `paddleline init`.")
+    code.require_workspace(folder)
     console.print(f"Files refreshed: {len(code.sync(folder, force))}.")
 
 

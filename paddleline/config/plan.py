@@ -10,4 +10,5 @@ class Plan(Stored):
     network: str
     size: int
     epochs: int
+    minutes: float | None = None  # for training, which then set the epochs
     taught: bool = True  # whether it learns the teacher's features

@@ -5,7 +5,8 @@ import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -16,7 +17,8 @@ from pydantic import BaseModel
 from paddleline.config.stored import read_json
 from paddleline.config.tasks import DEFAULT_TASK, load_part
 from paddleline.data.files import ANY_FILES, SampleFiles
-from paddleline.data.pack import Pack, Record, digest_of, pack_files
+from paddleline.data.folds import FOLDS_FILE
+from paddleline.data.pack import Pack, PackWriter, Record, digest_of, pack_files
 from paddleline.data.samplers import Rows, shuffled
 from paddleline.data.tensors import Tensors, concatenate, stack
 
@@ -45,6 +47,7 @@ class BaseSplit(ABC):
 
     def __init__(self, stem: Path) -> None:
         self._pack = Pack(stem)
+        self.optimism: Tensors = {}  # by output and row: what a model gained by training on these
 
     def __len__(self) -> int:
         return len(self._pack)
@@ -82,6 +85,15 @@ class BaseSplit(ABC):
         batches = np.array_split(rows, math.ceil(len(rows) / batch_size))
         return [stack([self.example(row, rules) for row in batch.tolist()]) for batch in batches]
 
+    def as_if_unseen(self, outputs: Tensors, rows: Sequence[int]) -> Tensors:
+        """A model's outputs for these rows, as cross-validation expects them on new samples."""
+        gains = {name: own[np.asarray(rows)] for name, own in self.optimism.items()}
+        return {name: own - gains[name] if name in gains else own for name, own in outputs.items()}
+
+    def for_fold(self, rows: np.ndarray, fold: int) -> Self:
+        """Only these rows, to train on while that fold is held out."""
+        raise NotImplementedError
+
     def identity(self) -> bytes:
         """Differs whenever a sample, its stored form or its target does."""
         targets = self.targets(range(len(self))).values()
@@ -90,6 +102,13 @@ class BaseSplit(ABC):
     def digests(self) -> set[bytes]:
         """Of the samples' files."""
         return set(self._pack.index["digest"].tolist())
+
+    def extended(self, more: Mapping[bytes, Record], stem: Path) -> None:
+        """Write a pack of its samples, and then these, which are by their digests."""
+        own = ((digest, self._pack[row]) for row, digest in enumerate(self._pack.index["digest"]))
+        with PackWriter(stem, len(self._pack) + len(more)) as pack:
+            for row, (digest, record) in enumerate(chain(own, more.items())):
+                pack.put(row, bytes(digest), record)
 
     def file(self, row: int) -> bytes:
         """The stored bytes. In a pack of originals, they are the user's file as it came."""
@@ -159,6 +178,12 @@ class Cache:
     train: Any  # and its `BaseSplit`
     val: Any
     hints_folder: Path | None = None
+    folds: np.ndarray | None = None  # by labelled row of train. With these, val is a part of train.
+    held_out: int | None = None  # the fold that `train` lacks
+
+    def without_fold(self, fold: int) -> Self:
+        rows = np.setdiff1d(np.arange(len(self.train)), np.flatnonzero(self.folds == fold))
+        return replace(self, train=self.train.for_fold(rows, fold), held_out=fold)
 
     def identity(self) -> str:
         classes = json.dumps(self.info.classes).encode()
@@ -169,9 +194,13 @@ def open_cache(folder: Path, hints_folder: Path | None = None) -> Cache:
     document = read_json(folder / INFO_FILE)
     part = data_part(document["task"])
     info = part.cache_info.model_validate(document)
-    train = part.open_cached(folder / "train", info, hints_folder)
+    # A teacher that has labelled more samples leaves a longer train split.
+    is_extended = hints_folder and pack_files(hints_folder / "train")[1].exists()
+    home = hints_folder if hints_folder and is_extended else folder
+    train = part.open_cached(home / "train", info, hints_folder)
     val = part.open_cached(folder / "val", info)
-    return Cache(folder, info, train, val, hints_folder)
+    folds = np.load(folder / FOLDS_FILE) if (folder / FOLDS_FILE).exists() else None
+    return Cache(folder, info, train, val, hints_folder, folds)
 
 
 def timed_files(folder: Path, task: str) -> list[bytes]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import zlib
+from copy import copy
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -63,6 +64,11 @@ class Pack:
     def __getitem__(self, row: int) -> Record:
         _, offset, size, _, shape = self.index[row].item()
         return Record(self._data[offset : offset + size].tobytes(), (int(shape[0]), int(shape[1])))
+
+    def taken(self, rows: np.ndarray) -> Self:
+        part = copy(self)
+        part.index = self.index[rows]
+        return part
 
     def is_intact(self, row: int) -> bool:
         return bool(zlib.crc32(self[row].data) == self.index["crc"][row])

@@ -21,6 +21,7 @@ class Bundle(Stored):
     # The task's metrics and the number of samples; then the same in ONNX Runtime, if that differs.
     val: dict[str, float] = Field(default_factory=dict)
     portable_val: dict[str, float] = Field(default_factory=dict)
+    cross_validated: bool = False  # if so, it has trained on val, and those are estimates
     lineage: list[Step] = Field(default_factory=list)
     checksums: dict[str, str] = Field(default_factory=dict)  # SHA-256, by path within the bundle
 

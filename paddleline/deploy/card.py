@@ -20,6 +20,7 @@ def model_card(bundle: Bundle) -> str:
         noun=model.preprocessing.noun,
         count=count,
         scores=scores,
+        cross_validated=bundle.cross_validated,
         runtime=bundle.runtime,
         portable={name: bundle.portable_val[name] for name in scores if bundle.portable_val},
         example_file=part.example_file,

@@ -10,7 +10,7 @@ from paddleline.deploy.agreement import require_agreement
 from paddleline.deploy.bundle import CARD_FILE, Bundle, open_bundle
 from paddleline.deploy.card import model_card
 from paddleline.deploy.formats import mobile, triton
-from paddleline.deploy.params import ExportParams, Format
+from paddleline.deploy.params import FLOAT_ONLY, ExportParams, Format
 from paddleline.deploy.part import inference_part
 from paddleline.deploy.runtimes import open_runtime
 from paddleline.models.cpu_runtimes import allowed_runtimes, open_graph
@@ -24,7 +24,6 @@ BATCH_SIZE = 16
 SCORED_AT_ONCE = 1024
 CHECKED_SAMPLES = 8
 MOST_DROP = 0.005  # that a faster runtime may cost
-_FLOAT_ONLY = ("ncnn", "paddle_lite")  # each has an INT8 scheme of its own
 _RUNNABLE_HERE = ("ort", "ncnn")
 
 
@@ -44,12 +43,14 @@ def pack_bundle(
     batch_size = rules.affordable(BATCH_SIZE)
     if part.is_calibrated:
         outputs = concatenate(map(runtime.run, val.evaluation_inputs(rules, batch_size)))
+        outputs = val.as_if_unseen(outputs, range(len(val)))
         targets = val.targets(range(len(val)))
         info = part.calibrate(info, outputs, targets, params.precision)
         records = _records(outputs, targets, info)
     else:
         records = split_records(runtime.run, val, info, batch_size, range(len(val)))
-    portable = Bundle(model=info, val=_figures(records, info), lineage=lineage)
+    figures = _figures(records, info)
+    portable = Bundle(model=info, val=figures, cross_validated=bool(val.optimism), lineage=lineage)
     bundle = _in_best_runtime(portable, folder / ONNX_FILE, val, params.runtime, faster)
 
     formats = _formats(params, info)
@@ -105,7 +106,7 @@ def _figures(records: Records, info: BaseModelInfo) -> dict[str, float]:
 
 def _formats(params: ExportParams, info: BaseModelInfo) -> list[Format]:
     wanted = dict.fromkeys(params.formats)
-    skipped = [name for name in _FLOAT_ONLY if name in wanted and info.precision != "fp32"]
+    skipped = [name for name in FLOAT_ONLY if name in wanted and info.precision != "fp32"]
     if skipped:
         console.print(f"{' and '.join(skipped)}: only float variants have this format")
     return [name for name in wanted if name not in skipped]

@@ -12,6 +12,7 @@ import numpy as np
 
 from paddleline.config.tasks import load_part
 from paddleline.data.cache import BaseSplit
+from paddleline.data.files import zipped
 from paddleline.data.tensors import Tensors
 from paddleline.errors import UserError
 
@@ -26,6 +27,8 @@ class Encoded(NamedTuple):
 
 Run = Callable[[Sequence[Encoded]], Tensors]  # the model, on a batch
 
+Labelled = tuple[Any, Answer]  # a sample, and its prediction
+
 
 class InferencePart(ABC):
     """`info` is the task's `ModelInfo`."""
@@ -35,6 +38,7 @@ class InferencePart(ABC):
     takes_text = False  # if so, a string is a sample itself, and not its path
     why_truncated = ""  # for a task whose answers can be: the cause, and the remedy
     is_calibrated = True  # if not, export need not hold all of val's outputs at once
+    studio_control: str | None = None  # the tag with which Label Studio edits its labels
 
     @abstractmethod
     def encode(self, sample: Any, info: Any, limit: int | None = None) -> Encoded:
@@ -78,6 +82,17 @@ class InferencePart(ABC):
         """Of a file that the command line names."""
         return [file]
 
+    def as_file(self, sample: Any) -> bytes:
+        """A sample as a data set stores it. Raises `BadInput` or `OSError`."""
+        path = Path(sample)
+        if path.is_dir():  # of frames
+            return zipped({file.name: file.read_bytes() for file in sorted(path.iterdir())})
+        return path.read_bytes()
+
+    def texts_of(self, sample: Any) -> list[str]:
+        """For a task that `takes_text`: the sample's one, or a pair's two."""
+        raise NotImplementedError
+
     def text_headings(self, info: Any) -> Collection[str]:
         """For a task that `takes_text`: those that a table's texts may stand under."""
         return ("text",)
@@ -96,6 +111,12 @@ class InferencePart(ABC):
         """The description, with whatever the task chooses on val, such as thresholds."""
         return info
 
+    def with_scope(
+        self, file: Path, info: Any, train: Any, outsiders: list[Tensors], share: float
+    ) -> Any:
+        """Make the ONNX file tell samples unlike train's, and return its new description."""
+        raise UserError(f"export.unsure does not apply to a model for {info.task}.")
+
     def with_min_score(self, info: Any, min_score: float) -> Any:
         """The description, with this in place of the thresholds that were tuned."""
         raise UserError(f"A minimum score does not apply to a model for {info.task}.")
@@ -109,6 +130,23 @@ class InferencePart(ABC):
     ) -> AbstractContextManager[Callable[[Answer], None]]:
         """For `predict --out`: yields what takes each of these files' answers, with its `file`."""
         raise UserError(f"--out does not apply to a model for {info.task}. Use --csv or --json.")
+
+    def doubt(self, outputs: Tensors, answer: Any, info: Any) -> float:
+        """How much a label for this sample may teach, from 0 to 1. `outputs` are a batch of one."""
+        return 1
+
+    def classes_in(self, answer: Any) -> list[str]:
+        return []
+
+    def write_prelabels(self, folder: Path, labelled: Sequence[Labelled], info: Any) -> None:
+        """A data set of these samples, for a person to correct."""
+        with self.saving(folder, [sample for sample, _ in labelled], info) as save:
+            for _, prediction in labelled:
+                save(prediction)
+
+    def studio_results(self, sample: Any, answer: Any, info: Any) -> list[dict[str, Any]]:
+        """For a task with a `studio_control`: each label's `type` and `value`."""
+        raise NotImplementedError
 
     def card(self, info: Any) -> str:
         """The task's part of the model card, in Markdown."""

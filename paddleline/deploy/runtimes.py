@@ -17,17 +17,14 @@ import onnxruntime
 from paddleline.data.tensors import (
     Tensors,
     TensorSpec,
-    concatenate,
-    sample_count,
     stack,
-    take,
     unstack,
 )
 from paddleline.deploy.bundle import Bundle
 from paddleline.errors import UserError
 from paddleline.models.cpu_runtimes import CPU_RUNTIMES, IN_BF16, can_run, open_graph
 from paddleline.models.info import DECODER_FILE, ONNX_FILE, PADDLE_FILES
-from paddleline.models.runtime import RUNTIME, Runner, Runtime, SessionRunner
+from paddleline.models.runtime import RUNTIME, InParts, Runner, Runtime, SessionRunner
 from paddleline.quiet import quiet_imports
 
 ORT_FILE = "mobile/model.ort"
@@ -76,20 +73,6 @@ class _Decoded(Runner):
         return self._decoder.run(self._network.run(inputs))
 
 
-class InParts(Runner):
-    """For an engine that was built for batches up to some size."""
-
-    def __init__(self, runner: Runner, most: int) -> None:
-        self.input_names = runner.input_names
-        self._runner = runner
-        self._most = most
-
-    def run(self, inputs: Tensors) -> Tensors:
-        starts = range(0, sample_count(inputs), self._most)
-        parts = (take(inputs, slice(start, start + self._most)) for start in starts)
-        return concatenate(map(self._runner.run, parts))
-
-
 def _forbid_tf32() -> None:
     """cuBLAS, cuDNN and TensorRT would round float32 products to 10 bits. Each reads this once."""
     os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
@@ -110,15 +93,22 @@ def open_runtime(
     files = [bundle.intact(folder, file) for file in kind.files]
     if not kind.is_installed():
         raise UserError(f"The runtime {name} needs {kind.needs}.")
+    if not _gives_all_outputs(kind, bundle):
+        raise UserError(f"{folder} can answer `unsure`, which the runtime {name} cannot tell.")
     runner = kind.open(Request(bundle, files, threads, gpu, callers))
-    if bundle.model.raw_outputs and not _has_decoder(files):
+    if bundle.model.raw_outputs and not _has_decoder(kind):
         return _Decoded(runner, bundle.intact(folder, DECODER_FILE))
     return runner
 
 
-def _has_decoder(files: list[Path]) -> bool:
+def _has_decoder(kind: Kind) -> bool:
     """Whether a model in this format would include its decoder."""
-    return files[0].suffix in (".onnx", ".ort")
+    return kind.files[0].endswith((".onnx", ".ort"))
+
+
+def _gives_all_outputs(kind: Kind, bundle: Bundle) -> bool:
+    info = bundle.model
+    return _has_decoder(kind) or bool(info.raw_outputs) or info.outputs == info.network_outputs
 
 
 def present_runtimes(bundle: Bundle) -> list[str]:
@@ -128,7 +118,8 @@ def present_runtimes(bundle: Bundle) -> list[str]:
     """
     has_files = (n for n, kind in RUNTIMES.items() if bundle.checksums.keys() >= set(kind.files))
     scored = (name for name in has_files if name != IN_BF16 or name == bundle.runtime)
-    return [name for name in scored if RUNTIMES[name].is_installed()]
+    whole = (name for name in scored if _gives_all_outputs(RUNTIMES[name], bundle))
+    return [name for name in whole if RUNTIMES[name].is_installed()]
 
 
 def _on_cpu(name: str, needs: str, file: str = ONNX_FILE) -> Kind:

@@ -3,17 +3,21 @@
 from abc import abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+from paddleline.config.section import NO_INPUT, given
+from paddleline.data.folds import NO_FOLD
 from paddleline.errors import LineError, UserError
 from paddleline.labels.corrections import Corrections, Corrector, WholeSamples, corrections_for
+from paddleline.labels.folds import assign_folds
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Problem
 from paddleline.labels.part import BaseAudit, Labelled, LabelsPart
 from paddleline.labels.problems import class_problems, copy_problems, count_labels, group_leaks
 from paddleline.labels.splits import assign_splits
+from paddleline.sources.batches import Joined, batches_in
 from paddleline.sources.manifest import Manifest, Sample
 from paddleline.sources.source import Source
 
@@ -48,6 +52,8 @@ class SampleAudit(BaseAudit):
         self.classes = listing.classes()  # before one can be corrected away
         assign_splits(self.usable, params.splits, for_training, self.scenes_leak)
         self.usable = corrections.applied(self.usable, self.corrector(corrections))
+        if for_training and params.splits.folds:
+            assign_folds(self.usable, params.splits)
         unusable = corrections.still_unusable(listing.unusable)
         blocker = self._too_many(unusable, params.max_unusable)
         if for_training and not blocker:
@@ -75,7 +81,7 @@ class SampleAudit(BaseAudit):
         are_ids = len(trained) > FEW_CLASSES and max(count_labels(self.usable).values()) == 1
         if are_ids and count_labels(self.usable, "train"):
             return f"Each {noun} has a class of its own, such as {min(trained)}. Are those ids?"
-        if all(sample.entry.split != "val" for sample in self.usable):
+        if all(own.entry.split != "val" and own.fold is None for own in self.usable):
             return (
                 f"There are too few distinct {noun}s to hold any out. Add {noun}s, or a val split."
             )
@@ -100,7 +106,14 @@ class SampleAudit(BaseAudit):
             for own in self.usable
         ]
         task = self.multi_label_task if self.listing.multi_label else self.task
-        return Manifest(task, self.classes, samples, self.source.name_encoding, found=self.found())
+        manifest = Manifest(task, self.classes, samples, self.source.name_encoding)
+        return replace(manifest, found=self.found(), folds=self._folds())
+
+    def _folds(self) -> list[int]:
+        folds = [own.fold for own in self.usable if own.entry.split == "train"]
+        if all(fold is None for fold in folds):
+            return []
+        return [NO_FOLD if fold is None else fold for fold in folds]
 
     @property
     def source(self) -> Source:
@@ -131,6 +144,9 @@ class SampleAudit(BaseAudit):
         sizes = ", ".join(f"{splits[split]:,} {split}" for split in ("train", "val", "test"))
         yield from self.reading
         yield f"{len(self.usable):,} usable {self.noun}s in {len(self.classes):,} classes: {sizes}"
+        held_out = [own.fold for own in self.usable if own.fold is not None]
+        if held_out:
+            yield f"Cross-validated: {len(held_out):,} of train, in {max(held_out) + 1} folds"
         yield from self.figures()
         yield from problem_summary(self.problems)
 
@@ -175,7 +191,20 @@ class ListedLabels(LabelsPart):
         yield from problem_summary([*listing.unusable, *listing.remarks, *corrections.remarks])
 
     def audit(self, params: Any, memo_dir: Path | None = None, for_training: bool = True) -> Any:
-        return self.inspected(self.listed(params), params, memo_dir).completed(params, for_training)
+        listing = self.with_added(params)
+        return self.inspected(listing, params, memo_dir).completed(params, for_training)
+
+    def with_added(self, params: Any) -> Any:
+        """The listing, with any added batches. Each is read in whichever format it has."""
+        listing = self.listed(params)
+        sources = {}
+        for prefix, source, labels in batches_in(params.added) if given(params.added) else ():
+            batch = self.listed(type(params)(source=source, labels=labels or NO_INPUT))
+            listing.take_in(batch, prefix)
+            sources[prefix] = batch.source
+        if sources:
+            listing.source = Joined(listing.source, sources)
+        return listing
 
     def labelled(self, params: Any) -> Labelled:
         audit = self.audit(params, for_training=False)

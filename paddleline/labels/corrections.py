@@ -19,7 +19,6 @@ from paddleline.labels.tables.subject import Subject
 from paddleline.labels.tables.table import Table, read_table
 from paddleline.sources.source import Folder
 from paddleline.sources.text import tidy
-from paddleline.spreadsheet import from_text
 
 _TWICE = "{} has another correction on an earlier line."
 
@@ -131,7 +130,7 @@ def read_corrections(path: Path, source: Path, listing: Listing) -> Corrections:
     files = {_folded(name): name for name in names} | {name: name for name in names}
 
     def file_named(cell: str) -> str | None:
-        return files.get(from_text(cell)) or files.get(_folded(from_text(cell)))
+        return files.get(cell) or files.get(_folded(cell))
 
     subject = Subject([CORRECTION], lambda cells: not any(map(file_named, cells)))
     table = read_table(LabelFile(Folder(path.parent), path.name), subject)
@@ -174,7 +173,7 @@ def _rows(table: Table, file_named: Callable[[str], object]) -> Iterator[tuple[s
             raise UserError(f"{table.name} needs a column with the heading {CORRECTION}.")
         columns = [1 - files, None, None]
     for row in table.checked():
-        cells = ("" if column is None else from_text(row.cell(column)) for column in columns)
+        cells = ("" if column is None else row.cell(column) for column in columns)
         yield row.cell(files), Row(row.line, *cells)
 
 

@@ -15,3 +15,4 @@ class Inspected:
     lookalike: int | None = None  # shared by those that look much alike, copies or not
     extent: tuple[float, float] | None = None  # of the values, where they have more than 8 bits
     scene: int | None = None  # shared by the clips that surely show one
+    fold: int | None = None  # of a training sample that cross-validation holds out

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import ClassVar
 
 from paddleline.data.names import class_finder, some, spelling_key, unpadded
 from paddleline.errors import UserError
@@ -47,6 +48,10 @@ class Problem:
     def of_file(cls, file: str, kind: str, cause: str) -> "Problem":
         return cls(kind, file, None, f"{file}: {cause}")
 
+    def within(self, folder: str) -> "Problem":
+        file = self.file and folder + self.file
+        return replace(self, file=file, message=f"{folder}: {self.message}", other=None)
+
     @classmethod
     def of_encoding(cls, file: str, encoding: str, example: str, setting: str) -> "Problem":
         cause = f"not UTF-8, so {encoding} is a guess. If {example} is garbled, set {setting}"
@@ -56,6 +61,9 @@ class Problem:
 @dataclass
 class Listing:
     """The samples, labels and splits that result from reading a source in one layout."""
+
+    # A subclass's fields that are dicts by an entry's file. None: it takes in no other listing.
+    by_file: ClassVar[tuple[str, ...] | None] = ()
 
     layout: str
     source: Source
@@ -87,6 +95,29 @@ class Listing:
         splits = Counter(entry.split for entry in self.entries)
         given = [f"{splits[s]:,} {s}" for s in ("train", "val", "test") if splits[s]]
         yield f"Splits given: {', '.join(given) or 'none'}"
+
+    def take_in(self, batch: "Listing", prefix: str) -> None:
+        """The samples of a batch that was added, whose names get this prefix."""
+        if self.by_file is None or type(batch) is not type(self):
+            raise UserError(
+                f"{prefix} cannot be read together with the data, as one of them has its labels "
+                "in mask files. Put its files into the data's own folders."
+            )
+        named = class_finder(self.classes())
+        new = [name for name in batch.classes() if not named(name)]
+        if self.declared_classes:
+            self.declared_classes = [*self.declared_classes, *new]
+        for entry in batch.entries:
+            labels = tuple(dict.fromkeys(named(name) or name for name in entry.labels))
+            self.entries.append(replace(entry, file=prefix + entry.file, labels=labels))
+        for field_name in self.by_file:
+            own = getattr(batch, field_name).items()
+            getattr(self, field_name).update({prefix + file: value for file, value in own})
+        self.multi_label |= batch.multi_label
+        for problems, theirs in ((self.unusable, batch.unusable), (self.remarks, batch.remarks)):
+            problems += [own.within(prefix) for own in theirs]
+        news = f", with the new classes {some(new)}" if new else ""
+        self.facts.append(f"Added: {len(batch.entries):,} from {prefix}{news}")
 
     def source_problems(self) -> Iterator[Problem]:
         if self.source.guessed:

@@ -15,9 +15,17 @@ class SplitParams(Section):
     draw: bool = True
     val_share: float = Field(0.15, gt=0, lt=0.5)
     test_share: float | None = Field(None, ge=0, lt=0.5)
+    folds: int = Field(0, ge=0, le=20)
     use_val_as: Split = "val"
     use_test_as: Split = "test"
     seed: int = 0
+
+    @field_validator("folds")
+    @classmethod
+    def _leaves_some_to_train_on(cls, folds: int) -> int:
+        if folds == 1:
+            raise ValueError("must be 2 or more, or 0 for no cross-validation")
+        return folds
 
 
 class BasePrepareParams(Section):
@@ -26,6 +34,7 @@ class BasePrepareParams(Section):
     source: InputPath = Path("data/fashion-mnist.tar.gz")
     labels: InputPath = NO_INPUT
     corrections: InputPath = NO_INPUT
+    added: InputPath = NO_INPUT
     watch: tuple[Literal["links"], ...] = ()
     watched: InputPath = NO_INPUT
     max_unusable: Share = 0.05

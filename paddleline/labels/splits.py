@@ -21,7 +21,7 @@ LARGE_UNIT = 0.05  # of all samples
 
 
 @dataclass(slots=True)
-class _Unit:
+class Unit:
     """Samples that must stay in one split."""
 
     samples: list[Inspected]
@@ -49,13 +49,13 @@ def assign_splits(
         return
 
     pool = [sample for sample in samples if sample.entry.split == "train"]
-    units = _draw(_units(pool, params.seed, _lookalike), shares)
+    units = _draw(units_of(pool, params.seed, lookalike_of), shares)
     needed = {split: share for split, share in shares.items() if split == "val" or not scenes_leak}
     if not _fills(units, needed, LEAST_FILLED):  # a fixed camera took nearly all of the samples
-        units = _draw(_units(pool, params.seed, attrgetter("picture")), shares)
+        units = _draw(units_of(pool, params.seed, attrgetter("picture")), shares)
         if not _fills(units, shares, 0):
             # Each class is near-copies of one picture. The audit will report the leak.
-            units = _draw(_units(pool, params.seed, attrgetter("digest")), shares)
+            units = _draw(units_of(pool, params.seed, attrgetter("digest")), shares)
     for unit in units:
         for sample in unit.samples:
             sample.entry.split = unit.split
@@ -81,7 +81,7 @@ def _apply_given_splits(samples: list[Inspected], params: SplitParams) -> set[Sp
 def _shares_to_draw(given: set[Split | None], params: SplitParams) -> dict[Split, float]:
     """The share of the training samples that each missing split takes."""
     shares: dict[Split, float] = {}
-    if "val" not in given:
+    if "val" not in given and not params.folds:
         shares["val"] = params.val_share
     if "test" not in given:
         if params.test_share:
@@ -91,19 +91,19 @@ def _shares_to_draw(given: set[Split | None], params: SplitParams) -> dict[Split
     return shares
 
 
-def _lookalike(sample: Inspected) -> int:
+def lookalike_of(sample: Inspected) -> int:
     return sample.picture if sample.lookalike is None else sample.lookalike
 
 
-def _fills(units: list[_Unit], shares: dict[Split, float], least: float) -> bool:
+def _fills(units: list[Unit], shares: dict[Split, float], least: float) -> bool:
     """Whether each of these splits has more than `least` of its share."""
     sizes = Counter(unit.split for unit in units for _ in unit.samples)
     return all(sizes[split] > least * share * sizes.total() for split, share in shares.items())
 
 
-def _units(
+def units_of(
     samples: list[Inspected], seed: int, content: Callable[[Inspected], Hashable]
-) -> list[_Unit]:
+) -> list[Unit]:
     """Gather each group, and the samples that have the same content."""
     linked = DisjointSet()
     for sample in samples:
@@ -118,7 +118,7 @@ def _units(
         if key in linked:
             key = linked[key]
         members[key].append(sample)
-    return [_Unit(unit, _fraction(seed, _identity(unit))) for unit in members.values()]
+    return [Unit(unit, _fraction(seed, _identity(unit))) for unit in members.values()]
 
 
 def _identity(samples: list[Inspected]) -> bytes:
@@ -136,7 +136,7 @@ def _fraction(seed: int, identity: bytes) -> float:
     return int.from_bytes(hashlib.sha256(b"%d %b" % (seed, identity)).digest()[:8]) / 2**64
 
 
-def _draw(units: list[_Unit], shares: dict[Split, float]) -> list[_Unit]:
+def _draw(units: list[Unit], shares: dict[Split, float]) -> list[Unit]:
     # val takes the lowest draws and test the highest, so one's share does not disturb the other.
     by_class = defaultdict(list)
     count = sum(len(unit.samples) for unit in units)
@@ -156,7 +156,7 @@ def _draw(units: list[_Unit], shares: dict[Split, float]) -> list[_Unit]:
     return units
 
 
-def _even_out(units: list[_Unit], split: Split, wanted: float) -> None:
+def _even_out(units: list[Unit], split: Split, wanted: float) -> None:
     """A few large units may leave a split with far more or fewer samples than it should have."""
     by_draw = units[::-1] if split == "test" else units
     size = sum(len(unit.samples) for unit in units if unit.split == split)
@@ -170,7 +170,7 @@ def _even_out(units: list[_Unit], split: Split, wanted: float) -> None:
             size += len(unit.samples)
 
 
-def _cover_every_split(units: list[_Unit], splits: list[Split]) -> None:
+def _cover_every_split(units: list[Unit], splits: list[Split]) -> None:
     """Give a small class a sample in each split where chance gave it none, if it has spares."""
     for split in splits:
         by_split = {name: [unit for unit in units if unit.split == name] for name in splits}

@@ -26,12 +26,13 @@ def evaluate_bundle(
     raw: Tensors = {}
     for name, split in splits.items():
         rows = range(len(split))
-        outputs = outputs_on(predictor, split)
+        outputs = split.as_if_unseen(outputs_on(predictor, split), rows)
         targets = split.targets(rows)
         records = metric.settled(metric.records(outputs, targets, info))
         result[name] = paired_figures(metric, records, info)
         if name == "val":
             result["soft_scores"] = metric.soft_scores(records).tolist()
+            result["cross_validated"] = bool(split.optimism)
             result["guessing"] = metric.guessing(targets)
         for place, (output, values) in enumerate(outputs.items()):
             is_files = values.dtype.kind == "S"  # which are stored as rows of bytes

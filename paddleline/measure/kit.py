@@ -21,6 +21,7 @@ from paddleline.threads import available_cpus
 KIT_FILE = "kit.json"
 SAMPLES_FOLDER = "samples"
 SECONDS = 5
+PASSES = 2  # over the samples, to time their decoding
 
 
 class Kit(Stored):
@@ -85,9 +86,11 @@ def _around_network(
     times: dict[str, dict[int, list[float]]] = {
         kind: defaultdict(list) for kind in ("file", "array")
     }
-    for file in files:
-        samples = {"file": file, "array": part.as_array(file, data.preprocessing)}
-        for (kind, sample), size in product(samples.items(), sizes):
+    arrays = [part.as_array(file, data.preprocessing) for file in files]
+    samples = {"file": files, "array": arrays}
+    # No sample follows itself, as it would then be in the processor's cache.
+    for _, kind, size in product(range(PASSES), samples, sizes):
+        for sample in samples[kind]:
             work = partial(part.around_network, sample, data.at_size(size))
-            times[kind][size].append(min(milliseconds(work), milliseconds(work)))
+            times[kind][size].append(milliseconds(work))
     return {kind: {size: median(own[size]) for size in sizes} for kind, own in times.items()}

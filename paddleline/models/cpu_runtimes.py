@@ -7,9 +7,9 @@ from pathlib import Path
 from threading import local
 from typing import Literal, get_args
 
-from paddleline.data.tensors import Tensors, TensorSpec, concatenate, sample_count, take
+from paddleline.data.tensors import Tensors, TensorSpec
 from paddleline.errors import UserError
-from paddleline.models.runtime import RUNTIME, Runner, Runtime
+from paddleline.models.runtime import RUNTIME, InParts, Runner, Runtime
 
 CpuRuntime = Literal["onnxruntime", "openvino", "openvino-bf16"]
 CPU_RUNTIMES: tuple[CpuRuntime, ...] = get_args(CpuRuntime)
@@ -48,7 +48,9 @@ def open_graph(
     """Any thread may run it. `callers` of them can at once, on `threads` threads each."""
     if name == RUNTIME:
         return Runtime(file, threads)
-    return _OpenVino(file, "bf16" if name == IN_BF16 else "f32", inputs, outputs, threads, callers)
+    precision = "bf16" if name == IN_BF16 else "f32"
+    runner = _OpenVino(file, precision, inputs, outputs, threads, callers)
+    return InParts(runner, 1) if runner.is_static else runner
 
 
 class _OpenVino(Runner):
@@ -67,8 +69,8 @@ class _OpenVino(Runner):
 
         core = openvino.Core()
         model = core.read_model(file)
-        self._is_static = not any(spec.is_ragged for spec in inputs.values())
-        if self._is_static:
+        self.is_static = not any(spec.is_ragged for spec in inputs.values())
+        if self.is_static:
             model.reshape({name: [1, *spec.shape] for name, spec in inputs.items()})
         settings = {
             "INFERENCE_PRECISION_HINT": precision,
@@ -82,9 +84,6 @@ class _OpenVino(Runner):
         self._of_thread = local()
 
     def run(self, inputs: Tensors) -> Tensors:
-        count = sample_count(inputs)
-        if self._is_static and count > 1:
-            return concatenate(self.run(take(inputs, slice(n, n + 1))) for n in range(count))
         if not hasattr(self._of_thread, "request"):
             self._of_thread.request = self._compiled.create_infer_request()
         results = self._of_thread.request.infer(inputs, share_inputs=True)

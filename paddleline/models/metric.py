@@ -97,10 +97,10 @@ def split_records(
     """Not yet settled. Only one batch's outputs are held at a time."""
     metric = metric_of(info.task)
     batches = split.evaluation_inputs(info.preprocessing, batch_size, rows)
-    starts = range(0, len(rows), batch_size)
+    by_batch = (rows[start : start + batch_size] for start in range(0, len(rows), batch_size))
     return concatenate(
-        metric.records(run(inputs), split.targets(rows[start : start + batch_size]), info)
-        for start, inputs in zip(starts, batches, strict=True)
+        metric.records(split.as_if_unseen(run(inputs), own), split.targets(own), info)
+        for own, inputs in zip(by_batch, batches, strict=True)
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from paddleline.data.tensors import Tensors, first_of, named
+from paddleline.data.tensors import Tensors, concatenate, first_of, named, sample_count, take
 from paddleline.threads import thread_limit
 
 RUNTIME = "onnxruntime"
@@ -40,6 +40,22 @@ class Runner(ABC):
     def __call__(self, inputs: Tensors | np.ndarray) -> np.ndarray:
         """The first output alone."""
         return first_of(self.run(named(inputs, self.input_names)))
+
+
+class InParts(Runner):
+    """For an engine that was built for batches up to some size."""
+
+    def __init__(self, runner: Runner, most: int) -> None:
+        self.input_names = runner.input_names
+        self._runner = runner
+        self._most = most
+
+    def run(self, inputs: Tensors) -> Tensors:
+        if sample_count(inputs) <= self._most:
+            return self._runner.run(inputs)
+        starts = range(0, sample_count(inputs), self._most)
+        parts = (take(inputs, slice(start, start + self._most)) for start in starts)
+        return concatenate(map(self._runner.run, parts))
 
 
 class SessionRunner(Runner):

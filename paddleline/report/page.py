@@ -14,7 +14,13 @@ from paddleline.report.part import Subject, report_part
 from paddleline.report.plots import write_variants
 from paddleline.report.rendering import write_page
 from paddleline.report.results import Results
-from paddleline.report.summary import FAILED_TRAINING, latency_in_words, what_is_timed
+from paddleline.report.summary import (
+    FAILED_TRAINING,
+    fast_in_words,
+    latency_in_words,
+    source_of_figures,
+    what_is_timed,
+)
 from paddleline.search.goal import ReportParams
 
 _LIBRARIES = ("paddle2onnx", "onnxruntime", "paddlepaddle", "paddlepaddle-gpu", "paddleline")
@@ -36,6 +42,8 @@ def write_report(
     write_variants(plots, summary)
     rules = {name: results.bundle(name).model.preprocessing for name in branches.export}
     quantized = [name + INT8_SUFFIX for name in branches.quantize]
+    needed = filter(branches.needs, branches.prune)
+    pruned = [name for name in needed if (results.models / name / "pruning.json").exists()]
     evidence = {
         "summary": summary,
         "goal": goal,
@@ -51,6 +59,8 @@ def write_report(
         "failed_training": FAILED_TRAINING.format(noun=summary["noun"]),
         "timed": what_is_timed(summary),
         "latency_in_words": latency_in_words(summary["variants"][subject.variant], summary),
+        "fast_in_words": fast_in_words(summary),
+        "source_of_figures": source_of_figures(summary),
         "search": search,
         "search_chart": search and charts.candidates(search),
         "bundle": bundle,
@@ -58,7 +68,7 @@ def write_report(
         "suspects": results.suspects(),
         "trade_offs": _trade_offs(summary),
         "curves": {n: charts.curve(n, *xy) for n, xy in results.training_curves().items()},
-        "pruning": results.accounts(list(filter(branches.needs, branches.prune)), "pruning"),
+        "pruning": results.accounts(pruned, "pruning"),
         "int8": results.accounts(list(filter(branches.needs, quantized)), "quantization"),
         "scaling": {name: results.scaling(name) for name in branches.scaling},
         "audit": results.audit,

@@ -65,9 +65,8 @@ class Results:
         return []
 
     def accounts(self, names: list[str], kind: str) -> dict[str, Any]:
-        """What `pruning` or `quantization` did to each variant. A student was not pruned."""
-        files = {name: self.models / name / f"{kind}.json" for name in names}
-        return {name: read_json(file) for name, file in files.items() if file.exists()}
+        """What `pruning` or `quantization` did to each variant."""
+        return {name: read_json(self.models / name / f"{kind}.json") for name in names}
 
     def scaling(self, name: str) -> list[dict[str, Any]]:
         return list(read_json(self.benchmarks / f"{name}.scaling.json")["runs"])

@@ -18,7 +18,7 @@ from paddleline.models.metric import metric_of
 from paddleline.report import words
 from paddleline.report.evidence import CONFIDENCE, bootstrap_interval, paired_interval, share
 from paddleline.report.searched_times import on_device
-from paddleline.report.verdict import Evidence, Standing, verdict
+from paddleline.report.verdict import Evidence, Standing, fast_alternative, verdict
 from paddleline.search.goal import ReportParams
 
 FAILED_TRAINING = (
@@ -67,12 +67,22 @@ def summarize(
     }
     evidence = {name: _evidence(variants[name], row, goal) for name, row in rows.items()}
     noun = open_bundle(base.bundle).model.preprocessing.noun
+    guessing = base.evaluation["guessing"]
+    decided = verdict(standings, base_latency_ms, goal, guessing, evidence, noun)
+    chosen = decided["recommended"]
+    fast = chosen and fast_alternative(standings, chosen, guessing)
+    if fast:
+        own, usual = (variants[name].evaluation[split] for name in (fast, chosen))
+        gain = rows[fast]["speedup"] / rows[chosen]["speedup"]
+        decided["fast"] = {"variant": fast, "speedup": gain, **paired_change(own, usual, metric)}
     return {
         "split": split,
+        "cross_validated": base.evaluation.get("cross_validated", False),
         "metric": metric,
         "noun": noun,
         "latency_of": goal.latency_of,
-        **verdict(standings, base_latency_ms, goal, base.evaluation["guessing"], evidence, noun),
+        "fast": None,
+        **decided,
         "variants": rows,
         "threads": base.benchmark["threads"],
         "hardware": base.benchmark["hardware"],
@@ -195,6 +205,32 @@ def latency_in_words(row: dict[str, Any], summary: dict[str, Any]) -> str:
     return f"{sentence}: {before} to {first}, {network} in the network and {rest} for the rest."
 
 
+def fast_in_words(summary: dict[str, Any]) -> str | None:
+    fast = summary.get("fast")
+    if not fast:
+        return None
+    row = summary["variants"][fast["variant"]]
+    speed = f"{row['latency_ms']:.2f} ms, {words.speed(fast['speedup'])}"
+    change = f"Its {summary['metric']} differs by {change_in_words(fast)}"
+    return f"For speed: {row['bundle']} takes {speed}. {change}."
+
+
+def source_of_figures(summary: dict[str, Any]) -> str | None:
+    """Where there is no test split."""
+    noun = summary["noun"]
+    if summary["split"] == "test":
+        return None
+    if summary.get("cross_validated"):
+        return (
+            f"These figures are from cross-validation: each {noun} was scored by a model that was "
+            f"trained without it. The bundles have learned from all the {noun}s."
+        )
+    return (
+        "There is no test split. These figures are from val, which guided the choices, so expect "
+        f"a little less on new {noun}s."
+    )
+
+
 def conclusions(summary: dict[str, Any]) -> list[str]:
     lines = ["* On the Pareto front of val accuracy, speed and size."]
     best = summary["recommended"]
@@ -216,8 +252,5 @@ def conclusions(summary: dict[str, Any]) -> list[str]:
         lacking = "No other variant" if best else "No variant"
         cause = summary["ruled_out"][nearest]
         lines.append(f"{lacking} does better within the goal. Nearest is {nearest}, which {cause}.")
-    if summary["split"] == "val":
-        lines.append(
-            "There is no test split. These figures are from val, which guided the choices."
-        )
+    lines += filter(None, (fast_in_words(summary), source_of_figures(summary)))
     return [*lines, *summary.get("cautions", ()), *summary.get("augmentation", ())]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paddleline.config.branches import BASE
+from paddleline.config.branches import BASE, INT8_SUFFIX
 from paddleline.models.metric import within_drop
 from paddleline.report.evidence import (
     Estimate,
@@ -23,6 +23,8 @@ from paddleline.search.goal import ReportParams
 
 MOST_RISK = 0.25  # of a drop from the best: among many variants, some look near it by luck
 AS_FAST = 1.1  # a smaller speed-up is worth no accuracy, and another timing may reverse it
+MUCH_FASTER = 1.5
+MOST_INT8_DROP = 0.03  # with more, a variant is not offered for its speed
 
 
 class Standing(NamedTuple):
@@ -115,6 +117,22 @@ def verdict(
         "estimated_drops": {name: lost[reference][name].value for name in standings},
         "pareto": pareto_front(standings),
     }
+
+
+def fast_alternative(standings: Mapping[str, Standing], chosen: str, guessing: float) -> str | None:
+    """The most accurate of the fastest variants, if those are much faster than the chosen one."""
+
+    def is_sound(name: str) -> bool:
+        own = standings[name]
+        in_float = standings.get(name.removesuffix(INT8_SUFFIX), own)
+        return own.val > guessing and within_drop(in_float.val - own.val, MOST_INT8_DROP)
+
+    speeds = {name: standings[name].speedup for name in filter(is_sound, standings)}
+    least = max(
+        MUCH_FASTER * standings[chosen].speedup, max(speeds.values(), default=0) / MUCH_FASTER
+    )
+    fastest = [name for name in speeds if speeds[name] >= least]
+    return max(fastest, key=lambda name: (standings[name].val, speeds[name]), default=None)
 
 
 def pareto_front(standings: Mapping[str, Standing]) -> list[str]:

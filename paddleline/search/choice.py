@@ -1,6 +1,5 @@
 """Which candidates to train, and why each of the others lost. It reads measurements, no clock."""
 
-import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -14,9 +13,7 @@ from paddleline.search.params import BaseSearchParams
 HEADROOM = 0.92  # of a latency limit: the bundle is timed again later, and machines drift
 STEP = 1.5  # how much faster a finalist that is no rival is than all before it
 STAND_IN = 0.7  # of a latency limit. That leaves room for drift, so there it need only be faster.
-OVERHEAD_MINUTES = 5  # of all stages that do not train, on two cores
 LEAST_EPOCHS = 3  # that `minutes` must allow a candidate
-MOST_STRETCH = 4  # of train.epochs, where `minutes` allows more
 # Of a frozen finalist's errors. A teacher that makes more would hold it down to its own level.
 MOST_TEACHER_ERRORS = 0.8
 
@@ -30,12 +27,16 @@ class Candidate:
     size_mb: float
     metric: float  # of a head on frozen features
     score: float  # the mean of that head's soft scores, which ranks more steadily
-    epoch_minutes: float
+    epoch_minutes: float  # 0 for a frozen network
     around_ms: float = 0  # in decoding, and in finishing the answer
 
     @property
     def latency_ms(self) -> float:
         return self.network_ms + self.around_ms
+
+    @property
+    def is_frozen(self) -> bool:
+        return not self.epoch_minutes
 
     @property
     def trained_as(self) -> tuple[str, int]:
@@ -49,11 +50,14 @@ def choose(
     goal: ReportParams,
     epochs: int,
     teacher_metric: float | None = None,
+    minutes: float | None = None,
 ) -> tuple[dict[str, Plan], dict[str, Any]]:
-    """A plan for base and for each finalist, and an account of all candidates."""
+    """A plan for base and for each finalist, and an account of all candidates.
+
+    `minutes` are for the training of them all.
+    """
     _require_time_for_a_network(candidates, goal)
     limit, rule = _latency_limit(candidates, params, goal)
-    minutes = params.minutes and max(params.minutes - OVERHEAD_MINUTES, params.minutes / 4)
     faults = {each: _faults(each, limit, goal, minutes) for each in candidates}
     fitting = [each for each in candidates if not faults[each]]
     if not fitting:
@@ -62,19 +66,22 @@ def choose(
         ]
         warn(f"No candidate fits the budget. The nearest {', '.join(faults[fitting[0]])}.")
 
+    usual = _yardstick(candidates, params)
+    brisk = [own for own in fitting if limit or not usual or own.network_ms <= usual.network_ms]
     chosen = {BASE: max(fitting, key=_merit)}
     for place, name in enumerate(params.finalists):
         taken = list(chosen.values())
-        wanted = _rival(fitting, taken) if place < params.rivals else _faster(fitting, taken, goal)
+        is_rival = place < params.rivals
+        wanted = _rival(fitting, taken) if is_rival else _faster(brisk, taken, goal)
         chosen[name] = wanted or _fastest_left(fitting, candidates, taken)
-    if minutes:
-        affordable = minutes / sum(each.epoch_minutes for each in chosen.values())
-        epochs = min(max(1, math.floor(affordable)), MOST_STRETCH * epochs)
+    epoch_minutes = sum(each.epoch_minutes for each in chosen.values())
+    for_each_epoch_minute = minutes / epoch_minutes if minutes and epoch_minutes else 0
     plans = {
         name: Plan(
             network=each.network,
             size=each.size,
-            epochs=epochs,
+            epochs=0 if each.is_frozen else epochs,
+            minutes=round(for_each_epoch_minute * each.epoch_minutes, 2) or None,
             taught=_gains_from(teacher_metric, each),
         )
         for name, each in chosen.items()
@@ -103,16 +110,22 @@ def _latency_limit(
     if goal.max_latency_ms:
         limit = HEADROOM * goal.max_latency_ms
         return limit, f"To stay within {goal.max_latency_ms:g} ms, they may take {limit:.2f} ms."
-    yardstick = params.yardstick
-    in_float = {each.trained_as: each for each in candidates if each.precision == "fp32"}
-    usual = in_float.get((yardstick.network, yardstick.size)) if yardstick else None
+    yardstick, usual = params.yardstick, _yardstick(candidates, params)
     if goal.max_size_mb or goal.min_accuracy or not (params.speedup and yardstick and usual):
         return None, "There is no limit on latency."
     limit = HEADROOM * usual.network_ms / params.speedup
     return limit, (
-        f"No budget is given, so they must be {params.speedup:g} times as fast as "
+        f"search.speedup asks them to be {params.speedup:g} times as fast as "
         f"{yardstick.title}: their networks may take {limit:.2f} ms."
     )
+
+
+def _yardstick(candidates: list[Candidate], params: BaseSearchParams) -> Candidate | None:
+    usual = params.yardstick
+    if not usual:
+        return None
+    own = (each for each in candidates if (each.network, each.precision) == (usual.network, "fp32"))
+    return next((each for each in own if usual.size in (None, each.size)), None)
 
 
 def _require_time_for_a_network(candidates: list[Candidate], goal: ReportParams) -> None:
@@ -141,7 +154,8 @@ def _faults(
 def _rival(fitting: list[Candidate], taken: list[Candidate]) -> Candidate | None:
     """Networks gain unequally from fine-tuning, which frozen features cannot show."""
     others = [each for each in fitting if each.network not in {own.network for own in taken}]
-    return max(others, key=_merit, default=None)
+    tunable = [each for each in others if not each.is_frozen]
+    return max(tunable or others, key=_merit, default=None)
 
 
 def _faster(

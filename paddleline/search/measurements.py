@@ -22,15 +22,17 @@ def read_measurements(
 ) -> tuple[list[Candidate], dict[str, Any]]:
     """The candidates, and what holds for all of them."""
     teacher = read_json(hints / TEACHER_FILE)
-    here = Timings.read(survey_file)
+    survey = read_json(survey_file)
+    here = Timings.model_validate(survey)
     judged = _of_device(device_file, here) if device_file else here
     network_ms = {own.key: own.network_ms for own in judged.candidates}
     around_ms = judged.around_network_ms.get(latency_of, {})
     candidates = []
-    for own, costs in zip(here.candidates, read_json(survey_file)["candidates"], strict=True):
+    for own, costs in zip(here.candidates, survey["candidates"], strict=True):
         probe = read_json(networks_dir / own.network / PROBE_FILE)
         by_form = {(row["size"], row["precision"]): row for row in probe["scores"]}
         scores = by_form[own.size, own.precision]
+        rate = costs.get("samples_per_second")  # a frozen network is never trained
         candidates.append(
             Candidate(
                 network=own.network,
@@ -41,7 +43,7 @@ def read_measurements(
                 size_mb=costs["size_mb"],
                 metric=scores["metric"],
                 score=scores["score"],
-                epoch_minutes=teacher["samples"] / costs["samples_per_second"] / 60,
+                epoch_minutes=teacher["samples"] / rate / 60 if rate else 0,
             )
         )
     about = {"metric": probe["metric"], "samples": scores["samples"], "teacher": teacher}

@@ -12,10 +12,10 @@ PLAN = Path("results/search/base")  # where dvc.yaml has the search write base's
 
 
 class Yardstick(NamedTuple):
-    """What most people would train. With no budget, candidates must be `speedup` times as fast."""
+    """What most people would train. With no budget, a fast finalist is no slower."""
 
     network: str
-    size: int
+    size: int | None  # None: its only one
     title: str
 
 
@@ -23,9 +23,11 @@ class BaseSearchParams(Section):
     """dvc.yaml's `foreach` stages run over its first three lists."""
 
     yardstick: ClassVar[Yardstick | None] = None
+    has_linear_probes: ClassVar[bool] = False
 
     variants: list[Literal["base"]] = Field(default_factory=list, max_length=1)
     networks: list[Name] = Field(default_factory=list, max_length=64)
+    frozen: list[Name] = Field(default_factory=list, max_length=64)
     finalists: list[Name] = Field(default_factory=list, max_length=16)
     rivals: int = Field(1, ge=0)
     plan: InputPath = NO_INPUT
@@ -34,7 +36,7 @@ class BaseSearchParams(Section):
     teacher: str | None = None
     unlabelled: InputPath = NO_INPUT
     timings: InputPath = NO_INPUT
-    speedup: PositiveFloat | None = 1.5
+    speedup: PositiveFloat | None = None
     minutes: PositiveFloat | None = None
 
     @model_validator(mode="after")
@@ -53,7 +55,9 @@ class BaseSearchParams(Section):
         if self.timings != NO_INPUT and not self.variants:
             raise ValueError("has timings, which only the search reads. Use `--recipe search`")
         if self.minutes and not self.variants:
-            raise ValueError("has minutes, which only the search keeps to. Use `--recipe search`")
+            raise ValueError("has minutes, but it is off. Set train.minutes instead")
+        if self.frozen and not self.has_linear_probes:
+            raise ValueError("has frozen networks, but this task must train each of its finalists")
         for names in (self.networks, self.sizes):
             if len(set(names)) < len(names):
                 raise ValueError("lists a network or a size twice")

@@ -5,11 +5,15 @@ from functools import partial
 from io import BytesIO
 from pathlib import Path
 
+import numpy as np
+
 from paddleline.console import progress
 from paddleline.data.cache import INFO_FILE, data_part
+from paddleline.data.folds import FOLDS_FILE
 from paddleline.data.pack import PackWriter, Record, digest_of
 from paddleline.data.params import BasePreprocessing
 from paddleline.errors import UserError
+from paddleline.sources.batches import Joined, batches_in
 from paddleline.sources.gathered import gathered
 from paddleline.sources.manifest import Manifest, Sample
 from paddleline.sources.memo import Memo
@@ -38,11 +42,18 @@ class _Contents(Source):
         return BytesIO(self._texts[name].encode())
 
 
-def source_of(manifest: Manifest, path: Path) -> Source:
+def source_of(manifest: Manifest, path: Path, added: Path | None = None) -> Source:
     """Where the manifest's samples are read from."""
     if manifest.contents:
         return _Contents(manifest, path)
-    return gathered(open_source(path, manifest.name_encoding, data_part(manifest.task).files))
+    files = data_part(manifest.task).files
+    main = gathered(open_source(path, manifest.name_encoding, files))
+    if not added:
+        return main
+    batches = batches_in(added)
+    return Joined(
+        main, {own.prefix: gathered(open_source(own.source, None, files)) for own in batches}
+    )
 
 
 def pack_cache(
@@ -65,6 +76,8 @@ def pack_cache(
                 advance()
         _finish(fresh)
         memo.replace_with([out / split])
+    if manifest.folds:
+        np.save(out / FOLDS_FILE, np.array(manifest.folds))
     about = {"task": manifest.task, "classes": manifest.classes}
     rules = params.preprocessing.with_found(manifest.found)
     info = part.cache_info.model_validate(about | {"preprocessing": rules})
@@ -73,7 +86,7 @@ def pack_cache(
 
 def pack_originals(manifest: Manifest, source: Source, out: Path) -> None:
     """Gather the held-out files unchanged, so that evaluation need not walk the source again."""
-    for split in sorted({sample.split for sample in manifest.samples} - {"train"}):
+    for split in filter(manifest.of_split, ("val", "test")):
         rows = _start_split(manifest, split, source, out)
         with PackWriter(out / split, len(rows)) as pack:
             for row, sample in rows:
@@ -84,7 +97,7 @@ def _start_split(
     manifest: Manifest, split: str, source: Source, out: Path
 ) -> list[tuple[int, Sample]]:
     """Write a split's targets, and return its numbered samples in the order to read them."""
-    samples = [sample for sample in manifest.samples if sample.split == split]
+    samples = manifest.of_split(split)
     out.mkdir(parents=True, exist_ok=True)
     data_part(manifest.task).write_targets([sample.labels for sample in samples], out / split)
     return sorted(enumerate(samples), key=lambda item: source.position(item[1].file))

@@ -39,6 +39,7 @@ class JobSpec(BaseModel):
     params: SerializeAsAny[BaseFitParams]
     cache: Path
     hints: Path | None = None
+    held_out: int | None = None  # a fold of cross-validation
     checkpoint: Path | None
     processes: int  # on each host
     master: str  # address:port of the first host's launcher

@@ -39,6 +39,7 @@ def train_in_workers(run: Run) -> Generator[Event, None, None]:
             params=params,
             cache=run.data.folder.resolve(),
             hints=run.data.hints_folder and run.data.hints_folder.resolve(),
+            held_out=run.data.held_out,
             checkpoint=run.checkpoint and run.checkpoint.resolve(),
             processes=processes_per_host(params),
             master=f"{_own_address(params.hosts)}:{_free_port()}",

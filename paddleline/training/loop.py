@@ -124,11 +124,13 @@ class _Loop:
         self.step.share_statistics()
         with self.step.averaged(), self.objective.folded_in():
             score = None
-            if number % params.evaluate_every == 0 or number == params.epochs:
+            is_last = number == params.epochs
+            has_val = self.run.data.folds is None  # a fold must not choose its own best epoch
+            if has_val and (number % params.evaluate_every == 0 or is_last):
                 score = validate(self.run.model, self.run.data.val, self.group)
             epoch = Epoch(number=number, loss=loss, lr=lr, val=score)
             self.history.append(epoch)
-            if epoch is best_epoch(self.history):
+            if epoch is best_epoch(self.history) or (is_last and not has_val):
                 self.best = self.run.model.weights()
 
     def _has_stalled(self) -> bool:

@@ -11,6 +11,8 @@ from paddleline.data.params import BatchParams
 from paddleline.kernels.params import Kernels
 from paddleline.models.own_code import module_file
 
+PROBED_SAMPLES = 20_000  # a linear head gains little from more
+
 Decay = Annotated[float, Field(ge=0, lt=1)]
 
 
@@ -138,6 +140,7 @@ class BaseTrainParams(Section):
     code: InputPath = NO_INPUT
     weights: InputPath = NO_INPUT
     teacher: BaseTeacherParams = BaseTeacherParams()
+    minutes: PositiveFloat | None = None
 
     chosen_by_search: ClassVar[tuple[str, ...]] = ("model", "model_options", "weights", "code")
 
@@ -148,6 +151,10 @@ class BaseTrainParams(Section):
     def with_network(self, network: str) -> Self:
         """To start from a network that the search chose."""
         return self.model_copy(update={"model": network})
+
+    def as_linear_probe(self) -> Self:
+        """For a finalist that is not fine-tuned."""
+        return self.model_copy(update={"solve_head": PROBED_SAMPLES})
 
     def without_hints(self) -> Self:
         """For a finalist that the search's teacher has nothing to teach."""

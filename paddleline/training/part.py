@@ -1,11 +1,13 @@
 """What the core asks of a task's `model` part."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from paddleline.config.tasks import load_part
 from paddleline.data.cache import Cache
+from paddleline.data.tensors import Tensors
 from paddleline.errors import UserError
 from paddleline.models.imported import ImportedModel
 from paddleline.models.model import Model, Weights
@@ -30,6 +32,15 @@ class ModelPart(ABC):
 
     def finish(self, model: Any, start: Weights, train: Any, data: Cache) -> None:  # noqa: B027
         """A last change to a model that was trained from the weights `start`."""
+
+    def cross_validated(
+        self, model: Any, train: Any, data: Cache, fit: Callable[[Cache, int], None]
+    ) -> Tensors:
+        """Train the model on data that has folds, and return its optimism on val.
+
+        `fit` trains it, from the weights that it has, on some data for some epochs.
+        """
+        raise UserError(f"{data.info.task} has no cross-validation. Set prepare.splits.folds to 0.")
 
     def imported(self, file: Path, data: Cache) -> ImportedModel:
         """A user's ONNX model, with the inputs and outputs that the task's own have."""

@@ -2,28 +2,35 @@
 
 from dataclasses import replace
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
 from paddleline.config.plan import Plan
 from paddleline.config.stored import write_json
 from paddleline.console import console
-from paddleline.data.cache import Cache
+from paddleline.data.cache import Cache, open_cache
 from paddleline.models.lineage import Step, write_lineage
 from paddleline.models.metric import metric_of
+from paddleline.models.optimism import write_optimism
 from paddleline.models.storage import save_model
 from paddleline.training.augmentation import AUGMENTATION_FILE, Augmentation
 from paddleline.training.checkpoints import checkpoints_for
 from paddleline.training.curves import curves
 from paddleline.training.devices import use_device
 from paddleline.training.fit import fit
+from paddleline.training.loop import Run
+from paddleline.training.pace import affordable_epochs
 from paddleline.training.params import BaseTrainParams, fit_params_of
 from paddleline.training.part import model_part
 from paddleline.training.recipe import write_recipe
 
 
 def as_planned(plan: Plan, params: BaseTrainParams, data: Cache) -> tuple[BaseTrainParams, Cache]:
-    planned = params.with_network(plan.network).model_copy(update={"epochs": plan.epochs})
+    length = {"epochs": plan.epochs, "minutes": plan.minutes or params.minutes}
+    planned = params.with_network(plan.network).model_copy(update=length)
     planned = planned if plan.taught else planned.without_hints()
+    if not plan.epochs:  # its head alone is fitted, and only to the user's own labels
+        planned, data = planned.as_linear_probe(), open_cache(data.folder)
     return planned, replace(data, info=data.info.at_size(plan.size))
 
 
@@ -42,6 +49,7 @@ def train_and_save(
 
 def _train(params: Any, data: Cache, out: Path, out_curves: Path) -> Any:
     """Return the params that it was trained with."""
+    started = perf_counter()
     use_device(params.device)
     part = model_part(data.info.task)
     model, teacher = part.start(params, data)
@@ -57,9 +65,25 @@ def _train(params: Any, data: Cache, out: Path, out_curves: Path) -> Any:
         checkpoints_for(out) as folder,
         curves(out_curves, metric_of(model.info.task).name) as record,
     ):
-        fit(model, data, recipe, [record], teacher, folder)
-        part.finish(model, start, params, data)
+        if params.minutes and params.epochs:
+            run = Run(model, data, recipe, teacher)
+            epochs = affordable_epochs(run, params.minutes, started, folder)
+            console.print(f"{epochs} epochs fit into {params.minutes:g} minutes.")
+            params = params.model_copy(update={"epochs": epochs})
+
+        def fit_to(own: Cache, epochs: int) -> None:
+            callbacks = [record] if own.held_out is None else []
+            schedule = recipe.model_copy(update={"epochs": epochs})
+            fit(model, own, schedule, callbacks, teacher, folder)
+
+        optimism = {}
+        if data.folds is None:
+            fit_to(data, params.epochs)
+            part.finish(model, start, params, data)
+        else:
+            optimism = part.cross_validated(model, params, data, fit_to)
         save_model(model, out)
+        write_optimism(optimism, out)
         write_json(out / AUGMENTATION_FILE, tested.model_dump(mode="json"))
     return params
 

@@ -36,7 +36,10 @@ def work(job: Path) -> None:
     if spec.params.sync_batch_norm and on_gpu:
         model.network = nn.SyncBatchNorm.convert_sync_batchnorm(model.network)
 
-    run = Run(model, open_cache(spec.cache, spec.hints), spec.params, teacher, spec.checkpoint)
+    data = open_cache(spec.cache, spec.hints)
+    if spec.held_out is not None:
+        data = data.without_fold(spec.held_out)
+    run = Run(model, data, spec.params, teacher, spec.checkpoint)
     for event in train(run, group):
         if group.rank == 0:
             with (job / jobs.EVENTS_FILE).open("ab") as events:

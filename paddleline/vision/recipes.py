@@ -7,9 +7,10 @@ from paddleline.config.section import NO_INPUT
 from paddleline.console import console
 from paddleline.models.info import described_in
 from paddleline.search.params import PLAN
+from paddleline.vision.backbones.dense_names import USUAL_BACKBONE
 from paddleline.vision.images.cells import CellPreprocessing, whole_cells
 from paddleline.vision.images.params import Shape
-from paddleline.workspace.recipes import Recipes, Settings
+from paddleline.workspace.recipes import Recipes, Settings, length_in_words
 
 SIZE_SHARES = (0.625, 0.8, 1)
 EVALUATIONS = 6
@@ -52,6 +53,7 @@ _OWN_NETWORK = {"train.model", "train.weights", "train.pretrained"}
 
 class DenseRecipes(Recipes):
     task: ClassVar[str]
+    has_review = True
     named: ClassVar[dict[str, Settings]] = {
         "search": _SEARCH,  # the light family, on the backbone and at the size that suit the data
         "finetune": _UNPRUNED,  # the model in train.model
@@ -73,7 +75,9 @@ class DenseRecipes(Recipes):
     def overridden(self, base: Settings, settings: Settings) -> Settings:
         has_budget = settings.keys() & {"report.max_latency_ms", "report.max_size_mb"}
         wider = _WITHIN_A_BUDGET if has_budget and "search.variants" in base else {}
-        return base | wider | as_the_user_set_them(settings) | settings
+        is_offline = "train.weights" in settings or not settings.get("train.pretrained", True)
+        review = {"review.network": USUAL_BACKBONE} if self.has_review and not is_offline else {}
+        return review | base | wider | as_the_user_set_them(settings) | settings
 
 
 def given_shape(settings: Settings) -> Shape | None:
@@ -91,7 +95,8 @@ def sized(shape: Shape, epochs: int, settings: Settings) -> Settings:
         fitted |= {"train.epochs": epochs, "train.evaluate_every": max(1, epochs // EVALUATIONS)}
     if settings.get("search.variants"):
         fitted["search.sizes"] = sorted({whole_cells(min(shape) * s) for s in SIZE_SHARES})
-    console.print(f"For these images: up to {shape[0]}x{shape[1]} px, and {epochs} epochs.")
+    length = length_in_words(epochs, settings)
+    console.print(f"For these images: up to {shape[0]}x{shape[1]} px, and {length}.")
     return fitted
 
 

@@ -10,10 +10,9 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from paddleline.console import SECONDS_BETWEEN_REDRAWS, Status, clock
+from paddleline.console import LOGS, SECONDS_BETWEEN_REDRAWS, Status, clock
 from paddleline.terminal import escaped
 
-LOGS = Path(".paddleline/logs")
 NAME_WIDTH = 22
 MOST_WARNINGS = 3  # of one stage
 LINES_FROM_LOG = 6

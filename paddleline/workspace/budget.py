@@ -15,7 +15,9 @@ def budget_settings(
     settings: dict[str, Any] = {
         "report.max_latency_ms": max_latency_ms,
         "report.max_size_mb": max_size_mb,
-        "report.min_accuracy": None if min_accuracy is None else _fraction(min_accuracy),
+        "report.min_accuracy": None
+        if min_accuracy is None
+        else share_in("--min-accuracy", min_accuracy),
         "search.minutes": minutes,
     }
     if max_size_mb:  # which may leave only INT8, so its accuracy is worth every attempt
@@ -27,9 +29,9 @@ def budget_settings(
     return {key: value for key, value in settings.items() if value is not None}
 
 
-def _fraction(text: str) -> float:
+def share_in(flag: str, text: str) -> float:
     try:
         number = float(text.removesuffix("%"))
     except ValueError:
-        raise UserError(f"--min-accuracy {text}: write it as 0.9 or 90%.") from None
+        raise UserError(f"{flag} {text}: write it as 0.9 or 90%.") from None
     return round(number / 100, 10) if text.endswith("%") or number > 1 else number

@@ -40,6 +40,11 @@ def template_of(library: Path) -> Path:
     return checkout if (checkout / "dvc.yaml").exists() else checkout / "paddleline_template"
 
 
+def require_workspace(folder: Path) -> None:
+    if not (folder / RECORD_FILE).exists():
+        raise UserError(f"{folder.resolve()} is not a workspace made by `paddleline init`.")
+
+
 def require_current(workspace: Path) -> None:
     """Nothing can be out of date in a checkout, or where the copy is the only Paddleline."""
     if installed_library(workspace).resolve().parent == workspace.resolve():

@@ -15,6 +15,7 @@ from paddleline.errors import UserError
 from paddleline.labels.params import BasePrepareParams
 from paddleline.labels.part import labels_part, recognised_task
 from paddleline.models.own_code import module_file
+from paddleline.search.schedule import PRUNING_COST
 from paddleline.sources.source import Folder, source_and_labels
 from paddleline.workspace.code import installed_library, sync, template_of
 from paddleline.workspace.documents import read_document, write_document
@@ -30,6 +31,7 @@ from paddleline.workspace.recipes import (
 )
 
 AUTO = "auto"
+TRAINING_SHARE = 0.75
 _COPIED = {
     **{name: name for name in (".dvc/config", ".dvcignore", NO_INPUT.as_posix())},
     ".github/workflows/paddleline.yml": "workflow/github.yml",
@@ -62,6 +64,8 @@ def create_workspace(
     _require_room(folder, settings)  # these come first, so that a refusal leaves nothing behind
     if source and not url:
         settings = _after_a_look(folder, settings, recipe_name)
+    elif not source:
+        settings = _with_minutes(settings)
     default_params_with(settings)
 
     _lay_out(folder, with_sample=not source)
@@ -94,10 +98,13 @@ def update_workspace(
     wanted = _with_data(folder, data, settings, recipe_name or AUTO, root)
     if not (folder / wanted["prepare.source"]).exists():  # a new URL
         _run(folder, *_DVC, "import-url", "--", data, wanted["prepare.source"])
-    if recipe_name:
-        wanted = _after_a_look(folder, wanted, recipe_name)
-    wanted.setdefault("prepare.labels", NO_INPUT.as_posix())
     params = read_document(folder / "params.yaml")
+    if recipe_name:
+        # One that holds samples out goes on doing so, or its models could not be compared.
+        has_folds = params["prepare"].get("splits", {}).get("folds")
+        kept = {} if has_folds else {"prepare.splits.folds": 0}
+        wanted = _after_a_look(folder, kept | wanted, recipe_name)
+    wanted.setdefault("prepare.labels", NO_INPUT.as_posix())
     defaults = default_params_with({"prepare.task": params["prepare"]["task"]})
     reset_settings(params, defaults, [key for key in last if key not in wanted])
     changed = [key for key in wanted if key in settings or (key, wanted[key]) not in last.items()]
@@ -168,7 +175,17 @@ def _with_recipe(name: str, settings: dict[str, Any], folder: Path = Path()) -> 
     recipes = recipes_of(task)
     weights = given(Path(settings.get("train.weights", NO_INPUT)).expanduser())
     brought = recipes.brought_by(folder / weights, settings) if weights else {}
-    return recipes.overridden(recipe(name, task), brought | settings)
+    return _with_minutes(recipes.overridden(recipe(name, task), brought | settings))
+
+
+def _with_minutes(settings: dict[str, Any]) -> dict[str, Any]:
+    """Without a search, the run's time is that of training, less a share for the other stages."""
+    minutes = settings.get("search.minutes")
+    if settings.get("search.variants") or not isinstance(minutes, int | float):
+        return settings
+    is_pruned = settings.get("branches.prune", True)
+    share = TRAINING_SHARE / (1 + PRUNING_COST * bool(is_pruned))
+    return {"train.minutes": round(share * minutes, 2)} | settings | {"search.minutes": None}
 
 
 def _with_located_inputs(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:
@@ -206,7 +223,10 @@ def _after_a_look(
         )
     recipes = recipes_of(task)
     if recipe_name == AUTO:
-        name, reason = recipes.suggest(params.source, settings)
+        if is_readable:
+            name, reason = recipes.suited_to(params, settings)
+        else:
+            name, reason = recipes.suggest(params.source, settings)
         console.print(f"Recipe: {name}. {reason}. --recipe names another.")
         settings = _with_recipe(name, settings, folder)
     return (recipes.fitted_to(params, settings) if is_readable else {}) | settings

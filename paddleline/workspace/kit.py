@@ -3,23 +3,18 @@
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
 
 from paddleline.data.cache import open_cache, timed_files
 from paddleline.errors import UserError
 from paddleline.measure.kit import KIT_FILE
 from paddleline.quiet import quiet_imports
+from paddleline.workspace.editing import checked_params
 from paddleline.workspace.integrity import RESULTS
-from paddleline.workspace.migration import require_migrated
-from paddleline.workspace.params import load_params
 
 
 def make_kit(workspace: Path, out: Path) -> int:
     """Return the number of candidates."""
-    if not (workspace / "dvc.yaml").is_file():
-        raise UserError(f"{workspace.resolve()} is not a workspace made by `paddleline init`.")
-    require_migrated(workspace / "params.yaml")
-    params: dict[str, Any] = load_params(workspace / "params.yaml")
+    params = checked_params(workspace)
     search = params["search"]
     if not search.variants:
         raise UserError("This workspace has no search. Make it with `init --recipe search`.")
@@ -33,7 +28,7 @@ def make_kit(workspace: Path, out: Path) -> int:
     results = workspace / RESULTS
     data = open_cache(results / "preprocess/cache").info
     samples = timed_files(results / "preprocess/originals", data.task)
-    settings = search.networks, search.sizes, params["benchmark"].threads, params["export"].runtime
+    settings = search.networks, params["benchmark"].threads, params["export"].runtime
     with quiet_imports():
         from paddleline.search.candidates.kit import write_kit
 

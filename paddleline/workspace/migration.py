@@ -13,8 +13,11 @@ from paddleline.workspace.documents import read_document, read_limited, write_do
 from paddleline.workspace.params import ADDED_SECTIONS
 
 ADDED_KEYS: dict[tuple[str, str], Any] = {
+    ("search", "frozen"): [],
     ("search", "timings"): NO_INPUT.as_posix(),
     ("export", "runtime"): "auto",
+    ("export", "out_of_scope"): NO_INPUT.as_posix(),
+    ("prepare", "added"): NO_INPUT.as_posix(),
     ("prepare", "watched"): NO_INPUT.as_posix(),
     ("prepare", "watch"): [],
     ("prepare", "corrections"): NO_INPUT.as_posix(),

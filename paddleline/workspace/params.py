@@ -77,7 +77,7 @@ def parse_params(document: Any, filename: str = "params.yaml") -> dict[str, Sect
     for name, schema in schemas.items():
         parser.parse(name, schema)
     faults = list(parser.faults)
-    for check in (_latency_faults, _search_faults, _onnx_faults):
+    for check in (_latency_faults, _fold_faults, _search_faults, _onnx_faults):
         faults += check(parser.sections)
     if faults:
         raise UserError("\n".join(fault.message(document, filename) for fault in faults))
@@ -177,6 +177,18 @@ def _latency_faults(sections: Mapping[str, Section]) -> Iterator[Fault]:
         if isinstance(section, PruneParams) and section.latency_ms:
             cause = f"needs measurements: set profile.models to {MIN_PROFILED} or more"
             yield Fault((name, "latency_ms"), cause)
+
+
+def _fold_faults(sections: Mapping[str, Section]) -> Iterator[Fault]:
+    prepare, branches = sections.get("prepare"), sections.get("branches")
+    has_folds = isinstance(prepare, BasePrepareParams) and prepare.splits.folds
+    if (
+        has_folds
+        and isinstance(branches, BranchParams)
+        and any(map(branches.needs, branches.prune))
+    ):
+        cause = "must be 0 where a model is pruned or distilled, which takes a val split to judge"
+        yield Fault(("prepare", "splits", "folds"), cause)
 
 
 def _search_faults(sections: Mapping[str, Section]) -> Iterator[Fault]:

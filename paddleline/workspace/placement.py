@@ -17,12 +17,12 @@ from itertools import islice
 from pathlib import Path
 from uuid import uuid4
 
-from paddleline.console import Status, console
+from paddleline.console import LOGS, Status, console
 from paddleline.errors import UserError
 from paddleline.quiet import quiet_imports
 from paddleline.threads import limit_threads
 from paddleline.training.jobs import ALLOCATION
-from paddleline.workspace.board import LOGS, status_file
+from paddleline.workspace.board import status_file
 from paddleline.workspace.locks import claim
 
 # The variables by which Snakemake tells a stage.

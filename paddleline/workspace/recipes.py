@@ -10,10 +10,22 @@ from paddleline.config.section import NO_INPUT
 from paddleline.config.tasks import DEFAULT_TASK, has_module, task_module
 from paddleline.config.yaml_limits import YamlFault, load_yaml
 from paddleline.errors import UserError
+from paddleline.labels.listing import Listing
 from paddleline.workspace.documents import read_document
 
 Settings = dict[str, Any]
 BUDGETS = {"report.max_latency_ms", "report.max_size_mb", "search.minutes"}
+FEW_LABELS = 1500  # samples, of which a val split would be too small to tell, and dear to spare
+FOLDS = 5
+# What a task's search changes for them. A fine-tuned finalist trains again for each fold.
+CROSS_VALIDATED: Settings = {
+    "prepare.splits.folds": FOLDS,
+    "search.rivals": 0,
+    "search.finalists": ["fast"],
+    "branches.prune": {},
+    "branches.quantize": ["base", "fast"],
+    "branches.export": ["base", "base-int8", "fast", "fast-int8"],
+}
 
 INPUT_KEYS = (
     "prepare.source",
@@ -25,6 +37,8 @@ INPUT_KEYS = (
     "quantize.calibration",
     "search.unlabelled",
     "search.timings",
+    "export.out_of_scope",
+    "prepare.added",
 )
 _MERGED = ("prepare.splits", "train.augment", "train.schedule", "train.teacher")
 
@@ -38,6 +52,10 @@ class Recipes:
         """The name of one that suits the data and the user's settings, and the reason."""
         return "default", "It is the only one"
 
+    def suited_to(self, prepare: Any, settings: Settings) -> tuple[str, str]:
+        """Like `suggest`, for a task that must read the labels to tell."""
+        return self.suggest(prepare.source, settings)
+
     def fitted_to(self, prepare: Any, settings: Settings) -> Settings:
         """Values that follow from the data, for keys that neither the recipe nor the user sets."""
         return {}
@@ -49,6 +67,25 @@ class Recipes:
     def overridden(self, base: Settings, settings: Settings) -> Settings:
         """A recipe with a user's changes."""
         return base | settings
+
+
+def has_few_labels(listing: Listing, settings: Settings) -> bool:
+    """Whether to cross-validate. Not where the user has set the splits or the variants."""
+    keys = "branches", "search.finalists", "prepare.splits.val_share", "prepare.splits.draw"
+    has_own_plan = any(key.startswith(keys) for key in settings)
+    is_wanted = not has_own_plan and settings.get("prepare.splits.folds", FOLDS)
+    return bool(is_wanted) and labelled_count(listing, settings) < FEW_LABELS
+
+
+def length_in_words(epochs: object, settings: Settings) -> str:
+    is_timed = settings.get("search.minutes") or settings.get("train.minutes")
+    return "as many epochs as the minutes allow" if is_timed else f"{epochs} epochs"
+
+
+def labelled_count(listing: Listing, settings: Settings) -> int:
+    """Of the samples that are not set aside for the test."""
+    roles = {name: settings.get(f"prepare.splits.use_{name}_as", name) for name in ("val", "test")}
+    return sum(roles.get(entry.split or "train") != "test" for entry in listing.entries)
 
 
 def recipes_of(task: str) -> Recipes:

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,12 +12,11 @@ from typing import Any
 
 import paddleline
 from paddleline.config.stored import read_json, write_json
-from paddleline.console import Status
+from paddleline.console import LOGS, Status
 from paddleline.deploy.tables import TablePredictor
 from paddleline.errors import UserError
 from paddleline.labels.tables.frames import is_frame
 from paddleline.threads import available_cpus
-from paddleline.workspace.board import LOGS
 from paddleline.workspace.code import RECORD_FILE
 from paddleline.workspace.create import AUTO, create_workspace, update_workspace
 from paddleline.workspace.frames import write_frame
@@ -61,15 +61,14 @@ def run_workspace(
         applied = create_workspace(folder, os.fspath(data), plain, name, root=root)
     write_json(record, {"keeps_recipe": keeps_recipe, "settings": applied})
 
-    _run_graph(folder)
+    run_graph(folder)
     summary = read_json(folder / "results/report/summary.json")
     recommended = folder / "results/recommended" if summary["recommended"] else None
     return Run(recommended, folder / "results/report/index.html", summary)
 
 
-def _run_graph(folder: Path) -> None:
-    for stale in (folder / LOGS).glob("*.json"):
-        stale.unlink()
+def run_graph(folder: Path) -> None:
+    started = time.time()
     command = [sys.executable, "-m", "snakemake", "--cores", str(available_cpus())]
     # A notebook shows only what passes through its own sys.stderr.
     pipe = None if sys.stderr.isatty() else subprocess.PIPE
@@ -82,5 +81,5 @@ def _run_graph(folder: Path) -> None:
             raise
     if engine.returncode:
         statuses = filter(None, map(Status.read, sorted((folder / LOGS).glob("*.json"))))
-        causes = [status.error for status in statuses if status.error]
+        causes = [status.error for status in statuses if status.error and status.started >= started]
         raise UserError(causes[0] if causes else f"The run in {folder} failed, as shown above.")

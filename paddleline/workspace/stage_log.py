@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -56,6 +57,7 @@ def _reporting(stage: str) -> Iterator[None]:
         traceback.print_exc()
         set_status(error=traceback.format_exception_only(error)[0].strip()[:1000])
         sys.exit(1)
+    set_status(ended=time.time())
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from paddleline.classes.metric.single_label import TopOne
 from paddleline.measure.latency import latency_figures
 from paddleline.report.evidence import drops, paired_interval, share
 from paddleline.report.summary import Variant, summarize
-from paddleline.report.verdict import Evidence, Standing, verdict
+from paddleline.report.verdict import Evidence, Standing, fast_alternative, verdict
 from paddleline.search.goal import ReportParams
 
 STANDINGS = {
@@ -248,3 +248,17 @@ def test_the_risk_of_most_accurate_follows_the_lead_in_soft_scores():
     # A lead of 0.67 standard errors is lost in a quarter of the resamples.
     assert risk(0.674 * noise.std() / np.sqrt(20)) == pytest.approx(0.25, abs=0.06)
     assert risk(0.1) == 0
+
+
+@pytest.mark.parametrize(
+    ("chosen", "int8", "offered"),
+    [("base", 0.84, "fast-int8"), ("base", 0.6, "fast"), ("fast-int8", 0.84, None)],
+)
+def test_the_fast_alternative_is_the_best_of_the_fastest_sound_variants(chosen, int8, offered):
+    standings = {
+        "base": Standing(0.95, 1, 90),
+        "base-int8": Standing(0.94, 1.7, 22),
+        "fast": Standing(0.85, 27, 17),
+        "fast-int8": Standing(int8, 50, 5),
+    }
+    assert fast_alternative(standings, chosen, guessing=0.2) == offered

@@ -13,6 +13,7 @@ from paddleline.config.stored import read_json, write_json
 from paddleline.errors import UserError
 from paddleline.models.runtime import Runtime
 from paddleline.report.searched_times import disagreement, on_device
+from paddleline.search.candidates.files import PROBE_FILE
 from paddleline.search.candidates.graphs import write_graphs
 from paddleline.search.candidates.kit import write_kit
 from paddleline.search.candidates.part import search_part
@@ -26,7 +27,9 @@ def test_a_kit_holds_weights_once_and_is_timed_wherever_it_is_moved(colours, tmp
     model = random_model(size=32)
     write_graphs(model, [{"images": photos_for(model)}], tmp_path / "networks/small")
     data = colours.info.model_copy(update={"preprocessing": model.info.preprocessing})
-    settings = ["small"], [32, 48, 64], 1, "auto"
+    forms = [{"size": size, "precision": own} for size in (32, 48, 64) for own in ("fp32", "int8")]
+    write_json(tmp_path / "networks/small" / PROBE_FILE, {"scores": forms})
+    settings = ["small"], 1, "auto"
     sizes = write_kit(tmp_path / "networks", *settings, data, [encoded(picture(0))], tmp_path / "a")
     kit = shutil.move(tmp_path / "a", tmp_path / "kit")
     assert sum(file.stat().st_size for file in kit.iterdir()) < 0.6 * sum(sizes.values())

@@ -13,6 +13,7 @@ from sklearn import linear_model
 from workspaces import contents, ran, set_params, summary
 
 from paddleline.classes.model.ridge import Ridge
+from paddleline.console import Status
 from paddleline.data.cache import open_cache
 from paddleline.data.loader import Loader
 from paddleline.data.pack import digest_of
@@ -23,6 +24,7 @@ from paddleline.models.model import layer_of
 from paddleline.models.runtime import Runtime
 from paddleline.search.choice import Candidate, choose
 from paddleline.search.goal import ReportParams
+from paddleline.search.schedule import PROBES_FOR_EACH_MODEL, minutes_to_train
 from paddleline.tasks.classification.data.split import HINTS_FILE
 from paddleline.tasks.classification.model.features import features_of
 from paddleline.tasks.classification.model.hints import in_windows
@@ -55,15 +57,22 @@ CANDIDATES = [
 ]
 
 
-def chosen(goal=None, **search):
+FROZEN = [
+    Candidate("convnext_tiny", 224, "fp32", 140, 110, 0.97, 0.97, 0),
+    Candidate("DINOv2_small", 224, "fp32", 170, 88, 0.96, 0.96, 0),
+]
+BRISK = {"speedup": 1.5}
+
+
+def chosen(goal=None, candidates=CANDIDATES, minutes=None, **search):
     params = SearchParams().model_copy(update={"finalists": ["fast"], "rivals": 0, **search})
-    return choose(CANDIDATES, params, ReportParams(**goal or {}), 10)
+    return choose(candidates, params, ReportParams(**goal or {}), 10, minutes=minutes)
 
 
 @pytest.mark.parametrize(
     ("goal", "base", "fast"),
     [
-        ({}, "mobilenetv4_conv_small 160", "mobilenetv4_conv_small 96"),
+        ({}, "efficientnet_b0 192", "mobilenetv3_large_100 160"),
         ({"max_latency_ms": 20}, "efficientnet_b0 192", "mobilenetv3_large_100 160"),
         ({"max_latency_ms": 4.5}, "mobilenetv3_large_100 160", "mobilenetv4_conv_small 160"),
         ({"max_latency_ms": 4.1}, "mobilenetv4_conv_small 160", "mobilenetv2_100 128"),
@@ -78,8 +87,18 @@ def test_the_budget_decides_what_is_trained(goal, base, fast):
     assert [f"{plan.network} {plan.size}" for plan in plans.values()] == [base, fast]
 
 
+def test_without_a_budget_the_best_network_is_probed_beside_a_tuned_and_a_fast_one():
+    plans, _ = chosen(candidates=FROZEN + CANDIDATES, finalists=["rival", "fast"], rivals=1)
+    assert [(plan.network, plan.epochs) for plan in plans.values()] == [
+        ("convnext_tiny", 0),
+        ("efficientnet_b0", 10),
+        ("mobilenetv3_large_100", 10),
+    ]
+    assert chosen(candidates=FROZEN + CANDIDATES)[0]["fast"].network == "mobilenetv3_large_100"
+
+
 def test_a_rival_is_the_best_of_another_network_within_the_budget():
-    plans, _ = chosen(finalists=["rival", "fast"], rivals=1)
+    plans, _ = chosen(finalists=["rival", "fast"], rivals=1, **BRISK)
     assert [(plan.network, plan.size) for plan in plans.values()] == [
         ("mobilenetv4_conv_small", 160),
         ("mobilenetv2_100", 128),
@@ -89,7 +108,7 @@ def test_a_rival_is_the_best_of_another_network_within_the_budget():
 
 @pytest.mark.parametrize(("teacher", "weights"), [(0.95, [10, 10]), (0.9, [0, 10]), (0.85, [0, 0])])
 def test_a_finalist_learns_only_from_a_teacher_that_is_clearly_better(colours, teacher, weights):
-    params = SearchParams().model_copy(update={"finalists": ["fast"], "rivals": 0})
+    params = SearchParams().model_copy(update={"finalists": ["fast"], "rivals": 0, **BRISK})
     plans, _ = choose(CANDIDATES, params, ReportParams(), 10, teacher)
     planned = [as_planned(plan, TrainParams(), colours)[0] for plan in plans.values()]
     assert [own.hint_weight for own in planned] == weights
@@ -109,7 +128,7 @@ def test_decoding_takes_its_share_of_a_budget():
 
 
 def test_every_candidate_is_told_why_it_lost():
-    outcomes = [row["outcome"] for row in chosen()[1]["candidates"]]
+    outcomes = [row["outcome"] for row in chosen(**BRISK)[1]["candidates"]]
     assert outcomes == [
         *["is too slow"] * 3,
         "became base",
@@ -128,12 +147,23 @@ def test_a_budget_that_nothing_fits_gets_the_nearest_and_a_warning(capsys):
 
 
 @pytest.mark.parametrize(
-    ("minutes", "network", "epochs"),
-    [(9, "mobilenetv3_large_100", 2), (45, "efficientnet_b0", 10), (9999, "efficientnet_b0", 40)],
+    ("minutes", "network", "shares"),
+    [(6, "mobilenetv3_large_100", [4, 2]), (40, "efficientnet_b0", [30, 10])],
 )
-def test_minutes_set_the_epochs_and_rule_out_what_trains_too_slowly(minutes, network, epochs):
-    base = chosen(minutes=minutes, speedup=None)[0]["base"]
-    assert (base.network, base.epochs) == (network, epochs)
+def test_minutes_are_shared_out_and_rule_out_what_trains_too_slowly(minutes, network, shares):
+    plans, _ = chosen(minutes=minutes)
+    assert plans["base"].network == network
+    assert [plan.minutes for plan in plans.values()] == shares
+
+
+def test_training_gets_the_minutes_that_the_other_stages_leave(tmp_path):
+    spans = {"prepare": (2, 60), "probe@a": (62, 80), "probe@b": (62, 120), "export@a": (0, 999)}
+    for stage, (started, ended) in spans.items():
+        Status(started=started, ended=ended).write(tmp_path / f"{stage}.json")
+    later = PROBES_FOR_EACH_MODEL * 20 / 60
+    assert minutes_to_train(20, 2, 0, 1, tmp_path) == pytest.approx(20 - 2 - 2 * later)
+    assert minutes_to_train(20, 1, 1, 1, tmp_path) == pytest.approx((18 - 2 * later) / 1.75)
+    assert 0 < minutes_to_train(1, 2, 0, 1, tmp_path) < 1
 
 
 @pytest.mark.parametrize("columns", [5, 50])
@@ -201,7 +231,7 @@ def test_a_student_learns_the_teachers_maps_unless_its_images_are_mixed(
     monkeypatch.setattr(teacher, "pretrained_model", lambda *_: random_model(**network, seed=1))
     teacher.write_hints("any", colours, None, set(), tmp_path)
     data = open_cache(colours.folder, tmp_path)
-    assert data.train.maps.shape == (len(data.train), 2, 2, teacher.MAP_CHANNELS)
+    assert data.train.maps.stored.shape == (len(data.train), 2, 2, teacher.MAP_CHANNELS)
 
     def losses(steps, **augment):
         model = fresh_model(**network)

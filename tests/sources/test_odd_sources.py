@@ -13,6 +13,7 @@ import pytest
 from layouts.parts import workbook
 from samples import audit, encoded, picture, problems, run, write, write_images
 
+from paddleline.config.section import NO_INPUT
 from paddleline.errors import UserError
 from paddleline.labels.files import MAX_BYTES
 from paddleline.labels.tables import workbook as workbooks
@@ -91,7 +92,8 @@ def test_preprocess_finds_the_files_by_the_encoding_that_prepare_was_given(tmp_p
     path, manifest = zipped(tmp_path / "a.zip", names), tmp_path / "manifest.jsonl"
     params = PrepareParams(source=path, name_encoding="cp866")
     prepare.run(params, tmp_path / "audit.json", manifest, tmp_path / "pictures.json")
-    preprocess.run(PreprocessParams(), path, manifest, tmp_path / "cache", tmp_path / "originals")
+    packed = tmp_path / "cache", tmp_path / "originals"
+    preprocess.run(PreprocessParams(), path, NO_INPUT, manifest, *packed)
     assert read_manifest(manifest).samples[0].file == "кот/0.jpg"
     assert open_cache(tmp_path / "cache").info.classes == ["кот", "пёс"]
 
@@ -256,6 +258,15 @@ def test_every_reading_param_has_a_flag():
     from paddleline.workspace.params import sections_of
 
     keys = {key for task in task_folders() for key in sections_of(task)["prepare"].model_fields}
-    others = {"builds_on", "source", "labels", "max_unusable", "splits", "classes", "lists"}
+    others = {
+        "added",
+        "builds_on",
+        "source",
+        "labels",
+        "max_unusable",
+        "splits",
+        "classes",
+        "lists",
+    }
     others |= {"watch", "watched"}
     assert _FLAGS.keys() == keys - others

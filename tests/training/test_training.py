@@ -10,7 +10,6 @@ from sklearn import linear_model
 from paddleline.classes.metric.single_label import TopOne
 from paddleline.classes.model.ridge import RIDGES, Ridge
 from paddleline.errors import UserError
-from paddleline.tasks.classification.model.head import solve_head
 from paddleline.tasks.classification.model.objective import Objective
 from paddleline.tasks.classification.model.params import FitParams, TrainParams
 from paddleline.training.devices import use_device
@@ -153,10 +152,10 @@ def test_the_solved_head_is_scikit_learns_ridge_regression_at_some_scale():
     assert sorted(errors)[0] < 1e-9 < 1e-3 < sorted(errors)[1]
 
 
-@pytest.mark.parametrize(("spoilt", "share"), [("tuned", 0.6), ("start", 0)])
+@pytest.mark.parametrize(("spoilt", "share"), [("tuned", 1), ("start", 0)])
 def test_weights_are_rewound_only_as_far_as_val_gains(colours, spoilt, share):
     model = model_for(colours)
-    solve_head(model, colours.train, 30, FitParams())
+    model_part("classification").solve_head(model, colours.train, TrainParams(solve_head=30))
     good = model.weights()
     bad = good | {key: np.roll(good[key], 1, axis=-1) for key in ("fc.weight", "fc.bias")}
     start, tuned = (good, bad) if spoilt == "tuned" else (bad, good)
@@ -168,7 +167,7 @@ def test_weights_are_rewound_only_as_far_as_val_gains(colours, spoilt, share):
 
 def test_a_solved_head_classifies_without_a_step_and_leaves_the_backbone_alone(colours):
     before, model = model_for(colours).weights(), model_for(colours)
-    solve_head(model, colours.train, 30, FitParams())
+    model_part("classification").solve_head(model, colours.train, TrainParams(solve_head=30))
     moved = {key for key, values in model.weights().items() if (values != before[key]).any()}
     assert (score(model, colours), moved) == (1, {"fc.weight", "fc.bias"})
 

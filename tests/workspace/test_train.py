@@ -48,7 +48,7 @@ def test_a_later_call_undoes_what_it_no_longer_sets_and_keeps_a_users_edits(tmp_
             paddleline.train(tmp_path / "photos", tmp_path / "work", **options)
         return read_document(tmp_path / "work/params.yaml")["train"]
 
-    monkeypatch.setattr(running, "_run_graph", stop)
+    monkeypatch.setattr(running, "run_graph", stop)
     colour_dataset(tmp_path / "photos")
     assert train_section(settings={"train.seed": 5, "train.epochs": 2})["epochs"] == 2
     set_params(tmp_path / "work", **{"train.batch_size": 12, "train.lr": 0.5})

@@ -8,8 +8,9 @@ from threading import Thread
 import pytest
 from imports import ROOT
 from samples import colour_dataset, run, write
-from workspaces import contents, init, ran, set_params
+from workspaces import TWO_VARIANTS, contents, init, ran, set_params
 
+from paddleline.errors import UserError
 from paddleline.tasks.classification.advice import suggest_recipe
 from paddleline.workspace.budget import budget_settings
 from paddleline.workspace.create import create_workspace, default_params_with
@@ -77,10 +78,10 @@ def test_a_url_is_imported_by_dvc(tmp_path):
     [
         (["--set", "train.epoch=3"], "Did you mean train.epochs?"),
         (["--set", "train.epochs"], "write KEY=VALUE"),
-        (["--recipe", "best"], "Choose from default, few, scratch, search, finetune"),
+        (["--recipe", "best"], "Choose from default, few, scratch, search, cross_validated"),
         (["--min-accuracy", "high"], "write it as 0.9 or 90%"),
         (["--max-latency-ms", "0"], "report.max_latency_ms is 0"),
-        (["--minutes", "5"], "only the search keeps to"),
+        (["--unlabelled", ".."], "lies inside search.unlabelled"),
         (["--recipe", "search", "--set", "train.model=VGG11"], "the search chooses that"),
         (["--data", "nowhere"], "nowhere does not exist"),
         (["--data", "."], "lies inside prepare.source"),
@@ -92,7 +93,7 @@ def test_a_refused_init_leaves_nothing_behind(tmp_path, options, message):
 
 
 @pytest.mark.parametrize(
-    ("side", "name", "model"), [(32, "few", "ResNet8"), (120, "search", "ResNet8")]
+    ("side", "name", "model"), [(32, "few", "ResNet8"), (120, "cross_validated", "ResNet8")]
 )
 def test_init_says_which_recipe_suits_the_data_and_why(tmp_path, side, name, model):
     data = colour_dataset(tmp_path / "data", 4, (200, side))
@@ -132,6 +133,37 @@ def test_settings_that_fix_the_network_get_it_with_its_weights(tmp_path, setting
     assert not params["search"].variants
 
 
+@pytest.mark.parametrize(
+    ("settings", "folds", "frozen"),
+    [
+        ({}, 5, True),
+        ({"report.max_latency_ms": 5}, 5, False),
+        ({"prepare.splits.folds": 0}, 0, True),
+        ({"prepare.splits.val_share": 0.3}, 0, True),
+    ],
+)
+def test_few_photos_are_cross_validated_and_no_budget_rules_out_no_network(
+    tmp_path, settings, folds, frozen
+):
+    data = colour_dataset(tmp_path / "data", 2, (100, 100))
+    create_workspace(tmp_path / "work", str(data), settings, "auto", git=False)
+    params = load_params(tmp_path / "work/params.yaml")
+    assert (params["prepare"].splits.folds, params["search"].speedup) == (folds, None)
+    assert ("DINOv2_small" in params["search"].networks) == frozen
+
+
+def test_minutes_without_a_search_are_those_of_training(tmp_path):
+    settings = budget_settings(minutes=8) | TWO_VARIANTS
+    create_workspace(tmp_path, None, settings, git=False)
+    params = load_params(tmp_path / "params.yaml")
+    assert (params["train"].minutes, params["search"].minutes) == (6, None)
+
+
+def test_a_cross_validated_model_is_not_pruned():
+    with pytest.raises(UserError, match="folds must be 0 where a model is pruned"):
+        default_params_with({"prepare.splits.folds": 5})
+
+
 def test_sync_brings_the_first_releases_params_forward_and_keeps_their_text(tmp_path):
     workspace = init(tmp_path / "work", colour_dataset(tmp_path / "data"))
     released = (ROOT / "tests/stored/v1/params.yaml").read_text()
@@ -141,8 +173,8 @@ def test_sync_brings_the_first_releases_params_forward_and_keeps_their_text(tmp_
     run("paddleline", "sync", workspace)
     migrated = (workspace / "params.yaml").read_text()
     added = "  task: classification\n  builds_on: classification\n  corrections: data/none\n"
-    added += "  watch: []\n  watched: data/none\n"
-    for lines in (added, "  latency_of: file\n", "  runtime: auto\n"):
+    added += "  watch: []\n  watched: data/none\n  added: data/none\n"
+    for lines in (added, "  latency_of: file\n", "  out_of_scope: data/none\n  runtime: auto\n"):
         migrated = migrated.replace(lines, "")
     assert migrated.startswith(released)
     assert load_params(workspace / "params.yaml") == before

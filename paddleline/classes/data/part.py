@@ -1,7 +1,9 @@
 """Packed samples whose targets are class ids."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -15,10 +17,18 @@ from paddleline.errors import UserError
 class LabelledSplit(BaseSplit):
     def __init__(self, stem: Path) -> None:
         super().__init__(stem)
+        self._stem = stem
         self.labels: Labels = np.load(labels_file(stem))
 
     def targets(self, rows: Sequence[int]) -> Tensors:
         return {"labels": self.labels[np.asarray(rows, int)]}
+
+    def for_fold(self, rows: np.ndarray, fold: int) -> Self:
+        part = copy(self)
+        part._pack = self._pack.taken(rows)
+        own_labels = labels_file(self._stem, fold)
+        part.labels = (np.load(own_labels) if own_labels.exists() else self.labels)[rows]
+        return part
 
 
 class ClassDataPart(DataPart):

@@ -13,8 +13,9 @@ Labels = NDArray[np.int32]  # a row of class ids per sample, padded with NO_LABE
 NO_LABEL = -1
 
 
-def labels_file(stem: Path) -> Path:
-    return stem.with_suffix(".labels.npy")
+def labels_file(stem: Path, fold: int | None = None) -> Path:
+    """Where a teacher gave some of the labels, each fold has those that it gave without it."""
+    return stem.with_suffix(".labels.npy" if fold is None else f".fold{fold}.npy")
 
 
 def padded_labels(ids: Sequence[Sequence[int]]) -> Labels:

@@ -3,17 +3,19 @@
 import json
 from abc import abstractmethod
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
-from paddleline.classes.data.info import EVEN_ODDS, ClassInfo
+from paddleline.classes.data.info import DISTANCE, EVEN_ODDS, ClassInfo
 from paddleline.classes.data.scores import applies, ranked, sigmoid, softmax
 from paddleline.classes.data.targets import multi_hot
 from paddleline.classes.inference.calibration import best_temperature, chunks
+from paddleline.classes.inference.prelabels import write_table
 from paddleline.console import warn
 from paddleline.data.tensors import Floats, Tensors
-from paddleline.deploy.part import InferencePart
+from paddleline.deploy.part import InferencePart, Labelled
 from paddleline.deploy.thresholds import NEVER, threshold_for
 
 
@@ -29,6 +31,7 @@ class Answer(TypedDict):
 
 
 class LabelInference(InferencePart):
+    studio_control = "Choices"
     labels_in_a_cell: int | None = None  # all that the answer has
 
     @abstractmethod
@@ -50,7 +53,19 @@ class LabelInference(InferencePart):
 
     def served_outputs(self, outputs: Tensors, answers: list[Answer], info: ClassInfo) -> Tensors:
         names = ["|".join(label["name"] for label in answer["labels"]) for answer in answers]
-        return {"scores": self.scores(outputs["logits"], info), "labels": np.array(names, object)}
+        served = {"scores": self.scores(outputs["logits"], info), "labels": np.array(names, object)}
+        if info.scope:
+            served["unsure"] = np.array([answer["unsure"] for answer in answers], np.float32)
+        return served
+
+    def classes_in(self, answer: Any) -> list[str]:
+        return [label["name"] for label in answer["labels"][: self.labels_in_a_cell]]
+
+    def write_prelabels(self, folder: Path, labelled: Sequence[Labelled], info: Any) -> None:
+        write_table(folder, [(sample, self.classes_in(own)) for sample, own in labelled], self)
+
+    def studio_results(self, sample: Any, answer: Any, info: Any) -> list[dict[str, Any]]:
+        return [{"type": "choices", "value": {"choices": self.classes_in(answer)}}]
 
     def as_line(self, answer: Any) -> str | None:
         labels = [f"{label['name']} {label['score']:.1%}" for label in answer["labels"]]
@@ -86,6 +101,24 @@ class SingleLabel(LabelInference):
     def scores(self, logits: Floats, info: ClassInfo) -> Floats:
         return softmax(logits / info.temperature)
 
+    def decode(self, outputs: Tensors, contexts: Sequence[Any], info: Any, top: int) -> list[Any]:
+        answers = super().decode(outputs, contexts, info, top)
+        if info.scope:
+            for answer, (distance,) in zip(answers, outputs[DISTANCE].tolist(), strict=True):
+                answer["unsure"] = answer.get("unsure", False) or distance > info.scope.farthest
+        return answers
+
+    def with_scope(
+        self, file: Path, info: ClassInfo, train: Any, outsiders: list[Tensors], share: float
+    ) -> ClassInfo:
+        from paddleline.classes.inference.scope import with_scope  # a deployment has no onnx
+
+        return with_scope(file, info, train, outsiders, share)
+
+    def doubt(self, outputs: Tensors, answer: Answer, info: ClassInfo) -> float:
+        second, best = np.sort(self.scores(outputs["logits"], info)[0])[-2:]
+        return float(1 - (best - second))
+
     def answers(self, logits: Floats, info: ClassInfo, top: int) -> list[Answer]:
         answers = []
         for scores, ids in zip(self.scores(logits, info), ranked(logits), strict=True):
@@ -100,6 +133,12 @@ class SingleLabel(LabelInference):
     ) -> ClassInfo:
         logits, labels = outputs["logits"], targets["labels"]
         info = info.model_copy(update={"temperature": best_temperature(logits, labels)})
+        if info.scope:
+            # Conformal prediction counts one sample more, as a new one may lie past all of val.
+            kept = min(1, (1 - info.scope.unsure_share) * (1 + 1 / len(logits)))
+            farthest = float(np.quantile(outputs[DISTANCE], kept, method="inverted_cdf"))
+            scope = info.scope.model_copy(update={"farthest": farthest})
+            info = info.model_copy(update={"scope": scope})
         if precision is None:
             return info
         is_right = logits.argmax(1) == labels[:, 0]
@@ -113,6 +152,8 @@ class SingleLabel(LabelInference):
         text = f"Logits. Divide by {info.temperature:.4g} and take the softmax."
         if info.unsure_below is not None:
             text += f" A best score under {info.unsure_below:.4g} means unsure."
+        if info.scope:
+            text += f" So does a `{DISTANCE}` over {info.scope.farthest:.4g}."
         return text
 
 
@@ -139,6 +180,9 @@ class MultiLabel(LabelInference):
             else:
                 thresholds.append(EVEN_ODDS)
         return info.model_copy(update={"thresholds": thresholds})
+
+    def doubt(self, outputs: Tensors, answer: Answer, info: ClassInfo) -> float:
+        return float(1 - np.abs(2 * sigmoid(outputs["logits"]) - 1).min())
 
     def meaning(self, info: ClassInfo) -> str:
         return "Logits. A class applies where their sigmoid reaches its threshold."

@@ -4,12 +4,13 @@ With few samples of each class, fine-tuning forgets some of what pretraining kne
 ImageNet there is little to forget, so val decides how far to go back.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from paddleline.classes.data.info import ClassInfo
 from paddleline.classes.data.part import LabelledSplit
-from paddleline.classes.data.targets import multi_hot
+from paddleline.classes.data.targets import Labels, multi_hot
 from paddleline.classes.model.ridge import best_scale
 from paddleline.console import headline
 from paddleline.kernels.accelerate import accelerated
@@ -29,35 +30,42 @@ def rewind(
     shares: Sequence[float],
     caution: float = 0,
 ) -> None:
-    """Keep the share of the way back with the best mean soft score: it is steadier than accuracy.
+    """Go back by whichever of the `shares` of the way does best on val."""
+    tuned = model.weights()
+    rules = model.info.preprocessing
+    rows = np.random.default_rng(0).permutation(len(val))[:VAL_SAMPLES].tolist()
+    logits = {}
+    with accelerated(model, kernels):
+        for share in shares:
+            model.set_weights(between(tuned, start, share))
+            batches = val.evaluation_inputs(rules, rules.affordable(BATCH_SIZE), rows)
+            logits[share] = np.concatenate([model.infer(batch) for batch in batches])
+    chosen = best_share(logits, val.labels[rows], model.info, caution)
+    model.set_weights(between(tuned, start, chosen))
+
+
+def between(tuned: Weights, start: Weights, share: float) -> Weights:
+    floats = (key for key, own in tuned.items() if own.dtype.kind == "f")
+    return {key: tuned[key] + share * (start[key] - tuned[key]) for key in floats}
+
+
+def best_share(
+    logits: Mapping[float, np.ndarray], labels: Labels, info: ClassInfo, caution: float = 0
+) -> float:
+    """The one with the best mean soft score, which is steadier than accuracy.
 
     `caution` is the score that the whole way is worth, where val flatters a memory of train.
     """
-    tuned = model.weights()
-    way_back = {key: start[key] - own for key, own in tuned.items() if own.dtype.kind == "f"}
-    metric = metric_of(model.info.task)
-
-    def go_back(share: float) -> None:
-        model.set_weights({key: tuned[key] + share * change for key, change in way_back.items()})
-
-    records = {}
-    with accelerated(model, kernels):
-        for share in shares:
-            go_back(share)
-            records[share] = _calibrated_records(model, val)
-    chosen = max(shares, key=lambda own: metric.soft_scores(records[own]).mean() + caution * own)
-    go_back(chosen)
-    if chosen:
-        score = metric.score(records[chosen])
+    metric = metric_of(info.task)
+    records = {share: _calibrated_records(own, labels, info) for share, own in logits.items()}
+    chosen = max(records, key=lambda own: metric.soft_scores(records[own]).mean() + caution * own)
+    if chosen and len(records) > 1:
+        score = metric.score(metric.settled(records[chosen], detailed=False))
         headline(f"rewound {chosen:.0%} of the way to its start, val {metric.name} {score:.1%}")
+    return chosen
 
 
-def _calibrated_records(model: Model, val: LabelledSplit) -> Records:
+def _calibrated_records(logits: np.ndarray, labels: Labels, info: ClassInfo) -> Records:
     """Or the soft scores would favour whichever weights give the largest logits."""
-    rules = model.info.preprocessing
-    rows = np.random.default_rng(0).permutation(len(val))[:VAL_SAMPLES].tolist()
-    batches = val.evaluation_inputs(rules, rules.affordable(BATCH_SIZE), rows)
-    logits = np.concatenate([model.infer(batch) for batch in batches])
-    _, scale = best_scale(logits, multi_hot(val.labels[rows], logits.shape[1]))
-    outputs = {"logits": scale * logits}
-    return metric_of(model.info.task).records(outputs, val.targets(rows), model.info)
+    scale = 1 if info.is_multi_label else best_scale(logits, multi_hot(labels, logits.shape[1]))[1]
+    return metric_of(info.task).records({"logits": scale * logits}, {"labels": labels}, info)

@@ -11,18 +11,26 @@ RIDGES = np.logspace(-2, 2, 9)  # in units of the features' mean squared length
 
 
 @dataclass(frozen=True)
-class Solution:
+class Linear:
     weight: np.ndarray
     bias: np.ndarray
-    held_out: np.ndarray
 
-    def scaled(self, factor: float) -> "Solution":
-        return Solution(factor * self.weight, factor * self.bias, factor * self.held_out)
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        outputs: np.ndarray = features @ self.weight + self.bias
+        return outputs
 
     def weights_of(self, layer: str) -> dict[str, np.ndarray]:
         """As a model takes them, for its linear layer of that name."""
         solved = {f"{layer}.weight": self.weight, f"{layer}.bias": self.bias}
         return {key: values.astype(np.float32) for key, values in solved.items()}
+
+
+@dataclass(frozen=True)
+class Solution(Linear):
+    held_out: np.ndarray
+
+    def scaled(self, factor: float) -> "Solution":
+        return Solution(factor * self.weight, factor * self.bias, factor * self.held_out)
 
 
 class Ridge:

@@ -6,6 +6,10 @@ from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from paddleline.classes.data.info import DISTANCE
+from paddleline.classes.data.scores import softmax
 from paddleline.classes.metric.per_class import per_class
 from paddleline.classes.report import errors
 from paddleline.classes.report.galleries import BaseGalleries
@@ -48,6 +52,7 @@ class ClassReport(ReportPart):
             "calibration": charts.calibration(bins, score),
             "calibration_error": calibration_error(bins),
             "mistakes": galleries.mistakes(),
+            "unsure": unsure_figures(scored, outcomes.wrong),
             "wrong": int(outcomes.wrong.sum()),
         }
 
@@ -71,6 +76,25 @@ class ClassReport(ReportPart):
             )
             for i in outcomes.by_confidence(outcomes.wrong)
         ]
+
+
+def unsure_figures(scored: Scored, wrong: np.ndarray) -> dict[str, Any] | None:
+    """For a model that can answer `unsure`."""
+    info = scored.info
+    if info.unsure_below is None and not info.scope:
+        return None
+    is_unsure = np.zeros(len(wrong), bool)
+    if info.unsure_below is not None:
+        is_unsure = softmax(scored.outputs["logits"] / info.temperature).max(1) < info.unsure_below
+    outsiders = np.array(info.scope.outsiders if info.scope else [])
+    if info.scope:
+        is_unsure |= scored.outputs[DISTANCE][:, 0] > info.scope.farthest
+    return {
+        "share": float(is_unsure.mean()),
+        "right_if_sure": None if is_unsure.all() else float(1 - wrong[~is_unsure].mean()),
+        "outsiders": len(outsiders),
+        "caught": float((outsiders > info.scope.farthest).mean()) if len(outsiders) else None,
+    }
 
 
 def _without_common_prefix(names: list[str]) -> dict[str, str]:

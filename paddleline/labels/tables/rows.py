@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from paddleline.errors import LineError
+from paddleline.spreadsheet import from_text
 
 MAX_COLUMNS = 10_000
 _SCIENTIFIC = re.compile(r"-?\d(\.\d+)?[eE]\+0\d")  # as NumPy saves whole numbers too
@@ -87,6 +88,8 @@ def _is_path(item: Any) -> bool:
 
 def _trimmed(cell: str) -> str:
     cell = cell.strip("\0").strip()
+    if cell.startswith("'"):  # which keeps a spreadsheet from running it
+        return from_text(cell)
     if "+" in cell and _SCIENTIFIC.fullmatch(cell) and float(cell).is_integer():
         return str(int(float(cell)))
     return cell

@@ -10,8 +10,6 @@ from paddleline.data.tensors import Tensors
 from paddleline.models.export import export_model
 from paddleline.models.model import Model
 
-PRECISIONS = ("fp32", "int8")
-
 
 def graph_file(network_dir: Path, precision: str) -> Path:
     return network_dir / f"{precision}.onnx"

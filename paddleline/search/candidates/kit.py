@@ -1,7 +1,6 @@
 """Writes the probed candidates into a kit."""
 
 import hashlib
-from itertools import product
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,7 +12,7 @@ from paddleline.data.cache import BaseCacheInfo
 from paddleline.measure.kit import KIT_FILE, SAMPLES_FOLDER, Kit, graph_in
 from paddleline.models.cpu_runtimes import allowed_runtimes
 from paddleline.models.onnx_graph import replace_nodes
-from paddleline.search.candidates.graphs import PRECISIONS
+from paddleline.search.candidates.files import probed_forms
 from paddleline.search.candidates.part import search_part
 
 WEIGHTS_FILE = "weights.bin"
@@ -24,7 +23,6 @@ _ALIGNMENT = 64
 def write_kit(
     networks_dir: Path,
     networks: list[str],
-    sizes: list[int],
     threads: int,
     runtime: str,
     data: BaseCacheInfo,
@@ -40,7 +38,8 @@ def write_kit(
     size_bytes = {}
     with (out / WEIGHTS_FILE).open("wb") as file:
         weights = _SharedWeights(file)
-        for network, size, precision in product(networks, sizes, PRECISIONS):
+        forms = ((own, *form) for own in networks for form in probed_forms(networks_dir / own))
+        for network, size, precision in forms:
             rules = data.preprocessing.at_size(size)
             shape = next(iter(rules.inputs().values())).shape
             own = CandidateName(network=network, size=size, precision=precision, input_shape=shape)

@@ -12,6 +12,10 @@ from paddleline.errors import UserError
 class SearchPart(ABC):
     figure: str | None = None  # what a probe's `metric` is, if not the task's own
 
+    def takes_any_size(self, network: str) -> bool:
+        """If not, it is a candidate only at the largest."""
+        return True
+
     @abstractmethod
     def probe(
         self, network: str, data: Cache, sizes: list[int], count: int, out: Path

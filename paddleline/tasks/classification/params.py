@@ -1,5 +1,6 @@
 """The sections of params.yaml that this task fills in."""
 
+from paddleline.deploy.params import ScopedExportParams
 from paddleline.labels.review import BaseReviewParams
 from paddleline.tasks.classification.labels.params import PrepareParams
 from paddleline.tasks.classification.model.params import TrainParams
@@ -17,4 +18,5 @@ SECTIONS = {
     "search": SearchParams,
     "train": TrainParams,
     "review": ReviewParams,
+    "export": ScopedExportParams,
 }

@@ -4,14 +4,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from paddleline.config.section import NO_INPUT
+import numpy as np
+
+from paddleline.config.section import NO_INPUT, given
 from paddleline.console import console, warn
 from paddleline.models.info import described_in
 from paddleline.search.params import PLAN
 from paddleline.tasks.classification.advice import suggest_recipe
+from paddleline.tasks.classification.labels.part import PART as LABELS
 from paddleline.vision.backbones.catalog import CATALOG, HUB_WEIGHTS, TIMM_WEIGHTS, canonical_name
 from paddleline.vision.recipes import as_the_user_set_them
-from paddleline.workspace.recipes import Recipes
+from paddleline.workspace.recipes import CROSS_VALIDATED, Recipes, has_few_labels, labelled_count
 
 _REVIEW = {"review.network": "convnext_tiny", "review.bundle": NO_INPUT.as_posix()}
 _PRETRAINED = _REVIEW | {
@@ -34,33 +37,43 @@ _PRETRAINED = _REVIEW | {
 }
 # What suits any pretrained network.
 _GENTLY = {"train.lr": 1e-3, "train.relative_lr": True, "train.freeze": ["front"]}
+_SMALL = [
+    "mobilenetv3_small_100",
+    "mobilenetv4_conv_small_trimmed",
+    "mobilenetv2_100",
+    "efficientnet_lite0_trimmed",
+    "mobilenetv3_large_100_trimmed",
+    "mobilenetv3_large_100",
+    "efficientnet_b0",
+]
+_LARGE = ["convnext_tiny", "DINOv2_small"]  # a CPU would take hours to fine-tune them
+_NO_ROOM_FOR_LARGE = {"report.max_latency_ms": 15, "report.max_size_mb": 20}
+# Without a budget, a small network is needed only for the fast variant, or to be fine-tuned.
+_WITHOUT_A_BUDGET = {
+    "search.networks": ["mobilenetv4_conv_small_trimmed", "mobilenetv3_large_100", *_LARGE],
+    "search.sizes": [128, 160, 224],
+}
+# With few labels base is then a large network, whose INT8 form would take a third of the run.
+_BASE_IN_FLOAT = {"branches.quantize": ["fast"], "branches.export": ["base", "fast", "fast-int8"]}
 _SEARCH = {
     **_GENTLY,
     **_REVIEW,
     "branches.prune": {},
     "branches.quantize": ["base", "rival", "fast"],
     "branches.export": ["base", "base-int8", "rival", "rival-int8", "fast", "fast-int8"],
-    "preprocess.size": 192,
-    "preprocess.resize": 212,
+    "preprocess.size": 224,
+    "preprocess.resize": 247,
     "preprocess.backend": "fast",
     "preprocess.interpolation": "bicubic",
     "search.variants": ["base"],
-    "search.networks": [
-        "mobilenetv3_small_100",
-        "mobilenetv4_conv_small_trimmed",
-        "mobilenetv2_100",
-        "efficientnet_lite0_trimmed",
-        "mobilenetv3_large_100_trimmed",
-        "mobilenetv3_large_100",
-        "efficientnet_b0",
-    ],
-    "search.sizes": [96, 128, 144, 160, 192],
+    "search.networks": [*_SMALL, *_LARGE],
+    "search.frozen": _LARGE,
+    "search.sizes": [96, 128, 144, 160, 192, 224],
     "search.finalists": ["rival", "fast"],
     "search.plan": PLAN.as_posix(),
     "train.solve_head": 2000,
     "train.rewind": True,
     "train.lr": 1.5e-3,
-    "train.epochs": 8,
     "train.batch_size": 32,
     "train.augment.crop": "random_resized",
     "train.augment.area": [0.5, 1.0],
@@ -95,6 +108,8 @@ RECIPES: dict[str, dict[str, Any]] = {
     },
     # For photos: the pretrained network, image size and precision that suit them and the budget.
     "search": _SEARCH,
+    # The same for few labels, none of which is set aside.
+    "cross_validated": _SEARCH | CROSS_VALIDATED,
     # Pretrained ResNet18, pruned and quantized.
     "finetune": _PRETRAINED | {"train.epochs": 8, "train.lr": 4e-3, "prune.epochs": 5},
     # The same in half the time.
@@ -110,6 +125,8 @@ RECIPES: dict[str, dict[str, Any]] = {
 }
 
 _USUAL_SIDE = 224
+_EPOCHS = 8, 40  # the least and the most, of a search
+_EPOCHS_FOR_ONE_IMAGE = 280  # they fall with the root of the images
 _TIMM_CROP = 0.875
 _WEIGHT_KEYS = {"train.pretrained", "train.weights"}
 
@@ -121,6 +138,20 @@ class ClassificationRecipes(Recipes):
         if Path(settings.get("train.weights", "")).suffix.lower() == ".onnx":
             return "existing", "An ONNX model is quantized, measured and bundled as it is"
         return suggest_recipe(source, settings)
+
+    def suited_to(self, prepare: Any, settings: dict[str, Any]) -> tuple[str, str]:
+        name, reason = self.suggest(prepare.source, settings)
+        if name == "search" and has_few_labels(LABELS.listed(prepare), settings):
+            return "cross_validated", f"{reason}. They are few, so it trains on all of them"
+        return name, reason
+
+    def fitted_to(self, prepare: Any, settings: dict[str, Any]) -> dict[str, Any]:
+        if not (settings.get("search.variants") and settings.get("prepare.splits.folds")):
+            return {}
+        if given(Path(settings.get("search.unlabelled", NO_INPUT))):  # which lengthen each epoch
+            return {}
+        images = labelled_count(LABELS.listed(prepare), settings)
+        return {"train.epochs": int(np.clip(_EPOCHS_FOR_ONE_IMAGE / np.sqrt(images), *_EPOCHS))}
 
     def brought_by(self, weights: Path, settings: dict[str, Any]) -> dict[str, Any]:
         if weights.suffix.lower() == ".onnx" and weights.is_file():
@@ -149,8 +180,24 @@ def overridden(base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]
         stale = {"train.freeze"}
     if "train.weights" in settings or not settings.get("train.pretrained", True):
         stale |= _REVIEW.keys()  # a run that downloads no weights may have no network
+    if base.get("search.networks") == _SEARCH["search.networks"]:
+        implied |= _candidates_for(base, settings)
     kept = {key: value for key, value in base.items() if key not in stale} | implied
     return kept | _margin_for(kept, settings) | as_the_user_set_them(settings) | settings
+
+
+def _candidates_for(base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+    limits = {key: settings[key] for key in _NO_ROOM_FOR_LARGE if settings.get(key)}
+    if any(_is_under(value, _NO_ROOM_FOR_LARGE[key]) for key, value in limits.items()):
+        return {"search.networks": _SMALL}
+    wants_speed = limits or settings.keys() & {"report.min_accuracy", "search.speedup"}
+    if wants_speed:
+        return {}
+    return _WITHOUT_A_BUDGET | (_BASE_IN_FLOAT if base.get("prepare.splits.folds") else {})
+
+
+def _is_under(value: object, limit: float) -> bool:
+    return isinstance(value, int | float) and value < limit  # checking the params names any other
 
 
 def _brought_by_onnx(file: Path, settings: dict[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ prepare:
   source: data/none  # a folder or an archive
   labels: data/none  # a label file, or a folder of them; without, they are found in the source
   corrections: data/none  # your edited copy of mistakes.csv or suspects.csv, which overlays the labels
+  added: data/none  # a folder of further batches, which `paddleline add` fills
   watch: []  # [links] if an input has links to folders. `init` sets it, and the next.
   watched: data/none  # results/links.txt with that, which makes the stages wait for its look
   classes: []  # all their names, in the order of the model's ids; empty: as the data has them
@@ -71,6 +72,7 @@ train:
   nms_iou: 0.6  # a box is dropped if a surer one of its class overlaps it more
 
   epochs: 40  # `init` fits them to the data
+  minutes: null  # a time for training, which then sets the epochs, up to four times those above
   seed: 0
   batch_size: 8  # over all devices
   augment:

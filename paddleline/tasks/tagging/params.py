@@ -1,7 +1,16 @@
 """The sections of params.yaml that this task fills in."""
 
+from typing import ClassVar
+
 from paddleline.tasks.tagging.labels.params import PrepareParams
 from paddleline.tasks.text import params as text
 
-SECTIONS = text.SECTIONS | {"prepare": PrepareParams}
-del SECTIONS["distill"]  # a student gives one answer for a whole text
+
+class SearchParams(text.SearchParams):
+    has_linear_probes: ClassVar[bool] = False
+
+    teacher: None = None
+
+
+SECTIONS = text.SECTIONS | {"prepare": PrepareParams, "search": SearchParams}
+del SECTIONS["distill"], SECTIONS["export"]  # students and scopes are for whole texts

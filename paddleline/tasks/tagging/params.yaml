@@ -5,6 +5,7 @@ prepare:
   source: data/none  # a file, a folder or an archive
   labels: data/none  # read in place of the source, if given
   corrections: data/none  # your edited copy of mistakes.csv or suspects.csv, which overlays the labels
+  added: data/none  # a folder of further batches, which `paddleline add` fills
   watch: []  # [links] if an input has links to folders. `init` sets it, and the next.
   watched: data/none  # results/links.txt with that, which makes the stages wait for its look
   classes: []  # all their names, in the order of the model's outputs; empty: as the data has them
@@ -55,6 +56,7 @@ train:
     weights: data/none  # tagging takes none, except when it is pruned
 
   epochs: 4  # `init` fits them to the data
+  minutes: null  # a time for training, which then sets the epochs, up to four times those above
   seed: 0
   batch_size: 32  # over all devices
   label_smoothing: 0

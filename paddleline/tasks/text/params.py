@@ -1,18 +1,29 @@
 """The sections of params.yaml that this task fills in."""
 
+from typing import ClassVar
+
 from pydantic import Field
 
 from paddleline.compress.prune import params as pruning
-from paddleline.search.params import BaseSearchParams
+from paddleline.deploy.params import ScopedExportParams
+from paddleline.labels.review import BaseReviewParams
+from paddleline.search.params import BaseSearchParams, Yardstick
 from paddleline.tasks.text.data.params import Length, PreprocessParams
 from paddleline.tasks.text.labels.params import PrepareParams
 from paddleline.tasks.text.model.params import DistillParams, EncoderName, TrainParams
 
 
 class SearchParams(BaseSearchParams):
+    yardstick: ClassVar[Yardstick] = Yardstick("minilm-l6", None, "MiniLM-L6")
+    has_linear_probes: ClassVar[bool] = True
+
     networks: list[EncoderName] = Field(default_factory=list, max_length=64)
     sizes: list[Length] = Field(default_factory=list, max_length=16)
-    teacher: None = None
+    teacher: EncoderName | None = None
+
+
+class ReviewParams(BaseReviewParams):
+    network: EncoderName | None = None
 
 
 class PruneParams(pruning.PruneParams):
@@ -28,4 +39,6 @@ SECTIONS = {
     "train": TrainParams,
     "prune": PruneParams,
     "distill": DistillParams,
+    "review": ReviewParams,
+    "export": ScopedExportParams,
 }

@@ -5,6 +5,7 @@ prepare:
   source: data/none  # a file, a folder or an archive
   labels: data/none  # read in place of the source, if given
   corrections: data/none  # your edited copy of mistakes.csv or suspects.csv, which overlays the labels
+  added: data/none  # a folder of further batches, which `paddleline add` fills
   watch: []  # [links] if an input has links to folders. `init` sets it, and the next.
   watched: data/none  # results/links.txt with that, which makes the stages wait for its look
   classes: []  # all their names, in the order of the model's outputs; empty: as the data has them
@@ -28,6 +29,7 @@ prepare:
     draw: true  # given splits are honoured, and missing ones drawn; false only scores a lone split
     val_share: 0.1
     test_share: null  # null: as val_share, but only where no split is given; 0: never draw one
+    folds: 0  # for few samples: train on val too, and score by cross-validation in this many folds
     use_val_as: val  # train, val or test
     use_test_as: test
     seed: 0
@@ -40,13 +42,14 @@ preprocess:
 search:
   variants: []  # [base] turns it on
   networks: []  # the candidate encoders
+  frozen: []  # those of them that are not fine-tuned: a linear head is fitted to their features
   finalists: []  # names for further variants to train beside base
   rivals: 0  # how many of those are other networks within the budget; the rest are ever faster
   plan: data/none  # results/search/base while it is on, which makes train wait for the choice
   sizes: [128]  # the numbers of tokens to try, up to preprocess.size
   images: 1000  # texts, on which the candidates are ranked
-  teacher: null  # text takes none
-  unlabelled: data/none
+  teacher: null  # the encoder that labels the next
+  unlabelled: data/none  # a table, a file of lines or a folder, of more texts of the same classes
   timings: data/none  # a kit's, from the device that will run the model; data/none: this machine's
   speedup: null
   minutes: null  # a rough time for the whole run, which sets the epochs; null: train.epochs
@@ -61,6 +64,7 @@ train:
   solve_head: 4000  # first fit the head in closed form, to this many texts. `init` sets 0 for a few classes.
 
   epochs: 4  # `init` fits them to the data
+  minutes: null  # a time for training, which then sets the epochs, up to four times those above
   seed: 0
   batch_size: 32  # over all devices
   label_smoothing: 0.05

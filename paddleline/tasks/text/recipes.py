@@ -15,7 +15,14 @@ from paddleline.tasks.text.labels.audit import estimated_tokens
 from paddleline.tasks.text.labels.part import PART as LABELS
 from paddleline.tasks.text.labels.part import WrittenLabels
 from paddleline.tasks.text.model.params import MULTILINGUAL
-from paddleline.workspace.recipes import BUDGETS, Recipes, Settings
+from paddleline.workspace.recipes import (
+    BUDGETS,
+    CROSS_VALIDATED,
+    Recipes,
+    Settings,
+    has_few_labels,
+    length_in_words,
+)
 
 SAMPLED_TEXTS = 2000
 
@@ -24,6 +31,8 @@ TOKENS_PER_BATCH = 1024  # about what that many sentences have
 LEAST_EPOCHS = 2
 MOST_EPOCHS = 20
 MANY_CLASSES = 10
+STEPS_FOR_FEW_LABELS = 200  # from a linear probe, the loss has settled by then
+LARGE = "mpnet"  # the best frozen encoder for English
 # Common in English, and rare as words of other languages.
 _ENGLISH = set(
     """the and of that it you for this with my have not be are what how can but they at from your
@@ -54,6 +63,7 @@ class TextRecipes(Recipes):
     named: ClassVar[dict[str, Settings]] = {
         "default": _COMMON,  # the encoder in train.model, and the same pruned to half
         "search": _SEARCH,  # likewise, for the best encoder within a budget
+        "cross_validated": _SEARCH | CROSS_VALIDATED,  # the best encoder, for few labels
         "finetune": _COMMON
         | {
             "branches.prune": {},
@@ -66,6 +76,12 @@ class TextRecipes(Recipes):
         if settings.keys() & BUDGETS and not settings.keys() & _OWN_ENCODER:
             return "search", "It finds the encoder that suits the budget"
         return "default", "It fine-tunes a small encoder, and distils that into smaller models"
+
+    def suited_to(self, prepare: Any, settings: Settings) -> tuple[str, str]:
+        may_search = self.labels_whole_texts and not settings.keys() & _OWN_ENCODER
+        if may_search and has_few_labels(self.labels.listed(prepare), settings):
+            return "cross_validated", "The texts are few, so it trains on all, and tries encoders"
+        return self.suggest(prepare.source, settings)
 
     def overridden(self, base: Settings, settings: Settings) -> Settings:
         has_own_branches = any(key.startswith("branches") for key in base | settings)
@@ -81,6 +97,8 @@ class TextRecipes(Recipes):
         size = settings.get("preprocess.size", min(max(wanted, 32), USUAL_MOST_TOKENS))
         has_few_classes = self.labels_whole_texts and len(listing.classes()) < MANY_CLASSES
         steps = self.steps / 2 if has_few_classes else self.steps
+        if settings.get("prepare.splits.folds"):
+            steps = STEPS_FOR_FEW_LABELS
         windows = 1 if self.labels_whole_texts else np.ceil(np.divide(lengths, size)).mean()
         # Full windows of long documents would make a few large batches, and too few steps.
         batch_size = max(2, TOKENS_PER_BATCH // size) if windows >= 2 else BATCH_SIZE
@@ -96,6 +114,8 @@ class TextRecipes(Recipes):
             fitted["train.batch_size"] = batch_size
         in_english = is_english(texts)
         has_own_encoder = bool(settings.keys() & _OWN_ENCODER)
+        if self.labels_whole_texts and not has_own_encoder:
+            fitted["review.network"] = "minilm-l6" if in_english else MULTILINGUAL
         if has_few_classes:
             fitted |= _FOR_FEW_CLASSES
             # Such labels hang on single words. A multilingual vocabulary is too large to tune.
@@ -104,10 +124,16 @@ class TextRecipes(Recipes):
         if settings.get("search.variants"):
             english = ["minilm-l3", "minilm-l6", "minilm-l12"]
             fitted["search.networks"] = english if in_english else [MULTILINGUAL]
+            if self.labels_whole_texts:
+                fitted["search.teacher"] = LARGE if in_english else MULTILINGUAL
+            if in_english and settings.get("prepare.splits.folds"):
+                fitted |= {"search.networks": [*english, LARGE], "search.frozen": [LARGE]}
         elif not in_english and not has_own_encoder:
             fitted["train.model"] = MULTILINGUAL
             console.print(f"The texts are not all English, so the encoder is {MULTILINGUAL}.")
-        console.print(f"For these texts: up to {size} tokens, and {epochs} epochs.")
+        console.print(
+            f"For these texts: up to {size} tokens, and {length_in_words(epochs, settings)}."
+        )
         return fitted
 
 

@@ -13,7 +13,7 @@ from paddleline.tasks.video.labels.part import PART as LABELS
 from paddleline.vision.clips.reading import opened_clip
 from paddleline.vision.images.cells import whole_cells
 from paddleline.vision.recipes import DenseRecipes
-from paddleline.workspace.recipes import BUDGETS, Settings
+from paddleline.workspace.recipes import BUDGETS, Settings, length_in_words
 
 SAMPLED_CLIPS = 40
 MOST_PIXELS = 224 * 224  # of a frame, as in the backbones' pretraining
@@ -30,6 +30,7 @@ SUREST_BACKBONE = "mobilenetv3_large_100"
 
 class VideoRecipes(DenseRecipes):
     task = TASK
+    has_review = False
 
     def suggest(self, source: Any, settings: Settings) -> tuple[str, str]:
         name, reason = super().suggest(source, settings)
@@ -68,7 +69,9 @@ class VideoRecipes(DenseRecipes):
             "prune.epochs": math.ceil(epochs / 2),
         }
         size, epochs = ((fitted | settings)[key] for key in ("preprocess.size", "train.epochs"))
-        console.print(f"For these clips: frames of {size} px, and {epochs} epochs.")
+        console.print(
+            f"For these clips: frames of {size} px, and {length_in_words(epochs, settings)}."
+        )
         return fitted
 
 

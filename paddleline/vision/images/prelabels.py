@@ -10,11 +10,10 @@ from PIL import Image
 from paddleline.console import console
 from paddleline.data.names import some
 from paddleline.errors import UserError
-from paddleline.outputs import LEDGER, OutputFolder, parse_ledger
+from paddleline.outputs import IMAGES, LEDGER, OutputFolder, parse_ledger
 from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.files import IMAGE_SUFFIXES
 
-IMAGES = "images"  # copies of those that lie outside the folder
 DRAWN = "drawn"  # with their boxes on them
 OVERLAYS = "overlays"  # and with their masks
 COCO_FILE = "predictions.json"

@@ -3,9 +3,9 @@
 import re
 from pathlib import PurePosixPath
 
-from paddleline.outputs import LEDGER, checksum, parse_ledger
+from paddleline.outputs import IMAGES, LEDGER, checksum, parse_ledger
 from paddleline.sources.source import Source
-from paddleline.vision.images.prelabels import COCO_FILE, DRAWN, IMAGES, OVERLAYS
+from paddleline.vision.images.prelabels import COCO_FILE, DRAWN, OVERLAYS
 
 _TOP = re.compile(rf"(.*?/|)(?:(?:{DRAWN}|{OVERLAYS}|labels)/|classes\.txt$)")
 

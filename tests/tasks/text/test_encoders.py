@@ -70,7 +70,7 @@ def assert_same_states(reference, folder, data, pairs=False):
     return inputs
 
 
-@pytest.mark.parametrize("model_type", ["bert", "distilbert", "ernie", "roberta"])
+@pytest.mark.parametrize("model_type", ["bert", "distilbert", "ernie", "roberta", "mpnet"])
 def test_each_kind_of_encoder_gives_transformers_states(reference, data, tmp_path, model_type):
     reference("random_encoder", model_type, tmp_path, model_type == "ernie")
     sentences.write_vocabulary(tmp_path)
@@ -78,7 +78,8 @@ def test_each_kind_of_encoder_gives_transformers_states(reference, data, tmp_pat
 
 
 @pytest.mark.parametrize(
-    "name", ["minilm-l6", *slow("distilbert", "bert-cased", "roberta", "multilingual-minilm")]
+    "name",
+    ["minilm-l6", *slow("distilbert", "bert-cased", "mpnet", "roberta", "multilingual-minilm")],
 )
 def test_real_weights_give_transformers_tokens_and_states(reference, data, name):
     inputs = assert_same_states(reference, downloaded(name)[0], data)

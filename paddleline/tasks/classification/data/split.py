@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,6 @@ from paddleline.classes.data.part import LabelledSplit
 from paddleline.classes.data.targets import (
     Labels,
     multi_hot,
-    padded_labels,
 )
 from paddleline.data.cache import Batch
 from paddleline.data.pack import digest_of
@@ -31,7 +30,6 @@ from paddleline.vision.images.transforms import Window, view_and_window
 # In a teacher's folder.
 HINTS_FILE = "hints.npy"
 MAPS_FILE = "maps.npy"
-UNLABELLED = "unlabelled"
 
 
 class _Example(NamedTuple):
@@ -40,9 +38,21 @@ class _Example(NamedTuple):
     row: int
 
 
+class _Maps:
+    """A teacher's features at each place of each image: (N, H, W, C). They stay in their file."""
+
+    def __init__(self, stored: np.ndarray, rows: np.ndarray) -> None:
+        self.stored = stored
+        self.rows = rows
+
+    def __getitem__(self, rows: Sequence[int]) -> np.ndarray:
+        maps: np.ndarray = self.stored[self.rows[np.asarray(rows)]]
+        return maps
+
+
 class PackedSplit(LabelledSplit):
     hints: np.ndarray | None = None  # a teacher's features, by row
-    maps: np.ndarray | None = None  # and its features at each place of the image: (N, H, W, C)
+    maps: "_Maps | None" = None
 
     def __init__(self, stem: Path, classes: int = 0) -> None:
         super().__init__(stem)
@@ -95,25 +105,19 @@ class PackedSplit(LabelledSplit):
 
 
 class TaughtSplit(PackedSplit):
-    """With a teacher's hints. Any images that the teacher labelled follow the user's."""
+    """With a teacher's hints."""
 
     def __init__(self, stem: Path, classes: int, teacher: Path) -> None:
         super().__init__(stem, classes)
         self.hints: np.ndarray = np.load(teacher / HINTS_FILE, mmap_mode="r")
         if (teacher / MAPS_FILE).exists():
-            self.maps = np.load(teacher / MAPS_FILE, mmap_mode="r")
-        has_more = len(self.hints) > len(self._pack)
-        self._more = PackedSplit(teacher / UNLABELLED) if has_more else None
-        if self._more:
-            self.labels = padded_labels([*self.labels, *self._more.labels])
+            self.maps = _Maps(np.load(teacher / MAPS_FILE, mmap_mode="r"), np.arange(len(self)))
 
-    def __len__(self) -> int:
-        return len(self.hints)
+    def for_fold(self, rows: np.ndarray, fold: int) -> Self:
+        part = super().for_fold(rows, fold)
+        part.hints = self.hints[rows]
+        part.maps = self.maps and _Maps(self.maps.stored, rows)
+        return part
 
     def identity(self) -> bytes:
         return digest_of(super().identity() + hashlib.sha256(self.hints.data).digest())
-
-    def image(self, row: int) -> Pixels:
-        if self._more and row >= len(self._pack):
-            return self._more.image(row - len(self._pack))
-        return super().image(row)

@@ -14,8 +14,9 @@ from paddle import Tensor, nn
 from paddle.nn import functional
 
 from paddleline.classes.data.scores import unit_length
-from paddleline.classes.model.objective import solved_head
+from paddleline.classes.model.linear_head import linear_head
 from paddleline.classes.model.ridge import Ridge
+from paddleline.classes.model.teaching import HEAD_SAMPLES
 from paddleline.data.tensors import Floats, Tensors
 from paddleline.kernels.params import Kernels
 from paddleline.tasks.classification import SINGLE_LABEL
@@ -27,7 +28,6 @@ from paddleline.vision.images.transforms import Window
 
 IMAGES = 1000  # on which the projections are solved
 PLACES = 6000  # of those images' maps
-HEAD_IMAGES = 10_000  # on which the teacher's head is solved
 LENGTH = 10  # of a projection's outputs at first. Adam's steps would soon upset shorter ones.
 
 
@@ -56,9 +56,9 @@ class Hints:
         self._teachers_head = None
         head = model.layers()[model.heads[0]]
         if model.info.task == SINGLE_LABEL and isinstance(head, nn.Linear):
-            rows = order[:HEAD_IMAGES]
+            rows = order[:HEAD_SAMPLES]
             hints, labels = images.hints[rows].astype(float), images.labels[rows]
-            solution = solved_head(hints, labels, len(model.info.classes), multi_label=False)
+            solution = linear_head(hints, labels, model.info)
             length = float(self.projections["hints"](upload(features)).norm(axis=1).mean())
             self._teachers_head = solution.weight / (length or 1), solution.bias
 

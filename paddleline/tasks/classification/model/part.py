@@ -1,29 +1,28 @@
 """How a classifier starts, and what it learns from."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from paddleline.classes.data.targets import NO_LABEL
-from paddleline.classes.model.rewind import rewind
+from paddleline.classes.model.part import ClassModelPart, has_linear_head
 from paddleline.config.section import given
-from paddleline.console import headline
+from paddleline.console import console, headline
 from paddleline.data.cache import Cache
 from paddleline.data.names import some
+from paddleline.data.tensors import Floats
 from paddleline.errors import UserError
 from paddleline.kernels.accelerate import accelerated
 from paddleline.models.imported import ImportedModel
 from paddleline.models.info import described_in
-from paddleline.models.model import Weights
 from paddleline.models.runtime import Runtime
-from paddleline.tasks.classification import SINGLE_LABEL
 from paddleline.tasks.classification.data.split import PackedSplit
 from paddleline.tasks.classification.model.augment_check import ImageCheck
 from paddleline.tasks.classification.model.classifier import Classifier
 from paddleline.tasks.classification.model.feature_distillation import FeatureDistillation
-from paddleline.tasks.classification.model.head import solve_head
+from paddleline.tasks.classification.model.features import features_of
 from paddleline.tasks.classification.model.hints import Hints
 from paddleline.tasks.classification.model.imported import imported_classifier
 from paddleline.tasks.classification.model.mismatch import require_match
@@ -32,21 +31,22 @@ from paddleline.tasks.classification.model.params import FitParams, TrainParams
 from paddleline.tasks.classification.model.start import starting_model, starting_teacher
 from paddleline.threads import thread_limit
 from paddleline.training.augmentation import Augmentation
-from paddleline.training.part import ModelPart
 from paddleline.vision.images.params import Preprocessing
 
 FEATURE_IMAGES = 64  # on which feature distillation pairs the channels
-REWIND_SHARES = (0, 0.2, 0.4, 0.6)
+REWIND_SHARES = (0, 0.2, 0.4, 0.6, 1)
 
 
-class ClassifierPart(ModelPart):
+class ClassifierPart(ClassModelPart):
     model_class = Classifier
 
     def start(self, train: TrainParams, data: Cache) -> tuple[Classifier, Classifier | None]:
         model = starting_model(train, data.info)
         needs_head = not model.inherits_head or (model.has_new_classes and not train.epochs)
-        if train.solve_head and needs_head:
-            solve_head(model, data.train, train.solve_head, train)
+        if data.folds is not None:
+            pass  # each fold solves a head of its own
+        elif train.solve_head and needs_head:
+            self._solve_any_head(model, data.train, train)
         elif not train.epochs and model.info.embedding is None and not described_in(train.weights):
             _require_match(model, train, data)
         return model, starting_teacher(train, model)
@@ -54,9 +54,22 @@ class ClassifierPart(ModelPart):
     def augmentation(self, model: Classifier, train: TrainParams, data: Cache) -> Augmentation:
         return ImageCheck(model, data.train, train).outcome()
 
-    def finish(self, model: Classifier, start: Weights, train: TrainParams, data: Cache) -> None:
-        if train.rewind and train.epochs and model.info.task == SINGLE_LABEL:
-            rewind(model, start, data.val, train.kernels, REWIND_SHARES)
+    def features(
+        self, model: Classifier, split: PackedSplit, rows: Sequence[int], train: TrainParams
+    ) -> Floats:
+        return features_of(model, split, rows, model.info.preprocessing, train.kernels)
+
+    def rewind_shares(self, model: Classifier, train: TrainParams) -> Sequence[float]:
+        return REWIND_SHARES if train.rewind and model.info.embedding is None else [0]
+
+    def _solve_any_head(self, model: Classifier, images: PackedSplit, train: TrainParams) -> None:
+        if has_linear_head(model) and len(images) > 1:
+            self.solve_head(model, images, train)
+            return
+        needs = "needs training images with classes, and a head that is linear with a bias"
+        if not train.epochs:
+            raise UserError(f"Nothing would train the new head: train.solve_head {needs}.")
+        console.print(f"The head starts at random, as train.solve_head {needs}.")
 
     def imported(self, file: Path, data: Cache) -> ImportedModel:
         def classify(rules: Preprocessing, batches: Iterable[np.ndarray]) -> Iterator[np.ndarray]:

@@ -8,7 +8,7 @@ import onnx
 
 from paddleline.data.tensors import Floats
 from paddleline.deploy.bundle import open_bundle
-from paddleline.models.onnx_graph import last_weighted_node
+from paddleline.models.features import head_input
 from paddleline.models.runtime import cpu_session
 from paddleline.quiet import quiet_imports
 from paddleline.tasks.classification.data.info import CacheInfo
@@ -41,7 +41,7 @@ def bundle_features(folder: Path, splits: list[PackedSplit]) -> Floats:
     model = onnx.load(bundle.intact(folder))
     name = model.graph.output[0].name
     if info.embedding is None:
-        name = last_weighted_node(model.graph).input[0]
+        name = head_input(model.graph)
         model.graph.output.add(name=name)
     session = cpu_session(model.SerializeToString())
     parts = []

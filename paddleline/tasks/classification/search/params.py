@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 from pydantic import AfterValidator, Field
 
 from paddleline.search.params import BaseSearchParams, Yardstick
-from paddleline.vision.backbones.catalog import CATALOG, HUB_WEIGHTS, canonical_name
+from paddleline.vision.backbones.catalog import HUB_WEIGHTS, canonical_name
 
 
 def _has_hub_weights(name: str) -> str:
@@ -21,8 +21,6 @@ def _is_a_candidate(name: str) -> str:
     exact = _has_hub_weights(name)
     if exact != name:  # DVC makes a folder's name of it
         raise ValueError(f"must be written {exact}")
-    if CATALOG[name].family == "vit":
-        raise ValueError("takes only one image size, so it can teach but not be a candidate")
     return name
 
 
@@ -30,6 +28,7 @@ class SearchParams(BaseSearchParams):
     yardstick: ClassVar[Yardstick] = Yardstick(
         "mobilenetv3_large_100", 160, "MobileNetV3-large at 160 px"
     )
+    has_linear_probes: ClassVar[bool] = True
 
     networks: list[Annotated[str, AfterValidator(_is_a_candidate)]] = Field(
         default_factory=list, max_length=64

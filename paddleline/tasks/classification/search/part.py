@@ -13,12 +13,16 @@ from paddleline.tasks.classification.model.training_speed import training_speed
 from paddleline.tasks.classification.search.probe import probe_network
 from paddleline.tasks.classification.search.teacher import write_hints
 from paddleline.vision.backbones.any_size import at_shape
+from paddleline.vision.backbones.catalog import CATALOG
 from paddleline.vision.images.params import Preprocessing
 
 RATE_SIZE = 96  # of the images on which training is timed
 
 
 class BackboneSearch(SearchPart):
+    def takes_any_size(self, network: str) -> bool:
+        return CATALOG[network].family != "vit"
+
     def probe(
         self, network: str, data: Cache, sizes: list[int], count: int, out: Path
     ) -> list[dict[str, Any]]:

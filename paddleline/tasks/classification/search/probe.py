@@ -11,15 +11,18 @@ import numpy as np
 from paddleline.classes.model.objective import solved_head
 from paddleline.compress.quantize.onnx_rewrites import activations
 from paddleline.data.cache import Cache
+from paddleline.models.cost import macs_by_weight
+from paddleline.models.features import head_input
 from paddleline.models.metric import metric_of
 from paddleline.search.candidates.graphs import graph_file, write_graphs
 from paddleline.tasks.classification.model.start import pretrained_model
-from paddleline.tasks.classification.search.graphs import head_input
 from paddleline.tasks.classification.search.sampling import sample_rows
 from paddleline.vision.backbones.any_size import at_shape
 
 BATCH_SIZE = 4  # larger ones fall out of the processor's cache
 CALIBRATION_IMAGES = 128  # fewer miss the rare large activations, and overstate the harm
+LARGE_MACS = 2e9
+IMAGES_IF_LARGE = 32  # for its INT8 form, which would otherwise take minutes to judge
 
 
 def probe_network(
@@ -31,14 +34,17 @@ def probe_network(
     middle = sorted(sizes)[len(sizes) // 2]
     model = pretrained_model(network, data.info, middle)
     rules = model.info.preprocessing
-    write_graphs(model, data.train.sample_inputs(rules, CALIBRATION_IMAGES, BATCH_SIZE), out)
+    is_large = sum(macs_by_weight(model).values()) > LARGE_MACS
+    calibration = IMAGES_IF_LARGE if is_large else CALIBRATION_IMAGES
+    write_graphs(model, data.train.sample_inputs(rules, calibration, BATCH_SIZE), out)
+    in_int8 = np.arange(len(rows))[:: max(1, len(rows) // IMAGES_IF_LARGE) if is_large else 1]
     metric = metric_of(data.info.task)
 
-    def features(precision: str, size: int) -> np.ndarray:
+    def features(precision: str, size: int, own_rows: list[int]) -> np.ndarray:
         sized = data.info.preprocessing.at_size(size)
         graph = at_shape(graph_file(out, precision), sized.shape)
-        name = head_input(graph)
-        batches = data.train.evaluation_inputs(sized, BATCH_SIZE, rows)
+        name = head_input(graph.graph)
+        batches = data.train.evaluation_inputs(sized, BATCH_SIZE, own_rows)
         return np.concatenate([seen[name] for seen in activations(graph, [name], batches)])
 
     def figures(logits: np.ndarray) -> np.ndarray:
@@ -47,11 +53,12 @@ def probe_network(
 
     by_size = {}
     for size in sizes:
-        exact = features("fp32", size)
+        exact = features("fp32", size, rows)
         head = solved_head(exact, labels, len(data.info.classes), model.info.is_multi_label)
         by_size[size] = figures(head.held_out)
         if size == middle:  # INT8 is taken to do the same harm at the other sizes
-            noise = (features("int8", size) - exact) @ head.weight
+            rounded = features("int8", size, np.take(rows, in_int8).tolist())
+            noise = np.resize((rounded - exact[in_int8]) @ head.weight, head.held_out.shape)
             harm = (by_size[size] - figures(head.held_out + noise)).clip(0)
     scores = []
     for size, in_float in by_size.items():

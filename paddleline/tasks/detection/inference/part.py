@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -29,12 +30,14 @@ from paddleline.vision.inference import ImageInference
 
 FEW_OBJECTS = 20  # a class with fewer in val takes the threshold that is best for all together
 SLICES_AT_ONCE = 4
+DOUBTED_BOXES = 5
 CROWDED = 0.75  # of the rows. With fewer objects than that, the candidates do not run out.
 NEARLY_SURE = 0.8  # of a threshold. Scores fall in a crowd that is denser than any in training.
 
 
 class BoxInference(ImageInference):
     writer_class = saving.Writer
+    studio_control = "RectangleLabels"
     why_truncated = "there may be more objects than train.max_boxes. Raise it, or use --slices."
 
     def encode(self, sample: Picture, info: ModelInfo, limit: int | None = None) -> Encoded:
@@ -99,6 +102,28 @@ class BoxInference(ImageInference):
         self, folder: Path, files: list[Path], info: ModelInfo
     ) -> AbstractContextManager[Callable[[Answer], None]]:
         return saving.saving(folder, files, info, self.writer_class)
+
+    def doubt(self, outputs: Tensors, answer: Answer, info: ModelInfo) -> float:
+        """Of the few boxes whose scores are nearest to a half."""
+        return float(np.sort(1 - np.abs(2 * outputs["scores"][0] - 1))[-DOUBTED_BOXES:].mean())
+
+    def classes_in(self, answer: Answer) -> list[str]:
+        return [own["name"] for own in answer["boxes"]]
+
+    def studio_results(self, sample: Picture, answer: Answer, info: ModelInfo) -> list[Answer]:
+        height, width = self.encode(sample, info).context
+        size = {"original_width": width, "original_height": height}
+        kind = str(self.studio_control).lower()
+        return [
+            {"id": f"object{number}", "type": kind, "score": own["score"], **size}
+            | {"value": self.studio_shape(own, np.array([width, height])) | {kind: [own["name"]]}}
+            for number, own in enumerate(answer["boxes"])
+        ]
+
+    def studio_shape(self, found: Answer, sides: np.ndarray) -> dict[str, Any]:
+        """In percent of the image's width and height."""
+        x0, y0, x1, y1 = (100 * np.divide(found["box"], np.tile(sides, 2))).tolist()
+        return {"x": x0, "y": y0, "width": x1 - x0, "height": y1 - y0, "rotation": 0}
 
     def card(self, info: ModelInfo) -> str:
         from paddleline.deploy.card import render_markdown  # a deployment has no Jinja

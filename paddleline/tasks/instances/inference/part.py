@@ -34,6 +34,13 @@ class MaskWriter(Writer):
 
 class InstanceInference(BoxInference):
     writer_class = MaskWriter
+    studio_control = "PolygonLabels"
+
+    def studio_shape(self, found: Answer, sides: np.ndarray) -> dict[str, Any]:
+        patch = from_rle(found["mask"])
+        x0, y0, x1, y1 = found["box"]
+        outline = outline_of(patch) if patch.area else [(x0, y0), (x1, y0), (x1, y1), (x0, y1)]
+        return {"points": (100 * np.divide(outline, sides)).tolist()}
 
     def objects(
         self, outputs: Tensors, shape: Shape, corner: Sequence[int], whole: Shape, info: ModelInfo

@@ -1,3 +1,5 @@
-from paddleline.labels.review import ReviewPart
+"""An object's class is judged by its box."""
 
-PART = ReviewPart()
+from paddleline.tasks.detection.review.part import BoxReview
+
+PART = BoxReview()

@@ -93,6 +93,14 @@ class MaskInference(ImageInference):
     ) -> AbstractContextManager[Callable[[Answer], None]]:
         return saving(folder, files, info)
 
+    def doubt(self, outputs: Tensors, answer: Answer, info: ModelInfo) -> float:
+        """Of the first tile's cells: how near their two likeliest classes are, on average."""
+        second, best = np.sort(outputs["logits"][0], axis=0)[-2:]
+        return float(np.exp(second - best).mean())
+
+    def classes_in(self, answer: Answer) -> list[str]:
+        return [name for name, share in answer["areas"].items() if share]
+
     def card(self, info: ModelInfo) -> str:
         from paddleline.deploy.card import render_markdown  # a deployment has no Jinja
 

@@ -1,13 +1,16 @@
 """The spans of a text of any length, in its own characters."""
 
+import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from paddleline.data.tensors import Tensors, stack
-from paddleline.deploy.part import Answer, Encoded, Run
+from paddleline.deploy.part import Answer, Encoded, Labelled, Run
 from paddleline.models.metric import metric_of
+from paddleline.outputs import OutputFolder
 from paddleline.tasks.tagging.data.info import ModelInfo
 from paddleline.tasks.tagging.data.spans import spans_of
 from paddleline.tasks.tagging.data.words import Words, words_of
@@ -15,6 +18,7 @@ from paddleline.tasks.text.inference.texts import TextInference
 
 EAGERNESS = (0, 0.5, 1, 1.5, 2, 3)  # to try on val
 WINDOWS_AT_ONCE = 8
+PRELABELS_FILE = "labels.jsonl"  # as doccano has them
 
 
 class _Pending(NamedTuple):
@@ -29,6 +33,8 @@ class _Tagged(NamedTuple):
 
 
 class TaggingInference(TextInference):
+    studio_control = "Labels"
+
     def of_text(self, text: str, info: ModelInfo) -> Encoded:
         words = words_of(text, info.preprocessing)
         return Encoded(words.window(0, info.preprocessing.size), _Pending(text, words))
@@ -61,6 +67,32 @@ class TaggingInference(TextInference):
         metric = metric_of(info.task)
         choices = [info.model_copy(update={"eagerness": own}) for own in EAGERNESS]
         return max(choices, key=lambda own: metric.score(metric.records(outputs, targets, own)))
+
+    def doubt(self, outputs: Tensors, answer: Answer, info: ModelInfo) -> float:
+        """Of the token whose two likeliest tags are nearest."""
+        second, best = np.sort(outputs["logits"][0], axis=1).T[-2:]
+        return float(np.exp(second - best).max())
+
+    def classes_in(self, answer: Answer) -> list[str]:
+        return [own["name"] for own in answer["spans"]]
+
+    def write_prelabels(self, folder: Path, labelled: Sequence[Labelled], info: ModelInfo) -> None:
+        lines = []
+        for sample, answer in labelled:
+            spans = [[own["start"], own["end"], own["name"]] for own in answer["spans"]]
+            record = {"text": self.texts_of(sample)[0], "label": spans}
+            lines.append(json.dumps(record, ensure_ascii=False) + "\n")
+        OutputFolder(folder).write(PRELABELS_FILE, "".join(lines).encode())
+
+    def studio_results(self, sample: Any, answer: Answer, info: ModelInfo) -> list[Answer]:
+        return [
+            {"id": f"span{number}", "type": "labels", "score": own["score"]}
+            | {
+                "value": {key: own[key] for key in ("start", "end", "text")}
+                | {"labels": [own["name"]]}
+            }
+            for number, own in enumerate(answer["spans"])
+        ]
 
     def meaning(self, info: ModelInfo) -> str:
         return (

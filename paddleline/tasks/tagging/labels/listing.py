@@ -1,7 +1,7 @@
 """Texts with their spans, which count characters as Python does: an emoji is one."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from paddleline.data.names import class_finder
 from paddleline.labels.listing import Entry, Problem
@@ -17,6 +17,8 @@ class Span(NamedTuple):
 
 @dataclass
 class SpanListing(TextListing):
+    by_file: ClassVar[tuple[str, ...]] = ("texts", "spans")
+
     spans: dict[str, list[Span]] = field(default_factory=dict)  # by the entry's file
 
     def add_tagged(self, entry: Entry, text: str, spans: list[Span]) -> None:

@@ -11,3 +11,8 @@ class CacheInfo(BaseCacheInfo):
 
 class ModelInfo(ClassInfo):
     preprocessing: Preprocessing
+
+    @property
+    def is_student(self) -> bool:
+        """Whether it is a tiny classifier, with no encoder."""
+        return "depth" not in self.options

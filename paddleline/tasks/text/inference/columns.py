@@ -11,7 +11,7 @@ from paddleline.tasks.text.data.params import Preprocessing
 def text_columns(header: list[str], cells: list[list[str]], rules: Preprocessing) -> list[int]:
     """Those that the model was trained on, or else the only ones that can be meant."""
     keys = list(map(heading_key, header))
-    count = 1 + rules.pairs
+    count = max(1 + rules.pairs, len(rules.columns))  # until there is a model, only these say
     for headings in (rules.columns, *(PAIR_HEADINGS if rules.pairs else [("text",)])):
         wanted = list(map(heading_key, headings))
         if len(wanted) == count and set(wanted) <= set(keys):

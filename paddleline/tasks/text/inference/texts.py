@@ -63,6 +63,12 @@ class TextInference(InferencePart):
             raise UserError(f"{file} is not UTF-8 text. Save it as that.")
         return [Line(file, number, line) for number, line in enumerate(lines, 1) if line.strip()]
 
+    def as_file(self, sample: Any) -> bytes:
+        return checked_text(_content(sample)).encode()
+
+    def texts_of(self, sample: Any) -> list[str]:
+        return self.as_file(sample).decode().split(PAIR_MARK)
+
     def text_headings(self, info: Any) -> list[str]:
         return [*info.preprocessing.columns, *TEXT_HEADINGS, *chain(*PAIR_HEADINGS)]
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from paddleline.errors import UserError
 from paddleline.labels.listing import Entry, Listing, Problem
@@ -21,6 +22,8 @@ class Unlabelled(NotText):
 
 @dataclass
 class TextListing(Listing):
+    by_file: ClassVar[tuple[str, ...]] = ("texts",)
+
     texts: dict[str, str] = field(default_factory=dict)  # by the entry's file
     columns: list[str] = field(default_factory=list)  # the headings that the texts stood under
     is_sample: bool = False  # whether only the start of the data is read, to recognise it by

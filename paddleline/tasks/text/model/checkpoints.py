@@ -19,14 +19,15 @@ from paddleline.tasks.text.data.tokenizer import packed
 from paddleline.tasks.text.model.encoder import ACTIVATIONS
 from paddleline.tasks.text.model.params import ENCODERS
 
-MODEL_TYPES = ("bert", "distilbert", "ernie", "roberta", "xlm-roberta", "camembert")
+MODEL_TYPES = ("bert", "distilbert", "ernie", "roberta", "xlm-roberta", "camembert", "mpnet")
+_MPNET_REACH = 128  # tokens, from which on all offsets share a bucket
 _CONFIG_FILE = "config.json"
 _TORCH_FILE = "pytorch_model.bin"
 _TOKENIZER_FILE = "tokenizer.json"
 _VOCABULARY_FILES = ("vocab.txt", "tokenizer_config.json")  # where there is no tokenizer.json
 
 _RENAMES = {
-    r"^(bert|distilbert|roberta|ernie)\.": "",
+    r"^(bert|distilbert|roberta|ernie|mpnet)\.": "",
     r"\.gamma$": ".weight",
     r"\.beta$": ".bias",
     r"^embeddings\.word_embeddings": "words",
@@ -34,12 +35,13 @@ _RENAMES = {
     r"^embeddings\.token_type_embeddings": "segments",
     r"^embeddings\.task_type_embeddings": "tasks",
     r"^embeddings\.LayerNorm": "norm",
+    r"^encoder\.relative_attention_bias\.weight": "offsets",
     r"^(encoder|transformer)\.layer\.": "blocks.",
-    r"attention\.(self\.query|q_lin)": "query",
-    r"attention\.(self\.key|k_lin)": "key",
-    r"attention\.(self\.value|v_lin)": "value",
-    r"attention\.(output\.dense|out_lin)": "merge",
-    r"attention\.output\.LayerNorm|sa_layer_norm": "norm1",
+    r"attention\.(self\.query|q_lin|attn\.q)": "query",
+    r"attention\.(self\.key|k_lin|attn\.k)": "key",
+    r"attention\.(self\.value|v_lin|attn\.v)": "value",
+    r"attention\.(output\.dense|out_lin|attn\.o)": "merge",
+    r"attention\.(output\.)?LayerNorm|sa_layer_norm": "norm1",
     r"intermediate\.dense|ffn\.lin1": "fc1",
     r"output\.dense|ffn\.lin2": "fc2",
     r"output\.LayerNorm|output_layer_norm": "norm2",
@@ -96,6 +98,8 @@ def read_checkpoint(folder: Path) -> Checkpoint:
             "activation": activation,
             "epsilon": config.get("layer_norm_eps", 1e-12),
         }
+        if "offsets" in weights:
+            shape["reach"] = _MPNET_REACH
         return Checkpoint(shape, weights, packed(_tokenizer(folder)))
     except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
         raise UserError(
@@ -130,7 +134,7 @@ def _translated(tensors: Weights, config: dict[str, Any]) -> Weights:
     for key, values in tensors.items():
         for pattern, replacement in _RENAMES.items():
             key = re.sub(pattern, replacement, key)
-        if key.startswith(("words.", "positions.", "segments.", "tasks.", "norm.")):
+        if key.startswith(("words.", "positions.", "segments.", "tasks.", "norm.", "offsets")):
             ours[key] = values.astype(np.float32)
         elif key.startswith("blocks."):  # the rest are heads
             ours[key] = values.T.astype(np.float32)
@@ -143,9 +147,20 @@ def _translated(tensors: Weights, config: dict[str, Any]) -> Weights:
     if "tasks.weight" in ours:  # ERNIE adds that of its first task to every token
         segments = segments + ours.pop("tasks.weight")[0]
     ours["segments.weight"] = np.resize(segments, (max(len(segments), 2), width))
-    if config["model_type"].endswith(("roberta", "camembert")):  # they count on from padding's id
+    if config["model_type"].endswith(("roberta", "camembert", "mpnet")):  # they count from padding
         ours["positions.weight"] = ours["positions.weight"][config.get("pad_token_id", 1) + 1 :]
+    if "offsets" in ours:
+        ours["offsets"] = ours["offsets"][_buckets(len(ours["offsets"]))]
     return ours
+
+
+def _buckets(count: int) -> np.ndarray:
+    """For each offset, as in T5: half are for each side, and half of those for one offset each."""
+    offsets = np.arange(-_MPNET_REACH, _MPNET_REACH + 1)
+    exact = count // 4
+    far = np.log(np.maximum(abs(offsets), exact) / exact) / np.log(_MPNET_REACH / exact)
+    shared = np.minimum(exact + (exact * far + 1e-6).astype(int), 2 * exact - 1)
+    return np.where(abs(offsets) < exact, abs(offsets), shared) + 2 * exact * (offsets > 0)
 
 
 def _tokenizer(folder: Path) -> str:

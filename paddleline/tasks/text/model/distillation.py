@@ -15,6 +15,7 @@ from paddleline.data.cache import Batch, Cache, open_cache
 from paddleline.data.tensors import Tensors, stack
 from paddleline.errors import UserError
 from paddleline.kernels.accelerate import accelerated
+from paddleline.models.model import Weights
 from paddleline.tasks.text.data.params import IDS, as_inputs
 from paddleline.tasks.text.data.taught import write_taught
 from paddleline.tasks.text.data.tokenizer import tokenizer_of
@@ -42,7 +43,8 @@ def distilled(
     rules = teacher.info.preprocessing
     texts = [data.train.example(row, rules) for row in range(len(data.train))]
     first, last = texts[0][IDS][[0, -1]]
-    words = teacher.weights()[WORDS]
+    weights = teacher.weights()
+    words = weights[WORDS]
     marks = tokenizer_of(rules.tokenizer).get_added_tokens_decoder()
     copies = recipe.epochs if params.copies is None else params.copies
     texts = [*texts, *altered(texts, copies, words, marks, recipe.seed)]
@@ -57,7 +59,7 @@ def distilled(
     features /= spread
     write_taught(texts, features, folder)
 
-    student = _student(teacher, params, meanings, centre, spread, recipe.seed)
+    student = _student(teacher, weights, params, meanings, centre, spread, recipe.seed)
     schedule = recovery_recipe(recipe, data.info.task, params.epochs, params.lr, 1, params.mimicry)
     own = {"batch_size": max(BATCH_SIZE, recipe.batch_size), "freeze": FROZEN}
     fit(
@@ -86,6 +88,7 @@ def _features(teacher: Any, texts: Sequence[Tensors]) -> np.ndarray:
 
 def _student(
     teacher: Any,
+    weights: Weights,
     params: DistillParams,
     meanings: np.ndarray,
     centre: np.ndarray,
@@ -93,7 +96,6 @@ def _student(
     seed: int,
 ) -> Any:
     """It has the teacher's head. A token's embedding gains the teacher's features for it alone."""
-    weights = teacher.weights()
     words, head = weights[WORDS], weights["logits.weight"]
     count, width = words.shape
     options = {"words": count, "width": width, "hidden": params.hidden}

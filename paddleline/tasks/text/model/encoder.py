@@ -1,4 +1,4 @@
-"""BERT's encoder (Devlin et al., 2018), which MiniLM, DistilBERT, RoBERTa and ERNIE share."""
+"""BERT's encoder (Devlin et al., 2018), shared by MiniLM, DistilBERT, RoBERTa, ERNIE and MPNet."""
 
 from typing import Any
 
@@ -42,9 +42,14 @@ class Encoder(nn.Layer):
         activation: str,
         epsilon: float,
         dropout: float = 0.1,
+        reach: int = 0,
     ) -> None:
+        """With `reach`, each head has a fixed bias for each offset between tokens, up to that."""
         super().__init__()
         self._dropout = dropout
+        self._reach = reach
+        if reach:
+            self.register_buffer("offsets", paddle.zeros([2 * reach + 1, width // head_width]))
         # Weights always come from a file, and drawing a large table at random takes seconds.
         self.words, self.positions, self.segments = (
             nn.Embedding(rows, width, weight_attr=nn.initializer.Constant(0))
@@ -59,7 +64,11 @@ class Encoder(nn.Layer):
         places = (mask.cumsum(1) - 1) * mask
         x = self.norm(self.words(ids) + self.positions(places) + self.segments(segments))
         bias = ((mask.astype("float32") - 1) * _HIDDEN).unsqueeze([1, 2])
-        if paddle.in_dynamic_mode():  # the CPU kernels broadcast only over features
+        if self._reach:
+            apart = (places.unsqueeze(1) - places.unsqueeze(2)).clip(-self._reach, self._reach)
+            by_pair = functional.embedding(apart + self._reach, self.offsets)
+            bias = bias + by_pair.transpose([0, 3, 1, 2])
+        elif paddle.in_dynamic_mode():  # the CPU kernels broadcast only over features
             bias = bias.tile([1, self.blocks[0].heads, ids.shape[1], 1])
         return self.blocks(_dropped(x, self._dropout, self.training), bias)
 

@@ -61,6 +61,8 @@ class EncoderModel(Model):
         usual = math.sqrt(params.macs)
         layers = max(1, round(len(blocks) * (params.layers or usual)))
         heads = max(1, round(blocks[0].heads * (params.heads or usual)))
+        if "reach" in teacher.info.options:  # all layers share one bias for each head
+            heads = blocks[0].heads
         console.print(
             f"keeping {layers} of {len(blocks)} layers, {heads} of {blocks[0].heads} heads and "
             f"{teacher.info.options['words']:,} of {self.info.options['words']:,} tokens"

@@ -22,6 +22,7 @@ ENCODERS = {
     "minilm-l3": "sentence-transformers/paraphrase-MiniLM-L3-v2",
     "minilm-l6": "sentence-transformers/all-MiniLM-L6-v2",
     "minilm-l12": "sentence-transformers/all-MiniLM-L12-v2",
+    "mpnet": "sentence-transformers/all-mpnet-base-v2",
     MULTILINGUAL: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "distilbert": "distilbert/distilbert-base-uncased",
     "bert": "google-bert/bert-base-uncased",

@@ -9,9 +9,10 @@ import numpy as np
 import paddle
 from paddle import Tensor, nn
 
-from paddleline.classes.model.objective import label_loss, logit_divergence, solved_head
+from paddleline.classes.model.objective import label_loss, logit_divergence
+from paddleline.classes.model.part import ClassModelPart
 from paddleline.data.cache import Batch, Cache
-from paddleline.data.tensors import Tensors
+from paddleline.data.tensors import Floats, Tensors
 from paddleline.kernels.accelerate import accelerated
 from paddleline.tasks.text.data.info import ModelInfo
 from paddleline.tasks.text.data.params import MASK
@@ -25,19 +26,16 @@ from paddleline.tasks.text.model.start import say_share_cut_off, started
 from paddleline.tasks.text.model.students import StudentNetwork
 from paddleline.training.devices import upload
 from paddleline.training.objective import BaseObjective
-from paddleline.training.part import ModelPart
+
+REWIND_SHARES = (0, 0.3, 1)
 
 
 class TextClassifier(EncoderModel):
     info: ModelInfo
     pooled = True
 
-    @property
-    def is_student(self) -> bool:
-        return "depth" not in self.info.options
-
     def network_factory(self, architecture: str) -> Callable[..., nn.Layer]:
-        if self.is_student:
+        if self.info.is_student:
             return partial(StudentNetwork, kind=architecture)
         return super().network_factory(architecture)
 
@@ -61,21 +59,33 @@ class Objective(EncoderObjective):
         return label_loss(logits, batch.targets["labels"], self._model.info, smoothing)
 
 
-class TextModelPart(ModelPart):
+class TextModelPart(ClassModelPart):
     model_class = TextClassifier
     step_class = EncoderStep
 
     def start(self, train: TrainParams, data: Cache) -> tuple[TextClassifier, None]:
         model = started(TextClassifier, train, data)
         say_share_cut_off(data, model.info.preprocessing)
-        if train.solve_head and len(data.train) > 1:
-            _solve_head(model, data.train, train)
+        if train.solve_head and len(data.train) > 1 and data.folds is None:
+            self.solve_head(model, data.train, train)
         return model, None
+
+    def features(
+        self, model: TextClassifier, split: LabelledTexts, rows: Sequence[int], train: TrainParams
+    ) -> Floats:
+        order = np.argsort([len(split.file(row)) for row in rows], kind="stable")  # less padding
+        by_length = np.asarray(rows)[order].tolist()
+        with accelerated(model, train.kernels):
+            batches = split.evaluation_inputs(model.info.preprocessing, train.batch_size, by_length)
+            return np.concatenate(list(map(model.features, batches)))[np.argsort(order)]
+
+    def rewind_shares(self, model: TextClassifier, train: TrainParams) -> Sequence[float]:
+        return REWIND_SHARES if train.solve_head else [0]
 
     def objective(
         self, model: TextClassifier, params: FitParams, data: Cache, teacher: TextClassifier | None
     ) -> BaseObjective:
-        if model.is_student:
+        if model.info.is_student:
             return StudentObjective(model, params)
         return Objective(model, params, teacher)
 
@@ -83,18 +93,6 @@ class TextModelPart(ModelPart):
         self, model: TextClassifier, data: Cache, params: Any, recipe: Any, folder: Path
     ) -> Any:
         return distilled(model, data, params, recipe, folder)
-
-
-def _solve_head(model: TextClassifier, texts: LabelledTexts, params: TrainParams) -> None:
-    """A random head's first gradients would harm the encoder."""
-    info = model.info
-    drawn = np.random.default_rng(params.seed).permutation(len(texts))[: params.solve_head]
-    rows = sorted(drawn.tolist(), key=lambda row: len(texts.file(row)))
-    with accelerated(model, params.kernels):
-        batches = texts.evaluation_inputs(info.preprocessing, params.batch_size, rows)
-        features = np.concatenate(list(map(model.features, batches)))
-    head = solved_head(features, texts.labels[rows], len(info.classes), info.is_multi_label)
-    model.set_weights(head.weights_of("logits"))
 
 
 PART = TextModelPart()

@@ -72,7 +72,7 @@ def say_share_cut_off(data: Cache, rules: Any) -> None:
 def _of_earlier(model_class: type[EncoderModel], info: Any, path: Path, task: str) -> Checkpoint:
     if folder_of(info.task) != folder_of(task):
         raise UserError(f"train.weights: {path} is a model for {info.task}.")
-    if "depth" not in info.options:
+    if getattr(info, "is_student", False):
         raise UserError(f"train.weights: {path} is a student, which has no encoder. Name base.")
     model = model_class(info)
     if (path / WEIGHTS_FILE).exists():

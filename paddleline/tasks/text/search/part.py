@@ -6,21 +6,27 @@ from typing import Any
 import numpy as np
 import onnx
 
+from paddleline.classes.model.teaching import with_unlabelled, write_labels
 from paddleline.compress.quantize.onnx_rewrites import activations
 from paddleline.data.cache import Batch, Cache
+from paddleline.data.pack import Record
 from paddleline.data.tensors import Tensors
-from paddleline.models.onnx_graph import last_weighted_node
+from paddleline.models.features import head_input
 from paddleline.search.candidates.graphs import graph_file, write_graphs
 from paddleline.search.candidates.linear_probe import probe_sizes
 from paddleline.search.candidates.part import SearchPart
+from paddleline.sources.unlabelled import new_samples
 from paddleline.tasks.text import TASK
 from paddleline.tasks.text.data.info import ModelInfo
 from paddleline.tasks.text.data.params import Preprocessing
+from paddleline.tasks.text.data.part import TEXT_FILES
+from paddleline.tasks.text.data.tokenizer import checked_text
 from paddleline.tasks.text.model.checkpoints import (
     pretrained_checkpoint,
 )
 from paddleline.tasks.text.model.encoder_model import EncoderModel
 from paddleline.tasks.text.model.params import FitParams, TrainParams
+from paddleline.tasks.text.model.part import PART as MODELS
 from paddleline.tasks.text.model.part import Objective, TextClassifier
 from paddleline.tasks.text.model.start import started
 from paddleline.training.speed import samples_per_second
@@ -47,7 +53,7 @@ class TextSearch(SearchPart):
 
         def features(precision: str, size: int) -> np.ndarray:
             graph = onnx.load(graph_file(out, precision))
-            name = last_weighted_node(graph.graph).input[0]
+            name = head_input(graph.graph)
             texts = data.train.evaluation_inputs(rules.at_size(size), 1, rows)
             by_text = zip(activations(graph, [name], texts), points, strict=True)
             return np.concatenate([np.atleast_2d(seen[name][0])[at] for seen, (at, _) in by_text])
@@ -64,6 +70,24 @@ class TextSearch(SearchPart):
     def training_speed(self, network: str, rules: Preprocessing) -> float:
         params = FitParams(batch_size=BATCH_SIZE, freeze=("encoder.words",))
         return step_rate(network, rules, params, seconds=0) / EPOCH_COST
+
+    def teach(
+        self, teacher: str, data: Cache, unlabelled: Path | None, held_out: set[bytes], out: Path
+    ) -> dict[str, Any]:
+        if not unlabelled:
+            return {"samples": len(data.train)}
+        params = TrainParams(model=teacher)
+        model = started(TextClassifier, params, data)
+        known = held_out | data.train.digests()
+        records = new_samples(unlabelled, "search.unlabelled", TEXT_FILES, known, _record)
+        texts = with_unlabelled(data, records, out)
+        features = MODELS.features(model, texts, range(len(texts)), params)
+        write_labels(data, features, model.info, out)
+        return {"samples": len(texts)}
+
+
+def _record(text: bytes) -> Record:
+    return Record(checked_text(text).encode())
 
 
 def step_rate(network: str, rules: Preprocessing, params: FitParams, seconds: float) -> float:

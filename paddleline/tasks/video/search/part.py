@@ -9,7 +9,7 @@ import onnx
 
 from paddleline.compress.quantize.onnx_rewrites import activations
 from paddleline.data.cache import Batch, Cache
-from paddleline.models.onnx_graph import last_weighted_node
+from paddleline.models.features import head_input
 from paddleline.search.candidates.graphs import graph_file, write_graphs
 from paddleline.search.candidates.linear_probe import FOLDS, probe_sizes
 from paddleline.search.candidates.part import SearchPart
@@ -41,7 +41,7 @@ class VideoSearch(SearchPart):
         def features(precision: str, size: int) -> np.ndarray:
             rules = data.info.preprocessing.at_size(size)
             graph = onnx.load_from_string(self.graph(out, precision, rules))
-            name = last_weighted_node(graph.graph).input[0]
+            name = head_input(graph.graph)
             clips = data.train.evaluation_inputs(rules, 1, rows)
             inputs = ({"frames": with_differences(clip["frames"], rules)} for clip in clips)
             return np.stack([seen[name].mean(0) for seen in activations(graph, [name], inputs)])

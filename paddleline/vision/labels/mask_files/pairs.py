@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
+from typing import ClassVar
 
 from paddleline.config.section import given
 from paddleline.data.names import some
@@ -44,6 +45,8 @@ _FORMS = (
 
 @dataclass(kw_only=True)
 class Paired(Listing):
+    by_file: ClassVar[None] = None  # each set of mask files has its own values for the classes
+
     holder: Source  # of the masks
     masks: dict[str, str]  # by image. One that lacks a mask is all background.
 

@@ -1,6 +1,7 @@
 """From label files to a list of images with their boxes and splits, before any is opened."""
 
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from paddleline.data.names import class_finder, some
 from paddleline.labels.listing import Entry, Listing, Problem, Unclear
@@ -21,7 +22,13 @@ MOST_BACKGROUND = 0.5  # of a folder. Where more have no labels, the labelling i
 class BoxListing(Listing):
     """An entry's labels are the classes that its image has."""
 
+    by_file: ClassVar[tuple[str, ...]] = ("annotations",)
+
     annotations: dict[str, Annotation] = field(default_factory=dict)  # by image
+
+    def take_in(self, batch: Listing, prefix: str) -> None:
+        super().take_in(batch, prefix)
+        _respell(self.annotations, self.classes())
 
 
 def list_boxes(params: PrepareParams) -> BoxListing:
@@ -161,7 +168,11 @@ def _settle_classes(
         unused = [name for name in dict.fromkeys(declared) if not usual(name)]
         if unused:
             listing.facts.append(f"Left out, as no box has them: {some(unused)}")
-    named = class_finder(listing.classes())
+    _respell(annotations, listing.classes())
+
+
+def _respell(annotations: dict[str, Annotation], classes: list[str]) -> None:
+    named = class_finder(classes)
     for annotation in annotations.values():
         annotation.boxes = [
             box._replace(name=named(box.name) or box.name) for box in annotation.boxes

@@ -1,0 +1,73 @@
+"""How many epochs fit into `train.minutes`, from the time of a few real steps."""
+
+import math
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+
+import numpy as np
+
+from paddleline.config.stored import read_json, write_json
+from paddleline.data.cache import Cache
+from paddleline.data.samplers import steps_per_epoch
+from paddleline.training.checkpoints import checkpoint_name
+from paddleline.training.devices import processes_per_host, use_device
+from paddleline.training.loop import Run, train
+from paddleline.training.params import BaseFitParams
+from paddleline.training.speed import MIN_STEPS, WARMUP_STEPS
+
+MOST_STRETCH = 4  # of train.epochs
+FOLD_VIEWS = 4000  # that a fold trains on, in all its epochs. So its score errs on the low side.
+TIMED_SECONDS = 2
+SCORING_COST = 0.4  # of a sample, against training on it
+
+
+def epochs_of_fold(epochs: int, samples: int) -> int:
+    return min(epochs, math.ceil(FOLD_VIEWS / samples))
+
+
+def affordable_epochs(run: Run, minutes: float, started: float, folder: Path) -> int:
+    """`started` is when those minutes began, by `perf_counter`. A resumed run keeps its answer."""
+    name = checkpoint_name(run.params, run.data, 1, run.model, run.teacher)
+    record = folder / f"{Path(name).stem}-{minutes:g}.json"
+    if not record.exists():
+        per_sample = _seconds_per_sample(run)
+        affordable = (60 * minutes - (perf_counter() - started)) / per_sample
+        choices = np.arange(1, MOST_STRETCH * run.params.epochs + 1)
+        costs = [_samples_in_all(epochs, run.params, run.data) for epochs in choices.tolist()]
+        write_json(record, int(choices[np.abs(np.subtract(costs, affordable)).argmin()]))
+    return int(read_json(record))
+
+
+def _samples_in_all(epochs: int, params: BaseFitParams, data: Cache) -> float:
+    samples = len(data.train)
+    if data.folds is None:
+        scored = math.ceil(epochs / params.evaluate_every) * len(data.val)
+        return epochs * samples + SCORING_COST * scored
+    kept = [samples - int((data.folds == fold).sum()) for fold in range(data.folds.max() + 1)]
+    return epochs * samples + sum(
+        own * (epochs_of_fold(epochs, own) + SCORING_COST) for own in kept
+    )
+
+
+def _seconds_per_sample(run: Run) -> float:
+    """With the loader and any teacher. The model is left as it was."""
+    params = run.params
+    weights = run.model.weights()
+    steps = steps_per_epoch(len(run.data.train), params.batch_size)
+    enough = params.epochs + math.ceil((WARMUP_STEPS + MIN_STEPS + 1) / steps)
+    trial = params.model_copy(update={"epochs": enough, "evaluate_every": enough})
+    ends: list[float] = []
+    with closing(train(replace(run, params=trial))) as events:
+        for _ in filter(lambda event: event is None, events):
+            ends.append(perf_counter())
+            timed = ends[WARMUP_STEPS:]
+            if len(timed) > MIN_STEPS and timed[-1] - timed[0] > TIMED_SECONDS:
+                break
+    run.model.set_weights(weights)
+    # A CPU's processes share the cores that this trial had to itself.
+    devices = processes_per_host(params) if use_device(params.device) == "gpu" else 1
+    step = median(np.diff(ends[WARMUP_STEPS:]).tolist())
+    return float(step * steps / len(run.data.train) / (devices * params.hosts))
