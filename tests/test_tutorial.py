@@ -30,7 +30,9 @@ def test_the_tutorial_leads_from_photos_to_a_served_model_and_a_better_one(tmp_p
     write(tmp_path / "photo.jpg", encoded(picture("new", tint=COLOURS["green"])))
     for name, tint in COLOURS.items():
         for i in range(10):
-            write(tmp_path / "new-photos" / name / f"new{i}.jpg", encoded(picture(i, tint=tint)))
+            for batch in ("new", "kept"):
+                file = tmp_path / f"{batch}-photos" / name / f"{batch}{i}.jpg"
+                write(file, encoded(picture(f"{batch}{i}", tint=tint)))
 
     folder, said = tmp_path, {}
     commands = re.findall(r"(?m)^\$ (.*)", (ROOT / "docs/tutorial.md").read_text())
@@ -49,15 +51,11 @@ def test_the_tutorial_leads_from_photos_to_a_served_model_and_a_better_one(tmp_p
         elif words[0] != "curl":
             before = contents(photos)
             said[" ".join(words[:2])] = run("bash", "-c", command, cwd=folder).text
-            assert words[0] == "cp" or contents(photos) == before
+            assert contents(photos) == before
 
     assert "on 30 images" in said["paddleline evaluate"]
-    second_run = said["snakemake --cores"]
-    assert re.findall(r"done +(prepare|train|report) ", second_run) == [
-        "prepare",
-        "train",
-        "report",
-    ]
+    stages = re.findall(r"done +(prepare|survey|train|report)\b", said["paddleline retrain"])
+    assert stages == ["prepare", "train", "report"]
     counts = json.loads((folder / "results/prepare/audit.json").read_text())["counts"]
     assert counts == {"blue": 51, "green": 50, "red": 50}
     assert "95% interval" in said["paddleline compare"]

@@ -47,7 +47,9 @@ def _follow(run: Run, processes: int, callbacks: list[Callback]) -> None:
     metric = metric_of(run.model.info.task).name
     steps = steps_per_epoch(len(run.data.train), run.params.batch_size)
     events = train(run) if processes == 1 else train_in_workers(run)
-    with closing(events), progress("training", epochs * steps) as advance:
+    fold = run.data.held_out
+    title = "training" if fold is None else f"training for fold {fold + 1}"
+    with closing(events), progress(title, epochs * steps) as advance:
         for event in events:
             finished = []
             if isinstance(event, Resumed):

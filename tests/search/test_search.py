@@ -282,6 +282,7 @@ def test_a_search_ships_a_model_and_a_new_budget_measures_nothing_again(tmp_path
         "search.sizes": "[64, 96]",
         "search.teacher": "convnext_atto",
         "search.unlabelled": colour_dataset(tmp_path / "more", 3, (100, 100)),
+        "prepare.splits.folds": 0,
         "train.epochs": 2,
         "benchmark.runtimes": "[]",
     }

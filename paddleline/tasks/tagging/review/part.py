@@ -1,3 +1,3 @@
-from paddleline.tasks.text.review import part as text
+from paddleline.labels.review import ReviewPart
 
-PART = text.PART
+PART = ReviewPart()
