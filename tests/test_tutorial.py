@@ -54,7 +54,7 @@ def test_the_tutorial_leads_from_photos_to_a_served_model_and_a_better_one(tmp_p
             assert contents(photos) == before
 
     assert "on 30 images" in said["paddleline evaluate"]
-    stages = re.findall(r"done +(prepare|survey|train|report)\b", said["paddleline retrain"])
+    stages = re.findall(r"done +(prepare|finalist|train|report)\b", said["paddleline retrain"])
     assert stages == ["prepare", "train", "report"]
     counts = json.loads((folder / "results/prepare/audit.json").read_text())["counts"]
     assert counts == {"blue": 51, "green": 50, "red": 50}

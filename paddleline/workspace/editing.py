@@ -29,6 +29,6 @@ def set_params(workspace: Path, settings: Settings) -> None:
 
 def track(workspace: Path, path: Path) -> None:
     """Put an input under DVC, so that each of its versions can be had again."""
-    command = [sys.executable, "-m", "dvc", "--quiet", "add", "--", str(path)]
-    if subprocess.run(command, cwd=workspace).returncode:
+    command = [sys.executable, "-m", "dvc", "add", "--", str(path)]
+    if subprocess.run(command, cwd=workspace, stdout=subprocess.DEVNULL).returncode:
         raise UserError(f"`dvc add {path}` failed, as shown above.")
