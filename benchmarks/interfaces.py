@@ -99,6 +99,7 @@ def _on_the_wall(call: Callable[[], object], round_: int) -> list[float]:
 
 def measure() -> Iterator[Row]:
     cv2.setNumThreads(1)
-    runs = [answers.ours("flowers"), *map(within_budget, BUDGETS_MS), students.taught()]
+    budgeted = [within_budget(data) for data in BUDGETS_MS if data not in BRIEF_EPOCHS]
+    runs = [answers.ours("flowers"), *budgeted, students.taught()]
     for kept in [*runs, *map(briefly_trained, BRIEF_EPOCHS)]:
         yield from rows_for(kept)

@@ -3,7 +3,8 @@
 The search does not prune. This is the run on flowers from "From a photo to the answer", with one
 more variant: base, pruned to half its MACs with the settings of the recipe `finetune`. The others
 are the finalists that the search chose. Scores are on the test split, and from one seed. The
-networks are timed in turns, in ONNX Runtime on one thread.
+networks are timed in turns, in ONNX Runtime on one thread. Pruning may also shrink the image. Here
+that saved most of the MACs, so the table does not show what removing channels gains.
 """
 
 from collections.abc import Iterator

@@ -75,8 +75,8 @@ class DenseRecipes(Recipes):
     def overridden(self, base: Settings, settings: Settings) -> Settings:
         has_budget = settings.keys() & {"report.max_latency_ms", "report.max_size_mb"}
         wider = _WITHIN_A_BUDGET if has_budget and "search.variants" in base else {}
-        is_offline = "train.weights" in settings or not settings.get("train.pretrained", True)
-        review = {"review.network": USUAL_BACKBONE} if self.has_review and not is_offline else {}
+        is_reviewed = self.has_review and downloads_weights(settings)
+        review = {"review.network": USUAL_BACKBONE} if is_reviewed else {}
         return review | base | wider | as_the_user_set_them(settings) | settings
 
 
@@ -98,6 +98,11 @@ def sized(shape: Shape, epochs: int, settings: Settings) -> Settings:
     length = length_in_words(epochs, settings)
     console.print(f"For these images: up to {shape[0]}x{shape[1]} px, and {length}.")
     return fitted
+
+
+def downloads_weights(settings: Settings) -> bool:
+    """A run that does not may have no network, so its review must not download any either."""
+    return "train.weights" not in settings and bool(settings.get("train.pretrained", True))
 
 
 def as_the_user_set_them(settings: Settings) -> Settings:

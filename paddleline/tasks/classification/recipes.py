@@ -13,7 +13,7 @@ from paddleline.search.params import PLAN
 from paddleline.tasks.classification.advice import suggest_recipe
 from paddleline.tasks.classification.labels.part import PART as LABELS
 from paddleline.vision.backbones.catalog import CATALOG, HUB_WEIGHTS, TIMM_WEIGHTS, canonical_name
-from paddleline.vision.recipes import as_the_user_set_them
+from paddleline.vision.recipes import as_the_user_set_them, downloads_weights
 from paddleline.workspace.recipes import CROSS_VALIDATED, Recipes, has_few_labels, labelled_count
 
 _REVIEW = {"review.network": "convnext_tiny", "review.bundle": NO_INPUT.as_posix()}
@@ -178,8 +178,8 @@ def overridden(base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]
         implied = {"train.model": model} | _settings_for(model, base, settings)
     elif not settings.get("train.pretrained", True):
         stale = {"train.freeze"}
-    if "train.weights" in settings or not settings.get("train.pretrained", True):
-        stale |= _REVIEW.keys()  # a run that downloads no weights may have no network
+    if not downloads_weights(settings):
+        stale |= _REVIEW.keys()
     if base.get("search.networks") == _SEARCH["search.networks"]:
         implied |= _candidates_for(base, settings)
     kept = {key: value for key, value in base.items() if key not in stale} | implied
