@@ -45,9 +45,9 @@ def enlarged_clip(file: Path) -> bytes:
     clip = BytesIO()
     with av.open(BytesIO(file.read_bytes())) as small, av.open(clip, "w", "mp4") as large:
         stream = large.add_stream("libx264", 25, options={"preset": "veryfast"})
-        stream.width, stream.height = 1920, 1080
+        width, height = stream.codec_context.width, stream.codec_context.height = 1920, 1080
         for frame in small.decode(video=0):
-            pixels = frame.to_ndarray(format="rgb24", width=stream.width, height=stream.height)
+            pixels = frame.to_ndarray(format="rgb24", width=width, height=height)
             large.mux(stream.encode(av.VideoFrame.from_ndarray(pixels)))
         large.mux(stream.encode())
     return clip.getvalue()

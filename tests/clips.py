@@ -33,7 +33,7 @@ def video(frames, container="mp4", codec="libx264", rate=RATE, rotation=0, codin
         stream = output.add_stream(
             codec, rate, options={"crf": "12", "threads": "1", **(coding or {})}
         )
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         if rotation:
             stream.set_display_rotation(rotation)
         for frame in frames:

@@ -114,7 +114,7 @@ class _Encoded(Clip):
             rate = float(stream.average_rate or stream.guessed_rate or FOLDER_RATE)
             self.ends = _frame_ends(stamps, float(stream.time_base or 0), rate)
             self.is_truncated = len(packets) < 0.9 * stream.frames
-            can_skip = decoding.skips and has_true_times(packets, stream.has_b_frames)
+            can_skip = decoding.skips and has_true_times(packets, stream.codec_context.has_b_frames)
             self._packets = packets if can_skip else []
 
     def frames(self) -> Iterator[Frame]:
@@ -141,14 +141,14 @@ class _Encoded(Clip):
     def _opened(self) -> Iterator[tuple[Any, Any]]:
         self._file.seek(0)
         try:
-            container = self._av.open(self._file, "r", options=_OPTIONS, metadata_errors="ignore")
+            container = self._av.open(self._file, "r", options=_OPTIONS)
         except (self._av.FFmpegError, OSError, ValueError):
             raise BadInput("the file is no video in a supported format, or is cut short") from None
         with container:
             stream = container.streams.best("video")
             if not stream or not stream.codec_context:
                 raise BadInput("the file holds no video that can be decoded")
-            if stream.width * stream.height > self._limit:
+            if stream.codec_context.width * stream.codec_context.height > self._limit:
                 raise InputTooLarge(f"its frames are past the limit of {self._limit:,} pixels")
             stream.codec_context.options = {"max_pixels": str(2 * self._limit)}  # it may grow later
             stream.codec_context.thread_count = 1

@@ -45,6 +45,13 @@ def test_a_phones_rotation_is_followed(turns):
     assert np.abs(frames - FRAMES[[2, 10, 18]]).mean() < 6
 
 
+def test_a_tag_that_is_not_utf8_does_not_matter():
+    plain = video(FRAMES)
+    tagged = plain.replace(b"VideoHandler", "Vidéo à noël".encode("cp1252"))
+    assert tagged != plain
+    assert np.array_equal(spread(tagged)[0], spread(plain)[0])
+
+
 def test_a_playlist_is_not_followed(tmp_path):
     write(tmp_path / "a.ts", video(FRAMES, "mpegts"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
