@@ -24,6 +24,7 @@ from paddleline.vision.images.transforms import color_jitter
 LEAST_PER_CLASS = 12
 MOST_SAMPLES = 2000
 HARMFUL_LOSS = 0.15  # of what the plain views' AUC has over chance
+HUE_DEPENDENCE = 0.4  # of the same, lost by a probe that has not learned the changed views
 NEAR_CHANCE = 0.65  # an AUC
 PATCH_SIDE = 64
 _PLACE_WIDTH = 0.25  # places count as alike within this share of the image, or of the size
@@ -183,6 +184,9 @@ def _is_harmed(change: str, pair: Pair, errors: float) -> bool:
     is_known = pair.plain > NEAR_CHANCE
     if is_known and pair.plain - pair.changed > least_loss:
         return True
+    if change == "hue":  # a probe may cope by comparing with the background, which need not last
+        least_loss = max(HUE_DEPENDENCE * (pair.plain - 0.5), errors * pair.loss_error)
+        return is_known and pair.plain - pair.unprepared > least_loss
     # A probe that has learned flips may still tell mirror images apart, by a trace of rounding.
     are_swapped = is_known and pair.unprepared < 1 - NEAR_CHANCE
     # Or it may see no difference at all. Flips gain little, and would cost a class.
