@@ -11,6 +11,7 @@ from samples import cached, colour_dataset
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 os.environ.setdefault("GLOG_minloglevel", "2")
+os.environ["PADDLELINE_PADDLEDETECTION_URL"] = "file:///nowhere"  # so that `init` asks no server
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command compiles the package again
 
 

@@ -48,10 +48,10 @@ def backbone_named(name: str) -> str:
     return exact
 
 
-def _is_exact(name: str) -> str:
+def exact_backbone(name: str) -> str:
     if backbone_named(name) != name:  # DVC makes a folder's name of it
         raise ValueError(f"must be written {backbone_named(name)}")
     return name
 
 
-BackboneName = Annotated[str, AfterValidator(_is_exact)]
+BackboneName = Annotated[str, AfterValidator(exact_backbone)]

@@ -15,5 +15,7 @@ class DenseTrainParams(PretrainedParams, BaseTrainParams):
     chosen_by_search: ClassVar[tuple[str, ...]] = ("model", "weights", "code", "pretrained")
 
     def with_network(self, network: str) -> Self:
+        if "-" in network:  # a whole model's name
+            return super().with_network(network)
         family = self.model.partition("-")[0]  # the task's default, as the search requires
         return super().with_network(str(Architecture(family, backbone_named(network))))

@@ -27,14 +27,18 @@ M = TypeVar("M", bound=DenseModel)
 def started(model_class: type[M], info: Any, params: Any) -> M:
     """`params` are the task's `train` section, and `info` describes the model that they ask for."""
     backbone = model_class.parts_of(info.architecture).backbone
-    file = _weights(params, backbone)
+    return started_from(starting_weights(params, backbone), model_class, info, params.seed)
+
+
+def started_from(file: WeightFile | None, model_class: type[M], info: Any, seed: int) -> M:
+    backbone = model_class.parts_of(info.architecture).backbone
     rules = with_normalization_of(file, info.preprocessing)
     info = info.model_copy(update={"preprocessing": rules, "pretrained": file and file.pretrained})
     if file and file.info and file.info.task == info.task:
-        return _continued(_earlier(model_class, file), info, params.seed, file.name)
+        return _continued(_earlier(model_class, file), info, seed, file)
     implied = implied_options(backbone, file) if file and not file.info else {}
     options = model_class.suited_options(info.architecture) | implied | info.options
-    model = model_class(info.model_copy(update={"options": options}), params.seed)
+    model = model_class(info.model_copy(update={"options": options}), seed)
     if file:
         model.set_weights(_backbone_weights(model, file, implied))
     return model
@@ -47,12 +51,16 @@ def starting_teacher(params: Any, student: M) -> M | None:
     file = read_weights(path)
 
     def outline(info: Any) -> tuple[Any, ...]:
-        return student.parts_of(info.architecture).family, info.preprocessing.inputs(), info.classes
+        return student.parts_of(info.architecture).family, info.classes
 
     is_of_the_task = file.info and file.info.task == student.info.task
     if not is_of_the_task or outline(file.info) != outline(student.info):
-        raise UserError(f"train.teacher: {path} must have this model's family, size and classes.")
-    return _earlier(type(student), file)
+        raise UserError(f"train.teacher: {path} must have this model's family and classes.")
+    teacher = _earlier(type(student), file)
+    rules = teacher.info.preprocessing.model_copy(update={"size": student.info.preprocessing.size})
+    if rules.inputs() != student.info.preprocessing.inputs():
+        raise UserError(f"train.teacher: {path} must take as many frames as this model.")
+    return teacher.with_weights(teacher.weights(), preprocessing=rules)
 
 
 def _earlier(model_class: type[M], file: WeightFile) -> M:
@@ -64,7 +72,7 @@ def _earlier(model_class: type[M], file: WeightFile) -> M:
     return model
 
 
-def _weights(params: Any, backbone: str) -> WeightFile | None:
+def starting_weights(params: Any, backbone: str) -> WeightFile | None:
     path = given(params.weights)
     if path:
         return read_weights(path)
@@ -90,8 +98,9 @@ def _backbone_weights(model: DenseModel, file: WeightFile, options: dict[str, An
     return {prefix + key: theirs[key] for key in keys}
 
 
-def _continued(earlier: M, info: Any, seed: int, name: str) -> M:
+def _continued(earlier: M, info: Any, seed: int, file: WeightFile) -> M:
     """Each class keeps what was learned of it, by its name."""
+    name = file.name
     if earlier.info.architecture != info.architecture:
         raise UserError(f"{name} is a {earlier.info.architecture}. Set train.model to that.")
     changes = {"options": earlier.info.options | info.options, "removed": earlier.info.removed}
@@ -101,7 +110,7 @@ def _continued(earlier: M, info: Any, seed: int, name: str) -> M:
     rows = [places.get(named(own)) for own in info.classes]
     new = [own for own, row in zip(info.classes, rows, strict=True) if row is None]
     console.print(f"The head keeps {len(rows) - len(new):,} classes of {name}, by name.")
-    if new:
+    if new and not file.revision:  # a download was never meant for these classes
         warn(f"New classes since {name}: {some(new)}.")
     columns = len(places) + model.extra_rows()
     rows += range(len(places), columns)

@@ -14,6 +14,7 @@ Layout = dict[str, tuple[int, ...]]
 # From the names of Hugging Face's transformers to timm's, and from PyTorch's to Paddle's.
 _RENAMES = {
     r"^(vit|dinov2)\.": "",
+    r"^model\.backbone\.conv_encoder\.model\.": "",  # DETR's ResNet, as COCO left it
     r"^embeddings\.cls_token": "cls_token",
     r"^embeddings\.position_embeddings": "pos_embed",
     r"^embeddings\.patch_embeddings\.projection": "patch_embed.proj",

@@ -4,6 +4,7 @@ import hashlib
 import os
 import pickle
 import re
+from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -88,9 +89,18 @@ def download_weights(architecture: str, pretrained: str | Literal[True], ssld: b
             f"use_ssld: PaddleClas has no distilled weights of {architecture}. Set it to false, "
             f"or choose from {', '.join(SSLD)}."
         )
-    source = name or paddleclas_url(architecture, ssld)
+    if name:
+        return _downloaded(name, _from_hub)
+    return download_file(paddleclas_url(architecture, ssld))
+
+
+def download_file(url: str) -> WeightFile:
+    return _downloaded(url, _from_url)
+
+
+def _downloaded(source: str, fetch: Callable[[str], tuple[Path, str]]) -> WeightFile:
     try:
-        path, revision = _from_hub(name) if name else _from_url(source)
+        path, revision = fetch(source)
     except Exception as error:  # the clients' own errors, and those of their HTTP libraries
         raise UserError(
             f"pretrained: cannot download {source} ({str(error).splitlines()[0]}). "

@@ -9,6 +9,7 @@ import paddle
 from paddle import Tensor, nn
 from scipy.spatial.distance import cdist
 
+from paddleline.models.model import layer_of
 from paddleline.models.onnx_graph import nodes_from_last_layers
 from paddleline.tasks.detection import TASK
 from paddleline.tasks.detection.data.info import ModelInfo
@@ -16,7 +17,9 @@ from paddleline.tasks.detection.model import losses
 from paddleline.tasks.detection.model.decoder import decoder
 from paddleline.tasks.detection.model.families.anchor_free import Light, PicoDet
 from paddleline.tasks.detection.model.families.anchored import RetinaNet, Ssd, YoloV3
+from paddleline.tasks.detection.model.families.pp_picodet import PpPicoDet
 from paddleline.tasks.detection.model.families.two_stage import CascadeRcnn, FasterRcnn
+from paddleline.tasks.detection.model.published import FAMILY, PUBLISHED
 from paddleline.vision.backbones.dense_model import DenseModel
 
 
@@ -29,12 +32,26 @@ class Detector(DenseModel):
     families: ClassVar[dict[str, Callable[..., nn.Layer]]] = {
         "light": Light,
         "picodet": PicoDet,
+        FAMILY: PpPicoDet,
         "retinanet": RetinaNet,
         "yolov3": YoloV3,
         "ssd": Ssd,
         "faster_rcnn": FasterRcnn,
         "cascade_rcnn": CascadeRcnn,
     }
+
+    @classmethod
+    def suited_options(cls, architecture: str) -> dict[str, int]:
+        published = PUBLISHED.get(architecture)
+        if published:
+            return {"width": published.width, "depth": published.depth}
+        return super().suited_options(architecture)
+
+    @cached_property
+    def heads(self) -> list[str]:
+        if self.info.architecture in PUBLISHED:  # whose neck and towers are pretrained too
+            return list(dict.fromkeys(map(layer_of, self.class_keys())))
+        return super().heads
 
     def class_keys(self) -> list[str]:
         """Where there are box heads, the stack's logits are for proposals, and know no classes."""

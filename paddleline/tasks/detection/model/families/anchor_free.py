@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from paddle import Tensor
+from paddle import Tensor, nn
 from paddle.nn import functional
 
 from paddleline.tasks.detection.data.objects import Objects
@@ -43,24 +43,33 @@ class _AnchorFree(Network):
         depth: int,
         start: Sequence[float],
     ) -> None:
-        extra = len(self.strides) - len(backbone.widths)
-        neck = FeaturePyramid(backbone.widths, width, separable, bottom_up=True, extra=extra)
-        head = Head(
-            [Tower(width, len(self.strides), depth, separable=True)],
-            Predictions(neck.widths, 1, start),
-            Predictions(neck.widths, 1, [RARE] * classes),
-        )
+        neck, head = self.neck_and_head(backbone.widths, classes, width, depth, start)
         super().__init__(Stack(backbone, neck, head), cell_centres(shape, self.strides))
         origins, steps = origins_and_steps(self.anchors)
         self.constant("origins", origins)
         self.constant("steps", steps)
+
+    def neck_and_head(
+        self, inputs: Sequence[int], classes: int, width: int, depth: int, start: Sequence[float]
+    ) -> tuple[nn.Layer, nn.Layer]:
+        """`start` is what an untrained head gives as offsets."""
+        extra = len(self.strides) - len(inputs)
+        neck = FeaturePyramid(inputs, width, separable, bottom_up=True, extra=extra)
+        return neck, Head(
+            [Tower(width, len(self.strides), depth, separable=True)],
+            Predictions(neck.widths, 1, start),
+            Predictions(neck.widths, 1, [RARE] * classes),
+        )
+
+    def scores(self, logits: Tensor) -> Tensor:
+        return functional.sigmoid(logits)
 
     def distances(self, offsets: Tensor) -> Tensor:
         """In cells."""
         raise NotImplementedError
 
     def decoded(self, offsets: Tensor, logits: Tensor) -> list[Tensor]:
-        return [self.distances(offsets) * self.steps + self.origins, functional.sigmoid(logits)]
+        return [self.distances(offsets) * self.steps + self.origins, self.scores(logits)]
 
 
 class Light(_AnchorFree):

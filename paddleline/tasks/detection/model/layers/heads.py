@@ -10,6 +10,10 @@ from paddle.nn import functional
 from paddleline.vision.backbones.families.blocks import conv
 
 
+def as_rows(x: Tensor, length: int) -> Tensor:
+    return x.transpose([0, 2, 3, 1]).reshape([0, -1, length])
+
+
 class Tower(nn.Layer):
     """Convolutions that all levels share, so that each learns from objects of every size.
 
@@ -60,8 +64,7 @@ class Predictions(nn.Layer):
     def forward(self, *maps: Tensor) -> Tensor:
         rows = []
         for level, x in enumerate(maps):
-            cells = self.convs[level % len(self.convs)](x).transpose([0, 2, 3, 1])
-            rows.append(cells.reshape([0, -1, self._length]))
+            rows.append(as_rows(self.convs[level % len(self.convs)](x), self._length))
         return paddle.concat(rows, axis=1)
 
 
@@ -82,7 +85,7 @@ class Head(nn.Layer):
 class Stack(nn.Layer):
     """One layer from images to the head's outputs, which the CPU path runs as one program."""
 
-    def __init__(self, backbone: nn.Layer, neck: nn.Layer, head: Head, keep: int = 0) -> None:
+    def __init__(self, backbone: nn.Layer, neck: nn.Layer, head: nn.Layer, keep: int = 0) -> None:
         """The neck's first `keep` maps follow the head's outputs."""
         super().__init__()
         self.backbone = backbone
