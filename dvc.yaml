@@ -77,12 +77,13 @@ stages:
   teach:
     foreach: ${search.variants}
     do:
-      cmd: python -m stages teach teacher=@search.teacher unlabelled=@search.unlabelled device=@train.device
-        cache_dir=results/preprocess/cache originals=results/preprocess/originals out=results/search/base/hints
-      meta: {cpus: 64, gpus: one}
-      params: [search.teacher, search.unlabelled, train.device]
+      cmd: python -m stages teach teacher=@search.teacher unlabelled=@search.unlabelled train=@${search.teacher_reads}
+        preprocess=@preprocess manifest=results/prepare/manifest.jsonl cache_dir=results/preprocess/cache
+        out=results/search/base/hints
+      meta: {cpus: 64, gpus: train}
+      params: [search.teacher, search.unlabelled, "${search.teacher_reads}", preprocess, preprocess.size]
       outs: [results/search/base/hints]
-      deps: ["${search.unlabelled}", "${prepare.watched}", results/preprocess/cache, results/preprocess/originals,
+      deps: ["${search.unlabelled}", "${prepare.watched}", results/prepare/manifest.jsonl, results/preprocess/cache,
         stages/teach.py, paddleline/config, paddleline/data, paddleline/sources, paddleline/models, paddleline/kernels,
         paddleline/labels, paddleline/deploy, paddleline/spreadsheet.py, paddleline/classes/inference,
         paddleline/vision/inference.py, paddleline/vision/drawing.py,

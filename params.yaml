@@ -69,6 +69,7 @@ search:
   sizes: [96, 128, 160, 192]  # the images' sides to try, up to preprocess.size
   images: 1000  # on which the candidates are ranked
   teacher: convnext_tiny  # whose features the finalists learn; null: none
+  teacher_reads: train.device  # the settings that the teacher depends on: train, if it is fine-tuned
   unlabelled: data/none  # a folder or archive of more images of the same classes, for the teacher
   timings: data/none  # a kit's, from the device that will run the model; data/none: this machine's
   speedup: null  # with no budget, candidates must be this much faster than MobileNetV3-large

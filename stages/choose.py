@@ -29,6 +29,7 @@ def run(
     device = given(params.timings)
     candidates, about = read_measurements(networks_dir, survey, hints, goal.latency_of, device)
     teacher_metric = about["teacher"].get("score")
+    epochs = about["teacher"].get("epochs", epochs)  # fewer, where it has added samples
     minutes = None
     if params.minutes:
         models, pruned = 1 + len(params.finalists), sum(map(branches.needs, branches.prune))

@@ -138,6 +138,10 @@ class InferencePart(ABC):
     def classes_in(self, answer: Any) -> list[str]:
         return []
 
+    def pseudo_label(self, outputs: Tensors, context: Any, info: Any) -> Any:
+        """A target as the manifest holds them, from a batch of one and its final context."""
+        raise UserError(f"search.unlabelled does not apply to {info.task}.")
+
     def write_prelabels(self, folder: Path, labelled: Sequence[Labelled], info: Any) -> None:
         """A data set of these samples, for a person to correct."""
         with self.saving(folder, [sample for sample, _ in labelled], info) as save:

@@ -13,7 +13,6 @@ from paddleline.search.params import BaseSearchParams
 HEADROOM = 0.92  # of a latency limit: the bundle is timed again later, and machines drift
 STEP = 1.5  # how much faster a finalist that is no rival is than all before it
 STAND_IN = 0.7  # of a latency limit. That leaves room for drift, so there it need only be faster.
-LEAST_EPOCHS = 3  # that `minutes` must allow a candidate
 # Of a frozen finalist's errors. A teacher that makes more would hold it down to its own level.
 MOST_TEACHER_ERRORS = 0.8
 
@@ -58,7 +57,8 @@ def choose(
     """
     _require_time_for_a_network(candidates, goal)
     limit, rule = _latency_limit(candidates, params, goal)
-    faults = {each: _faults(each, limit, goal, minutes) for each in candidates}
+    epoch_limit = minutes and minutes / min(epochs, params.least_epochs or epochs)
+    faults = {each: _faults(each, limit, goal, epoch_limit) for each in candidates}
     fitting = [each for each in candidates if not faults[each]]
     if not fitting:
         fitting = [
@@ -72,16 +72,17 @@ def choose(
     for place, name in enumerate(params.finalists):
         taken = list(chosen.values())
         is_rival = place < params.rivals
-        wanted = _rival(fitting, taken) if is_rival else _faster(brisk, taken, goal)
+        wanted = _rival(fitting, taken, params) if is_rival else _faster(brisk, taken, goal)
         chosen[name] = wanted or _fastest_left(fitting, candidates, taken)
-    epoch_minutes = sum(each.epoch_minutes for each in chosen.values())
-    for_each_epoch_minute = minutes / epoch_minutes if minutes and epoch_minutes else 0
+    # Within a limit, a faster finalist may well be the one that ships.
+    extras = [] if limit else params.finalists[params.rivals :]
+    times = _shared_out(minutes or 0, chosen, extras, epochs)
     plans = {
         name: Plan(
             network=each.network,
             size=each.size,
             epochs=0 if each.is_frozen else epochs,
-            minutes=round(for_each_epoch_minute * each.epoch_minutes, 2) or None,
+            minutes=round(times[name], 2) or None,
             taught=_gains_from(teacher_metric, each),
         )
         for name, each in chosen.items()
@@ -91,6 +92,17 @@ def choose(
         for each in sorted(candidates, key=_merit, reverse=True)
     ]
     return plans, {"rule": rule, "latency_limit_ms": limit, "candidates": rows}
+
+
+def _shared_out(
+    minutes: float, chosen: dict[str, Candidate], extras: list[str], epochs: int
+) -> dict[str, float]:
+    """All get the same number of epochs, except that the `extras` stop at the usual number."""
+    costs = {name: each.epoch_minutes for name, each in chosen.items()}
+    for_all = minutes / (sum(costs.values()) or 1)
+    of_extras = {name: min(for_all, epochs) * costs.pop(name) for name in extras}
+    for_others = (minutes - sum(of_extras.values())) / (sum(costs.values()) or 1)
+    return of_extras | {name: for_others * cost for name, cost in costs.items()}
 
 
 def _merit(candidate: Candidate) -> tuple[float, float]:
@@ -139,23 +151,27 @@ def _require_time_for_a_network(candidates: list[Candidate], goal: ReportParams)
 
 
 def _faults(
-    candidate: Candidate, most_ms: float | None, goal: ReportParams, minutes: float | None
+    candidate: Candidate, most_ms: float | None, goal: ReportParams, epoch_minutes: float | None
 ) -> dict[str, float]:
     """Each limit that it breaks, and by what factor. Without a budget, networks are compared."""
     latency = candidate.latency_ms if goal.max_latency_ms else candidate.network_ms
     limits = {
         "is too slow": (latency, most_ms),
         "is too large": (candidate.size_mb, goal.max_size_mb),
-        "takes too long to train": (LEAST_EPOCHS * candidate.epoch_minutes, minutes),
+        "takes too long to train": (candidate.epoch_minutes, epoch_minutes),
     }
     return {fault: cost / most for fault, (cost, most) in limits.items() if most and cost > most}
 
 
-def _rival(fitting: list[Candidate], taken: list[Candidate]) -> Candidate | None:
+def _rival(
+    fitting: list[Candidate], taken: list[Candidate], params: BaseSearchParams
+) -> Candidate | None:
     """Networks gain unequally from fine-tuning, which frozen features cannot show."""
     others = [each for each in fitting if each.network not in {own.network for own in taken}]
     tunable = [each for each in others if not each.is_frozen]
-    return max(tunable or others, key=_merit, default=None)
+    families = {params.family_of(own.network) for own in taken}
+    unrelated = [each for each in tunable if params.family_of(each.network) not in families]
+    return max(unrelated or tunable or others, key=_merit, default=None)
 
 
 def _faster(

@@ -15,7 +15,7 @@ class Yardstick(NamedTuple):
     """What most people would train. With no budget, a fast finalist is no slower."""
 
     network: str
-    size: int | None  # None: its only one
+    size: int | None  # None: its smallest
     title: str
 
 
@@ -24,6 +24,8 @@ class BaseSearchParams(Section):
 
     yardstick: ClassVar[Yardstick | None] = None
     has_linear_probes: ClassVar[bool] = False
+    # That `minutes` must allow a candidate. None, for a head that starts at random: train.epochs.
+    least_epochs: ClassVar[int | None] = 3
 
     variants: list[Literal["base"]] = Field(default_factory=list, max_length=1)
     networks: list[Name] = Field(default_factory=list, max_length=64)
@@ -34,10 +36,15 @@ class BaseSearchParams(Section):
     sizes: list[PositiveInt] = Field(default_factory=list, max_length=16)
     images: int = Field(1000, ge=10, le=10_000)
     teacher: str | None = None
+    teacher_reads: Literal["train.device", "train"] = "train.device"
     unlabelled: InputPath = NO_INPUT
     timings: InputPath = NO_INPUT
     speedup: PositiveFloat | None = None
     minutes: PositiveFloat | None = None
+
+    def family_of(self, network: str) -> str:
+        """A rival is of another family than base, if the candidates have one."""
+        return network
 
     @model_validator(mode="after")
     def _is_on_or_off(self) -> Self:
@@ -52,6 +59,9 @@ class BaseSearchParams(Section):
             )
         if self.unlabelled != NO_INPUT and not (self.variants and self.teacher):
             raise ValueError("has unlabelled samples, which need a search with a teacher")
+        reads = "train.device" if self.has_linear_probes else "train"
+        if self.teacher and self.teacher_reads != reads:
+            raise ValueError(f"has a teacher, so it needs `teacher_reads: {reads}`")
         if self.timings != NO_INPUT and not self.variants:
             raise ValueError("has timings, which only the search reads. Use `--recipe search`")
         if self.minutes and not self.variants:

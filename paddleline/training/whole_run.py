@@ -42,12 +42,12 @@ def train_and_save(
         out_curves.mkdir(parents=True, exist_ok=True)
         (out_curves / "README.txt").write_text("The model was imported, so it has no curves.\n")
     else:
-        params = _train(params, data, out, out_curves)
+        params = train_model(params, data, out, out_curves)
     write_recipe(fit_params_of(params, data.info.task), out)
     write_lineage(step, data.identity(), None, out)
 
 
-def _train(params: Any, data: Cache, out: Path, out_curves: Path) -> Any:
+def train_model(params: Any, data: Cache, out: Path, out_curves: Path) -> Any:
     """Return the params that it was trained with."""
     started = perf_counter()
     use_device(params.device)

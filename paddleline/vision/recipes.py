@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import ClassVar
 
+from paddleline.config.branches import BASE, INT8_SUFFIX
 from paddleline.config.section import NO_INPUT
 from paddleline.console import console
 from paddleline.models.info import described_in
@@ -10,10 +11,21 @@ from paddleline.search.params import PLAN
 from paddleline.vision.backbones.dense_names import USUAL_BACKBONE
 from paddleline.vision.images.cells import CellPreprocessing, whole_cells
 from paddleline.vision.images.params import Shape
-from paddleline.workspace.recipes import Recipes, Settings, length_in_words
+from paddleline.workspace.recipes import (
+    Recipes,
+    Settings,
+    is_below_any,
+    length_in_words,
+    with_fine_tuned_teacher,
+)
 
 SIZE_SHARES = (0.625, 0.8, 1)
 EVALUATIONS = 6
+
+STRONGEST_BACKBONE = "convnext_tiny"
+SMALL_BACKBONES = ["mobilenetv3_small_100", "mobilenetv4_conv_small", USUAL_BACKBONE]
+BUDGET_BACKBONES = [*SMALL_BACKBONES, "efficientnet_lite0", "efficientnet_b0"]
+_NO_ROOM_FOR_STRONGEST = {"report.max_latency_ms": 30, "report.max_size_mb": 30}
 
 _COMMON: Settings = {
     "review.bundle": NO_INPUT.as_posix(),
@@ -28,19 +40,11 @@ _UNPRUNED = _COMMON | {
     "branches.export": ["base", "base-int8"],
     "quantize.method": "minmax",
 }
-_BACKBONES = ["mobilenetv3_small_100", "mobilenetv4_conv_small", "mobilenetv3_large_100"]
 _SEARCH = _UNPRUNED | {
     "search.variants": ["base"],
-    "search.networks": _BACKBONES,
+    "search.networks": SMALL_BACKBONES,
     "search.plan": PLAN.as_posix(),
     "report.against": "best",
-}
-# A budget may have room for more, and needs a faster model in case the first turns out over it.
-_WITHIN_A_BUDGET: Settings = {
-    "search.networks": [*_BACKBONES, "efficientnet_lite0", "efficientnet_b0"],
-    "search.finalists": ["fast"],
-    "branches.quantize": ["base", "fast"],
-    "branches.export": ["base", "base-int8", "fast", "fast-int8"],
 }
 _AUGMENT_KEYS = {
     "flip": ("flip", "vertical_flip"),
@@ -54,6 +58,7 @@ _OWN_NETWORK = {"train.model", "train.weights", "train.pretrained"}
 class DenseRecipes(Recipes):
     task: ClassVar[str]
     has_review = True
+    teacher = STRONGEST_BACKBONE
     named: ClassVar[dict[str, Settings]] = {
         "search": _SEARCH,  # the light family, on the backbone and at the size that suit the data
         "finetune": _UNPRUNED,  # the model in train.model
@@ -73,11 +78,31 @@ class DenseRecipes(Recipes):
         return {"train.model": info.architecture} | {f"preprocess.{k}": rules[k] for k in rules}
 
     def overridden(self, base: Settings, settings: Settings) -> Settings:
-        has_budget = settings.keys() & {"report.max_latency_ms", "report.max_size_mb"}
-        wider = _WITHIN_A_BUDGET if has_budget and "search.variants" in base else {}
+        wider = {}
+        if "search.variants" in base:
+            teacher = with_fine_tuned_teacher(settings, self.teacher, USUAL_BACKBONE)
+            wider = self.candidates(settings) | teacher
         is_reviewed = self.has_review and downloads_weights(settings)
         review = {"review.network": USUAL_BACKBONE} if is_reviewed else {}
         return review | base | wider | as_the_user_set_them(settings) | settings
+
+    def candidates(self, settings: Settings) -> Settings:
+        """The search's networks and finalists, for the user's budget."""
+        has_budget = settings.keys() & {*_NO_ROOM_FOR_STRONGEST, "report.min_accuracy"}
+        networks = list(BUDGET_BACKBONES) if has_budget else [USUAL_BACKBONE, "efficientnet_b0"]
+        if not is_below_any(settings, _NO_ROOM_FOR_STRONGEST):
+            networks.append(STRONGEST_BACKBONE)
+        return {"search.networks": networks} | with_finalists(["fast"])
+
+
+def with_finalists(names: list[str]) -> Settings:
+    """Each ships in float and in INT8, as base does."""
+    trained = [BASE, *names]
+    return {
+        "search.finalists": names,
+        "branches.quantize": trained,
+        "branches.export": [name + suffix for name in trained for suffix in ("", INT8_SUFFIX)],
+    }
 
 
 def given_shape(settings: Settings) -> Shape | None:

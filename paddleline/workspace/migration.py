@@ -13,6 +13,7 @@ from paddleline.workspace.documents import read_document, read_limited, write_do
 from paddleline.workspace.params import ADDED_SECTIONS
 
 ADDED_KEYS: dict[tuple[str, str], Any] = {
+    ("search", "teacher_reads"): "train.device",
     ("search", "frozen"): [],
     ("search", "timings"): NO_INPUT.as_posix(),
     ("export", "runtime"): "auto",

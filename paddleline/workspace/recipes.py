@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from ruamel.yaml import CommentedMap, CommentedSeq
 
-from paddleline.config.section import NO_INPUT
+from paddleline.config.section import NO_INPUT, given
 from paddleline.config.tasks import DEFAULT_TASK, has_module, task_module
 from paddleline.config.yaml_limits import YamlFault, load_yaml
 from paddleline.errors import UserError
@@ -17,6 +17,7 @@ Settings = dict[str, Any]
 BUDGETS = {"report.max_latency_ms", "report.max_size_mb", "search.minutes"}
 FEW_LABELS = 1500  # samples, of which a val split would be too small to tell, and dear to spare
 FOLDS = 5
+TEACHER_SHARE = 0.3
 # What a task's search changes for them. A fine-tuned finalist trains again for each fold.
 CROSS_VALIDATED: Settings = {
     "prepare.splits.folds": FOLDS,
@@ -75,6 +76,23 @@ def has_few_labels(listing: Listing, settings: Settings) -> bool:
     has_own_plan = any(key.startswith(keys) for key in settings)
     is_wanted = not has_own_plan and settings.get("prepare.splits.folds", FOLDS)
     return bool(is_wanted) and labelled_count(listing, settings) < FEW_LABELS
+
+
+def with_fine_tuned_teacher(settings: Settings, strongest: str, quicker: str) -> Settings:
+    """For any unlabelled samples. Its training then takes a share of any minutes."""
+    if not given(Path(settings.get("search.unlabelled", NO_INPUT))):
+        return {}
+    teacher = {"search.teacher": strongest, "search.teacher_reads": "train"}
+    minutes = settings.get("search.minutes")
+    if not isinstance(minutes, int | float):
+        return teacher
+    return teacher | {"search.teacher": quicker, "train.minutes": round(TEACHER_SHARE * minutes, 2)}
+
+
+def is_below_any(settings: Settings, bounds: Mapping[str, float]) -> bool:
+    """A value that is no number is left for the check of the params to name."""
+    values = ((settings.get(key), bound) for key, bound in bounds.items())
+    return any(isinstance(value, int | float) and 0 < value < bound for value, bound in values)
 
 
 def length_in_words(epochs: object, settings: Settings) -> str:

@@ -41,6 +41,7 @@ from paddleline.vision.backbones.any_size import at_shape
 from paddleline.vision.images.augment_params import AugmentParams
 from paddleline.vision.images.params import Preprocessing
 from paddleline.vision.images.transforms import view_and_window, whole_view
+from paddleline.vision.search_params import SearchParams as DenseSearchParams
 
 CANDIDATES = [
     Candidate(network, size, precision, latency, megabytes, score, score, minutes)
@@ -303,3 +304,19 @@ def test_a_search_ships_a_model_and_a_new_budget_measures_nothing_again(tmp_path
     assert not {stage for stage in ran(work, "dvc") if stage.startswith(("probe", "teach", "surv"))}
     assert contents(work / "results/search/networks") == measured
     assert summary(work)["recommended"] is None
+
+
+def test_spare_minutes_go_to_base_and_not_to_the_fast_variant():
+    plans, _ = chosen(minutes=100)
+    assert (plans["base"].minutes, plans["fast"].minutes) == (90, 10)
+    within_a_limit, _ = chosen({"max_latency_ms": 20}, minutes=100)
+    assert (within_a_limit["base"].minutes, within_a_limit["fast"].minutes) == (75, 25)
+
+
+def test_a_detector_must_afford_its_usual_epochs():
+    params = DenseSearchParams()
+    networks = [
+        choose(CANDIDATES, params, ReportParams(), 10, minutes=minutes)[0]["base"].network
+        for minutes in (30, 29)
+    ]
+    assert networks == ["efficientnet_b0", "mobilenetv3_large_100"]

@@ -37,7 +37,7 @@ class SearchPart(ABC):
     def teach(
         self, teacher: str, data: Cache, unlabelled: Path | None, held_out: set[bytes], out: Path
     ) -> dict[str, Any]:
-        """Write the hints that the task's splits read, and say how many `samples` have them.
+        """Write a frozen teacher's hints, which the task's splits read. Count their `samples`.
 
         `held_out` has the digests of val and test, which must not come back in as unlabelled.
         """

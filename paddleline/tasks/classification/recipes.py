@@ -14,7 +14,13 @@ from paddleline.tasks.classification.advice import suggest_recipe
 from paddleline.tasks.classification.labels.part import PART as LABELS
 from paddleline.vision.backbones.catalog import CATALOG, HUB_WEIGHTS, TIMM_WEIGHTS, canonical_name
 from paddleline.vision.recipes import as_the_user_set_them, downloads_weights
-from paddleline.workspace.recipes import CROSS_VALIDATED, Recipes, has_few_labels, labelled_count
+from paddleline.workspace.recipes import (
+    CROSS_VALIDATED,
+    Recipes,
+    has_few_labels,
+    is_below_any,
+    labelled_count,
+)
 
 _REVIEW = {"review.network": "convnext_tiny", "review.bundle": NO_INPUT.as_posix()}
 _PRETRAINED = _REVIEW | {
@@ -187,17 +193,13 @@ def overridden(base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]
 
 
 def _candidates_for(base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
-    limits = {key: settings[key] for key in _NO_ROOM_FOR_LARGE if settings.get(key)}
-    if any(_is_under(value, _NO_ROOM_FOR_LARGE[key]) for key, value in limits.items()):
+    if is_below_any(settings, _NO_ROOM_FOR_LARGE):
         return {"search.networks": _SMALL}
-    wants_speed = limits or settings.keys() & {"report.min_accuracy", "search.speedup"}
+    has_limit = any(map(settings.get, _NO_ROOM_FOR_LARGE))
+    wants_speed = has_limit or settings.keys() & {"report.min_accuracy", "search.speedup"}
     if wants_speed:
         return {}
     return _WITHOUT_A_BUDGET | (_BASE_IN_FLOAT if base.get("prepare.splits.folds") else {})
-
-
-def _is_under(value: object, limit: float) -> bool:
-    return isinstance(value, int | float) and value < limit  # checking the params names any other
 
 
 def _brought_by_onnx(file: Path, settings: dict[str, Any]) -> dict[str, Any]:

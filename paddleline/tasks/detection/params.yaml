@@ -46,20 +46,21 @@ preprocess:
 # Chooses the backbone and the image size of the light detector. `--recipe search` turns it on.
 search:
   variants: []  # [base] turns it on
-  networks: []  # the candidate backbones; see `paddleline models`
+  networks: []  # the candidate backbones (see `paddleline models`), or PP-PicoDets, as pp_picodet-PPLCNet_x0_75
   finalists: []  # names for further variants to train beside base
   rivals: 0  # how many of those are other networks within the budget; the rest are ever faster
   plan: data/none  # results/search/base while it is on, which makes train wait for the choice
   sizes: [256, 320, 416]  # the images' shorter sides to try, up to that of preprocess.size
   images: 96  # on which the candidates are ranked
-  teacher: null  # detection takes none
-  unlabelled: data/none
+  teacher: null  # the backbone of a model that is fine-tuned first, and labels the unlabelled samples
+  teacher_reads: train.device  # the settings that the teacher depends on: train, if it is fine-tuned
+  unlabelled: data/none  # a folder or archive of more images, without labels
   timings: data/none  # a kit's, from the device that will run the model; data/none: this machine's
   speedup: null
   minutes: null  # a rough time for the whole run, which sets the epochs; null: train.epochs
 
 train:
-  # light, picodet, retinanet, yolov3, ssd, faster_rcnn or cascade_rcnn. A backbone may follow: ssd-ResNet18.
+  # light, picodet, pp_picodet, retinanet, yolov3, ssd, faster_rcnn or cascade_rcnn. A backbone may follow: ssd-ResNet18.
   model: light
   model_options: {}  # such as width; for a ResNet also deformable: true
   code: data/none  # detection runs no code of your own

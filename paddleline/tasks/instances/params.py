@@ -3,5 +3,10 @@
 from paddleline.tasks.detection import params as detection
 from paddleline.tasks.instances.model.params import TrainParams
 from paddleline.vision.labels.mask_files.params import MaskParams
+from paddleline.vision.search_params import SearchParams
 
-SECTIONS = detection.SECTIONS | {"prepare": MaskParams, "train": TrainParams}
+SECTIONS = detection.SECTIONS | {
+    "prepare": MaskParams,
+    "search": SearchParams,
+    "train": TrainParams,
+}

@@ -8,6 +8,7 @@ from paddleline.tasks.instances.labels.part import PART as LABELS
 class InstanceRecipes(DetectionRecipes):
     task = TASK
     labels = LABELS
+    starts_from_coco = False
 
 
 PART = InstanceRecipes()

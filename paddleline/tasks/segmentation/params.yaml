@@ -47,8 +47,9 @@ search:
   plan: data/none  # results/search/base while it is on, which makes train wait for the choice
   sizes: [256, 320, 416]  # the images' shorter sides to try, up to that of preprocess.size
   images: 96  # on which the candidates are ranked
-  teacher: null  # segmentation takes none
-  unlabelled: data/none
+  teacher: null  # the backbone of a model that is fine-tuned first, and labels the unlabelled samples
+  teacher_reads: train.device  # the settings that the teacher depends on: train, if it is fine-tuned
+  unlabelled: data/none  # a folder or archive of more images, without labels
   timings: data/none  # a kit's, from the device that will run the model; data/none: this machine's
   speedup: null
   minutes: null  # a rough time for the whole run, which sets the epochs; null: train.epochs

@@ -9,8 +9,6 @@ from paddleline.tasks.text import params as text
 class SearchParams(text.SearchParams):
     has_linear_probes: ClassVar[bool] = False
 
-    teacher: None = None
-
 
 SECTIONS = text.SECTIONS | {"prepare": PrepareParams, "search": SearchParams}
 del SECTIONS["distill"], SECTIONS["export"]  # students and scopes are for whole texts

@@ -41,8 +41,9 @@ search:
   plan: data/none  # results/search/base while it is on, which makes train wait for the choice
   sizes: [128]  # the numbers of tokens to try, up to preprocess.size
   images: 1000  # texts, on which the candidates are ranked
-  teacher: null  # tagging takes none
-  unlabelled: data/none
+  teacher: null  # the encoder of a model that is fine-tuned first, and labels the unlabelled samples
+  teacher_reads: train.device  # the settings that the teacher depends on: train, if it is fine-tuned
+  unlabelled: data/none  # a table, a file of lines or a folder, of more texts
   timings: data/none  # a kit's, from the device that will run the model; data/none: this machine's
   speedup: null
   minutes: null  # a rough time for the whole run, which sets the epochs; null: train.epochs

@@ -49,6 +49,7 @@ search:
   sizes: [128]  # the numbers of tokens to try, up to preprocess.size
   images: 1000  # texts, on which the candidates are ranked
   teacher: null  # the encoder that labels the next
+  teacher_reads: train.device  # the settings that the teacher depends on: train, if it is fine-tuned
   unlabelled: data/none  # a table, a file of lines or a folder, of more texts of the same classes
   timings: data/none  # a kit's, from the device that will run the model; data/none: this machine's
   speedup: null

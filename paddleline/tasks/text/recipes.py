@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from paddleline.config.section import NO_INPUT
+from paddleline.config.section import NO_INPUT, given
 from paddleline.console import console
 from paddleline.search.params import PLAN
 from paddleline.tasks.text import USUAL_MOST_TOKENS
@@ -22,6 +22,7 @@ from paddleline.workspace.recipes import (
     Settings,
     has_few_labels,
     length_in_words,
+    with_fine_tuned_teacher,
 )
 
 SAMPLED_TEXTS = 2000
@@ -73,7 +74,8 @@ class TextRecipes(Recipes):
     }
 
     def suggest(self, source: Path, settings: Settings) -> tuple[str, str]:
-        if settings.keys() & BUDGETS and not settings.keys() & _OWN_ENCODER:
+        has_unlabelled = given(Path(settings.get("search.unlabelled", NO_INPUT)))
+        if (settings.keys() & BUDGETS or has_unlabelled) and not settings.keys() & _OWN_ENCODER:
             return "search", "It finds the encoder that suits the budget"
         return "default", "It fine-tunes a small encoder, and distils that into smaller models"
 
@@ -126,6 +128,9 @@ class TextRecipes(Recipes):
             fitted["search.networks"] = english if in_english else [MULTILINGUAL]
             if self.labels_whole_texts:
                 fitted["search.teacher"] = LARGE if in_english else MULTILINGUAL
+            else:
+                teachers = (LARGE, english[-1]) if in_english else (MULTILINGUAL, MULTILINGUAL)
+                fitted |= with_fine_tuned_teacher(settings, *teachers)
             if in_english and settings.get("prepare.splits.folds"):
                 fitted |= {"search.networks": [*english, LARGE], "search.frozen": [LARGE]}
         elif not in_english and not has_own_encoder:

@@ -12,7 +12,7 @@ from paddleline.vision.backbones.dense_names import BackboneName
 class SearchParams(BaseSearchParams):
     networks: list[BackboneName] = Field(default_factory=list, max_length=64)
     sizes: list[Frames] = Field(default_factory=list, max_length=16)
-    teacher: None = None
+    teacher: BackboneName | None = None
 
 
 SECTIONS = {

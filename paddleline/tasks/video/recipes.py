@@ -12,7 +12,12 @@ from paddleline.tasks.video import TASK
 from paddleline.tasks.video.labels.part import PART as LABELS
 from paddleline.vision.clips.reading import opened_clip
 from paddleline.vision.images.cells import whole_cells
-from paddleline.vision.recipes import DenseRecipes
+from paddleline.vision.recipes import (
+    BUDGET_BACKBONES,
+    SMALL_BACKBONES,
+    DenseRecipes,
+    with_finalists,
+)
 from paddleline.workspace.recipes import BUDGETS, Settings, length_in_words
 
 SAMPLED_CLIPS = 40
@@ -31,6 +36,7 @@ SUREST_BACKBONE = "mobilenetv3_large_100"
 class VideoRecipes(DenseRecipes):
     task = TASK
     has_review = False
+    teacher = SUREST_BACKBONE
 
     def suggest(self, source: Any, settings: Settings) -> tuple[str, str]:
         name, reason = super().suggest(source, settings)
@@ -39,9 +45,15 @@ class VideoRecipes(DenseRecipes):
     def overridden(self, base: Settings, settings: Settings) -> Settings:
         if "search.variants" in base:
             base = base | {"train.model_options.differences": True}
-            if not settings.keys() & BUDGETS:
-                base["search.networks"] = [SUREST_BACKBONE]
         return super().overridden(base, settings)
+
+    def candidates(self, settings: Settings) -> Settings:
+        if not settings.keys() & BUDGETS:
+            return {"search.networks": [SUREST_BACKBONE]}
+        has_limit = settings.keys() & {"report.max_latency_ms", "report.max_size_mb"}
+        if not has_limit:
+            return {"search.networks": SMALL_BACKBONES}
+        return {"search.networks": BUDGET_BACKBONES} | with_finalists(["fast"])
 
     def fitted_to(self, prepare: Any, settings: Settings) -> Settings:
         listing = LABELS.listed(prepare)

@@ -21,6 +21,7 @@ from paddleline.tasks.detection.data.objects import DECIMALS, LEAST_SCORE, detec
 from paddleline.tasks.detection.inference import saving, slicing
 from paddleline.tasks.detection.metric.curves import Ranking, rankings
 from paddleline.tasks.detection.metric.matching import IGNORED, TRUE
+from paddleline.vision.images.boxes import Kind
 from paddleline.vision.images.cells import STRIDE
 from paddleline.vision.images.params import Shape
 from paddleline.vision.images.pictures import Picture, pixels_of, reduced
@@ -31,6 +32,7 @@ from paddleline.vision.inference import ImageInference
 FEW_OBJECTS = 20  # a class with fewer in val takes the threshold that is best for all together
 SLICES_AT_ONCE = 4
 DOUBTED_BOXES = 5
+IGNORED_FROM = 0.7  # of a threshold, in labels that a teacher gives
 CROWDED = 0.75  # of the rows. With fewer objects than that, the candidates do not run out.
 NEARLY_SURE = 0.8  # of a threshold. Scores fall in a crowd that is denser than any in training.
 
@@ -109,6 +111,20 @@ class BoxInference(ImageInference):
 
     def classes_in(self, answer: Answer) -> list[str]:
         return [own["name"] for own in answer["boxes"]]
+
+    def pseudo_label(self, outputs: Tensors, context: Shape, info: ModelInfo) -> dict[str, Any]:
+        """A box that is nearly sure enough is a difficult object, which the loss ignores."""
+        thresholds = dict(zip(info.classes, info.min_scores(), strict=True))
+        lower = info.model_copy(update={"thresholds": (IGNORED_FROM * info.min_scores()).tolist()})
+        found = self.decode(outputs, [context], lower, 1)[0]["boxes"]
+        objects = []
+        for own in found:
+            kind = Kind.PLAIN if own["score"] >= thresholds[own["name"]] else Kind.DIFFICULT
+            objects.append((info.classes.index(own["name"]), own["box"], kind))
+        return self.target_of(objects, found, context)
+
+    def target_of(self, objects: list[Any], found: list[Answer], shape: Shape) -> dict[str, Any]:
+        return {"shape": shape, "objects": objects}
 
     def studio_results(self, sample: Picture, answer: Answer, info: ModelInfo) -> list[Answer]:
         height, width = self.encode(sample, info).context

@@ -10,7 +10,7 @@ from paddleline.vision.images.cells import STRIDE
 from paddleline.vision.images.params import Shape
 from paddleline.vision.labels.objects.annotations import Box
 
-LONG_SIDES = (320, 384, 448)
+LONG_SIDES = (320, 384, 448, 512)
 CLEAR_SIDE = 16  # pixels: two of the finest cells
 SMALL_SHARE = 0.25  # of a class's objects, that may be smaller than that
 ODD_SHARE = 0.1  # of the images, that may be of another shape than the input

@@ -1,4 +1,4 @@
-"""The candidates are the light detector's backbones, each at several sizes."""
+"""The candidates are the light detector's backbones and the PP-PicoDets, each at several sizes."""
 
 import math
 from dataclasses import replace

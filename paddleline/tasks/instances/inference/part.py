@@ -42,6 +42,16 @@ class InstanceInference(BoxInference):
         outline = outline_of(patch) if patch.area else [(x0, y0), (x1, y0), (x1, y1), (x0, y1)]
         return {"points": (100 * np.divide(outline, sides)).tolist()}
 
+    def target_of(self, objects: list[Any], found: list[Answer], shape: Shape) -> dict[str, Any]:
+        """A stored mask is placed by its box, so that is the mask's own."""
+        kept, masks = [], []
+        for (id_, _, kind), own in zip(objects, found, strict=True):
+            patch = from_rle(own["mask"])
+            if patch.area:
+                kept.append((id_, patch.box, kind))
+                masks.append(own["mask"]["counts"])
+        return {"shape": shape, "objects": kept, "masks": masks}
+
     def objects(
         self, outputs: Tensors, shape: Shape, corner: Sequence[int], whole: Shape, info: ModelInfo
     ) -> list[Answer]:

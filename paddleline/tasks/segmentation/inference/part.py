@@ -101,6 +101,9 @@ class MaskInference(ImageInference):
     def classes_in(self, answer: Answer) -> list[str]:
         return [name for name, share in answer["areas"].items() if share]
 
+    def pseudo_label(self, outputs: Tensors, context: _Finished, info: ModelInfo) -> Answer:
+        return {"mask": base64.b64encode(context.png).decode(), "ids": range(len(info.classes))}
+
     def card(self, info: ModelInfo) -> str:
         from paddleline.deploy.card import render_markdown  # a deployment has no Jinja
 

@@ -76,6 +76,9 @@ class TaggingInference(TextInference):
     def classes_in(self, answer: Answer) -> list[str]:
         return [own["name"] for own in answer["spans"]]
 
+    def pseudo_label(self, outputs: Tensors, context: _Tagged, info: ModelInfo) -> Any:
+        return context.spans.tolist()
+
     def write_prelabels(self, folder: Path, labelled: Sequence[Labelled], info: ModelInfo) -> None:
         lines = []
         for sample, answer in labelled:
