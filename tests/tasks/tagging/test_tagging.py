@@ -165,6 +165,16 @@ def test_brat_keeps_the_spans_beside_each_text(tmp_path):
     assert spans_in(tmp_path) == ROWS
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["I need my refund", "E-mail me a copy", "Which is plan B", "I paid twice\nI want it back"],
+)
+def test_class_folders_of_texts_with_words_that_look_like_tags_are_texts(tmp_path, text):
+    for name, number in product(["refund", "statement"], range(4)):
+        write(tmp_path / name / f"{number}.txt", text if number else "Where is my card?")
+    assert recognised_task(tmp_path, None) == "text"
+
+
 def test_spans_that_cut_words_are_refused_unless_they_are_meant_to(tmp_path):
     file = write(
         tmp_path / "a.jsonl",

@@ -88,8 +88,10 @@ def _tag_column(rows: list[Row], name: str) -> int:
     """Of several, such as chunks and entities, the last. But not one of spans within spans."""
     width = min(max((len(row.cells) for row in rows), default=0), _MOST_COLUMNS)
     schemes = {column: scheme_of(row.cell(column) for row in rows) for column in range(width)}
-    classes = {c: {tag[2:] for tag in own.values()} for c, own in schemes.items() if own}
-    if not classes or width < 2:
+    # Prose can look like tags: one line that has "e-mail" in it, or lines that start with "I".
+    schemes = {column: own for column, own in schemes.items() if own.keys() - {"I", "i"}}
+    classes = {column: {tag[2:] for tag in own.values()} for column, own in schemes.items()}
+    if not classes or width < 2 or len(rows) < 2:
         cause = "no column of tags such as O and B-PER" if rows else "no words: it is empty"
         raise NotText(f"{name} has {cause}.")
     last = max(classes)
