@@ -11,9 +11,11 @@ from collections.abc import Iterator
 from benchmarks.bench import Row
 from benchmarks.families import by_family
 from paddleline.tasks.detection.model.params import FAMILIES
+from paddleline.tasks.detection.model.published import FAMILY as PP_PICODET
 
 FORMATS = {"mAP50": "{:.1%}", "mAP": "{:.1%}", "ms": "{:.1f}", "MB": "{:.1f}"}
 
 
 def measure() -> Iterator[Row]:
-    return by_family("bccd", FAMILIES, {"mAP50": "box_map50", "mAP": "box_map"})
+    families = [name for name in FAMILIES if name != PP_PICODET]  # it has its own backbone
+    return by_family("bccd", families, {"mAP50": "box_map50", "mAP": "box_map"})

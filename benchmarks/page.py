@@ -76,7 +76,8 @@ def _section(name: str, benchmark: ModuleType, docs: Path) -> Iterator[str]:
         with rc_context({"svg.hashsalt": "", "svg.fonttype": "none"}):
             figure.savefig(docs / f"{name}.svg", metadata={"Date": None, "Creator": None})
     cpu = result["hardware"]
-    yield f"`{name}`, on {cpu['cpus']} cores of {cpu['processor']} ({', '.join(cpu['features'])})."
+    cores = "one core" if cpu["cpus"] == 1 else f"{cpu['cpus']} cores"
+    yield f"`{name}`, on {cores} of {cpu['processor']} ({', '.join(cpu['features'])})."
 
 
 def _table(rows: list[Row], benchmark: ModuleType) -> str:

@@ -1,6 +1,6 @@
 """The plain script: fine-tunes one of timm's networks, and exports its last epoch to ONNX.
 
-Arguments: NETWORK FOLDER MANIFEST SEED OUT. It prints its top-1 on the manifest's test split.
+Arguments: NETWORK FOLDER MANIFEST SEED OUT [EPOCHS]. It prints its top-1 on the manifest's test.
 """
 
 import json
@@ -14,7 +14,6 @@ from torch.utils.data import DataLoader, Dataset
 from torchvision import transforms
 
 SIZE = 160
-EPOCHS = 8
 BATCH = 32
 LR = 1e-3
 WORKERS = 2
@@ -33,7 +32,7 @@ class Photos(Dataset):
         return self.transform(Image.open(file).convert("RGB")), label
 
 
-def main(network: str, folder: Path, manifest: Path, seed: int, out: Path) -> None:
+def main(network: str, folder: Path, manifest: Path, seed: int, out: Path, epochs: int = 8) -> None:
     torch.manual_seed(seed)
     heading, *samples = map(json.loads, manifest.read_text().splitlines())
     model = timm.create_model(network, pretrained=True, num_classes=len(heading["classes"]))
@@ -56,10 +55,10 @@ def main(network: str, folder: Path, manifest: Path, seed: int, out: Path) -> No
         train, BATCH, shuffle=True, drop_last=True, num_workers=WORKERS, persistent_workers=True
     )
     optimizer = torch.optim.AdamW(model.parameters(), LR, weight_decay=0.05, fused=True)
-    rates = torch.optim.lr_scheduler.OneCycleLR(optimizer, LR, total_steps=EPOCHS * len(batches))
+    rates = torch.optim.lr_scheduler.OneCycleLR(optimizer, LR, total_steps=epochs * len(batches))
     # PyTorch trains the depthwise networks more slowly in bf16.
     bf16 = network.startswith("resnet") and torch.cpu._is_avx512_bf16_supported()
-    for _ in range(EPOCHS):
+    for _ in range(epochs):
         for images, labels in batches:
             with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
                 logits = model(images.contiguous(memory_format=torch.channels_last))
@@ -79,4 +78,5 @@ def main(network: str, folder: Path, manifest: Path, seed: int, out: Path) -> No
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]), int(sys.argv[4]), Path(sys.argv[5]))
+    network, folder, manifest, seed, out, *epochs = sys.argv[1:]
+    main(network, Path(folder), Path(manifest), int(seed), Path(out), *map(int, epochs))
