@@ -1,6 +1,7 @@
 """Switches a model to the oneDNN kernels for a while. The model itself stays plain Paddle."""
 
 import ctypes
+import faulthandler
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ from paddleline.kernels.tensors import as_array, as_tensor
 # Options of glibc's mallopt.
 _M_TRIM_THRESHOLD = -1
 _M_MMAP_MAX = -4
+_STDERR = 2
 # A user's own `forward` may decide in Python, at each call, what a trace would freeze.
 # A class that does not can say so with `traceable = True`, and a package with `TRACEABLE = True`.
 _TRACEABLE = ("paddle.nn.", "paddle.vision.")
@@ -39,6 +41,7 @@ def choose_kernels(wanted: Kernels) -> Literal["bf16", "fp32", "stock"]:
         warn("This Paddle wheel has no oneDNN, so the CPU trains on its slower stock kernels.")
         return "stock"
     _reuse_freed_memory()
+    _end_on_a_crash()
     return "bf16" if wanted == "auto" and onednn.has_bf16() else "fp32"
 
 
@@ -152,3 +155,9 @@ def _reuse_freed_memory() -> None:
     libc = ctypes.CDLL(None)
     libc.mallopt(_M_MMAP_MAX, 0)
     libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def _end_on_a_crash() -> None:
+    """Paddle's signal handler allocates, so after a crash within malloc it would wait for ever."""
+    paddle.disable_signal_handler()
+    faulthandler.enable(_STDERR)

@@ -1,3 +1,5 @@
+import signal
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,7 +16,7 @@ from samples import relative_error, run
 
 from paddleline.kernels import accelerate, onednn
 from paddleline.kernels.accelerate import accelerated, choose_kernels
-from paddleline.kernels.layouts import F32, address, channels_last
+from paddleline.kernels.layouts import F32, address, aligned_bytes, channels_last
 from paddleline.kernels.operations import patches
 from paddleline.kernels.operations.convolution import Convolution
 from paddleline.kernels.operations.elementwise import Dropout
@@ -146,6 +148,35 @@ def test_a_weight_gradient_summed_over_chunks_of_patches_is_paddles(
         actual = output_and_gradients(*case)[-1]
     assert programs.called
     assert relative_error(actual, expected) < (1e-5 if kernels == "fp32" else 1e-2)
+
+
+@needs_onednn
+@pytest.mark.parametrize("kernels", ["fp32", "auto"])
+@pytest.mark.parametrize("channels", [1, 3, 8, 12, 20])
+def test_a_thin_strided_shortcut_stays_within_its_scratch_memory(monkeypatch, kernels, channels):
+    guards = []
+
+    def guarded(size):
+        memory = aligned_bytes(size + 2**20)
+        guards.append(memory[size:])
+        guards[-1].fill(0xA5)
+        return memory
+
+    monkeypatch.setattr(onednn, "aligned_bytes", guarded)
+    layer = nn.Conv2D(channels, 16, 1, 2, bias_attr=False)
+    with accelerated(layer, kernels), counting_programs() as programs:
+        output_and_gradients(layer, (8, channels, 48, 96), False)
+    assert programs.called
+    assert all((guard == 0xA5).all() for guard in guards)
+
+
+@needs_onednn
+def test_a_crash_in_native_code_ends_the_process_and_names_the_line():
+    crash = f"import os, {accelerate.__name__} as own; own.choose_kernels('auto'); os.abort()"
+    ended = subprocess.run([sys.executable, "-c", crash], capture_output=True, text=True)
+    assert ended.returncode == -signal.SIGABRT
+    assert 'File "<string>", line 1' in ended.stderr
+    assert "C++ Traceback" not in ended.stderr  # Paddle's handler, which can hang
 
 
 @needs_onednn

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from paddleline.kernels.layouts import F32, Array, Layout, Shape, channels_last, row_major
-from paddleline.kernels.onednn import FORWARD, Algorithm, vector_length
+from paddleline.kernels.onednn import FORWARD, Algorithm
 from paddleline.kernels.operations import patches
 from paddleline.kernels.operations.operation import Epilogue, Result, unzipped
 from paddleline.kernels.operations.product import multiply_strided
@@ -60,8 +60,8 @@ class Convolution:
     def _weight_gradient(self, x: Array, dy: Array, shape: Shape) -> Array:
         """It is a sum over the whole batch, so it is kept in float32."""
         window = patches.Window(shape[2:], self.strides, self.gaps, self.before)
-        # On AVX2, oneDNN's strided 1x1 kernel overruns its buffers where the channels are few.
-        is_unsafe = window.size == (1, 1) and not window.is_pointwise and vector_length() == 8
+        # oneDNN's strided 1x1 kernels overrun their scratchpad where the channels are few.
+        is_unsafe = window.size == (1, 1) and not window.is_pointwise
         if self.groups == 1 and (is_unsafe or patches.is_faster(shape, dy.shape, window)):
             return patches.weight_gradient(x, dy, window)
         dw = row_major(shape, F32).empty()
