@@ -27,6 +27,8 @@ CROSS_VALIDATED: Settings = {
     "branches.quantize": ["base", "fast"],
     "branches.export": ["base", "base-int8", "fast", "fast-int8"],
 }
+# With no budget, their base is a large network, whose INT8 form would take up to half of the run.
+BASE_IN_FLOAT = {"branches.quantize": ["fast"], "branches.export": ["base", "fast", "fast-int8"]}
 
 INPUT_KEYS = (
     "prepare.source",
@@ -76,6 +78,11 @@ def has_few_labels(listing: Listing, settings: Settings) -> bool:
     has_own_plan = any(key.startswith(keys) for key in settings)
     is_wanted = not has_own_plan and settings.get("prepare.splits.folds", FOLDS)
     return bool(is_wanted) and labelled_count(listing, settings) < FEW_LABELS
+
+
+def wants_speed(settings: Settings) -> bool:
+    has_limit = settings.get("report.max_latency_ms") or settings.get("report.max_size_mb")
+    return bool(has_limit or settings.keys() & {"report.min_accuracy", "search.speedup"})
 
 
 def with_fine_tuned_teacher(settings: Settings, strongest: str, quicker: str) -> Settings:

@@ -15,11 +15,13 @@ from paddleline.tasks.classification.labels.part import PART as LABELS
 from paddleline.vision.backbones.catalog import CATALOG, HUB_WEIGHTS, TIMM_WEIGHTS, canonical_name
 from paddleline.vision.recipes import as_the_user_set_them, downloads_weights
 from paddleline.workspace.recipes import (
+    BASE_IN_FLOAT,
     CROSS_VALIDATED,
     Recipes,
     has_few_labels,
     is_below_any,
     labelled_count,
+    wants_speed,
 )
 
 _REVIEW = {"review.network": "convnext_tiny", "review.bundle": NO_INPUT.as_posix()}
@@ -59,8 +61,6 @@ _WITHOUT_A_BUDGET = {
     "search.networks": ["mobilenetv4_conv_small_trimmed", "mobilenetv3_large_100", *_LARGE],
     "search.sizes": [128, 160, 224],
 }
-# With few labels base is then a large network, whose INT8 form would take a third of the run.
-_BASE_IN_FLOAT = {"branches.quantize": ["fast"], "branches.export": ["base", "fast", "fast-int8"]}
 _SEARCH = {
     **_GENTLY,
     **_REVIEW,
@@ -195,11 +195,9 @@ def overridden(base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]
 def _candidates_for(base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
     if is_below_any(settings, _NO_ROOM_FOR_LARGE):
         return {"search.networks": _SMALL}
-    has_limit = any(map(settings.get, _NO_ROOM_FOR_LARGE))
-    wants_speed = has_limit or settings.keys() & {"report.min_accuracy", "search.speedup"}
-    if wants_speed:
+    if wants_speed(settings):
         return {}
-    return _WITHOUT_A_BUDGET | (_BASE_IN_FLOAT if base.get("prepare.splits.folds") else {})
+    return _WITHOUT_A_BUDGET | (BASE_IN_FLOAT if base.get("prepare.splits.folds") else {})
 
 
 def _brought_by_onnx(file: Path, settings: dict[str, Any]) -> dict[str, Any]:

@@ -16,12 +16,14 @@ from paddleline.tasks.text.labels.part import PART as LABELS
 from paddleline.tasks.text.labels.part import WrittenLabels
 from paddleline.tasks.text.model.params import MULTILINGUAL
 from paddleline.workspace.recipes import (
+    BASE_IN_FLOAT,
     BUDGETS,
     CROSS_VALIDATED,
     Recipes,
     Settings,
     has_few_labels,
     length_in_words,
+    wants_speed,
     with_fine_tuned_teacher,
 )
 
@@ -86,6 +88,8 @@ class TextRecipes(Recipes):
         return self.suggest(prepare.source, settings)
 
     def overridden(self, base: Settings, settings: Settings) -> Settings:
+        if base.get("prepare.splits.folds") and not wants_speed(settings):
+            base = base | BASE_IN_FLOAT
         has_own_branches = any(key.startswith("branches") for key in base | settings)
         has_student = self.labels_whole_texts and not has_own_branches
         return base | (_WITH_A_STUDENT if has_student else {}) | settings

@@ -309,6 +309,15 @@ def test_a_workspace_for_few_classes_tunes_a_small_vocabulary_and_solves_no_head
     assert params["prune"]["epochs"] is None, "or recovery would outlast the minutes"
 
 
+@pytest.mark.parametrize(
+    ("settings", "in_int8"), [({}, ["fast"]), ({"report.max_size_mb": 30}, ["base", "fast"])]
+)
+def test_base_for_few_texts_is_quantized_only_for_a_budget(tmp_path, settings, in_int8):
+    file = write(tmp_path / "a.csv", delimited([("text", "label"), *topical(120)]))
+    create_workspace(tmp_path / "work", str(file), settings, "auto", git=False)
+    assert list(load_params(tmp_path / "work/params.yaml")["branches"].quantize) == in_int8
+
+
 def test_an_earlier_releases_workspace_for_texts_gains_a_student_with_its_recipe(tmp_path):
     file = write(tmp_path / "a.csv", delimited([("text", "label"), *topical(120)]))
     work = tmp_path / "work"
