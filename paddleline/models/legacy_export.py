@@ -7,6 +7,7 @@ import paddle
 
 from paddleline.data.tensors import unstack
 from paddleline.models.storage import load_model
+from paddleline.models.tracing import traced
 
 if __name__ == "__main__":
     model = load_model(Path(sys.argv[1]))
@@ -17,4 +18,4 @@ if __name__ == "__main__":
         paddle.static.InputSpec([1, *values.shape], values.dtype.name, name)
         for name, values in rules.normalized(sample).items()
     ]
-    paddle.jit.save(paddle.jit.to_static(model.network, specs, full_graph=True), sys.argv[2])
+    paddle.jit.save(traced(model.network, specs), sys.argv[2])

@@ -1,15 +1,20 @@
 """A model as a static graph."""
 
 import warnings
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from typing import Any, NamedTuple
 
 import paddle
 from paddle import Tensor, nn
+from paddle.jit.dy2static import program_translator
 
 from paddleline.models.model import Model
 
 warnings.filterwarnings("ignore", "Tensor do not have 'place' interface")
+# This step only renumbers the lines in each operation's call stack. It splits a frame at commas,
+# so it fails wherever the workspace or the environment has a comma in its path.
+program_translator.update_op_callstack_with_origin_info = lambda program: program
 
 
 class Graph(NamedTuple):
@@ -31,10 +36,14 @@ class _WithListedInputs(nn.Layer):
         return self.model.all_outputs(*inputs) if self._everything else self.model(*inputs)
 
 
+def traced(forward: Callable[..., Any], specs: Sequence[Any]) -> Any:
+    return paddle.jit.to_static(forward, specs, full_graph=True)
+
+
 def inference_layer(model: Model) -> nn.Layer:
     twin = _WithListedInputs(model)
     twin.eval()
-    return paddle.jit.to_static(twin, [model.input_specs()], full_graph=True)
+    return traced(twin, [model.input_specs()])
 
 
 def training_graph(model: Model) -> Graph:
@@ -52,8 +61,7 @@ def inference_graph(model: Model) -> Graph:
 
 def _graph(twin: _WithListedInputs, model: Model) -> Graph:
     keys = {tensor.name: key for key, tensor in twin.model.network.state_dict().items()}
-    traced = paddle.jit.to_static(twin.forward, [model.input_specs(2)], full_graph=True)
-    program = traced.concrete_program
+    program = traced(twin.forward, [model.input_specs(2)]).concrete_program
     return Graph(
         program.main_program.global_block().ops,
         paddle.utils.flatten(program.outputs),

@@ -38,7 +38,7 @@ def new_workspace(folder):
 
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory):
-    workspace = new_workspace(tmp_path_factory.mktemp("my $work 'space"))
+    workspace = new_workspace(tmp_path_factory.mktemp("my $work, 'space"))
     session = in_a_terminal("snakemake", "--cores", "8", cwd=workspace)
     assert session.status == 0, "\n".join(session.lines)
     return workspace, session
