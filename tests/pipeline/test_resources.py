@@ -62,3 +62,13 @@ def test_stages_that_run_at_once_take_different_gpus(tmp_path):
     with stage() as first, stage() as second:
         taken = [process.stdout.readline().strip().split(b",") for process in (first, second)]
     assert sorted(taken[0] + taken[1]) == [b"1", b"3", b"4", b"6"]
+
+
+def test_numpy_is_held_to_one_thread_though_it_was_imported_first():
+    # Snakemake sets this variable and DVC does not, and the count changes how sums are rounded.
+    code = (
+        "import numpy, threadpoolctl, paddleline.threads; paddleline.threads.limit_threads(2); "
+        "print(*(pool['num_threads'] for pool in threadpoolctl.threadpool_info()))"
+    )
+    variables = environment() | {"OPENBLAS_NUM_THREADS": "2"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=variables).split() == [b"1"]
