@@ -11,7 +11,7 @@ def available_cpus() -> int:
 
 def limit_threads(count: int) -> None:
     """Size the numeric libraries' pools. They read this once, so call it before importing them."""
-    from threadpoolctl import ThreadpoolController  # a deployment lacks it, and never calls this
+    from threadpoolctl import ThreadpoolController  # a deployment lacks it, and uses this module
 
     for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ[variable] = str(count)
