@@ -1,6 +1,6 @@
 """Pruning against a smaller network
 
-The search does not prune. This is the run on flowers from "From a photo to the answer", with one
+The search does not prune. This is a run on flowers as in "From a photo to the answer", with one
 more variant: base, pruned to half its MACs with the settings of the recipe `finetune`. The others
 are the finalists that the search chose. Scores are on the test split, and from one seed. The
 networks are timed in turns, in ONNX Runtime on one thread. Pruning may also shrink the image. Here
