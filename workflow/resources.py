@@ -11,7 +11,7 @@ from typing import Any
 from paddleline.threads import available_cpus
 from paddleline.workspace.placement import GPUS, SRUN, THREADS, visible_gpus
 
-LEAST_THREADS = 4  # for a stage that shares the machine; with fewer, none would finish sooner
+LEAST_THREADS = 4  # for a stage that shares the machine: it keeps them after its peers have ended
 USUAL_CLUSTER_THREADS = 16
 # Snakemake's resources, under the names that its Slurm plugin gives them.
 _SRUN_OPTIONS = {

@@ -65,7 +65,8 @@ def painted(logits: np.ndarray, tile: Tile, shape: Shape, rules: Preprocessing) 
         for id_, plane in enumerate(logits):
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             own = cv2.warpAffine(plane, matrix, part.shape[::-1], None, flags, cv2.BORDER_REPLICATE)
-            np.copyto(part, id_, where=own > best)
+            # Ids rise, so this is a masked copy, without its branches.
+            np.maximum(part, (own > best).view(np.uint8) * id_, out=part)
             np.maximum(best, own, out=best)
     return ids
 
