@@ -7,10 +7,10 @@ import pytest
 import sentences
 from learners import trained
 from samples import relative_error, write
-from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.kernel_ridge import KernelRidge
 
 import paddleline
-from paddleline.classes.metric.distance import MOST_SAMPLES, Distance, kept_rows
+from paddleline.classes.metric.distance import MOST_SAMPLES, RIDGE, SHARPNESS, Distance, kept_rows
 from paddleline.config.section import NO_INPUT
 from paddleline.deploy.params import ScopedExportParams
 from paddleline.deploy.runtimes import present_runtimes
@@ -89,12 +89,22 @@ def test_examples_of_what_is_out_of_scope_put_their_kind_farther_away(texts, tmp
     assert len(scope["outsiders"]) == len(NEAR[::2])
 
 
-def test_without_any_spread_in_a_class_the_distance_is_the_cosines():
+def test_the_distance_is_that_of_kernel_ridge_and_each_outsiders_is_without_itself():
     random = np.random.default_rng(0)
-    means, others = random.normal(size=(4, 6)), random.normal(size=(9, 6))
-    distance = Distance.to(means, np.arange(4)[:, None])
-    nearest = cosine_similarity(others - means.mean(0), means - means.mean(0)).max(1)
-    assert relative_error(distance(others)[:, 0], 1 - nearest) < 1e-6
+    labels = np.arange(40) % 4 * 2
+    inside = random.normal(size=(8, 6))[labels] + random.normal(size=(40, 6)) / 2
+    outside, others = random.normal(size=(2, 9, 6))
+    distance = Distance.to(inside, labels[:, None], outside)
+
+    def expected(outsiders, asked):
+        targets = np.vstack([np.eye(4)[labels // 2], np.zeros((len(outsiders), 4))])
+        ridge = KernelRidge(RIDGE, kernel="rbf", gamma=SHARPNESS / 2)
+        ridge.fit(distance.whitening(np.vstack([inside, outsiders])), targets)
+        return 1 - ridge.predict(distance.whitening(asked)).max(1)
+
+    assert relative_error(distance(others)[:, 0], expected(outside, others)) < 1e-6
+    left_out = [expected(np.delete(outside, row, 0), outside)[row] for row in range(9)]
+    assert relative_error(distance.of_outsiders, np.array(left_out)) < 1e-6
 
 
 def test_a_rare_class_keeps_all_its_samples_among_many():

@@ -1,7 +1,6 @@
 """Gives a classifier's ONNX file a second output: a sample's distance from the training samples."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from paddleline.classes.data.info import DISTANCE, ClassInfo, Scope
 from paddleline.classes.data.part import LabelledSplit
-from paddleline.classes.metric.distance import MOST_SAMPLES, Distance, kept_rows
+from paddleline.classes.metric.distance import MOST_SAMPLES, SHARPNESS, Distance, kept_rows
 from paddleline.data.tensors import Floats, Tensors, stack
 from paddleline.errors import UserError
 from paddleline.models.features import head_input
@@ -38,12 +37,9 @@ def with_scope(
 
     rows = kept_rows(train.labels)
     inside = features(train.evaluation_inputs(info.preprocessing, BATCH_SIZE, rows.tolist()))
-    distance = Distance.to(inside, train.labels[rows])
-    distances = []
-    if outsiders:
-        outside = features(stack([own]) for own in outsiders[:MOST_SAMPLES])
-        distance = replace(distance, outsiders=distance.damped(outside))
-        distances = distance(outside, are_the_outsiders=True)[:, 0].astype(float).round(4).tolist()
+    outside = features(stack([own]) for own in outsiders[:MOST_SAMPLES]) if outsiders else None
+    distance = Distance.to(inside, train.labels[rows], outside)
+    distances = distance.of_outsiders.round(4).tolist()
     _append(distance, name, model)
     onnx.save(model, file)
     return info.model_copy(update={"scope": Scope(unsure_share=share, outsiders=distances)})
@@ -64,26 +60,26 @@ def _append(distance: Distance, features: str, model: onnx.ModelProto) -> None:
         graph.initializer.append(numpy_helper.from_array(np.asarray(values, dtype), name))
         return name
 
+    def narrow(values: np.ndarray, dtype: Any) -> str:
+        return node("Cast", constant(values, dtype), to=TensorProto.FLOAT)
+
     def by_row(kind: str, values: str) -> str:
         if opset < _AXES_AS_INPUT:
             return node(kind, values, axes=[1])
         return node(kind, values, constant([1], np.int64))
 
-    def highest_cosine(own: str, rows: Floats) -> str:
-        step = np.abs(rows).max() / 127 or 1  # in eight bits, they add little to the file's size
-        stored = node("Cast", constant((rows.T / step).round(), np.int8), to=TensorProto.FLOAT)
-        cosines = node("MatMul", own, node("Mul", stored, constant(step)))
-        return by_row("ReduceMax", cosines)
-
-    centred = node("Sub", node("Flatten", features), constant(distance.centre))
-    along = node("MatMul", centred, constant(distance.directions))
-    damped = node("Sub", centred, node("MatMul", along, constant(distance.damping)))
+    whitening = distance.whitening
+    centred = node("Sub", node("Flatten", features), constant(whitening.centre))
+    along = node("MatMul", centred, constant(whitening.directions))
+    damped = node("Sub", centred, node("MatMul", along, constant(whitening.damping)))
     own = node("Div", damped, node("Max", by_row("ReduceL2", damped), constant(1e-12)))
-    to_sample = highest_cosine(own, distance.samples)
-    cosine = node("Mul", node("Add", highest_cosine(own, distance.means), to_sample), constant(0.5))
-    result = node("Sub", constant(1), cosine)
-    if len(distance.outsiders):
-        excess = node("Relu", node("Sub", highest_cosine(own, distance.outsiders), to_sample))
-        node("Add", result, excess)
+
+    # In 8 and 16 bits, the samples and their weights add little to the file's size.
+    step = np.abs(distance.samples).max() / 127 or 1
+    samples = node("Mul", narrow((distance.samples.T / step).round(), np.int8), constant(step))
+    cosines = node("MatMul", own, samples)
+    kernel = node("Exp", node("Mul", node("Sub", cosines, constant(1)), constant(SHARPNESS)))
+    by_class = node("MatMul", kernel, narrow(distance.weights, np.float16))
+    node("Sub", constant(1), by_row("ReduceMax", by_class))
     graph.node[-1].output[0] = DISTANCE
     graph.output.append(helper.make_tensor_value_info(DISTANCE, TensorProto.FLOAT, ["batch", 1]))
