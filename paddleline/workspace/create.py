@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from paddleline.config.branches import BASE
 from paddleline.config.section import NO_INPUT, given
 from paddleline.config.tasks import DEFAULT_TASK, base_of, task_folders
 from paddleline.console import console, warn
@@ -235,7 +236,9 @@ def _after_a_look(
 def _prepare_params(folder: Path, settings: dict[str, Any]) -> BasePrepareParams:
     """With paths that hold outside the workspace."""
     own = {key: value for key, value in settings.items() if key.partition(".")[0] == "prepare"}
-    params = parse_params(default_params_with(own))["prepare"]
+    # The default file prunes, which rules out folds. The recipe's own branches are checked later.
+    only_base = {"branches.prune": {}, "branches.quantize": [], "branches.export": [BASE]}
+    params = parse_params(default_params_with(own | only_base))["prepare"]
     assert isinstance(params, BasePrepareParams)
     paths = {"source": params.source, "labels": params.labels, "corrections": params.corrections}
     located = {key: (folder / path).resolve() for key, path in paths.items() if given(path)}

@@ -139,6 +139,7 @@ def test_settings_that_fix_the_network_get_it_with_its_weights(tmp_path, setting
         ({}, 5, True),
         ({"report.max_latency_ms": 5}, 5, False),
         ({"prepare.splits.folds": 0}, 0, True),
+        ({"prepare.splits.folds": 3}, 3, True),
         ({"prepare.splits.val_share": 0.3}, 0, True),
     ],
 )
