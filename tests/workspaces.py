@@ -40,9 +40,9 @@ IDENTITY = {
 VARIANTS = ["base", "pruned", "base-int8", "pruned-int8"]
 
 
-def init(folder, data, **settings):
+def init(folder, data, *flags, **settings):
     options = [f"--set={key}={value}" for key, value in {**TINY, **settings}.items()]
-    run("paddleline", "init", folder, "--data", data, *options)
+    run("paddleline", "init", folder, "--data", data, *flags, *options)
     return folder
 
 

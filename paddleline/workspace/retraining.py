@@ -80,7 +80,16 @@ def _same_choice(trained: Path, params: dict[str, Any]) -> Settings:
         return {}
     info = read_info(trained)
     network = next(own for own in params["search"].networks if info.architecture.endswith(own))
-    settings: Settings = {"search.networks": [network], "search.minutes": None}
     if network in params["search"].frozen:
-        return settings | {"search.teacher": None, "search.unlabelled": _NONE}
-    return settings | {"search.sizes": [info.preprocessing.nominal_size]}
+        return _linear_probe(network, trained, params)
+    # The search stays, since its teacher is part of it.
+    size = info.preprocessing.nominal_size
+    return {"search.networks": [network], "search.sizes": [size], "search.minutes": None}
+
+
+def _linear_probe(network: str, trained: Path, params: dict[str, Any]) -> Settings:
+    train = params["train"]
+    probe = train.with_network(network).as_linear_probe()
+    changed = {f"train.{key}": value for key, value in probe if value != getattr(train, key)}
+    inputs = recipes_of(params["prepare"].task).brought_by(trained, {})
+    return _NO_SEARCH | inputs | changed | {"train.epochs": 0}

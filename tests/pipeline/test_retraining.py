@@ -6,6 +6,7 @@ import pytest
 from samples import COLOURS, colour_dataset, encoded, picture, run, write
 from workspaces import TWO_VARIANTS, contents, init, ran, summary
 
+import paddleline
 from paddleline.workspace.params import load_params
 
 pytestmark = pytest.mark.pipeline
@@ -30,3 +31,26 @@ def test_retraining_carries_on_from_a_versioned_copy_of_the_shipped_model(tmp_pa
     counts = json.loads((work / "results/prepare/audit.json").read_text())["counts"]
     assert counts == {**dict.fromkeys(COLOURS, 24), "grey": 4}
     assert summary(work)["variants"]["base"]["top1"] > 0.8
+
+
+def test_a_linear_probe_is_fitted_again_without_a_search(tmp_path):
+    network = "mobilenetv3_small_100"
+    settings = {
+        "preprocess.size": 96, "preprocess.resize": 112, "review.network": "null",
+        "search.networks": [network], "search.frozen": [network], "search.sizes": [64],
+        "search.finalists": [], "search.teacher": "null",
+        "branches.quantize": [], "branches.export": ["base"],
+    }  # fmt: skip
+    data = colour_dataset(tmp_path / "data", size=(160, 128))
+    work = init(tmp_path / "work", data, "--recipe=cross_validated", **settings)
+    assert "survey@base" in ran(work, "snakemake")
+    photos = sorted(data.glob("*/1.jpg"))
+    searched = paddleline.load(work / "results/recommended").predict(photos)
+
+    said = run("paddleline", "retrain", cwd=work).text
+    assert "train" in said
+    assert not any(stage in said for stage in ("probe@", "survey@", "choose@"))
+    again = paddleline.load(work / "results/recommended")
+    assert (again.info.architecture, again.info.preprocessing.size) == (network, 64)
+    for before, after in zip(searched, again.predict(photos), strict=True):
+        assert after["labels"][0] == pytest.approx(before["labels"][0], abs=0.01)
