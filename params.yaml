@@ -12,7 +12,6 @@ branches:
 
 prepare:
   task: classification  # a folder of paddleline/tasks. `init` recognises it.
-  builds_on: classification  # the task whose code that one extends, or itself. `init` sets it.
   source: data/fashion-mnist.tar.gz  # a folder or an archive
   labels: data/none  # a label file, or a folder of them; without, they are found in the source
   corrections: data/none  # your edited copy of mistakes.csv or suspects.csv, which overlays the labels

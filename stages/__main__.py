@@ -22,14 +22,14 @@ from typing import Any
 
 from paddleline.config.branches import NEEDED
 from paddleline.config.section import Section
+from paddleline.config.tasks import use_own_tasks
 from paddleline.console import headline
 from paddleline.errors import UserError, exit_on_user_error
 from paddleline.models.lineage import Step
 from paddleline.quiet import quiet_imports
 from paddleline.threads import available_cpus, limit_threads
-from paddleline.workspace import placement
+from paddleline.workspace import code_hash, placement
 from paddleline.workspace.code import require_current
-from paddleline.workspace.code_hash import code_hash
 from paddleline.workspace.documents import read_document
 from paddleline.workspace.integrity import RESULTS, require_intact
 from paddleline.workspace.interruptions import explained
@@ -42,10 +42,10 @@ from paddleline.workspace.stage_log import logged
 
 PARAMS_FILE = Path("params.yaml")
 _PARAM = re.compile(r"\$\{([\w.]+)\}")
-_CODE = ("paddleline", "stages")
 
 
 def main(name: str, *words: str) -> None:
+    use_own_tasks(Path.cwd())
     stage = read_document(Path("dvc.yaml"))["stages"][name]
     stage = stage.get("do", stage)
     address = os.environ.get("DVC_STAGE", name)
@@ -73,32 +73,38 @@ def _run(name: str, stage: dict[str, Any], words: tuple[str, ...]) -> None:
     share = int(os.environ.get(placement.THREADS, available_cpus()))
     limit_threads(min(stage["meta"]["cpus"], share, available_cpus()))
     placement.take_own_gpus()
-    with _unchanged(name, stage, words) as (arguments, inputs):
+    with _unchanged(name, stage, words) as (arguments, inputs, code):
         require_intact(path for path in inputs if path.is_relative_to(RESULTS))
         with quiet_imports():
             module = import_module(f"stages.{name}")
         arguments.pop("needed", None)
         if "step" in inspect.signature(module.run).parameters:
-            arguments["step"] = _step(name, arguments["params"], inputs)
+            arguments["step"] = _step(name, arguments["params"], code)
         module.run(**arguments)
 
 
 @contextmanager
 def _unchanged(
     name: str, stage: dict[str, Any], words: tuple[str, ...]
-) -> Iterator[tuple[dict[str, Any], set[Path]]]:
-    """Yield the stage's arguments and inputs, and fail if any of them changes meanwhile."""
+) -> Iterator[tuple[dict[str, Any], set[Path], str]]:
+    """Yield the stage's arguments, inputs and code hash, and fail if any changes meanwhile."""
     params = load_params(PARAMS_FILE)
     set_aside_leftovers(params)
     arguments = _bind(words, params)
     inputs = _inputs(stage["deps"], words, params)
     if name != "watch":
-        require_watched(path for path in inputs if not any(map(path.is_relative_to, _CODE)))
+        require_watched(inputs)
+    task = _look_up(params, "prepare.task")
+    code = code_hash.Code(task).hash_of(name)
+    if code_hash.HASHES / name in inputs and code_hash.outdated({name: code}):
+        raise UserError(f"The code of {name} has changed. Run `dvc repro code` first.")
     before = snapshot(inputs)
-    yield dict(arguments), inputs
+    yield dict(arguments), inputs, code
 
     # DVC hashes the inputs after the stage, and would file this result under the new ones.
     changed = [path for path, _ in before.items() ^ snapshot(inputs).items()]
+    if code_hash.Code(task).hash_of(name) != code:
+        changed.append("The code")
     if changed or _bind(words, load_params(PARAMS_FILE)) != arguments:
         culprit = min(changed, default=PARAMS_FILE)
         raise UserError(f"{culprit} changed while {name} ran, so its result is void. Run again.")
@@ -120,10 +126,9 @@ def _bind(words: tuple[str, ...], params: dict[str, Section]) -> dict[str, Any]:
     }
 
 
-def _step(name: str, params: Section, inputs: set[Path]) -> Step:
+def _step(name: str, params: Section, code: str) -> Step:
     """For a model's lineage. Paths are left out of the params: they differ between machines."""
     settings = json.dumps(params.model_dump(), default=lambda path: None)
-    code = code_hash(path for path in inputs if path.parts[0] in _CODE)
     return Step(stage=name, params=hashlib.sha256(settings.encode()).hexdigest(), code=code)
 
 

@@ -52,7 +52,7 @@ def test_a_task_is_imported_only_by_itself_and_those_that_build_on_it():
 
 
 def test_no_package_imports_its_modules_eagerly():
-    """dvc.yaml does not depend on the `__init__.py` of a folder above the ones that it names."""
+    """Or each stage that used one of them would depend on them all."""
     for init in [*ROOT.glob("paddleline/*/**/__init__.py"), ROOT / "stages/__init__.py"]:
         statements = map(ast.unparse, ast.parse(init.read_bytes()).body)
         assert not [s for s in statements if re.match(r"(from|import) (paddleline|stages|\.)", s)]

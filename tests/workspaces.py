@@ -10,6 +10,7 @@ import sys
 from contextlib import contextmanager
 
 import psutil
+from imports import ROOT
 from ruamel.yaml import YAML
 from samples import environment, run
 
@@ -48,6 +49,21 @@ def init(folder, data, *flags, **settings):
 
 def copy_of(workspace, folder):
     return shutil.copytree(workspace, folder / "copy", symlinks=True)
+
+
+def library_copy(folder):
+    """A checkout that stands in for another installation, when it is on PYTHONPATH."""
+    for name in ("paddleline", "stages", "workflow"):
+        shutil.copytree(ROOT / name, folder / name)
+    for name in ("Snakefile", "dvc.yaml", "params.yaml"):
+        shutil.copy(ROOT / name, folder)
+    return folder
+
+
+def edit(file):
+    """Change what a file does, and not its result."""
+    addition = "\nEDITED = True\n" if file.suffix == ".py" else "\n"
+    file.write_text(file.read_text() + addition)
 
 
 def set_params(workspace, **settings):

@@ -11,13 +11,15 @@ from dvc.exceptions import DvcException
 from dvc.repo import Repo
 
 from paddleline.errors import UserError
-from paddleline.workspace import links
+from paddleline.workspace import code_hash, links
 from paddleline.workspace.leftovers import keep_edited_table, set_aside_leftovers
 from paddleline.workspace.migration import require_migrated
 from paddleline.workspace.params import load_params
 from paddleline.workspace.torn import set_aside_torn_files
 from workflow.jobs import STAMPS, Job, stamp_of
 from workflow.resources import Needs
+
+ALWAYS_CHANGED = ["always changed"]  # the status of such a stage, if nothing else has changed
 
 
 def read_jobs(refresh: bool, before_status: Callable[[list[Job]], None]) -> list[Job]:
@@ -41,7 +43,9 @@ def _jobs(
     params: Mapping[str, Any], refresh: bool, before_status: Callable[[list[Job]], None]
 ) -> list[Job]:
     with Repo() as repo:
-        graph = repo.index.graph  # an edge runs from a stage to one that it depends on
+        graph = repo.index.graph.copy()  # an edge runs from a stage to one that it depends on
+        # That stage is done here, so that a dry run can say which others an edit affects.
+        graph.remove_nodes_from([own for own in graph if own.addressing == code_hash.STAGE])
         jobs = []
         for generation in networkx.topological_generations(graph.reverse()):
             peers = max(1, sum("gpus" in (stage.meta or {}) for stage in generation))
@@ -49,7 +53,10 @@ def _jobs(
                 jobs.append(_job(stage, graph, Needs.of(stage.meta or {}, params, peers)))
         if refresh:
             before_status(jobs)
+            code_hash.write_hashes(code_hash.stage_hashes())
             status = repo.status()
+            if status.get(code_hash.STAGE) != ALWAYS_CHANGED:
+                repo.commit(code_hash.STAGE, force=True)
             _set_stamps(graph, changed=set(status) - _idle_watch(jobs, status))
             for output in _modified_outputs(status):
                 keep_edited_table(output)
@@ -63,7 +70,7 @@ def _idle_watch(jobs: list[Job], status: Mapping[str, list[Any]]) -> set[str]:
         prepare = (path for job in jobs if job.stage == "prepare" for path in job.inputs)
         links.require_watched(map(Path, prepare))
         return set()
-    is_current = status.get(own.stage) == ["always changed"]
+    is_current = status.get(own.stage) == ALWAYS_CHANGED
     inputs = map(Path, own.inputs)
     return (
         {own.stage} if is_current and links.STATE.read_text() == links.state_of(inputs) else set()

@@ -12,11 +12,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from paddleline.config.tasks import use_own_tasks
 from paddleline.console import LOGS
 from paddleline.errors import UserError
 from paddleline.workspace.code import require_current
+from paddleline.workspace.code_hash import outdated, stage_hashes
 from paddleline.workspace.links import walk
 from paddleline.workspace.locks import claim
+from paddleline.workspace.pin import warn_if_not_pinned
 from workflow.jobs import Job
 from workflow.resources import Needs
 
@@ -37,7 +40,9 @@ class Plan:
             raise UserError(
                 "Another Snakemake is running in this workspace. Let it end, or stop it."
             )
+        use_own_tasks(Path.cwd())
         require_current(Path.cwd())
+        warn_if_not_pinned(Path.cwd())
         LOGS.mkdir(parents=True, exist_ok=True)
         self._sources: str | None = None  # their fingerprint, just before DVC looked at them
         self.jobs = _remembered_jobs()
@@ -68,6 +73,7 @@ def _remembered_jobs() -> list[Job]:
             all(job.is_finished for job in jobs)
             and stored["results"] == _fingerprint(_results(jobs))
             and stored["sources"] == _fingerprint(_sources(jobs))
+            and not outdated(stage_hashes())
         ):
             return jobs
     return []

@@ -102,9 +102,9 @@ def _class_names(given: str) -> list[str]:
 
 def sync(
     folder: Annotated[Path, Argument(help="The workspace.")] = Path(),
-    force: Annotated[bool, Option("--force", help="Overwrite your edits to its code.")] = False,
+    force: Annotated[bool, Option("--force", help="Overwrite your edits to its graph.")] = False,
 ) -> None:
-    """Refresh a workspace's graph and code from the installed Paddleline."""
+    """Refresh a workspace's graph and its pinned version, from the installed Paddleline."""
     from paddleline.workspace import code
 
     code.require_workspace(folder)

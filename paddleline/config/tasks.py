@@ -1,5 +1,6 @@
 """Finds a task's folder by its name. The core imports no task: it asks for a part here."""
 
+import os
 from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
@@ -11,6 +12,7 @@ from typing import Any
 from paddleline.errors import UserError
 
 DEFAULT_TASK = "classification"  # of data that no other task claims, and of params without one
+OWN_TASKS = "own_tasks"  # in a workspace, the copies of those that PADDLELINE_TASKS adds
 _PACKAGE = "paddleline.tasks"
 
 
@@ -18,9 +20,18 @@ def task_folders() -> dict[str, Path]:
     return _folders_in(import_module(_PACKAGE).__path__)
 
 
-def own_task_folders() -> dict[str, Path]:
-    """Those that PADDLELINE_TASKS adds."""
-    return _folders_in(import_module(_PACKAGE).__path__[1:])
+def own_task_folders(leaving_out: Path | None = None) -> dict[str, Path]:
+    """Those that PADDLELINE_TASKS adds, apart from any in the folder `leaving_out`."""
+    skipped = leaving_out and leaving_out.resolve()
+    parents = import_module(_PACKAGE).__path__[1:]
+    return _folders_in(parent for parent in parents if Path(parent).resolve() != skipped)
+
+
+def use_own_tasks(workspace: Path) -> None:
+    """Its copies come first, here and in child processes. Call it before any task is looked for."""
+    if (workspace / OWN_TASKS).is_dir():
+        folders = str(workspace / OWN_TASKS), os.environ.get("PADDLELINE_TASKS", "")
+        os.environ["PADDLELINE_TASKS"] = os.pathsep.join(folders)
 
 
 @cache

@@ -1,5 +1,6 @@
 """What every task reads of `prepare`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -30,7 +31,6 @@ class SplitParams(Section):
 
 class BasePrepareParams(Section):
     task: str = DEFAULT_TASK
-    builds_on: str = DEFAULT_TASK  # for dvc.yaml, which can only follow params
     source: InputPath = Path("data/fashion-mnist.tar.gz")
     labels: InputPath = NO_INPUT
     corrections: InputPath = NO_INPUT
@@ -39,6 +39,14 @@ class BasePrepareParams(Section):
     watched: InputPath = NO_INPUT
     max_unusable: Share = 0.05
     splits: SplitParams = SplitParams()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_retired_keys(cls, given: Any) -> Any:
+        """An earlier release stored which task this one builds on."""
+        if isinstance(given, Mapping):
+            return {key: value for key, value in given.items() if key != "builds_on"}
+        return given
 
     @field_validator("corrections")
     @classmethod

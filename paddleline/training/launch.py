@@ -107,7 +107,7 @@ def _launcher(job: Path, host: int) -> Iterator[subprocess.Popen[bytes]]:
 
 def _environment(spec: jobs.JobSpec) -> dict[str, str]:
     threads = str(max(1, thread_limit() // spec.processes))
-    library = str(Path(worker.__file__).parents[2])  # a workspace has its own copy
+    library = str(Path(worker.__file__).parents[2])  # the one that this process runs
     environment = os.environ | {
         "OMP_NUM_THREADS": threads,
         "MKL_NUM_THREADS": threads,

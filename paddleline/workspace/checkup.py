@@ -65,7 +65,7 @@ def _workspace() -> Iterator[Finding]:
 
     checks: list[tuple[str, Callable[[], object], str]] = [
         ("params", lambda: load_params(Path("params.yaml")), "valid"),
-        ("code", lambda: require_current(Path.cwd()), "that of the installed Paddleline"),
+        ("graph", lambda: require_current(Path.cwd()), "that of the installed Paddleline"),
         ("DVC", _require_readable_graph, "reads the graph"),
         ("results", lambda: require_intact([RESULTS]), "intact"),
     ]
@@ -91,13 +91,15 @@ def _freshness() -> Iterator[Finding]:
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
 
+    from paddleline.workspace.code_hash import outdated, stage_hashes
     from paddleline.workspace.leftovers import leftovers
     from paddleline.workspace.params import load_params
 
     with suppress(DvcException):  # a run is under way
         left = leftovers(load_params(Path("params.yaml")))
         with Repo() as repo:
-            changed = list(repo.status())
+            changed = [name for name, why in repo.status().items() if why != ["always changed"]]
+        changed += outdated(stage_hashes())
         again = "Run `snakemake --cores 8`."
         if left:
             paths = ", ".join(map(str, left))

@@ -1,25 +1,21 @@
-"""A workspace's own copy of the graph and the code.
-
-Stages depend on source files, so those must lie where DVC and git can see them. A copy outlives
-upgrades that move the installed files, and travels with a clone.
-"""
+"""A workspace's copy of the graph, and of any tasks of the user's own. The library is installed."""
 
 import hashlib
-import re
+import os
 import shutil
-import sys
-from collections.abc import Iterator
-from importlib.machinery import PathFinder
-from importlib.metadata import requires
 from pathlib import Path
 
+import paddleline
 from paddleline.config.stored import Stored
-from paddleline.config.tasks import own_task_folders
+from paddleline.config.tasks import OWN_TASKS, own_task_folders, task_folders
+from paddleline.console import warn
 from paddleline.errors import UserError
+from paddleline.outputs import OutputFolder
 from paddleline.sources.filenames import is_litter
+from paddleline.workspace.pin import write_pin
 
 RECORD_FILE = "paddleline.lock"
-REQUIREMENTS_FILE = "workflow/requirements.txt"
+SET_ASIDE = "library-edits"
 _GRAPH = ("Snakefile", "dvc.yaml", "stages", "workflow")
 
 
@@ -27,16 +23,9 @@ class _Record(Stored):
     files: dict[str, str]  # SHA-256 of each file as it was copied
 
 
-def installed_library(workspace: Path) -> Path:
-    """Not the copy in the workspace, which comes first on a stage's import path."""
-    elsewhere = [entry for entry in sys.path if Path(entry).resolve() != workspace.resolve()]
-    spec = PathFinder.find_spec("paddleline", elsewhere)
-    return Path(spec.origin).parent if spec and spec.origin else Path(__file__).parents[1]
-
-
-def template_of(library: Path) -> Path:
-    """The folder with the graph: a checkout's root, or the copy that a wheel carries."""
-    checkout = library.parent
+def template_folder() -> Path:
+    """The one with the graph: a checkout's root, or the copy that a wheel carries."""
+    checkout = Path(paddleline.__path__[0]).parent
     return checkout if (checkout / "dvc.yaml").exists() else checkout / "paddleline_template"
 
 
@@ -46,12 +35,13 @@ def require_workspace(folder: Path) -> None:
 
 
 def require_current(workspace: Path) -> None:
-    """Nothing can be out of date in a checkout, or where the copy is the only Paddleline."""
-    if installed_library(workspace).resolve().parent == workspace.resolve():
+    """A checkout has no record, as nothing in it is a copy."""
+    if not (workspace / RECORD_FILE).exists():
         return
-    if (workspace / RECORD_FILE).exists() and _recorded(workspace) != _hashes(_sources(workspace)):
+    sources = _sources(workspace)
+    if _with_a_source(_recorded(workspace), sources) != _hashes(sources):
         raise UserError(
-            "This workspace holds the code of another Paddleline than the installed one. "
+            "This workspace holds the graph of another Paddleline than the installed one. "
             "Run `paddleline sync`; only the stages whose code changed will rerun."
         )
 
@@ -60,8 +50,10 @@ def sync(workspace: Path, force: bool = False) -> list[str]:
     """Bring the copy up to date, and return the names of the files that this changed."""
     from paddleline.workspace.migration import migrate  # slow to import, with all the params
 
+    _remove_library(workspace)
     sources = _sources(workspace)
-    recorded = _recorded(workspace)
+    everything = _recorded(workspace)
+    recorded = _with_a_source(everything, sources)
     wanted = _hashes(sources)
     present = _hashes({name: workspace / name for name in wanted | recorded})
     changes = [name for name in wanted | recorded if present.get(name) != wanted.get(name)]
@@ -80,46 +72,47 @@ def sync(workspace: Path, force: bool = False) -> list[str]:
         if name in sources:
             (workspace / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(sources[name], workspace / name)
-    _remove_emptied_folders(workspace, [name for name in changes if name not in sources])
     profiles = workspace / "profiles"
     if not profiles.exists():
         profiles.symlink_to("workflow/profiles")  # Snakemake looks beside the Snakefile
-    _update_requirements(workspace / REQUIREMENTS_FILE)
+    write_pin(workspace)
     params = workspace / "params.yaml"
-    template = template_of(installed_library(workspace))
-    if params.exists() and migrate(params, template / "params.yaml"):
+    if params.exists() and migrate(params, template_folder() / "params.yaml"):
         changes.append(params.name)
-    _Record(files=wanted).write(workspace / RECORD_FILE)
+    left_alone = {name: everything[name] for name in everything.keys() - recorded.keys()}
+    _Record(files=dict(sorted((wanted | left_alone).items()))).write(workspace / RECORD_FILE)
     return changes
 
 
-def _remove_emptied_folders(workspace: Path, removed: list[str]) -> None:
-    folders = {workspace / parent for name in removed for parent in Path(name).parents[:-1]}
-    for folder in sorted(folders, reverse=True):  # the innermost first
-        if folder.is_dir() and {entry.name for entry in folder.iterdir()} <= {"__pycache__"}:
-            shutil.rmtree(folder)
+def _remove_library(workspace: Path) -> None:
+    """An earlier release's workspace holds a copy of it, with the user's own tasks inside."""
+    recorded = _recorded(workspace)
+    copied = {name: recorded.pop(name) for name in list(recorded) if name.startswith("paddleline/")}
+    if not copied:
+        return
+    library = workspace / "paddleline"
+    if library.is_dir() and not library.is_symlink():
+        built_in = task_folders().keys() - own_task_folders().keys()
+        for task in {file.parent.name for file in library.glob("tasks/*/__init__.py")} - built_in:
+            old, new = f"paddleline/tasks/{task}/", f"{OWN_TASKS}/{task}/"
+            (workspace / OWN_TASKS).mkdir(exist_ok=True)
+            (workspace / old).rename(workspace / new)
+            recorded |= {n.replace(old, new, 1): copied[n] for n in copied if n.startswith(old)}
+        _delete_unedited(workspace, copied)
+    if os.path.lexists(library):
+        aside = library.rename(workspace / OutputFolder(workspace).free_name(SET_ASIDE))
+        warn(f"Stages now run the installed Paddleline. Your edits to its copy are in {aside}.")
+    _Record(files=recorded).write(workspace / RECORD_FILE)
 
 
-def _update_requirements(file: Path) -> None:
-    """The user's own lines stay, such as those for the code of their model."""
-    present = file.read_text("utf-8").splitlines() if file.exists() else []
-    ours = list(_requirements())
-    if not set(ours) <= set(present):
-        packages = set(map(_package, ours))
-        theirs = [line for line in present if _package(line) not in packages]
-        file.write_text("".join(f"{line}\n" for line in (*ours, *theirs)), "utf-8")
-
-
-def _package(requirement: str) -> str:
-    return re.split(r"[^\w.-]", requirement)[0].lower()
-
-
-def _requirements() -> Iterator[str]:
-    """All that the copy needs, so that a clone runs where Paddleline is not installed."""
-    for line in requires("paddleline") or ():
-        requirement, _, marker = line.partition("; extra == ")
-        if marker.strip("'\"") in ("", "pipeline", "cpu", "text", "video"):
-            yield requirement
+def _delete_unedited(workspace: Path, copied: dict[str, str]) -> None:
+    for folder, _, names in os.walk(workspace / "paddleline", topdown=False):
+        files = {Path(folder, n).relative_to(workspace).as_posix(): Path(folder, n) for n in names}
+        for name, digest in _hashes(files).items():
+            if digest == copied.get(name) or Path(folder).name == "__pycache__":
+                files[name].unlink()
+        if not os.listdir(folder):
+            os.rmdir(folder)
 
 
 def _recorded(workspace: Path) -> dict[str, str]:
@@ -127,10 +120,20 @@ def _recorded(workspace: Path) -> dict[str, str]:
     return _Record.read(record).files if record.exists() else {}
 
 
+def _with_a_source(recorded: dict[str, str], sources: dict[str, Path]) -> dict[str, str]:
+    """Where PADDLELINE_TASKS does not name a task, as in a clone, its copy is all that there is."""
+    folders = {Path(name).parts[:2] for name in sources}
+    return {
+        name: digest
+        for name, digest in recorded.items()
+        if not name.startswith(f"{OWN_TASKS}/") or Path(name).parts[:2] in folders
+    }
+
+
 def _sources(workspace: Path) -> dict[str, Path]:
-    library = installed_library(workspace)
-    tops = {"paddleline": library} | {name: template_of(library) / name for name in _GRAPH}
-    tops |= {f"paddleline/tasks/{name}": folder for name, folder in own_task_folders().items()}
+    tasks = own_task_folders(leaving_out=workspace / OWN_TASKS)
+    graph = {name: template_folder() / name for name in _GRAPH}
+    tops = graph | {f"{OWN_TASKS}/{name}": folder for name, folder in tasks.items()}
     sources = {}
     for top_name, top in tops.items():
         for file in sorted([top, *top.rglob("*")]):

@@ -1,31 +1,150 @@
-"""The hash of a stage's code, for a model's lineage."""
+"""A hash of the code that each stage runs for the workspace's task.
 
-import ast
+DVC cannot depend on an installed package, so each stage depends on a small file with its hash.
+"""
+
 import hashlib
-from collections.abc import Iterable
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
+import paddleline
+from paddleline.config.tasks import DEFAULT_TASK, task_folders
+from paddleline.errors import UserError
 from paddleline.sources.filenames import is_litter
+from paddleline.workspace import imports
+from paddleline.workspace.documents import read_document
+from paddleline.workspace.imports import Outline
 
-_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
-
-
-def code_hash(paths: Iterable[Path]) -> str:
-    """Of what the Python files under `paths` do: comments, docstrings and layout are left out.
-
-    So a reworded comment gives the very same model, and nothing after it need run again.
-    """
-    files = {file for path in paths for file in (path, *path.rglob("*.py"))}
-    digest = hashlib.sha256()
-    for file in sorted(files):
-        if file.suffix == ".py" and not any(map(is_litter, file.parts)):
-            digest.update(_without_words(file.read_bytes()).encode())
-    return digest.hexdigest()
+STAGE = "code"
+HASHES = Path("results/code")
+_MEMO = Path(".paddleline/code.json")
+_TASKS = "paddleline.tasks"
+# They decide how a stage speaks and how many threads it has, not what it computes.
+_UNHASHED = {
+    "paddleline",
+    *(f"paddleline.{n}" for n in ("console", "errors", "extras", "quiet", "terminal", "threads")),
+}
 
 
-def _without_words(source: bytes) -> str:
-    tree = ast.parse(source)
-    for node in ast.walk(tree):
-        if isinstance(node, _DOCUMENTED) and ast.get_docstring(node) is not None:
-            del node.body[0]
-    return ast.unparse(tree)
+def stage_hashes() -> dict[str, str]:
+    """By the name of each module in stages/."""
+    code = Code(str(read_document(Path("params.yaml"))["prepare"].get("task", DEFAULT_TASK)))
+    names = [file.stem for file in sorted(Path("stages").glob("[!_.]*.py")) if file.stem != STAGE]
+    hashes = {name: code.hash_of(name) for name in names}
+    code.remember()
+    return hashes
+
+
+def outdated(hashes: dict[str, str]) -> list[str]:
+    """The stages whose files have another hash."""
+    files = {name: HASHES / name for name in hashes}
+    return [n for n, file in files.items() if not file.exists() or file.read_text() != hashes[n]]
+
+
+def write_hashes(hashes: dict[str, str]) -> None:
+    HASHES.mkdir(parents=True, exist_ok=True)
+    for name in outdated(hashes):
+        (HASHES / name).unlink(missing_ok=True)  # it may be a link into DVC's cache
+        (HASHES / name).write_text(hashes[name])
+
+
+class Code:
+    """Follows a stage's imports. Parsing is slow, so a file's outline is kept until it changes."""
+
+    def __init__(self, task: str) -> None:
+        self._task = task
+        self._roots = {f"{_TASKS}.{name}": folder for name, folder in task_folders().items()}
+        self._roots |= {"paddleline": Path(paddleline.__path__[0]), "stages": Path("stages")}
+        self._located: dict[str, Path | None] = {}
+        self._outlines: dict[str, Outline] = {}
+        self._memo: dict[str, list[list[str]]] = {}
+        with suppress(OSError, ValueError, KeyError):
+            self._memo = json.loads(_MEMO.read_bytes())[_identity(Path(imports.__file__))]
+
+    def hash_of(self, stage: str) -> str:
+        digest = hashlib.sha256()
+        for name, file in sorted(self.files_of(stage).items()):
+            if file.suffix == ".py":
+                digest.update(f"{name} {self._outline(name, file).digest}".encode())
+            else:
+                digest.update(name.encode() + file.read_bytes())
+        return digest.hexdigest()
+
+    def files_of(self, stage: str) -> dict[str, Path]:
+        """Modules by their names, and other files by names that are the same on any machine."""
+        found: dict[str, Path] = {}
+        pending = [f"stages.{stage}"]
+        while pending:
+            name = pending.pop()
+            file = self._locate(name)
+            if not file or name in found or name in _UNHASHED:
+                continue
+            found[name] = file
+            own = self._outline(name, file)
+            pending += [*own.imports, name.rpartition(".")[0]]
+            pending += [f"{_TASKS}.{self._task}.{module}" for module in own.task_modules]
+            for part in own.parts:
+                modules, others = self._part(part)
+                pending += modules
+                found |= others
+            for sibling in own.siblings:
+                files = _files_under(file.with_name(sibling))
+                found |= {f"{name}/{each.relative_to(file.parent)}": each for each in files}
+        return found
+
+    def remember(self) -> None:
+        if self._outlines.keys() - self._memo.keys():
+            _MEMO.parent.mkdir(exist_ok=True)
+            draft = _MEMO.with_suffix(f".{os.getpid()}")
+            draft.write_text(json.dumps({_identity(Path(imports.__file__)): self._outlines}))
+            draft.replace(_MEMO)
+
+    def _part(self, part: str) -> tuple[list[str], dict[str, Path]]:
+        """Its modules and its other files. All count, as a user's task may load any by name."""
+        package = f"{_TASKS}.{self._task}"
+        root = self._roots.get(package)
+        modules, others = [], {}
+        for file in _files_under(root / part) if root else ():
+            inner = file.relative_to(root or "")
+            if file.suffix == ".py":
+                modules.append(".".join([package, *inner.with_suffix("").parts]))
+            else:
+                others[f"{package}/{inner}"] = file
+        return [name.removesuffix(".__init__") for name in modules], others
+
+    def _locate(self, name: str) -> Path | None:
+        if name not in self._located:
+            root = next((own for own in self._roots if f"{name}.".startswith(f"{own}.")), None)
+            files = []
+            if root:
+                stem = self._roots[root].joinpath(*name.removeprefix(root).split("."))
+                files = [stem / "__init__.py", stem.with_name(f"{stem.name}.py")]
+            self._located[name] = next(filter(Path.is_file, files), None)
+        return self._located[name]
+
+    def _outline(self, name: str, file: Path) -> Outline:
+        key = _identity(file)
+        if key in self._memo:
+            self._outlines[key] = Outline._make(self._memo[key])
+        elif key not in self._outlines:
+            package = name if file.stem == "__init__" else name.rpartition(".")[0]
+            try:
+                self._outlines[key] = imports.outline(file.read_bytes(), package)
+            except SyntaxError as error:
+                raise UserError(f"{file}:{error.lineno}: {error.msg}") from None
+        return self._outlines[key]
+
+
+def _identity(file: Path) -> str:
+    """An installer may keep a file's time of modification, but not that of its last change."""
+    status = file.stat()
+    return f"{file} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _files_under(top: Path) -> Iterator[Path]:
+    for file in (top, *top.rglob("*")):
+        if file.is_file() and not any(map(is_litter, file.relative_to(top).parts)):
+            yield file

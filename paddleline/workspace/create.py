@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from paddleline.config.branches import BASE
 from paddleline.config.section import NO_INPUT, given
-from paddleline.config.tasks import DEFAULT_TASK, base_of, task_folders
+from paddleline.config.tasks import DEFAULT_TASK, task_folders
 from paddleline.console import console, warn
 from paddleline.errors import UserError
 from paddleline.labels.params import BasePrepareParams
@@ -18,7 +18,7 @@ from paddleline.labels.part import labels_part, recognised_task
 from paddleline.models.own_code import module_file
 from paddleline.search.schedule import PRUNING_COST
 from paddleline.sources.source import Folder, source_and_labels
-from paddleline.workspace.code import installed_library, sync, template_of
+from paddleline.workspace.code import sync, template_folder
 from paddleline.workspace.documents import read_document, write_document
 from paddleline.workspace.links import WATCHING, has_linked_folders
 from paddleline.workspace.migration import ADDED_KEYS
@@ -117,11 +117,11 @@ def update_workspace(
 
 def default_params_with(settings: dict[str, Any], name: str = "params.yaml") -> Any:
     """The commented default document, with any sections that the task has its own form of."""
-    params = read_document(template_of(installed_library(Path.cwd())) / "params.yaml")
+    params = read_document(template_folder() / "params.yaml")
     task_folder = task_folders().get(str(_task_of(settings)))
     if task_folder and (task_folder / "params.yaml").exists():
         params.update(read_document(task_folder / "params.yaml"))
-        params["prepare"]["builds_on"] = base_of(task_folder.name)
+        params["prepare"].pop("builds_on", None)  # which an earlier release asked of a task
         for (section, key), value in ADDED_KEYS.items():  # which dvc.yaml reads for any task
             params[section].setdefault(key, value)
     apply_settings(params, settings)
@@ -246,7 +246,7 @@ def _prepare_params(folder: Path, settings: dict[str, Any]) -> BasePrepareParams
 
 
 def _lay_out(folder: Path, with_sample: bool) -> None:
-    template = template_of(installed_library(folder))
+    template = template_folder()
     sample = [f"data/{file.name}" for file in (template / "data").iterdir() if with_sample]
     for name, origin in (_COPIED | dict(zip(sample, sample, strict=True))).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

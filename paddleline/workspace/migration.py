@@ -22,7 +22,6 @@ ADDED_KEYS: dict[tuple[str, str], Any] = {
     ("prepare", "watched"): NO_INPUT.as_posix(),
     ("prepare", "watch"): [],
     ("prepare", "corrections"): NO_INPUT.as_posix(),
-    ("prepare", "builds_on"): DEFAULT_TASK,
     ("prepare", "task"): DEFAULT_TASK,
 }
 

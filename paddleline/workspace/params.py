@@ -10,7 +10,7 @@ from paddleline.compress.prune.params import ProfileParams, PruneParams
 from paddleline.compress.quantize.params import QuantizeParams
 from paddleline.config.branches import BranchParams
 from paddleline.config.section import Section
-from paddleline.config.tasks import DEFAULT_TASK, base_of, task_folders, task_module
+from paddleline.config.tasks import DEFAULT_TASK, task_folders, task_module
 from paddleline.data.params import BasePreprocessing
 from paddleline.deploy.params import ExportParams
 from paddleline.errors import UserError
@@ -152,13 +152,9 @@ def _task_in(document: Mapping[str, Any], filename: str) -> str:
     """It decides what the other settings are, so it is checked alone."""
     task = document["prepare"]["task"] if _has(document, ("prepare", "task")) else DEFAULT_TASK
     known = list(task_folders())
-    if task not in known:  # DVC makes a folder's name of it, so it must be exact
+    if task not in known:
         cause = f"is {task!r}, but must be one of {', '.join(known)}"
         raise UserError(Fault(("prepare", "task"), cause).message(document, filename))
-    base = document["prepare"]["builds_on"] if _has(document, ("prepare", "builds_on")) else task
-    if base not in known or base_of(task) not in (task, base):  # or edits there would go unnoticed
-        fault = Fault(("prepare", "builds_on"), f"must be {base_of(task)}")
-        raise UserError(fault.message(document, filename))
     return str(task)
 
 

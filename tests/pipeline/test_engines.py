@@ -9,13 +9,16 @@ from safetensors.numpy import load_file
 from samples import colour_dataset, run, write
 from terminals import in_a_terminal
 from workspaces import (
+    ENGINES,
     IDENTITY,
     VARIANTS,
     commit,
     contents,
     copy_of,
+    edit,
     git,
     init,
+    library_copy,
     planned,
     ran,
     set_params,
@@ -124,9 +127,9 @@ def test_comments_touches_and_litter_rerun_nothing_under_either_engine(finished)
     write(finished / "params.yaml", "# a note\n" + (finished / "params.yaml").read_text())
     for name in ("photos/red/0.jpg", "stages/train.py", "dvc.yaml"):
         (finished / name).touch()
-    for folder in ("photos/red", "paddleline/kernels", "results/export", "results/export/base"):
+    for folder in ("photos/red", "results/code", "results/export", "results/export/base"):
         write(finished / folder / ".DS_Store", "litter")
-    assert "up to date" in run("dvc", "repro", cwd=finished).text
+    assert re.findall("Running stage '(.*)'", run("dvc", "repro", cwd=finished).text) == ["code"]
     assert "Nothing to be done" in run("snakemake", "--cores", "8", cwd=finished).text
 
 
@@ -155,35 +158,45 @@ def test_a_new_budget_reruns_the_pruned_branch_and_the_old_one_comes_from_the_ca
     assert contents(finished / "results") == before
 
 
-TRAINING = {"train", "profile", "prune", "quantize", "export", "review", "report"}
-STALE_AFTER_EDITING = {
-    "report/page.py": {"report"},
-    "tasks/classification/report/galleries.py": {"report"},
-    "server/app.py": set(),
-    "tasks/sequences/model/part.py": set(),
-    "tasks/classification/labels/layouts/choose.py": {"prepare"},
-    "tasks/classification/review/part.py": {"review"},
-    "compress/quantize/int8.py": {"profile", "quantize"},
-    "tasks/classification/model/objective.py": TRAINING,
-    "vision/images/decode.py": TRAINING | {"prepare", "preprocess", "evaluate", "benchmark"},
-}
+@pytest.fixture
+def library(tmp_path, monkeypatch):
+    """The installed one, from here on."""
+    monkeypatch.setenv("PYTHONPATH", str(library_copy(tmp_path / "installed")))
+    return tmp_path / "installed/paddleline"
 
 
-def edit(workspace, module):
-    file = workspace / "paddleline" / module
-    write(file, (file.read_text() if file.exists() else "") + "# edited\n")
+def kinds(stages):
+    return {stage.partition("@")[0] for stage in stages}
 
 
-@pytest.mark.parametrize("module", STALE_AFTER_EDITING)
-def test_an_edit_makes_stale_exactly_the_stages_that_run_it(finished, module):
-    edit(finished, module)
-    stale = json.loads(run("dvc", "status", "--json", cwd=finished).stdout)
-    assert {stage.partition("@")[0] for stage in stale} == STALE_AFTER_EDITING[module]
+def test_snakemake_plans_just_what_an_edit_of_the_installed_library_affects(finished, library):
+    assert planned(finished) == set()
+    edit(library / "tasks/detection/model/losses.py")
+    assert planned(finished) == set()
+    edit(library / "report/page.py")
+    assert planned(finished) == {"report"}
+    edit(library / "tasks/classification/model/objective.py")
+    from_train = set("train profile prune quantize export evaluate benchmark review report".split())
+    assert kinds(planned(finished)) == from_train
+    edit(library / "vision/images/decode.py")
+    assert kinds(planned(finished)) == from_train | {"prepare", "preprocess"}
 
 
-def test_a_reworded_comment_gives_the_same_model_so_nothing_after_it_reruns(finished):
-    write(finished / "stages/train.py", (finished / "stages/train.py").read_text() + "# edited\n")
-    assert ran(finished, "dvc") == {"train"}
+@pytest.mark.parametrize("engine", ENGINES)
+def test_an_upgrade_reruns_just_the_stages_whose_code_changed(finished, library, engine):
+    for name in ("report/page.py", "tasks/classification/labels/part.py", "vision/clips/files.py"):
+        edit(library / name)
+    loss = library / "tasks/classification/model/objective.py"
+    write(loss, loss.read_text() + "# A comment changes nothing.\n")
+    assert ran(finished, engine) == {"prepare", "report"}
+
+
+def test_a_stage_that_is_run_alone_does_not_file_new_code_under_the_old_hash(finished, library):
+    edit(library / "report/page.py")
+    alone = "dvc", "repro", "--force", "--single-item", "report"
+    assert "`dvc repro code`" in run(*alone, cwd=finished, status=None).text
+    run("dvc", "repro", "code", cwd=finished)
+    run(*alone, cwd=finished)
 
 
 def test_branches_can_be_removed_and_added(finished):

@@ -58,7 +58,7 @@ def test_a_wheel_runs_the_main_job_without_git(tmp_path):
     there = installed(tmp_path / "env", f"{wheel}[pipeline,cpu]")
     workspace = main_job(there, tmp_path, "snakemake", "--no-git")
     assert not (workspace / ".git").exists()
-    assert "up to date" in there("dvc", "repro", cwd=workspace).text
+    assert "Stage 'report' didn't change" in there("dvc", "repro", cwd=workspace).text
 
 
 def test_a_deployment_times_a_bundle_and_names_the_extra_for_the_rest(bundle, tmp_path):
@@ -79,7 +79,7 @@ def test_a_deployment_times_a_bundle_and_names_the_extra_for_the_rest(bundle, tm
         assert re.fullmatch(r'error: .* Install "paddleline\[pipeline(,cpu)?\]"\.\n', said), said
 
 
-def test_a_git_url_runs_the_main_job_and_so_does_a_clone_without_paddleline(tmp_path):
+def test_a_git_url_runs_the_main_job_and_so_does_a_clone_from_its_pin(tmp_path):
     there = installed(tmp_path / "env", f"paddleline[pipeline,cpu] @ git+{ROOT.as_uri()}")
     commit(workspace := main_job(there, tmp_path, "dvc"))
     git(tmp_path, "clone", workspace, clone := tmp_path / "clone")

@@ -7,6 +7,7 @@ from samples import colour_dataset, encoded, picture, run, write
 from workspaces import (
     contents,
     copy_of,
+    edit,
     in_the_first_epochs,
     init,
     kill_group,
@@ -85,9 +86,7 @@ def test_a_killed_stage_is_not_taken_as_finished(trained, killed, next_):
     assert ran(trained, killed, "train") == set()
 
 
-@pytest.mark.parametrize(
-    "culprit", ["params.yaml", "start.safetensors", "paddleline/tasks/classification/model"]
-)
+@pytest.mark.parametrize("culprit", ["params.yaml", "start.safetensors", "The code"])
 def test_a_stage_whose_inputs_change_under_it_is_void(trained, culprit):
     set_params(trained, **{"train.epochs": 12})
     with in_the_first_epochs(trained, "dvc") as process:
@@ -96,8 +95,7 @@ def test_a_stage_whose_inputs_change_under_it_is_void(trained, culprit):
         elif culprit == "start.safetensors":
             write_weights(trained / culprit, 1)
         else:
-            code = trained / culprit / "objective.py"
-            write(code, code.read_text() + "# edited\n")
+            edit(trained / "stages/train.py")
     assert process.returncode
     assert f"{culprit} changed while train ran" in process.text
     assert ran(trained, "dvc", "train") == {"train"}

@@ -62,7 +62,7 @@ def test_stages_get_gpus_and_nodes_and_run_side_by_side(cluster, tmp_path, monke
     ]
     print(f"{len(jobs)} jobs; on different nodes at once: {overlaps}")
     assert overlaps
-    assert "up to date" in run("dvc", "repro", cwd=workspace).text
+    assert ran(workspace, "dvc") == set()
 
 
 def test_a_cancelled_or_preempted_job_resumes_to_the_weights_of_an_undisturbed_run(

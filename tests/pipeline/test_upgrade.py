@@ -62,7 +62,8 @@ def test_a_workspace_of_the_first_release_comes_forward(tmp_path):
     run("paddleline", "sync", cwd=workspace)
     assert "task: classification" in (workspace / "params.yaml").read_text()
     set_params(workspace, **later)
-    assert not (workspace / "paddleline/models/families").exists()
+    assert not (workspace / "paddleline").exists()
+    assert not (workspace / "library-edits").exists()
     assert "resuming after epoch 2" in verbosely(workspace, "snakemake")
     after = summary(workspace)["variants"]["base"]
     assert (after["top1"], after["macs"]) == (before["top1"], before["macs"])

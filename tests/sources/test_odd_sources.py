@@ -260,7 +260,6 @@ def test_every_reading_param_has_a_flag():
     keys = {key for task in task_folders() for key in sections_of(task)["prepare"].model_fields}
     others = {
         "added",
-        "builds_on",
         "source",
         "labels",
         "max_unusable",

@@ -22,7 +22,7 @@ def test_the_task_is_added_in_the_files_own_style(tmp_path, text):
     params.write_bytes(text.encode())
     before = dict(read_document(params)["prepare"])
     assert migrate(params, ROOT / "params.yaml")
-    added = {"task": "classification", "builds_on": "classification", "corrections": "data/none"}
+    added = {"task": "classification", "corrections": "data/none"}
     added |= {"watch": [], "watched": "data/none", "added": "data/none"}
     assert read_document(params)["prepare"] == before | added
     assert read_document(params)["search"]["variants"] == []

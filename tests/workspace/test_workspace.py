@@ -1,14 +1,16 @@
+import hashlib
 import json
 import shutil
 from functools import partial, reduce
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from operator import getitem
+from pathlib import Path
 from threading import Thread
 
 import pytest
 from imports import ROOT
 from samples import colour_dataset, run, write
-from workspaces import TWO_VARIANTS, contents, init, ran, set_params
+from workspaces import TWO_VARIANTS, contents, init, library_copy, ran, set_params
 
 from paddleline.errors import UserError
 from paddleline.tasks.classification.advice import suggest_recipe
@@ -173,7 +175,7 @@ def test_sync_brings_the_first_releases_params_forward_and_keeps_their_text(tmp_
     assert "`paddleline sync` adds it" in run("snakemake", "-n", cwd=workspace, status=None).text
     run("paddleline", "sync", workspace)
     migrated = (workspace / "params.yaml").read_text()
-    added = "  task: classification\n  builds_on: classification\n  corrections: data/none\n"
+    added = "  task: classification\n  corrections: data/none\n"
     added += "  watch: []\n  watched: data/none\n  added: data/none\n"
     for lines in (added, "  latency_of: file\n", "  out_of_scope: data/none\n  runtime: auto\n"):
         migrated = migrated.replace(lines, "")
@@ -208,14 +210,12 @@ def test_init_overwrites_nothing(tmp_path):
     assert (tmp_path / "params.yaml").read_text() == "mine"
 
 
-def test_after_an_upgrade_a_workspace_asks_for_sync_and_keeps_the_users_edits(tmp_path):
+def test_after_an_upgrade_of_the_graph_a_workspace_asks_for_sync_and_keeps_the_users_edits(
+    tmp_path,
+):
     workspace = init(tmp_path / "work", colour_dataset(tmp_path / "data"))
     ran(workspace, "dvc", "prepare")
-    newer = tmp_path / "newer"
-    for name in ("paddleline", "stages", "workflow"):
-        shutil.copytree(ROOT / name, newer / name)
-    for name in ("Snakefile", "dvc.yaml"):
-        shutil.copy(ROOT / name, newer)
+    newer = library_copy(tmp_path / "newer")
     for folder, name in ((newer, "stages/report.py"), (workspace, "stages/train.py")):
         write(folder / name, (folder / name).read_text() + "# changed\n")
     upgraded = partial(run, cwd=workspace, PYTHONPATH=str(newer))
@@ -231,3 +231,22 @@ def test_after_an_upgrade_a_workspace_asks_for_sync_and_keeps_the_users_edits(tm
     assert "stages/train.py would be overwritten" in upgraded("paddleline", "sync", status=1).text
     upgraded("paddleline", "sync", "--force")
     assert (workspace / "stages/train.py").read_text() == "# rewritten\n"
+
+
+def test_sync_removes_an_earlier_releases_library_but_no_edit_and_no_task_of_the_users(tmp_path):
+    create_workspace(tmp_path, None, {}, git=False)
+    assert len(list(tmp_path.rglob("*.py"))) <= 40
+    record = json.loads((tmp_path / "paddleline.lock").read_text())
+    for name in ("errors.py", "models/cost.py", "tasks/text/__init__.py", "tasks/mine/__init__.py"):
+        write(tmp_path / "paddleline" / name, "# as copied")
+        record["files"][f"paddleline/{name}"] = hashlib.sha256(b"# as copied").hexdigest()
+    write(tmp_path / "paddleline.lock", json.dumps(record))
+    edits = {"models/cost.py": b"# mine", "models/new.py": b"# mine too", ".notes": b"hidden"}
+    for name, text in (edits | {"models/__pycache__/cost.pyc": b"compiled"}).items():
+        write(tmp_path / "paddleline" / name, text)
+
+    assert "library-edits" in run("paddleline", "sync", tmp_path).text
+    assert "Files refreshed: 0" in run("paddleline", "sync", tmp_path, "--force").text
+    assert not (tmp_path / "paddleline").exists()
+    assert contents(tmp_path / "library-edits") == {Path(n): text for n, text in edits.items()}
+    assert contents(tmp_path / "own_tasks") == {Path("mine/__init__.py"): b"# as copied"}

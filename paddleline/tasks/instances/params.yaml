@@ -1,7 +1,6 @@
 # These replace the default file's sections.
 prepare:
   task: instances
-  builds_on: detection  # the task whose code that one extends, or itself
   source: data/none  # a folder or an archive
   labels: data/none  # a file of outlines, or a folder of them or of masks; without, they are found in the source
   corrections: data/none  # your edited copy of mistakes.csv or suspects.csv, which overlays the labels

@@ -1,7 +1,6 @@
 # These replace the default file's sections.
 prepare:
   task: tagging
-  builds_on: text  # the task whose code that one extends, or itself
   source: data/none  # a file, a folder or an archive
   labels: data/none  # read in place of the source, if given
   corrections: data/none  # your edited copy of mistakes.csv or suspects.csv, which overlays the labels
