@@ -1,6 +1,7 @@
 """The `paddleline` command. Each subcommand imports its work when called, to start quickly."""
 
 import sys
+from collections.abc import Iterable
 from io import TextIOWrapper
 from typing import Annotated
 
@@ -49,7 +50,7 @@ _COMMANDS = (
 for command in _COMMANDS:
     app.command(cls=PlainCommand)(command)
 for task in task_folders():
-    for command in load_part(task, "commands") if has_module(task, "commands") else ():
+    for command in load_part(task, "commands", Iterable) if has_module(task, "commands") else ():
         app.command(cls=PlainCommand)(command)
 
 

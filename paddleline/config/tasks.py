@@ -7,13 +7,15 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TypeVar
 
 from paddleline.errors import UserError
 
 DEFAULT_TASK = "classification"  # of data that no other task claims, and of params without one
 OWN_TASKS = "own_tasks"  # in a workspace, the copies of those that PADDLELINE_TASKS adds
 _PACKAGE = "paddleline.tasks"
+
+Part = TypeVar("Part")
 
 
 def task_folders() -> dict[str, Path]:
@@ -62,10 +64,13 @@ def has_module(kind: str, name: str) -> bool:
     return find_spec(f"{_PACKAGE}.{folder_of(kind)}.{name}") is not None
 
 
-def load_part(kind: str, part: str) -> Any:
+def load_part(kind: str, part: str, base: type[Part]) -> Part:
     """The `PART` of the task's `<part>/part.py`. Where its kinds differ, that is a dict by kind."""
-    found = task_module(kind, f"{part}.part").PART
-    return found[kind] if isinstance(found, dict) else found
+    module = task_module(kind, f"{part}.part")
+    found = module.PART[kind] if isinstance(module.PART, dict) else module.PART
+    if not isinstance(found, base):
+        raise UserError(f"{module.__file__}: PART must be an instance of {base.__name__}.")
+    return found
 
 
 def _folders_in(parents: Iterable[str]) -> dict[str, Path]:

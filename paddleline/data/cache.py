@@ -167,8 +167,7 @@ class DataPart(ABC):
 
 
 def data_part(task: str) -> DataPart:
-    part: DataPart = load_part(task, "data")
-    return part
+    return load_part(task, "data", DataPart)
 
 
 @dataclass(frozen=True)

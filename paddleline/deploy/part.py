@@ -194,5 +194,4 @@ class InferencePart(ABC):
 
 
 def inference_part(task: str) -> InferencePart:
-    part: InferencePart = load_part(task, "inference")
-    return part
+    return load_part(task, "inference", InferencePart)

@@ -91,8 +91,7 @@ class LabelsPart(ABC):
 
 
 def labels_part(task: str) -> LabelsPart:
-    part: LabelsPart = load_part(task, "labels")
-    return part
+    return load_part(task, "labels", LabelsPart)
 
 
 def recognised_task(

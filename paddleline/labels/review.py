@@ -32,5 +32,4 @@ class ReviewPart:
 
 
 def review_part(task: str) -> ReviewPart:
-    part: ReviewPart = load_part(task, "review")
-    return part
+    return load_part(task, "review", ReviewPart)

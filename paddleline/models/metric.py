@@ -83,8 +83,7 @@ class MeanMetric(Metric):
 
 
 def metric_of(task: str) -> Metric:
-    metric: Metric = load_part(task, "metric")
-    return metric
+    return load_part(task, "metric", Metric)
 
 
 def split_records(

@@ -1,6 +1,7 @@
 """A model on disk: safetensors beside a JSON description."""
 
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 from safetensors.numpy import load_file, save
 
@@ -12,6 +13,13 @@ from paddleline.models.model import Model
 from paddleline.models.own_code import OwnCode
 
 _CODE_FOLDER = "code"
+
+
+@runtime_checkable
+class _ModelPart(Protocol):
+    """As much of training's `ModelPart` as this lower layer needs."""
+
+    model_class: type[Model]
 
 
 def save_model(model: Model, folder: Path) -> None:
@@ -28,7 +36,7 @@ def load_model(folder: Path) -> Model:
         raise UserError(f"{folder} holds an ONNX model, which cannot be trained or pruned.")
     code = (folder / _CODE_FOLDER).resolve()
     info = read_info(folder)
-    model_class: type[Model] = load_part(info.task, "model").model_class
+    model_class = load_part(info.task, "model", _ModelPart).model_class
     model = model_class(info, code=OwnCode(code, code) if code.exists() else None)
     model.set_weights(load_file(folder / WEIGHTS_FILE))
     return model

@@ -62,5 +62,4 @@ def changes_by_class(
 
 
 def report_part(task: str) -> ReportPart:
-    part: ReportPart = load_part(task, "report")
-    return part
+    return load_part(task, "report", ReportPart)

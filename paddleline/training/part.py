@@ -56,5 +56,4 @@ class ModelPart(ABC):
 
 
 def model_part(task: str) -> ModelPart:
-    part: ModelPart = load_part(task, "model")
-    return part
+    return load_part(task, "model", ModelPart)

@@ -31,9 +31,9 @@ def outline(source: bytes, package: str) -> Outline:
     return Outline(
         digest=hashlib.sha256(text.encode()).hexdigest(),
         imports=sorted(name for name in imports if name.partition(".")[0] in _OURS),
-        parts=_last_arguments(calls, "load_part"),
-        task_modules=_last_arguments(calls, "task_module"),
-        siblings=_last_arguments(calls, "with_name"),
+        parts=_literal_arguments(calls, "load_part"),
+        task_modules=_literal_arguments(calls, "task_module"),
+        siblings=_literal_arguments(calls, "with_name"),
     )
 
 
@@ -48,12 +48,12 @@ def _imported(node: ast.AST, package: str) -> Iterator[str]:
         yield from map(str, words if "-m" in words else ())
 
 
-def _last_arguments(calls: list[ast.Call], function: str) -> list[str]:
-    """The literal ones, in the calls of a function or a method of that name."""
-    found = set()
-    for call in calls:
-        match call:
-            case ast.Call(ast.Name(name) | ast.Attribute(_, name), [*_, ast.Constant(str(value))]):
-                if name == function:
-                    found.add(value)
-    return sorted(found)
+def _literal_arguments(calls: list[ast.Call], function: str) -> list[str]:
+    """The strings that the calls of a function or a method of that name are given."""
+    own = [call for call in calls if _name_of(call.func) == function]
+    literals = [word for call in own for word in call.args if isinstance(word, ast.Constant)]
+    return sorted({str(word.value) for word in literals})
+
+
+def _name_of(function: ast.expr) -> str | None:
+    return function.attr if isinstance(function, ast.Attribute) else getattr(function, "id", None)

@@ -45,5 +45,4 @@ class SearchPart(ABC):
 
 
 def search_part(task: str) -> SearchPart:
-    part: SearchPart = load_part(task, "search")
-    return part
+    return load_part(task, "search", SearchPart)
