@@ -9,7 +9,7 @@ stages:
     meta: {cpus: 8}
     params: [prepare]
     deps: [results/code/prepare, "${prepare.source}", "${prepare.labels}", "${prepare.corrections}", "${prepare.added}",
-      "${prepare.watched}"]
+      results/links.txt]
     outs: [results/prepare/audit.json, results/prepare/manifest.jsonl, results/prepare/pictures.json]
 
   preprocess:
@@ -17,7 +17,7 @@ stages:
       manifest=results/prepare/manifest.jsonl out_cache=results/preprocess/cache out_originals=results/preprocess/originals
     meta: {cpus: 8}
     params: [preprocess, preprocess.size, prepare.source, prepare.added]  # DVC's run cache overlooks an unnamed `size`
-    deps: [results/code/preprocess, results/prepare/manifest.jsonl, "${prepare.source}", "${prepare.added}", "${prepare.watched}"]
+    deps: [results/code/preprocess, results/prepare/manifest.jsonl, "${prepare.source}", "${prepare.added}", results/links.txt]
     outs: [results/preprocess/cache, results/preprocess/originals]
 
   train:
@@ -26,7 +26,7 @@ stages:
     meta: {cpus: 64, gpus: train}
     params: [train, search.plan]
     deps: [results/code/train, results/preprocess/cache, "${search.plan}", "${train.code}", "${train.weights}",
-      "${train.teacher.weights}", "${prepare.watched}"]
+      "${train.teacher.weights}", results/links.txt]
     outs: [results/models/base, results/train]
 
   profile:
@@ -55,7 +55,7 @@ stages:
       meta: {cpus: 64, gpus: train}
       params: [quantize]
       deps: [results/code/quantize, "results/models/${item}", results/preprocess/cache, "results/branches/${item}-int8",
-        "${quantize.calibration}", "${prepare.watched}"]
+        "${quantize.calibration}", results/links.txt]
       outs: ["results/models/${item}-int8"]
 
   export:
@@ -66,7 +66,7 @@ stages:
       meta: {cpus: 1}
       params: [export, search.timings]
       deps: [results/code/export, "results/models/${item}", results/preprocess/cache, "${search.timings}",
-        "${export.out_of_scope}", "${prepare.watched}"]
+        "${export.out_of_scope}", results/links.txt]
       outs: ["results/export/${item}"]
 
   evaluate:
@@ -122,7 +122,7 @@ stages:
       meta: {cpus: 64, gpus: train}
       params: [search.teacher, search.unlabelled, "${search.teacher_reads}", preprocess, preprocess.size]
       deps: [results/code/teach, results/prepare/manifest.jsonl, results/preprocess/cache, "${search.unlabelled}",
-        "${prepare.watched}"]
+        results/links.txt]
       outs: [results/search/base/hints]
 
   survey:
@@ -184,21 +184,7 @@ stages:
   code:
     cmd: python -m stages.code
     always_changed: true
-    outs: [results/code]
-
-  watch:
-    foreach: ${prepare.watch}
-    do:
-      cmd: python -m stages watch source=@prepare.source labels=@prepare.labels code=@train.code weights=@train.weights
-        unlabelled=@search.unlabelled calibration=@quantize.calibration added=@prepare.added
-        scope=@export.out_of_scope out=results/links.txt
-      meta: {cpus: 1, brief: true}
-      always_changed: true
-      params: [prepare.source, prepare.labels, train.code, train.weights, search.unlabelled, quantize.calibration,
-        prepare.added, export.out_of_scope]
-      deps: [results/code/watch, "${prepare.source}", "${prepare.labels}", "${train.code}", "${train.weights}",
-        "${search.unlabelled}", "${quantize.calibration}", "${prepare.added}", "${export.out_of_scope}"]
-      outs: [results/links.txt]
+    outs: [results/code, results/links.txt]
 
   branches:
     cmd: python -m stages branches params=@branches finalists=@search.finalists out=results/branches

@@ -34,7 +34,6 @@ from paddleline.workspace.documents import read_document
 from paddleline.workspace.integrity import RESULTS, require_intact
 from paddleline.workspace.interruptions import explained
 from paddleline.workspace.leftovers import set_aside_leftovers
-from paddleline.workspace.links import require_watched
 from paddleline.workspace.locks import claim
 from paddleline.workspace.params import load_params
 from paddleline.workspace.snapshot import snapshot
@@ -92,8 +91,6 @@ def _unchanged(
     set_aside_leftovers(params)
     arguments = _bind(words, params)
     inputs = _inputs(stage["deps"], words, params)
-    if name != "watch":
-        require_watched(inputs)
     task = _look_up(params, "prepare.task")
     code = code_hash.Code(task).hash_of(name)
     if code_hash.HASHES / name in inputs and code_hash.outdated({name: code}):

@@ -19,8 +19,6 @@ from paddleline.workspace.torn import set_aside_torn_files
 from workflow.jobs import STAMPS, Job, stamp_of
 from workflow.resources import Needs
 
-ALWAYS_CHANGED = ["always changed"]  # the status of such a stage, if nothing else has changed
-
 
 def read_jobs(refresh: bool, before_status: Callable[[list[Job]], None]) -> list[Job]:
     """With `refresh`, also set the stamps, after a call of `before_status`."""
@@ -54,27 +52,14 @@ def _jobs(
         if refresh:
             before_status(jobs)
             code_hash.write_hashes(code_hash.stage_hashes())
+            links.write_state()
             status = repo.status()
-            if status.get(code_hash.STAGE) != ALWAYS_CHANGED:
+            if status.get(code_hash.STAGE) != ["always changed"]:  # its outputs have too
                 repo.commit(code_hash.STAGE, force=True)
-            _set_stamps(graph, changed=set(status) - _idle_watch(jobs, status))
+            _set_stamps(graph, changed=set(status))
             for output in _modified_outputs(status):
                 keep_edited_table(output)
         return jobs
-
-
-def _idle_watch(jobs: list[Job], status: Mapping[str, list[Any]]) -> set[str]:
-    """DVC would always run that stage, and so all after it would count as stale."""
-    own = next((job for job in jobs if job.stage == links.STAGE), None)
-    if not own:
-        prepare = (path for job in jobs if job.stage == "prepare" for path in job.inputs)
-        links.require_watched(map(Path, prepare))
-        return set()
-    is_current = status.get(own.stage) == ALWAYS_CHANGED
-    inputs = map(Path, own.inputs)
-    return (
-        {own.stage} if is_current and links.STATE.read_text() == links.state_of(inputs) else set()
-    )
 
 
 def _modified_outputs(status: Mapping[str, list[Any]]) -> Iterator[Path]:

@@ -7,6 +7,19 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationIn
 
 # DVC has no optional dependencies, so an unused input points at this placeholder file.
 NO_INPUT = Path("data/none")
+INPUT_KEYS = (
+    "prepare.source",
+    "prepare.labels",
+    "prepare.corrections",
+    "train.code",
+    "train.weights",
+    "train.teacher.weights",
+    "quantize.calibration",
+    "search.unlabelled",
+    "search.timings",
+    "export.out_of_scope",
+    "prepare.added",
+)
 
 
 def _input_path(value: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
@@ -35,8 +35,6 @@ class BasePrepareParams(Section):
     labels: InputPath = NO_INPUT
     corrections: InputPath = NO_INPUT
     added: InputPath = NO_INPUT
-    watch: tuple[Literal["links"], ...] = ()
-    watched: InputPath = NO_INPUT
     max_unusable: Share = 0.05
     splits: SplitParams = SplitParams()
 
@@ -54,14 +52,6 @@ class BasePrepareParams(Section):
         if path.parts[:1] == ("results",):
             raise ValueError("must be a copy outside results/, which every run writes anew")
         return path
-
-    @model_validator(mode="after")
-    def _watches_what_it_reads(self) -> Self:
-        if self.watched.as_posix() != ("results/links.txt" if self.watch else NO_INPUT.as_posix()):
-            raise ValueError(
-                "needs watch: [links] with watched: results/links.txt, or [] with data/none"
-            )
-        return self
 
 
 def setting(key: str, value: object = None) -> str:

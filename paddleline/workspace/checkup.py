@@ -91,6 +91,7 @@ def _freshness() -> Iterator[Finding]:
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
 
+    from paddleline.workspace import links
     from paddleline.workspace.code_hash import outdated, stage_hashes
     from paddleline.workspace.leftovers import leftovers
     from paddleline.workspace.params import load_params
@@ -99,7 +100,7 @@ def _freshness() -> Iterator[Finding]:
         left = leftovers(load_params(Path("params.yaml")))
         with Repo() as repo:
             changed = [name for name, why in repo.status().items() if why != ["always changed"]]
-        changed += outdated(stage_hashes())
+        changed += outdated(stage_hashes()) + ([] if links.is_current() else ["prepare"])
         again = "Run `snakemake --cores 8`."
         if left:
             paths = ", ".join(map(str, left))

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from paddleline.config.branches import BASE
-from paddleline.config.section import NO_INPUT, given
+from paddleline.config.section import INPUT_KEYS, NO_INPUT, given
 from paddleline.config.tasks import DEFAULT_TASK, task_folders
 from paddleline.console import console, warn
 from paddleline.errors import UserError
@@ -20,11 +20,9 @@ from paddleline.search.schedule import PRUNING_COST
 from paddleline.sources.source import Folder, source_and_labels
 from paddleline.workspace.code import sync, template_folder
 from paddleline.workspace.documents import read_document, write_document
-from paddleline.workspace.links import WATCHING, has_linked_folders
 from paddleline.workspace.migration import ADDED_KEYS
 from paddleline.workspace.params import parse_params
 from paddleline.workspace.recipes import (
-    INPUT_KEYS,
     apply_settings,
     recipe,
     recipes_of,
@@ -144,8 +142,6 @@ def _with_data(
     if url:
         settings = {key: value for key, value in settings.items() if key != "prepare.source"}
     settings = _with_located_inputs(folder, settings)
-    if any(has_linked_folders(folder / settings[key]) for key in settings.keys() & INPUT_KEYS):
-        settings |= WATCHING
     return settings | ({"prepare.source": f"data/{_file_name(url)}"} if url else {})
 
 

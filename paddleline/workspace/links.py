@@ -1,18 +1,19 @@
-"""DVC does not look into a link to a folder, so a stage of ours tells it what those hold."""
+"""DVC does not look into a link to a folder, so the stage `code` tells it what those hold."""
 
 import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
-from paddleline.errors import UserError
+from paddleline.config.section import INPUT_KEYS
 from paddleline.sources.filenames import is_litter
+from paddleline.workspace.documents import read_document
 
-STAGE = "watch@links"
 STATE = Path("results/links.txt")
-WATCHING = {"prepare.watch": ["links"], "prepare.watched": STATE.as_posix()}
 _MEMO = Path(".paddleline/links.json")
 
 
@@ -39,22 +40,26 @@ def walk(top: str | Path) -> Iterator[tuple[str, bool]]:
                     yield entry.path, is_linked
 
 
-def has_linked_folders(path: Path) -> bool:
-    return any(is_linked for _, is_linked in walk(path))
+def is_current() -> bool:
+    return STATE.exists() and STATE.read_text() == _state_of(_inputs())
 
 
-def require_watched(inputs: Iterable[Path]) -> None:
-    """`inputs` are a stage's."""
-    paths = set(inputs)
-    for path in sorted(paths) if STATE not in paths else ():
-        if has_linked_folders(path):
-            raise UserError(
-                f"{path} has a link to a folder, in which changes would go unnoticed. In "
-                f"params.yaml, set prepare.watch to [links], and prepare.watched to {STATE}."
-            )
+def write_state() -> None:
+    if not is_current():
+        STATE.parent.mkdir(exist_ok=True)
+        STATE.unlink(missing_ok=True)  # it may be a link into DVC's cache
+        STATE.write_text(_state_of(_inputs()))
 
 
-def state_of(inputs: Iterable[Path]) -> str:
+def _inputs() -> Iterator[str]:
+    """Checking the params takes too long for every run. A later stage names any fault in them."""
+    params = read_document(Path("params.yaml"))
+    for key in INPUT_KEYS:
+        with suppress(KeyError, TypeError):
+            yield os.fspath(reduce(getitem, key.split("."), params))
+
+
+def _state_of(inputs: Iterable[str]) -> str:
     """A hash of the names and contents of the files in linked folders."""
     known = {}
     with suppress(OSError, ValueError):

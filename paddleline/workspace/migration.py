@@ -19,8 +19,6 @@ ADDED_KEYS: dict[tuple[str, str], Any] = {
     ("export", "runtime"): "auto",
     ("export", "out_of_scope"): NO_INPUT.as_posix(),
     ("prepare", "added"): NO_INPUT.as_posix(),
-    ("prepare", "watched"): NO_INPUT.as_posix(),
-    ("prepare", "watch"): [],
     ("prepare", "corrections"): NO_INPUT.as_posix(),
     ("prepare", "task"): DEFAULT_TASK,
 }

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from ruamel.yaml import CommentedMap, CommentedSeq
 
-from paddleline.config.section import NO_INPUT, given
+from paddleline.config.section import INPUT_KEYS, NO_INPUT, given
 from paddleline.config.tasks import DEFAULT_TASK, has_module, task_module
 from paddleline.config.yaml_limits import YamlFault, load_yaml
 from paddleline.errors import UserError
@@ -30,19 +30,6 @@ CROSS_VALIDATED: Settings = {
 # With no budget, their base is a large network, whose INT8 form would take up to half of the run.
 BASE_IN_FLOAT = {"branches.quantize": ["fast"], "branches.export": ["base", "fast", "fast-int8"]}
 
-INPUT_KEYS = (
-    "prepare.source",
-    "prepare.labels",
-    "prepare.corrections",
-    "train.code",
-    "train.weights",
-    "train.teacher.weights",
-    "quantize.calibration",
-    "search.unlabelled",
-    "search.timings",
-    "export.out_of_scope",
-    "prepare.added",
-)
 _MERGED = ("prepare.splits", "train.augment", "train.schedule", "train.teacher")
 
 

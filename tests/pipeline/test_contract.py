@@ -278,7 +278,7 @@ def test_a_task_without_pixels_is_searched_profiled_and_trained_on_two_processes
     }
     workspace = new_workspace(tmp_path, CASES["sequences"], settings)
     stages = {stage.partition("@")[0] for stage in ran(workspace, engine)}
-    assert stages == read_document(ROOT / "dvc.yaml")["stages"].keys() - {"watch"}
+    assert stages == read_document(ROOT / "dvc.yaml")["stages"].keys() - {"code"}
     networks = {row["network"] for row in summary(workspace)["variants"].values()}
     assert networks == {"wide", "narrow"}
     assert_serves(workspace, "rival-int8", CASES["sequences"])

@@ -3,10 +3,12 @@
 import pytest
 from imports import ROOT
 
+from paddleline.config.section import INPUT_KEYS
 from paddleline.workspace.documents import read_document
 from paddleline.workspace.params import _UNSEEN_BY_DVC, sections_of
 
 STAGES = {n: s.get("do", s) for n, s in read_document(ROOT / "dvc.yaml")["stages"].items()}
+MAY_BE_FOLDERS = set(INPUT_KEYS) - {"search.timings"}
 TASKS = [folder.name for folder in ROOT.glob("paddleline/tasks/[a-z]*")]
 
 
@@ -27,6 +29,8 @@ def test_a_stage_declares_its_code_and_exactly_the_params_and_results_that_it_is
     outputs = {value for key, value in given.items() if key.startswith("out")}
     assert outputs == {*stage.get("outs", []), *stage.get("metrics", [])}
     inputs = {value for value in given.values() if value.startswith("results/")} - outputs
+    if any(f"${{{key}}}" in stage["deps"] for key in MAY_BE_FOLDERS):
+        inputs.add("results/links.txt")
     assert inputs | {f"results/code/{name}"} == {
         dep for dep in stage["deps"] if dep.startswith("results/")
     }

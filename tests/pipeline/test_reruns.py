@@ -144,6 +144,6 @@ def test_a_change_within_a_linked_folder_reruns_what_reads_it(tmp_path, engine):
     assert (workspace / "results/prepare/manifest.jsonl").read_text() != before
 
 
-def test_a_linked_folder_that_is_not_watched_stops_the_run(trained, tmp_path):
+def test_a_link_that_is_added_after_a_run_is_noticed(trained, tmp_path):
     (trained / "photos/more").symlink_to(colour_dataset(tmp_path / "elsewhere") / "red")
-    assert "set prepare.watch to [links]" in run("snakemake", "-c1", cwd=trained, status=None).text
+    assert "prepare" in planned(trained)

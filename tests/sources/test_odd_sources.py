@@ -267,5 +267,4 @@ def test_every_reading_param_has_a_flag():
         "classes",
         "lists",
     }
-    others |= {"watch", "watched"}
     assert _FLAGS.keys() == keys - others

@@ -47,7 +47,7 @@ def changed(before, after):
                 "server/app.py": set(),
                 "tasks/classification/labels/layouts/choose.py": {"prepare"},
                 "tasks/classification/model/objective.py": WITH_A_MODEL,
-                "vision/images/decode.py": STAGES - {"branches", "choose", "watch"},
+                "vision/images/decode.py": STAGES - {"branches", "choose"},
                 "vision/clips/reading.py": set(),
                 "tasks/detection/model/losses.py": set(),
             },

@@ -23,7 +23,7 @@ def test_the_task_is_added_in_the_files_own_style(tmp_path, text):
     before = dict(read_document(params)["prepare"])
     assert migrate(params, ROOT / "params.yaml")
     added = {"task": "classification", "corrections": "data/none"}
-    added |= {"watch": [], "watched": "data/none", "added": "data/none"}
+    added |= {"added": "data/none"}
     assert read_document(params)["prepare"] == before | added
     assert read_document(params)["search"]["variants"] == []
     assert ("# mine" in text) == ("# mine" in params.read_text("utf-8"))

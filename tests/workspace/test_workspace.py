@@ -176,7 +176,7 @@ def test_sync_brings_the_first_releases_params_forward_and_keeps_their_text(tmp_
     run("paddleline", "sync", workspace)
     migrated = (workspace / "params.yaml").read_text()
     added = "  task: classification\n  corrections: data/none\n"
-    added += "  watch: []\n  watched: data/none\n  added: data/none\n"
+    added += "  added: data/none\n"
     for lines in (added, "  latency_of: file\n", "  out_of_scope: data/none\n  runtime: auto\n"):
         migrated = migrated.replace(lines, "")
     assert migrated.startswith(released)

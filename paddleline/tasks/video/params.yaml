@@ -5,8 +5,6 @@ prepare:
   labels: data/none  # a label file, or a folder of them; without, they are found in the source
   corrections: data/none  # your edited copy of mistakes.csv or suspects.csv, which overlays the labels
   added: data/none  # a folder of further batches, which `paddleline add` fills
-  watch: []  # [links] if an input has links to folders. `init` sets it, and the next.
-  watched: data/none  # results/links.txt with that, which makes the stages wait for its look
   classes: []  # all their names, in the order of the model's outputs; empty: as the data has them
   lists: {}  # label files that their names do not explain, as {train: a.txt, val: b.txt}
   # How to read the labels. What is null is inferred, and `paddleline check` shows the outcome.
