@@ -6,8 +6,9 @@ from pydantic import BaseModel
 from samples import write
 
 from paddleline.cli.reading import parse_flags
-from paddleline.config.tasks import task_folders
+from paddleline.config.tasks import load_part, task_folders
 from paddleline.errors import UserError
+from paddleline.models.metric import Metric
 from paddleline.tasks.classification.paddleclas.importer import import_settings
 from paddleline.tasks.classification.recipes import RECIPES
 from paddleline.workspace.create import default_params_with
@@ -143,3 +144,8 @@ def test_yaml_that_cannot_be_built_names_its_line(tmp_path, read, text, message)
 def test_check_draws_the_splits_that_a_workspace_will(task):
     in_workspace = parse_params(default_params_with({"prepare.task": task}))["prepare"]
     assert parse_flags(task, {}).splits == in_workspace.splits
+
+
+def test_a_tasks_part_of_the_wrong_class_is_named():
+    with pytest.raises(UserError, match=r"data/part\.py: PART must be an instance of Metric"):
+        load_part("text", "data", Metric)
