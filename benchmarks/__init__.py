@@ -2,7 +2,7 @@
 
 CHAPTERS = {
     "The search": ("answers", "against_scripts", "budgets", "within_budgets", "pruned_or_smaller"),
-    "Few labels": ("few_labels", "out_of_scope", "suggestions", "second_week"),
+    "Few labels": ("few_labels", "all_labels", "out_of_scope", "suggestions", "second_week"),
     "Detection": ("against_nano", "detectors", "detector_training"),
     "Masks": ("against_deeplab", "against_mask_rcnn", "mask_families", "tiles"),
     "Video": ("clips",),

@@ -1,10 +1,10 @@
 """Boxes, masks and clips within a budget
 
 One run each of `init --max-latency-ms` and `snakemake --cores 8`, held to one core by `taskset`
-while the other was busy. Each budget is about two fifths of the time that MobileNetV3-large takes
-for that task on a processor with AVX2 alone, so it is looser on one with bf16. The recommended
-bundle is then timed again by `paddleline benchmark`, from val's files to the answer. Scores are on
-the test split, and from one seed.
+while the other was busy. The looser budget is near the time that the task's model on
+MobileNetV3-large takes in ONNX Runtime, and the tighter one about two fifths of that. The
+recommended bundle is timed again an hour or more later by `paddleline benchmark`, from val's files
+to the answer. Scores are on the test split, and from one seed.
 """
 
 import shutil
@@ -19,7 +19,12 @@ from paddleline.workspace.budget import budget_settings
 
 FORMATS = {"Score": "{:.1%}", "Budget, ms": "{:g}", "ms": "{:.1f}", "Share of the budget": "{:.0%}"}
 LOSES = {"Share of the budget": lambda share: share > 1}
-BUDGETS_MS = {"bccd": 7.2, "camvid": 25, "pennfudan": 12, "hockey": 18.5}
+BUDGETS_MS = {
+    "bccd": (7.2, 2.9),
+    "camvid": (25, 9.3),
+    "pennfudan": (12, 5.2),
+    "hockey": (18.5, 11.2),
+}
 _SUFFIXES = {"hockey": "mp4", "banking77": "txt", "wnut17": "txt"}
 _SPARED: Row = {"benchmark.runtimes": [], "review.network": None}  # they do not sway the verdict
 
@@ -42,8 +47,10 @@ def shipped_by(name: str, data: str | Path, settings: Row, recipe: str = "auto")
     return kept
 
 
-def within_budget(data: str) -> Path:
-    return shipped_by(f"budget-{data}", data, budget_settings(max_latency_ms=BUDGETS_MS[data]))
+def within_budget(data: str, ms: float | None = None) -> Path:
+    """By default, the looser one."""
+    ms = ms or BUDGETS_MS[data][0]
+    return shipped_by(f"budget-{data}-{ms}", data, budget_settings(max_latency_ms=ms))
 
 
 def described(kept: Path) -> Row:
@@ -60,8 +67,8 @@ def described(kept: Path) -> Row:
 
 
 def measure() -> Iterator[Row]:
-    for data, budget in BUDGETS_MS.items():
-        kept = within_budget(data)
+    for data, budget in ((data, ms) for data, own in BUDGETS_MS.items() for ms in own):
+        kept = within_budget(data, budget)
         options = "--samples", kept / "samples", "--runtime=onnxruntime", "--json"
         (timed,) = json_of("paddleline", "benchmark", kept / "bundle", *options)["bundles"]
         ms = timed["latency_ms"]
