@@ -15,7 +15,7 @@ from networks import model_for
 from samples import relative_error
 
 import paddleline
-from paddleline.config.tasks import task_folders
+from paddleline.config.tasks import base_of, task_folders
 from paddleline.data.tensors import first_of, stack
 from paddleline.deploy.runtimes import present_runtimes
 from paddleline.models.storage import load_model
@@ -53,6 +53,8 @@ def test_params_keep_every_value(stored):
     written = leaves({name: document[name] for name in sections if name in document})
     read = leaves({name: section.model_dump(mode="json") for name, section in sections.items()})
     assert read["train", "model"].endswith(written.pop(("train", "model")))  # after its family
+    task = sections["prepare"].task
+    assert base_of(task) in (task, written.pop(("prepare", "builds_on"), task))  # it implies that
     assert {key: read[key] for key in written} == written
 
 
