@@ -41,14 +41,19 @@ def walk(top: str | Path) -> Iterator[tuple[str, bool]]:
 
 
 def is_current() -> bool:
-    return STATE.exists() and STATE.read_text() == _state_of(_inputs())
+    return _stored_state() == _state_of(_inputs())
 
 
 def write_state() -> None:
-    if not is_current():
+    state = _state_of(_inputs())
+    if state != _stored_state():
         STATE.parent.mkdir(exist_ok=True)
         STATE.unlink(missing_ok=True)  # it may be a link into DVC's cache
-        STATE.write_text(_state_of(_inputs()))
+        STATE.write_text(state)
+
+
+def _stored_state() -> str | None:
+    return STATE.read_text() if STATE.exists() else None
 
 
 def _inputs() -> Iterator[str]:
