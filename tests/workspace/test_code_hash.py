@@ -44,6 +44,9 @@ def changed(before, after):
             {
                 "report/page.py": {"report"},
                 "report/templates/style.css": {"report"},
+                "tasks/classification/report/galleries.py": {"report"},
+                "tasks/classification/review/part.py": {"review"},
+                "compress/quantize/int8.py": {"probe", "teach", "survey", "profile", "quantize"},
                 "server/app.py": set(),
                 "tasks/classification/labels/layouts/choose.py": {"prepare"},
                 "tasks/classification/model/objective.py": WITH_A_MODEL,
