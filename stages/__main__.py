@@ -1,9 +1,10 @@
 """Runs one stage of dvc.yaml: `python -m stages NAME KEY=VALUE...`.
 
 Each KEY is an argument of the stage's `run`. A VALUE is a path or, after an `@`, a key of
-params.yaml. Users' values are looked up here so that they never pass through a shell. A stage
-that takes `step` is also given the hashes of its params and its code. One with `needed=FILE` is
-skipped unless that file says so.
+params.yaml. Users' values are looked up here so that they never pass through a shell. A stage with
+`needed=FILE` is skipped unless that file says so.
+
+`run` may also take any of `_SHARED` by its name, and `step`: the hashes of its params and its code.
 """
 
 import gc
@@ -40,6 +41,11 @@ from paddleline.workspace.snapshot import snapshot
 from paddleline.workspace.stage_log import logged
 
 PARAMS_FILE = Path("params.yaml")
+_SHARED = {
+    "manifest": RESULTS / "prepare/manifest.jsonl",
+    "cache_dir": RESULTS / "preprocess/cache",
+    "originals": RESULTS / "preprocess/originals",
+}
 _PARAM = re.compile(r"\$\{([\w.]+)\}")
 
 
@@ -56,11 +62,11 @@ def main(name: str, *words: str) -> None:
             placement.run_on_slurm(address, [sys.executable, "-m", "stages", name, *words], outputs)
         return
 
-    last_words = Path(stage["meta"]["prints"]) if "prints" in stage["meta"] else None
+    prints = stage.get("meta", {}).get("prints")
     with placement.within_slurm():
         if not claim(" ".join(words)):  # before its log is opened
             raise UserError(f"{name} is still running in another process. Let it end, or stop it.")
-        with logged(address, last_words), explained(name):
+        with logged(address, Path(prints) if prints else None), explained(name):
             if is_needed:
                 _run(name, stage, words)
             else:
@@ -70,16 +76,17 @@ def main(name: str, *words: str) -> None:
 def _run(name: str, stage: dict[str, Any], words: tuple[str, ...]) -> None:
     require_current(Path.cwd())
     share = int(os.environ.get(placement.THREADS, available_cpus()))
-    limit_threads(min(stage["meta"]["cpus"], share, available_cpus()))
+    limit_threads(min(stage.get("meta", {}).get("cpus", 1), share, available_cpus()))
     placement.take_own_gpus()
     with _unchanged(name, stage, words) as (arguments, inputs, code):
         require_intact(path for path in inputs if path.is_relative_to(RESULTS))
         with quiet_imports():
             module = import_module(f"stages.{name}")
         arguments.pop("needed", None)
-        if "step" in inspect.signature(module.run).parameters:
+        wanted = inspect.signature(module.run).parameters
+        if "step" in wanted:
             arguments["step"] = _step(name, arguments["params"], code)
-        module.run(**arguments)
+        module.run(**{key: path for key, path in _SHARED.items() if key in wanted} | arguments)
 
 
 @contextmanager
@@ -93,7 +100,8 @@ def _unchanged(
     inputs = _inputs(stage["deps"], words, params)
     task = _look_up(params, "prepare.task")
     code = code_hash.Code(task).hash_of(name)
-    if code_hash.HASHES / name in inputs and code_hash.outdated({name: code}):
+    recorded = code_hash.HASHES / name
+    if recorded in inputs and recorded.read_text() != code:
         raise UserError(f"The code of {name} has changed. Run `dvc repro code` first.")
     before = snapshot(inputs)
     yield dict(arguments), inputs, code

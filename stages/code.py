@@ -1,4 +1,4 @@
-"""Hash what DVC cannot see: the code of each other stage, and the files in linked folders.
+"""Write down what DVC cannot see, such as a hash of each other stage's code.
 
 It runs at every `dvc repro`, so it is started as `python -m stages.code`, without the runner.
 """
@@ -7,9 +7,8 @@ from pathlib import Path
 
 from paddleline.config.tasks import use_own_tasks
 from paddleline.errors import exit_on_user_error
-from paddleline.workspace import links
+from paddleline.workspace import derived
 from paddleline.workspace.code import require_current
-from paddleline.workspace.code_hash import stage_hashes, write_hashes
 from paddleline.workspace.pin import warn_if_not_pinned
 
 if __name__ == "__main__":
@@ -17,5 +16,4 @@ if __name__ == "__main__":
         use_own_tasks(Path.cwd())
         require_current(Path.cwd())
         warn_if_not_pinned(Path.cwd())
-        write_hashes(stage_hashes())
-        links.write_state()
+        derived.refresh()

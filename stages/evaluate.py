@@ -13,7 +13,7 @@ from paddleline.models.optimism import read_optimism
 from paddleline.threads import thread_limit
 
 
-def run(bundle: Path, model_dir: Path, originals: Path, out: Path, out_outputs: Path) -> None:
+def run(bundle: Path, model_dir: Path, originals: Path, out: Path) -> None:
     predictor = Predictor(bundle, thread_limit())
     splits = open_originals(originals, predictor.info.task)
     splits["val"].optimism = read_optimism(model_dir)
@@ -22,4 +22,4 @@ def run(bundle: Path, model_dir: Path, originals: Path, out: Path, out_outputs: 
     metric = figures["metric"]
     scores = [f"{figures[split][metric]:.1%} on {split}" for split in splits]
     headline(f"{metric} {', '.join(scores)}")
-    save_file(outputs, out_outputs)
+    save_file(outputs, out.with_suffix(".safetensors"))

@@ -16,7 +16,8 @@ from paddleline.sources.manifest import write_manifest
 MEMO = Path(".paddleline/prepare")
 
 
-def run(params: BasePrepareParams, out_audit: Path, out_manifest: Path, out_pictures: Path) -> None:
+def run(params: BasePrepareParams, out: Path) -> None:
+    out_audit = out / "audit.json"
     part = labels_part(params.task)
     if given(params.corrections) and not part.reads_corrections:
         raise UserError(f"prepare.corrections is set, but the task {params.task} reads none.")
@@ -27,8 +28,8 @@ def run(params: BasePrepareParams, out_audit: Path, out_manifest: Path, out_pict
     if audit.blockers:
         raise UserError(f"{audit.blockers[0]} The whole audit is in {out_audit}.")
     manifest, examples = part.prepared(audit, params)
-    write_manifest(out_manifest, **vars(manifest))
-    write_json(out_pictures, examples)
+    write_manifest(out / "manifest.jsonl", **vars(manifest))
+    write_json(out / "pictures.json", examples)
     names = {"val": "of them cross-validated"} if manifest.folds else {}
     counts = {names.get(split, split): len(manifest.files(split)) for split in get_args(Split)}
     sizes = ", ".join(f"{count:,} {name}" for name, count in counts.items())

@@ -10,15 +10,8 @@ from paddleline.sources.packing import pack_cache, pack_originals, source_of
 MEMO = Path(".paddleline/preprocess")
 
 
-def run(
-    params: BasePreprocessing,
-    source: Path,
-    added: Path,
-    manifest: Path,
-    out_cache: Path,
-    out_originals: Path,
-) -> None:
+def run(params: BasePreprocessing, source: Path, added: Path, manifest: Path, out: Path) -> None:
     listed = read_manifest(manifest)
     files = source_of(listed, source, given(added))
-    pack_cache(listed, files, params, out_cache, MEMO)
-    pack_originals(listed, files, out_originals)
+    pack_cache(listed, files, params, out / "cache", MEMO)
+    pack_originals(listed, files, out / "originals")

@@ -1,5 +1,6 @@
 """Compare the variants, recommend one, and set out the evidence."""
 
+from itertools import chain
 from pathlib import Path
 
 from paddleline.config.branches import BASE, BranchParams
@@ -17,18 +18,10 @@ from paddleline.search.goal import ReportParams
 
 
 def run(
-    params: ReportParams,
-    branches: BranchParams,
-    searched: list[str],
-    out_summary: Path,
-    out_page: Path,
-    out_plots: Path,
-    out_mistakes: Path,
-    out_verdict: Path,
-    out_bundle: Path,
-    **folders: Path,
+    params: ReportParams, branches: BranchParams, searched: list[str], out: Path, out_bundle: Path
 ) -> None:
-    results = Results(**folders)
+    results = Results(out.parent)
+    page = out / "index.html"
     search = results.search() if searched else None
     summary = summarize({name: results.variant(name) for name in branches.export}, params, search)
     variant = summary["recommended"] or summary["nearest"]
@@ -38,12 +31,13 @@ def run(
     if search and not summary["device"]:
         summary["cautions"] += disagreement(summary["variants"], search)
     summary["augmentation"] = results.augmentation(variant)
-    write_json(out_summary, summary)
-    write_report(results, summary, branches, params, out_page, out_plots, search)
+    write_json(out / "summary.json", summary)
+    write_report(results, summary, branches, params, page, out / "plots", search)
 
     task = results.bundle(BASE).model.task
     scored = (results.scored(variant, split) for split in results.held_out)
-    write_doubts(out_mistakes, (m for own in scored for m in report_part(task).mistakes(own)))
+    mistakes = chain.from_iterable(map(report_part(task).mistakes, scored))
+    write_doubts(out / "mistakes.csv", mistakes)
     write_recommended(summary, out_bundle)
     command = f"paddleline predict {out_bundle} {inference_part(task).example_file}"
-    write_verdict(summary, out_page, command, out_verdict)
+    write_verdict(summary, page, command, out / "verdict.txt")

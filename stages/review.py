@@ -17,7 +17,6 @@ def run(
     cache_dir: Path,
     originals: Path,
     out: Path,
-    out_account: Path,
 ) -> None:
     listed = read_manifest(manifest)
     data = open_cache(cache_dir)
@@ -26,9 +25,10 @@ def run(
         del packed["val"]
     splits = {name: NamedSplit(split, listed.files(name)) for name, split in packed.items()}
     suspects = review_part(listed.task).suspects(params, splits, data.info, device)
-    write_doubts(out, suspects or ())
-    write_json(out_account, {"ran": suspects is not None})
+    table = out / "suspects.csv"
+    write_doubts(table, suspects or ())
+    write_json(out / "review.json", {"ran": suspects is not None})
     if suspects is None:
         headline("no review ran, so no label was checked")
     else:
-        headline(f"labels to check: {len(suspects):,}, in {out}")
+        headline(f"labels to check: {len(suspects):,}, in {table}")

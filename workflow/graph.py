@@ -11,7 +11,7 @@ from dvc.exceptions import DvcException
 from dvc.repo import Repo
 
 from paddleline.errors import UserError
-from paddleline.workspace import code_hash, links
+from paddleline.workspace import derived
 from paddleline.workspace.leftovers import keep_edited_table, set_aside_leftovers
 from paddleline.workspace.migration import require_migrated
 from paddleline.workspace.params import load_params
@@ -43,7 +43,7 @@ def _jobs(
     with Repo() as repo:
         graph = repo.index.graph.copy()  # an edge runs from a stage to one that it depends on
         # That stage is done here, so that a dry run can say which others an edit affects.
-        graph.remove_nodes_from([own for own in graph if own.addressing == code_hash.STAGE])
+        graph.remove_nodes_from([own for own in graph if own.addressing == derived.STAGE])
         jobs = []
         for generation in networkx.topological_generations(graph.reverse()):
             peers = max(1, sum("gpus" in (stage.meta or {}) for stage in generation))
@@ -51,11 +51,10 @@ def _jobs(
                 jobs.append(_job(stage, graph, Needs.of(stage.meta or {}, params, peers)))
         if refresh:
             before_status(jobs)
-            code_hash.write_hashes(code_hash.stage_hashes())
-            links.write_state()
+            derived.refresh()
             status = repo.status()
-            if status.get(code_hash.STAGE) != ["always changed"]:  # its outputs have too
-                repo.commit(code_hash.STAGE, force=True)
+            if status.get(derived.STAGE) != ["always changed"]:  # its outputs have too
+                repo.commit(derived.STAGE, force=True)
             _set_stamps(graph, changed=set(status))
             for output in _modified_outputs(status):
                 keep_edited_table(output)

@@ -15,8 +15,8 @@ from typing import Any
 from paddleline.config.tasks import use_own_tasks
 from paddleline.console import LOGS
 from paddleline.errors import UserError
+from paddleline.workspace import derived
 from paddleline.workspace.code import require_current
-from paddleline.workspace.code_hash import outdated, stage_hashes
 from paddleline.workspace.links import walk
 from paddleline.workspace.locks import claim
 from paddleline.workspace.pin import warn_if_not_pinned
@@ -64,16 +64,15 @@ class Plan:
 
 
 def _remembered_jobs() -> list[Job]:
-    with suppress(
-        OSError, ValueError, TypeError, KeyError
-    ):  # there is none, or it is of another release
+    # The record may be missing, or of another release.
+    with suppress(OSError, ValueError, TypeError, KeyError):
         stored = json.loads(_FINISHED.read_bytes())
         jobs = [Job(**job | {"needs": Needs(**job["needs"])}) for job in stored["jobs"]]
         if (
             all(job.is_finished for job in jobs)
             and stored["results"] == _fingerprint(_results(jobs))
             and stored["sources"] == _fingerprint(_sources(jobs))
-            and not outdated(stage_hashes())
+            and not derived.outdated()
         ):
             return jobs
     return []

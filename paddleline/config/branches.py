@@ -14,12 +14,16 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
 
 
 class BranchParams(Section):
-    """The lists that dvc.yaml's `foreach` stages run over, so none of them has a default."""
+    """The variants to make. Any but base may be removed."""
 
-    prune: dict[Name, Name]
-    quantize: list[Name]
-    export: list[Name]
-    scaling: list[Name]
+    prune: dict[Name, Name] = Field(default_factory=lambda: {"pruned": "prune"})
+    """Each pruned variant, and the section that holds its budget."""
+    quantize: list[Name] = Field(default_factory=lambda: [BASE, "pruned"])
+    """The variants to quantize. The INT8 form of `base` is named `base-int8`."""
+    export: list[Name] = Field(default_factory=lambda: [BASE, "pruned", "base-int8", "pruned-int8"])
+    """The variants to bundle, measure and report. One that nothing needs is not trained."""
+    scaling: list[Name] = Field(default_factory=list)
+    """Float variants whose training to time on 1 to N devices."""
 
     def made(self, finalists: Iterable[str]) -> list[str]:
         """The variants that have a stage."""

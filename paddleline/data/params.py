@@ -67,8 +67,11 @@ class BasePreprocessing(Section):
 
 class BatchParams(Section):
     epochs: int = Field(8, ge=0, le=100_000)
+    """Passes over the training split. 0 keeps the starting weights."""
     seed: int = Field(0, ge=0, lt=2**31)
+    """Seeds the first weights, the order of the samples and augmentation."""
     batch_size: int = Field(64, ge=2, le=1_000_000)
+    """Samples in one step, over all devices."""
 
     def for_epoch(self, epoch: int) -> Self:
         """For a task whose augmentation changes as training goes on. Epochs count from 1."""

@@ -15,10 +15,15 @@ class ExportParams(Section):
     has_scope: ClassVar[bool] = False  # whether the task can tell what is unlike train's samples
 
     precision: float | None = Field(None, gt=0, le=1)
+    """Mark answers as unsure, so that this share of the others is right on val."""
     unsure: float | None = Field(None, gt=0, le=0.5)
+    """Mark samples that are unlike train's as unsure, at the cost of this share of val."""
     out_of_scope: InputPath = NO_INPUT
+    """Unlabelled examples of what `unsure` should catch."""
     runtime: Literal["auto", CpuRuntime] = "auto"
+    """`auto` is the fastest that keeps the accuracy."""
     formats: tuple[Format, ...] = ()
+    """Further formats, beside ONNX and Paddle Inference."""
 
     @model_validator(mode="after")
     def _can_be_unsure(self) -> Self:

@@ -1,10 +1,9 @@
 """What every task reads of `prepare`."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, field_validator
 
 from paddleline.config.section import NO_INPUT, InputPath, Section, Share
 from paddleline.config.tasks import DEFAULT_TASK
@@ -14,12 +13,19 @@ from paddleline.sources.filenames import Split
 
 class SplitParams(Section):
     draw: bool = True
+    """Draw the splits that the data does not give. If false, a lone split is only scored."""
     val_share: float = Field(0.15, gt=0, lt=0.5)
+    """The share of the samples that a drawn val split takes."""
     test_share: float | None = Field(None, ge=0, lt=0.5)
+    """The share for a drawn test split. Null is as val_share, where no split is given."""
     folds: int = Field(0, ge=0, le=20)
+    """For few samples: train on val too, and cross-validate in this many folds."""
     use_val_as: Split = "val"
+    """The role of the split that the data calls val."""
     use_test_as: Split = "test"
+    """The role of the split that the data calls test."""
     seed: int = 0
+    """Seeds the drawing."""
 
     @field_validator("folds")
     @classmethod
@@ -30,21 +36,21 @@ class SplitParams(Section):
 
 
 class BasePrepareParams(Section):
-    task: str = DEFAULT_TASK
-    source: InputPath = Path("data/fashion-mnist.tar.gz")
-    labels: InputPath = NO_INPUT
-    corrections: InputPath = NO_INPUT
-    added: InputPath = NO_INPUT
-    max_unusable: Share = 0.05
-    splits: SplitParams = SplitParams()
+    """Where the data is, and how to read it. `paddleline check` shows what is inferred."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _without_retired_keys(cls, given: Any) -> Any:
-        """An earlier release stored which task this one builds on."""
-        if isinstance(given, Mapping):
-            return {key: value for key, value in given.items() if key != "builds_on"}
-        return given
+    task: str = DEFAULT_TASK
+    """`init` recognises it from the data."""
+    source: InputPath = Path("data/fashion-mnist.tar.gz")
+    """The samples: a folder, an archive or, for texts, a file."""
+    labels: InputPath = NO_INPUT
+    """A label file or a folder of them, if they are not in the source."""
+    corrections: InputPath = NO_INPUT
+    """Your edited copy of mistakes.csv or suspects.csv, which overrides the labels."""
+    added: InputPath = NO_INPUT
+    """A folder of further batches, which `paddleline add` fills."""
+    max_unusable: Share = 0.05
+    """Stop if a larger share of the samples is missing or unreadable."""
+    splits: SplitParams = SplitParams()
 
     @field_validator("corrections")
     @classmethod

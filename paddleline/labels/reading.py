@@ -54,15 +54,25 @@ class FileParams(Section):
     """How to read label files, whatever the task. What is left unset is inferred."""
 
     split_names: dict[Name, SplitWord] = Field(default_factory=dict)
+    """Your own names for splits, as in `{learn: train, exam: test}`."""
     label_file: str | None = None
+    """The label file within the source. Boxes, masks and texts also take a pattern."""
     class_names: str | None = None
+    """The file of class names within the source."""
     encoding: Encoding | None = None
+    """The encoding of label files, such as cp1251 or shift_jis."""
     name_encoding: Encoding | None = None
+    """The encoding of file names that are not UTF-8. Null is as `encoding`."""
     delimiter: Character | None = None
+    """What separates a table's columns: a character, `tab` or `space`."""
     sheet: Name | None = None
+    """The sheet of an xlsx file."""
     label_column: Name | None = None
+    """A heading, or a number from 1. Write several as `[2, 3]` or `ash:oak`."""
     split_column: Name | None = None
+    """The column that names each row's split. `none` does not look for one."""
     group_column: Name | None = None
+    """Samples with the same value in this column stay in one split."""
 
     def split_named(self, word: str) -> Split | None:
         for name, split in self.split_names.items():
@@ -75,4 +85,6 @@ class LabelParams(FileParams):
     """Where a sample as a whole has a class, or several."""
 
     label_separator: Character | None = None
+    """What separates the labels in one cell: a character, `space` or `none`."""
     multi_label: bool | None = None
+    """Whether a sample may have several labels. True also merges a sample's rows."""

@@ -11,8 +11,12 @@ from paddleline.labels.doubts import Doubt
 
 
 class BaseReviewParams(Section):
+    """Looks for wrong labels. With no network and no bundle, it is off."""
+
     network: str | None = None
+    """A pretrained network whose features judge the labels."""
     bundle: InputPath = Path("results/export/base")
+    """The bundle whose features judge the labels, if no `network` is named."""
 
 
 class NamedSplit(NamedTuple):

@@ -1,7 +1,6 @@
 """Where a run's results lie, and what the report reads of them."""
 
 import csv
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -20,16 +19,16 @@ from paddleline.sources.manifest import read_manifest
 from paddleline.training.augmentation import AUGMENTATION_FILE, Augmentation
 
 
-@dataclass(frozen=True)
 class Results:
-    prepared: Path
-    preprocessed: Path
-    curves: Path
-    models: Path
-    bundles: Path
-    evaluations: Path
-    benchmarks: Path
-    reviewed: Path = Path("results/review")
+    def __init__(self, root: Path) -> None:
+        self.prepared = root / "prepare"
+        self.preprocessed = root / "preprocess"
+        self.curves = root / "train"
+        self.models = root / "models"
+        self.bundles = root / "export"
+        self.evaluations = root / "evaluate"
+        self.benchmarks = root / "benchmark"
+        self.reviewed = root / "review"
 
     def variant(self, name: str) -> Variant:
         evaluation = read_json(self.evaluations / f"{name}.json")

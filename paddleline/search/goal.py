@@ -11,14 +11,24 @@ ClassName = Annotated[str, Field(coerce_numbers_to_str=True)]  # YAML reads a cl
 
 
 class ReportParams(Section):
+    """The goal by which a variant is recommended."""
+
     goal: Literal["fastest", "most_accurate"] = "fastest"
+    """`fastest` within max_drop, or `most_accurate` within the limits."""
     max_drop: Share = 0.01
+    """How much worse the recommended variant may score on val."""
     against: Literal["base", "best"] = "base"
+    """What max_drop is counted from: base, or the most accurate variant."""
     latency_of: LatencyOf = "file"
+    """Where the clock starts: at a file's bytes, decoded pixels or the network's input."""
     max_latency_ms: PositiveFloat | None = None
+    """The most that one answer may take."""
     max_size_mb: PositiveFloat | None = None
+    """The most that the model's file may weigh."""
     min_accuracy: Share | None = None
+    """The least score on val, by the task's metric."""
     min_recall: dict[ClassName, Share] = Field(default_factory=dict)
+    """The least recall of some classes, as in `{crack: 0.95}`."""
 
     @model_validator(mode="after")
     def _has_a_limit(self) -> Self:

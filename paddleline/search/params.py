@@ -1,14 +1,12 @@
 """What every task reads of `search`."""
 
-from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from paddleline.config.branches import Name
 from paddleline.config.section import NO_INPUT, InputPath, Section
-
-PLAN = Path("results/search/base")  # where dvc.yaml has the search write base's plan
+from paddleline.config.tasks import task_module
 
 
 class Yardstick(NamedTuple):
@@ -20,7 +18,7 @@ class Yardstick(NamedTuple):
 
 
 class BaseSearchParams(Section):
-    """dvc.yaml's `foreach` stages run over its first three lists."""
+    """Chooses the network and the input's size, in place of `train.model`."""
 
     yardstick: ClassVar[Yardstick | None] = None
     has_linear_probes: ClassVar[bool] = False
@@ -28,19 +26,29 @@ class BaseSearchParams(Section):
     least_epochs: ClassVar[int | None] = 3
 
     variants: list[Literal["base"]] = Field(default_factory=list, max_length=1)
+    """`[base]` turns the search on."""
     networks: list[Name] = Field(default_factory=list, max_length=64)
+    """The candidate networks."""
     frozen: list[Name] = Field(default_factory=list, max_length=64)
+    """The candidates that get a linear probe, and are not fine-tuned."""
     finalists: list[Name] = Field(default_factory=list, max_length=16)
+    """Names for further variants to train beside base."""
     rivals: int = Field(1, ge=0)
-    plan: InputPath = NO_INPUT
+    """How many finalists are other networks within the budget. The rest are ever faster."""
     sizes: list[PositiveInt] = Field(default_factory=list, max_length=16)
+    """The input sizes to try: an image's shorter side, frames or tokens."""
     images: int = Field(1000, ge=10, le=10_000)
+    """How many samples the candidates are ranked on."""
     teacher: str | None = None
-    teacher_reads: Literal["train.device", "train"] = "train.device"
+    """The network that the finalists learn from, and that labels unlabelled samples."""
     unlabelled: InputPath = NO_INPUT
+    """More samples, without labels."""
     timings: InputPath = NO_INPUT
+    """A kit's timings, from the device that will run the model."""
     speedup: PositiveFloat | None = None
+    """With no budget, candidates must be this much faster than the usual network."""
     minutes: PositiveFloat | None = None
+    """A rough time for the whole run, which then sets the epochs."""
 
     def family_of(self, network: str) -> str:
         """A rival is of another family than base, if the candidates have one."""
@@ -48,20 +56,15 @@ class BaseSearchParams(Section):
 
     @model_validator(mode="after")
     def _is_on_or_off(self) -> Self:
-        if self.variants and not (self.networks and self.sizes and self.plan == PLAN):
-            raise ValueError(
-                f"has variants, so it needs networks, sizes and `plan: {PLAN.as_posix()}`"
-            )
-        if not self.variants and (self.networks or self.finalists or self.plan != NO_INPUT):
+        if self.variants and not (self.networks and self.sizes):
+            raise ValueError("is on, so it needs networks and sizes")
+        if not self.variants and (self.networks or self.finalists):
             raise ValueError(
                 "has no variants, so it is off. Set `variants: [base]`, or empty its networks "
-                f"and finalists and set `plan: {NO_INPUT.as_posix()}`"
+                "and finalists"
             )
         if self.unlabelled != NO_INPUT and not (self.variants and self.teacher):
             raise ValueError("has unlabelled samples, which need a search with a teacher")
-        reads = "train.device" if self.has_linear_probes else "train"
-        if self.teacher and self.teacher_reads != reads:
-            raise ValueError(f"has a teacher, so it needs `teacher_reads: {reads}`")
         if self.timings != NO_INPUT and not self.variants:
             raise ValueError("has timings, which only the search reads. Use `--recipe search`")
         if self.minutes and not self.variants:
@@ -72,3 +75,8 @@ class BaseSearchParams(Section):
             if len(set(names)) < len(names):
                 raise ValueError("lists a network or a size twice")
         return self
+
+
+def search_params_class(task: str) -> type[BaseSearchParams]:
+    found: type[BaseSearchParams] = task_module(task, "params").SECTIONS.get("search")
+    return found or BaseSearchParams

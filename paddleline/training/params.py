@@ -20,13 +20,21 @@ class ScheduleParams(Section):
     """The rate's course after the warm-up. Rates here are shares of the peak."""
 
     kind: Literal["cosine", "linear", "step", "piecewise", "constant"] = "cosine"
+    """The shape of the curve."""
     start: Share = 0
+    """The rate at which the warm-up starts."""
     end: Share = 0
+    """The last rate, for cosine and linear."""
     power: PositiveFloat = 1
+    """The exponent, for linear."""
     every: PositiveFloat = 30
+    """The epochs between cuts, for step."""
     gamma: PositiveFloat = 0.1
+    """What a cut multiplies the rate by, for step and piecewise."""
     milestones: tuple[NonNegativeFloat, ...] = ()
+    """The epochs of the cuts, for piecewise."""
     factors: tuple[NonNegativeFloat, ...] = ()
+    """The rate after each of those cuts, in place of gamma."""
 
     @model_validator(mode="after")
     def _milestones_fit(self) -> Self:
@@ -41,27 +49,40 @@ class ScheduleParams(Section):
 
 class ClipParams(Section):
     norm: PositiveFloat | None = None
+    """Scale the gradient down to this norm."""
     per_tensor: bool = False
+    """Clip each tensor's gradient by itself."""
 
 
 class OptimizerParams(Section):
     optimizer: Literal["adamw", "adam", "momentum", "rmsprop", "muon"] = "adamw"
     momentum: Decay = 0.9
+    """The momentum of the optimizers momentum, rmsprop and muon."""
     nesterov: bool = False
+    """Use Nesterov's form of the optimizer momentum."""
     betas: tuple[Decay, Decay] = (0.9, 0.999)
+    """The decay rates of the moments, for adam, adamw and muon."""
     rho: Decay = 0.95
+    """The decay rate of rmsprop."""
     epsilon: PositiveFloat = 1e-8
     lr: PositiveFloat = 6e-3
+    """The peak learning rate, reached after the warm-up."""
     relative_lr: bool = False
+    """Scale lr by the size of this network's weights, taking 0.1 as usual."""
     head_lr: PositiveFloat | None = None
+    """The peak rate of the layers that are not pretrained. Null is as `lr`."""
     warmup: Share = 0.15
+    """The share of all steps over which the rate rises."""
     schedule: ScheduleParams = ScheduleParams()
     weight_decay: NonNegativeFloat = 0.05
     regularizer: Literal["l2", "l1"] = "l2"
     no_decay: tuple[str, ...] = ("norm", "bias", "pos_embed", "cls_token")
+    """Parameters without weight decay: `norm`, `bias`, or parts of names."""
     freeze: tuple[str, ...] = ()
+    """Layers that are not trained. `front` is up to stride 4, `backbone` all but the head."""
     clip: ClipParams = ClipParams()
     ema: Decay = 0
+    """The decay of a moving average of the weights, which is then the result."""
 
     @property
     def decouples_decay(self) -> bool:
@@ -83,17 +104,28 @@ class BaseFitParams(OptimizerParams, BatchParams):
     }  # fmt: skip
 
     patience: int | None = Field(None, ge=1)
+    """Stop after this many evaluations without a better score."""
     evaluate_every: int = Field(1, ge=1)
+    """Epochs between evaluations on val."""
     save_every: int = Field(1, ge=1)
+    """Epochs between checkpoints."""
 
     device: Literal["auto", "cpu", "gpu"] = "auto"
+    """`auto` takes a GPU if there is one."""
     processes: Literal["auto"] | Annotated[int, Field(ge=1, le=256)] = "auto"
+    """Processes on each host. `auto` is one for each visible GPU, or one on a CPU."""
     hosts: int = Field(1, ge=1, le=1024)
+    """Machines to train on."""
     sync_batch_norm: bool = False
+    """Share batch statistics across GPUs."""
     accumulate: int = Field(1, ge=1)
+    """Take each batch in this many parts, to save memory."""
     recompute: bool = False
+    """Compute activations again in the backward pass, to save memory."""
     amp: Literal["none", "fp16", "bf16"] = "none"
+    """Mixed precision, on a GPU."""
     kernels: Kernels = "auto"
+    """On a CPU, `auto` is oneDNN, in bf16 where the processor has it. `stock` is Paddle's own."""
 
     @model_validator(mode="after")
     def _batch_can_be_shared(self) -> Self:
@@ -119,7 +151,9 @@ class TaughtFitParams(BaseFitParams):
     """For a task that weighs its own losses against what a teacher says."""
 
     label_weight: NonNegativeFloat = 1
+    """The weight of the losses against the labels."""
     distillation: NonNegativeFloat = 1
+    """The weight of the loss against a teacher's outputs."""
 
     def for_recovery(self, task: str, distillation: float, feature_distillation: float) -> Self:
         return self.model_copy(update={"distillation": distillation})
@@ -130,6 +164,7 @@ class TaughtFitParams(BaseFitParams):
 
 class BaseTeacherParams(Section):
     weights: InputPath = NO_INPUT
+    """An earlier model to distil from."""
 
 
 class BaseTrainParams(Section):
@@ -137,10 +172,14 @@ class BaseTrainParams(Section):
 
     model: str
     model_options: dict[str, Any] = Field(default_factory=dict)
+    """Further arguments for the network."""
     code: InputPath = NO_INPUT
+    """The file or folder of a network of your own."""
     weights: InputPath = NO_INPUT
+    """Local weights to start from, or an earlier model or bundle."""
     teacher: BaseTeacherParams = BaseTeacherParams()
     minutes: PositiveFloat | None = None
+    """A time for training, which then sets the epochs, up to four times `epochs`."""
 
     chosen_by_search: ClassVar[tuple[str, ...]] = ("model", "model_options", "weights", "code")
 

@@ -4,14 +4,13 @@ from pathlib import Path
 from typing import ClassVar
 
 from paddleline.config.branches import BASE, INT8_SUFFIX
-from paddleline.config.section import NO_INPUT
 from paddleline.console import console
 from paddleline.models.info import described_in
-from paddleline.search.params import PLAN
 from paddleline.vision.backbones.dense_names import USUAL_BACKBONE
 from paddleline.vision.images.cells import CellPreprocessing, whole_cells
 from paddleline.vision.images.params import Shape
 from paddleline.workspace.recipes import (
+    UNPRUNED,
     Recipes,
     Settings,
     is_below_any,
@@ -27,23 +26,10 @@ SMALL_BACKBONES = ["mobilenetv3_small_100", "mobilenetv4_conv_small", USUAL_BACK
 BUDGET_BACKBONES = [*SMALL_BACKBONES, "efficientnet_lite0", "efficientnet_b0"]
 _NO_ROOM_FOR_STRONGEST = {"report.max_latency_ms": 30, "report.max_size_mb": 30}
 
-_COMMON: Settings = {
-    "review.bundle": NO_INPUT.as_posix(),
-    "prune.images": 48,
-    "prune.epochs": 10,
-    "prune.lr": 1e-3,
-    "quantize.calibration_images": 32,
-}
-_UNPRUNED = _COMMON | {
-    "branches.prune": {},
-    "branches.quantize": ["base"],
-    "branches.export": ["base", "base-int8"],
-    "quantize.method": "minmax",
-}
+_UNPRUNED = UNPRUNED | {"quantize.method": "minmax"}
 _SEARCH = _UNPRUNED | {
     "search.variants": ["base"],
     "search.networks": SMALL_BACKBONES,
-    "search.plan": PLAN.as_posix(),
     "report.against": "best",
 }
 _AUGMENT_KEYS = {
@@ -62,7 +48,7 @@ class DenseRecipes(Recipes):
     named: ClassVar[dict[str, Settings]] = {
         "search": _SEARCH,  # the light family, on the backbone and at the size that suit the data
         "finetune": _UNPRUNED,  # the model in train.model
-        "default": _COMMON,  # the same, and pruned to half
+        "default": {},  # the same, and pruned to half
     }
 
     def suggest(self, source: Path, settings: Settings) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+from paddleline.config.tasks import use_own_tasks
 from paddleline.deploy.runtimes import RUNTIMES
 from paddleline.errors import UserError
 from paddleline.quiet import quiet_imports
@@ -24,6 +25,7 @@ class Finding(NamedTuple):
 
 def checkup() -> Iterator[Finding]:
     """Check the machine, and also the current folder if it is a workspace."""
+    use_own_tasks(Path.cwd())
     installed = [name for name, kind in RUNTIMES.items() if kind.is_installed()]
     yield Finding("runtimes", ", ".join(installed))
     in_workspace = Path("dvc.yaml").exists() and Path("stages").is_dir()
@@ -91,8 +93,7 @@ def _freshness() -> Iterator[Finding]:
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
 
-    from paddleline.workspace import links
-    from paddleline.workspace.code_hash import outdated, stage_hashes
+    from paddleline.workspace import derived
     from paddleline.workspace.leftovers import leftovers
     from paddleline.workspace.params import load_params
 
@@ -100,13 +101,13 @@ def _freshness() -> Iterator[Finding]:
         left = leftovers(load_params(Path("params.yaml")))
         with Repo() as repo:
             changed = [name for name, why in repo.status().items() if why != ["always changed"]]
-        changed += outdated(stage_hashes()) + ([] if links.is_current() else ["prepare"])
         again = "Run `snakemake --cores 8`."
         if left:
             paths = ", ".join(map(str, left))
             yield Finding("stale", f"params.yaml has no variant for {paths}. {again}", True)
-        elif changed and Path("results/export").exists():
-            yield Finding("stale", f"The results of {changed[0]} are out of date. {again}", True)
+        elif (changed or derived.outdated()) and Path("results/export").exists():
+            which = f"The results of {changed[0]}" if changed else "Some results"
+            yield Finding("stale", f"{which} are out of date. {again}", True)
 
 
 def _require_readable_graph() -> None:

@@ -77,7 +77,7 @@ def sync(workspace: Path, force: bool = False) -> list[str]:
         profiles.symlink_to("workflow/profiles")  # Snakemake looks beside the Snakefile
     write_pin(workspace)
     params = workspace / "params.yaml"
-    if params.exists() and migrate(params, template_folder() / "params.yaml"):
+    if params.exists() and migrate(params):
         changes.append(params.name)
     left_alone = {name: everything[name] for name in everything.keys() - recorded.keys()}
     _Record(files=dict(sorted((wanted | left_alone).items()))).write(workspace / RECORD_FILE)

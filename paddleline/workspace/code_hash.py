@@ -11,14 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import paddleline
-from paddleline.config.tasks import DEFAULT_TASK, task_folders
+from paddleline.config.tasks import task_folders
 from paddleline.errors import UserError
 from paddleline.sources.filenames import is_litter
 from paddleline.workspace import imports
-from paddleline.workspace.documents import read_document
 from paddleline.workspace.imports import Outline
 
-STAGE = "code"
 HASHES = Path("results/code")
 _MEMO = Path(".paddleline/code.json")
 _TASKS = "paddleline.tasks"
@@ -29,26 +27,13 @@ _UNHASHED = {
 }
 
 
-def stage_hashes() -> dict[str, str]:
+def stage_hashes(task: str) -> dict[str, str]:
     """By the name of each module in stages/."""
-    code = Code(str(read_document(Path("params.yaml"))["prepare"].get("task", DEFAULT_TASK)))
-    names = [file.stem for file in sorted(Path("stages").glob("[!_.]*.py")) if file.stem != STAGE]
-    hashes = {name: code.hash_of(name) for name in names}
+    code = Code(task)
+    names = {file.stem for file in Path("stages").glob("[!_.]*.py")} - {"code"}
+    hashes = {name: code.hash_of(name) for name in sorted(names)}
     code.remember()
     return hashes
-
-
-def outdated(hashes: dict[str, str]) -> list[str]:
-    """The stages whose files have another hash."""
-    files = {name: HASHES / name for name in hashes}
-    return [n for n, file in files.items() if not file.exists() or file.read_text() != hashes[n]]
-
-
-def write_hashes(hashes: dict[str, str]) -> None:
-    HASHES.mkdir(parents=True, exist_ok=True)
-    for name in outdated(hashes):
-        (HASHES / name).unlink(missing_ok=True)  # it may be a link into DVC's cache
-        (HASHES / name).write_text(hashes[name])
 
 
 class Code:

@@ -20,7 +20,6 @@ from paddleline.search.schedule import PRUNING_COST
 from paddleline.sources.source import Folder, source_and_labels
 from paddleline.workspace.code import sync, template_folder
 from paddleline.workspace.documents import read_document, write_document
-from paddleline.workspace.migration import ADDED_KEYS
 from paddleline.workspace.params import parse_params
 from paddleline.workspace.recipes import (
     apply_settings,
@@ -28,6 +27,7 @@ from paddleline.workspace.recipes import (
     recipes_of,
     reset_settings,
 )
+from paddleline.workspace.template import default_params_with
 
 AUTO = "auto"
 TRAINING_SHARE = 0.75
@@ -111,20 +111,6 @@ def update_workspace(
     parse_params(params)
     write_document(params, folder / "params.yaml")
     return wanted
-
-
-def default_params_with(settings: dict[str, Any], name: str = "params.yaml") -> Any:
-    """The commented default document, with any sections that the task has its own form of."""
-    params = read_document(template_folder() / "params.yaml")
-    task_folder = task_folders().get(str(_task_of(settings)))
-    if task_folder and (task_folder / "params.yaml").exists():
-        params.update(read_document(task_folder / "params.yaml"))
-        params["prepare"].pop("builds_on", None)  # which an earlier release asked of a task
-        for (section, key), value in ADDED_KEYS.items():  # which dvc.yaml reads for any task
-            params[section].setdefault(key, value)
-    apply_settings(params, settings)
-    parse_params(params, name)
-    return params
 
 
 def _with_data(

@@ -1,5 +1,6 @@
 """YAML documents, read and written with their comments and line numbers."""
 
+from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -34,3 +35,9 @@ def write_document(document: Any, target: Path | BinaryIO) -> None:
         type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null")
     )
     writer.dump(document, target)
+
+
+def as_text(document: Any) -> str:
+    stream = BytesIO()
+    write_document(document, stream)
+    return stream.getvalue().decode()

@@ -25,8 +25,8 @@ def outline(source: bytes, package: str) -> Outline:
     imports = {name for node in nodes for name in _imported(node, package)}
     calls = [node for node in nodes if isinstance(node, ast.Call)]
     for node in nodes:
-        if isinstance(node, _DOCUMENTED) and ast.get_docstring(node, clean=False) is not None:
-            del node.body[0]
+        if isinstance(node, _DOCUMENTED):
+            node.body = [statement for statement in node.body if not _is_docstring(statement)]
     text = ast.dump(tree).replace(", type_params=[]", "")  # which Python 3.11 lacks
     return Outline(
         digest=hashlib.sha256(text.encode()).hexdigest(),
@@ -35,6 +35,11 @@ def outline(source: bytes, package: str) -> Outline:
         task_modules=_literal_arguments(calls, "task_module"),
         siblings=_literal_arguments(calls, "with_name"),
     )
+
+
+def _is_docstring(statement: ast.stmt) -> bool:
+    """Of a module, a class, a function or an attribute."""
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def _imported(node: ast.AST, package: str) -> Iterator[str]:

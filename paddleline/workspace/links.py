@@ -3,17 +3,16 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce
 from operator import getitem
 from pathlib import Path
+from typing import Any
 
 from paddleline.config.section import INPUT_KEYS
 from paddleline.sources.filenames import is_litter
-from paddleline.workspace.documents import read_document
 
-STATE = Path("results/links.txt")
 _MEMO = Path(".paddleline/links.json")
 
 
@@ -40,38 +39,20 @@ def walk(top: str | Path) -> Iterator[tuple[str, bool]]:
                     yield entry.path, is_linked
 
 
-def is_current() -> bool:
-    return _stored_state() == _state_of(_inputs())
-
-
-def write_state() -> None:
-    state = _state_of(_inputs())
-    if state != _stored_state():
-        STATE.parent.mkdir(exist_ok=True)
-        STATE.unlink(missing_ok=True)  # it may be a link into DVC's cache
-        STATE.write_text(state)
-
-
-def _stored_state() -> str | None:
-    return STATE.read_text() if STATE.exists() else None
-
-
-def _inputs() -> Iterator[str]:
-    """Checking the params takes too long for every run. A later stage names any fault in them."""
-    params = read_document(Path("params.yaml"))
+def _inputs(params: Any) -> Iterator[str]:
     for key in INPUT_KEYS:
         with suppress(KeyError, TypeError):
             yield os.fspath(reduce(getitem, key.split("."), params))
 
 
-def _state_of(inputs: Iterable[str]) -> str:
+def hash_of_linked_inputs(params: Any) -> str:
     """A hash of the names and contents of the files in linked folders."""
     known = {}
     with suppress(OSError, ValueError):
         known = json.loads(_MEMO.read_bytes())
     digests = {}
     state = hashlib.sha256()
-    for top in sorted(set(map(os.path.abspath, inputs))):
+    for top in sorted(set(map(os.path.abspath, _inputs(params)))):
         for file in (file for file, is_linked in walk(top) if is_linked and os.path.isfile(file)):
             with suppress(OSError), open(file, "rb") as stream:
                 status = os.stat(file)  # as DVC knows an unchanged file

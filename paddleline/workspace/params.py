@@ -28,30 +28,22 @@ MIN_PROFILED = 6
 
 # In the order of params.yaml. A task's params.py replaces those that it has more to say in.
 _CORE_SECTIONS: dict[str, type[Section]] = {
-    "branches": BranchParams,
+    "report": ReportParams,
     "prepare": BasePrepareParams,
     "preprocess": BasePreprocessing,
-    "search": BaseSearchParams,
     "train": BaseTrainParams,
-    "profile": ProfileParams,
     "prune": PruneParams,
     "quantize": QuantizeParams,
     "export": ExportParams,
-    "benchmark": BenchmarkParams,
-    "scaling": ScalingParams,
+    "branches": BranchParams,
+    "search": BaseSearchParams,
     "review": BaseReviewParams,
-    "report": ReportParams,
+    "benchmark": BenchmarkParams,
+    "profile": ProfileParams,
+    "scaling": ScalingParams,
 }
-ADDED_SECTIONS = ("search", "review")  # since the first release, whose files lack them
-# DVC reads these itself, and knows nothing of our defaults.
-_READ_BY_DVC = {
-    "prepare": ("source", "labels"),
-    "preprocess": ("size",),
-    "search": ("variants", "networks", "finalists", "plan", "unlabelled"),
-    "train": ("weights", "code", "teacher.weights"),
-    "quantize": ("calibration",),
-    "review": ("bundle",),
-}
+# Stored files have these, whose values now follow from other settings.
+RETIRED_KEYS = ("prepare.builds_on", "search.plan", "search.teacher_reads")
 # DVC's run cache drops these keys at any depth, and would restore another value's results.
 _UNSEEN_BY_DVC = ("size", "nfiles")
 
@@ -69,7 +61,7 @@ def parse_params(document: Any, filename: str = "params.yaml") -> dict[str, Sect
     """Check every section, and report all faults at once."""
     _require_readable(document, filename)
     parser = _Parser(document)
-    schemas = sections_of(_task_in(document, filename))
+    schemas = sections_of(task_in(document, filename))
     branches = parser.parse("branches", schemas.pop("branches"))
     if isinstance(branches, BranchParams):  # else there is no telling which sections belong
         parser.add_pruning_sections(schemas, branches)
@@ -91,11 +83,10 @@ class _Parser:
         self.faults: list[Fault] = []
 
     def parse(self, name: str, schema: type[Section]) -> Section | None:
-        values = self._document.get(name)
-        if name in ADDED_SECTIONS and name not in self._document:
-            self.sections[name] = schema()
-        elif isinstance(values, Mapping):
-            self._validate(name, schema, values)
+        values = self._document.get(name, {} if name in _CORE_SECTIONS else None)
+        if isinstance(values, Mapping):
+            kept = {key: own for key, own in values.items() if f"{name}.{key}" not in RETIRED_KEYS}
+            self._validate(name, schema, kept)
         else:
             self.faults.append(Fault((name,), "must be present, as a section of settings"))
         return self.sections.get(name)
@@ -107,7 +98,7 @@ class _Parser:
         budgets = list(branches.prune.values())
         kinds = {name: schemas[name] for name in ("prune", "distill") if name in schemas}
         for name in budgets:
-            is_student = "distill" in kinds and _has(self._document, (name, "student"))
+            is_student = "distill" in kinds and has_key(self._document, (name, "student"))
             own = schemas.setdefault(name, kinds["distill" if is_student else "prune"])
             if name == "branches" or own not in kinds.values():
                 cause = f"points at {name}, which is not a pruning section"
@@ -121,10 +112,6 @@ class _Parser:
         self.faults += [Fault((key,), not_a_setting(key, known)) for key in unknown]
 
     def _validate(self, name: str, schema: type[Section], values: Mapping[str, Any]) -> None:
-        for dotted in _READ_BY_DVC.get(name, ()):
-            keys = dotted.split(".")
-            if not _has(values, keys):
-                self.faults.append(Fault((name, *keys), "is missing"))
         try:
             context = {"finalists": _finalists(self._document)}
             self.sections[name] = schema.model_validate(values, context=context)
@@ -148,9 +135,9 @@ def _require_readable(document: Any, filename: str) -> None:
         )
 
 
-def _task_in(document: Mapping[str, Any], filename: str) -> str:
+def task_in(document: Mapping[str, Any], filename: str) -> str:
     """It decides what the other settings are, so it is checked alone."""
-    task = document["prepare"]["task"] if _has(document, ("prepare", "task")) else DEFAULT_TASK
+    task = document["prepare"]["task"] if has_key(document, ("prepare", "task")) else DEFAULT_TASK
     known = list(task_folders())
     if task not in known:
         cause = f"is {task!r}, but must be one of {', '.join(known)}"
@@ -214,7 +201,7 @@ def _onnx_faults(sections: Mapping[str, Section]) -> Iterator[Fault]:
         yield Fault(("branches", "prune"), f"is not empty, {cause}")
 
 
-def _has(document: Any, keys: Sequence[str]) -> bool:
+def has_key(document: Any, keys: Sequence[str]) -> bool:
     for key in keys:
         if not isinstance(document, Mapping) or key not in document:
             return False

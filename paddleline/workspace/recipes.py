@@ -18,6 +18,11 @@ BUDGETS = {"report.max_latency_ms", "report.max_size_mb", "search.minutes"}
 FEW_LABELS = 1500  # samples, of which a val split would be too small to tell, and dear to spare
 FOLDS = 5
 TEACHER_SHARE = 0.3
+UNPRUNED: Settings = {
+    "branches.prune": {},
+    "branches.quantize": ["base"],
+    "branches.export": ["base", "base-int8"],
+}
 # What a task's search changes for them. A fine-tuned finalist trains again for each fold.
 CROSS_VALIDATED: Settings = {
     "prepare.splits.folds": FOLDS,
@@ -34,7 +39,7 @@ _MERGED = ("prepare.splits", "train.augment", "train.schedule", "train.teacher")
 
 
 class Recipes:
-    """A task's named starting points: each is a few changes to its default params.yaml."""
+    """A task's named starting points: each is a few changes to its settings, and `default` none."""
 
     named: ClassVar[dict[str, Settings]] = {"default": {}}
 
@@ -76,7 +81,7 @@ def with_fine_tuned_teacher(settings: Settings, strongest: str, quicker: str) ->
     """For any unlabelled samples. Its training then takes a share of any minutes."""
     if not given(Path(settings.get("search.unlabelled", NO_INPUT))):
         return {}
-    teacher = {"search.teacher": strongest, "search.teacher_reads": "train"}
+    teacher = {"search.teacher": strongest}
     minutes = settings.get("search.minutes")
     if not isinstance(minutes, int | float):
         return teacher
@@ -116,20 +121,18 @@ def recipe(name: str, task: str = DEFAULT_TASK) -> Settings:
     document = read_document(Path(name))
     if not isinstance(document, Mapping):
         raise UserError(f"{name} must hold sections of params.yaml.")
-    settings = dict(_flattened(document))
+    settings = dict(flattened(document))
     if "format_version" in settings and settings.get("report.max_latency_ms"):
-        settings.setdefault(
-            "report.latency_of", "network"
-        )  # as in an earlier release's params.yaml
+        settings.setdefault("report.latency_of", "network")  # as in an earlier release's file
     return settings
 
 
-def _flattened(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flattened(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in section.items():
         dotted = f"{prefix}{key}"
         # Deeper down, a key may be a class's name, with a dot in it.
         if isinstance(value, Mapping) and (not prefix or dotted in _MERGED):
-            yield from _flattened(value, f"{dotted}.")
+            yield from flattened(value, f"{dotted}.")
         else:
             yield dotted, value
 
@@ -158,7 +161,7 @@ def apply_settings(document: MutableMapping[str, Any], settings: Settings) -> No
         *parents, key = dotted.split(".")
         section = document
         for parent in parents:
-            section = section.setdefault(parent, {})
+            section = section.setdefault(parent, CommentedMap())
             if not isinstance(section, MutableMapping):
                 raise UserError(f"{dotted}: {parent} is a single value, not a section.")
         section[key] = _on_one_line(value)

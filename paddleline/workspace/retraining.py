@@ -24,7 +24,7 @@ _NONE = NO_INPUT.as_posix()
 _NO_REVIEW: Settings = {"review.network": None, "review.bundle": _NONE}
 _NO_SEARCH: Settings = {
     **{f"search.{key}": [] for key in ("variants", "networks")},
-    **{f"search.{key}": _NONE for key in ("plan", "unlabelled", "timings")},
+    **{f"search.{key}": _NONE for key in ("unlabelled", "timings")},
     "search.minutes": None,
 }
 

@@ -19,7 +19,7 @@ from paddleline.models.lineage import Step, write_lineage
 from paddleline.models.storage import save_model
 from paddleline.tasks.text.model.params import TrainParams
 from paddleline.tasks.text.model.part import PART
-from paddleline.workspace.create import default_params_with
+from paddleline.workspace.template import default_params_with
 from stages import export
 
 pytestmark = pytest.mark.xdist_group("scope")

@@ -52,9 +52,9 @@ def prepared(workspace, monkeypatch):
     monkeypatch.chdir(workspace)
     params = load_params(workspace / "params.yaml")
     out = workspace / "out"
-    prepare.run(params["prepare"], out / "audit.json", out / "manifest", out / "pictures")
-    inputs = params["prepare"].source, params["prepare"].added, out / "manifest"
-    preprocess.run(params["preprocess"], *inputs, out / "cache", out / "originals")
+    prepare.run(params["prepare"], out)
+    inputs = params["prepare"].source, params["prepare"].added, out / "manifest.jsonl"
+    preprocess.run(params["preprocess"], *inputs, out)
     return labels_part(params["prepare"].task).audit(params["prepare"]), open_cache(out / "cache")
 
 

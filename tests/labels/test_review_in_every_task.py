@@ -23,11 +23,11 @@ def suspects_in(tmp_path, monkeypatch):
         create_workspace(work, str(source), settings, "finetune", git=False)
         monkeypatch.chdir(work)
         params = load_params(work / "params.yaml")
-        manifest, packed = out / "manifest", (out / "cache", out / "originals")
-        prepare.run(params["prepare"], out / "audit.json", manifest, out / "pictures")
+        manifest, packed = out / "manifest.jsonl", (out / "cache", out / "originals")
+        prepare.run(params["prepare"], out)
         sources = params["prepare"].source, params["prepare"].added
-        preprocess.run(params["preprocess"], *sources, manifest, *packed)
-        review.run(params["review"], "cpu", manifest, *packed, out / "suspects.csv", out / "about")
+        preprocess.run(params["preprocess"], *sources, manifest, out)
+        review.run(params["review"], "cpu", manifest, *packed, out)
         return read_doubts(out / "suspects.csv")
 
     return suspects

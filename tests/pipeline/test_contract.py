@@ -266,7 +266,6 @@ def test_a_task_without_pixels_is_searched_profiled_and_trained_on_two_processes
         "search.networks": "[wide, narrow]",
         "search.sizes": "[8, 12]",
         "search.finalists": "[rival]",
-        "search.plan": "results/search/base",
         "train.processes": 2,
         "profile.models": 2,
         "quantize.method": "minmax",

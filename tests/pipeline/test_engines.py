@@ -27,7 +27,7 @@ from workspaces import (
 
 pytestmark = [pytest.mark.pipeline, pytest.mark.xdist_group("engines")]
 
-STAGES = 22
+STAGES = 21
 PRUNED_BRANCH = {"prune@pruned", "quantize@pruned", "report"} | {
     f"{stage}@{variant}"
     for stage in ("export", "evaluate", "benchmark")
@@ -203,7 +203,7 @@ def test_branches_can_be_removed_and_added(finished):
     branches = {"prune": {"tiny": "prune_tiny"}, "quantize": [], "export": ["base", "tiny"]}
     set_params(finished, branches=branches | {"scaling": []}, prune_tiny={"macs": 0.2, "epochs": 0})
     stages = ("prune", "export", "evaluate", "benchmark")
-    assert ran(finished, "dvc") == {"branches", "report", *(f"{stage}@tiny" for stage in stages)}
+    assert ran(finished, "dvc") == {"report", *(f"{stage}@tiny" for stage in stages)}
     assert list(summary(finished)["variants"]) == ["base", "tiny"]
     assert set(os.listdir(finished / "results/export")) == {"base", "tiny"}
 
@@ -214,7 +214,7 @@ def test_a_variant_that_is_not_exported_leaves_no_bundle_and_takes_no_work(finis
     set_params(finished, **{"branches.export": ["base", "base-int8"]})
     said = run("paddleline", "doctor", cwd=finished, status=1).stdout
     assert "results/export/pruned-int8" in said
-    assert ran(finished, "snakemake") == {"branches", "report"}
+    assert ran(finished, "snakemake") == {"report"}
     assert set(os.listdir(finished / "results/export")) == {"base", "base-int8"}
     assert not (finished / "results/models/pruned/model.json").exists()
     assert summary(finished)["recommended"] in ("base", "base-int8")
@@ -286,7 +286,7 @@ def test_retrieval_on_two_processes_goes_through_every_stage_to_a_latency_budget
 @pytest.mark.slow
 def test_training_is_timed_on_one_and_two_devices(finished):
     set_params(finished, **{"branches.scaling": ["base"], "scaling": {"devices": 2, "seconds": 1}})
-    assert ran(finished, "snakemake") == {"branches", "scaling@base", "report"}
+    assert ran(finished, "snakemake") == {"scaling@base", "report"}
     runs = json.loads((finished / "results/benchmark/base.scaling.json").read_text())["runs"]
     one, two = (timing for timing in runs if timing["precision"] == "fp32")
     assert (one["devices"], one["efficiency"], two["devices"]) == (1, 1, 2)

@@ -1,11 +1,17 @@
 """dvc.yaml against the code that it runs."""
 
+import inspect
+from importlib import import_module
+from pathlib import Path
+
 import pytest
 from imports import ROOT
 
 from paddleline.config.section import INPUT_KEYS
+from paddleline.report.results import Results
 from paddleline.workspace.documents import read_document
 from paddleline.workspace.params import _UNSEEN_BY_DVC, sections_of
+from stages.__main__ import _SHARED
 
 STAGES = {n: s.get("do", s) for n, s in read_document(ROOT / "dvc.yaml")["stages"].items()}
 MAY_BE_FOLDERS = set(INPUT_KEYS) - {"search.timings"}
@@ -27,8 +33,15 @@ def test_a_stage_declares_its_code_and_exactly_the_params_and_results_that_it_is
             read |= {f"{section}.{key}" for key in unseen}
     assert read == set(stage.get("params", []))
     outputs = {value for key, value in given.items() if key.startswith("out")}
-    assert outputs == {*stage.get("outs", []), *stage.get("metrics", [])}
+    declared = [*stage.get("outs", []), *stage.get("metrics", [])]
+    places = tuple(output.removesuffix(".json") for output in outputs)
+    assert all(output.startswith(places) for output in declared)
+    assert all(any(own.startswith(output) for own in declared) for output in outputs)
     inputs = {value for value in given.values() if value.startswith("results/")} - outputs
+    wanted = inspect.signature(import_module(f"stages.{name}").run).parameters
+    inputs |= {str(path) for key, path in _SHARED.items() if key in wanted}
+    if name == "report":
+        inputs |= set(map(str, vars(Results(Path("results"))).values()))
     if any(f"${{{key}}}" in stage["deps"] for key in MAY_BE_FOLDERS):
         inputs.add("results/links.txt")
     assert inputs | {f"results/code/{name}"} == {

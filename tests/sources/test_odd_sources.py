@@ -91,9 +91,8 @@ def test_preprocess_finds_the_files_by_the_encoding_that_prepare_was_given(tmp_p
     names = [f"{name}/{i}.jpg".encode("cp866") for name in ("кот", "пёс") for i in range(9)]
     path, manifest = zipped(tmp_path / "a.zip", names), tmp_path / "manifest.jsonl"
     params = PrepareParams(source=path, name_encoding="cp866")
-    prepare.run(params, tmp_path / "audit.json", manifest, tmp_path / "pictures.json")
-    packed = tmp_path / "cache", tmp_path / "originals"
-    preprocess.run(PreprocessParams(), path, NO_INPUT, manifest, *packed)
+    prepare.run(params, tmp_path)
+    preprocess.run(PreprocessParams(), path, NO_INPUT, manifest, tmp_path)
     assert read_manifest(manifest).samples[0].file == "кот/0.jpg"
     assert open_cache(tmp_path / "cache").info.classes == ["кот", "пёс"]
 

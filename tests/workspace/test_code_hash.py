@@ -5,7 +5,7 @@ import json
 import pytest
 from imports import ROOT
 from samples import run, write
-from workspaces import edit, library_copy
+from workspaces import edit, library_copy, set_params
 
 from paddleline.config.tasks import task_folders
 from paddleline.workspace.code_hash import Code
@@ -27,7 +27,7 @@ def library(tmp_path):
 
 
 def hashes(library, task, **variables):
-    write(library / "params.yaml", f"prepare: {{task: {task}}}")
+    set_params(library, **{"prepare.task": task})
     run("python", "-m", "stages.code", cwd=library, **variables)
     return {file.name: file.read_text() for file in (library / "results/code").iterdir()}
 
@@ -50,7 +50,7 @@ def changed(before, after):
                 "server/app.py": set(),
                 "tasks/classification/labels/layouts/choose.py": {"prepare"},
                 "tasks/classification/model/objective.py": WITH_A_MODEL,
-                "vision/images/decode.py": STAGES - {"branches", "choose"},
+                "vision/images/decode.py": STAGES - {"choose"},
                 "vision/clips/reading.py": set(),
                 "tasks/detection/model/losses.py": set(),
             },

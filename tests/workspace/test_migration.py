@@ -21,13 +21,13 @@ def test_the_task_is_added_in_the_files_own_style(tmp_path, text):
     params = tmp_path / "params.yaml"
     params.write_bytes(text.encode())
     before = dict(read_document(params)["prepare"])
-    assert migrate(params, ROOT / "params.yaml")
+    assert migrate(params)
     added = {"task": "classification", "corrections": "data/none"}
     added |= {"added": "data/none"}
     assert read_document(params)["prepare"] == before | added
     assert read_document(params)["search"]["variants"] == []
     assert ("# mine" in text) == ("# mine" in params.read_text("utf-8"))
-    assert not migrate(params, ROOT / "params.yaml")
+    assert not migrate(params)
 
 
 @pytest.mark.parametrize(("limit", "meaning"), [("3", "network"), ("null", "file")])
@@ -35,9 +35,9 @@ def test_a_stored_latency_limit_keeps_its_meaning(tmp_path, limit, meaning):
     stored = (ROOT / "tests/stored/v1/params.yaml").read_text()
     params = tmp_path / "params.yaml"
     params.write_text(stored.replace("max_latency_ms: null", f"max_latency_ms: {limit}"))
-    assert migrate(params, ROOT / "params.yaml")
+    assert migrate(params)
     assert read_document(params)["report"]["latency_of"] == meaning
     assert set(params.read_text().splitlines()) >= {
         own for own in stored.splitlines() if "latency" not in own
     }
-    assert not migrate(params, ROOT / "params.yaml")
+    assert not migrate(params)

@@ -1,8 +1,9 @@
+import copy
 import re
+from contextlib import suppress
 
 import pytest
 from imports import ROOT
-from pydantic import BaseModel
 from samples import write
 
 from paddleline.cli.reading import parse_flags
@@ -11,10 +12,10 @@ from paddleline.errors import UserError
 from paddleline.models.metric import Metric
 from paddleline.tasks.classification.paddleclas.importer import import_settings
 from paddleline.tasks.classification.recipes import RECIPES
-from paddleline.workspace.create import default_params_with
-from paddleline.workspace.documents import read_document
-from paddleline.workspace.params import load_params, parse_params, sections_of
-from paddleline.workspace.recipes import apply_settings, parse_settings
+from paddleline.workspace.documents import as_text, read_document
+from paddleline.workspace.params import has_key, load_params, parse_params, sections_of
+from paddleline.workspace.recipes import apply_settings, flattened, parse_settings, reset_settings
+from paddleline.workspace.template import default_params_with
 
 SECTIONS = sections_of("classification")
 FILE = ROOT / "params.yaml"
@@ -27,16 +28,37 @@ def with_settings(*assignments, **settings):
     return parse_params(document)
 
 
-def keys(section):
-    section = dict(section) if isinstance(section, BaseModel) else section
-    shown = {k: v for k, v in section.items() if k != "losses"}  # a term is on by being named
-    return {k: keys(v) if isinstance(v, BaseModel | dict) else None for k, v in shown.items()}
+def test_the_checkouts_params_are_those_of_a_new_workspace():
+    assert as_text(default_params_with({})) == TEXT
+    assert load_params(FILE) == {name: schema() for name, schema in SECTIONS.items()}
 
 
-@pytest.mark.parametrize("name", [name for name in SECTIONS if name != "branches"])
-def test_params_yaml_shows_every_setting_at_its_default(name):
-    assert load_params(FILE)[name] == SECTIONS[name]()
-    assert keys(read_document(FILE)[name]) == keys(SECTIONS[name]())
+@pytest.mark.parametrize("task", task_folders())
+def test_a_new_file_has_all_that_dvc_reads_and_explains_its_main_settings(task):
+    document = default_params_with({"prepare.task": task})
+    graph = (ROOT / "dvc.yaml").read_text().replace("${key}", "").replace("${item}", "")
+    named = re.findall(r"(?:=@|\$\{)([\w.]+)", graph)
+    assert len(named) > 30
+    assert [key for key in named if not has_key(document, key.split("."))] == []
+    assert re.search(r"(?m)^  epochs: \d+ +# Passes over", as_text(document))
+    assert "epsilon" not in document["train"]
+
+
+def test_a_setting_in_an_inner_section_leaves_the_tasks_other_values_alone():
+    document = default_params_with({"prepare.task": "detection"})
+    apply_settings(document, {"train.augment.jitter.hue": 0.1})
+    assert parse_params(document)["train"].augment.jitter.brightness == 0.25
+
+
+@pytest.mark.parametrize("task", task_folders())
+def test_a_task_states_no_default_twice(task):
+    file = task_folders()[task] / "params.yaml"
+    document = default_params_with({"prepare.task": task})
+    for key, _ in flattened(read_document(file)) if file.exists() else ():
+        without = copy.deepcopy(document)
+        reset_settings(without, {}, [key])
+        with suppress(UserError):  # it has no default
+            assert parse_params(without) != parse_params(document), key
 
 
 @pytest.mark.parametrize("name", RECIPES)
@@ -56,7 +78,7 @@ def test_scientific_notation_is_a_number():
         TEXT.replace("\n", "  \n\n").encode(),
         f"---\n{TEXT}...\n".encode(),
         f"# 参数, réglages\n{TEXT}".encode(),
-        TEXT.replace("ResNet8", "resnet8").replace("adamw", "AdamW").encode(),
+        TEXT.replace("ResNet8", "resnet8").replace("method: auto", "method: Auto").encode(),
         re.sub("(?m)^ +", lambda indent: indent[0] * 2, TEXT).encode(),
     ],
     ids=["CRLF", "BOM", "spacing", "markers", "comment", "letter case", "indent"],
@@ -105,11 +127,11 @@ def test_a_fault_names_its_key_and_the_way_out(setting, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (TEXT.replace("  seed: 0\n  batch", "  epochs: 9\n  batch"), r"yaml:\d+: .*duplicate key"),
+        (TEXT.replace("  seed: 0", "  epochs: 9"), r"yaml:\d+: .*duplicate key"),
         (TEXT.replace("  epochs: 8", "\tepochs: 8"), r"params.yaml:\d+: not valid"),
         (TEXT.replace("  macs:", "  mac:"), r"params.yaml:\d+: prune.mac is not"),
         (TEXT.replace("labels: data/none", "labels:"), "write data/none"),
-        (TEXT.replace("6e-3", "!!python/object/apply:os.getpid []"), "train.lr"),
+        (TEXT.replace("0.006", "!!python/object/apply:os.getpid []"), "train.lr"),
         ("", "must hold the sections"),
         ("#" * 2_000_000, "too large"),
     ],

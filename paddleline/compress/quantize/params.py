@@ -9,9 +9,16 @@ from paddleline.config.section import NO_INPUT, InputPath, Section, Share
 
 class QuantizeParams(Section):
     max_drop: Share = 0.01
+    """How much worse INT8 may score on val."""
     method: Literal["auto", "minmax", "percentile", "entropy", "qat"] = "auto"
+    """`auto` tries ever slower methods until one is within max_drop."""
     calibration: InputPath = NO_INPUT
+    """Unlabelled samples to calibrate on, in place of train's."""
     calibration_images: int = Field(256, ge=1, le=100_000)
+    """How many samples to calibrate on."""
     weight_bits: Literal[7, 8] = 7
+    """8 is a little finer, but saturates on x86 processors without VNNI."""
     epochs: int = Field(2, ge=0, le=100_000)
+    """Epochs of quantization-aware training (qat)."""
     lr: PositiveFloat = 3e-5
+    """The peak learning rate of qat."""

@@ -9,7 +9,6 @@ import numpy as np
 from paddleline.config.section import NO_INPUT, given
 from paddleline.console import console, warn
 from paddleline.models.info import described_in
-from paddleline.search.params import PLAN
 from paddleline.tasks.classification.advice import suggest_recipe
 from paddleline.tasks.classification.labels.part import PART as LABELS
 from paddleline.vision.backbones.catalog import CATALOG, HUB_WEIGHTS, TIMM_WEIGHTS, canonical_name
@@ -17,6 +16,7 @@ from paddleline.vision.recipes import as_the_user_set_them, downloads_weights
 from paddleline.workspace.recipes import (
     BASE_IN_FLOAT,
     CROSS_VALIDATED,
+    UNPRUNED,
     Recipes,
     has_few_labels,
     is_below_any,
@@ -76,7 +76,6 @@ _SEARCH = {
     "search.frozen": _LARGE,
     "search.sizes": [96, 128, 144, 160, 192, 224],
     "search.finalists": ["rival", "fast"],
-    "search.plan": PLAN.as_posix(),
     "train.solve_head": 2000,
     "train.rewind": True,
     "train.lr": 1.5e-3,
@@ -121,13 +120,7 @@ RECIPES: dict[str, dict[str, Any]] = {
     # The same in half the time.
     "quick": _PRETRAINED | {"train.epochs": 4, "train.lr": 3e-3, "prune.epochs": 1},
     # A finished classifier in train.weights, which is only quantized, measured and bundled.
-    "existing": {
-        "branches.prune": {},
-        "branches.quantize": ["base"],
-        "branches.export": ["base", "base-int8"],
-        "preprocess.interpolation": "bicubic",
-        "train.epochs": 0,
-    },
+    "existing": UNPRUNED | {"preprocess.interpolation": "bicubic", "train.epochs": 0},
 }
 
 _USUAL_SIDE = 224

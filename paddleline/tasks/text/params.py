@@ -28,8 +28,11 @@ class ReviewParams(BaseReviewParams):
 
 class PruneParams(pruning.PruneParams):
     layers: float | None = Field(None, gt=0, le=1)
+    """The share of the layers to keep. Null is the square root of `macs`."""
     heads: float | None = Field(None, gt=0, le=1)
+    """The same for attention heads. The feed-forward layers then narrow to the budget."""
     vocabulary: int | None = Field(16_000, ge=1000)
+    """How many of the commonest tokens to keep, beside those of train. Null is all."""
 
 
 SECTIONS = {

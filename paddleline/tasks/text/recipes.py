@@ -9,7 +9,6 @@ import numpy as np
 
 from paddleline.config.section import NO_INPUT, given
 from paddleline.console import console
-from paddleline.search.params import PLAN
 from paddleline.tasks.text import USUAL_MOST_TOKENS
 from paddleline.tasks.text.labels.audit import estimated_tokens
 from paddleline.tasks.text.labels.part import PART as LABELS
@@ -19,6 +18,7 @@ from paddleline.workspace.recipes import (
     BASE_IN_FLOAT,
     BUDGETS,
     CROSS_VALIDATED,
+    UNPRUNED,
     Recipes,
     Settings,
     has_few_labels,
@@ -42,12 +42,7 @@ _ENGLISH = set(
     there has were which would been does about its why when just""".split()
 )
 
-_COMMON: Settings = {"review.bundle": NO_INPUT.as_posix(), "quantize.method": "auto"}
-_SEARCH = _COMMON | {
-    "search.variants": ["base"],
-    "search.plan": PLAN.as_posix(),
-    "report.against": "best",
-}
+_SEARCH: Settings = {"search.variants": ["base"], "report.against": "best"}
 # A random head for few classes is learned in a few steps; a solved one's large weights add noise.
 _FOR_FEW_CLASSES: Settings = {"train.solve_head": 0, "train.lr": 1e-4}
 _WITH_A_STUDENT: Settings = {
@@ -64,15 +59,10 @@ class TextRecipes(Recipes):
     steps = 1400  # of a usual batch, within the bounds on epochs
     labels_whole_texts = True
     named: ClassVar[dict[str, Settings]] = {
-        "default": _COMMON,  # the encoder in train.model, and the same pruned to half
+        "default": {},  # the encoder in train.model, and the same pruned to half
         "search": _SEARCH,  # likewise, for the best encoder within a budget
         "cross_validated": _SEARCH | CROSS_VALIDATED,  # the best encoder, for few labels
-        "finetune": _COMMON
-        | {
-            "branches.prune": {},
-            "branches.quantize": ["base"],
-            "branches.export": ["base", "base-int8"],
-        },
+        "finetune": UNPRUNED,
     }
 
     def suggest(self, source: Path, settings: Settings) -> tuple[str, str]:

@@ -10,7 +10,10 @@ from paddleline.config.section import Section
 
 class PretrainedParams(Section):
     pretrained: bool | str | None = None
+    """A Hugging Face name, true for the network's own weights, or false for none. Null takes
+    them for a network with timm's name, and for the backbones of boxes, masks and clips."""
     use_ssld: bool = False
+    """Take PaddleClas's distilled weights."""
 
     @field_validator("pretrained")
     @classmethod

@@ -62,21 +62,27 @@ class MixerParams(Section):
 
 
 class BaseAugmentParams(Section):
-    """Training leaves out each of the `tested` kinds that would change this data's labels."""
-
     tested: tuple[Literal["flip", "jitter", "crop"], ...] = ("flip", "jitter", "crop")
+    """Each of these is left out if it changes labels. Others are used as set."""
 
 
 class AugmentParams(BaseAugmentParams):
     crop: Literal["center", "pad", "mirror", "random_resized"] = "pad"
+    """`pad` and `mirror` shift the image, and fill the gap with black or a reflection."""
     padding: int = Field(1, ge=0, le=1024)
+    """The largest shift of `pad` and `mirror`, in pixels."""
     area: ShareRange = (0.35, 1.0)
+    """The range of the share of the image that random_resized keeps."""
     ratio: Range = (0.75, 1.3333)
+    """The range of random_resized's width over its height."""
     flip: Share = 0.5
+    """The chance of a horizontal flip."""
     policy: str | None = None
+    """`autoaugment`, or a RandAugment string such as `rand-m9-mstd0.5-inc1`."""
     jitter: JitterParams = JitterParams()
     erase: EraseParams = EraseParams()
     mixup: MixerParams = MixerParams()
+    """At most one of mixup, cutmix and fmix is applied to a batch."""
     cutmix: MixerParams = MixerParams()
     fmix: MixerParams = MixerParams()
 

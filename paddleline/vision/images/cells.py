@@ -15,6 +15,7 @@ CellSide = Annotated[int, Field(ge=MIN_SIDE, multiple_of=STRIDE)]
 
 class CellPreprocessing(Preprocessing):
     size: Side | tuple[Side, Side] = 416
+    """The side of the input, or `[height, width]`, in multiples of 32."""
     resize: None = None
     backend: Backend = "opencv"
     interpolation: Interpolation = "area"

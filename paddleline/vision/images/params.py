@@ -36,12 +36,19 @@ class Preprocessing(BasePreprocessing):
     noun: ClassVar[str] = "image"
 
     size: Side | tuple[Side, Side] = 28
+    """The side of the model's input, or `[height, width]`."""
     resize: int | None = Field(None, le=MAX_SIDE)
+    """The short side before the centre crop. Null is as `size`."""
     fit: Literal["crop", "stretch", "letterbox"] = "crop"
+    """How an image fills the input: cropped, stretched, or whole between bars."""
     backend: Backend = "pil"
+    """`pil` resizes as timm does, `opencv` as PaddleClas does, and `fast` decodes less."""
     interpolation: Interpolation = "bilinear"
+    """The filter for resizing."""
     mean: tuple[float, float, float] = (0.485, 0.456, 0.406)
+    """Subtracted from each channel, on a scale of 0 to 1."""
     std: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (0.229, 0.224, 0.225)
+    """Each channel is then divided by this."""
     value_range: _Range | None = None  # see `depth.ValueRange`
 
     @property
@@ -148,7 +155,9 @@ class Preprocessing(BasePreprocessing):
 
 class PreprocessParams(Preprocessing):
     value_range: RangeSetting = "auto"
+    """Black and white in 16-bit or float images, as in `[0, 4095]`."""
     jpeg_quality: int | None = Field(95, ge=50, le=100)
+    """The quality of cached training photos. Null stores raw pixels."""
 
     @property
     def preprocessing(self) -> Preprocessing:

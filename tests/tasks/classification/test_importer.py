@@ -13,8 +13,8 @@ from paddleline.tasks.classification.model.params import TeacherParams
 from paddleline.tasks.classification.model.start import starting_model, starting_teacher
 from paddleline.tasks.classification.paddleclas.importer import import_settings
 from paddleline.training.fit import fit
-from paddleline.workspace.create import default_params_with
 from paddleline.workspace.params import parse_params
+from paddleline.workspace.template import default_params_with
 
 CONFIG = yaml.safe_load("""
 Global: {epochs: 20, output_dir: ./output/, use_dali: False, update_freq: 2}

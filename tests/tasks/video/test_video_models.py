@@ -24,8 +24,8 @@ from paddleline.tasks.video.recipes import PART as RECIPES
 from paddleline.tasks.video.search.part import with_differences
 from paddleline.training.fit import fit
 from paddleline.training.params import fit_params_of
-from paddleline.workspace.create import default_params_with
 from paddleline.workspace.params import parse_params
+from paddleline.workspace.template import default_params_with
 
 pytestmark = pytest.mark.xdist_group("video")
 

@@ -15,8 +15,8 @@ def import_config(
 ) -> None:
     """Print the params.yaml for a PaddleClas config. Exits 1 if training would differ."""
     from paddleline.tasks.classification.paddleclas.importer import import_settings
-    from paddleline.workspace.create import default_params_with
     from paddleline.workspace.documents import write_document
+    from paddleline.workspace.template import default_params_with
 
     settings, warnings = import_settings(file, devices)
     params = default_params_with(settings, f"{file.name}, once imported")

@@ -10,7 +10,9 @@ from paddleline.vision.images.augment_params import AugmentParams
 
 class SamplingParams(BatchParams):
     sampler: Literal["shuffle", "balanced", "pk"] = "shuffle"
+    """`balanced` draws each class equally often, and `pk` P classes of K images."""
     images_per_class: int = Field(4, ge=1)
+    """K, for the sampler pk."""
     augment: AugmentParams = AugmentParams()
 
     @model_validator(mode="after")

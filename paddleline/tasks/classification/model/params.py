@@ -22,10 +22,14 @@ ModelName = Annotated[str, AfterValidator(canonical_name)]
 
 class _ObjectiveParams(SamplingParams):
     start_size: float = Field(1, ge=0.25, le=1)
+    """The first epoch's image size, as a share. The last third is at full size."""
     losses: LossParams = LossParams()
+    """With none, the task's own loss is used, and distillation if there is a teacher."""
     label_smoothing: Decay = 0.1
     auxiliary_weight: NonNegativeFloat = 0.3
+    """The weight of auxiliary heads, such as GoogLeNet's."""
     hint_weight: NonNegativeFloat = 10
+    """The weight of feature distillation from `search.teacher`."""
 
 
 # A checkpoint is named by a hash of these fields in their order, which the bases' order sets.
@@ -91,11 +95,16 @@ class TrainParams(FitParams, WeightParams, BaseTrainParams):
     )
 
     model: ModelName = "ResNet8"
+    """One of `paddleline models`, or your own as `module:Layer`."""
     task: Literal["auto", "retrieval"] = "auto"
+    """`auto` is single-label or multi-label, as the data is."""
     embedding: int = Field(128, ge=0, le=65_536)
+    """The embedding's length, for retrieval. 0 takes the backbone's features."""
     teacher: TeacherParams = TeacherParams()
     solve_head: int = Field(0, ge=0, le=100_000)
+    """First fit a new head as a linear probe, on this many images."""
     rewind: bool = False
+    """At the end, average the weights with the first ones (WiSE-FT), as far as val gains."""
 
     @model_validator(mode="after")
     def _weights_can_be_had(self) -> Self:

@@ -23,7 +23,9 @@ class Preprocessing(CellPreprocessing):
 
 class PreprocessParams(Preprocessing):
     value_range: RangeSetting = "auto"
+    """Black and white in 16-bit or float images, as in `[0, 4095]`."""
     jpeg_quality: int | None = Field(95, ge=50, le=100)
+    """The quality of cached training photos. Null stores raw pixels."""
 
     @property
     def preprocessing(self) -> Preprocessing:
@@ -32,11 +34,17 @@ class PreprocessParams(Preprocessing):
 
 class AugmentParams(BaseAugmentParams):
     flip: Share = 0.5
+    """The chance of a horizontal flip."""
     vertical_flip: Share = 0
+    """The chance of a vertical flip."""
     scale: Range = (0.65, 1.5)
+    """The range of the image's scale, relative to its size in prediction."""
     stretch: float = Field(0.15, ge=0, le=1)
+    """The most by which its proportions change."""
     mosaic: Share = 0.75
+    """The chance that a view is made of four images."""
     calm: Share = 0.2
+    """The last share of the epochs, which has no mosaics and milder scales."""
     jitter: JitterParams = JitterParams(brightness=0.25, contrast=0.2, saturation=0.3)
 
 

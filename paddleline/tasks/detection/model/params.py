@@ -23,5 +23,9 @@ class FitParams(DenseFitParams, SamplingParams):
 
 class TrainParams(FitParams, DenseTrainParams):
     model: Annotated[str, BeforeValidator(_with_backbone), of_families(FAMILIES)] = USUAL_MODEL
+    """light, picodet, pp_picodet, retinanet, yolov3, ssd, faster_rcnn or cascade_rcnn. A backbone
+    may follow, as in `ssd-ResNet18`."""
     max_boxes: int | None = Field(None, ge=1, le=3000)
+    """The most boxes for one image. Null is fitted to the data's fullest image."""
     nms_iou: float = Field(0.6, gt=0, le=1)
+    """A box is dropped if a surer one of its class overlaps it by more than this."""

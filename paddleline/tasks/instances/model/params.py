@@ -12,3 +12,4 @@ FitParams = detection.FitParams
 
 class TrainParams(detection.TrainParams):
     model: Annotated[str, of_families(FAMILIES)] = USUAL_MODEL
+    """light, mask_rcnn or cascade_rcnn. A backbone may follow: `mask_rcnn-ResNet18`."""

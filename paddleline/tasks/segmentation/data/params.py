@@ -20,10 +20,11 @@ class Preprocessing(CellPreprocessing):
     backend: Literal["opencv", "fast"] = "opencv"
     interpolation: Literal["area"] = "area"
     whole_up_to: int = Field(WHOLE_UP_TO, ge=0)
+    """An image with no longer side is resized to fit the input. Others are tiled."""
     scale: float = Field(1, gt=0, le=4)
-    cell: Literal[2, 4, 8] = (
-        4  # here, and not among the model's options, so that the search sees it
-    )
+    """The scale at which a tiled image is seen."""
+    cell: Literal[2, 4, 8] = 4
+    """The network's output stride, in pixels. It is here so that the search sees it."""
 
     def resized_shape(self, shape: Shape) -> Shape:
         return self.scaled(shape)
@@ -45,7 +46,9 @@ class Preprocessing(CellPreprocessing):
 
 class PreprocessParams(Preprocessing):
     value_range: RangeSetting = "auto"
+    """Black and white in 16-bit or float images, as in `[0, 4095]`."""
     jpeg_quality: int | None = Field(95, ge=50, le=100)
+    """The quality of cached training photos. Null stores raw pixels."""
 
     @property
     def preprocessing(self) -> Preprocessing:
@@ -54,10 +57,15 @@ class PreprocessParams(Preprocessing):
 
 class AugmentParams(BaseAugmentParams):
     crop: float = Field(0.67, gt=0, le=1)
+    """The sides of a training crop, as a share of the input's."""
     rare: Share = 0.3
+    """The chance that a crop is aimed at a rare class."""
     flip: Share = 0.5
+    """The chance of a horizontal flip."""
     vertical_flip: Share = 0
+    """The chance of a vertical flip."""
     scale: Range = (0.7, 1.5)
+    """The range of the image's scale, relative to its size in prediction."""
     jitter: JitterParams = JitterParams(brightness=0.3, contrast=0.25, saturation=0.3)
 
 

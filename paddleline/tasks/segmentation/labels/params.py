@@ -12,3 +12,4 @@ _Ignored = Annotated[Name, BeforeValidator(lambda own: NONE if own in (None, [])
 
 class PrepareParams(MaskParams):
     ignore: _Ignored = "auto"
+    """Values, colours or classes that are no labels, as in `[11, 255]` or `"#e0e0c0"`."""

@@ -16,11 +16,17 @@ _ClassName = Annotated[str, Field(coerce_numbers_to_str=True)]  # YAML reads a c
 
 class FitParams(DenseFitParams, SamplingParams):
     lovasz: NonNegativeFloat = 1
+    """The weight of the Lovász-softmax loss, against the cross-entropy's 1."""
     dice: NonNegativeFloat = 0
+    """The weight of the Dice loss."""
     balance: Share = 0.2
+    """In the cross-entropy, a class weighs its area to the power of minus this."""
     class_weights: dict[_ClassName, NonNegativeFloat] = Field(default_factory=dict)
+    """Further factors, by the name of a class."""
     hard_pixels: float = Field(1, gt=0, le=1)
+    """The share of the pixels that the cross-entropy counts, hardest first."""
 
 
 class TrainParams(FitParams, DenseTrainParams):
     model: Annotated[str, of_families(FAMILIES)] = USUAL_MODEL
+    """light or deeplabv3p. A backbone may follow, as in `deeplabv3p-ResNet18`."""

@@ -19,7 +19,9 @@ class PreprocessParams(BasePreprocessing):
     noun: ClassVar[str] = "text"
 
     size: Length = 128
+    """The most tokens of one input. Text is cut off there, and tagging takes windows."""
     typical: PositiveInt = 32
+    """A usual text's tokens, at which MACs are counted and candidates are timed."""
 
     def inputs(self) -> dict[str, TensorSpec]:
         return dict.fromkeys((IDS, MASK, SEGMENTS), TensorSpec((self.size,), "int64", True))

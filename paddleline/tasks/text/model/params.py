@@ -47,12 +47,18 @@ class DistillParams(Section):
     """For a branch under `branches.prune` that makes a tiny classifier in place of pruning."""
 
     student: Student
+    """A CNN, a GRU, or a bag of words, which ignores their order."""
     hidden: int = Field(384, ge=8, le=4096)
+    """The width of the student's layers."""
     vocabulary: int | None = Field(16_000, ge=1000)
+    """How many of the commonest tokens to keep, beside those of train. Null is all."""
     copies: int | None = Field(None, ge=0, le=1000)
+    """Altered copies of each text. Null is as many as base had epochs."""
     epochs: int = Field(3, ge=1, le=100_000)
+    """Passes over the texts and all their copies."""
     lr: PositiveFloat = 2e-3
     mimicry: NonNegativeFloat = 10
+    """The weight of feature distillation from base."""
 
 
 class FitParams(TaughtFitParams):
@@ -66,7 +72,9 @@ class FitParams(TaughtFitParams):
 
 class TrainParams(FitParams, BaseTrainParams):
     model: str = "minilm-l6"
+    """An encoder of docs/text.md, or any Hugging Face name."""
     solve_head: int = Field(4000, ge=0, le=100_000)
+    """First fit the head as a linear probe, on this many texts."""
 
     @field_validator("model")
     @classmethod

@@ -23,8 +23,11 @@ class Preprocessing(images.Preprocessing):
     noun: ClassVar[str] = "clip"
 
     frames: Frames = 8
+    """How many frames the model is given, spread over the clip."""
     stored: int = Field(LEAST_STORED, ge=1, le=2 * MOST_FRAMES)
+    """How many frames of each clip are cached, for training to draw from."""
     seconds: PositiveFloat = 2
+    """A usual clip's length. `predict` divides a long video into such windows."""
     tone_map: bool = False  # these two are off in a bundle that does not record them
     by_time: bool = False
 
@@ -76,9 +79,13 @@ class Preprocessing(images.Preprocessing):
 
 class PreprocessParams(Preprocessing):
     value_range: images.RangeSetting = "auto"
+    """Black and white in 16-bit or float images, as in `[0, 4095]`."""
     tone_map: bool = True
+    """Convert HDR footage to what an ordinary screen shows."""
     by_time: bool = True
+    """Spread the frames evenly over a clip's time, not over its frames."""
     jpeg_quality: int | None = Field(92, ge=50, le=100)
+    """The quality of cached training frames. Null is lossless."""
 
     @property
     def preprocessing(self) -> Preprocessing:
@@ -89,7 +96,9 @@ class AugmentParams(BaseAugmentParams):
     """All frames of a clip change alike, and keep their order."""
 
     area: ShareRange = (0.5, 1)
+    """The range of the share of each frame that a crop keeps."""
     flip: Share = 0
+    """The chance of a horizontal flip, which would turn left into right."""
     jitter: JitterParams = JitterParams(brightness=0.3, contrast=0.3, saturation=0.4, hue=0.03)
 
 

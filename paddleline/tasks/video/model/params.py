@@ -18,5 +18,8 @@ class FitParams(DenseFitParams, SamplingParams):
 
 class TrainParams(FitParams, DenseTrainParams):
     model: Annotated[str, of_families(FAMILIES)] = f"{FAMILIES[0]}-{USUAL_BACKBONE}"
+    """tsm, tsn or nextvlad. A backbone may follow, as in `tsm-ResNet18`."""
     solve_head: int = Field(0, ge=0, le=100_000)
+    """For tsm and tsn, first fit a new head as a linear probe, on this many clips."""
     rewind: bool = False
+    """At the end, average the weights with the first ones, unless val loses clearly."""

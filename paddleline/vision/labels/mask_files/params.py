@@ -12,10 +12,13 @@ MASKS = "masks"  # the layout in which they are image files
 
 class MaskParams(TableParams, BasePrepareParams):
     classes: ClassNames
+    """All class names, in the order of the model's ids. Empty takes the data's."""
     layout: Literal[
         "auto", "masks", "coco", "yolo", "label_studio", "cvat", "labelme", "jingling"
     ] = "auto"
+    """`masks` for image files, or the format of the outlines."""
     unlisted: Literal["auto", "background", "unlabelled"] = "auto"
+    """What an image without a mask is."""
 
     def for_objects(self) -> PrepareParams:
         """For the readers of labelling tools' files. The classes are settled later."""

@@ -25,6 +25,10 @@ Layout = Literal[
 
 class PrepareParams(TableParams, BasePrepareParams):
     classes: ClassNames
+    """All class names, in the order of the model's ids. Empty takes the data's."""
     layout: Layout = "auto"
+    """The format of the label files."""
     box_format: Literal["auto", "xyxy", "xywh", "cxcywh"] = "auto"
+    """What a table's four numbers are."""
     unlisted: Literal["auto", "background", "unlabelled"] = "auto"
+    """What an image without a label file or a row is."""
