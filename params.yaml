@@ -4,10 +4,10 @@ format_version: 1
 
 report:
   goal: fastest # `fastest` within max_drop, or `most_accurate` within the limits.
-  max_drop: 0.01 # How much worse the recommended variant may score on val.
+  max_drop: 0.01 # How much worse the recommended variant may score on val, in the metric's unit.
   max_latency_ms: null # The most that one answer may take.
   max_size_mb: null # The most that the model's file may weigh.
-  min_accuracy: null # The least score on val, by the task's metric.
+  min_accuracy: null # The worst score on val that will do.
   latency_of: file # Where the clock starts: at a file's bytes, decoded pixels or the network's input.
 
 prepare:
@@ -37,7 +37,7 @@ prune:
   macs: 0.5 # The share of base's multiply-accumulates to keep.
 
 quantize:
-  max_drop: 0.01 # How much worse INT8 may score on val.
+  max_drop: 0.01 # How much worse INT8 may score on val, in the metric's unit.
   method: auto # `auto` tries ever slower methods until one is within max_drop.
   calibration: data/none # Unlabelled samples to calibrate on, in place of train's.
 

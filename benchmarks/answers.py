@@ -30,7 +30,7 @@ from paddleline.config.stored import read_json, write_json
 from paddleline.data.tensors import TensorSpec
 from paddleline.measure.fastest import Graph
 from paddleline.measure.latency import Turn, speedup, take_turn, time_in_turns
-from paddleline.models.cpu_runtimes import allowed_runtimes
+from paddleline.models.cpu_runtimes import allowed_runtimes, open_graph
 from paddleline.models.runtime import Runtime
 from paddleline.report.charts import BLUE, GREY
 from paddleline.search.choice import HEADROOM
@@ -75,7 +75,8 @@ def scripts_network() -> Path:
 def expert() -> tuple[str, Turn, float]:
     """The script's network in its fastest runtime, and its milliseconds there."""
     inputs = {"images": np.random.default_rng(0).standard_normal((1, 3, SIZE, SIZE), np.float32)}
-    graph = Graph(scripts_network(), {"images": TensorSpec((3, SIZE, SIZE), "float32")}, [inputs])
+    specs = {"images": TensorSpec((3, SIZE, SIZE), "float32")}
+    graph = Graph(partial(open_graph, file=scripts_network(), inputs=specs), [inputs])
     turns = {name: graph.turn(name, 1) for name in allowed_runtimes("auto")}
     times = np.median(time_in_turns(list(turns.values()), SECONDS), (1, 2))
     fastest = list(turns)[times.argmin()]

@@ -15,7 +15,7 @@ from paddleline.deploy.part import inference_part
 from paddleline.deploy.samples import as_files
 from paddleline.deploy.seen import write_seen
 from paddleline.measure.fastest import Graph, faster_runtimes
-from paddleline.models.cpu_runtimes import allowed_runtimes
+from paddleline.models.cpu_runtimes import allowed_runtimes, open_model
 from paddleline.models.info import ONNX_FILE, BaseModelInfo, read_info
 from paddleline.models.lineage import Step, read_lineage
 from paddleline.models.optimism import read_optimism
@@ -32,7 +32,8 @@ def run(
     out.mkdir(parents=True, exist_ok=True)
     write_seen({"train": data.train, "val": data.val}, out)
     if (model_dir / ONNX_FILE).exists():  # INT8 or imported, so it is spared the import of Paddle
-        shutil.copyfile(model_dir / ONNX_FILE, out / ONNX_FILE)
+        for name in info.onnx_files:
+            shutil.copyfile(model_dir / name, out / name)
     else:
         with quiet_imports():
             from paddleline.models.export import export_model
@@ -48,7 +49,7 @@ def run(
         part = inference_part(info.task)
         info = part.with_scope(out / ONNX_FILE, info, data.train, outsiders, params.unsure)
     own = step.model_copy(update={"data": data.identity()})
-    faster = _faster(out / ONNX_FILE, info, data.val, timings) if params.runtime == "auto" else []
+    faster = _faster(out, info, data.val, timings) if params.runtime == "auto" else []
     pack_bundle(out, info, data.val, params, model_dir, [*read_lineage(model_dir), own], faster)
 
 
@@ -60,10 +61,11 @@ def _outsiders(path: Path, info: BaseModelInfo, data: Cache) -> list[Tensors]:
         return list(new_samples(files, "export.out_of_scope", part.files, known, encode).values())
 
 
-def _faster(file: Path, info: BaseModelInfo, val: BaseSplit, timings: Path) -> Sequence[str]:
+def _faster(bundle: Path, info: BaseModelInfo, val: BaseSplit, timings: Path) -> Sequence[str]:
     """As another device has timed the runtimes, or else as this machine does."""
     if given(timings):
         return allowed_runtimes(Timings.read(timings).runtimes[info.precision])
-    rules = info.preprocessing
-    graph = Graph(file, rules.inputs(), val.sample_inputs(rules, TIMED_FILES, 1))
+    files = [bundle / name for name in info.onnx_files]
+    samples = val.sample_inputs(info.preprocessing, TIMED_FILES, 1)
+    graph = Graph(partial(open_model, files=files, info=info), samples)
     return faster_runtimes([graph], allowed_runtimes("auto"), threads=1)

@@ -28,9 +28,10 @@ def run(params: QuantizeParams, model_dir: Path, cache_dir: Path, out: Path, ste
     unlabelled = given(params.calibration)
     inputs = calibration_inputs(data.train, unlabelled, model.info, params.calibration_images)
     with checkpoints_for(out) as folder:
-        int8, account = quantize_within_drop(model, data, inputs, params, recipe, folder)
+        files, account = quantize_within_drop(model, data, inputs, params, recipe, folder)
         write_info(model.info.model_copy(update={"precision": "int8"}), out)
-        (out / ONNX_FILE).write_bytes(int8)
+        for name, content in zip(model.info.onnx_files, files, strict=True):
+            (out / name).write_bytes(content)
         write_json(out / "quantization.json", account)
         write_optimism(data.val.optimism, out)
         write_lineage(step, data.identity(), model_dir, out)

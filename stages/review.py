@@ -6,7 +6,8 @@ from paddleline.config.stored import write_json
 from paddleline.console import headline
 from paddleline.data.cache import open_cache, open_originals
 from paddleline.labels.doubts import write_doubts
-from paddleline.labels.review import BaseReviewParams, NamedSplit, review_part
+from paddleline.labels.params import BaseReviewParams
+from paddleline.labels.review import NamedSplit, review_part
 from paddleline.sources.manifest import read_manifest
 
 

@@ -13,7 +13,7 @@ from paddleline.deploy.samples import as_files
 from paddleline.search.candidates.files import TEACHER_FILE
 from paddleline.search.candidates.part import search_part
 from paddleline.search.candidates.teacher import teach_by_labels
-from paddleline.search.params import search_params_class
+from paddleline.search.params import BaseSearchParams
 from paddleline.sources.manifest import read_manifest
 from paddleline.training.devices import use_device
 
@@ -31,14 +31,14 @@ def run(
     """`recipe` holds the `train` section for a teacher that is fine-tuned."""
     data, listed = open_cache(cache_dir), read_manifest(manifest)
     task = data.info.task
+    sections = task_module(task, "params").SECTIONS
     account = {"samples": len(data.train)}
     with as_files(unlabelled, data.info) if given(unlabelled) else nullcontext() as files:
-        if teacher and search_params_class(task).has_linear_probes:
+        if teacher and sections.get("search", BaseSearchParams).has_linear_probes:
             use_device(device)
             held_out = {sample.digest for sample in listed.samples if sample.split != "train"}
             account |= search_part(task).teach(teacher, data, files, held_out, out)
         elif teacher and files:
-            section = task_module(task, "params").SECTIONS["train"]
-            train = section.model_validate(read_json(recipe)).with_network(teacher)
+            train = sections["train"].model_validate(read_json(recipe)).with_network(teacher)
             account = teach_by_labels(train, preprocess, data, listed, files, out)
     write_json(out / TEACHER_FILE, {"teacher": teacher, **account})

@@ -62,7 +62,7 @@ def learned_and_compressed(data, params, name, least):
 
     samples = data.train.sample_inputs(model.info.preprocessing, 32, 8)
     minmax = QuantizeParams(method="minmax")
-    int8, account = quantize_within_drop(smaller, data, samples, minmax, recipe)
+    (int8,), account = quantize_within_drop(smaller, data, samples, minmax, recipe)
     assert account["integer_kernels"] > 30
     assert figure(name, Runtime(int8, 1).run, data, smaller.info) > in_float - 0.1
     return smaller
@@ -103,7 +103,7 @@ def compressed_text_model(model, data, params, folder):
 
 def int8_bundle(model, data, recipe, folder, least_kernels):
     samples = data.train.sample_inputs(model.info.preprocessing, 32, 8)
-    int8, account = quantize_within_drop(
+    (int8,), account = quantize_within_drop(
         model, data, samples, QuantizeParams(method="minmax"), recipe
     )
     assert account["integer_kernels"] >= least_kernels

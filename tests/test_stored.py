@@ -129,6 +129,4 @@ def test_each_tasks_model_opens_with_its_recipe_and_computes_what_its_bundle_doe
     assert relative_error(outputs, first_of(predictor.run([encoded]))) < 1e-3
     written = leaves(json.loads((stored / "model/training.json").read_text())["fit"])
     read = leaves(read_recipe(stored / "model").model_dump(mode="json"))
-    plan = "results/search/base" if sections["search"].variants else "data/none"
-    assert written.pop(("search", "plan"), plan) == plan  # likewise
     assert {key: read[key] for key in written} == written

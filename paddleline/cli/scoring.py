@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Exit, Option
+from typer import Argument, BadParameter, Exit, Option
 
 from paddleline.cli.predict import BundlePath, RuntimeName
 from paddleline.cli.reading import DataPath, Root, parse_flags, with_reading_flags
@@ -46,6 +46,7 @@ def evaluate(
     reading: dict[str, Any] | None = None,
 ) -> None:
     """Score a bundle on any labelled data, and write a report."""
+    from paddleline.models.metric import metric_of
     from paddleline.report.evaluation import cautions, evaluation, write_evaluation
     from paddleline.report.trial import Entrant
 
@@ -54,14 +55,14 @@ def evaluate(
     with _trial([entrant], data, root, reading or {}, split) as trial:
         result = evaluation(entrant, trial)
         page = out and write_evaluation(result, entrant, trial, data, OutputFolder(out))
-    noun = entrant.info.preprocessing.noun
-    for caution in cautions(result, noun):
+    noun, unit = entrant.info.preprocessing.noun, metric_of(entrant.info.task).unit
+    for caution in cautions(result, noun, unit):
         console.print(caution, style="yellow")
     if as_json:
         print(json.dumps(result))
         return
-    metric = result["metric"]
-    output.print(f"{metric} {result[metric]:.1%} on {result['samples']:,} {noun}s ({trial.split})")
+    score = f"{result['metric']} {unit.text(result[result['metric']])}"
+    output.print(f"{score} on {result['samples']:,} {noun}s ({trial.split})")
     output.print(f"The evidence: {page}")
 
 
@@ -72,7 +73,7 @@ def compare(
     data: DataPath,
     split: Split = "auto",
     max_drop: Annotated[
-        float, Option(min=0, max=1, help="A loss to put up with: 0.01 is one point.")
+        float, Option(min=0, help="A loss to put up with, in the metric's unit: 0.01 is one point.")
     ] = 0,
     as_json: AsJson = False,
     runtime: RuntimeName = None,
@@ -80,12 +81,16 @@ def compare(
     reading: dict[str, Any] | None = None,
 ) -> None:
     """Say whether a new bundle is better than an old one. Exits 3 on a real regression."""
+    from paddleline.models.metric import metric_of
     from paddleline.report.comparison import class_table, comparison, conclusions
     from paddleline.report.trial import Entrant
 
     before, after = Entrant(old, runtime), Entrant(new, runtime)
     if before.info.task != after.info.task:
         raise UserError(f"{old} is for {before.info.task}, but {new} is for {after.info.task}.")
+    unit = metric_of(after.info.task).unit
+    if unit.is_fraction and max_drop > 1:
+        raise BadParameter("it is a fraction, so 0.01 is one point.", param_hint="--max-drop")
     with _trial([before, after], data, root, reading or {}, split) as trial:
         result = comparison(before, after, trial, max_drop)
     noun = after.info.preprocessing.noun
@@ -94,7 +99,7 @@ def compare(
     else:
         if result["classes"]:
             output.print(class_table(result, noun), soft_wrap=False)
-        output.print(*conclusions(result, noun), sep="\n")
+        output.print(*conclusions(result, noun, unit), sep="\n")
     raise Exit(REGRESSION_STATUS if result["regression"] else 0)
 
 

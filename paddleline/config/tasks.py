@@ -1,10 +1,11 @@
 """Finds a task's folder by its name. The core imports no task: it asks for a part here."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from inspect import isabstract
 from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
@@ -36,14 +37,19 @@ def use_own_tasks(workspace: Path) -> None:
         os.environ["PADDLELINE_TASKS"] = os.pathsep.join(folders)
 
 
+def kinds_of(task: str) -> Sequence[str]:
+    """The values that its models' `task` can have. A task with several lists them in `KINDS`."""
+    return getattr(import_module(f"{_PACKAGE}.{task}"), "KINDS", [task])
+
+
 @cache
 def folder_of(kind: str) -> str:
-    """The task that a model's `task` belongs to. One with several kinds lists them in `KINDS`."""
+    """The task that a model's `task` belongs to."""
     names = list(task_folders())
     if kind in names:
         return kind
     for name in names:
-        if kind in getattr(import_module(f"{_PACKAGE}.{name}"), "KINDS", ()):
+        if kind in kinds_of(name):
             return name
     raise UserError(
         f"There is no task {kind!r}. This Paddleline has {', '.join(names)}. Upgrade it or, for a "
@@ -64,9 +70,24 @@ def has_module(kind: str, name: str) -> bool:
     return find_spec(f"{_PACKAGE}.{folder_of(kind)}.{name}") is not None
 
 
+@cache
+def part_module(kind: str, part: str) -> str | None:
+    """A part is `<part>.py`, or `<part>/part.py`. A task without it takes its base's."""
+    for task in (folder_of(kind), base_of(kind)):
+        for name in (f"{part}/part", part):
+            if (task_folders()[task] / f"{name}.py").is_file():
+                return f"{_PACKAGE}.{task}.{name.replace('/', '.')}"
+    return None
+
+
 def load_part(kind: str, part: str, base: type[Part]) -> Part:
-    """The `PART` of the task's `<part>/part.py`. Where its kinds differ, that is a dict by kind."""
-    module = task_module(kind, f"{part}.part")
+    """The `PART` of that module. Where a task's kinds differ, that is a dict by kind."""
+    name = part_module(kind, part)
+    if not name:
+        if isabstract(base):
+            raise UserError(f"The task {kind} has no `{part}` part.")
+        return base()
+    module = import_module(name)
     found = module.PART[kind] if isinstance(module.PART, dict) else module.PART
     if not isinstance(found, base):
         raise UserError(f"{module.__file__}: PART must be an instance of {base.__name__}.")

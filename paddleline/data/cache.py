@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -72,18 +72,21 @@ class BaseSplit(ABC):
         """The rows of each batch of an epoch."""
         return shuffled(len(self), params.batch_size, random)
 
+    def inputs(self, rows: Iterable[int], rules: Any) -> Tensors:
+        return dict(rules.batch([self.example(row, rules) for row in rows]))
+
     def evaluation_inputs(
         self, rules: Any, batch_size: int, rows: Sequence[int] | None = None
     ) -> Iterator[Tensors]:
         rows = range(len(self)) if rows is None else rows
         for start in range(0, len(rows), batch_size):
-            yield stack([self.example(row, rules) for row in rows[start : start + batch_size]])
+            yield self.inputs(rows[start : start + batch_size], rules)
 
     def sample_inputs(self, rules: Any, count: int, batch_size: int) -> list[Tensors]:
         """The same random samples on every call, in batches of nearly equal size."""
         rows = np.random.default_rng(0).permutation(len(self))[:count]
         batches = np.array_split(rows, math.ceil(len(rows) / batch_size))
-        return [stack([self.example(row, rules) for row in batch.tolist()]) for batch in batches]
+        return [self.inputs(batch.tolist(), rules) for batch in batches]
 
     def as_if_unseen(self, outputs: Tensors, rows: Sequence[int]) -> Tensors:
         """A model's outputs for these rows, as cross-validation expects them on new samples."""
@@ -133,6 +136,9 @@ class DataPart(ABC):
     @abstractmethod
     def write_targets(self, targets: list[Any], stem: Path) -> None:
         """Store the manifest's targets beside a split's pack."""
+
+    def write_shared(self, read: Callable[[str], bytes], folder: Path) -> None:  # noqa: B027
+        """Store beside the splits what they share, such as one graph. `read` opens the source."""
 
     def scored_classes(self, info: Any) -> list[str] | None:
         """Those that a model answers with, or None for one that serves any classes."""

@@ -1,13 +1,13 @@
 """What the core reads of `preprocess`, and of how `train` draws its batches."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import Field
 
 from paddleline.config.section import Section
-from paddleline.data.tensors import Tensors, TensorSpec
+from paddleline.data.tensors import Tensors, TensorSpec, stack
 
 
 class BasePreprocessing(Section):
@@ -25,6 +25,14 @@ class BasePreprocessing(Section):
     @abstractmethod
     def example_inputs(self, count: int) -> Tensors:
         """A batch of plausible inputs that differ from each other, the same on every call."""
+
+    def batch(self, samples: Sequence[Tensors]) -> Tensors:
+        """The model's inputs for several samples. Override it where they are not stacked."""
+        return stack(samples)
+
+    @property
+    def stacks_samples(self) -> bool:
+        return all(spec.is_stacked for spec in self.inputs().values())
 
     @property
     def nominal_size(self) -> int:

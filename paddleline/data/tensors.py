@@ -1,4 +1,4 @@
-"""Arrays by name, as models take and give them. In a batch, the first axis is the sample."""
+"""Arrays by name, as models take and give them. A batch's outputs have a row for each sample."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -14,11 +14,12 @@ class TensorSpec(NamedTuple):
     shape: tuple[int, ...]  # of one sample
     dtype: str
     is_ragged: bool = False  # whether its first axis may be shorter, as a text's tokens are
+    is_stacked: bool = True  # if not, a batch has no axis for its samples, as one graph has none
 
-    @property
-    def declared_shape(self) -> tuple[int, ...]:
+    def batch_shape(self, batch: int = -1) -> tuple[int, ...]:
         """With -1 for an axis of any length."""
-        return (-1, *self.shape[1:]) if self.is_ragged else self.shape
+        own = (-1, *self.shape[1:]) if self.is_ragged else self.shape
+        return (batch, *own) if self.is_stacked else own
 
 
 def named(values: Tensors | np.ndarray, names: Iterable[str]) -> Tensors:

@@ -13,17 +13,18 @@ from paddleline.deploy.formats import mobile, triton
 from paddleline.deploy.params import FLOAT_ONLY, ExportParams, Format
 from paddleline.deploy.part import inference_part
 from paddleline.deploy.runtimes import open_runtime
-from paddleline.models.cpu_runtimes import allowed_runtimes, open_graph
-from paddleline.models.info import ONNX_FILE, BaseModelInfo
+from paddleline.errors import UserError
+from paddleline.models.cpu_runtimes import allowed_runtimes, open_model
+from paddleline.models.info import BaseModelInfo
 from paddleline.models.lineage import Step
 from paddleline.models.metric import Records, metric_of, split_records, within_drop
-from paddleline.models.runtime import RUNTIME, Runtime
+from paddleline.models.runtime import RUNTIME
 from paddleline.threads import thread_limit
 
 BATCH_SIZE = 16
 SCORED_AT_ONCE = 1024
 CHECKED_SAMPLES = 8
-MOST_DROP = 0.005  # that a faster runtime may cost
+MOST_DROP = 0.5  # the points that a faster runtime may cost
 _RUNNABLE_HERE = ("ort", "ncnn")
 
 
@@ -39,7 +40,8 @@ def pack_bundle(
     """`faster` are the runtimes that beat the portable one, the fastest first."""
     part = inference_part(info.task)
     rules = info.preprocessing
-    runtime = Runtime(folder / ONNX_FILE, thread_limit())
+    files = [folder / name for name in info.onnx_files]
+    runtime = open_model(RUNTIME, files, info, thread_limit())
     batch_size = rules.affordable(BATCH_SIZE)
     if part.is_calibrated:
         outputs = concatenate(map(runtime.run, val.evaluation_inputs(rules, batch_size)))
@@ -51,7 +53,7 @@ def pack_bundle(
         records = split_records(runtime.run, val, info, batch_size, range(len(val)))
     figures = _figures(records, info)
     portable = Bundle(model=info, val=figures, cross_validated=bool(val.optimism), lineage=lineage)
-    bundle = _in_best_runtime(portable, folder / ONNX_FILE, val, params.runtime, faster)
+    bundle = _in_best_runtime(portable, files, val, params.runtime, faster)
 
     formats = _formats(params, info)
     (folder / CARD_FILE).write_text(model_card(bundle), encoding="utf-8")
@@ -62,7 +64,7 @@ def pack_bundle(
 
     (inputs,) = val.sample_inputs(rules, CHECKED_SAMPLES, CHECKED_SAMPLES)
     # A decoder ranks, so rounding may reorder all but its first output, the sorted scores.
-    steady = info.outputs[:1] if info.raw_outputs else info.outputs
+    steady = info.outputs[:1] if info.has_decoder else info.outputs
     expected = {key: values for key, values in runtime.run(inputs).items() if key in steady}
     for name in formats:
         if name in _RUNNABLE_HERE:
@@ -71,22 +73,25 @@ def pack_bundle(
 
 
 def _in_best_runtime(
-    portable: Bundle, file: Path, val: BaseSplit, setting: str, faster: Sequence[str]
+    portable: Bundle, files: list[Path], val: BaseSplit, setting: str, faster: Sequence[str]
 ) -> Bundle:
     """The one that is set, or else the fastest that keeps the score on val."""
     info, rules = portable.model, portable.model.preprocessing
     is_set = setting != "auto"
     names = allowed_runtimes(setting) if is_set else faster
-    metric = metric_of(info.task).name
+    metric = metric_of(info.task)
+    unit = metric.unit
+    allowed = (MOST_DROP + 100 / len(val)) * unit.point  # a near tie may fall either way
     for name in (name for name in names if name != RUNTIME):
-        run = open_graph(name, file, rules.inputs(), info.outputs, thread_limit()).run
+        run = open_model(name, files, info, thread_limit()).run
         records = split_records(run, val, info, rules.affordable(BATCH_SIZE), range(len(val)))
         figures = _figures(records, info)
-        drop = portable.val[metric] - figures[metric]
-        if is_set or within_drop(drop, MOST_DROP + 1 / len(val)):  # a near tie may fall either way
+        drop = unit.merit(portable.val[metric.name] - figures[metric.name])
+        if is_set or within_drop(drop, allowed):
             own = {"runtime": name, "val": figures, "portable_val": portable.val}
             return portable.model_copy(update=own)
-        warn(f"{name} is faster, but it loses {100 * drop:.1f} points on val, so it is not used.")
+        loss = unit.difference(f"{unit.shown(drop):.1f}")
+        warn(f"{name} is faster, but it loses {loss} on val, so it is not used.")
     return portable
 
 
@@ -106,6 +111,8 @@ def _figures(records: Records, info: BaseModelInfo) -> dict[str, float]:
 
 def _formats(params: ExportParams, info: BaseModelInfo) -> list[Format]:
     wanted = dict.fromkeys(params.formats)
+    if wanted and info.further_networks():
+        raise UserError("export.formats must be empty: the others hold only one network.")
     skipped = [name for name in FLOAT_ONLY if name in wanted and info.precision != "fp32"]
     if skipped:
         console.print(f"{' and '.join(skipped)}: only float variants have this format")

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from paddleline.config.tasks import load_part
 from paddleline.data.cache import BaseSplit
 from paddleline.data.files import zipped
 from paddleline.data.tensors import Tensors
+from paddleline.deploy.bundle import Bundle
 from paddleline.errors import UserError
 
 Answer = dict[str, Any]  # what a user is told of one sample, as JSON holds it
@@ -39,6 +40,10 @@ class InferencePart(ABC):
     why_truncated = ""  # for a task whose answers can be: the cause, and the remedy
     is_calibrated = True  # if not, export need not hold all of val's outputs at once
     studio_control: str | None = None  # the tag with which Label Studio edits its labels
+
+    def for_bundle(self, folder: Path, bundle: Bundle) -> Self:
+        """For a task that reads the files of its `add_files`: a copy that has opened them."""
+        return self
 
     @abstractmethod
     def encode(self, sample: Any, info: Any, limit: int | None = None) -> Encoded:

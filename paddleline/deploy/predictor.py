@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from paddleline.console import warn
-from paddleline.data.tensors import Tensors, concatenate, first_of, named, stack, unstack
+from paddleline.data.tensors import Tensors, concatenate, first_of, named, unstack
 from paddleline.deploy.bundle import CARD_FILE, Bundle, open_bundle
 from paddleline.deploy.part import Answer, Encoded, inference_part
 from paddleline.deploy.runtimes import RUNTIMES, open_runtime, usable_runtime
@@ -40,7 +40,7 @@ class Predictor:
     ) -> None:
         self.bundle = open_bundle(Path(bundle))
         self.info: Any = self.bundle.model
-        self.part = inference_part(self.info.task)
+        self.part = inference_part(self.info.task).for_bundle(Path(bundle), self.bundle)
         self.threads = threads or available_cpus()
         self.runtime_name = runtime or usable_runtime(self.bundle)
         if not runtime and self.runtime_name != self.bundle.runtime:
@@ -114,7 +114,7 @@ class Predictor:
         return first_of(self.encode(image, max_pixels).inputs)
 
     def run(self, samples: Sequence[Encoded]) -> Tensors:
-        return self.runtime.run(stack([sample.inputs for sample in samples]))
+        return self.runtime.run(self.info.preprocessing.batch([own.inputs for own in samples]))
 
     def finished(self, outputs: Tensors, samples: Sequence[Encoded]) -> list[Any]:
         """Each sample's context, after any further runs that it takes."""

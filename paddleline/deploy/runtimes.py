@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from importlib.metadata import distributions
 from importlib.util import find_spec
@@ -22,7 +22,7 @@ from paddleline.data.tensors import (
 )
 from paddleline.deploy.bundle import Bundle
 from paddleline.errors import UserError
-from paddleline.models.cpu_runtimes import CPU_RUNTIMES, IN_BF16, can_run, open_graph
+from paddleline.models.cpu_runtimes import CPU_RUNTIMES, IN_BF16, can_run, open_model
 from paddleline.models.info import DECODER_FILE, ONNX_FILE, PADDLE_FILES
 from paddleline.models.runtime import RUNTIME, InParts, Runner, Runtime, SessionRunner
 from paddleline.quiet import quiet_imports
@@ -31,6 +31,7 @@ ORT_FILE = "mobile/model.ort"
 NCNN_FILES = ("mobile/model.ncnn.param", "mobile/model.ncnn.bin")
 MAX_TENSORRT_BATCH = 64
 TENSORRT_BATCHES = {"min": 1, "opt": 8, "max": MAX_TENSORRT_BATCH}
+_BY_SAMPLE = ("onnxruntime-tensorrt", "paddle-tensorrt", "ncnn")  # they cut a batch into parts
 
 
 class Request(NamedTuple):
@@ -90,13 +91,14 @@ def open_runtime(
     if name not in RUNTIMES:
         raise UserError(f"There is no runtime {name}. Choose from {', '.join(RUNTIMES)}.")
     kind = RUNTIMES[name]
-    files = [bundle.intact(folder, file) for file in kind.files]
+    files = [bundle.intact(folder, file) for file in files_of(name, bundle)]
     if not kind.is_installed():
         raise UserError(f"The runtime {name} needs {kind.needs}.")
-    if not _gives_all_outputs(kind, bundle):
-        raise UserError(f"{folder} can answer `unsure`, which the runtime {name} cannot tell.")
+    obstacle = _obstacle(name, bundle)
+    if obstacle:
+        raise UserError(f"{folder} {obstacle}, which the runtime {name} cannot do.")
     runner = kind.open(Request(bundle, files, threads, gpu, callers))
-    if bundle.model.raw_outputs and not _has_decoder(kind):
+    if bundle.model.has_decoder and not _has_decoder(kind):
         return _Decoded(runner, bundle.intact(folder, DECODER_FILE))
     return runner
 
@@ -106,9 +108,19 @@ def _has_decoder(kind: Kind) -> bool:
     return kind.files[0].endswith((".onnx", ".ort"))
 
 
-def _gives_all_outputs(kind: Kind, bundle: Bundle) -> bool:
-    info = bundle.model
-    return _has_decoder(kind) or bool(info.raw_outputs) or info.outputs == info.network_outputs
+def files_of(name: str, bundle: Bundle) -> Sequence[str]:
+    return bundle.model.onnx_files if name in CPU_RUNTIMES else RUNTIMES[name].files
+
+
+def _obstacle(name: str, bundle: Bundle) -> str | None:
+    info, kind = bundle.model, RUNTIMES[name]
+    if info.further_networks() and name not in CPU_RUNTIMES:
+        return "runs several networks"
+    if not info.preprocessing.stacks_samples and name in _BY_SAMPLE:
+        return "joins the samples of a batch"
+    if not (_has_decoder(kind) or info.raw_outputs or info.outputs == info.network_outputs):
+        return "can answer `unsure`"
+    return None
 
 
 def present_runtimes(bundle: Bundle) -> list[str]:
@@ -118,15 +130,14 @@ def present_runtimes(bundle: Bundle) -> list[str]:
     """
     has_files = (n for n, kind in RUNTIMES.items() if bundle.checksums.keys() >= set(kind.files))
     scored = (name for name in has_files if name != IN_BF16 or name == bundle.runtime)
-    whole = (name for name in scored if _gives_all_outputs(RUNTIMES[name], bundle))
+    whole = (name for name in scored if not _obstacle(name, bundle))
     return [name for name in whole if RUNTIMES[name].is_installed()]
 
 
 def _on_cpu(name: str, needs: str, file: str = ONNX_FILE) -> Kind:
     def open_(request: Request) -> Runner:
         info = request.bundle.model
-        signature = info.preprocessing.inputs(), info.outputs
-        return open_graph(name, request.files[0], *signature, request.threads, request.callers)
+        return open_model(name, request.files, info, request.threads, request.callers)
 
     return Kind(open_, (file,), partial(can_run, name), needs)
 

@@ -10,7 +10,7 @@ import onnx
 
 from paddleline.console import console, progress, warn
 from paddleline.data.pack import digest_of
-from paddleline.data.tensors import Floats, stack
+from paddleline.data.tensors import Floats
 from paddleline.deploy.part import Labelled
 from paddleline.deploy.predictor import Predictor
 from paddleline.deploy.seen import read_seen, short
@@ -67,7 +67,7 @@ def _opinions(predictor: Predictor, bundle: Path, samples: list[Any]) -> Iterato
     def opinion(sample: Any) -> _Opinion | None:
         try:
             encoded = predictor.encode(sample)
-            outputs = runtime.run(stack([encoded.inputs]))
+            outputs = runtime.run(predictor.info.preprocessing.batch([encoded.inputs]))
             features = pooled(outputs.pop(name))
             (answer,) = predictor.answers(outputs, 1, [encoded])
         except BadInput as error:

@@ -1,4 +1,4 @@
-"""What every task reads of `prepare`."""
+"""What every task reads of `prepare` and of `review`."""
 
 from pathlib import Path
 from typing import Any
@@ -58,6 +58,15 @@ class BasePrepareParams(Section):
         if path.parts[:1] == ("results",):
             raise ValueError("must be a copy outside results/, which every run writes anew")
         return path
+
+
+class BaseReviewParams(Section):
+    """Looks for wrong labels. With no network and no bundle, it is off."""
+
+    network: str | None = None
+    """A pretrained network whose features judge the labels."""
+    bundle: InputPath = Path("results/export/base")
+    """The bundle whose features judge the labels, if no `network` is named."""
 
 
 def setting(key: str, value: object = None) -> str:

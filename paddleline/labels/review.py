@@ -1,22 +1,11 @@
-"""The `review` section, and what the core asks of a task's part of that name."""
+"""What the core asks of a task's `review` part."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from paddleline.config.section import InputPath, Section
 from paddleline.config.tasks import load_part
 from paddleline.data.cache import BaseSplit
 from paddleline.labels.doubts import Doubt
-
-
-class BaseReviewParams(Section):
-    """Looks for wrong labels. With no network and no bundle, it is off."""
-
-    network: str | None = None
-    """A pretrained network whose features judge the labels."""
-    bundle: InputPath = Path("results/export/base")
-    """The bundle whose features judge the labels, if no `network` is named."""
 
 
 class NamedSplit(NamedTuple):

@@ -9,7 +9,7 @@ from paddleline.console import progress
 from paddleline.data.cache import BaseSplit
 from paddleline.data.tensors import Tensors, sample_count, take
 from paddleline.deploy.predictor import Predictor
-from paddleline.models.metric import Metric, Records, metric_of
+from paddleline.models.metric import ACCURACY, Metric, Records, metric_of
 
 MIN_RESAMPLES = 100
 MAX_RESAMPLES = 1000
@@ -23,6 +23,7 @@ def evaluate_bundle(
     info = predictor.info
     metric = metric_of(info.task)
     result: dict[str, Any] = {"metric": metric.name}
+    is_accuracy = metric.unit == ACCURACY
     raw: Tensors = {}
     for name, split in splits.items():
         rows = range(len(split))
@@ -31,7 +32,7 @@ def evaluate_bundle(
         records = metric.settled(metric.records(outputs, targets, info))
         result[name] = paired_figures(metric, records, info)
         if name == "val":
-            result["soft_scores"] = metric.soft_scores(records).tolist()
+            result["soft_scores"] = metric.soft_scores(records).tolist() if is_accuracy else []
             result["cross_validated"] = bool(split.optimism)
             result["guessing"] = metric.guessing(targets)
         for place, (output, values) in enumerate(outputs.items()):
@@ -56,7 +57,7 @@ def paired_figures(metric: Metric, records: Records, info: Any) -> dict[str, Any
     figures = metric.figures(records, info)
     figures["samples"] = sample_count(records)
     figures["images"] = metric.sample_scores(records).tolist()
-    if not metric.is_mean:
+    if not metric.is_mean or metric.unit != ACCURACY:
         figures["resampled"] = resampled_scores(metric, records)
     return figures
 

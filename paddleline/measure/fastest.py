@@ -1,28 +1,25 @@
 """Which runtimes run a network clearly faster than the portable one does."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from paddleline.data.tensors import Tensors, TensorSpec
+from paddleline.data.tensors import Tensors
 from paddleline.measure.latency import Turn, take_turn, time_in_turns
-from paddleline.models.cpu_runtimes import open_graph
-from paddleline.models.runtime import RUNTIME
+from paddleline.models.runtime import RUNTIME, Runner
 
 CLEARLY_FASTER = 1.1  # less is not worth a second runtime, and another timing may reverse it
 
 
 class Graph(NamedTuple):
-    file: Path
-    specs: Mapping[str, TensorSpec]
+    open: Callable[..., Runner]  # by a runtime's name, and `threads`
     samples: Sequence[Tensors]  # batches of one, which the rounds take in turn
 
     def turn(self, runtime: str, threads: int) -> Turn:
-        run = open_graph(runtime, self.file, self.specs, threads=threads).run
+        run = self.open(runtime, threads=threads).run
         return lambda number: take_turn(partial(run, self.samples[number % len(self.samples)]))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from paddleline.console import warn
 from paddleline.deploy.bundle import open_bundle
-from paddleline.deploy.runtimes import RUNTIMES, present_runtimes, usable_runtime
+from paddleline.deploy.runtimes import files_of, present_runtimes, usable_runtime
 from paddleline.measure.affinity import sharing_cores
 from paddleline.measure.hardware import hardware
 from paddleline.measure.latency import latency_figures, time_in_turns
@@ -147,7 +147,8 @@ def _time(variants: dict[_Key, TimedVariant], threads: int, seconds: float) -> d
 
 
 def _size_bytes(key: _Key) -> int:
-    return sum((key.bundle / file).stat().st_size for file in RUNTIMES[key.runtime].files)
+    files = files_of(key.runtime, open_bundle(key.bundle))
+    return sum((key.bundle / file).stat().st_size for file in files)
 
 
 def _throughput(

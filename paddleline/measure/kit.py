@@ -14,7 +14,7 @@ from paddleline.errors import UserError
 from paddleline.measure.fastest import Graph, faster_runtimes
 from paddleline.measure.hardware import hardware
 from paddleline.measure.latency import milliseconds, steady_latencies, time_in_turns
-from paddleline.models.cpu_runtimes import CpuRuntime, can_run
+from paddleline.models.cpu_runtimes import CpuRuntime, can_run, open_graph
 from paddleline.models.runtime import RUNTIME
 from paddleline.threads import available_cpus
 
@@ -50,7 +50,8 @@ def time_kit(folder: Path) -> Timings:
 
     def graph(candidate: CandidateName) -> Graph:
         rules = data.preprocessing.at_size(candidate.size)
-        return Graph(graph_in(folder, candidate), rules.inputs(), [rules.example_inputs(1)])
+        opener = partial(open_graph, file=graph_in(folder, candidate), inputs=rules.inputs())
+        return Graph(opener, [rules.example_inputs(1)])
 
     sizes = sorted({own.size for own in kit.candidates})
     typical = defaultdict(list)

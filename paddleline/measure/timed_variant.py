@@ -17,7 +17,6 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 
 from paddleline.data.cache import data_part
-from paddleline.data.tensors import stack
 from paddleline.deploy.part import Encoded
 from paddleline.deploy.predictor import Predictor
 from paddleline.measure.latency import milliseconds, take_turn
@@ -102,7 +101,8 @@ class _Worker:
 
     def turn(self, number: int) -> list[float]:
         predictor, place = self._predictor, number % len(self._files)
-        runs = take_turn(partial(predictor.runtime.run, stack([self._samples[place]])))
+        batch = predictor.info.preprocessing.batch([self._samples[place]])
+        runs = take_turn(partial(predictor.runtime.run, batch))
         file = self._files[place]
         encoded: list[Encoded] = []
         decoding = milliseconds(lambda: encoded.append(predictor.encode(file)))
@@ -122,7 +122,8 @@ class _Worker:
         predictor = self._predictor if threads == self._threads else self._open(threads)
         rates = []
         for size in batch_sizes:
-            batch = stack([self._samples[row % len(self._samples)] for row in range(size)])
+            samples = [self._samples[row % len(self._samples)] for row in range(size)]
+            batch = predictor.info.preprocessing.batch(samples)
             call = partial(predictor.runtime.run, batch)
             call()  # the first call prepares for this shape
             times = [milliseconds(call)]

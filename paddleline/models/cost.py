@@ -50,7 +50,8 @@ def _work(model: Model) -> dict[str, tuple[int, int]]:
         for name, layer in model.network.named_sublayers()
         if isinstance(layer, (nn.Linear, *_CONVOLUTIONS, *_TRANSPOSED)) or hasattr(layer, "macs")
     ]
-    model.probe()
+    run = model.run if model.info.further_networks() else model.run_network
+    run(model.info.preprocessing.example_inputs(1))
     for hook in hooks:
         hook.remove()
     return work

@@ -1,7 +1,7 @@
 """The runtimes among which a model's own is chosen. Each runs its ONNX file on a CPU."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from threading import local
@@ -9,6 +9,7 @@ from typing import Literal, get_args
 
 from paddleline.data.tensors import Tensors, TensorSpec
 from paddleline.errors import UserError
+from paddleline.models.info import BaseModelInfo
 from paddleline.models.runtime import RUNTIME, InParts, Runner, Runtime
 
 CpuRuntime = Literal["onnxruntime", "openvino", "openvino-bf16"]
@@ -35,6 +36,31 @@ def _has_bf16() -> bool:
     import openvino
 
     return "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
+def open_model(
+    name: str, files: Sequence[Path], info: BaseModelInfo, threads: int, callers: int = 1
+) -> Runner:
+    """`files` are its `onnx_files`."""
+    outputs = info.network_outputs if info.further_networks() else info.outputs
+    signatures = [(info.preprocessing.inputs(), outputs), *info.further_networks().values()]
+    pairs = zip(files, signatures, strict=True)
+    return joined(info, [open_graph(name, file, *own, threads, callers) for file, own in pairs])
+
+
+def joined(info: BaseModelInfo, networks: Sequence[Runner]) -> Runner:
+    return _Networks(info, networks) if info.further_networks() else networks[0]
+
+
+class _Networks(Runner):
+    def __init__(self, info: BaseModelInfo, networks: Sequence[Runner]) -> None:
+        first, *others = (network.run for network in networks)
+        further = dict(zip(info.further_networks(), others, strict=True))
+        self.input_names = networks[0].input_names
+        self._run = partial(info.run_networks, first=first, further=further)
+
+    def run(self, inputs: Tensors) -> Tensors:
+        return self._run(inputs)
 
 
 def open_graph(
@@ -69,7 +95,7 @@ class _OpenVino(Runner):
 
         core = openvino.Core()
         model = core.read_model(file)
-        self.is_static = not any(spec.is_ragged for spec in inputs.values())
+        self.is_static = all(spec.is_stacked and not spec.is_ragged for spec in inputs.values())
         if self.is_static:
             model.reshape({name: [1, *spec.shape] for name, spec in inputs.items()})
         settings = {

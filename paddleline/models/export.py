@@ -12,13 +12,15 @@ import numpy as np
 import onnx
 import paddle
 import paddle2onnx
+from paddle import nn
 from paddle.vision.ops import DeformConv2D
 
+from paddleline.data.tensors import Tensors
 from paddleline.errors import UserError
-from paddleline.models.info import DECODER_FILE, ONNX_FILE, PADDLE_FILES
-from paddleline.models.model import Model
+from paddleline.models.info import DECODER_FILE, PADDLE_FILES, Run
+from paddleline.models.model import Model, input_specs
 from paddleline.models.runtime import Runtime
-from paddleline.models.tracing import inference_layer
+from paddleline.models.tracing import inference_layer, traced
 from paddleline.threads import thread_limit
 
 OPSET = 17
@@ -46,22 +48,35 @@ def _cpu_copy(model: Model) -> Iterator[Model]:
 
 
 def _export(model: Model, folder: Path) -> Path:
-    stem = (folder / PADDLE_FILES[0]).with_suffix("")
-    onnx_file = folder / ONNX_FILE
-    paddle.jit.save(inference_layer(model), str(stem))
-    stem.with_suffix(".pdiparams.info").unlink(missing_ok=True)  # a pickle, for training only
-
+    info = model.info
     is_deformable = any(isinstance(layer, DeformConv2D) for layer in model.sublayers())
     opset = DEFORMABLE_OPSET if is_deformable else OPSET
-    # On an operation that it lacks, the converter aborts its process.
-    with ProcessPoolExecutor(1) as pool, NamedTemporaryFile() as log:
-        if pool.submit(_convert, stem, onnx_file, opset, log.name).exception():
-            cause = log.read().decode(errors="replace")
-            raise UserError(f"paddle2onnx cannot convert {model.info.architecture}:\n{cause}")
-    _name_outputs(onnx_file, model.info.network_outputs)
-    _check_parity(model, onnx_file)
-    if model.info.raw_outputs:
+
+    def write(layer: nn.Layer, stem: Path, file: Path, outputs: Sequence[str]) -> None:
+        paddle.jit.save(layer, str(stem))
+        stem.with_suffix(".pdiparams.info").unlink(missing_ok=True)  # a pickle, for training only
+        # On an operation that it lacks, the converter aborts its process.
+        with ProcessPoolExecutor(1) as pool, NamedTemporaryFile() as log:
+            if pool.submit(_convert, stem, file, opset, log.name).exception():
+                cause = log.read().decode(errors="replace")
+                raise UserError(f"paddle2onnx cannot convert {info.architecture}:\n{cause}")
+        _name_outputs(file, outputs)
+
+    onnx_file, *further_files = (folder / name for name in info.onnx_files)
+    stem = (folder / PADDLE_FILES[0]).with_suffix("")
+    write(inference_layer(model), stem, onnx_file, info.network_outputs)
+    examples = info.preprocessing.example_inputs(2)
+    _check_parity(model, model.run_network, onnx_file, examples)
+    if info.has_decoder:
         _append(model.decoder(), onnx_file)
+
+    runs = model.further_runs()
+    given = info.inputs_by_network([examples], model.run_network, runs)
+    for (name, own), file in zip(info.further_networks().items(), further_files, strict=True):
+        layer = traced(deepcopy(model.layers()[name]), input_specs(own.inputs))
+        write(layer, stem.with_name(name), file, own.outputs)
+        for inputs in (given[name][0], given[name][-1]):  # a cache may have grown by the last
+            _check_parity(model, runs[name], file, inputs)
     return onnx_file
 
 
@@ -115,10 +130,9 @@ def _append(decoder: onnx.ModelProto, onnx_file: Path) -> None:
     onnx.save(model, onnx_file)
 
 
-def _check_parity(model: Model, onnx_file: Path) -> None:
-    inputs = model.info.preprocessing.example_inputs(2)
+def _check_parity(model: Model, run: Run, onnx_file: Path, inputs: Tensors) -> None:
     exported = Runtime(onnx_file, thread_limit()).run(inputs)
-    for name, expected in model.run_network(inputs).items():
+    for name, expected in run(inputs).items():
         error = model.export_error(exported[name], expected)
         if not error <= MAX_RELATIVE_ERROR * np.abs(expected).max():
             raise UserError(

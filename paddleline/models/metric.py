@@ -26,8 +26,39 @@ class Tally(NamedTuple):
     truths: np.ndarray
 
 
+class Unit(NamedTuple):
+    """What a metric is measured in. `max_drop` and every stored figure are in this unit."""
+
+    symbol: str | None = None  # such as "dB". None is a fraction, shown as a percentage.
+    lower_is_better: bool = False
+    point: float = 0.01  # a small difference that still matters, which scales our tolerances
+
+    @property
+    def is_fraction(self) -> bool:
+        return self.symbol is None
+
+    def merit(self, value: float) -> float:
+        """A score or a change, with its sign turned so that more is better."""
+        return -value if self.lower_is_better else value
+
+    def shown(self, value: float) -> float:
+        """As a reader is given it: a fraction in percent, or in points."""
+        return 100 * value if self.is_fraction else value
+
+    def text(self, score: float) -> str:
+        return f"{score:.1%}" if self.is_fraction else f"{score:.4g} {self.symbol}".strip()
+
+    def difference(self, number: str) -> str:
+        """`number` is a difference that has been through `shown`."""
+        return f"{number} {'points' if self.is_fraction else self.symbol}".strip()
+
+
+ACCURACY = Unit()
+
+
 class Metric(ABC):
-    name: str  # of the figure by which models are compared, a share of which more is better
+    name: str  # of the figure by which models are compared
+    unit = ACCURACY
     title: str  # as the report writes it
     is_mean = False  # whether `score` is the mean of `sample_scores`, each from its record alone
     gives_chances = False  # whether `soft_scores` are calibrated chances of being right
@@ -61,15 +92,16 @@ class Metric(ABC):
 
     def wrong_rows(self, records: Records, info: Any) -> np.ndarray:
         """The samples that the model gets wrong, if that can be said. From unsettled records."""
-        return np.flatnonzero(self.sample_scores(records) < 1)
+        scores = self.sample_scores(records) if self.unit == ACCURACY else np.empty(0)
+        return np.flatnonzero(scores < 1)
 
     def tallies(self, records: Records, info: Any) -> Iterable[Tally]:
         """What the model answers, for each of its classes in turn. From unsettled records."""
         return ()
 
-    def guessing(self, targets: Tensors) -> float:
-        """The score of a model that gives every sample the same answer."""
-        return 0
+    def guessing(self, targets: Tensors) -> float | None:
+        """The score of a model that gives every sample the same answer, if that can be said."""
+        return 0 if self.unit == ACCURACY else None
 
 
 class MeanMetric(Metric):

@@ -2,14 +2,14 @@
 
 import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 import paddle
 from paddle import Tensor, nn
 
-from paddleline.data.tensors import Tensors, first_of, named
+from paddleline.data.tensors import Tensors, TensorSpec, first_of, named
 from paddleline.errors import UserError
 from paddleline.models.onnx_graph import output_nodes
 from paddleline.models.own_code import OwnCode, import_factory, import_path
@@ -105,8 +105,10 @@ class Model(nn.Layer):
 
     def run(self, inputs: Tensors | np.ndarray) -> Tensors:
         """Inference, from arrays to arrays."""
+        if self.info.further_networks():
+            return dict(self.info.run_networks(inputs, self.run_network, self.further_runs()))
         outputs = self.run_network(inputs)
-        if self.info.raw_outputs:
+        if self.info.has_decoder:
             return Runtime(self.decoder().SerializeToString(), threads=1).run(outputs)
         return outputs
 
@@ -117,6 +119,17 @@ class Model(nn.Layer):
             outputs = [output.numpy() for output in self.outputs_for(inputs)]
         return dict(zip(self.info.network_outputs, outputs, strict=True))
 
+    def further_runs(self) -> dict[str, Callable[[Tensors], Tensors]]:
+        def run(name: str, inputs: Tensors) -> Tensors:
+            specs, names = self.info.further_networks()[name]
+            self.eval()
+            with paddle.no_grad():
+                outputs = self.layers()[name](*(paddle.to_tensor(inputs[key]) for key in specs))
+            arrays = [output.numpy() for output in paddle.utils.flatten(outputs)]
+            return dict(zip(names, arrays, strict=True))
+
+        return {name: partial(run, name) for name in self.info.further_networks()}
+
     def infer(self, inputs: Tensors | np.ndarray) -> np.ndarray:
         """The first output alone."""
         return first_of(self.run(inputs))
@@ -126,10 +139,7 @@ class Model(nn.Layer):
         return first_of(self.run_network(self.info.preprocessing.example_inputs(1)))
 
     def input_specs(self, batch: int | None = None) -> list[paddle.static.InputSpec]:
-        return [
-            paddle.static.InputSpec([batch, *spec.declared_shape], spec.dtype, name)
-            for name, spec in self.info.preprocessing.inputs().items()
-        ]
+        return input_specs(self.info.preprocessing.inputs(), batch)
 
     @cached_property
     def heads(self) -> list[str]:
@@ -169,6 +179,15 @@ class Model(nn.Layer):
         is_own_code = import_path(name) is not None
         factory = import_factory(name, self.code) if is_own_code else self.network_factory(name)
         return call_factory(name, factory, width, self.info.options)
+
+
+def input_specs(
+    inputs: Mapping[str, TensorSpec], batch: int | None = None
+) -> list[paddle.static.InputSpec]:
+    return [
+        paddle.static.InputSpec(spec.batch_shape(batch or -1), spec.dtype, name)
+        for name, spec in inputs.items()
+    ]
 
 
 def call_factory(

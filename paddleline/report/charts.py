@@ -12,20 +12,22 @@ from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from paddleline.models.metric import ACCURACY, Unit
+
 BLUE = "#2458b3"
 GREEN = "#15803d"
 GREY = "#8a94a3"
 WIDEST_SPAN = 0.15  # of accuracy. One ruined variant must not flatten the rest.
 
 
-def trade_off(summary: dict[str, Any], costs: dict[str, float], unit: str) -> str:
+def trade_off(summary: dict[str, Any], costs: dict[str, float], title: str, unit: Unit) -> str:
     """On val, where the choice was made. The line joins those that nothing cheaper beats."""
-    axes = _axes(unit, f"val {summary['metric']}")
+    axes = _axes(title, f"val {summary['metric']}")
     metric = f"val_{summary['metric']}"
     points = {name: (cost, summary["variants"][name][metric]) for name, cost in costs.items()}
     front: list[tuple[float, float]] = []
-    for cost, score in sorted(points.values(), key=lambda point: (point[0], -point[1])):
-        if not front or score > front[-1][1]:
+    for cost, score in sorted(points.values(), key=lambda point: (point[0], -unit.merit(point[1]))):
+        if not front or unit.merit(score - front[-1][1]) > 0:
             front.append((cost, score))
     reach = 1.1 * max(costs.values())
     axes.step(*zip(*front, (reach, front[-1][1]), strict=True), where="post", color=GREY, lw=1)
@@ -37,9 +39,11 @@ def trade_off(summary: dict[str, Any], costs: dict[str, float], unit: str) -> st
     axes.figure.legend(loc="outside upper right", ncols=2, frameon=False, fontsize="small")
     scores = [score for _, score in points.values()]
     axes.set_xlim(0, reach)
-    lowest = max(min(scores), max(scores) - WIDEST_SPAN)
-    axes.set_ylim(max(lowest - 0.015, -0.001), min(max(scores) + 0.015, 1.001))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, 1))
+    if unit == ACCURACY:
+        lowest = max(min(scores), max(scores) - WIDEST_SPAN)
+        axes.set_ylim(max(lowest - 0.015, -0.001), min(max(scores) + 0.015, 1.001))
+    if unit.is_fraction:
+        axes.yaxis.set_major_formatter(PercentFormatter(1, 1))
     return _svg(axes)
 
 
@@ -69,11 +73,11 @@ def candidates(search: dict[str, Any]) -> str:
     return _svg(axes)
 
 
-def curve(name: str, epochs: list[float], values: list[float]) -> str:
+def curve(name: str, unit: Unit, epochs: list[float], values: list[float]) -> str:
     axes = _axes("epoch", name)
     axes.plot(epochs, values, ".-", color=BLUE)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    if name.startswith("val"):
+    if name.startswith("val") and unit.is_fraction:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     return _svg(axes)
 

@@ -9,7 +9,7 @@ from rich.table import Table
 from paddleline.data.names import class_finder, some
 from paddleline.measure.evaluation import paired_figures
 from paddleline.measure.scored import Scored
-from paddleline.models.metric import Tally, metric_of
+from paddleline.models.metric import Tally, Unit, metric_of
 from paddleline.report.class_gates import class_regressions
 from paddleline.report.summary import change_in_words, paired_change
 from paddleline.report.trial import Entrant, Trial
@@ -29,7 +29,8 @@ def comparison(old: Entrant, new: Entrant, trial: Trial, max_drop: float) -> dic
     before, after = (
         paired_figures(metric, metric.settled(s.records), s.info) for s in trial.scored
     )
-    change = paired_change(after, before, metric.name)
+    change = paired_change(after, before, metric)
+    _, most_gain = _gains(change, metric.unit)
     was_wrong, is_wrong = (set(scored.wrong_files()) for scored in trial.scored)
     old_lacks, new_lacks = set(old.unknown(trial.classes)), set(new.unknown(trial.classes))
     old_tallies, new_tallies = map(_tallies, (old, new), (trial, trial), trial.scored)
@@ -41,7 +42,7 @@ def comparison(old: Entrant, new: Entrant, trial: Trial, max_drop: float) -> dic
         **change,
         "samples": after["samples"],
         "split": trial.split,
-        "regression": bool(change["change_high"] < -max_drop or new_lacks - old_lacks or worse),
+        "regression": bool(most_gain < -max_drop or new_lacks - old_lacks or worse),
         "worse_classes": worse,
         "lost_classes": sorted(new_lacks - old_lacks),
         "gained_classes": sorted(old_lacks - new_lacks),
@@ -68,7 +69,8 @@ def class_table(result: dict[str, Any], noun: str) -> Table:
     return table
 
 
-def conclusions(result: dict[str, Any], noun: str) -> Iterator[str]:
+def conclusions(result: dict[str, Any], noun: str, unit: Unit) -> Iterator[str]:
+    least_gain, most_gain = _gains(result, unit)
     for key in ("fixed", "broken"):
         examples = f": {some(result[key], 3)}" if result[key] else ""
         yield f"{len(result[key]):,} {key}{examples}"
@@ -81,25 +83,30 @@ def conclusions(result: dict[str, Any], noun: str) -> Iterator[str]:
         elif count is None:
             yield f"The {side} bundle does not record which {noun}s it was trained on."
     yield (
-        f"{result['metric']} goes from {result['old']:.1%} to {result['new']:.1%} on "
-        f"{result['samples']:,} {noun}s: {change_in_words(result)}."
+        f"{result['metric']} goes from {unit.text(result['old'])} to {unit.text(result['new'])} on "
+        f"{result['samples']:,} {noun}s: {change_in_words(result, unit)}."
     )
     for own in result["worse_classes"]:
         figure = _FIGURES[own["figure"]].format(name=own["class"], noun=noun)
         yield f"{figure} falls from {own['old']:.1%} to {own['new']:.1%}."
     if result["lost_classes"]:
         yield f"A regression: the new model lacks {some(result['lost_classes'])}."
-    elif result["worse_classes"] and result["change_high"] >= 0:
+    elif result["worse_classes"] and most_gain >= 0:
         names = some([own["class"] for own in result["worse_classes"]])
         yield f"A regression: the new model's answers are worse for {names}, beyond chance."
     elif result["regression"]:
         yield "A regression: the new model is worse, beyond chance."
-    elif result["change_low"] > 0:
+    elif least_gain > 0:
         yield "The new model is better, beyond chance."
-    elif result["change_high"] < 0:
+    elif most_gain < 0:
         yield "The new model is worse, but perhaps by no more than --max-drop."
     else:
         yield f"These {noun}s do not tell the two apart."
+
+
+def _gains(change: dict[str, Any], unit: Unit) -> list[float]:
+    """The least and the most by which the new model may be better."""
+    return sorted(unit.merit(change[end]) for end in ("change_low", "change_high"))
 
 
 def _tallies(entrant: Entrant, trial: Trial, scored: Scored) -> dict[str, Tally]:

@@ -12,7 +12,7 @@ from paddleline.data.names import some
 from paddleline.data.tensors import sample_count, take
 from paddleline.errors import UserError
 from paddleline.labels.doubts import write_doubts
-from paddleline.models.metric import metric_of
+from paddleline.models.metric import Unit, metric_of
 from paddleline.outputs import OutputFolder
 from paddleline.report.part import report_part
 from paddleline.report.rendering import write_page
@@ -44,7 +44,7 @@ def evaluation(entrant: Entrant, trial: Trial) -> dict[str, Any]:
     return result | _overlap(entrant, trial)
 
 
-def cautions(result: dict[str, Any], noun: str) -> Iterator[str]:
+def cautions(result: dict[str, Any], noun: str, unit: Unit) -> Iterator[str]:
     if result["new_classes"]:
         count = result["left_out"]
         outcome = f"Their {count:,} {noun}s are left out" if count else "They are not scored"
@@ -62,8 +62,8 @@ def cautions(result: dict[str, Any], noun: str) -> Iterator[str]:
         )
         unseen = result["unseen"]
         if unseen:
-            score = unseen[result["metric"]]
-            yield f"On the other {unseen['samples']:,}, it scores {score:.1%}."
+            score = unit.text(unseen[result["metric"]])
+            yield f"On the other {unseen['samples']:,}, it scores {score}."
 
 
 def write_evaluation(
@@ -88,7 +88,7 @@ def _write_files(
     (scored,) = trial.scored
     task = scored.info.task
     noun = scored.info.preprocessing.noun
-    part = report_part(task)
+    part, metric = report_part(task), metric_of(task)
     write_json(out / FIGURES_FILE, result)
     splits = {sample.file: sample.split for sample in trial.samples}
     mistakes = [mistake._replace(split=splits[mistake.file]) for mistake in part.mistakes(scored)]
@@ -98,11 +98,12 @@ def _write_files(
         "data": data,
         "split": "all of the data" if trial.split == "all" else trial.split,
         "bundle": entrant.predictor.bundle,
-        "metric": metric_of(task).title,
+        "metric": metric.title,
+        "unit": metric.unit,
         "score": result[result["metric"]],
         "samples": result["samples"],
         "noun": noun,
-        "cautions": list(cautions(result, noun)),
+        "cautions": list(cautions(result, noun, metric.unit)),
     }
     values |= part.findings(scored, entrant.folder, out / "plots")
     write_page("evaluation.html", values, part.templates, out / PAGE_FILE)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paddleline.config.branches import INT8_SUFFIX
+from paddleline.models.metric import ACCURACY, Unit
 
 CONFIDENCE = 0.95
 RESAMPLES = 400
@@ -48,13 +49,15 @@ def paired_interval(ours: Sequence[float], base: Sequence[float]) -> tuple[float
 
 
 def bootstrap_interval(
-    change: float, ours: Sequence[float], base: Sequence[float], samples: int
+    change: float, ours: Sequence[float], base: Sequence[float], samples: int, unit: Unit = ACCURACY
 ) -> tuple[float, float]:
-    """For a score that is no mean, from two models' scores on the same resamples."""
+    """For a score that is no mean accuracy, from two models' scores on the same resamples."""
+    span = 100 * unit.point  # of a fraction, its whole range
     tails = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
-    low, high = np.quantile(np.subtract(ours, base), tails).tolist() if len(ours) else (-1, 1)
-    least = least_reach(samples)
-    return max(min(low, change - least), -1), min(max(high, change + least), 1)
+    low, high = np.quantile(np.subtract(ours, base), tails).tolist() if len(ours) else (-span, span)
+    least = span * least_reach(samples)
+    low, high = min(low, change - least), max(high, change + least)
+    return (max(low, -1), min(high, 1)) if unit.is_fraction else (low, high)
 
 
 def least_reach(samples: int) -> float:

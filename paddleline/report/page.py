@@ -19,6 +19,7 @@ from paddleline.report.summary import (
     fast_in_words,
     latency_in_words,
     source_of_figures,
+    unit_of,
     what_is_timed,
 )
 from paddleline.search.goal import ReportParams
@@ -51,6 +52,7 @@ def write_report(
         "split": subject.split,
         "compressed": subject.compressed,
         "metric": metric_of(task).title,
+        "unit": metric_of(task).unit,
         "noun": summary["noun"],
         "sizes": {name: own.size_in_words() for name, own in rules.items()},
         "samples": results.variant(subject.variant).evaluation[subject.split]["samples"],
@@ -67,7 +69,9 @@ def write_report(
         "bundle_path": shlex.quote(summary["variants"][subject.variant]["bundle"]),
         "suspects": results.suspects(),
         "trade_offs": _trade_offs(summary),
-        "curves": {n: charts.curve(n, *xy) for n, xy in results.training_curves().items()},
+        "curves": {
+            n: charts.curve(n, unit_of(summary), *xy) for n, xy in results.training_curves().items()
+        },
         "pruning": results.accounts(pruned, "pruning"),
         "int8": results.accounts(list(filter(branches.needs, quantized)), "quantization"),
         "scaling": {name: results.scaling(name) for name in branches.scaling},
@@ -95,7 +99,10 @@ def _trade_offs(summary: dict[str, Any]) -> dict[str, str]:
         "latency (ms)": {name: row["latency_ms"] for name, row in rows.items()},
         "size (MB)": {name: row["size_bytes"] / 1e6 for name, row in rows.items()},
     }
-    return {unit: charts.trade_off(summary, values, unit) for unit, values in costs.items()}
+    return {
+        title: charts.trade_off(summary, values, title, unit_of(summary))
+        for title, values in costs.items()
+    }
 
 
 def _versions() -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Sets the variants side by side."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -13,8 +14,7 @@ from paddleline.deploy.bundle import open_bundle
 from paddleline.errors import UserError
 from paddleline.measure.inference import with_one_latency
 from paddleline.measure.params import LatencyOf
-from paddleline.models.info import ONNX_FILE
-from paddleline.models.metric import metric_of
+from paddleline.models.metric import Metric, Unit, metric_of
 from paddleline.report import words
 from paddleline.report.evidence import CONFIDENCE, bootstrap_interval, paired_interval, share
 from paddleline.report.searched_times import on_device
@@ -47,13 +47,16 @@ def summarize(
 ) -> dict[str, Any]:
     """`search` is the search's account, if there was one."""
     base = variants[BASE]
-    metric = base.evaluation["metric"]
+    model = open_bundle(base.bundle).model
+    metric = metric_of(model.task)
+    unit = metric.unit
     split = "test" if "test" in base.evaluation else "val"
     # Base was timed beside every variant, so one slow minute does not set the scale for all.
     timed = [each.benchmark["base_latencies_ms"] for each in variants.values()]
     base_ms = {kind: median(own[kind] for own in timed) for kind in timed[0]}
     rows = {
-        name: _row(variant, base, split) | _speed(variant.benchmark, base_ms, goal.latency_of)
+        name: _row(variant, base, split, metric)
+        | _speed(variant.benchmark, base_ms, goal.latency_of)
         for name, variant in variants.items()
     }
     device = search and search.get("device")
@@ -62,15 +65,18 @@ def summarize(
             rows[name] |= estimates | {"fastest_runtime": rows[name]["runtime"]}
     base_latency_ms = rows[BASE]["latency_ms"]
     standings = {
-        name: Standing(row[f"val_{metric}"], row["speedup"], row["size_bytes"] / 1e6)
+        name: Standing(
+            unit.merit(row[f"val_{metric.name}"]), row["speedup"], row["size_bytes"] / 1e6
+        )
         for name, row in rows.items()
     }
-    evidence = {name: _evidence(variants[name], row, goal) for name, row in rows.items()}
-    noun = open_bundle(base.bundle).model.preprocessing.noun
-    guessing = base.evaluation["guessing"]
-    decided = verdict(standings, base_latency_ms, goal, guessing, evidence, noun)
+    evidence = {name: _evidence(variants[name], row, goal, metric) for name, row in rows.items()}
+    noun = model.preprocessing.noun
+    baseline = base.evaluation["guessing"]
+    guessing = -math.inf if baseline is None else unit.merit(baseline)
+    decided = verdict(standings, base_latency_ms, goal, guessing, evidence, noun, unit)
     chosen = decided["recommended"]
-    fast = chosen and fast_alternative(standings, chosen, guessing)
+    fast = chosen and fast_alternative(standings, chosen, guessing, unit)
     if fast:
         own, usual = (variants[name].evaluation[split] for name in (fast, chosen))
         gain = rows[fast]["speedup"] / rows[chosen]["speedup"]
@@ -78,7 +84,8 @@ def summarize(
     return {
         "split": split,
         "cross_validated": base.evaluation.get("cross_validated", False),
-        "metric": metric,
+        "task": model.task,
+        "metric": metric.name,
         "noun": noun,
         "latency_of": goal.latency_of,
         "fast": None,
@@ -90,29 +97,28 @@ def summarize(
     }
 
 
-def _row(variant: Variant, base: Variant, split: str) -> dict[str, Any]:
-    metric = base.evaluation["metric"]
+def _row(variant: Variant, base: Variant, split: str, metric: Metric) -> dict[str, Any]:
     model = open_bundle(variant.bundle).model
     scores = variant.evaluation[split]
     change = {} if variant is base else paired_change(scores, base.evaluation[split], metric)
     return {
         **{key: value for key, value in scores.items() if isinstance(value, float)},
         **change,
-        f"val_{metric}": variant.evaluation["val"][metric],
+        f"val_{metric.name}": variant.evaluation["val"][metric.name],
         "network": model.architecture,
         "macs": model.macs,
         "params": model.params,
         f"{model.preprocessing.noun}_size": model.preprocessing.size,
-        "size_bytes": (variant.bundle / ONNX_FILE).stat().st_size,
+        "size_bytes": sum((variant.bundle / name).stat().st_size for name in model.onnx_files),
         "bundle": variant.bundle.as_posix(),
     }
 
 
-def paired_change(ours: dict[str, Any], base: dict[str, Any], metric: str) -> dict[str, float]:
-    change = ours[metric] - base[metric]
+def paired_change(ours: dict[str, Any], base: dict[str, Any], metric: Metric) -> dict[str, float]:
+    change = ours[metric.name] - base[metric.name]
     if "resampled" in ours:
         low, high = bootstrap_interval(
-            change, ours["resampled"], base["resampled"], ours["samples"]
+            change, ours["resampled"], base["resampled"], ours["samples"], metric.unit
         )
     else:
         low, high = paired_interval(ours["images"], base["images"])
@@ -142,7 +148,9 @@ def _speed(benchmark: dict[str, Any], base_ms: dict[str, float], kind: LatencyOf
     }
 
 
-def _evidence(variant: Variant, row: dict[str, Any], goal: ReportParams) -> Evidence:
+def _evidence(
+    variant: Variant, row: dict[str, Any], goal: ReportParams, metric: Metric
+) -> Evidence:
     val = variant.evaluation["val"]
     timing = row["runtimes"][row["runtime"]]
     relative_error = (timing["speedup_high"] - timing["speedup_low"]) / timing["speedup"]
@@ -157,9 +165,13 @@ def _evidence(variant: Variant, row: dict[str, Any], goal: ReportParams) -> Evid
         soft_scores=variant.evaluation["soft_scores"],
         recalls={n: share(classes[n]["recall"], classes[n]["images"]) for n in goal.min_recall},
         speedup_error=row["speedup"] * relative_error / _ERRORS_IN_INTERVAL,
-        resampled=val.get("resampled", ()),
-        are_chances=metric_of(open_bundle(variant.bundle).model.task).gives_chances,
+        resampled=list(map(metric.unit.merit, val.get("resampled", ()))),
+        are_chances=metric.gives_chances,
     )
+
+
+def unit_of(summary: dict[str, Any]) -> Unit:
+    return metric_of(summary["task"]).unit
 
 
 def as_table(summary: dict[str, Any]) -> Table:
@@ -171,7 +183,7 @@ def as_table(summary: dict[str, Any]) -> Table:
     for name, row in summary["variants"].items():
         table.add_row(
             name + " *" * (name in summary["pareto"]),
-            f"{row[metric]:.1%}",
+            unit_of(summary).text(row[metric]),
             f"{row['macs'] / 1e6:,.1f} M",
             f"{row['size_bytes'] / 1e6:,.2f} MB",
             f"{row['latency_ms']:.2f} ms",
@@ -185,9 +197,10 @@ def as_risk(chance: float) -> str:
     return "under 1%" if chance < 0.01 else f"about {chance:.0%}"
 
 
-def change_in_words(figures: dict[str, Any]) -> str:
-    change, low, high = (words.points(figures[f"change{end}"]) for end in ("", "_low", "_high"))
-    return f"{change} points ({CONFIDENCE:.0%} interval: {low} to {high})"
+def change_in_words(figures: dict[str, Any], unit: Unit) -> str:
+    ends = ("change", "change_low", "change_high")
+    change, low, high = (words.points(figures[end], unit) for end in ends)
+    return f"{unit.difference(change)} ({CONFIDENCE:.0%} interval: {low} to {high})"
 
 
 def what_is_timed(summary: dict[str, Any]) -> str:
@@ -211,7 +224,7 @@ def fast_in_words(summary: dict[str, Any]) -> str | None:
         return None
     row = summary["variants"][fast["variant"]]
     speed = f"{row['latency_ms']:.2f} ms, {words.speed(fast['speedup'])}"
-    change = f"Its {summary['metric']} differs by {change_in_words(fast)}"
+    change = f"Its {summary['metric']} differs by {change_in_words(fast, unit_of(summary))}"
     return f"For speed: {row['bundle']} takes {speed}. {change}."
 
 
@@ -239,7 +252,8 @@ def conclusions(summary: dict[str, Any]) -> list[str]:
         row = summary["variants"][best]
         lines.append(f"Recommended: {row['bundle']}")
         if "change" in row:
-            lines.append(f"Its {summary['metric']} differs from base's by {change_in_words(row)}.")
+            change = change_in_words(row, unit_of(summary))
+            lines.append(f"Its {summary['metric']} differs from base's by {change}.")
         lines.append(f"The risk that it is really outside the goal is {as_risk(summary['risk'])}.")
         lines.append(latency_in_words(row, summary))
         runtime = row["fastest_runtime"]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddleline.config.branches import BASE, INT8_SUFFIX
-from paddleline.models.metric import within_drop
+from paddleline.models.metric import ACCURACY, Unit, within_drop
 from paddleline.report.evidence import (
     Estimate,
     chance_of_a_better,
@@ -24,11 +24,11 @@ from paddleline.search.goal import ReportParams
 MOST_RISK = 0.25  # of a drop from the best: among many variants, some look near it by luck
 AS_FAST = 1.1  # a smaller speed-up is worth no accuracy, and another timing may reverse it
 MUCH_FASTER = 1.5
-MOST_INT8_DROP = 0.03  # with more, a variant is not offered for its speed
+MOST_INT8_DROP = 3  # points; with more, a variant is not offered for its speed
 
 
 class Standing(NamedTuple):
-    val: float
+    val: float  # like all scores here, as `Unit.merit` turns it
     speedup: float  # over base, measured in turns with it
     size_mb: float
 
@@ -59,13 +59,14 @@ def verdict(
     guessing: float = -math.inf,
     evidence: Mapping[str, Evidence] | None = None,
     noun: str = "sample",
+    unit: Unit = ACCURACY,
 ) -> dict[str, Any]:
     """`guessing` is the val metric of a model that gives every sample the same answer."""
     known = evidence or dict.fromkeys(standings, Evidence())
     soft_scores = {name: known[name].soft_scores for name in standings}
     are_chances = all(own.are_chances for own in known.values())
     checks = {
-        name: list(_checks(standing, known[name], base_latency_ms, goal))
+        name: list(_checks(standing, known[name], base_latency_ms, goal, unit))
         for name, standing in standings.items()
     }
     for name, standing in standings.items():
@@ -93,7 +94,7 @@ def verdict(
     if goal.goal == "fastest":
         for name in standings:
             own = {bar: lost[bar][name] for bar in bars}
-            checks[name].append(_drop_check(own, reference, goal))
+            checks[name].append(_drop_check(own, reference, goal, unit))
 
     eligible = qualified()
     if goal.goal == "fastest":
@@ -119,13 +120,17 @@ def verdict(
     }
 
 
-def fast_alternative(standings: Mapping[str, Standing], chosen: str, guessing: float) -> str | None:
+def fast_alternative(
+    standings: Mapping[str, Standing], chosen: str, guessing: float, unit: Unit = ACCURACY
+) -> str | None:
     """The most accurate of the fastest variants, if those are much faster than the chosen one."""
 
     def is_sound(name: str) -> bool:
         own = standings[name]
         in_float = standings.get(name.removesuffix(INT8_SUFFIX), own)
-        return own.val > guessing and within_drop(in_float.val - own.val, MOST_INT8_DROP)
+        return own.val > guessing and within_drop(
+            in_float.val - own.val, MOST_INT8_DROP * unit.point
+        )
 
     speeds = {name: standings[name].speedup for name in filter(is_sound, standings)}
     least = max(
@@ -153,7 +158,7 @@ def _resampled(evidence: Evidence, accuracy: float) -> Sequence[float]:
 
 
 def _checks(
-    own: Standing, evidence: Evidence, base_latency_ms: float, goal: ReportParams
+    own: Standing, evidence: Evidence, base_latency_ms: float, goal: ReportParams, unit: Unit
 ) -> Iterator[Check]:
     """Those that need no other variant's accuracy."""
     if goal.max_latency_ms:
@@ -166,9 +171,9 @@ def _checks(
         measured = share(own.val, len(evidence.soft_scores))
         if len(evidence.resampled):
             measured = Estimate(own.val, float(np.std(evidence.resampled)))
-        yield _floor("reaches", "on val", measured, goal.min_accuracy)
+        yield _floor("reaches", "on val", measured, unit.merit(goal.min_accuracy), unit)
     for name, least in goal.min_recall.items():
-        yield _floor("recalls", f"of {name} on val", evidence.recalls[name], least)
+        yield _floor("recalls", f"of {name} on val", evidence.recalls[name], least, ACCURACY)
     if goal.against == "base" and own.speedup < 1:
         yield Check("is slower than base", False, 1 / own.speedup - 1, 1)
 
@@ -179,26 +184,31 @@ def _ceiling(fault: str, measured: Estimate, most: float) -> Check:
     return Check(fault, excess <= 0, excess, measured.chance_above(most))
 
 
-def _floor(verb: str, of_what: str, measured: Estimate, least: float) -> Check:
-    fault = f"{verb} only {apart_from(100 * measured.value, 100 * least, digits=1)}% {of_what}"
+def _floor(verb: str, of_what: str, measured: Estimate, least: float, unit: Unit) -> Check:
+    value, limit = (unit.shown(unit.merit(own)) for own in (measured.value, least))
+    number = apart_from(value, limit, digits=1)
+    reached = f"{number}%" if unit.is_fraction else unit.difference(number)
     lack = least - measured.value
-    return Check(fault, within_drop(lack, 0), lack / 0.01, measured.chance_below(least))
+    fault = f"{verb} only {reached} {of_what}"
+    return Check(fault, within_drop(lack, 0), lack / unit.point, measured.chance_below(least))
 
 
-def _drop_check(against: Mapping[str, Estimate], reference: str, goal: ReportParams) -> Check:
+def _drop_check(
+    against: Mapping[str, Estimate], reference: str, goal: ReportParams, unit: Unit
+) -> Check:
     drop = against[reference]
     max_drop = goal.max_drop
-    lost = apart_from(100 * drop.value, 100 * max_drop)
-    fault = f"loses an estimated {lost} points against {reference}"
+    lost = unit.difference(apart_from(unit.shown(drop.value), unit.shown(max_drop)))
+    fault = f"loses an estimated {lost} against {reference}"
     passes = within_drop(drop.value, max_drop)
     chance = drop.chance_above(max_drop)
     if passes and goal.against == "best" and chance > MOST_RISK:
-        fault += f", with a risk of {chance:.0%} that it is over {100 * max_drop:g}"
+        fault += f", with a risk of {chance:.0%} that it is over {unit.shown(max_drop):g}"
         passes = False
     return Check(
         fault,
         passes,
-        (drop.value - max_drop) / max(max_drop, 0.01),
+        (drop.value - max_drop) / max(max_drop, unit.point),
         max(each.chance_above(max_drop) for each in against.values()),
     )
 

@@ -1,14 +1,16 @@
 """Numbers as the report and the terminal write them."""
 
+from paddleline.models.metric import ACCURACY, Unit
+
 MOST_DIGITS = 6
 TIMES = "\N{MULTIPLICATION SIGN}"
 
 
-def points(change: float) -> str:
-    """A change of a share, with its sign. Only no change at all reads as 0."""
+def points(change: float, unit: Unit = ACCURACY) -> str:
+    """A change, with its sign and without its unit. Only no change at all reads as 0."""
     if abs(change) < 1e-9:
         return "0.0"
-    return ("+" if change > 0 else "-") + apart_from(abs(100 * change), 0, digits=1)
+    return ("+" if change > 0 else "-") + apart_from(abs(unit.shown(change)), 0, digits=1)
 
 
 def apart_from(value: float, limit: float, digits: int = 2) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from paddleline.config.section import Section, Share
 from paddleline.measure.params import LatencyOf
@@ -15,8 +15,8 @@ class ReportParams(Section):
 
     goal: Literal["fastest", "most_accurate"] = "fastest"
     """`fastest` within max_drop, or `most_accurate` within the limits."""
-    max_drop: Share = 0.01
-    """How much worse the recommended variant may score on val."""
+    max_drop: NonNegativeFloat = 0.01
+    """How much worse the recommended variant may score on val, in the metric's unit."""
     against: Literal["base", "best"] = "base"
     """What max_drop is counted from: base, or the most accurate variant."""
     latency_of: LatencyOf = "file"
@@ -25,8 +25,8 @@ class ReportParams(Section):
     """The most that one answer may take."""
     max_size_mb: PositiveFloat | None = None
     """The most that the model's file may weigh."""
-    min_accuracy: Share | None = None
-    """The least score on val, by the task's metric."""
+    min_accuracy: NonNegativeFloat | None = None
+    """The worst score on val that will do."""
     min_recall: dict[ClassName, Share] = Field(default_factory=dict)
     """The least recall of some classes, as in `{crack: 0.95}`."""
 

@@ -6,7 +6,6 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from paddleline.config.branches import Name
 from paddleline.config.section import NO_INPUT, InputPath, Section
-from paddleline.config.tasks import task_module
 
 
 class Yardstick(NamedTuple):
@@ -75,8 +74,3 @@ class BaseSearchParams(Section):
             if len(set(names)) < len(names):
                 raise ValueError("lists a network or a size twice")
         return self
-
-
-def search_params_class(task: str) -> type[BaseSearchParams]:
-    found: type[BaseSearchParams] = task_module(task, "params").SECTIONS.get("search")
-    return found or BaseSearchParams

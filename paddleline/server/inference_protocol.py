@@ -126,7 +126,7 @@ def router(batcher: Batcher, name: str) -> APIRouter:
             "name": name,
             "versions": [VERSION],
             "platform": "paddleline",
-            "inputs": [_metadata(input_name, example) | {"shape": [-1, *spec.declared_shape]}],
+            "inputs": [_metadata(input_name, example) | {"shape": spec.batch_shape()}],
             "outputs": [_metadata(key, values) for key, values in outputs.items()],
         }
 

@@ -76,6 +76,7 @@ def pack_cache(
                 advance()
         _finish(fresh)
         memo.replace_with([out / split])
+    part.write_shared(source.read, out)
     if manifest.folds:
         np.save(out / FOLDS_FILE, np.array(manifest.folds))
     about = {"task": manifest.task, "classes": manifest.classes}

@@ -44,7 +44,7 @@ def fit(
 
 def _follow(run: Run, processes: int, callbacks: list[Callback]) -> None:
     epochs = run.params.epochs
-    metric = metric_of(run.model.info.task).name
+    metric = metric_of(run.model.info.task)
     steps = steps_per_epoch(len(run.data.train), run.params.batch_size)
     events = train(run) if processes == 1 else train_in_workers(run)
     fold = run.data.held_out
@@ -58,8 +58,10 @@ def _follow(run: Run, processes: int, callbacks: list[Callback]) -> None:
                 advance(skipped=len(finished) * steps)
             elif event:
                 finished = [event]
-                val = "" if event.val is None else f", val {metric} {event.val:.1%}"
-                headline(f"epoch {event.number}/{epochs}: loss {event.loss:.3f}{val}")
+                line = f"epoch {event.number}/{epochs}: loss {event.loss:.3f}"
+                if event.val is not None:
+                    line += f", val {metric.name} {metric.unit.text(event.val)}"
+                headline(line)
             else:
                 advance()
             for epoch in finished:

@@ -12,7 +12,7 @@ from paddleline.data.loader import Loader
 from paddleline.data.params import BasePreprocessing
 from paddleline.data.tensors import take
 from paddleline.kernels.accelerate import accelerated
-from paddleline.models.metric import metric_of, split_records
+from paddleline.models.metric import Unit, metric_of, split_records
 from paddleline.models.model import Model, Weights, assign
 from paddleline.threads import thread_limit
 from paddleline.training.checkpoints import Checkpoint, Epoch, read_checkpoint, write_checkpoint
@@ -64,10 +64,10 @@ def validate(model: Model, split: BaseSplit, group: ProcessGroup = ALONE) -> flo
     return metric.score(metric.settled(everyones, detailed=False))
 
 
-def best_epoch(history: list[Epoch]) -> Epoch | None:
+def best_epoch(history: list[Epoch], unit: Unit) -> Epoch | None:
     """A tie goes to the later epoch, which is better settled."""
-    measured = [epoch for epoch in history if epoch.val is not None]
-    return max(measured, key=lambda epoch: (epoch.val, epoch.number), default=None)
+    merits = {epoch: unit.merit(epoch.val) for epoch in history if epoch.val is not None}
+    return max(merits, key=lambda epoch: (merits[epoch], epoch.number), default=None)
 
 
 def _loader_rules(run: Run) -> BasePreprocessing:
@@ -87,6 +87,7 @@ class _Loop:
         part = model_part(run.model.info.task)
         self.objective = part.objective(run.model, run.params, run.data, run.teacher)
         self.step = part.step_class(run.model, self.objective, run.params, group)
+        self.unit = metric_of(run.model.info.task).unit
         self.history: list[Epoch] = []
         self.best: Weights = {}
 
@@ -130,11 +131,11 @@ class _Loop:
                 score = validate(self.run.model, self.run.data.val, self.group)
             epoch = Epoch(number=number, loss=loss, lr=lr, val=score)
             self.history.append(epoch)
-            if epoch is best_epoch(self.history) or (is_last and not has_val):
+            if epoch is best_epoch(self.history, self.unit) or (is_last and not has_val):
                 self.best = self.run.model.weights()
 
     def _has_stalled(self) -> bool:
-        scores = [epoch.val for epoch in self.history if epoch.val is not None]
+        scores = [self.unit.merit(epoch.val) for epoch in self.history if epoch.val is not None]
         patience = self.run.params.patience
         return bool(patience and scores and len(scores) - 1 - np.argmax(scores) >= patience)
 

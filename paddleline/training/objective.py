@@ -1,11 +1,21 @@
 """What a training step lowers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple
 
 from paddle import Tensor, nn
 
 from paddleline.data.cache import Batch
+
+
+class Update(NamedTuple):
+    """One forward pass, one backward pass and one step of the optimizers."""
+
+    losses: Callable[[Batch], dict[str, Tensor]]
+    # Prefixes of the weights that it changes. Those under `loss.` are the objective's own.
+    learns: tuple[str, ...] = ("model.", "loss.")
 
 
 class BaseObjective(ABC):
@@ -15,6 +25,10 @@ class BaseObjective(ABC):
     @abstractmethod
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         """Run the model on a batch. Each loss is a mean over its samples, times its weight."""
+
+    def updates(self) -> list[Update]:
+        """Those of each batch, in order. A GAN has two. The last one's loss is the one reported."""
+        return [Update(self.losses)]
 
     def folded_in(self) -> AbstractContextManager[None]:
         """Inside the block the model is scored and kept, so it may take in some of `own`."""

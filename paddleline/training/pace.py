@@ -4,7 +4,6 @@ import math
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from statistics import median
 from time import perf_counter
 
 import numpy as np
@@ -16,7 +15,7 @@ from paddleline.training.checkpoints import checkpoint_name
 from paddleline.training.devices import processes_per_host, use_device
 from paddleline.training.loop import Run, train
 from paddleline.training.params import BaseFitParams
-from paddleline.training.speed import MIN_STEPS, WARMUP_STEPS
+from paddleline.training.speed import MIN_STEPS, WARMUP_STEPS, step_seconds
 
 MOST_STRETCH = 4  # of train.epochs
 FOLD_VIEWS = 4000  # that a fold trains on, in all its epochs. So its score errs on the low side.
@@ -59,15 +58,9 @@ def _seconds_per_sample(run: Run) -> float:
     steps = steps_per_epoch(len(run.data.train), params.batch_size)
     enough = params.epochs + math.ceil((WARMUP_STEPS + MIN_STEPS + 1) / steps)
     trial = params.model_copy(update={"epochs": enough, "evaluate_every": enough})
-    ends: list[float] = []
     with closing(train(replace(run, params=trial))) as events:
-        for _ in filter(lambda event: event is None, events):
-            ends.append(perf_counter())
-            timed = ends[WARMUP_STEPS:]
-            if len(timed) > MIN_STEPS and timed[-1] - timed[0] > TIMED_SECONDS:
-                break
+        times = step_seconds((event for event in events if event is None), TIMED_SECONDS)
     run.model.set_weights(weights)
     # A CPU's processes share the cores that this trial had to itself.
     devices = processes_per_host(params) if use_device(params.device) == "gpu" else 1
-    step = median(np.diff(ends[WARMUP_STEPS:]).tolist())
-    return float(step * steps / len(run.data.train) / (devices * params.hosts))
+    return float(np.median(times) * steps / len(run.data.train) / (devices * params.hosts))

@@ -20,7 +20,7 @@ class ModelPart(ABC):
     """`train` is the task's section of that name, and `params` are its `FitParams`."""
 
     model_class: type[Model]
-    step_class: type[TrainingStep] = TrainingStep  # to train two networks, override its `learn`
+    step_class: type[TrainingStep] = TrainingStep  # a subclass may bring its own `optimizers`
 
     @abstractmethod
     def start(self, train: Any, data: Cache) -> tuple[Model, Model | None]:

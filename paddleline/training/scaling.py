@@ -1,9 +1,8 @@
 """How the speed of real training, loader and all, grows with the number of devices."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from itertools import product
-from time import perf_counter
 from typing import Any
 
 from paddleline.data.cache import Cache
@@ -13,10 +12,10 @@ from paddleline.models.model import Model
 from paddleline.threads import available_cpus, limit_threads
 from paddleline.training.devices import gpu_count
 from paddleline.training.launch import train_in_workers
-from paddleline.training.loop import Event, Run
+from paddleline.training.loop import Run
 from paddleline.training.params import BaseFitParams
+from paddleline.training.speed import step_seconds
 
-WARMUP_STEPS = 3
 ENDLESS = {"epochs": 100_000, "evaluate_every": 100_000, "hosts": 1}
 
 
@@ -36,8 +35,10 @@ def measure_scaling(
         changes = ENDLESS | precision | {"processes": count, "batch_size": batch}
         if not gpus:
             limit_threads(count)
-        events = train_in_workers(Run(model, data, recipe.model_copy(update=changes)))
-        rate = batch * steps_per_second(events, seconds)
+        run = Run(model, data, recipe.model_copy(update=changes))
+        with closing(train_in_workers(run)) as events:
+            times = step_seconds((event for event in events if event is None), seconds)
+        rate = batch / float(times.mean())
         efficiency = rate / count / alone.setdefault(name, rate)
         yield {
             "precision": name,
@@ -45,14 +46,6 @@ def measure_scaling(
             "images_per_second": rate,
             "efficiency": efficiency,
         }
-
-
-def steps_per_second(events: Generator[Event, None, None], seconds: float) -> float:
-    with closing(events):
-        times = (perf_counter() for event in events if event is None)
-        started = [next(times) for _ in range(WARMUP_STEPS)][-1]
-        steps, now = next((n, now) for n, now in enumerate(times, 1) if now - started >= seconds)
-    return steps / (now - started)
 
 
 def _precisions(gpus: int) -> dict[str, dict[str, str]]:

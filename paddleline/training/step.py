@@ -2,18 +2,20 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
+from typing import NamedTuple
 
 import numpy as np
 import paddle
 from paddle import Tensor, nn
+from paddle.optimizer import Optimizer
 
 from paddleline.data.cache import Batch
 from paddleline.data.tensors import Tensors, named, sample_count, take
 from paddleline.errors import UserError
 from paddleline.kernels.accelerate import kernels_for
 from paddleline.models.model import Model, layer_of
-from paddleline.training.objective import BaseObjective
+from paddleline.training.objective import BaseObjective, Update
 from paddleline.training.optimizers import make_optimizer, optimizer_state, without_decay
 from paddleline.training.params import BaseFitParams
 from paddleline.training.precision import LossScaler, mixed_precision
@@ -25,16 +27,22 @@ warnings.filterwarnings("ignore", "When training, we now always track global mea
 class _Loss(nn.Layer):
     """From a batch to its loss, as one layer with all the weights, which DataParallel needs."""
 
-    def __init__(self, layers: nn.Layer, objective: BaseObjective, amp: str) -> None:
+    def __init__(self, layers: nn.Layer, update: Update, amp: str) -> None:
         super().__init__()
         self.layers = layers
-        self._objective = objective
+        self._losses = update.losses
         self._amp = amp
 
     def forward(self, batch: Batch) -> Tensor:
         with mixed_precision(self._amp):
-            losses = self._objective.losses(batch)
+            losses = self._losses(batch)
         return sum(losses.values())
+
+
+class _Phase(NamedTuple):
+    loss: nn.Layer
+    learned: list[Tensor]
+    optimizers: list[Optimizer]
 
 
 class TrainingStep:
@@ -53,23 +61,31 @@ class TrainingStep:
         self._learned = {key: tensor for key, tensor in parameters if not tensor.stop_gradient}
         if not self._learned:
             raise UserError("train.freeze leaves nothing to learn.")
-        has_own_rate = params.head_lr or params.relative_lr
-        head_layers = {f"model.{name}" for name in model.heads} if has_own_rate else set()
-        heads = {k for k in self._learned if layer_of(k) in head_layers or k.startswith("loss.")}
-        spared = without_decay(self._layers, params.no_decay)
-        self._optimizer = make_optimizer(self._learned, heads, spared, params)
         self._scaler = LossScaler() if params.amp == "fp16" else None
         weights = model.network.state_dict() if params.ema else {}
         self._averages = {key: tensor.detach().clone() for key, tensor in weights.items()}
-        self._loss = _Loss(self._layers, objective, params.amp)
+        updates = objective.updates()
         # DataParallel reduces gradients during the backward pass. It cannot follow a PyLayer,
         # which recomputation and the oneDNN kernels are.
         is_plain = (
             not params.recompute and kernels_for(model.parameters(), params.kernels) == "stock"
         )
-        self._overlaps = group.size > 1 and is_plain
-        if self._overlaps:
-            self._loss = paddle.DataParallel(self._loss)
+        self._overlaps = group.size > 1 and is_plain and len(updates) == 1
+        self._phases = []
+        for update in updates:
+            loss = _Loss(self._layers, update, params.amp)
+            own = {key: t for key, t in self._learned.items() if key.startswith(update.learns)}
+            shared = paddle.DataParallel(loss) if self._overlaps else loss
+            self._phases.append(_Phase(shared, list(own.values()), self.optimizers(own)))
+
+    def optimizers(self, learned: dict[str, Tensor]) -> list[Optimizer]:
+        """For the weights of one update. Each follows the schedule's rate."""
+        params = self._params
+        has_own_rate = params.head_lr or params.relative_lr
+        head_layers = {f"model.{name}" for name in self._model.heads} if has_own_rate else set()
+        heads = {key for key in learned if layer_of(key) in head_layers or key.startswith("loss.")}
+        spared = without_decay(self._layers, params.no_decay)
+        return [make_optimizer(learned, heads, spared, params)]
 
     def __call__(
         self,
@@ -97,17 +113,23 @@ class TrainingStep:
         batch = Batch(
             named(inputs, self._model.info.preprocessing.inputs()), named(targets, ["targets"])
         )
-        count = sample_count(batch.inputs)
-        parts = np.array_split(range(count), min(self._params.accumulate, count))
-        shares = []
-        for rows in parts:
-            with self._reducing(rows is parts[-1]):
-                loss = self._loss(Batch(take(batch.inputs, rows), take(batch.targets, rows)))
-                loss = loss * (len(rows) / batch_size)
-                (loss * self._group.size * (self._scaler.scale if self._scaler else 1)).backward()
-            shares.append(loss.detach())
-        self._update(lr, step)
+        parts = self._parts(batch)
+        for phase in self._phases:
+            shares = []
+            for part, count in parts:
+                is_held_back = self._overlaps and part is not parts[-1][0]
+                with phase.loss.no_sync() if is_held_back else nullcontext():
+                    loss = phase.loss(part) * (count / batch_size)
+                    scale = self._scaler.scale if self._scaler else 1
+                    (loss * self._group.size * scale).backward()
+                shares.append(loss.detach())
+            self._update(phase, lr * self.rate_factor())
+        self._average(step)
         return sum(shares)
+
+    def rate_factor(self) -> float:
+        """For a model that needs another rate than the params give."""
+        return 1
 
     def mean_loss(self, shares: list[Tensor], lr: float) -> float:
         """Of the steps that `learn` gave these for. Every process must call it.
@@ -128,7 +150,12 @@ class TrainingStep:
         scaler = vars(self._scaler) if self._scaler else {}
         parts = {
             "weights": self._layers.state_dict(),
-            "optimizer": optimizer_state(self._optimizer, self._learned),
+            "optimizer": {
+                key: tensor
+                for phase in self._phases
+                for optimizer in phase.optimizers
+                for key, tensor in optimizer_state(optimizer, self._learned).items()
+            },
             "average": self._averages,
             "scaler": scaler,
         }
@@ -147,17 +174,28 @@ class TrainingStep:
         yield
         self._model.set_weights(current)
 
-    def _reducing(self, is_last_part: bool) -> AbstractContextManager[None]:
-        return self._loss.no_sync() if self._overlaps and not is_last_part else nullcontext()
+    def _parts(self, batch: Batch) -> list[tuple[Batch, int]]:
+        """With `accumulate`, there are several. Each comes with its number of samples."""
+        if not self._model.info.preprocessing.stacks_samples:
+            if self._params.accumulate > 1:
+                raise UserError("train.accumulate must be 1: this task's batches cannot be split.")
+            return [(batch, sample_count(batch.targets))]
+        count = sample_count(batch.inputs)
+        parts = np.array_split(range(count), min(self._params.accumulate, count))
+        return [(Batch(*(take(side, rows) for side in batch)), len(rows)) for rows in parts]
 
-    def _update(self, lr: float, step: int) -> None:
-        learned = list(self._learned.values())
+    def _update(self, phase: _Phase, lr: float) -> None:
         if not self._overlaps:
-            self._group.average_gradients(learned)
-        if not self._scaler or self._scaler.unscale(learned):
-            self._optimizer.set_lr(lr)
-            self._optimizer.step()
-        self._optimizer.clear_grad(set_to_zero=False)
+            self._group.average_gradients(phase.learned)
+        if not self._scaler or self._scaler.unscale(phase.learned):
+            for optimizer in phase.optimizers:
+                optimizer.set_lr(lr)
+                optimizer.step()
+        # One update's loss may have reached the weights of another.
+        for optimizer in (own for each in self._phases for own in each.optimizers):
+            optimizer.clear_grad(set_to_zero=False)
+
+    def _average(self, step: int) -> None:
         if self._averages:
             # A short memory at first, or the random start would linger for thousands of steps.
             decay = min(self._params.ema, (1 + step) / (10 + step))

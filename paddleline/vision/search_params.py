@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from paddleline.labels.review import BaseReviewParams
+from paddleline.labels.params import BaseReviewParams
 from paddleline.search.params import BaseSearchParams, Yardstick
 from paddleline.vision.backbones.dense_names import USUAL_BACKBONE, BackboneName
 from paddleline.vision.images.cells import CellSide

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import paddleline
-from paddleline.config.tasks import task_folders
+from paddleline.config.tasks import folder_of, part_module, task_folders
 from paddleline.errors import UserError
 from paddleline.sources.filenames import is_litter
 from paddleline.workspace import imports
@@ -40,7 +40,7 @@ class Code:
     """Follows a stage's imports. Parsing is slow, so a file's outline is kept until it changes."""
 
     def __init__(self, task: str) -> None:
-        self._task = task
+        self._task = folder_of(task)
         self._roots = {f"{_TASKS}.{name}": folder for name, folder in task_folders().items()}
         self._roots |= {"paddleline": Path(paddleline.__path__[0]), "stages": Path("stages")}
         self._located: dict[str, Path | None] = {}
@@ -88,12 +88,15 @@ class Code:
             draft.replace(_MEMO)
 
     def _part(self, part: str) -> tuple[list[str], dict[str, Path]]:
-        """Its modules and its other files. All count, as a user's task may load any by name."""
-        package = f"{_TASKS}.{self._task}"
-        root = self._roots.get(package)
+        """Its modules and its other files. All in its folder count, as it may load any by name."""
+        module = part_module(self._task, part)
+        if not module or not module.endswith(".part"):
+            return [module] if module else [], {}
+        package = module.removesuffix(f".{part}.part")
+        root = self._roots[package]
         modules, others = [], {}
-        for file in _files_under(root / part) if root else ():
-            inner = file.relative_to(root or "")
+        for file in _files_under(root / part):
+            inner = file.relative_to(root)
             if file.suffix == ".py":
                 modules.append(".".join([package, *inner.with_suffix("").parts]))
             else:

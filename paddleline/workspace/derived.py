@@ -11,8 +11,8 @@ from pydantic import TypeAdapter
 from paddleline.config.branches import NEEDED, BranchParams, Name
 from paddleline.config.plan import HINTS_FOLDER, PLAN_FILE
 from paddleline.config.section import NO_INPUT
-from paddleline.config.tasks import DEFAULT_TASK
-from paddleline.search.params import search_params_class
+from paddleline.config.tasks import DEFAULT_TASK, task_module
+from paddleline.errors import UserError
 from paddleline.workspace import code_hash, links
 from paddleline.workspace.documents import read_document
 
@@ -29,7 +29,7 @@ def refresh() -> None:
     params = read_document(Path("params.yaml"))
     try:
         texts = _texts(params)
-    except (ValueError, TypeError, KeyError, AttributeError):
+    except (ValueError, TypeError, KeyError, AttributeError, UserError):
         # Checking all params takes too long for every run, but it says what is wrong with them.
         from paddleline.workspace.params import parse_params
 
@@ -71,6 +71,7 @@ def _needs(params: Any) -> Iterator[tuple[Path, str]]:
 
 def _teachers_recipe(params: Any, task: str) -> Any:
     """Only a teacher that is fine-tuned depends on the `train` section."""
-    has_unlabelled = Path(params["search"]["unlabelled"]) != NO_INPUT
-    is_fine_tuned = has_unlabelled and not search_params_class(task).has_linear_probes
-    return params["train"] if is_fine_tuned else None
+    if Path(params["search"]["unlabelled"]) == NO_INPUT:
+        return None
+    search = task_module(task, "params").SECTIONS.get("search")
+    return None if search and search.has_linear_probes else params["train"]

@@ -10,12 +10,11 @@ from paddleline.compress.prune.params import ProfileParams, PruneParams
 from paddleline.compress.quantize.params import QuantizeParams
 from paddleline.config.branches import BranchParams
 from paddleline.config.section import Section
-from paddleline.config.tasks import DEFAULT_TASK, task_folders, task_module
+from paddleline.config.tasks import DEFAULT_TASK, kinds_of, task_folders, task_module
 from paddleline.data.params import BasePreprocessing
 from paddleline.deploy.params import ExportParams
 from paddleline.errors import UserError
-from paddleline.labels.params import BasePrepareParams
-from paddleline.labels.review import BaseReviewParams
+from paddleline.labels.params import BasePrepareParams, BaseReviewParams
 from paddleline.measure.params import BenchmarkParams, ScalingParams
 from paddleline.search.goal import ReportParams
 from paddleline.search.params import BaseSearchParams
@@ -69,7 +68,7 @@ def parse_params(document: Any, filename: str = "params.yaml") -> dict[str, Sect
     for name, schema in schemas.items():
         parser.parse(name, schema)
     faults = list(parser.faults)
-    for check in (_latency_faults, _fold_faults, _search_faults, _onnx_faults):
+    for check in (_unit_faults, _latency_faults, _fold_faults, _search_faults, _onnx_faults):
         faults += check(parser.sections)
     if faults:
         raise UserError("\n".join(fault.message(document, filename) for fault in faults))
@@ -150,6 +149,17 @@ def _finalists(document: Mapping[str, Any]) -> list[str]:
     search = document.get("search")
     names = search.get("finalists") if isinstance(search, Mapping) else None
     return list(map(str, names)) if isinstance(names, list) else []
+
+
+def _unit_faults(sections: Mapping[str, Any]) -> Iterator[Fault]:
+    for name, key in (("report", "max_drop"), ("report", "min_accuracy"), ("quantize", "max_drop")):
+        value = getattr(sections.get(name), key, None) or 0
+        if value > 1 and "prepare" in sections:
+            from paddleline.models.metric import metric_of  # slow to import
+
+            if metric_of(kinds_of(sections["prepare"].task)[0]).unit.is_fraction:
+                cause = f"is {value:g}, but must be a fraction: 0.01 is one point"
+                yield Fault((name, key), cause)
 
 
 def _latency_faults(sections: Mapping[str, Section]) -> Iterator[Fault]:

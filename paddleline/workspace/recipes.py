@@ -1,5 +1,6 @@
 """Settings by dotted key: from a named recipe, a file or the command line."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from pathlib import Path
 from typing import Any, ClassVar
@@ -92,6 +93,11 @@ def is_below_any(settings: Settings, bounds: Mapping[str, float]) -> bool:
     """A value that is no number is left for the check of the params to name."""
     values = ((settings.get(key), bound) for key, bound in bounds.items())
     return any(isinstance(value, int | float) and 0 < value < bound for value, bound in values)
+
+
+def epochs_for(amount: float, for_one: float, least: float, most: float) -> int:
+    """Epochs fall with the root of the data's amount: four times the data takes twice the time."""
+    return int(min(max(for_one / math.sqrt(amount), least), most))
 
 
 def length_in_words(epochs: object, settings: Settings) -> str:

@@ -31,7 +31,9 @@ def trained(colours):
 
 def quantized(model, data, **params):
     images = calibration_inputs(data.train, None, data.info, 32)
-    return quantization.quantize_within_drop(model, data, images, QuantizeParams(**params), RECIPE)
+    own = QuantizeParams(**params)
+    (int8,), account = quantization.quantize_within_drop(model, data, images, own, RECIPE)
+    return int8, account
 
 
 def error_on_val(file, model, data):

@@ -34,7 +34,7 @@ def test_a_recipe_and_settings_reach_a_params_file_that_keeps_its_comments(tmp_p
     params = load_params(tmp_path / "params.yaml")
     assert (params["train"].model, params["train"].epochs) == ("ResNet18", 2)
     assert (tmp_path / params["prepare"].source).is_file()
-    assert "# the share of multiply-accumulates" in (tmp_path / "params.yaml").read_text()
+    assert "# The share of base's multiply-accumulates" in (tmp_path / "params.yaml").read_text()
 
 
 @pytest.mark.parametrize(
@@ -176,11 +176,9 @@ def test_sync_brings_the_first_releases_params_forward_and_keeps_their_text(tmp_
     assert "`paddleline sync` adds it" in run("snakemake", "-n", cwd=workspace, status=None).text
     run("paddleline", "sync", workspace)
     migrated = (workspace / "params.yaml").read_text()
-    added = "  task: classification\n  corrections: data/none\n"
-    added += "  added: data/none\n"
-    for lines in (added, "  latency_of: file\n", "  out_of_scope: data/none\n  runtime: auto\n"):
-        migrated = migrated.replace(lines, "")
-    assert migrated.startswith(released)
+    remaining = iter(migrated.splitlines())
+    assert all(line in remaining for line in released.splitlines())  # each is kept, in its order
+    assert "  task: classification" in migrated.splitlines()
     assert load_params(workspace / "params.yaml") == before
     assert "train" in run("dvc", "stage", "list", "--name-only", cwd=workspace).stdout.split()
 

@@ -8,6 +8,7 @@ from paddle import nn
 
 from paddleline.data.cache import Cache
 from paddleline.data.tensors import Tensors
+from paddleline.models.metric import metric_of
 from paddleline.models.model import Model
 from paddleline.training.loop import validate
 
@@ -50,5 +51,5 @@ def recalibrate_if_better(model: Model, data: Cache, batch_size: int) -> None:
     weights, before = model.weights(), validate(model, data.val)
     rules = model.info.preprocessing
     recalibrate(model, data.train.sample_inputs(rules, _MEASURED_BATCHES * batch_size, batch_size))
-    if validate(model, data.val) <= before:
+    if metric_of(model.info.task).unit.merit(validate(model, data.val) - before) <= 0:
         model.set_weights(weights)

@@ -6,7 +6,7 @@ import numpy as np
 
 from paddleline.console import warn
 from paddleline.data.cache import BaseSplit, data_part
-from paddleline.data.tensors import Tensors, stack
+from paddleline.data.tensors import Tensors
 from paddleline.errors import BadInput, UserError
 from paddleline.models.info import BaseModelInfo
 from paddleline.sources.source import open_source
@@ -38,4 +38,4 @@ def calibration_inputs(
             warn(f"quantize.calibration: {name} is left out: {error}")
     if not examples:
         raise UserError(f"quantize.calibration: {unlabelled} holds no usable {rules.noun}s.")
-    return [stack(examples[i : i + BATCH_SIZE]) for i in range(0, len(examples), BATCH_SIZE)]
+    return [rules.batch(examples[i : i + BATCH_SIZE]) for i in range(0, len(examples), BATCH_SIZE)]

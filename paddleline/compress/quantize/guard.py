@@ -1,6 +1,6 @@
 """The accuracy guard: ever costlier ways to INT8, until one keeps the accuracy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,10 +20,10 @@ from paddleline.data.tensors import Tensors, concatenate, first_of
 from paddleline.errors import UserError
 from paddleline.kernels.accelerate import accelerated
 from paddleline.models.cost import macs_by_weight
+from paddleline.models.cpu_runtimes import joined
 from paddleline.models.export import export_model
 from paddleline.models.imported import ImportedModel
-from paddleline.models.info import ONNX_FILE
-from paddleline.models.metric import score_split, within_drop
+from paddleline.models.metric import metric_of, score_split, within_drop
 from paddleline.models.model import Model, layer_of
 from paddleline.models.onnx_graph import ending_at
 from paddleline.models.runtime import Runtime
@@ -41,6 +41,7 @@ NOISE_BATCHES = 4
 @dataclass(frozen=True)
 class Attempt:
     int8: onnx.ModelProto
+    files: list[bytes]  # that one, and any further networks
     method: str
     drop: float  # of the task's metric, on val
     in_float: list[str]  # nodes
@@ -54,8 +55,11 @@ def quantize_within_drop(
     params: QuantizeParams,
     recipe: BaseFitParams,
     checkpoints: Path | None = None,
-) -> tuple[bytes, dict[str, Any]]:
-    """The first attempt that loses at most `max_drop` on val, or else the best; and an account."""
+) -> tuple[list[bytes], dict[str, Any]]:
+    """Return the `onnx_files` of the first attempt within `max_drop` on val, and an account.
+
+    If none is, they are the best attempt's.
+    """
     with TemporaryDirectory() as scratch:
         guard = _Guard(model, data, calibration, params, Path(scratch))
         for attempt in guard.attempts(recipe, checkpoints or Path(scratch)):
@@ -64,10 +68,12 @@ def quantize_within_drop(
                 break
         else:
             attempt = guard.best()
-            limit = f"the {100 * params.max_drop:g} of quantize.max_drop"
-            warn(f"INT8 loses {100 * attempt.drop:.2f} points on val, more than {limit}.")
+            unit = guard.unit
+            loss = unit.difference(f"{unit.shown(attempt.drop):.2f}")
+            limit = f"the {unit.shown(params.max_drop):g} of quantize.max_drop"
+            warn(f"INT8 loses {loss} on val, more than {limit}.")
         headline(guard.describe(attempt))  # its loss on val is the evaluation's to say
-        return attempt.int8.SerializeToString(), guard.account(attempt)
+        return attempt.files, guard.account(attempt)
 
 
 class _Guard:
@@ -82,6 +88,7 @@ class _Guard:
         self.model = model
         self.data = data
         self.params = params
+        self.unit = metric_of(model.info.task).unit
         self.tried: list[Attempt] = []
         names = []
         if isinstance(model, ImportedModel):
@@ -92,10 +99,11 @@ class _Guard:
             names = [
                 layer_of(key) for key in macs_by_weight(model) if np.ndim(weights.get(key, 0)) == 4
             ]
-        float_model = scratch / ONNX_FILE
-        self.reference = self._measure(float_model)
+        files = [scratch / name for name in model.info.onnx_files]
+        self.reference = self._measure(files)
+        self.further = self._further_quantizers(files, calibration)
         self.quantizer = Quantizer(
-            float_model, calibration, scratch, params.weight_bits, names, model.float_nodes
+            files[0], calibration, scratch, params.weight_bits, names, model.float_nodes
         )
         self.stem = self.quantizer.fragile_stem()
         self.layers = [n.name for n in self.quantizer.model.graph.node if n.op_type in WEIGHTED_OPS]
@@ -143,10 +151,27 @@ class _Guard:
         kernels = {"integer_kernels": on_integers, "float_convolutions": in_float}
         return {**entry(chosen), **kernels, "attempts": list(map(entry, self.tried))}
 
+    def _further_quantizers(self, files: list[Path], calibration: list[Tensors]) -> list[Quantizer]:
+        """Each is calibrated on what it is given while the float model answers."""
+        info = self.model.info
+        if not info.further_networks():
+            return []
+        first, *others = (Runtime(file, thread_limit()).run for file in files)
+        further = dict(zip(info.further_networks(), others, strict=True))
+        given = info.inputs_by_network(calibration, first, further)
+        quantizers = []
+        for name, file in zip(further, files[1:], strict=True):
+            file.with_name(name).mkdir()
+            bits = self.params.weight_bits
+            quantizers.append(Quantizer(file, given[name], file.with_name(name), bits))
+        return quantizers
+
     def _spare_fragile_layers(self) -> Iterator[Attempt]:
         start = self.best()
         graph = self.quantizer.model.graph
-        inputs = concatenate(self.quantizer.batches[:2])
+        batches = self.quantizer.batches
+        is_stacked = self.model.info.preprocessing.stacks_samples
+        inputs = concatenate(batches[:2]) if is_stacked else batches[0]
         ranked = list(harm_by_activation(self._network(), grids_of(start.int8), inputs))
         for count in (2**power for power in range(len(ranked).bit_length())):
             nodes = [*self.stem, *nodes_around(graph, ranked[:count])]
@@ -174,13 +199,15 @@ class _Guard:
         )
         fit(student, self.data, schedule, teacher=self.model, checkpoints=checkpoints)
         with accelerated(student, schedule.kernels):
-            simulated = validate(student, self.data.val)
+            simulated = self.unit.merit(validate(student, self.data.val))
         deployed = pact.deploy(student, self.quantizer, nodes)
         yield self._judge(deployed, "qat", nodes, val_drop_in_training=self.reference - simulated)
 
     def _obstacle_to_training(self) -> str | None:
         if isinstance(self.model, ImportedModel):
             return "the model came as ONNX"
+        if self.further:
+            return "the model has several networks"
         rules = self.model.info.preprocessing
         folded = self._network()
         ops = pact.unsupported_ops(folded, rules.network_inputs(folded.graph))
@@ -197,10 +224,12 @@ class _Guard:
     def _judge(
         self, int8: onnx.ModelProto, method: str, nodes: list[str], **more: float
     ) -> Attempt:
-        drop = self.reference - self._measure(int8.SerializeToString())
-        attempt = Attempt(int8, method, drop, nodes, more)
+        networks = [int8, *(quantizer.quantize(method) for quantizer in self.further)]
+        files = [network.SerializeToString() for network in networks]
+        attempt = Attempt(int8, files, method, self.reference - self._measure(files), nodes, more)
         self.tried.append(attempt)
-        console.print(f"{self.describe(attempt)}: {-100 * drop:+z.2f} points on val")
+        change = self.unit.shown(self.unit.merit(-attempt.drop))
+        console.print(f"{self.describe(attempt)}: {self.unit.difference(f'{change:+z.2f}')} on val")
         return attempt
 
     def _noise(self, attempt: Attempt) -> float:
@@ -213,9 +242,11 @@ class _Guard:
         )
         return float(np.square(rounded - exact).mean() / (exact.var() + 1e-12))
 
-    def _measure(self, model: Path | bytes) -> float:
-        runtime = Runtime(model, thread_limit())
-        return score_split(runtime.run, self.data.val, self.model.info, BATCH_SIZE)
+    def _measure(self, files: Sequence[Path | bytes]) -> float:
+        """The score on val, with its sign turned so that more is better."""
+        info = self.model.info
+        runtime = joined(info, [Runtime(file, thread_limit()) for file in files])
+        return self.unit.merit(score_split(runtime.run, self.data.val, info, BATCH_SIZE))
 
     def _layer_names(self, nodes: list[str]) -> list[str]:
         return [self.quantizer.layer_name(node) for node in self.layers if node in nodes]

@@ -2,14 +2,14 @@
 
 from typing import Literal
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from paddleline.config.section import NO_INPUT, InputPath, Section, Share
+from paddleline.config.section import NO_INPUT, InputPath, Section
 
 
 class QuantizeParams(Section):
-    max_drop: Share = 0.01
-    """How much worse INT8 may score on val."""
+    max_drop: NonNegativeFloat = 0.01
+    """How much worse INT8 may score on val, in the metric's unit."""
     method: Literal["auto", "minmax", "percentile", "entropy", "qat"] = "auto"
     """`auto` tries ever slower methods until one is within max_drop."""
     calibration: InputPath = NO_INPUT

@@ -23,7 +23,8 @@ class SearchPart(ABC):
         """Score a network cheaply on `count` training samples. Keep in `out` what `graph` needs.
 
         For each `size` and `precision`, give the task's `metric`, a steadier `score` to rank by,
-        and the number of `samples` behind them.
+        and the number of `samples` behind them. Both figures are fractions of which more is better,
+        so a task with another unit names a `figure` of its own.
         """
 
     @abstractmethod

@@ -40,9 +40,9 @@ def teach_by_labels(
     data.train.extended({digest: records[digest] for digest in given}, out / "train")
     part.write_targets([*own, *given.values()], out / "train")
 
-    metric = metric_of(data.info.task).name
-    score = teacher.bundle.val[metric]
-    headline(f"{train.model} reaches {score:.1%} {metric}, and labels {len(given):,} more")
+    metric = metric_of(data.info.task)
+    score = metric.unit.text(teacher.bundle.val[metric.name])
+    headline(f"{train.model} reaches {score} {metric.name}, and labels {len(given):,} more")
     growth = 1 + len(given) / len(own)
     # As the recipes have it, four times the samples take twice the time.
     epochs = math.ceil(train.epochs / math.sqrt(growth))

@@ -1,7 +1,7 @@
 """The sections of params.yaml that this task fills in."""
 
 from paddleline.deploy.params import ScopedExportParams
-from paddleline.labels.review import BaseReviewParams
+from paddleline.labels.params import BaseReviewParams
 from paddleline.tasks.classification.labels.params import PrepareParams
 from paddleline.tasks.classification.model.params import TrainParams
 from paddleline.tasks.classification.search.params import HubNetwork, SearchParams

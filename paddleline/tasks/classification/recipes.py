@@ -4,8 +4,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from paddleline.config.section import NO_INPUT, given
 from paddleline.console import console, warn
 from paddleline.models.info import described_in
@@ -18,6 +16,7 @@ from paddleline.workspace.recipes import (
     CROSS_VALIDATED,
     UNPRUNED,
     Recipes,
+    epochs_for,
     has_few_labels,
     is_below_any,
     labelled_count,
@@ -125,7 +124,7 @@ RECIPES: dict[str, dict[str, Any]] = {
 
 _USUAL_SIDE = 224
 _EPOCHS = 8, 40  # the least and the most, of a search
-_EPOCHS_FOR_ONE_IMAGE = 280  # they fall with the root of the images
+_EPOCHS_FOR_ONE_IMAGE = 280
 _TIMM_CROP = 0.875
 _WEIGHT_KEYS = {"train.pretrained", "train.weights"}
 
@@ -150,7 +149,7 @@ class ClassificationRecipes(Recipes):
         if given(Path(settings.get("search.unlabelled", NO_INPUT))):  # which lengthen each epoch
             return {}
         images = labelled_count(LABELS.listed(prepare), settings)
-        return {"train.epochs": int(np.clip(_EPOCHS_FOR_ONE_IMAGE / np.sqrt(images), *_EPOCHS))}
+        return {"train.epochs": epochs_for(images, _EPOCHS_FOR_ONE_IMAGE, *_EPOCHS)}
 
     def brought_by(self, weights: Path, settings: dict[str, Any]) -> dict[str, Any]:
         if weights.suffix.lower() == ".onnx" and weights.is_file():

@@ -11,13 +11,12 @@ from paddleline.tasks.detection.labels.part import PART as LABELS
 from paddleline.tasks.detection.model.published import PUBLISHED, can_be_downloaded
 from paddleline.vision.labels.drawn import DrawnLabels
 from paddleline.vision.recipes import DenseRecipes, given_shape, sized, with_finalists
-from paddleline.workspace.recipes import Settings
+from paddleline.workspace.recipes import Settings, epochs_for
 
 MIN_EPOCHS = 12
 MAX_EPOCHS = 300
 ENOUGH_EPOCHS = 40  # unless they would show the model fewer than ENOUGH_VIEWS
 ENOUGH_VIEWS = 8000
-# Epochs fall with the root of an epoch's pixels, so four times the data takes twice the time.
 EPOCHS_AT_A_MEGAPIXEL = 300
 _PLAN_KEYS = ("search.networks", "search.finalists", "branches")
 
@@ -44,8 +43,8 @@ class DetectionRecipes(DenseRecipes):
         shape = given_shape(settings) or audit.suited_shape()
         megapixels = trained * math.prod(shape) / 1e6
         enough = np.clip(ENOUGH_VIEWS / trained, ENOUGH_EPOCHS, MAX_EPOCHS)
-        epochs = np.clip(EPOCHS_AT_A_MEGAPIXEL / math.sqrt(megapixels), MIN_EPOCHS, enough)
-        return sized(shape, int(epochs), settings)
+        epochs = epochs_for(megapixels, EPOCHS_AT_A_MEGAPIXEL, MIN_EPOCHS, enough)
+        return sized(shape, epochs, settings)
 
 
 PART = DetectionRecipes()

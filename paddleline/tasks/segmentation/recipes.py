@@ -13,14 +13,13 @@ from paddleline.tasks.segmentation.labels.part import PART as LABELS
 from paddleline.vision.images.cells import MIN_SIDE, STRIDE
 from paddleline.vision.images.params import Shape
 from paddleline.vision.recipes import DenseRecipes, given_shape, sized
-from paddleline.workspace.recipes import Settings
+from paddleline.workspace.recipes import Settings, epochs_for
 
 MOST_PIXELS = 512 * 512  # of an input
 TILE = (512, 512)
 CLEAR_WIDTH = 3  # pixels, below which a class's regions begin to vanish
 ODD_SHARE = 0.1  # of the images, that may be larger than the input
-# Training sees more pixels by the root of the data's, so four times the data takes twice the time.
-MEGAPIXELS_SEEN = 160
+MEGAPIXELS_SEEN = 160  # in training on one megapixel of data
 MIN_EPOCHS = 12
 MAX_EPOCHS = 400
 
@@ -39,10 +38,10 @@ class SegmentationRecipes(DenseRecipes):
         audit, trained = LABELS.sampled(prepare)
         framing = suited_framing(audit, given_shape(settings))
         pixels = np.mean([image.pixels for image in audit.usable]) * framing.scale**2
-        seen = MEGAPIXELS_SEEN * math.sqrt(trained * pixels / 1e6)
-        per_epoch = trained * math.prod(framing.shape) * AugmentParams().crop ** 2 / 1e6
+        crop = math.prod(framing.shape) * AugmentParams().crop ** 2
+        for_one = MEGAPIXELS_SEEN * math.sqrt(pixels / 1e6) / (crop / 1e6)
         tiles = max(1, pixels / math.prod(framing.shape))  # an epoch takes one crop of each image
-        epochs = int(np.clip(seen / per_epoch, MIN_EPOCHS, MAX_EPOCHS * tiles))
+        epochs = epochs_for(trained, for_one, MIN_EPOCHS, MAX_EPOCHS * tiles)
         longest = max(max(image.shape) for image in audit.usable)
         fitted: Settings = {
             "preprocess.scale": framing.scale,

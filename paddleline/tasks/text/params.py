@@ -6,7 +6,7 @@ from pydantic import Field
 
 from paddleline.compress.prune import params as pruning
 from paddleline.deploy.params import ScopedExportParams
-from paddleline.labels.review import BaseReviewParams
+from paddleline.labels.params import BaseReviewParams
 from paddleline.search.params import BaseSearchParams, Yardstick
 from paddleline.tasks.text.data.params import Length, PreprocessParams
 from paddleline.tasks.text.labels.params import PrepareParams

@@ -18,14 +18,13 @@ from paddleline.vision.recipes import (
     DenseRecipes,
     with_finalists,
 )
-from paddleline.workspace.recipes import BUDGETS, Settings, length_in_words
+from paddleline.workspace.recipes import BUDGETS, Settings, epochs_for, length_in_words
 
 SAMPLED_CLIPS = 40
 MOST_PIXELS = 224 * 224  # of a frame, as in the backbones' pretraining
 MOST_ENLARGEMENT = 1.25  # of small frames, whose people would fall within a cell or two
 LEAST_EPOCHS = 4
 MOST_EPOCHS = 30
-# Epochs fall with the root of the clips, so four times the data takes twice the time.
 EPOCHS_FOR_ONE_CLIP = 160
 LEAST_CLIPS_SEEN = 3200  # with fewer, motion is only half learned: pretraining saw none
 # Frozen features of a few videos' clips rank backbones by luck, and the smaller ones do worse on
@@ -70,8 +69,8 @@ class VideoRecipes(DenseRecipes):
         scale = min(MOST_ENLARGEMENT, math.sqrt(MOST_PIXELS / usual.prod()))
         shape = [whole_cells(side * scale) for side in usual]
         trained = sum(entry.split in ("train", None) for entry in listing.entries) or len(files)
-        wanted = max(EPOCHS_FOR_ONE_CLIP / math.sqrt(trained), LEAST_CLIPS_SEEN / trained)
-        epochs = int(np.clip(wanted, LEAST_EPOCHS, MOST_EPOCHS))
+        least = max(LEAST_EPOCHS, LEAST_CLIPS_SEEN / trained)
+        epochs = epochs_for(trained, EPOCHS_FOR_ONE_CLIP, least, MOST_EPOCHS)
         fitted: Settings = {
             "preprocess.size": shape,
             "preprocess.seconds": round(float(np.quantile(seconds, 0.9)), 2),

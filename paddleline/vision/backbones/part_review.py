@@ -10,7 +10,8 @@ from paddleline.classes.model.disputes import LEAST_SAMPLES, Claim, doubted
 from paddleline.console import progress
 from paddleline.data.tensors import Floats
 from paddleline.labels.doubts import Doubt
-from paddleline.labels.review import BaseReviewParams, NamedSplit, ReviewPart
+from paddleline.labels.params import BaseReviewParams
+from paddleline.labels.review import NamedSplit, ReviewPart
 from paddleline.quiet import quiet_imports
 from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.pictures import pixels_of

@@ -107,7 +107,7 @@ def test_a_deformable_resnet_trains_and_exports(data, tmp_path):
 def test_the_guards_costlier_attempts_work_without_the_decoder(light, data, method):
     samples = data.train.sample_inputs(light.info.preprocessing, 16, 8)
     params = QuantizeParams(method=method, max_drop=0, epochs=1)
-    int8, _ = quantize_within_drop(
+    (int8,), _ = quantize_within_drop(
         light, data, samples, params, fit_params_of(params_for(), "detection")
     )
     assert map50(Runtime(int8, 1).run, data, light.info) > map50(light.run, data, light.info) - 0.1

@@ -3,7 +3,6 @@
 import numpy as np
 
 from paddleline.classes.data.targets import multi_hot
-from paddleline.data.cache import Batch
 from paddleline.tasks.classification import SINGLE_LABEL
 from paddleline.tasks.classification.data.info import ModelInfo
 from paddleline.tasks.classification.model.classifier import Classifier
@@ -22,9 +21,6 @@ def training_speed(params: TrainParams, rules: Preprocessing, seconds: float) ->
         architecture=params.model, task=SINGLE_LABEL, classes=classes, preprocessing=rules
     )
     model = Classifier(info)
-    random = np.random.default_rng(0)
-    images = random.integers(256, size=model.input_spec(params.batch_size).shape, dtype=np.uint8)
-    targets = multi_hot(random.integers(CLASSES, size=(len(images), 1), dtype=np.int32), CLASSES)
-    batch = Batch({"images": images}, {"targets": targets})
+    targets = multi_hot(np.arange(params.batch_size, dtype=np.int32)[:, None] % CLASSES, CLASSES)
     objective = Objective(model, params, targets.sum(0))
-    return samples_per_second(model, objective, batch, params, seconds)
+    return samples_per_second(model, objective, {"targets": targets}, params, seconds)

@@ -6,7 +6,8 @@ from typing import Any
 from paddleline.classes.model.disputes import LEAST_SAMPLES, claims_of, doubted
 from paddleline.config.section import given
 from paddleline.labels.doubts import Doubt
-from paddleline.labels.review import BaseReviewParams, NamedSplit, ReviewPart
+from paddleline.labels.params import BaseReviewParams
+from paddleline.labels.review import NamedSplit, ReviewPart
 from paddleline.tasks.classification.data.info import CacheInfo
 from paddleline.tasks.classification.review.features import bundle_features, network_features
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from paddleline.data.cache import Batch
 from paddleline.tasks.detection import TASK
 from paddleline.tasks.detection.data.info import ModelInfo
 from paddleline.tasks.detection.data.objects import Objects, padded
@@ -21,14 +20,11 @@ def training_speed(params: TrainParams, rules: Preprocessing, seconds: float) ->
     classes = list(map(str, range(CLASSES)))
     info = ModelInfo(architecture=params.model, task=TASK, classes=classes, preprocessing=rules)
     model = Detector(info)
-    batch = example_batch(rules, params.batch_size)
-    return samples_per_second(model, Objective(model, params), batch, params, seconds)
-
-
-def example_batch(rules: Preprocessing, count: int) -> Batch:
+    count = params.batch_size
     random = np.random.default_rng(0)
     points = random.uniform(0.2, 0.8, (count, OBJECTS, 2)) * rules.shape[::-1]
     extents = random.uniform(0.05, 0.3, (count, OBJECTS, 2)) * rules.shape[::-1]
-    classes = random.integers(CLASSES, size=(count, OBJECTS))
-    objects = map(Objects, around(points, extents), classes, np.zeros_like(classes))
-    return Batch(rules.example_inputs(count), padded(list(objects)))
+    ids = random.integers(CLASSES, size=(count, OBJECTS))
+    objects = map(Objects, around(points, extents), ids, np.zeros_like(ids))
+    targets = padded(list(objects))
+    return samples_per_second(model, Objective(model, params), targets, params, seconds)

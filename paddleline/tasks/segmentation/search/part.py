@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from paddleline.compress.quantize.onnx_rewrites import activations
-from paddleline.data.cache import Batch, Cache
+from paddleline.data.cache import Cache
 from paddleline.models.cost import macs_by_weight
 from paddleline.search.candidates.graphs import graph_file, write_graphs
 from paddleline.search.candidates.linear_probe import middle_of, probe_sizes
@@ -91,10 +91,10 @@ def _pixels_per_second(network: str, cell: Literal[2, 4, 8]) -> float:
     params = TrainParams(model=network, pretrained=False, batch_size=RATE_BATCH, freeze=("front",))
     rules = Preprocessing(size=RATE_SIZE, cell=cell)
     model = starting_model(params, CacheInfo(task=TASK, classes=list("abcd"), preprocessing=rules))
-    inputs = rules.example_inputs(RATE_BATCH)
-    batch = Batch(inputs, judged_points(inputs["images"][..., 0] % 4, np.random.default_rng(0)))
+    mask = rules.example_inputs(RATE_BATCH)["images"][..., 0] % 4
+    targets = judged_points(mask, np.random.default_rng(0))
     objective = Objective(model, params, np.ones(4))
-    return RATE_SIZE**2 * samples_per_second(model, objective, batch, params, seconds=0)
+    return RATE_SIZE**2 * samples_per_second(model, objective, targets, params)
 
 
 PART = SegmenterSearch()

@@ -50,6 +50,5 @@ class EncoderObjective(BaseObjective):
 class EncoderStep(TrainingStep):
     """A wider encoder needs smaller steps: BERT-base wants about a third of MiniLM's."""
 
-    def _update(self, lr: float, step: int) -> None:
-        share = min(1, USUAL_WIDTH / self._model.info.options["width"]) ** 1.5
-        super()._update(share * lr, step)
+    def rate_factor(self) -> float:
+        return float(min(1, USUAL_WIDTH / self._model.info.options["width"]) ** 1.5)

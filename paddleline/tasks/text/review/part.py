@@ -9,7 +9,8 @@ import numpy as np
 from paddleline.classes.model.disputes import LEAST_SAMPLES, claims_of, doubted
 from paddleline.data.cache import Cache
 from paddleline.labels.doubts import Doubt
-from paddleline.labels.review import BaseReviewParams, NamedSplit, ReviewPart
+from paddleline.labels.params import BaseReviewParams
+from paddleline.labels.review import NamedSplit, ReviewPart
 from paddleline.quiet import quiet_imports
 from paddleline.tasks.text.data.info import CacheInfo
 from paddleline.tasks.text.model.params import TrainParams

@@ -8,7 +8,7 @@ import onnx
 
 from paddleline.classes.model.teaching import with_unlabelled, write_labels
 from paddleline.compress.quantize.onnx_rewrites import activations
-from paddleline.data.cache import Batch, Cache
+from paddleline.data.cache import Cache
 from paddleline.data.pack import Record
 from paddleline.data.tensors import Tensors
 from paddleline.models.features import head_input
@@ -97,8 +97,7 @@ def step_rate(network: str, rules: Preprocessing, params: FitParams, seconds: fl
     model = TextClassifier(ModelInfo(architecture=network, options=checkpoint.shape, **about))
     model.set_weights({f"encoder.{key}": own for key, own in checkpoint.weights.items()})
     targets: Tensors = {"labels": np.arange(params.batch_size)[:, None] % 2}
-    batch = Batch(rules.example_inputs(params.batch_size), targets)
-    return samples_per_second(model, Objective(model, params, None), batch, params, seconds)
+    return samples_per_second(model, Objective(model, params, None), targets, params, seconds)
 
 
 PART = TextSearch()

@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 
 from paddleline.compress.quantize.onnx_rewrites import activations
-from paddleline.data.cache import Batch, Cache
+from paddleline.data.cache import Cache
 from paddleline.models.features import head_input
 from paddleline.search.candidates.graphs import graph_file, write_graphs
 from paddleline.search.candidates.linear_probe import FOLDS, probe_sizes
@@ -85,9 +85,8 @@ def with_differences(clips: np.ndarray, rules: Preprocessing) -> np.ndarray:
 def _frames_per_second(network: str, rules: Preprocessing) -> float:
     params = TrainParams(model=network, pretrained=False, batch_size=RATE_BATCH, freeze=("front",))
     model = starting_model(params, CacheInfo(task=TASK, classes=list("ab"), preprocessing=rules))
-    batch = Batch(rules.example_inputs(RATE_BATCH), {"labels": np.zeros((RATE_BATCH, 1), int)})
-    rate = samples_per_second(model, Objective(model, params, None), batch, params, seconds=0)
-    return rules.frames * rate
+    targets = {"labels": np.zeros((RATE_BATCH, 1), int)}
+    return rules.frames * samples_per_second(model, Objective(model, params, None), targets, params)
 
 
 PART = VideoSearch()

@@ -1,0 +1,3 @@
+from paddleline.tasks.signals.labels import Labels
+
+PART = Labels("nodes")

@@ -1,0 +1,7 @@
+from paddleline.training.params import BaseFitParams, BaseTrainParams
+
+FitParams = BaseFitParams
+
+
+class TrainParams(FitParams, BaseTrainParams):
+    model: str = "toy"
