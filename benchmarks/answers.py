@@ -34,7 +34,7 @@ from paddleline.models.cpu_runtimes import allowed_runtimes, open_graph
 from paddleline.models.runtime import Runtime
 from paddleline.report.charts import BLUE, GREY
 from paddleline.search.choice import HEADROOM
-from paddleline.workspace.budget import budget_settings
+from paddleline.workspace.recipes import budget_settings
 
 PHOTOS = {"512 x 384": (512, 384), "1920 x 1080": (1920, 1080), "4000 x 3000": (4000, 3000)}
 FORMATS = {"Seeds": "{}", "Top-1": "{:.1%}"} | dict.fromkeys(("Network alone", *PHOTOS), "{}")

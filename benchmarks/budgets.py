@@ -17,7 +17,7 @@ from benchmarks.against_scripts import DATA, SCRIPTS, averaged, scripted, search
 from benchmarks.bench import RUNS, Row, dataset, timed, workspace
 from paddleline.config.stored import read_json, write_json
 from paddleline.measure.latency import speedup
-from paddleline.workspace.budget import budget_settings
+from paddleline.workspace.recipes import budget_settings
 
 FORMATS = {
     "Seeds": "{}",

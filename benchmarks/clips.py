@@ -12,8 +12,8 @@ from benchmarks.bench import Row, emptied
 from benchmarks.whole_runs import COSTS, against_last, variants
 from paddleline.models.export import export_model
 from paddleline.tasks.video import TASK
-from paddleline.tasks.video.data.info import CacheInfo
 from paddleline.tasks.video.data.params import Preprocessing
+from paddleline.tasks.video.data.part import CacheInfo
 from paddleline.tasks.video.model.params import TrainParams
 from paddleline.tasks.video.model.part import starting_model
 

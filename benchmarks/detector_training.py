@@ -13,7 +13,7 @@ from benchmarks.bench import Row, json_of, peer
 from paddleline.kernels.accelerate import choose_kernels
 from paddleline.tasks.detection.data.params import Preprocessing
 from paddleline.tasks.detection.model.params import TrainParams
-from paddleline.tasks.detection.model.training_speed import training_speed
+from paddleline.tasks.detection.search.part import training_speed
 
 FORMATS = {"Paddleline": "{:.1f}", "Eager": "{:.1f}", "Against eager": "{:.2f}x"}
 LOSES = {"Against eager": lambda ratio: ratio < 1}

@@ -12,7 +12,7 @@ from benchmarks.bench import Row, json_of, peer
 from paddleline.kernels.accelerate import choose_kernels
 from paddleline.tasks.text.data.params import Preprocessing
 from paddleline.tasks.text.model.params import ENCODERS, FitParams
-from paddleline.tasks.text.search.part import step_rate
+from paddleline.tasks.text.search import step_rate
 
 FORMATS = {"Paddleline": "{:.0f}", "Transformers": "{:.0f}", "Against it": "{:.2f}x"}
 LOSES = {"Against it": lambda ratio: ratio < 1}

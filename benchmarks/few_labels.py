@@ -25,7 +25,7 @@ from benchmarks.draws import Draw, over_draws
 from benchmarks.within_budgets import described, shipped_by
 from paddleline.measure.latency import time_in_turns
 from paddleline.models.runtime import Runtime
-from paddleline.workspace.budget import budget_settings
+from paddleline.workspace.recipes import budget_settings
 
 FORMATS = {"Draws": "{}", "Top-1": "{:.1%}", "Minutes": "{:.0f}"}
 SCRIPT_EPOCHS = 20

@@ -27,8 +27,7 @@ from benchmarks import answers, students
 from benchmarks.bench import Row, emptied, seconds_of
 from benchmarks.serving import started
 from benchmarks.within_budgets import BUDGETS_MS, shipped_by, within_budget
-from paddleline.measure.affinity import sharing_cores
-from paddleline.measure.latency import time_in_turns
+from paddleline.measure.latency import sharing_cores, time_in_turns
 
 FORMATS = {"Python, ms": "{:,.1f}", "Server, ms": "{:,.1f}", "Command line, s": "{:.1f}"}
 WORDS = 2000

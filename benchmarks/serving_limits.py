@@ -24,7 +24,7 @@ from benchmarks import demanding_clients as clients
 from benchmarks.bench import Row, dataset, emptied
 from paddleline.deploy.bundle import Bundle
 from paddleline.models.export import export_model
-from paddleline.tasks.classification.data.info import ModelInfo
+from paddleline.tasks.classification.data.part import ImageClassifierInfo
 from paddleline.tasks.classification.model.classifier import Classifier
 from paddleline.vision.images.params import Preprocessing
 
@@ -45,7 +45,7 @@ SECONDS = 300
 
 
 def random_bundle() -> Path:
-    info = ModelInfo(
+    info = ImageClassifierInfo(
         architecture="mobilenetv3_small_100",
         task="classification",
         classes=[f"class {i}" for i in range(1000)],

@@ -15,7 +15,7 @@ from benchmarks.bench import RUNS, Row, dataset, json_of, workspace
 from paddleline.config.stored import read_json
 from paddleline.data.cache import timed_files
 from paddleline.deploy.bundle import open_bundle
-from paddleline.workspace.budget import budget_settings
+from paddleline.workspace.recipes import budget_settings
 
 FORMATS = {"Score": "{:.1%}", "Budget, ms": "{:g}", "ms": "{:.1f}", "Share of the budget": "{:.0%}"}
 LOSES = {"Share of the budget": lambda share: share > 1}

@@ -33,12 +33,11 @@ from paddleline.workspace import code_hash, placement
 from paddleline.workspace.code import require_current
 from paddleline.workspace.documents import read_document
 from paddleline.workspace.integrity import RESULTS, require_intact
-from paddleline.workspace.interruptions import explained
 from paddleline.workspace.leftovers import set_aside_leftovers
-from paddleline.workspace.locks import claim
+from paddleline.workspace.links import snapshot
 from paddleline.workspace.params import load_params
-from paddleline.workspace.snapshot import snapshot
-from paddleline.workspace.stage_log import logged
+from paddleline.workspace.placement import claim
+from paddleline.workspace.stage_log import explained, logged
 
 PARAMS_FILE = Path("params.yaml")
 _SHARED = {

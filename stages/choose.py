@@ -42,7 +42,7 @@ def run(
         training = f"for {length}" if plan.epochs else "frozen, with a linear head"
         console.print(f"{name}: {plan.network} at size {plan.size}, {training}")
         if teacher_metric and plan.epochs and not plan.taught:
-            console.print(f"  without hints, as {params.teacher} is not clearly better here")
+            console.print(f"  without distillation, as {params.teacher} is not clearly better here")
         plan.write(out_finalists / f"{name}.json" if name in params.finalists else out_base)
     write_json(out_account, about | account)
     headline(f"{plans[BASE].network} at {plans[BASE].size}, of {len(candidates)} candidates")

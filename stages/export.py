@@ -9,11 +9,11 @@ from paddleline.config.section import given
 from paddleline.config.timings import Timings
 from paddleline.data.cache import TIMED_FILES, BaseSplit, Cache, data_part, open_cache
 from paddleline.data.tensors import Tensors
+from paddleline.deploy.bundle import write_seen
 from paddleline.deploy.packing import pack_bundle
 from paddleline.deploy.params import ExportParams
 from paddleline.deploy.part import inference_part
 from paddleline.deploy.samples import as_files
-from paddleline.deploy.seen import write_seen
 from paddleline.measure.fastest import Graph, faster_runtimes
 from paddleline.models.cpu_runtimes import allowed_runtimes, open_model
 from paddleline.models.info import ONNX_FILE, BaseModelInfo, read_info

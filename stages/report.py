@@ -7,12 +7,11 @@ from paddleline.config.branches import BASE, BranchParams
 from paddleline.config.stored import write_json
 from paddleline.deploy.part import inference_part
 from paddleline.labels.doubts import write_doubts
-from paddleline.report.cautions import cautions
+from paddleline.report.cautions import cautions, disagreement
 from paddleline.report.page import write_report
 from paddleline.report.part import report_part
 from paddleline.report.recommended import write_recommended, write_verdict
 from paddleline.report.results import Results
-from paddleline.report.searched_times import disagreement
 from paddleline.report.summary import summarize
 from paddleline.search.goal import ReportParams
 

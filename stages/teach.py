@@ -1,4 +1,4 @@
-"""Have a strong teacher give hints on the training samples, and labels to any unlabelled ones."""
+"""Cache a strong teacher's features of the training samples, and label any unlabelled ones."""
 
 from contextlib import nullcontext
 from pathlib import Path

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 from samples import environment
 
+from paddleline.deploy.bundle import write_seen
 from paddleline.deploy.packing import pack_bundle
 from paddleline.deploy.params import ExportParams
-from paddleline.deploy.seen import write_seen
 from paddleline.models.export import export_model
 from paddleline.models.storage import save_model
 

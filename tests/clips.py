@@ -7,8 +7,8 @@ import numpy as np
 from samples import picture, write
 
 from paddleline.data.cache import open_cache
+from paddleline.image_labels.params import ClassParams
 from paddleline.sources.packing import pack_cache, source_of
-from paddleline.tasks.classification.labels.params import PrepareParams
 from paddleline.tasks.video.data.params import PreprocessParams
 from paddleline.tasks.video.labels.part import PART as LABELS
 
@@ -53,7 +53,7 @@ def directions(folder, per_class=60):
 
 
 def audited(source, **reading):
-    return LABELS.audit(PrepareParams(source=source, **reading))
+    return LABELS.audit(ClassParams(source=source, **reading))
 
 
 def cached_clips(source, out, size=SIDE):

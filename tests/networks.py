@@ -5,7 +5,7 @@ import pytest
 from samples import picture
 
 from paddleline.compress.prune.recovery import recalibrate
-from paddleline.tasks.classification.data.info import ModelInfo
+from paddleline.tasks.classification.data.part import ImageClassifierInfo
 from paddleline.tasks.classification.model.classifier import Classifier
 from paddleline.vision.images.params import Preprocessing
 
@@ -46,7 +46,7 @@ every_family = pytest.mark.parametrize(
 def fresh_model(architecture="ResNet8", classes=10, size=None, seed=0, **details):
     names = [f"class {i}" for i in range(classes)]
     rules = Preprocessing(size=size or FAMILIES.get(architecture, 32))
-    info = ModelInfo(
+    info = ImageClassifierInfo(
         architecture=architecture, task="classification", classes=names, preprocessing=rules
     )
     return Classifier(info.model_copy(update=details), seed)
@@ -77,7 +77,9 @@ def lively_model(name):
 
 
 def model_for(data, seed=0, architecture="ResNet8", **details):
-    return Classifier(ModelInfo(architecture=architecture, **dict(data.info) | details), seed)
+    return Classifier(
+        ImageClassifierInfo(architecture=architecture, **dict(data.info) | details), seed
+    )
 
 
 def photos_for(model, count=3):

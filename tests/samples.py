@@ -11,13 +11,13 @@ import numpy as np
 from PIL import Image
 
 from paddleline.data.cache import open_cache
+from paddleline.image_labels.images import open_source
+from paddleline.image_labels.params import ClassParams
 from paddleline.labels.params import SplitParams
 from paddleline.sources.packing import pack_cache
 from paddleline.sources.source import source_and_labels
-from paddleline.tasks.classification.labels.params import PrepareParams
-from paddleline.tasks.classification.labels.part import PART as LABELS
+from paddleline.tasks.classification.labels import PART as LABELS
 from paddleline.vision.images.params import PreprocessParams
-from paddleline.vision.labels.source import open_source
 
 COLOURS = {"blue": (0, 0, 120), "green": (0, 120, 0), "red": (120, 0, 0)}
 
@@ -59,7 +59,7 @@ def audit(path, root=None, max_unusable=0.05, memo=None, reading=None, **splits)
     source, labels = source_and_labels(path, root)
     settings = {"source": source, "max_unusable": max_unusable, "splits": SplitParams(**splits)}
     settings |= {"labels": labels} if labels else {}
-    return LABELS.audit(PrepareParams(**settings, **reading or {}), memo)
+    return LABELS.audit(ClassParams(**settings, **reading or {}), memo)
 
 
 def problems(result, *kinds):

@@ -11,11 +11,11 @@ from PIL import Image, ImageDraw
 from samples import encoded, picture, write
 
 from paddleline.data.cache import open_cache
+from paddleline.image_labels.params import BoxParams
 from paddleline.sources.packing import pack_cache
 from paddleline.sources.source import source_and_labels
 from paddleline.tasks.detection.data.params import PreprocessParams
 from paddleline.tasks.detection.labels.part import PART as LABELS
-from paddleline.vision.labels.objects.params import PrepareParams
 
 COLOURS = {"blue chip": (30, 60, 255), "red": (255, 30, 30)}
 NAMES = list(COLOURS)
@@ -56,7 +56,7 @@ def scenes(count=24, sizes=((96, 64), (72, 96)), sides=(16, 30)):
 def audited(path, root=None, **settings):
     source, labels = source_and_labels(path, root)
     paths = {"source": source} | ({"labels": labels} if labels else {})
-    return LABELS.audit(PrepareParams(**paths, **settings))
+    return LABELS.audit(BoxParams(**paths, **settings))
 
 
 def cached_boxes(source, out, size=(64, 96)):

@@ -10,7 +10,7 @@ from paddleline.config.tasks import base_of
 
 # From the lowest. A folder imports only those before it, and the modules beside them.
 LAYERS = """config data sources labels models kernels training deploy labelling measure compress
-    search report server workspace cli classes vision tasks""".split()
+    search report server workspace cli classifiers vision image_labels tasks""".split()
 
 
 def imports_of(path):
@@ -32,8 +32,11 @@ def test_a_folder_imports_only_lower_ones(layer):
 @pytest.mark.parametrize(
     ("path", "forbidden"),
     [
-        ("stages", ("workflow/", "paddleline/tasks/", "paddleline/vision/")),
-        ("workflow", ("paddleline/tasks/", "paddleline/vision/")),
+        (
+            "stages",
+            ("workflow/", "paddleline/tasks/", "paddleline/vision/", "paddleline/image_labels/"),
+        ),
+        ("workflow", ("paddleline/tasks/", "paddleline/vision/", "paddleline/image_labels/")),
         ("paddleline/deploy", ("paddleline/training/", "paddleline/kernels/")),
         ("paddleline/server", ("paddleline/training/", "paddleline/compress/")),
     ],

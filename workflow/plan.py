@@ -18,8 +18,8 @@ from paddleline.errors import UserError
 from paddleline.workspace import derived
 from paddleline.workspace.code import require_current
 from paddleline.workspace.links import walk
-from paddleline.workspace.locks import claim
 from paddleline.workspace.pin import warn_if_not_pinned
+from paddleline.workspace.placement import claim
 from workflow.jobs import Job
 from workflow.resources import Needs
 

@@ -3,26 +3,53 @@
 import sys
 from collections.abc import Iterable
 from io import TextIOWrapper
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 import paddleline
 from paddleline.cli import (
     benchmark,
     check,
-    doctor,
-    join,
     labelling,
+    machine,
     predict,
     scoring,
     serve,
     workspace,
 )
-from paddleline.cli.help import PlainCommand, PlainGroup
 from paddleline.config.tasks import has_module, load_part, task_folders
 from paddleline.errors import exit_on_user_error
 from paddleline.extras import naming_extras
+
+_WORDS = {"bool": "", "int": "N", "float": "NUMBER", "path": "PATH", "str": "TEXT"}
+
+
+class _PlainTypes:
+    def get_params(self, ctx: Any) -> list[Any]:
+        params: list[Any] = super().get_params(ctx)  # type: ignore[misc]
+        for param in params:
+            word = _word_for(param, ctx)
+            param.display_type_rich = lambda ctx, word=word: word
+        return params
+
+
+class PlainCommand(_PlainTypes, TyperCommand):
+    pass
+
+
+class PlainGroup(_PlainTypes, TyperGroup):
+    pass
+
+
+def _word_for(param: Any, ctx: Any) -> str:
+    if not isinstance(param, TyperOption):  # an argument's name says it
+        return ""
+    shown = param.metavar or param.display_type(ctx)
+    kind = shown.lower().strip("<>]").removeprefix("list[").removesuffix(" range")
+    return _WORDS.get(kind, shown.strip("<>"))
+
 
 app = typer.Typer(
     help="From labelled data to the most accurate model that fits a latency or size budget.",
@@ -35,9 +62,9 @@ _COMMANDS = (
     workspace.init,
     workspace.sync,
     workspace.kit,
-    doctor.doctor,
+    machine.doctor,
     check.check,
-    join.join,
+    machine.join,
     scoring.evaluate,
     scoring.compare,
     benchmark.benchmark,

@@ -63,9 +63,8 @@ def init(
     reading: dict[str, Any] | None = None,
 ) -> None:
     """Make a workspace in which `snakemake --cores 8` and `dvc repro` run."""
-    from paddleline.workspace.budget import budget_settings, share_in
     from paddleline.workspace.create import create_workspace
-    from paddleline.workspace.recipes import parse_settings
+    from paddleline.workspace.recipes import budget_settings, parse_settings, share_in
 
     budget = budget_settings(max_latency_ms, max_size_mb, min_accuracy, minutes)
     chosen = parse_settings(settings or [])

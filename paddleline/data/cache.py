@@ -17,9 +17,8 @@ from pydantic import BaseModel
 from paddleline.config.stored import read_json
 from paddleline.config.tasks import DEFAULT_TASK, load_part
 from paddleline.data.files import ANY_FILES, SampleFiles
-from paddleline.data.folds import FOLDS_FILE
 from paddleline.data.pack import Pack, PackWriter, Record, digest_of, pack_files
-from paddleline.data.samplers import Rows, shuffled
+from paddleline.data.samplers import FOLDS_FILE, Rows, shuffled
 from paddleline.data.tensors import Tensors, concatenate, stack
 
 TIMED_FILES = 8

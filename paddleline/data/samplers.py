@@ -1,4 +1,4 @@
-"""Which samples make up each batch of an epoch."""
+"""Which samples make up each batch of an epoch, and each fold of cross-validation."""
 
 import math
 
@@ -7,6 +7,9 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 Rows = NDArray[np.intp]
+
+FOLDS_FILE = "folds.npy"  # in the cache
+NO_FOLD = -1  # of a sample that is never held out
 
 
 def steps_per_epoch(samples: int, batch_size: int) -> int:

@@ -69,3 +69,8 @@ def _padded(arrays: list[np.ndarray], axis: int) -> list[np.ndarray]:
 def unstack(batch: Tensors) -> list[Tensors]:
     rows = range(sample_count(batch))
     return [{name: values[row] for name, values in batch.items()} for row in rows]
+
+
+def datatype_of(dtype: np.dtype | str) -> str:
+    name = np.dtype(dtype).name
+    return "BYTES" if name == "object" else name.replace("float", "fp").upper()

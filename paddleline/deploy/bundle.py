@@ -1,11 +1,13 @@
 """A bundle is a folder with a model and all that is needed to run it correctly."""
 
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 
 from pydantic import Field
 
 from paddleline.config.stored import Stored
+from paddleline.data.cache import BaseSplit
 from paddleline.errors import UserError
 from paddleline.models.info import BUNDLE_FILE, ONNX_FILE, AnyModelInfo
 from paddleline.models.lineage import Step
@@ -13,6 +15,9 @@ from paddleline.models.runtime import RUNTIME
 
 CARD_FILE = "README.md"
 NO_BUNDLE_FILE = "why_empty.txt"  # in place of the recommended bundle, where there is none
+
+SEEN_FILE = "seen.json"
+DIGEST_BYTES = 8
 
 
 class Bundle(Stored):
@@ -55,3 +60,26 @@ def open_bundle(folder: Path) -> Bundle:
 def _checksum(file: Path) -> str:
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+class Seen(Stored):
+    """By split, the start of each file's SHA-256. val guided the choices."""
+
+    splits: dict[str, list[str]]
+
+
+def write_seen(splits: Mapping[str, BaseSplit], folder: Path) -> None:
+    digests = {name: sorted(map(short, split.digests())) for name, split in splits.items()}
+    Seen(splits=digests).write(folder / SEEN_FILE)
+
+
+def read_seen(bundle: Bundle, folder: Path) -> dict[str, str] | None:
+    """Each short digest's split. A bundle may be too old to say, or have left the file behind."""
+    if SEEN_FILE not in bundle.checksums or not (folder / SEEN_FILE).exists():
+        return None
+    splits = Seen.read(bundle.intact(folder, SEEN_FILE)).splits
+    return {digest: name for name in ("val", "train") for digest in splits.get(name, ())}
+
+
+def short(digest: bytes) -> str:
+    return digest[:DIGEST_BYTES].hex()

@@ -6,13 +6,12 @@ from pathlib import Path
 from paddleline.console import console, warn
 from paddleline.data.cache import BaseSplit
 from paddleline.data.tensors import Tensors, concatenate, sample_count, take
-from paddleline.deploy.agreement import require_agreement
+from paddleline.deploy import mobile, triton
 from paddleline.deploy.bundle import CARD_FILE, Bundle, open_bundle
 from paddleline.deploy.card import model_card
-from paddleline.deploy.formats import mobile, triton
 from paddleline.deploy.params import FLOAT_ONLY, ExportParams, Format
 from paddleline.deploy.part import inference_part
-from paddleline.deploy.runtimes import open_runtime
+from paddleline.deploy.runtimes import open_runtime, require_agreement
 from paddleline.errors import UserError
 from paddleline.models.cpu_runtimes import allowed_runtimes, open_model
 from paddleline.models.info import BaseModelInfo

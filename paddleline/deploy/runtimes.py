@@ -33,6 +33,8 @@ MAX_TENSORRT_BATCH = 64
 TENSORRT_BATCHES = {"min": 1, "opt": 8, "max": MAX_TENSORRT_BATCH}
 _BY_SAMPLE = ("onnxruntime-tensorrt", "paddle-tensorrt", "ncnn")  # they cut a batch into parts
 
+MAX_RELATIVE_ERROR = {"fp32": 1e-3, "int8": 0.05}  # integer kernels round in their own ways
+
 
 class Request(NamedTuple):
     bundle: Bundle
@@ -279,3 +281,10 @@ RUNTIMES = {
     "ort": _on_cpu(RUNTIME, "onnxruntime", ORT_FILE),
     "ncnn": Kind(_ncnn, NCNN_FILES, partial(find_spec, "ncnn"), "paddleline[ncnn]"),
 }
+
+
+def require_agreement(name: str, outputs: Tensors, expected: Tensors, precision: str) -> None:
+    for key, values in expected.items():
+        error = np.abs(outputs[key].reshape(values.shape) - values).max()
+        if not error <= MAX_RELATIVE_ERROR[precision] * np.abs(values).max():
+            raise UserError(f"The {name} model's outputs differ from ONNX's by up to {error:.2g}.")

@@ -28,9 +28,8 @@ from paddleline.kernels.operations.elementwise import (
 )
 from paddleline.kernels.operations.normalization import BatchNorm, LayerNorm, softmax
 from paddleline.kernels.operations.operation import Operation
-from paddleline.kernels.operations.pooling import Pooling
 from paddleline.kernels.operations.product import Product
-from paddleline.kernels.operations.resampling import Upsampling
+from paddleline.kernels.operations.resampling import Pooling, Upsampling
 
 _ACTIVATIONS = {
     "relu": RELU,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from paddleline.config.section import NO_INPUT, given
-from paddleline.data.folds import NO_FOLD
+from paddleline.data.samplers import NO_FOLD
 from paddleline.errors import LineError, UserError
 from paddleline.labels.corrections import Corrections, Corrector, WholeSamples, corrections_for
 from paddleline.labels.folds import assign_folds

@@ -1,6 +1,9 @@
 """A bundle's figures on held-out files, with what the verdict needs to say how sure they are."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +17,26 @@ from paddleline.models.metric import ACCURACY, Metric, Records, metric_of
 MIN_RESAMPLES = 100
 MAX_RESAMPLES = 1000
 _VALUES_TO_RESAMPLE = 100_000_000  # which takes some seconds
+
+
+@dataclass(frozen=True)
+class Scored:
+    bundle: Path
+    info: Any  # the task's `ModelInfo`
+    split: str
+    samples: Any  # its `BaseSplit`, of the original files
+    files: list[str]
+    outputs: Tensors
+
+    @cached_property
+    def records(self) -> Records:
+        """Not yet settled."""
+        targets = self.samples.targets(range(len(self.files)))
+        return metric_of(self.info.task).records(self.outputs, targets, self.info)
+
+    def wrong_files(self) -> list[str]:
+        rows = metric_of(self.info.task).wrong_rows(self.records, self.info)
+        return [self.files[row] for row in rows.tolist()]
 
 
 def evaluate_bundle(

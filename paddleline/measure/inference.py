@@ -12,9 +12,8 @@ import numpy as np
 from paddleline.console import warn
 from paddleline.deploy.bundle import open_bundle
 from paddleline.deploy.runtimes import files_of, present_runtimes, usable_runtime
-from paddleline.measure.affinity import sharing_cores
 from paddleline.measure.hardware import hardware
-from paddleline.measure.latency import latency_figures, time_in_turns
+from paddleline.measure.latency import latency_figures, sharing_cores, time_in_turns
 from paddleline.measure.params import BenchmarkParams, LatencyOf
 from paddleline.measure.timed_variant import TimedVariant, Times
 from paddleline.models.runtime import RUNTIME, RUNTIME_VERSION

@@ -1,8 +1,10 @@
 """Times models in turns, so that a machine whose speed drifts slows all of them alike."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from threading import get_native_id
 from time import perf_counter
 from typing import Any
@@ -95,3 +97,29 @@ def _median_interval(by_round: np.ndarray) -> tuple[float, float]:
     medians = [np.median(random.choice(by_round, len(by_round))) for _ in range(RESAMPLES)]
     low, high = np.percentile(medians, (2.5, 97.5)).tolist()
     return low, high
+
+
+@contextmanager
+def sharing_cores(processes: Collection[int], count: int) -> Iterator[None]:
+    """Confine these processes, and this one, to `count` cores. Outside Linux, do nothing.
+
+    A core that has just been idle is slow for some tens of milliseconds. With each turn waking
+    another one, models measured 20% to 45% slower than they run in a loop.
+    """
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    allowed = os.sched_getaffinity(0)
+    everyone = [os.getpid(), *processes]
+    _confine(everyone, sorted(allowed)[-count:])
+    try:
+        yield
+    finally:
+        _confine(everyone, allowed)
+
+
+def _confine(processes: list[int], cores: Collection[int]) -> None:
+    for process in processes:
+        for thread in Path(f"/proc/{process}").glob("task/*"):
+            with suppress(ProcessLookupError):  # it has just ended
+                os.sched_setaffinity(int(thread.name), cores)

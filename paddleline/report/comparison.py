@@ -1,16 +1,17 @@
 """What `paddleline compare` says of two bundles, on the same samples."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from statistics import NormalDist
 from typing import Any
 
+import numpy as np
 from rich import box
 from rich.table import Table
 
 from paddleline.data.names import class_finder, some
-from paddleline.measure.evaluation import paired_figures
-from paddleline.measure.scored import Scored
+from paddleline.measure.evaluation import Scored, paired_figures
 from paddleline.models.metric import Tally, Unit, metric_of
-from paddleline.report.class_gates import class_regressions
+from paddleline.report.evidence import CONFIDENCE, least_reach
 from paddleline.report.summary import change_in_words, paired_change
 from paddleline.report.trial import Entrant, Trial
 from paddleline.report.words import points
@@ -21,6 +22,8 @@ _FIGURES = {
     "precision": "The precision of {name}",
     "answered": "The share of the {noun}s with {name} in which any is found",
 }
+
+Ratio = tuple[np.ndarray, np.ndarray]  # each sample's part in the numerator and the denominator
 
 
 def comparison(old: Entrant, new: Entrant, trial: Trial, max_drop: float) -> dict[str, Any]:
@@ -125,3 +128,50 @@ def _by_class(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
             old, new = before[former]["recall"], figures["recall"]
             rows[name] = {"samples": figures["images"], "old": old, "new": new, "change": new - old}
     return rows
+
+
+def class_regressions(
+    old: Mapping[str, Tally], new: Mapping[str, Tally], max_drop: float
+) -> list[dict[str, Any]]:
+    """The worst figure of each class that has one. Both are by the classes' shared names."""
+    names = [name for name in new if name in old and new[name].truths.any()]
+    # Chance has a try at each class's recall and its precision (Bonferroni).
+    errors = NormalDist().inv_cdf(1 - (1 - CONFIDENCE) / (2 * max(len(names), 1)))
+    found = []
+    for name in names:
+        before, after = _ratios(old[name]), _ratios(new[name])
+        # A model that gives up a little recall for much precision, or the reverse, is no worse.
+        gain = _value(after.pop("f1")) - _value(before.pop("f1"))
+        least = least_reach(int(np.count_nonzero(new[name].truths)))
+        lost: list[dict[str, Any]] = []
+        for figure in after:
+            was, now = _value(before[figure]), _value(after[figure])
+            reach = max(errors * _error(before[figure], after[figure]), least)
+            is_real = was - now - reach > max_drop
+            if is_real and gain < (was - now if figure != "precision" else 0):
+                lost.append({"class": name, "figure": figure, "old": was, "new": now})
+        found += sorted(lost, key=lambda own: own["new"] - own["old"])[:1]
+    return found
+
+
+def _ratios(tally: Tally) -> dict[str, Ratio]:
+    hits, answers, truths = (own.astype(float) for own in tally)
+    return {
+        "recall": (hits, truths),
+        "answered": (np.minimum(answers, truths).clip(max=1), truths.clip(max=1)),
+        "precision": (hits, answers),
+        "f1": (2 * hits, answers + truths),
+    }
+
+
+def _value(ratio: Ratio) -> float:
+    return float(ratio[0].sum() / max(ratio[1].sum(), 1))
+
+
+def _error(before: Ratio, after: Ratio) -> float:
+    """Of the change, paired by sample, if the two models were really alike."""
+    if not (before[1].any() and after[1].any()):
+        return np.inf
+    pooled = (before[0] + after[0]).sum() / (before[1] + after[1]).sum()
+    first, second = ((top - pooled * bottom) / bottom.sum() for top, bottom in (before, after))
+    return float(np.linalg.norm(second - first))

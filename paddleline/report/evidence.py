@@ -14,6 +14,8 @@ CONFIDENCE = 0.95
 RESAMPLES = 400
 _ERRORS_TO_EACH_SIDE = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
+BINS = 10
+
 
 class Estimate(NamedTuple):
     value: float
@@ -95,8 +97,8 @@ def chance_of_a_better(name: str, resampled: Mapping[str, Sequence[float]]) -> f
 def mean_chance(name: str, chances: Mapping[str, Sequence[float]]) -> float:
     """A variant's mean chance of being right, unless it is INT8 and that is too good to be true.
 
-    Rounding adds no knowledge. So each answer that it changes costs, on average, as much as the
-    float model was sure of it, even where a few val samples happen to favour the change.
+    Rounding adds no knowledge. So when INT8 changes a prediction, that counts as a loss, weighted
+    by the float model's confidence, even where a few val samples happen to favour the change.
     """
     own = np.asarray(chances[name])
     in_float = np.asarray(chances.get(name.removesuffix(INT8_SUFFIX), own))
@@ -143,3 +145,19 @@ def _influence(soft_scores: Sequence[float]) -> np.ndarray:
     pulls = (1 - chances) * margins / max(np.mean(slopes * margins), 1e-9)
     influence: np.ndarray = soft_scores + slopes.mean() * pulls
     return influence
+
+
+class Bin(NamedTuple):
+    score: float
+    right: float
+    share: float  # of all claims
+
+
+def reliability(scores: np.ndarray, came_true: np.ndarray) -> list[Bin]:
+    places = (scores * BINS).astype(int).clip(0, BINS - 1)
+    masks = (places == place for place in np.unique(places))
+    return [Bin(*(float(x.mean()) for x in (scores[m], came_true[m], m))) for m in masks]
+
+
+def calibration_error(bins: list[Bin]) -> float:
+    return sum(share * abs(score - right) for score, right, share in bins)

@@ -11,7 +11,6 @@ from paddleline.deploy.part import inference_part
 from paddleline.models.metric import metric_of
 from paddleline.report import charts
 from paddleline.report.part import Subject, report_part
-from paddleline.report.plots import write_variants
 from paddleline.report.rendering import write_page
 from paddleline.report.results import Results
 from paddleline.report.summary import (
@@ -23,8 +22,11 @@ from paddleline.report.summary import (
     what_is_timed,
 )
 from paddleline.search.goal import ReportParams
+from paddleline.spreadsheet import write_csv
 
 _LIBRARIES = ("paddle2onnx", "onnxruntime", "paddlepaddle", "paddlepaddle-gpu", "paddleline")
+
+_COSTS = ("latency_ms", "size_bytes", "macs")
 
 
 def write_report(
@@ -107,3 +109,11 @@ def _trade_offs(summary: dict[str, Any]) -> dict[str, str]:
 
 def _versions() -> dict[str, str]:
     return {name: found.version for name in _LIBRARIES for found in distributions(name=name)}
+
+
+def write_variants(folder: Path, summary: dict[str, Any]) -> None:
+    rows = (
+        (name, row[summary["metric"]], *(row[cost] for cost in _COSTS))
+        for name, row in summary["variants"].items()
+    )
+    write_csv(folder / "variants.csv", ("variant", "accuracy", *_COSTS), rows)

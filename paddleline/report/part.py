@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from paddleline.config.branches import BASE
 from paddleline.config.tasks import load_part
 from paddleline.labels.doubts import Doubt
-from paddleline.measure.scored import Scored
+from paddleline.measure.evaluation import Scored
 from paddleline.report.results import Results
 
 

@@ -13,7 +13,7 @@ from paddleline.config.stored import read_json
 from paddleline.data.cache import open_originals
 from paddleline.deploy.bundle import Bundle, open_bundle
 from paddleline.labels.doubts import Doubt, read_doubts
-from paddleline.measure.scored import Scored
+from paddleline.measure.evaluation import Scored
 from paddleline.report.summary import Variant
 from paddleline.sources.manifest import read_manifest
 from paddleline.training.augmentation import AUGMENTATION_FILE, Augmentation

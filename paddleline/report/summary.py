@@ -16,8 +16,8 @@ from paddleline.measure.inference import with_one_latency
 from paddleline.measure.params import LatencyOf
 from paddleline.models.metric import Metric, Unit, metric_of
 from paddleline.report import words
+from paddleline.report.cautions import on_device
 from paddleline.report.evidence import CONFIDENCE, bootstrap_interval, paired_interval, share
-from paddleline.report.searched_times import on_device
 from paddleline.report.verdict import Evidence, Standing, fast_alternative, verdict
 from paddleline.search.goal import ReportParams
 

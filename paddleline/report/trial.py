@@ -9,11 +9,10 @@ from typing import Any, Literal
 
 from paddleline.data.cache import data_part
 from paddleline.data.names import class_finder, some
+from paddleline.deploy.bundle import read_seen, short
 from paddleline.deploy.predictor import Predictor
-from paddleline.deploy.seen import read_seen, short
 from paddleline.errors import UserError
-from paddleline.measure.evaluation import outputs_on
-from paddleline.measure.scored import Scored
+from paddleline.measure.evaluation import Scored, outputs_on
 from paddleline.sources.manifest import Manifest, Sample
 from paddleline.sources.packing import pack_originals, source_of
 

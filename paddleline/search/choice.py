@@ -13,7 +13,7 @@ from paddleline.search.params import BaseSearchParams
 HEADROOM = 0.92  # of a latency limit: the bundle is timed again later, and machines drift
 STEP = 1.5  # how much faster a finalist that is no rival is than all before it
 STAND_IN = 0.7  # of a latency limit. That leaves room for drift, so there it need only be faster.
-# Of a frozen finalist's errors. A teacher that makes more would hold it down to its own level.
+# Distillation is skipped unless the teacher's linear probe makes 20% fewer errors than a student's.
 MOST_TEACHER_ERRORS = 0.8
 
 

@@ -15,8 +15,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError
 
 import paddleline
-from paddleline.data.tensors import Tensors, TensorSpec
-from paddleline.deploy.datatypes import datatype_of
+from paddleline.data.tensors import Tensors, TensorSpec, datatype_of
 from paddleline.deploy.part import Encoded
 from paddleline.deploy.predictor import Predictor
 from paddleline.server import json_tensors

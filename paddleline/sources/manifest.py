@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from paddleline.data.folds import NO_FOLD
+from paddleline.data.samplers import NO_FOLD
 from paddleline.sources.filenames import Split
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from paddleline.console import progress
 from paddleline.data.cache import INFO_FILE, data_part
-from paddleline.data.folds import FOLDS_FILE
 from paddleline.data.pack import PackWriter, Record, digest_of
 from paddleline.data.params import BasePreprocessing
+from paddleline.data.samplers import FOLDS_FILE
 from paddleline.errors import UserError
 from paddleline.sources.batches import Joined, batches_in
 from paddleline.sources.gathered import gathered

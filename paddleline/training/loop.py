@@ -17,10 +17,10 @@ from paddleline.models.model import Model, Weights, assign
 from paddleline.threads import thread_limit
 from paddleline.training.checkpoints import Checkpoint, Epoch, read_checkpoint, write_checkpoint
 from paddleline.training.layers import frozen, recomputed
+from paddleline.training.optimizers import rate_share
 from paddleline.training.params import BaseFitParams
 from paddleline.training.part import model_part
 from paddleline.training.process_group import ALONE, ProcessGroup
-from paddleline.training.schedules import rate_share
 
 EVALUATION_BATCH = 64
 STEPS_BETWEEN_CHECKS = 25  # of the loss, each of which waits for the device

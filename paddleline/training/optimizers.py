@@ -1,5 +1,7 @@
-"""Paddle's optimizers, set up from params, and their state."""
+"""Paddle's optimizers, set up from params; their state, and the course of their rate."""
 
+import math
+from bisect import bisect_right
 from collections.abc import Collection, Mapping
 from statistics import median
 
@@ -104,3 +106,25 @@ def without_decay(layers: nn.Layer, words: Collection[str]) -> set[str]:
             if kind in words or any(substring in key for substring in substrings):
                 exempt.add(key)
     return exempt
+
+
+def rate_share(params: BaseFitParams, step: int, steps_per_epoch: int) -> float:
+    """As a share of the peak."""
+    schedule = params.schedule
+    steps = params.epochs * steps_per_epoch
+    rise = round(params.warmup * steps)
+    if step < rise:
+        return schedule.start + (1 - schedule.start) * (step + 1) / rise
+    done = (step - rise) / (steps - rise)
+    match schedule.kind:
+        case "cosine":
+            return schedule.end + (1 - schedule.end) * (1 + math.cos(math.pi * done)) / 2
+        case "linear":
+            return schedule.end + (1 - schedule.end) * math.pow(1 - done, schedule.power)
+        case "step":
+            steps_between_cuts = max(1, int(schedule.every * steps_per_epoch))
+            return schedule.gamma ** ((step - rise) // steps_between_cuts)
+        case "piecewise":
+            cuts = bisect_right(schedule.milestones, step / steps_per_epoch)
+            return (1, *schedule.factors)[cuts] if schedule.factors else schedule.gamma**cuts
+    return 1

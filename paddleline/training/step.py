@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -18,10 +18,38 @@ from paddleline.models.model import Model, layer_of
 from paddleline.training.objective import BaseObjective, Update
 from paddleline.training.optimizers import make_optimizer, optimizer_state, without_decay
 from paddleline.training.params import BaseFitParams
-from paddleline.training.precision import LossScaler, mixed_precision
 from paddleline.training.process_group import ALONE, ProcessGroup
 
+FIRST_SCALE = 2.0**16
+STEPS_BEFORE_GROWTH = 1000
+
 warnings.filterwarnings("ignore", "When training, we now always track global mean and variance")
+
+
+def mixed_precision(amp: str) -> AbstractContextManager[None]:
+    enable = amp != "none" and paddle.get_device() != "cpu"
+    dtype = "bfloat16" if amp == "bf16" else "float16"
+    context: AbstractContextManager[None] = paddle.amp.auto_cast(enable, dtype=dtype)
+    return context
+
+
+class LossScaler:
+    """Keeps fp16 gradients from vanishing. Paddle's own is off on a CPU, so it cannot be tested."""
+
+    def __init__(self) -> None:
+        self.scale = paddle.to_tensor(FIRST_SCALE)
+        self.calm_steps = paddle.to_tensor(0, place="cpu")
+
+    def unscale(self, parameters: list[Tensor]) -> bool:
+        """Unscale the gradients, and return whether they are finite. If not, halve the scale."""
+        gradients = [p.grad for p in parameters if p.grad is not None]
+        _, found = paddle._C_ops.check_finite_and_unscale_(gradients, self.scale)
+        overflowed = bool(found)  # the step's one wait for the device, which GradScaler has too
+        self.calm_steps += 1
+        if overflowed or self.calm_steps == STEPS_BEFORE_GROWTH:
+            self.scale.scale_(0.5 if overflowed else 2)
+            self.calm_steps.zero_()
+        return not overflowed
 
 
 class _Loss(nn.Layer):

@@ -1,9 +1,13 @@
 """From the `train` section to a stored model, for base and for each finalist of a search."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 from typing import Any
+
+from dvclive import Live
 
 from paddleline.config.plan import Plan
 from paddleline.config.stored import write_json
@@ -14,8 +18,7 @@ from paddleline.models.metric import metric_of
 from paddleline.models.optimism import write_optimism
 from paddleline.models.storage import save_model
 from paddleline.training.augmentation import AUGMENTATION_FILE, Augmentation
-from paddleline.training.checkpoints import checkpoints_for
-from paddleline.training.curves import curves
+from paddleline.training.checkpoints import Epoch, checkpoints_for
 from paddleline.training.devices import use_device
 from paddleline.training.fit import fit
 from paddleline.training.loop import Run
@@ -93,3 +96,27 @@ def _as_tested(tested: Augmentation, params: Any, data: Cache) -> tuple[Any, Cac
     rules = data.info.preprocessing.model_copy(update=tested.preprocessing)
     info = data.info.model_copy(update={"preprocessing": rules})
     return params.model_copy(update={"augment": augment}), replace(data, info=info)
+
+
+class _Files(Live):
+    """A `Live` that does not open the DVC repository, which would fail before a first commit."""
+
+    def _init_dvc(self) -> None:
+        pass
+
+
+@contextmanager
+def curves(folder: Path, metric: str) -> Iterator[Callable[[Epoch], None]]:
+    """Yield a callback for `fit`."""
+    # Left to its defaults, DVCLive would rewrite dvc.yaml and make git commits.
+    with _Files(str(folder), save_dvc_exp=False, dvcyaml=None) as live:
+
+        def record(epoch: Epoch) -> None:
+            live.step = epoch.number
+            live.log_metric("train/loss", epoch.loss)
+            live.log_metric("train/lr", epoch.lr)
+            if epoch.val is not None:
+                live.log_metric(f"val/{metric}", epoch.val)
+            live.make_summary()
+
+        yield record

@@ -6,9 +6,8 @@ from typing import ClassVar
 from paddleline.config.branches import BASE, INT8_SUFFIX
 from paddleline.console import console
 from paddleline.models.info import described_in
-from paddleline.vision.backbones.dense_names import USUAL_BACKBONE
-from paddleline.vision.images.cells import CellPreprocessing, whole_cells
-from paddleline.vision.images.params import Shape
+from paddleline.vision.backbones.dense_params import USUAL_BACKBONE
+from paddleline.vision.images.params import CellPreprocessing, Shape, whole_cells
 from paddleline.workspace.recipes import (
     UNPRUNED,
     Recipes,

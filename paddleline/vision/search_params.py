@@ -6,8 +6,8 @@ from pydantic import Field
 
 from paddleline.labels.params import BaseReviewParams
 from paddleline.search.params import BaseSearchParams, Yardstick
-from paddleline.vision.backbones.dense_names import USUAL_BACKBONE, BackboneName
-from paddleline.vision.images.cells import CellSide
+from paddleline.vision.backbones.dense_params import USUAL_BACKBONE, BackboneName
+from paddleline.vision.images.params import CellSide
 
 
 class SearchParams(BaseSearchParams):

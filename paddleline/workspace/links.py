@@ -1,9 +1,9 @@
-"""DVC does not look into a link to a folder, so the stage `code` tells it what those hold."""
+"""Tells whether inputs have changed: during a stage, and within linked folders, which DVC skips."""
 
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import reduce
 from operator import getitem
@@ -62,3 +62,17 @@ def hash_of_linked_inputs(params: Any) -> str:
     _MEMO.parent.mkdir(exist_ok=True)
     _MEMO.write_text(json.dumps(digests))
     return f"{state.hexdigest()}\n"
+
+
+def snapshot(paths: Iterable[Path]) -> dict[str, int]:
+    """For each path, a hash of the names, sizes and times of the files under it."""
+    return {str(path): _fingerprint(path) for path in paths}
+
+
+def _fingerprint(path: Path) -> int:
+    total = 0
+    for file, _ in walk(path):
+        with suppress(OSError):
+            status = os.stat(file)
+            total += hash((file, status.st_size, status.st_mtime_ns))
+    return total

@@ -4,6 +4,7 @@ DVC, whose locks name a process of one host, never leaves the host that started 
 stage's own command does, so DVC still sees every input before the stage and every output after it.
 """
 
+import hashlib
 import os
 import shlex
 import shutil
@@ -17,13 +18,14 @@ from itertools import islice
 from pathlib import Path
 from uuid import uuid4
 
+from filelock import FileLock, Timeout
+
 from paddleline.console import LOGS, Status, console
 from paddleline.errors import UserError
 from paddleline.quiet import quiet_imports
 from paddleline.threads import limit_threads
 from paddleline.training.jobs import ALLOCATION
 from paddleline.workspace.board import status_file
-from paddleline.workspace.locks import claim
 
 # The variables by which Snakemake tells a stage.
 THREADS = "PADDLELINE_THREADS"
@@ -33,6 +35,9 @@ SRUN = "PADDLELINE_SRUN"  # its options
 MOST_SUBMISSIONS = 10
 SECONDS_FOR_OUTPUTS = 60  # to show on a shared disk
 _NO_FAULT_OF_ITS_OWN = ("TIMEOUT", "PREEMPTED", "NODE_FAIL")
+
+LOCKS = Path(".paddleline/locks")
+_held: list[FileLock] = []  # a lock is released when nothing refers to it
 
 
 @cache
@@ -131,3 +136,17 @@ def _final_state(allocation: str) -> str:
             break
         time.sleep(1)
     return state
+
+
+@cache
+def claim(purpose: str) -> bool:
+    """Try to take the lock for the rest of this process's life. Return whether that succeeded."""
+    name = hashlib.sha256(purpose.encode()).hexdigest()[:16]
+    # A soft lock is a marker file, which would outlive a killed process.
+    lock = FileLock(LOCKS / name, thread_local=False, fallback_to_soft=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return False
+    _held.append(lock)
+    return True

@@ -1,7 +1,11 @@
-"""Sends a stage's output to its log, and leaves the terminal to the board."""
+"""A stage's log, and messages that say what to do after the accidents of a long run."""
 
+import errno
 import os
+import shutil
+import signal
 import sys
+import tempfile
 import time
 import traceback
 from collections.abc import Iterator
@@ -16,6 +20,9 @@ from paddleline.workspace.board import Board, log_file, status_file
 
 VERBOSE = "PADDLELINE_VERBOSE"  # set by a user who wants all output, and no board
 WATCHED = "PADDLELINE_WATCHED"  # set by Snakemake, which has the board and has opened the log
+
+_CARRY_ON = "Finished stages are kept, and training carries on from its last checkpoint."
+_NEARLY_FULL = 2**20  # bytes
 
 
 def is_verbose() -> bool:
@@ -84,3 +91,33 @@ def _divert_output(log: Path) -> Console:
         os.dup2(file.fileno(), 2)
     console.no_color = True
     return plain_console(file=terminal)
+
+
+@contextmanager
+def explained(stage: str) -> Iterator[None]:
+    interrupts = []
+
+    def note_and_raise(*_: object) -> None:
+        interrupts.append(True)
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a background job ignores it
+        signal.signal(signal.SIGINT, note_and_raise)
+    try:
+        yield
+    except (KeyboardInterrupt, Exception) as error:
+        if interrupts:  # within a backward pass, Paddle turns it into an OSError
+            raise UserError(f"{stage} was interrupted. Run again. {_CARRY_ON}") from None
+        # Libraries report a failed write in many ways, and some only by a truncated file.
+        places = Path.cwd(), Path(tempfile.gettempdir())
+        full = [place for place in places if shutil.disk_usage(place).free < _NEARLY_FULL]
+        if not full and getattr(error, "errno", None) not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        # Python may have cut its bytecode short, and would fail on that in every later run.
+        for code in ("paddleline", "stages"):
+            for cached in list(Path(code).rglob("__pycache__")):
+                shutil.rmtree(cached, ignore_errors=True)
+        raise UserError(
+            f"The disk of {(full or places)[0]} is full, so {stage} stopped. Free some space "
+            f"(`dvc gc --workspace` drops older results), and run again. {_CARRY_ON}"
+        ) from None

@@ -212,9 +212,9 @@ def test_a_mask_comes_back_as_it_was_corrected(photos, tmp_path, place):
 @given(st.integers(0, 10**6))
 @settings(max_examples=30)
 def test_yolos_one_outline_holds_every_piece_and_hole_of_a_mask(seed):
-    from paddleline.tasks.instances.inference.outlines import outline_of
+    from paddleline.image_labels.objects.outlines import Polygons
+    from paddleline.tasks.instances.inference import outline_of
     from paddleline.vision.images.patches import Patch
-    from paddleline.vision.labels.objects.outlines import Polygons
 
     inside = np.random.default_rng(seed).random((6, 7)).repeat(2, 0).repeat(3, 1) > 0.5
     shares = (outline_of(Patch.around(inside)) / (21, 12)).round(6)

@@ -161,7 +161,7 @@ def test_compare_gates_on_what_the_thresholds_let_through(tmp_path):
 
 def test_a_class_that_is_missed_more_often_is_a_regression_unless_that_is_chance():
     from paddleline.models.metric import Tally
-    from paddleline.report.class_gates import class_regressions
+    from paddleline.report.comparison import class_regressions
 
     def tally(missed):
         found = np.arange(300) >= missed

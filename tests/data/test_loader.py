@@ -5,7 +5,7 @@ from samples import audit, cached, colour_dataset, write, write_images
 from paddleline.data import samplers
 from paddleline.data.loader import Loader
 from paddleline.tasks.classification.model.params import FitParams
-from paddleline.vision.images import stored_form
+from paddleline.vision.images import packing
 from paddleline.vision.images.decode import decode
 from paddleline.vision.images.resize import evaluation_view
 
@@ -100,7 +100,7 @@ def test_after_adding_an_image_only_that_one_is_packed_anew(tmp_path, monkeypatc
     cached(write_images(source, ["red/new.jpg"]), tmp_path / "from_scratch")
     decoded = []
     monkeypatch.setattr(
-        stored_form, "reduced", lambda file, rules: decoded.append(file) or decode(file)
+        packing, "reduced", lambda file, rules: decoded.append(file) or decode(file)
     )
     cached(source, tmp_path / "second", memo=memo)
     assert decoded == [(source / "red/new.jpg").read_bytes()]

@@ -16,7 +16,7 @@ from PIL import ExifTags, Image
 from samples import cached, colour_dataset, encoded, picture, relative_error, run, write
 
 import paddleline
-from paddleline.deploy.formats import mobile
+from paddleline.deploy import mobile
 from paddleline.deploy.runtimes import present_runtimes
 from paddleline.errors import UserError
 from paddleline.models.runtime import Runtime

@@ -10,7 +10,7 @@ from samples import relative_error, write
 from sklearn.kernel_ridge import KernelRidge
 
 import paddleline
-from paddleline.classes.metric.distance import MOST_SAMPLES, RIDGE, SHARPNESS, Distance, kept_rows
+from paddleline.classifiers.distance import MOST_SAMPLES, RIDGE, SHARPNESS, Distance, kept_rows
 from paddleline.config.section import NO_INPUT
 from paddleline.deploy.params import ScopedExportParams
 from paddleline.deploy.runtimes import present_runtimes

@@ -6,9 +6,9 @@ from samples import colour_dataset, write
 from workspaces import contents
 
 from paddleline.errors import UserError
+from paddleline.image_labels.params import ClassParams
 from paddleline.labels.doubts import Doubt, write_doubts
-from paddleline.tasks.classification.labels.params import PrepareParams
-from paddleline.tasks.classification.labels.part import PART
+from paddleline.tasks.classification.labels import PART
 
 HEADING = "file,split,label,suggested,confidence,correction\n"
 ROWS = """red/0.jpg,train,red,blue,0.9,blue
@@ -27,7 +27,7 @@ def samples(data, corrections=None, **settings):
         corrections = write(data.parent / "corrections.csv", corrections)
     if corrections:
         settings["corrections"] = corrections
-    manifest = PART.audit(PrepareParams(source=data, **settings)).manifest()
+    manifest = PART.audit(ClassParams(source=data, **settings)).manifest()
     return {s.file: (s.split, [manifest.classes[i] for i in s.labels]) for s in manifest.samples}
 
 
@@ -103,7 +103,7 @@ def test_several_labels_or_none_can_be_given_to_a_multi_label_image(data):
 
 def test_declared_classes_fix_the_order_and_admit_new_ones(data):
     classes = ["Red", "pink", "green", "blue"]
-    assert PART.audit(PrepareParams(source=data, classes=classes)).classes == classes
+    assert PART.audit(ClassParams(source=data, classes=classes)).classes == classes
     assert samples(data, "red/0.jpg,pink", classes=classes)["red/0.jpg"][1] == ["pink"]
     with pytest.raises(UserError, match="classes lacks blue"):
         samples(data, classes=classes[:3])

@@ -17,7 +17,7 @@ from paddleline.cli.labelling import suggest
 from paddleline.data.cache import open_cache
 from paddleline.data.pack import digest_of
 from paddleline.errors import UserError
-from paddleline.labelling.choice import most_useful
+from paddleline.labelling.suggest import most_useful
 from paddleline.labels.part import labels_part
 from paddleline.tasks.text.model.params import TrainParams
 from paddleline.workspace.adding import add_batch

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from paddleline.measure import latency
-from paddleline.measure.affinity import sharing_cores
 from paddleline.measure.fastest import faster_runtimes
+from paddleline.measure.latency import sharing_cores
 from paddleline.models.cpu_runtimes import CPU_RUNTIMES
 
 

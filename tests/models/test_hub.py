@@ -10,7 +10,7 @@ from networks import random_model
 from safetensors.numpy import save
 from samples import run
 
-from paddleline.tasks.classification.data.info import CacheInfo
+from paddleline.tasks.classification.data.part import CacheInfo
 from paddleline.tasks.classification.model.params import TrainParams
 from paddleline.tasks.classification.model.start import starting_model
 from paddleline.vision.images.params import Preprocessing

@@ -184,7 +184,7 @@ def test_snakemake_plans_just_what_an_edit_of_the_installed_library_affects(fini
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_an_upgrade_reruns_just_the_stages_whose_code_changed(finished, library, engine):
-    for name in ("report/page.py", "tasks/classification/labels/part.py", "vision/clips/files.py"):
+    for name in ("report/page.py", "tasks/classification/labels.py", "vision/clips/files.py"):
         edit(library / name)
     loss = library / "tasks/classification/model/objective.py"
     write(loss, loss.read_text() + "# A comment changes nothing.\n")

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from imports import ROOT
 from scipy.special import expit, ndtr
 
-from paddleline.classes.inference.calibration import best_temperature
-from paddleline.classes.metric.single_label import TopOne
+from paddleline.classifiers.inference import best_temperature
+from paddleline.classifiers.metrics import TopOne
 from paddleline.measure.latency import latency_figures
 from paddleline.report.evidence import drops, paired_interval, share
 from paddleline.report.summary import Variant, summarize

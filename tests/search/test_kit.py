@@ -12,7 +12,7 @@ from workspaces import ran, set_params, summary
 from paddleline.config.stored import read_json, write_json
 from paddleline.errors import UserError
 from paddleline.models.runtime import Runtime
-from paddleline.report.searched_times import disagreement, on_device
+from paddleline.report.cautions import disagreement, on_device
 from paddleline.search.candidates.files import PROBE_FILE
 from paddleline.search.candidates.graphs import write_graphs
 from paddleline.search.candidates.kit import write_kit

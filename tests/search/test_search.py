@@ -12,7 +12,7 @@ from samples import COLOURS, colour_dataset, encoded, picture, relative_error, r
 from sklearn import linear_model
 from workspaces import contents, ran, set_params, summary
 
-from paddleline.classes.model.ridge import Ridge
+from paddleline.classifiers.model.linear_probe import Ridge
 from paddleline.console import Status
 from paddleline.data.cache import open_cache
 from paddleline.data.loader import Loader
@@ -31,7 +31,7 @@ from paddleline.tasks.classification.model.hints import in_windows
 from paddleline.tasks.classification.model.params import FitParams, TrainParams
 from paddleline.tasks.classification.search import teacher
 from paddleline.tasks.classification.search.params import SearchParams
-from paddleline.tasks.classification.search.sampling import sample_rows
+from paddleline.tasks.classification.search.probe import sample_rows
 from paddleline.training.fit import fit
 from paddleline.training.loop import validate
 from paddleline.training.part import model_part

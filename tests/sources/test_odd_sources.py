@@ -83,14 +83,14 @@ def test_file_names_guessed_encoding_is_named_and_can_be_set(tmp_path, encoding,
 
 def test_preprocess_finds_the_files_by_the_encoding_that_prepare_was_given(tmp_path, monkeypatch):
     from paddleline.data.cache import open_cache
-    from paddleline.tasks.classification.labels.params import PrepareParams
+    from paddleline.image_labels.params import ClassParams
     from paddleline.vision.images.params import PreprocessParams
     from stages import prepare, preprocess
 
     monkeypatch.chdir(tmp_path)
     names = [f"{name}/{i}.jpg".encode("cp866") for name in ("кот", "пёс") for i in range(9)]
     path, manifest = zipped(tmp_path / "a.zip", names), tmp_path / "manifest.jsonl"
-    params = PrepareParams(source=path, name_encoding="cp866")
+    params = ClassParams(source=path, name_encoding="cp866")
     prepare.run(params, tmp_path)
     preprocess.run(PreprocessParams(), path, NO_INPUT, manifest, tmp_path)
     assert read_manifest(manifest).samples[0].file == "кот/0.jpg"

@@ -12,9 +12,9 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from paddleline.classes.data.scores import softmax
-from paddleline.classes.model.linear_head import INVERSE_PENALTY, linear_head
-from paddleline.classes.model.teaching import with_unlabelled, write_labels
+from paddleline.classifiers.data import softmax
+from paddleline.classifiers.model.linear_probe import INVERSE_PENALTY, linear_head
+from paddleline.classifiers.model.teaching import with_unlabelled, write_labels
 from paddleline.data.cache import open_cache
 from paddleline.data.pack import digest_of
 from paddleline.data.samplers import steps_per_epoch
@@ -27,7 +27,7 @@ from paddleline.training import pace
 from paddleline.training.loop import Run
 from paddleline.training.part import model_part
 from paddleline.training.whole_run import train_and_save
-from paddleline.vision.images.stored_form import cached_form
+from paddleline.vision.images.packing import cached_form
 
 PART = model_part("classification")
 

@@ -7,8 +7,8 @@ from networks import model_for, random_images, same_weights, val_outputs
 from samples import cached, colour_dataset, relative_error, run, write
 from sklearn import linear_model
 
-from paddleline.classes.metric.single_label import TopOne
-from paddleline.classes.model.ridge import RIDGES, Ridge
+from paddleline.classifiers.metrics import TopOne
+from paddleline.classifiers.model.linear_probe import RIDGES, Ridge
 from paddleline.errors import UserError
 from paddleline.tasks.classification.model.objective import Objective
 from paddleline.tasks.classification.model.params import FitParams, TrainParams

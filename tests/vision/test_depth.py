@@ -12,10 +12,10 @@ from samples import picture, write
 
 import paddleline
 from paddleline.data.cache import open_cache
+from paddleline.image_labels.params import ClassParams
 from paddleline.labels.part import labels_part
 from paddleline.sources.manifest import read_manifest, write_manifest
 from paddleline.sources.packing import pack_cache, source_of
-from paddleline.tasks.classification.labels.params import PrepareParams
 from paddleline.vision.images.params import PreprocessParams
 
 
@@ -32,7 +32,7 @@ def grey(seed):
 def cache_of(folder, form, **rules):
     for number in range(24):
         write(folder / "data" / "ab"[number % 2] / f"{number}.tif", as_file(form(grey(number))))
-    params, part = PrepareParams(source=folder / "data"), labels_part("classification")
+    params, part = ClassParams(source=folder / "data"), labels_part("classification")
     write_manifest(folder / "manifest", **vars(part.prepared(part.audit(params), params).manifest))
     manifest = read_manifest(folder / "manifest")
     source = source_of(manifest, params.source)

@@ -23,7 +23,7 @@ from paddleline.models.info import read_info
 from paddleline.models.runtime import Runtime
 from paddleline.models.storage import save_model
 from paddleline.models.torch_files import read_torch_file
-from paddleline.tasks.classification.data.info import CacheInfo
+from paddleline.tasks.classification.data.part import CacheInfo
 from paddleline.tasks.classification.model.imported import imported_classifier
 from paddleline.tasks.classification.model.params import TrainParams
 from paddleline.tasks.classification.model.start import starting_model

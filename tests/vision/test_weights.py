@@ -19,7 +19,7 @@ from paddleline.errors import UserError
 from paddleline.models.export import export_model
 from paddleline.models.runtime import Runtime
 from paddleline.models.storage import save_model
-from paddleline.tasks.classification.data.info import CacheInfo
+from paddleline.tasks.classification.data.part import CacheInfo
 from paddleline.tasks.classification.model.params import TrainParams
 from paddleline.tasks.classification.model.start import starting_model, starting_teacher
 from paddleline.vision.backbones.catalog import HUB_WEIGHTS, TIMM_WEIGHTS, TRIMMED

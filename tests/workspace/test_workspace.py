@@ -14,11 +14,10 @@ from workspaces import TWO_VARIANTS, contents, init, library_copy, ran, set_para
 
 from paddleline.errors import UserError
 from paddleline.tasks.classification.advice import suggest_recipe
-from paddleline.workspace.budget import budget_settings
 from paddleline.workspace.create import create_workspace
 from paddleline.workspace.documents import read_document
 from paddleline.workspace.params import load_params
-from paddleline.workspace.recipes import recipe
+from paddleline.workspace.recipes import budget_settings, recipe
 from paddleline.workspace.template import default_params_with
 
 COUNTS = {"blue": 20, "green": 20, "red": 20}

@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
+from paddleline.image_labels.images import open_source
 from paddleline.sources.source import Source
 from paddleline.vision.images.decode import ImageError, decode
 from paddleline.vision.images.files import may_be_image
-from paddleline.vision.labels.source import open_source
 
 SAMPLES = 32
 PHOTO_SIDE = 96  # pixels; below this, weights from ImageNet help little

@@ -1,8 +1,8 @@
 """The sections of params.yaml that this task fills in."""
 
 from paddleline.deploy.params import ScopedExportParams
+from paddleline.image_labels.params import ClassParams
 from paddleline.labels.params import BaseReviewParams
-from paddleline.tasks.classification.labels.params import PrepareParams
 from paddleline.tasks.classification.model.params import TrainParams
 from paddleline.tasks.classification.search.params import HubNetwork, SearchParams
 from paddleline.vision.images.params import PreprocessParams
@@ -13,7 +13,7 @@ class ReviewParams(BaseReviewParams):
 
 
 SECTIONS = {
-    "prepare": PrepareParams,
+    "prepare": ClassParams,
     "preprocess": PreprocessParams,
     "search": SearchParams,
     "train": TrainParams,

@@ -8,7 +8,7 @@ from paddleline.config.section import NO_INPUT, given
 from paddleline.console import console, warn
 from paddleline.models.info import described_in
 from paddleline.tasks.classification.advice import suggest_recipe
-from paddleline.tasks.classification.labels.part import PART as LABELS
+from paddleline.tasks.classification.labels import PART as LABELS
 from paddleline.vision.backbones.catalog import CATALOG, HUB_WEIGHTS, TIMM_WEIGHTS, canonical_name
 from paddleline.vision.recipes import as_the_user_set_them, downloads_weights
 from paddleline.workspace.recipes import (

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from paddleline.image_labels.params import BoxParams
 from paddleline.tasks.detection.data.params import PreprocessParams
 from paddleline.tasks.detection.model.params import TrainParams
 from paddleline.tasks.detection.model.published import FAMILY, PUBLISHED
 from paddleline.vision import search_params
-from paddleline.vision.backbones.dense_names import LIGHT, exact_backbone
-from paddleline.vision.labels.objects.params import PrepareParams
+from paddleline.vision.backbones.dense_params import LIGHT, exact_backbone
 from paddleline.vision.search_params import ReviewParams
 
 
@@ -27,7 +27,7 @@ class SearchParams(search_params.SearchParams):
 
 
 SECTIONS = {
-    "prepare": PrepareParams,
+    "prepare": BoxParams,
     "preprocess": PreprocessParams,
     "search": SearchParams,
     "train": TrainParams,

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from paddleline.console import console
+from paddleline.image_labels.drawn import DrawnLabels
 from paddleline.tasks.detection import TASK
 from paddleline.tasks.detection.labels.part import PART as LABELS
 from paddleline.tasks.detection.model.published import PUBLISHED, can_be_downloaded
-from paddleline.vision.labels.drawn import DrawnLabels
 from paddleline.vision.recipes import DenseRecipes, given_shape, sized, with_finalists
 from paddleline.workspace.recipes import Settings, epochs_for
 

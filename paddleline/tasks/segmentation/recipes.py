@@ -10,8 +10,7 @@ from paddleline.tasks.segmentation.data.params import WHOLE_UP_TO, AugmentParams
 from paddleline.tasks.segmentation.labels.audit import MaskAudit
 from paddleline.tasks.segmentation.labels.params import PrepareParams
 from paddleline.tasks.segmentation.labels.part import PART as LABELS
-from paddleline.vision.images.cells import MIN_SIDE, STRIDE
-from paddleline.vision.images.params import Shape
+from paddleline.vision.images.params import MIN_CELL_SIDE, STRIDE, Shape
 from paddleline.vision.recipes import DenseRecipes, given_shape, sized
 from paddleline.workspace.recipes import Settings, epochs_for
 
@@ -63,7 +62,9 @@ def suited_framing(audit: MaskAudit, shape: Shape | None = None) -> Framing:
     needed = min(1, CLEAR_WIDTH / width)
     if needed > 1.25 * scale:
         return Framing(shape or TILE, round(needed, 3), True, width * needed < CLEAR_WIDTH - 0.01)
-    height, across = (max(MIN_SIDE, STRIDE * math.ceil(side * scale / STRIDE)) for side in usual)
+    height, across = (
+        max(MIN_CELL_SIDE, STRIDE * math.ceil(side * scale / STRIDE)) for side in usual
+    )
     # Squares of one size are usually cut from larger scenes, which prediction is then given.
     are_cut = len(np.unique(shapes)) == 1
     is_thin = width * scale < CLEAR_WIDTH

@@ -3,4 +3,3 @@
 TASK = "video"
 MULTI_LABEL = "video_multi_label"
 KINDS = (TASK, MULTI_LABEL)  # as models and bundles record their task
-BUILDS_ON = "classification"

@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
+from paddleline.image_labels.params import ClassParams
 from paddleline.search.params import BaseSearchParams
-from paddleline.tasks.classification.labels.params import PrepareParams
 from paddleline.tasks.video.data.params import Frames, PreprocessParams
 from paddleline.tasks.video.model.params import TrainParams
-from paddleline.vision.backbones.dense_names import BackboneName
+from paddleline.vision.backbones.dense_params import BackboneName
 
 
 class SearchParams(BaseSearchParams):
@@ -16,7 +16,7 @@ class SearchParams(BaseSearchParams):
 
 
 SECTIONS = {
-    "prepare": PrepareParams,
+    "prepare": ClassParams,
     "preprocess": PreprocessParams,
     "search": SearchParams,
     "train": TrainParams,

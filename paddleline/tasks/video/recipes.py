@@ -11,7 +11,7 @@ from paddleline.errors import BadInput, UserError
 from paddleline.tasks.video import TASK
 from paddleline.tasks.video.labels.part import PART as LABELS
 from paddleline.vision.clips.reading import opened_clip
-from paddleline.vision.images.cells import whole_cells
+from paddleline.vision.images.params import whole_cells
 from paddleline.vision.recipes import (
     BUDGET_BACKBONES,
     SMALL_BACKBONES,

@@ -10,7 +10,7 @@ from paddle import nn
 from paddleline.errors import UserError
 from paddleline.models.model import is_within, layer_of
 from paddleline.vision.backbones.catalog import CATALOG
-from paddleline.vision.backbones.dense_names import LIGHT, Architecture, architecture_among
+from paddleline.vision.backbones.dense_params import LIGHT, Architecture, architecture_among
 from paddleline.vision.backbones.feature_maps import Backbone
 from paddleline.vision.backbones.image_model import ImageModel
 from paddleline.vision.backbones.networks import catalog_factory

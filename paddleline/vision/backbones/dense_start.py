@@ -14,12 +14,14 @@ from paddleline.models.model import Weights
 from paddleline.vision.backbones.catalog import HUB_WEIGHTS
 from paddleline.vision.backbones.dense_model import DenseModel
 from paddleline.vision.backbones.networks import catalog_factory
-from paddleline.vision.backbones.starting import (
+from paddleline.vision.backbones.weight_files import (
     TRANSLATORS,
+    WeightFile,
+    download_weights,
     implied_options,
+    read_weights,
     with_normalization_of,
 )
-from paddleline.vision.backbones.weight_files import WeightFile, download_weights, read_weights
 
 M = TypeVar("M", bound=DenseModel)
 

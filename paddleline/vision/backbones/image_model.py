@@ -11,7 +11,6 @@ from paddle import Tensor, nn
 from paddleline.models.model import Model
 from paddleline.models.own_code import OwnCode
 from paddleline.vision.backbones.networks import catalog_factory
-from paddleline.vision.backbones.sizing import takes_size
 from paddleline.vision.images.params import Preprocessing
 
 FRONT = "front"  # in train.freeze
@@ -42,9 +41,6 @@ class ImageModel(Model):
         pixels = (images.astype("float32") - mean) / std
         return [pixels.transpose([0, 3, 1, 2])]
 
-    def input_spec(self, batch: int | None = None) -> paddle.static.InputSpec:
-        return self.input_specs(batch)[0]
-
     def smaller_sizes(self, shares: Iterable[float]) -> list[int]:
         size = self.info.preprocessing.nominal_size
         step = 16 if size >= 96 else 4
@@ -74,3 +70,29 @@ class ImageModel(Model):
         order = list(heights)  # in which they finished
         ends = [place for place, name in enumerate(order, 1) if heights[name] >= least]
         return set(order[: max(ends, default=0)])
+
+
+def takes_size(model: Model, size: int) -> bool:
+    """With the weights that it has."""
+    other = model.with_weights({}, preprocessing=model.info.preprocessing.at_size(size))
+    return other.layout == model.layout and not size_obstacle(other)
+
+
+def size_obstacle(model: Model) -> str | None:
+    def require_room(pool: nn.Layer, inputs: tuple[paddle.Tensor]) -> None:
+        # Paddle would pool past the edge without a word, and other runtimes would not.
+        room = min(inputs[0].shape[-2:]) + 2 * np.max(pool.padding) + pool.ceil_mode
+        if room < np.max(pool.ksize):
+            raise ValueError("a pooling window is larger than its input")
+
+    pools = (x for x in model.sublayers() if isinstance(x, nn.MaxPool2D | nn.AvgPool2D))
+    numeric = (pool for pool in pools if not isinstance(pool.padding, str))
+    hooks = [pool.register_forward_pre_hook(require_room) for pool in numeric]
+    try:
+        model.probe()
+    except (ValueError, RuntimeError, OSError) as error:  # what Paddle's shape checks raise
+        return str(error).splitlines()[0]
+    finally:
+        for hook in hooks:
+            hook.remove()
+    return None

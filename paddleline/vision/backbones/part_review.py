@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from paddleline.classes.model.disputes import LEAST_SAMPLES, Claim, doubted
+from paddleline.classifiers.model.disputes import LEAST_SAMPLES, Claim, doubted
 from paddleline.console import progress
 from paddleline.data.tensors import Floats
 from paddleline.labels.doubts import Doubt

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from safetensors import SafetensorError
@@ -20,11 +20,14 @@ from paddleline.models import torch_files
 from paddleline.models.hub import LOCK_FILE, HubRepository, pin
 from paddleline.models.info import INFO_FILE, PADDLE_FILES, WEIGHTS_FILE, described_in
 from paddleline.vision.backbones.catalog import (
+    CATALOG,
     HUB_WEIGHTS,
     SSLD,
     TIMM_WEIGHTS,
     has_published_weights,
 )
+from paddleline.vision.backbones.translate import from_paddleclas, from_pytorch, reshaped
+from paddleline.vision.images.params import Preprocessing
 
 PADDLECLAS_URL = "https://paddle-imagenet-models-name.bj.bcebos.com/dygraph"
 _LEGENDARY = re.compile(r"ResNet\d+(_vd)?|MobileNetV[13].*|PPLCNet.*|VGG.*|InceptionV3")
@@ -35,6 +38,10 @@ _ARRAY_MAKERS = re.compile(
     r"numpy:(ndarray|dtype)|numpy\._?core\.(multiarray:_reconstruct|numeric:_frombuffer)"
     r"|_codecs:encode|collections:OrderedDict"
 )
+
+Rules = TypeVar("Rules", bound=Preprocessing)
+
+TRANSLATORS = {"paddleline": reshaped, "pytorch": from_pytorch, "paddleclas": from_paddleclas}
 
 
 @dataclass(frozen=True)
@@ -181,3 +188,26 @@ def _read_pdparams(file: Path) -> dict[str, np.ndarray]:
         return {key: value for key, value in stored.items() if isinstance(value, np.ndarray)}
     except Exception as error:  # a damaged pickle can raise nearly anything
         raise UserError(f"{file} is not a whole file of plain weights ({error}).") from None
+
+
+def implied_options(architecture: str, file: WeightFile) -> dict[str, Any]:
+    """The model_options that the weights were made with."""
+    if file.info:
+        return file.info.options
+    if architecture in CATALOG and CATALOG[architecture].options.get("depth") in (18, 34):
+        # PaddleClas's shallow ResNets have a convolution on their first shortcut; timm's do not.
+        return {"projection": any(".short." in key for key in file.tensors)}
+    return {}
+
+
+def with_normalization_of(file: WeightFile | None, rules: Rules) -> Rules:
+    """A network takes its weights' mean and std, unless the user has set others."""
+    usual = Preprocessing()
+    is_usual = (rules.mean, rules.std) == (usual.mean, usual.std)
+    return normalized_as(file, rules) if file and is_usual else rules
+
+
+def normalized_as(file: WeightFile, rules: Rules) -> Rules:
+    usual = dict(Preprocessing())
+    own = {key: file.normalization.get(key, usual[key]) for key in ("mean", "std")}
+    return type(rules)(**dict(rules) | own)

@@ -1,5 +1,7 @@
 """The forms in which a caller may give an image."""
 
+import base64
+import io
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -22,6 +24,8 @@ from paddleline.vision.images.params import Preprocessing
 from paddleline.vision.images.reduced import Reduced
 
 Picture = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
+
+SIDE = 160
 
 
 def as_list(images: Picture | Iterable[Picture]) -> list[Picture]:
@@ -75,3 +79,11 @@ def _opened(
 def _read(path: Path) -> bytes:
     with path.open("rb") as file:  # a pipe, such as /dev/stdin, has no size
         return read_image(file, path.stat().st_size) if path.is_file() else file.read()
+
+
+def thumbnail(pixels: Pixels, side: int = SIDE) -> str:
+    image = Image.fromarray(pixels)
+    image.thumbnail((side, side))
+    file = io.BytesIO()
+    image.save(file, "JPEG", quality=85)
+    return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"

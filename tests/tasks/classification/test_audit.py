@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from samples import audit, colour_dataset, encoded, picture, problems, run, write, write_images
 
-from paddleline.vision.labels import inspection
+from paddleline.image_labels import inspection
 
 COPIES = ("duplicate", "near_duplicate")
 

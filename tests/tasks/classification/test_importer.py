@@ -8,7 +8,7 @@ from samples import cached, colour_dataset, run, write
 
 from paddleline.errors import UserError
 from paddleline.models.storage import save_model
-from paddleline.tasks.classification.labels.part import PART as LABELS
+from paddleline.tasks.classification.labels import PART as LABELS
 from paddleline.tasks.classification.model.params import TeacherParams
 from paddleline.tasks.classification.model.start import starting_model, starting_teacher
 from paddleline.tasks.classification.paddleclas.importer import import_settings

@@ -5,13 +5,13 @@ from layouts import folders, shapes, tables  # noqa: F401 (they fill CASES)
 from layouts.parts import CASES
 
 from paddleline.errors import LineError
+from paddleline.image_labels.params import ClassParams
 from paddleline.labels.listing import Unclear
-from paddleline.tasks.classification.labels.params import PrepareParams
-from paddleline.tasks.classification.labels.part import PART as LABELS
+from paddleline.tasks.classification.labels import PART as LABELS
 
 
 def read(path, **settings):
-    return LABELS.listed(PrepareParams(source=path, **settings))
+    return LABELS.listed(ClassParams(source=path, **settings))
 
 
 def labelled(listing, wrapper=""):

@@ -7,13 +7,12 @@ from networks import fresh_model, photos_for, random_model
 from paddle import nn
 from samples import relative_error
 
-from paddleline.classes.model import losses
+from paddleline.classifiers.model import losses
 from paddleline.errors import UserError
 from paddleline.tasks.classification.model.objective import Objective
 from paddleline.tasks.classification.model.params import FitParams
-from paddleline.training.optimizers import make_optimizer, without_decay
-from paddleline.training.precision import FIRST_SCALE, STEPS_BEFORE_GROWTH, LossScaler
-from paddleline.training.schedules import rate_share
+from paddleline.training.optimizers import make_optimizer, rate_share, without_decay
+from paddleline.training.step import FIRST_SCALE, STEPS_BEFORE_GROWTH, LossScaler
 
 pytestmark = pytest.mark.xdist_group("reference")  # which is slow to start
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from sklearn import metrics, neighbors
 
-from paddleline.classes.data.scores import sigmoid
+from paddleline.classifiers.data import sigmoid
 from paddleline.deploy.part import inference_part
 from paddleline.models.metric import metric_of
-from paddleline.tasks.classification.data.info import ModelInfo
-from paddleline.tasks.classification.metric import retrieval
+from paddleline.tasks.classification import metric as retrieval
+from paddleline.tasks.classification.data.part import ImageClassifierInfo
 from paddleline.vision.images.params import Preprocessing
 
 RANDOM = np.random.default_rng(0)
@@ -19,7 +19,9 @@ LOGITS = RANDOM.standard_normal((60, 8), np.float32) + 2 * np.eye(8, dtype=np.fl
 OCCURS = np.arange(8) < 7
 FLAGS = (LOGITS + RANDOM.standard_normal((60, 8)) > 1) & OCCURS
 SETS = np.where(FLAGS, np.arange(8), -1).astype(np.int32)
-INFO = ModelInfo(architecture="", task="", classes=list("abcdefgh"), preprocessing=Preprocessing())
+INFO = ImageClassifierInfo(
+    architecture="", task="", classes=list("abcdefgh"), preprocessing=Preprocessing()
+)
 
 
 def figures(kind, logits, labels, info=INFO):

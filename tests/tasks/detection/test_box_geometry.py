@@ -9,9 +9,9 @@ from scipy import ndimage
 
 from paddleline.data.tensors import stack
 from paddleline.tasks.detection.data.augment import Scene, training_view
-from paddleline.tasks.detection.data.info import ModelInfo
 from paddleline.tasks.detection.data.objects import Objects
 from paddleline.tasks.detection.data.params import AugmentParams, Preprocessing, SamplingParams
+from paddleline.tasks.detection.data.part import DetectorInfo
 from paddleline.tasks.detection.inference.part import PART as INFERENCE
 from paddleline.vision.images.augment_params import JitterParams
 from paddleline.vision.images.boxes import Kind
@@ -74,7 +74,7 @@ def seeing(samples):
 
 
 def described(rules):
-    return ModelInfo(architecture="light", task="detection", classes=["a"], preprocessing=rules)
+    return DetectorInfo(architecture="light", task="detection", classes=["a"], preprocessing=rules)
 
 
 @settings(max_examples=60)

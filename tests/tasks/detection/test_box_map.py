@@ -13,9 +13,9 @@ from samples import run, write
 
 import paddleline
 from paddleline.data.tensors import take
-from paddleline.tasks.detection.data.info import ModelInfo
 from paddleline.tasks.detection.data.objects import Detections, Objects, padded
 from paddleline.tasks.detection.data.params import Preprocessing
+from paddleline.tasks.detection.data.part import DetectorInfo
 from paddleline.tasks.detection.inference.part import PART as INFERENCE
 from paddleline.tasks.detection.metric.matching import Comparison
 from paddleline.tasks.detection.metric.part import PART as METRIC
@@ -24,7 +24,7 @@ from paddleline.vision.images.boxes import Kind, around
 
 SIDE = 320
 CLASSES = ["a", "b", "c", "never labelled"]
-INFO = ModelInfo(
+INFO = DetectorInfo(
     architecture="light", task="detection", classes=CLASSES, preprocessing=Preprocessing(size=SIDE)
 )
 

@@ -6,16 +6,20 @@ import pytest
 from samples import relative_error
 
 from paddleline.models.runtime import Runtime
-from paddleline.tasks.detection.data.info import ModelInfo
 from paddleline.tasks.detection.data.objects import Objects
 from paddleline.tasks.detection.data.params import Preprocessing
-from paddleline.tasks.detection.model import assigners, coding, losses
-from paddleline.tasks.detection.model.anchors import cell_centres, on_grids, shaped
+from paddleline.tasks.detection.data.part import DetectorInfo
+from paddleline.tasks.detection.model import assigners, losses
+from paddleline.tasks.detection.model.anchors import (
+    cell_centres,
+    on_grids,
+    shaped,
+)
 from paddleline.tasks.detection.model.decoder import decoder
 from paddleline.tasks.detection.model.families.base import floats
 from paddleline.tasks.detection.model.regions import RegionPooling, best_places
 from paddleline.vision.backbones.families.blocks import conv
-from paddleline.vision.backbones.families.deformable import DeformableConv
+from paddleline.vision.backbones.families.resnet import DeformableConv
 from paddleline.vision.images.boxes import around, centres, contain, sides
 
 SHAPE = (256, 384)
@@ -70,8 +74,8 @@ def test_box_coding_equals_torchvisions(reference, random, weights):
     boxes, anchors = some_boxes(random, 40), some_boxes(random, 40)
     offsets = random.normal(0, 1, (40, 4)).astype(np.float32)
     encoded, decoded = reference("box_coding", boxes, anchors, offsets, weights)
-    assert relative_error(coding.encoded(boxes, anchors, weights), encoded) < 1e-5
-    assert relative_error(coding.decoded(floats(offsets), floats(anchors), weights), decoded) < 1e-5
+    assert relative_error(encoded(boxes, anchors, weights), encoded) < 1e-5
+    assert relative_error(decoded(floats(offsets), floats(anchors), weights), decoded) < 1e-5
 
 
 @pytest.mark.parametrize(
@@ -128,7 +132,7 @@ def test_anchors_in_a_crowd_are_not_taught_to_be_background():
 
 def test_the_bundles_nms_equals_torchvisions(reference, random):
     rules = Preprocessing(size=SHAPE)
-    info = ModelInfo(
+    info = DetectorInfo(
         architecture="light", task="detection", classes=list("abc"), preprocessing=rules
     )
     boxes = some_boxes(random, 2, 300, extents=(60, 90))

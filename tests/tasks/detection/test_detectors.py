@@ -24,7 +24,7 @@ from paddleline.models.storage import save_model
 from paddleline.tasks.detection.data.objects import detections
 from paddleline.tasks.detection.model.params import FAMILIES
 from paddleline.tasks.detection.model.start import starting_model
-from paddleline.tasks.detection.search.graphs import at_shape
+from paddleline.tasks.detection.search.probe import at_shape
 from paddleline.training.fit import fit
 from paddleline.training.params import fit_params_of
 from paddleline.vision.images.boxes import iou

@@ -18,8 +18,8 @@ import pytest
 from paddleline.errors import UserError
 from paddleline.search.choice import Candidate, choose
 from paddleline.search.goal import ReportParams
-from paddleline.tasks.detection.data.info import CacheInfo
 from paddleline.tasks.detection.data.params import Preprocessing
+from paddleline.tasks.detection.data.part import CacheInfo
 from paddleline.tasks.detection.model.params import TrainParams
 from paddleline.tasks.detection.model.published import COCO_CLASSES, PUBLISHED, USUAL
 from paddleline.tasks.detection.model.start import starting_model

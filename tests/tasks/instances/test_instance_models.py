@@ -17,7 +17,7 @@ import paddleline
 from paddleline.models.export import export_model
 from paddleline.models.runtime import Runtime
 from paddleline.tasks.instances.model.params import FAMILIES
-from paddleline.tasks.instances.search.part import PART as SEARCH
+from paddleline.tasks.instances.search import PART as SEARCH
 from paddleline.vision.images.boxes import iou
 
 pytestmark = pytest.mark.xdist_group("instances")

@@ -16,16 +16,16 @@ from scenes import COLOURS, NAMES, save_images
 
 from paddleline.data.loader import Loader
 from paddleline.data.pack import PackWriter
+from paddleline.image_labels.objects.outlines import Polygons
 from paddleline.labels.part import recognised_task
 from paddleline.tasks.detection.data.params import AugmentParams, Preprocessing, SamplingParams
-from paddleline.tasks.instances.data.info import ModelInfo
 from paddleline.tasks.instances.data.part import PART as DATA
+from paddleline.tasks.instances.data.part import InstancesInfo
 from paddleline.tasks.instances.data.stencils import TARGET_SIDE
-from paddleline.tasks.instances.inference.part import PART as INFERENCE
-from paddleline.tasks.instances.metric.part import PART as METRIC
+from paddleline.tasks.instances.inference import PART as INFERENCE
+from paddleline.tasks.instances.metric import PART as METRIC
 from paddleline.vision.images.augment_params import JitterParams
 from paddleline.vision.images.patches import Patch, from_rle, to_rle
-from paddleline.vision.labels.objects.outlines import Polygons
 
 MADE = outlined.made()
 
@@ -140,7 +140,7 @@ def test_mask_map_is_pycocotools_with_crowds_and_empty_images(tmp_path):
     random = np.random.default_rng(0)
     made = outlined.made(40, sizes=((320, 256), (256, 320)), sides=(12, 120))
     rules = Preprocessing(size=320)
-    info = ModelInfo(
+    info = InstancesInfo(
         architecture="light",
         task="instances",
         classes=NAMES,

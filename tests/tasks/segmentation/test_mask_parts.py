@@ -12,13 +12,13 @@ from sklearn.metrics import jaccard_score
 
 from paddleline.data.pack import PackWriter, Record
 from paddleline.tasks.segmentation.data.augment import training_crop
-from paddleline.tasks.segmentation.data.info import ModelInfo
 from paddleline.tasks.segmentation.data.params import AugmentParams, Preprocessing, SamplingParams
+from paddleline.tasks.segmentation.data.part import SegmenterInfo
 from paddleline.tasks.segmentation.data.split import MaskSplit, write_targets
 from paddleline.tasks.segmentation.data.tiles import painted, tiles
 from paddleline.tasks.segmentation.inference.part import PART as INFERENCE
-from paddleline.tasks.segmentation.metric.part import PART as METRIC
-from paddleline.tasks.segmentation.model import losses
+from paddleline.tasks.segmentation.metric import PART as METRIC
+from paddleline.tasks.segmentation.model import objective
 from paddleline.vision.images.augment_params import JitterParams
 from paddleline.vision.images.blocks import Blocks, in_blocks
 from paddleline.vision.images.masks import IGNORE, from_text, resized, to_png, to_text
@@ -45,7 +45,7 @@ def photo_of(ids):
 
 
 def described(rules, classes="abc"):
-    return ModelInfo(
+    return SegmenterInfo(
         architecture="light", task="segmentation", classes=list(classes), preprocessing=rules
     )
 
@@ -155,9 +155,9 @@ def test_a_loss_and_its_gradient_are_pytorchs(reference, name):
     logits = paddle.to_tensor(values, stop_gradient=False)
     logs = paddle.nn.functional.log_softmax(logits)
     if name in ("dice", "lovasz"):
-        loss = getattr(losses, name)(logs.exp(), classes)
+        loss = getattr(objective, name)(logs.exp(), classes)
     else:
-        loss = losses.cross_entropy(logs, classes, weights, 0.25 if name == "hardest" else 1)
+        loss = objective.cross_entropy(logs, classes, weights, 0.25 if name == "hardest" else 1)
     loss.backward()
     expected, gradient = reference("pixel_loss", name, values, classes, weights)
     assert float(loss) == pytest.approx(expected, rel=1e-5)
@@ -166,5 +166,5 @@ def test_a_loss_and_its_gradient_are_pytorchs(reference, name):
 
 def test_lovasz_of_sure_answers_is_one_less_their_miou():
     classes, answers = np.random.default_rng(0).integers(3, size=(2, 200))
-    loss = losses.lovasz(paddle.to_tensor(np.eye(3, dtype=np.float32)[answers]), classes)
+    loss = objective.lovasz(paddle.to_tensor(np.eye(3, dtype=np.float32)[answers]), classes)
     assert float(loss) == pytest.approx(1 - jaccard_score(classes, answers, average="macro"))

@@ -20,7 +20,7 @@ from paddleline.labels.part import recognised_task
 from paddleline.tasks.tagging.data.spans import spans_of
 from paddleline.tasks.tagging.data.words import words_of
 from paddleline.tasks.tagging.labels.tags import joined
-from paddleline.tasks.tagging.metric.part import PART as METRIC
+from paddleline.tasks.tagging.metric import PART as METRIC
 from paddleline.tasks.tagging.model.part import PART as MODELS
 from paddleline.tasks.text.data.params import Preprocessing
 from paddleline.tasks.text.model.checkpoints import downloaded, read_checkpoint

@@ -15,13 +15,13 @@ import paddleline
 from paddleline.compress.prune.params import PruneParams
 from paddleline.compress.prune.pruning import prune
 from paddleline.errors import UserError
+from paddleline.image_labels.params import ClassParams
 from paddleline.models.cost import macs_by_weight
 from paddleline.models.metric import score_split
 from paddleline.models.storage import save_model
-from paddleline.tasks.classification.labels.params import PrepareParams
 from paddleline.tasks.video.model.part import PART, starting_model
 from paddleline.tasks.video.recipes import PART as RECIPES
-from paddleline.tasks.video.search.part import with_differences
+from paddleline.tasks.video.search import with_differences
 from paddleline.training.fit import fit
 from paddleline.training.params import fit_params_of
 from paddleline.workspace.params import parse_params
@@ -65,7 +65,7 @@ def tints(tmp_path_factory):
 
 
 def with_the_defaults(family, source, data, **options):
-    settings = RECIPES.fitted_to(PrepareParams(source=source), {}) | {
+    settings = RECIPES.fitted_to(ClassParams(source=source), {}) | {
         "prepare.task": "video",
         "train.model": f"{family}-mobilenetv3_small_100",
         "train.model_options": options,

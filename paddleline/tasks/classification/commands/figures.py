@@ -21,13 +21,15 @@ def stored_figures() -> dict[str, dict[str, int]]:
 def count_figures(name: str) -> dict[str, int]:
     """For 1,000 classes, at the size that the model is published at."""
     from paddleline.models.cost import count_params, macs_by_weight
-    from paddleline.tasks.classification.data.info import ModelInfo
+    from paddleline.tasks.classification.data.part import ImageClassifierInfo
     from paddleline.tasks.classification.model.classifier import Classifier
     from paddleline.vision.images.params import Preprocessing
 
     rules = Preprocessing(size=CATALOG[name].size)
     classes = list(map(str, range(1000)))
-    info = ModelInfo(architecture=name, task="classification", classes=classes, preprocessing=rules)
+    info = ImageClassifierInfo(
+        architecture=name, task="classification", classes=classes, preprocessing=rules
+    )
     model = Classifier(info)
     return {
         "size": CATALOG[name].size,

@@ -6,16 +6,16 @@ from PIL import Image
 
 from paddleline.data.cache import open_cache
 from paddleline.data.pack import digest_of
+from paddleline.image_labels.images import open_source
 from paddleline.sources.filenames import Split
 from paddleline.sources.manifest import Manifest, Sample
 from paddleline.sources.packing import pack_cache
 from paddleline.tasks.classification import SINGLE_LABEL
-from paddleline.tasks.classification.data.info import ModelInfo
+from paddleline.tasks.classification.data.part import ImageClassifierInfo
 from paddleline.tasks.classification.model.classifier import Classifier
 from paddleline.tasks.classification.model.params import FitParams
 from paddleline.training.trial_run import Trial
 from paddleline.vision.images.params import PreprocessParams
-from paddleline.vision.labels.source import open_source
 
 IMAGES = 64
 NETWORK = {"width": 16, "depths": (1, 1, 1, 1)}
@@ -32,7 +32,7 @@ def tiny_trial(folder: Path) -> Trial:
     manifest = Manifest(SINGLE_LABEL, ["a", "b", "c"], samples)
     pack_cache(manifest, open_source(folder), rules, folder / "cache", folder / "memo")
     data = open_cache(folder / "cache")
-    info = ModelInfo(architecture="convnext_atto", options=NETWORK, **dict(data.info))
+    info = ImageClassifierInfo(architecture="convnext_atto", options=NETWORK, **dict(data.info))
     params = FitParams(
         epochs=1, batch_size=16, optimizer="momentum", lr=1e-3, kernels="fp32", processes=1
     )

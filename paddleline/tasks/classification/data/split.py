@@ -10,8 +10,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from paddleline.classes.data.part import LabelledSplit
-from paddleline.classes.data.targets import (
+from paddleline.classifiers.data import (
+    LabelledSplit,
     Labels,
     multi_hot,
 )
@@ -22,9 +22,9 @@ from paddleline.data.tensors import Floats, Tensors, first_of
 from paddleline.tasks.classification.data.params import SamplingParams
 from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.mixing import mix_batch
+from paddleline.vision.images.packing import cached_pixels
 from paddleline.vision.images.params import Preprocessing
 from paddleline.vision.images.resize import evaluation_view
-from paddleline.vision.images.stored_form import cached_pixels
 from paddleline.vision.images.transforms import Window, view_and_window
 
 # In a teacher's folder.

@@ -5,18 +5,18 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from paddleline.classes.data.scores import (
+from paddleline.classifiers.data import (
     unit_length,
 )
-from paddleline.classes.inference.part import Answer, LabelInference, MultiLabel, SingleLabel
+from paddleline.classifiers.inference import Answer, LabelInference, MultiLabel, SingleLabel
 from paddleline.data.cache import BaseSplit
 from paddleline.data.tensors import Floats
-from paddleline.deploy.agreement import require_agreement
 from paddleline.deploy.part import Encoded
+from paddleline.deploy.runtimes import require_agreement
 from paddleline.models.info import ONNX_FILE
 from paddleline.models.runtime import Runtime
 from paddleline.tasks.classification import MULTI_LABEL, RETRIEVAL, SINGLE_LABEL
-from paddleline.tasks.classification.data.info import ModelInfo
+from paddleline.tasks.classification.data.part import ImageClassifierInfo
 from paddleline.vision.images.pictures import Picture, reduced
 from paddleline.vision.images.resize import evaluation_view
 from paddleline.vision.inference import ImageInference
@@ -27,15 +27,17 @@ CHECKED_IMAGES = 8
 
 
 class _ImageInference(ImageInference, LabelInference):
-    def encode(self, sample: Picture, info: ModelInfo, limit: int | None = None) -> Encoded:
+    def encode(
+        self, sample: Picture, info: ImageClassifierInfo, limit: int | None = None
+    ) -> Encoded:
         image = reduced(sample, info.preprocessing, limit)
         return Encoded({"images": evaluation_view(image, info.preprocessing)})
 
-    def card(self, info: ModelInfo) -> str:
+    def card(self, info: ImageClassifierInfo) -> str:
         return self.card_from(Path(__file__).with_name("card.md"), info, meaning=self.meaning(info))
 
     def add_files(
-        self, bundle: Path, info: ModelInfo, formats: Collection[str], val: BaseSplit
+        self, bundle: Path, info: ImageClassifierInfo, formats: Collection[str], val: BaseSplit
     ) -> None:
         import onnx  # which a deployment lacks
 

@@ -6,10 +6,10 @@ from typing import Any, Self
 
 from paddle import Tensor, nn
 
-from paddleline.classes.model import losses
+from paddleline.classifiers.model import losses
 from paddleline.models.own_code import OwnCode
 from paddleline.tasks.classification import MULTI_LABEL, RETRIEVAL, SINGLE_LABEL
-from paddleline.tasks.classification.data.info import ModelInfo
+from paddleline.tasks.classification.data.part import ImageClassifierInfo
 from paddleline.vision.backbones.image_model import ImageModel
 
 DIVERGENCE_TEMPERATURE = 2
@@ -21,10 +21,12 @@ DISTILLATION = {
 
 
 class Classifier(ImageModel):
-    info: ModelInfo
+    info: ImageClassifierInfo
     has_new_classes = False  # whose rows the head that it inherits lacked
 
-    def __init__(self, info: ModelInfo, seed: int = 0, code: OwnCode | None = None) -> None:
+    def __init__(
+        self, info: ImageClassifierInfo, seed: int = 0, code: OwnCode | None = None
+    ) -> None:
         super().__init__(info, seed, code)
         if info.embedding == 0 and self.heads:
             self.remove_layer(self.heads[0])

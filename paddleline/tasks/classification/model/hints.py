@@ -13,10 +13,9 @@ import numpy as np
 from paddle import Tensor, nn
 from paddle.nn import functional
 
-from paddleline.classes.data.scores import unit_length
-from paddleline.classes.model.linear_head import linear_head
-from paddleline.classes.model.ridge import Ridge
-from paddleline.classes.model.teaching import HEAD_SAMPLES
+from paddleline.classifiers.data import unit_length
+from paddleline.classifiers.model.linear_probe import Ridge, linear_head
+from paddleline.classifiers.model.teaching import HEAD_SAMPLES
 from paddleline.data.tensors import Floats, Tensors
 from paddleline.kernels.params import Kernels
 from paddleline.tasks.classification import SINGLE_LABEL

@@ -8,7 +8,7 @@ from onnx import compose, helper
 from paddleline.errors import UserError
 from paddleline.models.imported import ImportedModel, checked, in_our_form, read_onnx
 from paddleline.models.runtime import Runtime
-from paddleline.tasks.classification.data.info import CacheInfo, ModelInfo
+from paddleline.tasks.classification.data.part import CacheInfo, ImageClassifierInfo
 from paddleline.vision.backbones.onnx_input import take_pixels
 
 _SCORING = ("Softmax", "LogSoftmax", "Sigmoid")
@@ -18,7 +18,7 @@ def imported_classifier(file: Path, data: CacheInfo) -> ImportedModel:
     model = in_our_form(compose.add_prefix(read_onnx(file), "own."), file)
     take_pixels(model, data.preprocessing, file)
     _end_in_logits(model.graph)
-    result = checked(ModelInfo(architecture=file.name, **dict(data)), model, file)
+    result = checked(ImageClassifierInfo(architecture=file.name, **dict(data)), model, file)
     (width,) = Runtime(model.SerializeToString(), 1)(data.preprocessing.example_inputs(1)).shape[1:]
     if width != len(data.classes):
         raise UserError(

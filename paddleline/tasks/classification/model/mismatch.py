@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.stats import binom
 
-from paddleline.classes.data.targets import NO_LABEL
+from paddleline.classifiers.data import NO_LABEL
 from paddleline.data.cache import Cache
 from paddleline.data.names import some
 from paddleline.errors import UserError

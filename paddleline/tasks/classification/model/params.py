@@ -8,8 +8,14 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, model_validator
 from paddleline.config.section import given
 from paddleline.tasks.classification import RETRIEVAL
 from paddleline.tasks.classification.data.params import SamplingParams
-from paddleline.tasks.classification.model.loss_params import Distillation, LossParams, Term
-from paddleline.tasks.classification.model.loss_terms import FROM_TEACHER, ON_LOGITS, loss_terms
+from paddleline.tasks.classification.model.loss_params import (
+    FROM_TEACHER,
+    ON_LOGITS,
+    Distillation,
+    LossParams,
+    Term,
+    loss_terms,
+)
 from paddleline.training.params import BaseFitParams, BaseTeacherParams, BaseTrainParams, Decay
 from paddleline.vision.backbones.catalog import HUB_WEIGHTS, canonical_name, has_published_weights
 from paddleline.vision.backbones.params import PretrainedParams

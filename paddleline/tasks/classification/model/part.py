@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from paddleline.classes.data.targets import NO_LABEL
-from paddleline.classes.model.part import ClassModelPart, has_linear_head
+from paddleline.classifiers.data import NO_LABEL
+from paddleline.classifiers.model.part import ClassModelPart, has_linear_head
 from paddleline.config.section import given
 from paddleline.console import console, headline
 from paddleline.data.cache import Cache

@@ -11,9 +11,8 @@ from paddleline.models.exported_weights import restore
 from paddleline.models.model import Weights, layer_of
 from paddleline.tasks.classification.model.classifier import Classifier
 from paddleline.vision.backbones.catalog import TRIMMED
-from paddleline.vision.backbones.starting import TRANSLATORS
 from paddleline.vision.backbones.translate import reshaped
-from paddleline.vision.backbones.weight_files import WeightFile
+from paddleline.vision.backbones.weight_files import TRANSLATORS, WeightFile
 
 _VIEW_KEYS = ("size", "resize", "fit", "backend", "interpolation")
 

@@ -5,7 +5,7 @@ from paddleline.console import warn
 from paddleline.errors import UserError
 from paddleline.models.own_code import OwnCode
 from paddleline.tasks.classification import MULTI_LABEL, RETRIEVAL
-from paddleline.tasks.classification.data.info import CacheInfo, ModelInfo
+from paddleline.tasks.classification.data.part import CacheInfo, ImageClassifierInfo
 from paddleline.tasks.classification.model.classifier import Classifier
 from paddleline.tasks.classification.model.params import (
     TeacherParams,
@@ -20,17 +20,19 @@ from paddleline.vision.backbones.catalog import (
     TIMM_WEIGHTS,
     has_published_weights,
 )
-from paddleline.vision.backbones.sizing import size_obstacle, takes_size
-from paddleline.vision.backbones.starting import (
+from paddleline.vision.backbones.image_model import size_obstacle, takes_size
+from paddleline.vision.backbones.weight_files import (
+    WeightFile,
+    download_weights,
     implied_options,
     normalized_as,
+    read_weights,
     with_normalization_of,
 )
-from paddleline.vision.backbones.weight_files import WeightFile, download_weights, read_weights
 
 
 def starting_model(params: TrainParams, data: CacheInfo) -> Classifier:
-    info = ModelInfo(architecture=params.model, **dict(data))
+    info = ImageClassifierInfo(architecture=params.model, **dict(data))
     if params.task == RETRIEVAL:
         if data.task == MULTI_LABEL:
             raise UserError("train.task is retrieval, which needs one label per image.")
@@ -94,7 +96,7 @@ def _weights(params: WeightParams, architecture: str) -> WeightFile | None:
 
 
 def _build(
-    info: ModelInfo,
+    info: ImageClassifierInfo,
     params: WeightParams,
     file: WeightFile | None,
     code: OwnCode | None,

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from paddleline.classes.data.targets import multi_hot
+from paddleline.classifiers.data import multi_hot
 from paddleline.tasks.classification import SINGLE_LABEL
-from paddleline.tasks.classification.data.info import ModelInfo
+from paddleline.tasks.classification.data.part import ImageClassifierInfo
 from paddleline.tasks.classification.model.classifier import Classifier
 from paddleline.tasks.classification.model.objective import Objective
 from paddleline.tasks.classification.model.params import TrainParams
@@ -17,7 +17,7 @@ CLASSES = 10
 def training_speed(params: TrainParams, rules: Preprocessing, seconds: float) -> float:
     """The rate of the median step, on random images."""
     classes = [str(i) for i in range(CLASSES)]
-    info = ModelInfo(
+    info = ImageClassifierInfo(
         architecture=params.model, task=SINGLE_LABEL, classes=classes, preprocessing=rules
     )
     model = Classifier(info)

@@ -6,23 +6,42 @@ from typing import Any
 
 import numpy as np
 
-from paddleline.classes.report.galleries import CARDS, BaseGalleries, Card
-from paddleline.classes.report.outcomes import Outcomes
+from paddleline.classifiers.data import Labels
+from paddleline.classifiers.report import outcomes
+from paddleline.classifiers.report.galleries import CARDS, BaseGalleries, Card
+from paddleline.classifiers.report.outcomes import Outcomes
 from paddleline.config.branches import BASE
 from paddleline.data.cache import open_cache
 from paddleline.data.loader import Loader
+from paddleline.data.tensors import Floats
 from paddleline.deploy.bundle import open_bundle
 from paddleline.models.info import ONNX_FILE
 from paddleline.report.results import Results
+from paddleline.tasks.classification import RETRIEVAL
+from paddleline.tasks.classification.data.part import ImageClassifierInfo
+from paddleline.tasks.classification.metric import searches
 from paddleline.tasks.classification.report.activation_maps import class_maps, overlaid
-from paddleline.tasks.classification.report.outcomes import outcomes_of
 from paddleline.training.recipe import read_recipe
 from paddleline.vision.images.decode import Pixels
-from paddleline.vision.images.pictures import reduced
+from paddleline.vision.images.pictures import reduced, thumbnail
 from paddleline.vision.images.resize import evaluation_view
-from paddleline.vision.images.thumbnails import thumbnail
+
+NEIGHBOURS = 3
 
 SAMPLES = 24
+
+
+def outcomes_of(outputs: Floats, labels: Labels, info: ImageClassifierInfo) -> outcomes.Outcomes:
+    """In retrieval, an image's answer is the class of its nearest."""
+    if info.task != RETRIEVAL:
+        return outcomes.outcomes_of(outputs, labels, info)
+    parts = []
+    for rows, near, _ in searches(outputs, labels):
+        nearest = np.argsort(-near, axis=1, kind="stable")[:, : min(NEIGHBOURS, len(labels) - 1)]
+        parts.append((rows, nearest.copy(), near.max(1)))
+    rows, nearest, cosines = map(np.concatenate, zip(*parts, strict=True))
+    truth, found = labels[rows, 0], labels[nearest[:, 0], 0]
+    return outcomes.with_one_answer(rows, truth, found, cosines, len(info.classes), nearest)
 
 
 class Galleries(BaseGalleries):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from paddleline.classes.report.part import ClassReport
+from paddleline.classifiers.report.part import ClassReport
 from paddleline.report.part import Subject
 from paddleline.report.results import Results
 from paddleline.tasks.classification.report.galleries import (

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from paddleline.classes.model.objective import solved_head
+from paddleline.classifiers.data import Labels
+from paddleline.classifiers.model.linear_probe import solved_head
 from paddleline.compress.quantize.onnx_rewrites import activations
 from paddleline.data.cache import Cache
 from paddleline.models.cost import macs_by_weight
@@ -16,13 +17,14 @@ from paddleline.models.features import head_input
 from paddleline.models.metric import metric_of
 from paddleline.search.candidates.graphs import graph_file, write_graphs
 from paddleline.tasks.classification.model.start import pretrained_model
-from paddleline.tasks.classification.search.sampling import sample_rows
 from paddleline.vision.backbones.any_size import at_shape
 
 BATCH_SIZE = 4  # larger ones fall out of the processor's cache
 CALIBRATION_IMAGES = 128  # fewer miss the rare large activations, and overstate the harm
 LARGE_MACS = 2e9
 IMAGES_IF_LARGE = 32  # for its INT8 form, which would otherwise take minutes to judge
+
+IMAGES_PER_CLASS = 8  # with fewer, a head learns too little to tell two networks apart
 
 
 def probe_network(
@@ -66,3 +68,15 @@ def probe_network(
             candidate = {"size": size, "precision": precision, "samples": len(rows)}
             scores.append(candidate | {"metric": value, "score": soft})
     return scores
+
+
+def sample_rows(labels: Labels, count: int) -> list[int]:
+    """The same on every call. Of very many classes it takes some, so that each has enough."""
+    random = np.random.default_rng(0)
+    classes = labels[:, 0]
+    rows = random.permutation(len(labels))
+    present = np.unique(classes)
+    if len(rows) > count and len(present) > count // IMAGES_PER_CLASS:
+        kept = random.permutation(present)[: max(2, count // IMAGES_PER_CLASS)]
+        rows = rows[np.isin(classes[rows], kept)]
+    return sorted(rows[:count].tolist())

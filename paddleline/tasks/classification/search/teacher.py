@@ -10,8 +10,8 @@ import paddle
 from numpy.lib.format import open_memmap
 from paddle import Tensor, nn
 
-from paddleline.classes.data.scores import unit_length
-from paddleline.classes.model.teaching import frozen_score, with_unlabelled, write_labels
+from paddleline.classifiers.data import unit_length
+from paddleline.classifiers.model.teaching import frozen_score, with_unlabelled, write_labels
 from paddleline.data.cache import Cache
 from paddleline.data.tensors import Floats
 from paddleline.sources.unlabelled import new_samples
@@ -25,7 +25,7 @@ from paddleline.tasks.classification.model.features import BATCH_SIZE, by_place,
 from paddleline.tasks.classification.model.start import pretrained_model
 from paddleline.vision.backbones.feature_maps import pooling_of
 from paddleline.vision.images.files import IMAGE_FILES
-from paddleline.vision.images.stored_form import cached_form
+from paddleline.vision.images.packing import cached_form
 
 MAP_CHANNELS = 256  # that are stored: 18 kB for an image of 192 px
 REDUCTION_IMAGES = 64  # on which those are chosen

@@ -8,8 +8,7 @@ from pydantic import Field
 from paddleline.config.section import Share
 from paddleline.data.params import BatchParams
 from paddleline.vision.images.augment_params import BaseAugmentParams, JitterParams, Range
-from paddleline.vision.images.cells import CellPreprocessing
-from paddleline.vision.images.params import RangeSetting
+from paddleline.vision.images.params import CellPreprocessing, RangeSetting
 
 PIXELS_AT_ONCE = 8 * 512 * 512
 

@@ -15,8 +15,8 @@ from paddleline.tasks.detection.data.augment import Scene, training_view
 from paddleline.tasks.detection.data.objects import Objects, padded
 from paddleline.tasks.detection.data.params import Preprocessing, SamplingParams
 from paddleline.vision.images.boxes import moved
+from paddleline.vision.images.packing import cached_pixels
 from paddleline.vision.images.resize import evaluation_view
-from paddleline.vision.images.stored_form import cached_pixels
 
 _IMAGE = np.dtype([("shape", "<i8", 2), ("objects", "<i8")])
 _OBJECT = np.dtype([("class", "<i8"), ("box", "<f8", 4), ("kind", "i1"), ("area", "<f8")])

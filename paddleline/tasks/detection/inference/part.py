@@ -16,14 +16,13 @@ from paddleline.deploy.part import TRUNCATED, Answer, Encoded, Run
 from paddleline.deploy.thresholds import NEVER, threshold_for
 from paddleline.errors import UserError
 from paddleline.models.metric import metric_of
-from paddleline.tasks.detection.data.info import USUAL_THRESHOLD, ModelInfo
 from paddleline.tasks.detection.data.objects import DECIMALS, LEAST_SCORE, detections
+from paddleline.tasks.detection.data.part import USUAL_THRESHOLD, DetectorInfo
 from paddleline.tasks.detection.inference import saving, slicing
 from paddleline.tasks.detection.metric.curves import Ranking, rankings
 from paddleline.tasks.detection.metric.matching import IGNORED, TRUE
 from paddleline.vision.images.boxes import Kind
-from paddleline.vision.images.cells import STRIDE
-from paddleline.vision.images.params import Shape
+from paddleline.vision.images.params import STRIDE, Shape
 from paddleline.vision.images.pictures import Picture, pixels_of, reduced
 from paddleline.vision.images.reduced import Reduced
 from paddleline.vision.images.resize import evaluation_view
@@ -42,11 +41,11 @@ class BoxInference(ImageInference):
     studio_control = "RectangleLabels"
     why_truncated = "there may be more objects than train.max_boxes. Raise it, or use --slices."
 
-    def encode(self, sample: Picture, info: ModelInfo, limit: int | None = None) -> Encoded:
+    def encode(self, sample: Picture, info: DetectorInfo, limit: int | None = None) -> Encoded:
         return _encoded(reduced(sample, info.preprocessing, limit), info)
 
     def decode(
-        self, outputs: Tensors, contexts: Sequence[Shape], info: ModelInfo, top: int
+        self, outputs: Tensors, contexts: Sequence[Shape], info: DetectorInfo, top: int
     ) -> list[Answer]:
         """Every box that reaches its threshold, however many that is."""
         return [
@@ -55,7 +54,12 @@ class BoxInference(ImageInference):
         ]
 
     def objects(
-        self, outputs: Tensors, shape: Shape, corner: Sequence[int], whole: Shape, info: ModelInfo
+        self,
+        outputs: Tensors,
+        shape: Shape,
+        corner: Sequence[int],
+        whole: Shape,
+        info: DetectorInfo,
     ) -> list[Answer]:
         """Of a part with this `shape`, at the x and y of `corner` in an image of shape `whole`."""
         found = detections(outputs, shape, info.preprocessing, info.min_scores())
@@ -63,7 +67,7 @@ class BoxInference(ImageInference):
         rows = zip(boxes, found.classes.tolist(), found.scores.tolist(), strict=True)
         return [{"name": info.classes[id_], "score": score, "box": box} for box, id_, score in rows]
 
-    def sliced(self, sample: Picture, info: ModelInfo, side: int, run: Run) -> Answer:
+    def sliced(self, sample: Picture, info: DetectorInfo, side: int, run: Run) -> Answer:
         if side < STRIDE:
             raise UserError(f"A slice must be at least {STRIDE} pixels wide, not {side}.")
         pixels = pixels_of(sample, info.preprocessing)
@@ -81,8 +85,8 @@ class BoxInference(ImageInference):
         return _answer(slicing.merged(parts, windows), any(are_full[1:] or are_full))
 
     def calibrate(
-        self, info: ModelInfo, outputs: Tensors, targets: Tensors, precision: float | None
-    ) -> ModelInfo:
+        self, info: DetectorInfo, outputs: Tensors, targets: Tensors, precision: float | None
+    ) -> DetectorInfo:
         records = metric_of(info.task).records(outputs, targets, info)
         ranked = list(rankings(records, scored_only=False))
         scores, outcomes, objects = zip(*ranked, strict=True)
@@ -97,22 +101,22 @@ class BoxInference(ImageInference):
             warn(f"No threshold reaches export.precision for {some(silent)}, so none is reported.")
         return info.model_copy(update={"thresholds": thresholds})
 
-    def with_min_score(self, info: ModelInfo, min_score: float) -> ModelInfo:
+    def with_min_score(self, info: DetectorInfo, min_score: float) -> DetectorInfo:
         return info.model_copy(update={"thresholds": [min_score] * len(info.classes)})
 
     def saving(
-        self, folder: Path, files: list[Path], info: ModelInfo
+        self, folder: Path, files: list[Path], info: DetectorInfo
     ) -> AbstractContextManager[Callable[[Answer], None]]:
         return saving.saving(folder, files, info, self.writer_class)
 
-    def doubt(self, outputs: Tensors, answer: Answer, info: ModelInfo) -> float:
+    def doubt(self, outputs: Tensors, answer: Answer, info: DetectorInfo) -> float:
         """Of the few boxes whose scores are nearest to a half."""
         return float(np.sort(1 - np.abs(2 * outputs["scores"][0] - 1))[-DOUBTED_BOXES:].mean())
 
     def classes_in(self, answer: Answer) -> list[str]:
         return [own["name"] for own in answer["boxes"]]
 
-    def pseudo_label(self, outputs: Tensors, context: Shape, info: ModelInfo) -> dict[str, Any]:
+    def pseudo_label(self, outputs: Tensors, context: Shape, info: DetectorInfo) -> dict[str, Any]:
         """A box that is nearly sure enough is a difficult object, which the loss ignores."""
         thresholds = dict(zip(info.classes, info.min_scores(), strict=True))
         lower = info.model_copy(update={"thresholds": (IGNORED_FROM * info.min_scores()).tolist()})
@@ -126,7 +130,7 @@ class BoxInference(ImageInference):
     def target_of(self, objects: list[Any], found: list[Answer], shape: Shape) -> dict[str, Any]:
         return {"shape": shape, "objects": objects}
 
-    def studio_results(self, sample: Picture, answer: Answer, info: ModelInfo) -> list[Answer]:
+    def studio_results(self, sample: Picture, answer: Answer, info: DetectorInfo) -> list[Answer]:
         height, width = self.encode(sample, info).context
         size = {"original_width": width, "original_height": height}
         kind = str(self.studio_control).lower()
@@ -141,7 +145,7 @@ class BoxInference(ImageInference):
         x0, y0, x1, y1 = (100 * np.divide(found["box"], np.tile(sides, 2))).tolist()
         return {"x": x0, "y": y0, "width": x1 - x0, "height": y1 - y0, "rotation": 0}
 
-    def card(self, info: ModelInfo) -> str:
+    def card(self, info: DetectorInfo) -> str:
         from paddleline.deploy.card import render_markdown  # a deployment has no Jinja
 
         names = [json.dumps(name, ensure_ascii=False) for name in info.classes]
@@ -152,7 +156,7 @@ class BoxInference(ImageInference):
         counts = Counter(box["name"] for box in answer["boxes"])
         return ", ".join(f"{count} {name}" for name, count in counts.most_common()) or "(none)"
 
-    def csv_heading(self, info: ModelInfo) -> list[str]:
+    def csv_heading(self, info: DetectorInfo) -> list[str]:
         return saving.CSV_HEADING
 
     def csv_rows(self, answer: Answer) -> list[list[object]]:
@@ -163,7 +167,7 @@ def _answer(objects: list[Answer], is_full: bool) -> Answer:
     return {"boxes": objects, TRUNCATED: True} if is_full else {"boxes": objects}
 
 
-def _is_full(outputs: Tensors, info: ModelInfo) -> bool:
+def _is_full(outputs: Tensors, info: DetectorInfo) -> bool:
     """Whether objects may have found no place among the outputs, or among NMS's candidates.
 
     Then most rows reach a threshold, and none is left for a box that is clearly too unsure.
@@ -174,7 +178,7 @@ def _is_full(outputs: Tensors, info: ModelInfo) -> bool:
     return bool(is_crowded and scores[scores > 0].min() >= NEARLY_SURE * least)
 
 
-def _encoded(image: Reduced, info: ModelInfo) -> Encoded:
+def _encoded(image: Reduced, info: DetectorInfo) -> Encoded:
     return Encoded({"images": evaluation_view(image, info.preprocessing)}, image.shape)
 
 

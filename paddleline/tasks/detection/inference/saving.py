@@ -11,7 +11,7 @@ import numpy as np
 from paddleline.deploy.part import Answer
 from paddleline.errors import UserError
 from paddleline.spreadsheet import as_csv
-from paddleline.tasks.detection.data.info import ModelInfo
+from paddleline.tasks.detection.data.part import DetectorInfo
 from paddleline.vision.drawing import Mark, class_colour, marked
 from paddleline.vision.images.boxes import centres, sides
 from paddleline.vision.images.decode import Pixels
@@ -35,7 +35,7 @@ class _Image(NamedTuple):
 
 
 class Writer:
-    def __init__(self, folder: PrelabelFolder, info: ModelInfo) -> None:
+    def __init__(self, folder: PrelabelFolder, info: DetectorInfo) -> None:
         self._folder = folder
         self._info = info
         self._ids = {name: id_ for id_, name in enumerate(info.classes)}
@@ -103,7 +103,7 @@ class Writer:
 
 @contextmanager
 def saving(
-    path: Path, files: list[Path], info: ModelInfo, writer_class: type[Writer]
+    path: Path, files: list[Path], info: DetectorInfo, writer_class: type[Writer]
 ) -> Iterator[Callable[..., None]]:
     folder = PrelabelFolder(path, files, "labels/{}.txt", f"{DRAWN}/{{}}.jpg")
     if any(path.glob("labels/*")) and not folder.out.has_written(CLASSES_FILE):

@@ -1,7 +1,8 @@
 """What a data set of boxes holds, and what is wrong with it."""
 
-from collections import Counter
-from collections.abc import Iterator
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -9,6 +10,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from paddleline.image_labels.drawn import SHEET_SIDE, DrawnAudit
+from paddleline.image_labels.inspection import inspect_images
+from paddleline.image_labels.objects.annotations import Box
+from paddleline.image_labels.objects.listing import BoxListing
 from paddleline.labels.audit import UNTRAINABLE
 from paddleline.labels.corrections import Corrections, Row
 from paddleline.labels.inspected import Inspected
@@ -17,18 +22,18 @@ from paddleline.sources.source import Source
 from paddleline.tasks.detection import TASK
 from paddleline.tasks.detection.labels.cleaning import cleaned
 from paddleline.tasks.detection.labels.correcting import corrected_boxes
-from paddleline.tasks.detection.labels.sizing import suited_shape
 from paddleline.vision.drawing import GREY, Mark, class_colour, marked
 from paddleline.vision.images.boxes import VISIBLE_SIDE, Kind
 from paddleline.vision.images.decode import Pixels, orientation
-from paddleline.vision.images.params import Shape
-from paddleline.vision.labels.drawn import SHEET_SIDE, DrawnAudit
-from paddleline.vision.labels.inspection import inspect_images
-from paddleline.vision.labels.objects.annotations import Box
-from paddleline.vision.labels.objects.listing import BoxListing
+from paddleline.vision.images.params import STRIDE, Shape
 
 FEW_BOXES = 12
 MOSTLY_OUTSIDE = 0.3  # of the boxes. With more, their numbers mean something else.
+
+LONG_SIDES = (320, 384, 448, 512)
+CLEAR_SIDE = 16  # pixels: two of the finest cells
+SMALL_SHARE = 0.25  # of a class's objects, that may be smaller than that
+ODD_SHARE = 0.1  # of the images, that may be of another shape than the input
 
 
 @dataclass
@@ -138,3 +143,20 @@ def _too_small(audit: BoxAudit) -> Iterator[Problem]:
             if side < VISIBLE_SIDE:
                 cause = f"one {name} is {side:.1f} px across at {shape[0]}x{shape[1]}, init's size"
                 yield Problem.of(image.entry, "too_small", f"{cause}. See preprocess.size")
+
+
+def suited_shape(images: Iterable[tuple[Shape, list[Box]]]) -> Shape:
+    """The smallest at which every class is seen clearly, in the images' own proportions."""
+    shapes = []
+    by_class = defaultdict(list)
+    for shape, boxes in images:
+        shapes.append(shape)
+        for name, (x0, y0, x1, y1), *_ in boxes:
+            by_class[name].append(math.sqrt((x1 - x0) * (y1 - y0)) / max(shape))
+    smallest = min((np.quantile(own, SMALL_SHARE) for own in by_class.values()), default=1)
+    longs = np.max(shapes, axis=1)
+    side = next((side for side in LONG_SIDES if side * smallest >= CLEAR_SIDE), LONG_SIDES[-1])
+    side = min(side, 2 * np.median(longs), max(np.median(longs), LONG_SIDES[0]))
+    shares = np.quantile(np.divide(shapes, longs[:, None]), 1 - ODD_SHARE, axis=0)
+    height, width = (STRIDE * max(2, math.ceil(side * share / STRIDE - 0.1)) for share in shares)
+    return height, width

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paddleline.image_labels.objects.annotations import Annotation, Box, corners_of
 from paddleline.labels.listing import Problem
 from paddleline.vision.images.boxes import areas, clipped, iou, moved
-from paddleline.vision.labels.objects.annotations import Annotation, Box, corners_of
 
 SAME_BOX = 0.98  # IoU
 OVERSHOOT = 1.5  # pixels. Tools that count from 1, or round outwards, go this far past an edge.

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from paddleline.image_labels.objects.annotations import Box, corners_of
 from paddleline.labels.corrections import Corrections, Row
 from paddleline.labels.doubts import NO_CLASS, PLACE
 from paddleline.vision.images.boxes import areas, iou
-from paddleline.vision.labels.objects.annotations import Box, corners_of
 
 SAME_BOX = 0.9  # IoU
 

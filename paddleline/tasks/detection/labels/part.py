@@ -3,11 +3,11 @@
 from functools import partial
 from pathlib import Path
 
+from paddleline.image_labels.drawn import DrawnLabels
+from paddleline.image_labels.mask_files.reading import kind_of_masks
+from paddleline.image_labels.objects.files import holds_boxes
+from paddleline.image_labels.objects.listing import BoxListing, list_boxes
 from paddleline.tasks.detection.labels.audit import BoxAudit, audit_boxes
-from paddleline.vision.labels.drawn import DrawnLabels
-from paddleline.vision.labels.mask_files.reading import kind_of_masks
-from paddleline.vision.labels.objects.files import holds_boxes
-from paddleline.vision.labels.objects.listing import BoxListing, list_boxes
 
 
 class BoxLabels(DrawnLabels):

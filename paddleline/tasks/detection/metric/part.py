@@ -1,4 +1,7 @@
-"""Box mAP, as pycocotools computes it, in the form of a record for each image."""
+"""Box mAP, as pycocotools computes it, in the form of a record for each image.
+
+pycocotools scores only whole data sets, and a bootstrap would repeat its matching for each draw.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,8 +10,8 @@ import numpy as np
 
 from paddleline.data.tensors import Tensors, stack, unstack
 from paddleline.models.metric import Metric, Records, Tally
-from paddleline.tasks.detection.data.info import ModelInfo
 from paddleline.tasks.detection.data.objects import Detections, detections, unpadded
+from paddleline.tasks.detection.data.part import DetectorInfo
 from paddleline.tasks.detection.metric.curves import Ranking, average_precisions, rankings
 from paddleline.tasks.detection.metric.matching import (
     FALSE,
@@ -38,7 +41,7 @@ class BoxMap(Metric):
             stated = targets["areas"][row, : len(truth.classes)] if "areas" in targets else 0
             yield Comparison.of_boxes(found, truth)._replace(stated_areas=stated)
 
-    def records(self, outputs: Tensors, targets: Tensors, info: ModelInfo) -> Records:
+    def records(self, outputs: Tensors, targets: Tensors, info: DetectorInfo) -> Records:
         places = outputs["scores"].shape[1]
         pairs = self.comparisons(outputs, targets, info)
         return stack([_record(pair, len(info.classes), places) for pair in pairs])
@@ -47,7 +50,7 @@ class BoxMap(Metric):
         table = average_precisions(records)
         return float(table.mean()) if table.size else 0.0
 
-    def figures(self, records: Records, info: ModelInfo) -> dict[str, Any]:
+    def figures(self, records: Records, info: DetectorInfo) -> dict[str, Any]:
         tables = {size: average_precisions(records, size) for size in SIZES}
         overall = tables.pop("all")
         by_iou = overall.mean(0) if overall.size else np.zeros(len(IOUS))
@@ -59,7 +62,7 @@ class BoxMap(Metric):
         by_class = dict(zip(info.classes, rows, strict=True))
         return {self.name + end: float(x) for end, x in figures.items()} | {"classes": by_class}
 
-    def tallies(self, records: Records, info: ModelInfo) -> Iterator[Tally]:
+    def tallies(self, records: Records, info: DetectorInfo) -> Iterator[Tally]:
         outcomes = records["outcomes"][:, :, 0, 0]
         is_box = (records["scores"] > 0) & (outcomes != IGNORED)
         for id_, threshold in enumerate(info.min_scores()):
@@ -67,7 +70,7 @@ class BoxMap(Metric):
             hits = given & (outcomes == TRUE)
             yield Tally(hits.sum(1), given.sum(1), records["objects"][:, 0, id_])
 
-    def wrong_rows(self, records: Records, info: ModelInfo) -> np.ndarray:
+    def wrong_rows(self, records: Records, info: DetectorInfo) -> np.ndarray:
         """The images with an object missed or a box too many, at the model's thresholds."""
         is_given = records["scores"] >= info.min_scores()[records["classes"]]
         outcomes = records["outcomes"][:, :, 0, 0]

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 from onnx import numpy_helper, parser
 
-from paddleline.tasks.detection.data.info import ModelInfo
+from paddleline.tasks.detection.data.part import DetectorInfo
 
 CANDIDATES_PER_BOX = 10  # that enter NMS
 
@@ -42,7 +42,7 @@ decoder (float[batch, anchors, 4] candidate_boxes, float[batch, anchors, classes
 """
 
 
-def decoder(info: ModelInfo, anchors: int) -> onnx.ModelProto:
+def decoder(info: DetectorInfo, anchors: int) -> onnx.ModelProto:
     candidates = min(CANDIDATES_PER_BOX * info.max_boxes, anchors * len(info.classes))
     most = min(info.max_boxes, candidates)
     integers = {

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 from paddleline.models.model import layer_of
 from paddleline.models.onnx_graph import nodes_from_last_layers
 from paddleline.tasks.detection import TASK
-from paddleline.tasks.detection.data.info import ModelInfo
+from paddleline.tasks.detection.data.part import DetectorInfo
 from paddleline.tasks.detection.model import losses
 from paddleline.tasks.detection.model.decoder import decoder
 from paddleline.tasks.detection.model.families.anchor_free import Light, PicoDet
@@ -24,7 +24,7 @@ from paddleline.vision.backbones.dense_model import DenseModel
 
 
 class Detector(DenseModel):
-    info: ModelInfo
+    info: DetectorInfo
     task = TASK
     backbone_layer = "stack.backbone"
     levels = 3

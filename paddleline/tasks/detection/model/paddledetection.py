@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from paddleline.errors import UserError
-from paddleline.tasks.detection.data.info import ModelInfo
+from paddleline.tasks.detection.data.part import DetectorInfo
 from paddleline.tasks.detection.model.detector import Detector
 from paddleline.tasks.detection.model.published import COCO_CLASSES
 from paddleline.vision.backbones.translate import from_paddleclas
@@ -41,7 +41,7 @@ def is_a_picodet(file: WeightFile) -> bool:
     return _FIRST_LOGITS in file.tensors
 
 
-def as_our_own(file: WeightFile, info: ModelInfo) -> WeightFile:
+def as_our_own(file: WeightFile, info: DetectorInfo) -> WeightFile:
     """As if an earlier run had trained it. It names no classes: 80 are taken for COCO's."""
     count = len(file.tensors[_FIRST_LOGITS])
     classes = COCO_CLASSES if count == len(COCO_CLASSES) else [f"#{id_}" for id_ in range(count)]

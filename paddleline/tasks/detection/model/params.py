@@ -6,8 +6,13 @@ from pydantic import BeforeValidator, Field
 
 from paddleline.tasks.detection.data.params import SamplingParams
 from paddleline.tasks.detection.model.published import FAMILY, USUAL
-from paddleline.vision.backbones.dense_names import LIGHT, USUAL_MODEL, of_families
-from paddleline.vision.backbones.dense_params import DenseFitParams, DenseTrainParams
+from paddleline.vision.backbones.dense_params import (
+    LIGHT,
+    USUAL_MODEL,
+    DenseFitParams,
+    DenseTrainParams,
+    of_families,
+)
 
 FAMILIES = (LIGHT, "picodet", FAMILY, "retinanet", "yolov3", "ssd", "faster_rcnn", "cascade_rcnn")
 

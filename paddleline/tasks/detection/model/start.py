@@ -2,7 +2,7 @@
 
 from paddleline.config.section import given
 from paddleline.data.cache import data_part
-from paddleline.tasks.detection.data.info import CacheInfo
+from paddleline.tasks.detection.data.part import CacheInfo
 from paddleline.tasks.detection.model.detector import Detector
 from paddleline.tasks.detection.model.paddledetection import as_our_own, is_a_picodet
 from paddleline.tasks.detection.model.params import TrainParams

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from paddleline.labels.doubts import NO_CLASS, Doubt
-from paddleline.measure.scored import Scored
+from paddleline.measure.evaluation import Scored
 from paddleline.report import charts
+from paddleline.report.evidence import Bin, reliability
 from paddleline.report.part import ReportPart, Subject, changes_by_class
-from paddleline.report.reliability import Bin, reliability
 from paddleline.report.results import Results
 from paddleline.spreadsheet import write_csv
 from paddleline.tasks.detection.data.objects import Detections

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from paddleline.measure.scored import Scored
+from paddleline.measure.evaluation import Scored
 from paddleline.tasks.detection.data.objects import Detections
 from paddleline.tasks.detection.report.errors import Error
 from paddleline.vision.drawing import Mark, class_colour, marked
 from paddleline.vision.images.boxes import around, centres, clipped, sides
 from paddleline.vision.images.decode import Pixels
-from paddleline.vision.images.pictures import pixels_of
-from paddleline.vision.images.thumbnails import thumbnail
+from paddleline.vision.images.pictures import pixels_of, thumbnail
 
 LABEL_COLOUR = (60, 230, 110)
 ANSWER_COLOUR = (255, 90, 80)

@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-from paddleline.tasks.detection.data.part import BoxData
-from paddleline.tasks.instances.data.info import ModelInfo
+from paddleline.tasks.detection.data.part import BoxData, DetectorInfo
 from paddleline.tasks.instances.data.split import InstanceSplit, write_masks
 
 
+class InstancesInfo(DetectorInfo):
+    outputs: ClassVar[tuple[str, ...]] = (*DetectorInfo.outputs, "masks")
+    raw_outputs: ClassVar[tuple[str, ...]] = (*DetectorInfo.raw_outputs, "candidate_masks")
+
+
 class InstanceData(BoxData):
-    model_info = ModelInfo
+    model_info = InstancesInfo
 
     def write_targets(self, targets: list[Any], stem: Path) -> None:
         super().write_targets(targets, stem)

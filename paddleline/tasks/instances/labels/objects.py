@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from paddleline.data.names import class_finder
+from paddleline.image_labels.mask_files.pairs import Paired
+from paddleline.image_labels.mask_files.reading import fitting, scanned, undrawable
+from paddleline.image_labels.mask_files.scans import Scan, values_of
+from paddleline.image_labels.objects.annotations import UNNAMED, Annotation
+from paddleline.image_labels.objects.listing import BoxListing
+from paddleline.image_labels.objects.outlines import rectangle
+from paddleline.image_labels.params import MaskParams
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Problem, Unclear
 from paddleline.vision.images.boxes import Kind
 from paddleline.vision.images.masks import IGNORE
 from paddleline.vision.images.patches import Patch
-from paddleline.vision.labels.mask_files.pairs import Paired
-from paddleline.vision.labels.mask_files.params import MaskParams
-from paddleline.vision.labels.mask_files.reading import fitting, scanned, undrawable
-from paddleline.vision.labels.mask_files.scans import Scan, values_of
-from paddleline.vision.labels.objects.annotations import UNNAMED, Annotation
-from paddleline.vision.labels.objects.listing import BoxListing
-from paddleline.vision.labels.objects.outlines import rectangle
 
 SOLID = 0.1  # of a value's pixels. With fewer in squares of 2x2, it is only a blend of others.
 

@@ -4,6 +4,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
+from paddleline.image_labels.drawn import DrawnLabels
+from paddleline.image_labels.inspection import inspect_images
+from paddleline.image_labels.mask_files.pairs import Paired
+from paddleline.image_labels.mask_files.reading import Listed, kind_of_masks, list_masks
+from paddleline.image_labels.objects.annotations import Box, corners_of
+from paddleline.image_labels.objects.files import holds_boxes
+from paddleline.image_labels.params import MaskParams
 from paddleline.labels.corrections import Corrections, Row
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Problem
@@ -14,13 +21,6 @@ from paddleline.tasks.instances.labels.objects import Outlined, numbered_objects
 from paddleline.vision.drawing import with_patches
 from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.patches import from_rle, to_rle
-from paddleline.vision.labels.drawn import DrawnLabels
-from paddleline.vision.labels.inspection import inspect_images
-from paddleline.vision.labels.mask_files.pairs import Paired
-from paddleline.vision.labels.mask_files.params import MaskParams
-from paddleline.vision.labels.mask_files.reading import Listed, kind_of_masks, list_masks
-from paddleline.vision.labels.objects.annotations import Box, corners_of
-from paddleline.vision.labels.objects.files import holds_boxes
 
 Rle = dict[str, Any]
 

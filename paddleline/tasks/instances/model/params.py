@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from paddleline.tasks.detection.model import params as detection
-from paddleline.vision.backbones.dense_names import LIGHT, USUAL_MODEL, of_families
+from paddleline.vision.backbones.dense_params import LIGHT, USUAL_MODEL, of_families
 
 FAMILIES = (LIGHT, "mask_rcnn", "cascade_rcnn")
 

@@ -10,9 +10,9 @@ import numpy as np
 from paddleline.data.tensors import Tensors
 from paddleline.tasks.segmentation.data.params import AugmentParams, Preprocessing
 from paddleline.vision.images.blocks import Blocks
-from paddleline.vision.images.cells import whole_cells
 from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.masks import IGNORE
+from paddleline.vision.images.params import whole_cells
 from paddleline.vision.images.transforms import color_jitter
 
 SPACING = 3  # pixels between the points at which a crop is judged

@@ -7,8 +7,7 @@ from pydantic import Field
 from paddleline.config.section import Share
 from paddleline.data.params import BatchParams
 from paddleline.vision.images.augment_params import BaseAugmentParams, JitterParams, Range
-from paddleline.vision.images.cells import CellPreprocessing
-from paddleline.vision.images.params import RangeSetting, Shape
+from paddleline.vision.images.params import CellPreprocessing, RangeSetting, Shape
 
 WHOLE_UP_TO = 4096
 

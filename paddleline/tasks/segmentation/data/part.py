@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import cv2
 import numpy as np
@@ -10,19 +10,31 @@ import numpy as np
 from paddleline.data.cache import BaseCacheInfo
 from paddleline.data.pack import Record
 from paddleline.data.tensors import Tensors
-from paddleline.tasks.segmentation.data.info import CacheInfo, ModelInfo
+from paddleline.models.info import BaseModelInfo
 from paddleline.tasks.segmentation.data.params import Preprocessing, PreprocessParams
 from paddleline.tasks.segmentation.data.split import MaskSplit, Target, write_targets
 from paddleline.tasks.segmentation.data.tiles import as_input, painted, scaled, tile_at, tiles
 from paddleline.vision.images.blocks import in_blocks
-from paddleline.vision.images.data_part import ImageDataPart
 from paddleline.vision.images.masks import IGNORE, to_png
+from paddleline.vision.images.packing import ImageDataPart
 from paddleline.vision.images.pictures import reduced
+
+
+class CacheInfo(BaseCacheInfo):
+    preprocessing: Preprocessing
+
+
+class SegmenterInfo(BaseModelInfo):
+    outputs: ClassVar[tuple[str, ...]] = ("logits",)  # by class, for each cell of the input
+    whole_outputs: ClassVar[tuple[str, ...]] = ("masks",)  # a PNG of ids, at the original's size
+
+    classes: list[str]
+    preprocessing: Preprocessing
 
 
 class MaskData(ImageDataPart):
     cache_info = CacheInfo
-    model_info = ModelInfo
+    model_info = SegmenterInfo
 
     def pack(self, params: PreprocessParams, split: str, data: bytes) -> Record:
         image = reduced(data, params)
@@ -32,7 +44,7 @@ class MaskData(ImageDataPart):
     def write_targets(self, targets: list[Target], stem: Path) -> None:
         write_targets(targets, stem)
 
-    def with_class_ids(self, target: Target, ids: Mapping[int, int], info: ModelInfo) -> Target:
+    def with_class_ids(self, target: Target, ids: Mapping[int, int], info: SegmenterInfo) -> Target:
         """The pixels of classes that the model lacks are ignored."""
         return Target(mask=target["mask"], ids=[ids.get(id_, IGNORE) for id_ in target["ids"]])
 

@@ -9,9 +9,8 @@ import numpy as np
 
 from paddleline.tasks.segmentation.data.params import Preprocessing
 from paddleline.vision.images.blocks import Window
-from paddleline.vision.images.cells import STRIDE
 from paddleline.vision.images.decode import Pixels
-from paddleline.vision.images.params import Shape
+from paddleline.vision.images.params import STRIDE, Shape
 from paddleline.vision.images.reduced import Reduced
 
 OVERLAP = 0.25  # of a tile's side, at least

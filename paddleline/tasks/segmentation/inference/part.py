@@ -12,7 +12,7 @@ import numpy as np
 
 from paddleline.data.tensors import Tensors
 from paddleline.deploy.part import Answer, Encoded, Run
-from paddleline.tasks.segmentation.data.info import ModelInfo
+from paddleline.tasks.segmentation.data.part import SegmenterInfo
 from paddleline.tasks.segmentation.data.tiles import as_input, painted, scaled, tiles
 from paddleline.tasks.segmentation.inference.saving import saving
 from paddleline.vision.images.decode import MAX_PIXELS, Pixels, TooManyPixels
@@ -39,7 +39,7 @@ class _Finished(NamedTuple):
 class MaskInference(ImageInference):
     is_calibrated = False
 
-    def encode(self, sample: Picture, info: ModelInfo, limit: int | None = None) -> Encoded:
+    def encode(self, sample: Picture, info: SegmenterInfo, limit: int | None = None) -> Encoded:
         rules = info.preprocessing
         original = reduced(sample, rules, limit)
         shape = original.shape
@@ -49,7 +49,7 @@ class MaskInference(ImageInference):
         first = as_input(image[tiles(shape, rules)[0].seen], rules)
         return Encoded({"images": first}, _Started(shape, image))
 
-    def finish(self, outputs: Tensors, context: object, info: ModelInfo, run: Run) -> object:
+    def finish(self, outputs: Tensors, context: object, info: SegmenterInfo, run: Run) -> object:
         """Tile by tile, so that only the image and its mask grow with its size."""
         if not isinstance(context, _Started):
             return context
@@ -67,7 +67,7 @@ class MaskInference(ImageInference):
         return {"masks": np.array([own.png for own in contexts])}
 
     def decode(
-        self, outputs: Tensors, contexts: Sequence[_Finished], info: ModelInfo, top: int
+        self, outputs: Tensors, contexts: Sequence[_Finished], info: SegmenterInfo, top: int
     ) -> list[Answer]:
         return [
             {
@@ -78,7 +78,7 @@ class MaskInference(ImageInference):
             for png, pixels in contexts
         ]
 
-    def sliced(self, sample: Picture, info: ModelInfo, side: int, run: Run) -> Answer:
+    def sliced(self, sample: Picture, info: SegmenterInfo, side: int, run: Run) -> Answer:
         tiled = {"whole_up_to": 0, "scale": max(info.preprocessing.shape) / max(side, 1)}
         rules = info.preprocessing.model_copy(update=tiled)
         info = info.model_copy(update={"preprocessing": rules})
@@ -89,11 +89,11 @@ class MaskInference(ImageInference):
         return self.decode({}, [finished], info, 1)[0]
 
     def saving(
-        self, folder: Path, files: list[Path], info: ModelInfo
+        self, folder: Path, files: list[Path], info: SegmenterInfo
     ) -> AbstractContextManager[Callable[[Answer], None]]:
         return saving(folder, files, info)
 
-    def doubt(self, outputs: Tensors, answer: Answer, info: ModelInfo) -> float:
+    def doubt(self, outputs: Tensors, answer: Answer, info: SegmenterInfo) -> float:
         """Of the first tile's cells: how near their two likeliest classes are, on average."""
         second, best = np.sort(outputs["logits"][0], axis=0)[-2:]
         return float(np.exp(second - best).mean())
@@ -101,10 +101,10 @@ class MaskInference(ImageInference):
     def classes_in(self, answer: Answer) -> list[str]:
         return [name for name, share in answer["areas"].items() if share]
 
-    def pseudo_label(self, outputs: Tensors, context: _Finished, info: ModelInfo) -> Answer:
+    def pseudo_label(self, outputs: Tensors, context: _Finished, info: SegmenterInfo) -> Answer:
         return {"mask": base64.b64encode(context.png).decode(), "ids": range(len(info.classes))}
 
-    def card(self, info: ModelInfo) -> str:
+    def card(self, info: SegmenterInfo) -> str:
         from paddleline.deploy.card import render_markdown  # a deployment has no Jinja
 
         names = [json.dumps(name, ensure_ascii=False) for name in info.classes]
@@ -118,7 +118,7 @@ class MaskInference(ImageInference):
     def as_cells(self, answer: Answer) -> dict[str, object]:
         return {f"area of {name}": share for name, share in answer["areas"].items()}
 
-    def csv_heading(self, info: ModelInfo) -> list[str]:
+    def csv_heading(self, info: SegmenterInfo) -> list[str]:
         return ["class", "area"]
 
     def csv_rows(self, answer: Answer) -> list[list[object]]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from paddleline.deploy.part import Answer
-from paddleline.tasks.segmentation.data.info import ModelInfo
+from paddleline.tasks.segmentation.data.part import SegmenterInfo
 from paddleline.vision.drawing import class_colour, tinted, with_legend
 from paddleline.vision.images.masks import from_png
 from paddleline.vision.images.pictures import pixels_of
@@ -16,7 +16,7 @@ OVERLAY_SIDE = 2048
 
 
 @contextmanager
-def saving(path: Path, files: list[Path], info: ModelInfo) -> Iterator[Callable[..., None]]:
+def saving(path: Path, files: list[Path], info: SegmenterInfo) -> Iterator[Callable[..., None]]:
     classes = info.classes
     folder = PrelabelFolder(path, files, "{}.png", f"{OVERLAYS}/{{}}.jpg")
     for mask in map(folder.label_of, files):

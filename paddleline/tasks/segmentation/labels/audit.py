@@ -8,6 +8,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from paddleline.image_labels.drawn import SHEET_SIDE, DrawnAudit
+from paddleline.image_labels.inspection import inspect_images
+from paddleline.image_labels.mask_files.pairs import Paired
+from paddleline.image_labels.mask_files.reading import Listed, fitting
 from paddleline.labels.corrections import Corrections, Row
 from paddleline.labels.inspected import Inspected
 from paddleline.tasks.segmentation import TASK
@@ -16,10 +20,6 @@ from paddleline.tasks.segmentation.labels.reading import Mask, paint_masks, read
 from paddleline.vision.drawing import class_colour, tinted, with_legend
 from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.masks import IGNORE, to_text
-from paddleline.vision.labels.drawn import SHEET_SIDE, DrawnAudit
-from paddleline.vision.labels.inspection import inspect_images
-from paddleline.vision.labels.mask_files.pairs import Paired
-from paddleline.vision.labels.mask_files.reading import Listed, fitting
 
 
 @dataclass

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from paddleline.errors import LineError
+from paddleline.image_labels.mask_files.reading import LEGEND_FILES
+from paddleline.image_labels.mask_files.scans import Value
 from paddleline.labels.files import LabelFile
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
@@ -14,8 +16,6 @@ from paddleline.sources.source import Source
 from paddleline.sources.text import tidy
 from paddleline.tasks.segmentation.labels.params import PrepareParams
 from paddleline.vision.images.files import has_image_suffix
-from paddleline.vision.labels.mask_files.reading import LEGEND_FILES
-from paddleline.vision.labels.mask_files.scans import Value
 
 VOID = "void"
 

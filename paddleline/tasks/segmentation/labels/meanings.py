@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from paddleline.data.names import some
+from paddleline.image_labels.mask_files.reading import number_their_objects
+from paddleline.image_labels.mask_files.scans import Scan, Value, spelled
 from paddleline.labels.listing import Unclear
 from paddleline.labels.params import setting
 from paddleline.labels.reading import NONE
 from paddleline.tasks.segmentation.labels.legends import Legend
-from paddleline.vision.labels.mask_files.reading import number_their_objects
-from paddleline.vision.labels.mask_files.scans import Scan, Value, spelled
 
 BACKGROUND = "background"
 FOREGROUND = "foreground"

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
+from paddleline.image_labels.params import MaskParams
 from paddleline.labels.reading import NONE, Name
-from paddleline.vision.labels.mask_files.params import MaskParams
 
 _Ignored = Annotated[Name, BeforeValidator(lambda own: NONE if own in (None, []) else own)]
 

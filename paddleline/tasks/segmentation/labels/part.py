@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from paddleline.image_labels.drawn import DrawnLabels
+from paddleline.image_labels.mask_files.reading import kind_of_masks, list_masks
 from paddleline.tasks.segmentation.labels.audit import MaskAudit, audit_masks
-from paddleline.vision.labels.drawn import DrawnLabels
-from paddleline.vision.labels.mask_files.reading import kind_of_masks, list_masks
 
 
 class MaskLabels(DrawnLabels):

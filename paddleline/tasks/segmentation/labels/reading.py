@@ -6,6 +6,13 @@ import numpy as np
 
 from paddleline.data.names import class_finder, some
 from paddleline.errors import UserError
+from paddleline.image_labels.mask_files.pairs import Paired
+from paddleline.image_labels.mask_files.reading import scanned, undrawable
+from paddleline.image_labels.mask_files.scans import Scan, scan_of, values_of
+from paddleline.image_labels.objects.annotations import Annotation
+from paddleline.image_labels.objects.formats.labelme import IGNORED
+from paddleline.image_labels.objects.listing import BoxListing
+from paddleline.image_labels.objects.outlines import rectangle
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Listing, Problem, Unclear
 from paddleline.tasks.segmentation.labels.legends import find_legend
@@ -13,13 +20,6 @@ from paddleline.tasks.segmentation.labels.meanings import BACKGROUND, meanings_o
 from paddleline.tasks.segmentation.labels.params import PrepareParams
 from paddleline.vision.images.masks import IGNORE
 from paddleline.vision.images.params import Shape
-from paddleline.vision.labels.mask_files.pairs import Paired
-from paddleline.vision.labels.mask_files.reading import scanned, undrawable
-from paddleline.vision.labels.mask_files.scans import Scan, scan_of, values_of
-from paddleline.vision.labels.objects.annotations import Annotation
-from paddleline.vision.labels.objects.formats.labelme import IGNORED
-from paddleline.vision.labels.objects.listing import BoxListing
-from paddleline.vision.labels.objects.outlines import rectangle
 
 
 class Mask(NamedTuple):

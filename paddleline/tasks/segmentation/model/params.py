@@ -6,8 +6,13 @@ from pydantic import Field, NonNegativeFloat
 
 from paddleline.config.section import Share
 from paddleline.tasks.segmentation.data.params import SamplingParams
-from paddleline.vision.backbones.dense_names import LIGHT, USUAL_MODEL, of_families
-from paddleline.vision.backbones.dense_params import DenseFitParams, DenseTrainParams
+from paddleline.vision.backbones.dense_params import (
+    LIGHT,
+    USUAL_MODEL,
+    DenseFitParams,
+    DenseTrainParams,
+    of_families,
+)
 
 FAMILIES = (LIGHT, "deeplabv3p")
 

@@ -7,7 +7,7 @@ from paddle import Tensor, nn
 from paddle.nn import functional
 
 from paddleline.tasks.segmentation import TASK
-from paddleline.tasks.segmentation.data.info import CacheInfo, ModelInfo
+from paddleline.tasks.segmentation.data.part import CacheInfo, SegmenterInfo
 from paddleline.tasks.segmentation.model.families import DeepLabV3Plus, Light
 from paddleline.tasks.segmentation.model.params import TrainParams
 from paddleline.vision.backbones.dense_model import DenseModel
@@ -15,7 +15,7 @@ from paddleline.vision.backbones.dense_start import started
 
 
 class Segmenter(DenseModel):
-    info: ModelInfo
+    info: SegmenterInfo
     backbone_layer = "backbone"
     levels = 5
     narrow: ClassVar[dict[str, int]] = {"width": 48}
@@ -33,7 +33,7 @@ class Segmenter(DenseModel):
 
 
 def starting_model(params: TrainParams, data: CacheInfo) -> Segmenter:
-    info = ModelInfo(
+    info = SegmenterInfo(
         architecture=params.model,
         options={"stride": data.preprocessing.cell} | params.model_options,
         task=TASK,

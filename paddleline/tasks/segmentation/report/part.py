@@ -4,27 +4,46 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
-from paddleline.data.tensors import stack, take
+from paddleline.data.tensors import Tensors, stack, take
 from paddleline.labels.doubts import Doubt
-from paddleline.measure.scored import Scored
+from paddleline.measure.evaluation import Scored
+from paddleline.report.evidence import Bin
 from paddleline.report.part import ReportPart, Subject, changes_by_class
-from paddleline.report.reliability import Bin
 from paddleline.report.results import Results
 from paddleline.spreadsheet import write_csv
-from paddleline.tasks.segmentation.metric.part import PART as METRIC
-from paddleline.tasks.segmentation.metric.part import confusion, mask_pairs, mean_iou
-from paddleline.tasks.segmentation.report.boundaries import boundary_record
+from paddleline.tasks.segmentation.metric import PART as METRIC
+from paddleline.tasks.segmentation.metric import confusion, mask_pairs, mean_iou
 from paddleline.vision.drawing import class_colour, tinted
-from paddleline.vision.images.pictures import pixels_of
-from paddleline.vision.images.thumbnails import thumbnail
+from paddleline.vision.images.masks import IGNORE, histogram
+from paddleline.vision.images.pictures import pixels_of, thumbnail
+
+BAND = 0.005  # of the image's diagonal, as they advise for street scenes
 
 WORST = 6
 USUAL = 3
 PICTURE_SIDE = 400
 MATRIX_CLASSES = 24
 PLOTTED_PIXELS = 5000  # DVC's plot takes a row for each
+
+
+def boundary_record(truth: np.ndarray, answer: np.ndarray, classes: int) -> Tensors:
+    """Like the metric's record. Where nothing is labelled, the answer has an edge too."""
+    answer = np.where(truth == IGNORE, IGNORE, answer).astype(np.uint8)
+    labelled, answered = _near_an_edge(truth), _near_an_edge(answer)
+    counted = {
+        "hits": truth[labelled & answered & (truth == answer)],
+        "labels": truth[labelled],
+        "answers": answer[answered],
+    }
+    return {name: histogram(ids)[:classes] for name, ids in counted.items()}
+
+
+def _near_an_edge(ids: np.ndarray) -> np.ndarray:
+    side = 2 * max(1, round(BAND * np.hypot(*ids.shape))) + 1
+    return np.greater(cv2.morphologyEx(ids, cv2.MORPH_GRADIENT, np.ones((side, side), np.uint8)), 0)
 
 
 class SegmentationReport(ReportPart):

@@ -1,24 +1,65 @@
 """How texts with spans are packed, and opened again."""
 
+import re
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from paddleline.data.cache import Batch, DataPart
 from paddleline.data.tensors import Tensors, stack
-from paddleline.tasks.tagging.data.info import ModelInfo
-from paddleline.tasks.tagging.data.passages import passage_bounds
+from paddleline.models.info import BaseModelInfo
 from paddleline.tasks.tagging.data.spans import tags_of
 from paddleline.tasks.tagging.data.words import words_of
-from paddleline.tasks.text.data.info import CacheInfo
+from paddleline.tasks.text import TOKEN
 from paddleline.tasks.text.data.params import Preprocessing
-from paddleline.tasks.text.data.part import TEXT_FILES
+from paddleline.tasks.text.data.part import TEXT_FILES, CacheInfo
 from paddleline.tasks.text.data.split import TextSplit
 from paddleline.tasks.text.data.tokenizer import checked_text
+
+FILL = 0.85  # of a window, as a tokenizer may find more tokens than are estimated
+_SENTENCE_END = re.compile(r"[.!?\n\u3002\uff01\uff1f]")
+
+
+def passage_bounds(text: str, spans: np.ndarray, size: int) -> list[tuple[int, int]]:
+    """In characters. A cut follows a sentence where it can, and never falls within a span."""
+    if len(text) + 2 <= size:
+        return [(0, len(text))]
+    starts = np.array([token.start() for token in re.finditer(TOKEN, text)])
+    if len(starts) + 2 <= size:
+        return [(0, len(text))]
+    is_in_span = np.zeros(len(text), bool)
+    for start, end, _ in spans.tolist():
+        is_in_span[start + 1 : end] = True
+    most = max(2, int(FILL * (size - 2)))
+
+    def merit(token: int) -> tuple[bool, ...]:
+        before = text[starts[token - 1] : starts[token]]
+        return (
+            not is_in_span[starts[token]],
+            bool(_SENTENCE_END.search(before)),
+            before[-1].isspace(),
+        )
+
+    cuts = [0]
+    while len(starts) - cuts[-1] > most:
+        cuts.append(max(range(cuts[-1] + most, cuts[-1] + most // 2, -1), key=merit))
+    places = [0, *(int(starts[cut]) for cut in cuts[1:] if not is_in_span[starts[cut]]), len(text)]
+    return list(pairwise(places))
+
+
+class TaggerInfo(BaseModelInfo):
+    """Each token has a logit for no span, and then two for each class: its start, and its rest."""
+
+    outputs: ClassVar[tuple[str, ...]] = ("logits",)
+    whole_outputs: ClassVar[tuple[str, ...]] = ("spans", "scores")
+
+    classes: list[str]
+    eagerness: float = 0  # taken from the logit for no span, as chosen on val
+    preprocessing: Preprocessing
 
 
 def _spans_file(stem: Path) -> Path:
@@ -82,7 +123,7 @@ class Passages(TaggedTexts):
 class TaggingData(DataPart):
     files = TEXT_FILES
     cache_info = CacheInfo
-    model_info = ModelInfo
+    model_info = TaggerInfo
 
     def write_targets(self, targets: list[Any], stem: Path) -> None:
         table = [(row, *span) for row, spans in enumerate(targets) for span in spans]

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from paddleline.classes.data.scores import softmax
+from paddleline.classifiers.data import softmax
 
 OUTSIDE = 0  # the tag of a word in no span; class c has 2c + 1 to begin one, and 2c + 2 to go on
 

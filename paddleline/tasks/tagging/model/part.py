@@ -6,10 +6,10 @@ import paddle
 from paddle import Tensor
 from paddle.nn import functional
 
-from paddleline.classes.model import losses
-from paddleline.classes.model.objective import TEMPERATURE
+from paddleline.classifiers.model import losses
+from paddleline.classifiers.model.objective import TEMPERATURE
 from paddleline.data.cache import Batch, Cache
-from paddleline.tasks.tagging.data.info import ModelInfo
+from paddleline.tasks.tagging.data.part import TaggerInfo
 from paddleline.tasks.tagging.data.words import prefixes_in
 from paddleline.tasks.text.model.encoder_model import EncoderModel, without_padding
 from paddleline.tasks.text.model.objective import EncoderObjective, EncoderStep
@@ -20,7 +20,7 @@ from paddleline.training.part import ModelPart
 
 
 class Tagger(EncoderModel):
-    info: ModelInfo
+    info: TaggerInfo
     pooled = False
 
     def head_width(self) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from paddleline.labels.doubts import Doubt, as_cell
-from paddleline.measure.scored import Scored
+from paddleline.measure.evaluation import Scored
 from paddleline.models.metric import metric_of
 from paddleline.report.part import ReportPart, Subject, changes_by_class
 from paddleline.report.results import Results

@@ -3,15 +3,26 @@
 from pathlib import Path
 from typing import Any
 
-from paddleline.classes.data.part import ClassDataPart, LabelledSplit
+from paddleline.classifiers.data import ClassDataPart, ClassInfo, LabelledSplit
 from paddleline.data.cache import BaseCacheInfo
 from paddleline.data.files import SampleFiles
 from paddleline.data.tensors import Tensors
-from paddleline.tasks.text.data.info import CacheInfo, ModelInfo
 from paddleline.tasks.text.data.params import Preprocessing
-from paddleline.tasks.text.data.split import TextSplit
-from paddleline.tasks.text.data.taught import FEATURES_FILE, TaughtTexts
+from paddleline.tasks.text.data.split import FEATURES_FILE, TaughtTexts, TextSplit
 from paddleline.tasks.text.data.tokenizer import checked_text, tokenized
+
+
+class CacheInfo(BaseCacheInfo):
+    preprocessing: Preprocessing
+
+
+class TextClassifierInfo(ClassInfo):
+    preprocessing: Preprocessing
+
+    @property
+    def is_student(self) -> bool:
+        """Whether it is a tiny classifier, with no encoder."""
+        return "depth" not in self.options
 
 
 def _is_text(name: str) -> bool:
@@ -29,7 +40,7 @@ class LabelledTexts(LabelledSplit, TextSplit):
 class TextData(ClassDataPart):
     files = TEXT_FILES
     cache_info = CacheInfo
-    model_info = ModelInfo
+    model_info = TextClassifierInfo
 
     def open_split(self, stem: Path, classes: list[str], hints: Path | None = None) -> TextSplit:
         if hints and (hints / FEATURES_FILE).exists():

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from paddleline.classes.inference.part import LabelInference, MultiLabel, SingleLabel
+from paddleline.classifiers.inference import LabelInference, MultiLabel, SingleLabel
 from paddleline.data.tensors import Tensors
 from paddleline.deploy.part import TRUNCATED, Encoded
 from paddleline.tasks.text import MULTI_LABEL, TASK

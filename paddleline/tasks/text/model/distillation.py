@@ -17,7 +17,7 @@ from paddleline.errors import UserError
 from paddleline.kernels.accelerate import accelerated
 from paddleline.models.model import Weights
 from paddleline.tasks.text.data.params import IDS, as_inputs
-from paddleline.tasks.text.data.taught import write_taught
+from paddleline.tasks.text.data.split import write_taught
 from paddleline.tasks.text.data.tokenizer import tokenizer_of
 from paddleline.tasks.text.model.alteration import altered
 from paddleline.tasks.text.model.encoder_model import WORDS

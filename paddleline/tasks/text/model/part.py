@@ -9,14 +9,13 @@ import numpy as np
 import paddle
 from paddle import Tensor, nn
 
-from paddleline.classes.model.objective import label_loss, logit_divergence
-from paddleline.classes.model.part import ClassModelPart
+from paddleline.classifiers.model.objective import label_loss, logit_divergence
+from paddleline.classifiers.model.part import ClassModelPart
 from paddleline.data.cache import Batch, Cache
 from paddleline.data.tensors import Floats, Tensors
 from paddleline.kernels.accelerate import accelerated
-from paddleline.tasks.text.data.info import ModelInfo
 from paddleline.tasks.text.data.params import MASK
-from paddleline.tasks.text.data.part import LabelledTexts
+from paddleline.tasks.text.data.part import LabelledTexts, TextClassifierInfo
 from paddleline.tasks.text.model.distillation import StudentObjective, distilled
 from paddleline.tasks.text.model.encoder import mean_state
 from paddleline.tasks.text.model.encoder_model import EncoderModel
@@ -31,7 +30,7 @@ REWIND_SHARES = (0, 0.3, 1)
 
 
 class TextClassifier(EncoderModel):
-    info: ModelInfo
+    info: TextClassifierInfo
     pooled = True
 
     def network_factory(self, architecture: str) -> Callable[..., nn.Layer]:

@@ -5,27 +5,37 @@ from functools import partial
 from io import BytesIO
 from pathlib import Path
 from random import Random
+from typing import ClassVar
 from zipfile import ZipFile
 
 import cv2
 import numpy as np
 
-from paddleline.classes.data.part import ClassDataPart, LabelledSplit
-from paddleline.data.cache import Batch
+from paddleline.classifiers.data import ClassDataPart, ClassInfo, LabelledSplit
+from paddleline.data.cache import BaseCacheInfo, Batch
 from paddleline.data.files import zipped
 from paddleline.data.pack import Record
 from paddleline.data.tensors import Tensors
 from paddleline.extras import task_library
-from paddleline.tasks.video.data.info import CacheInfo, ModelInfo
 from paddleline.tasks.video.data.params import Preprocessing, PreprocessParams, SamplingParams
 from paddleline.vision.clips.files import CLIP_FILES
 from paddleline.vision.clips.reading import Clip, Decoding, opened_clip
 from paddleline.vision.images.decode import Pixels
+from paddleline.vision.images.packing import DECODER_VERSIONS
 from paddleline.vision.images.resize import evaluation_view, shrink
-from paddleline.vision.images.stored_form import DECODER_VERSIONS
 from paddleline.vision.images.transforms import color_jitter, random_resized_crop
 
 RATIOS = (0.75, 1.33)  # by which a crop may be stretched
+
+
+class CacheInfo(BaseCacheInfo):
+    preprocessing: Preprocessing
+
+
+class VideoClassifierInfo(ClassInfo):
+    whole_outputs: ClassVar[tuple[str, ...]] = ("logits",)  # a long video takes further runs
+
+    preprocessing: Preprocessing
 
 
 def decoding_of(rules: Preprocessing) -> Decoding:
@@ -69,7 +79,7 @@ class ClipSplit(LabelledSplit):
 class ClipData(ClassDataPart):
     files = CLIP_FILES
     cache_info = CacheInfo
-    model_info = ModelInfo
+    model_info = VideoClassifierInfo
 
     def pack(self, params: PreprocessParams, split: str, data: bytes) -> Record:
         # val loses nothing, so that training scores it on the pixels that `predict` sees.

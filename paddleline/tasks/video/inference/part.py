@@ -1,26 +1,62 @@
 """What a user is told of a clip and, if it is long, of each stretch of it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from statistics import mean
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from paddleline.classes.inference.part import LabelInference, MultiLabel, SingleLabel
+from paddleline.classifiers.inference import LabelInference, MultiLabel, SingleLabel
 from paddleline.data.files import zipped
 from paddleline.data.tensors import Tensors
 from paddleline.deploy.part import TRUNCATED, Encoded, Run
 from paddleline.errors import BadInput
 from paddleline.tasks.video import MULTI_LABEL, TASK
-from paddleline.tasks.video.data.info import ModelInfo
-from paddleline.tasks.video.data.part import decoding_of, frames_of
-from paddleline.tasks.video.inference.timeline import spans, windows
-from paddleline.vision.clips.reading import Video, opened_clip
+from paddleline.tasks.video.data.params import Preprocessing
+from paddleline.tasks.video.data.part import VideoClassifierInfo, decoding_of, frames_of
+from paddleline.vision.clips.reading import Clip, Video, opened_clip
 from paddleline.vision.images.resize import evaluation_view
 from paddleline.vision.inference import example_image
 
 LONG = 2  # times the length of a clip in training
+
+
+def windows(clip: Clip, rules: Preprocessing, seconds: float) -> Iterator[np.ndarray]:
+    """The model's input for each stretch of `seconds`, by the frames' own times."""
+    places = rules.chosen_places()
+    done = 0
+    views: list[np.ndarray] = []
+    for frame in clip.frames():
+        view = None
+        while frame.end > (done + places[len(views)]) * seconds:
+            view = evaluation_view(frame.pixels(), rules) if view is None else view
+            views.append(view)
+            if len(views) == rules.frames:
+                yield np.stack(views)
+                done += 1
+                views = []
+    if len(views) >= rules.frames / 2:
+        yield np.stack(views + views[-1:] * (rules.frames - len(views)))
+
+
+def spans(labels: Iterable[list[Any]], seconds: float) -> list[dict[str, Any]]:
+    """From each window's labels. Windows in a row with the same label make one span."""
+    runs: list[tuple[str, int, list[float]]] = []
+    open_runs: dict[str, list[float]] = {}
+    for number, own in enumerate(labels):
+        open_runs = {label["name"]: open_runs.get(label["name"], []) for label in own}
+        for label in own:
+            scores = open_runs[label["name"]]
+            if not scores:
+                runs.append((label["name"], number, scores))
+            scores.append(label["score"])
+    return [
+        {"name": name, "score": mean(scores)}
+        | {"start": round(first * seconds, 2), "end": round((first + len(scores)) * seconds, 2)}
+        for name, first, scores in runs
+    ]
 
 
 class _Context(NamedTuple):
@@ -37,7 +73,7 @@ class _ClipInference(LabelInference):
     why_truncated = "a file is damaged or cut short, and was read as far as it goes."
     refused_formats = ("with_resize", "ncnn", "paddle_lite")
 
-    def encode(self, sample: Any, info: ModelInfo, limit: int | None = None) -> Encoded:
+    def encode(self, sample: Any, info: VideoClassifierInfo, limit: int | None = None) -> Encoded:
         rules = info.preprocessing
         if isinstance(sample, np.ndarray):
             return Encoded({"frames": _of_array(sample, info)})
@@ -51,7 +87,7 @@ class _ClipInference(LabelInference):
         is_long = clip.seconds >= LONG * rules.seconds
         return Encoded({"frames": frames}, _Context(clip.is_truncated, sample if is_long else None))
 
-    def finish(self, outputs: Tensors, context: Any, info: ModelInfo, run: Run) -> Any:
+    def finish(self, outputs: Tensors, context: Any, info: VideoClassifierInfo, run: Run) -> Any:
         if context is None or context.long_video is None:
             return context
         rules = info.preprocessing
@@ -100,11 +136,11 @@ class _ClipInference(LabelInference):
             rows.append(["", span["name"], span["score"], "", span["start"], span["end"]])
         return rows
 
-    def card(self, info: ModelInfo) -> str:
+    def card(self, info: VideoClassifierInfo) -> str:
         return self.card_from(Path(__file__).with_name("card.md"), info, meaning=self.meaning(info))
 
 
-def _of_array(frames: np.ndarray, info: ModelInfo) -> np.ndarray:
+def _of_array(frames: np.ndarray, info: VideoClassifierInfo) -> np.ndarray:
     rules = info.preprocessing
     if frames.ndim != 4 or frames.shape[3] != 3 or frames.dtype != np.uint8 or not frames.size:
         raise BadInput(

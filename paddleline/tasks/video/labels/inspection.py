@@ -8,13 +8,13 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from paddleline.errors import BadInput
+from paddleline.image_labels.duplicates import THUMBNAIL_BYTES, find_lookalikes, thumbnail
+from paddleline.image_labels.inspection import open_each
 from paddleline.labels.inspected import Inspected
 from paddleline.labels.listing import Listing, Problem
 from paddleline.tasks.video.labels.scenes import Look, look_of, lookalike_numbers, scene_numbers
 from paddleline.vision.clips.reading import opened_clip
 from paddleline.vision.images.depth import Bounds
-from paddleline.vision.labels.duplicates import THUMBNAIL_BYTES, find_lookalikes, thumbnail
-from paddleline.vision.labels.inspection import open_each
 
 MOST_FRAMES = 120  # of a clip that are compared: all of a short one's, and both ends of a long one
 LEAST_SHARED = 2  # different frames

@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import ClassVar
 
 from paddleline.errors import UserError
+from paddleline.image_labels.audit import ImageAudit
+from paddleline.image_labels.layouts.reading import ClassLabels
 from paddleline.labels.listing import Listing, Problem
 from paddleline.labels.problems import scene_leaks
 from paddleline.sources.gathered import Gathered
 from paddleline.sources.source import open_source
-from paddleline.tasks.classification.labels.part import ClassLabels
 from paddleline.tasks.video import MULTI_LABEL, TASK
 from paddleline.tasks.video.labels.inspection import inspect_clips
 from paddleline.vision.clips.files import CLIP_FILES, frame_number
 from paddleline.vision.clips.reading import Decoding, opened_clip
 from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.files import has_image_suffix, has_video_suffix
-from paddleline.vision.labels.audit import ImageAudit
 
 LEAST_FOLDERS = 10  # of frames, to be taken for clips without being told
 

@@ -14,8 +14,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial.distance import pdist
 
+from paddleline.image_labels.duplicates import Rows, clusters_of, nearest_pairs
 from paddleline.vision.images.decode import Pixels
-from paddleline.vision.labels.duplicates import Rows, clusters_of, nearest_pairs
 
 NEAREST = 6
 LAYOUT_SIDE = 16

@@ -5,7 +5,7 @@ from random import Random
 import numpy as np
 import paddle
 
-from paddleline.classes.model.objective import solved_head
+from paddleline.classifiers.model.linear_probe import solved_head
 from paddleline.console import progress
 from paddleline.kernels.accelerate import accelerated
 from paddleline.models.model import Model

@@ -6,8 +6,12 @@ from pydantic import Field
 
 from paddleline.config.section import Share
 from paddleline.tasks.video.data.params import SamplingParams
-from paddleline.vision.backbones.dense_names import USUAL_BACKBONE, of_families
-from paddleline.vision.backbones.dense_params import DenseFitParams, DenseTrainParams
+from paddleline.vision.backbones.dense_params import (
+    USUAL_BACKBONE,
+    DenseFitParams,
+    DenseTrainParams,
+    of_families,
+)
 
 FAMILIES = ("tsm", "tsn", "nextvlad")
 

@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 import paddle
 from paddle import Tensor, nn
 
-from paddleline.classes.model.objective import label_loss, logit_divergence
-from paddleline.classes.model.rewind import rewind
+from paddleline.classifiers.model.objective import label_loss, logit_divergence
+from paddleline.classifiers.model.rewind import rewind
 from paddleline.data.cache import Batch, Cache
 from paddleline.models.model import Weights
 from paddleline.models.onnx_graph import nodes_from_last_layers
-from paddleline.tasks.video.data.info import CacheInfo, ModelInfo
+from paddleline.tasks.video.data.part import CacheInfo, VideoClassifierInfo
 from paddleline.tasks.video.model.augment_check import ClipCheck
 from paddleline.tasks.video.model.families import NeXtVlad, SegmentNetwork, ShiftNetwork
 from paddleline.tasks.video.model.head import solve_head
@@ -30,7 +30,7 @@ CAUTION = 0.06  # val is often cut from the same videos as train, so halfway bac
 class ClipClassifier(DenseModel):
     """It takes RGB frames (N, T, H, W, 3), 0 to 255."""
 
-    info: ModelInfo
+    info: VideoClassifierInfo
     backbone_layer = "backbone"
     levels = 1
     families: ClassVar[dict[str, Callable[..., nn.Layer]]] = {
@@ -74,7 +74,9 @@ class Objective(BaseObjective):
 
 
 def starting_model(params: TrainParams, data: CacheInfo) -> ClipClassifier:
-    info = ModelInfo(architecture=params.model, options=params.model_options, **dict(data))
+    info = VideoClassifierInfo(
+        architecture=params.model, options=params.model_options, **dict(data)
+    )
     return started(ClipClassifier, info, params)
 
 

@@ -3,13 +3,14 @@
 Parameters have timm's names.
 """
 
+import math
 from collections.abc import Sequence
 
 import paddle
-from paddle import nn
+from paddle import Tensor, nn
+from paddle.vision.ops import DeformConv2D
 
 from paddleline.vision.backbones.families.blocks import SqueezeExcite, conv, conv_bn, named, pooled
-from paddleline.vision.backbones.families.deformable import DeformableConv
 
 BLOCKS = {
     18: (2, 2, 2, 2),
@@ -124,3 +125,23 @@ def _shortcut(inputs: int, width: int, stride: int, pool_first: bool = False) ->
         return conv_bn(inputs, width, 1, stride, act=None)
     pool = nn.AvgPool2D(2, 2, ceil_mode=True) if stride > 1 else nn.Identity()
     return nn.Sequential(pool, conv(inputs, width, 1), nn.BatchNorm2D(width))
+
+
+class DeformableConv(DeformConv2D):
+    """Stands in for a convolution, under its weight's name, and at first gives the same result."""
+
+    def __init__(self, plain: nn.Conv2D) -> None:
+        inputs, window = plain._in_channels, (plain._kernel_size, plain._stride, plain._padding)
+        super().__init__(
+            inputs, plain._out_channels, *window, groups=plain._groups, bias_attr=False
+        )
+        self._taps = math.prod(plain._kernel_size)
+        zeros = nn.initializer.Constant(0)
+        self.offsets = nn.Conv2D(inputs, 3 * self._taps, *window, weight_attr=zeros)
+
+    def forward(self, x: Tensor) -> Tensor:
+        shifts, gates = self.offsets(x).split([2 * self._taps, self._taps], axis=1)
+        return super().forward(x, shifts, 2 * nn.functional.sigmoid(gates))
+
+    def macs(self, inputs: tuple[Tensor, ...], output: Tensor) -> int:
+        return math.prod(self.weight.shape[1:]) * math.prod(output.shape)

@@ -9,9 +9,8 @@ from paddle.nn import functional
 
 from paddleline.tasks.detection.data.objects import Objects
 from paddleline.tasks.detection.model import losses
-from paddleline.tasks.detection.model.anchors import Anchors, cell_centres
+from paddleline.tasks.detection.model.anchors import Anchors, cell_centres, grown
 from paddleline.tasks.detection.model.assigners import assign, by_alignment, by_cost
-from paddleline.tasks.detection.model.coding import grown
 from paddleline.tasks.detection.model.families.base import (
     RARE,
     Losses,
@@ -20,7 +19,7 @@ from paddleline.tasks.detection.model.families.base import (
     positives,
     total,
 )
-from paddleline.tasks.detection.model.layers.heads import Head, Predictions, Stack, Tower
+from paddleline.tasks.detection.model.heads import Head, Predictions, Stack, Tower
 from paddleline.vision.backbones.families.necks import FeaturePyramid, separable
 from paddleline.vision.backbones.feature_maps import Backbone
 from paddleline.vision.images.params import Shape

@@ -8,8 +8,15 @@ from paddle import Tensor
 from paddle.nn import functional
 
 from paddleline.tasks.detection.data.objects import Objects
-from paddleline.tasks.detection.model import coding, losses
-from paddleline.tasks.detection.model.anchors import on_grids, shaped
+from paddleline.tasks.detection.model import losses
+from paddleline.tasks.detection.model.anchors import (
+    decoded,
+    encoded,
+    grown,
+    on_grids,
+    shaped,
+    spanning,
+)
 from paddleline.tasks.detection.model.assigners import assign, by_overlap, by_shape
 from paddleline.tasks.detection.model.families.base import (
     RARE,
@@ -19,7 +26,7 @@ from paddleline.tasks.detection.model.families.base import (
     positives,
     total,
 )
-from paddleline.tasks.detection.model.layers.heads import Head, Predictions, Stack, Tower
+from paddleline.tasks.detection.model.heads import Head, Predictions, Stack, Tower
 from paddleline.vision.backbones.families.necks import (
     ExtraLevels,
     FeaturePyramid,
@@ -61,7 +68,7 @@ class RetinaNet(Network):
         self.constant("references", self.anchors.boxes)
 
     def decoded(self, offsets: Tensor, logits: Tensor) -> list[Tensor]:
-        return [coding.decoded(offsets, self.references, self.weights), functional.sigmoid(logits)]
+        return [decoded(offsets, self.references, self.weights), functional.sigmoid(logits)]
 
     def losses(
         self,
@@ -76,7 +83,7 @@ class RetinaNet(Network):
             truths, self.anchors.points, lambda _, own: by_overlap(own, references, 0.4, 0.5, True)
         )
         count = chosen.mass
-        wanted = coding.encoded(chosen.boxes, references[chosen.anchors], self.weights)
+        wanted = encoded(chosen.boxes, references[chosen.anchors], self.weights)
         of_classes = losses.focal(logits, floats(chosen.soft_targets(logits.shape[2])))
         return {
             "classes": total(of_classes, chosen.counts[..., None] / count),
@@ -115,7 +122,7 @@ class Ssd(Network):
 
     def decoded(self, offsets: Tensor, logits: Tensor) -> list[Tensor]:
         scores, _ = functional.softmax(logits).split([logits.shape[2] - 1, 1], axis=2)
-        return [coding.decoded(offsets, self.references, self.weights), scores]
+        return [decoded(offsets, self.references, self.weights), scores]
 
     def losses(
         self,
@@ -137,7 +144,7 @@ class Ssd(Network):
         hardness = np.where(is_positive, -np.inf, of_classes.numpy() * chosen.counts)
         quotas = self.negatives * is_positive.sum(1, keepdims=True).clip(1)
         is_hard = np.argsort(-hardness, kind="stable").argsort() < quotas
-        wanted = coding.encoded(chosen.boxes, references[chosen.anchors], self.weights)
+        wanted = encoded(chosen.boxes, references[chosen.anchors], self.weights)
         return {
             "classes": total(of_classes, (is_positive | is_hard) * chosen.counts / count),
             "boxes": losses.smooth_l1(positives(offsets, chosen), floats(wanted), 1).sum() / count,
@@ -174,7 +181,7 @@ class YoloV3(Network):
     def decoded(self, offsets: Tensor, logits: Tensor) -> list[Tensor]:
         shifts, logs, objectness = offsets.split([2, 2, 1], axis=2)
         middle = functional.sigmoid(shifts) * self.cells + self.corners
-        boxes = coding.spanning(middle, coding.grown(logs) * self.extents)
+        boxes = spanning(middle, grown(logs) * self.extents)
         return [boxes, functional.sigmoid(objectness) * functional.sigmoid(logits)]
 
     def losses(

@@ -7,8 +7,8 @@ from paddle import Tensor, nn
 from paddle.nn import functional
 
 from paddleline.tasks.detection.data.objects import Objects
-from paddleline.tasks.detection.model import coding, losses
-from paddleline.tasks.detection.model.anchors import on_grids, shaped
+from paddleline.tasks.detection.model import losses
+from paddleline.tasks.detection.model.anchors import Weights, decoded, encoded, on_grids, shaped
 from paddleline.tasks.detection.model.assigners import Assignment, assign, by_overlap
 from paddleline.tasks.detection.model.families.base import (
     RARE,
@@ -19,7 +19,7 @@ from paddleline.tasks.detection.model.families.base import (
     positives,
     total,
 )
-from paddleline.tasks.detection.model.layers.heads import Head, Predictions, Stack, Tower
+from paddleline.tasks.detection.model.heads import Head, Predictions, Stack, Tower
 from paddleline.tasks.detection.model.regions import RegionPooling, best_places, rows_at
 from paddleline.vision.backbones.families.necks import FeaturePyramid, dense
 from paddleline.vision.backbones.feature_maps import Backbone
@@ -87,7 +87,7 @@ class FasterRcnn(Network):
         chances = []
         for stage, head in enumerate(self.box_heads):
             offsets, logits = head(self.pooling(regions, *maps))
-            regions = self._inside(coding.decoded(offsets, regions, _box_weights(stage)))
+            regions = self._inside(decoded(offsets, regions, _box_weights(stage)))
             chances.append(functional.softmax(logits))
         mean = sum(chances[1:], chances[0]) * (1 / len(chances))
         scores, _ = mean.split([mean.shape[2] - 1, 1], axis=2)
@@ -103,12 +103,12 @@ class FasterRcnn(Network):
             offsets, logits = (x.astype("float32") for x in head(pooled))
             own = _box_losses(offsets, logits, regions, truths, least_iou, _box_weights(stage))
             terms |= {name: terms.get(name, 0) + 0.5**stage * loss for name, loss in own.items()}
-            refined = coding.decoded(offsets.detach(), floats(regions), _box_weights(stage))
+            refined = decoded(offsets.detach(), floats(regions), _box_weights(stage))
             proposed = self._inside(refined)
         return Lesson(terms, None, maps)
 
     def _propose(self, offsets: Tensor, logits: Tensor) -> Tensor:
-        boxes = self._inside(coding.decoded(offsets, self.references, PROPOSAL_WEIGHTS))
+        boxes = self._inside(decoded(offsets, self.references, PROPOSAL_WEIGHTS))
         scores = functional.sigmoid(logits).flatten(1)
         return rows_at(boxes, best_places(boxes, scores, self._before_nms, self._proposals, 0.7))
 
@@ -124,7 +124,7 @@ class FasterRcnn(Network):
         )
         is_object = chosen.class_targets(-1) >= 0
         weights = _as_if_sampled(chosen, is_object, SAMPLED_ANCHORS, most_positive=0.5)
-        wanted = coding.encoded(chosen.boxes, references[chosen.anchors], PROPOSAL_WEIGHTS)
+        wanted = encoded(chosen.boxes, references[chosen.anchors], PROPOSAL_WEIGHTS)
         of_boxes = losses.smooth_l1(positives(offsets, chosen), floats(wanted), 1 / 9)
         return {
             "objects": total(losses.cross_entropy(logits.flatten(1), floats(is_object)), weights),
@@ -138,7 +138,7 @@ class CascadeRcnn(FasterRcnn):
     ious = (0.5, 0.6, 0.7)
 
 
-def _box_weights(stage: int) -> coding.Weights:
+def _box_weights(stage: int) -> Weights:
     """Later stages have less to correct."""
     return [(stage + 1) * weight for weight in (10, 10, 5, 5)]
 
@@ -157,7 +157,7 @@ def _box_losses(
     regions: np.ndarray,
     truths: Sequence[Objects],
     least_iou: float,
-    box_weights: coding.Weights,
+    box_weights: Weights,
 ) -> Losses:
     chosen = assign(
         truths,
@@ -165,7 +165,7 @@ def _box_losses(
         lambda row, own: by_overlap(own, regions[row], least_iou, least_iou, False),
     )
     weights = chosen.counts * (sides(regions).min(2) > 0) / chosen.counts.size
-    wanted = coding.encoded(chosen.boxes, regions.reshape(-1, 4)[chosen.places], box_weights)
+    wanted = encoded(chosen.boxes, regions.reshape(-1, 4)[chosen.places], box_weights)
     of_classes = losses.softmax_entropy(logits, chosen.class_targets(logits.shape[2] - 1))
     of_boxes = losses.smooth_l1(positives(offsets, chosen), floats(wanted), 1 / 9)
     return {"classes": total(of_classes, weights), "boxes": of_boxes.sum() / chosen.counts.size}

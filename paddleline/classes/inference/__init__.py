@@ -1,1 +1,0 @@
-"""From logits to named, calibrated labels."""

@@ -1,1 +1,0 @@
-"""Top-1 and mean average precision."""

@@ -1,1 +1,0 @@
-"""Further forms of a model that export can add to a bundle."""

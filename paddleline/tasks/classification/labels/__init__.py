@@ -1,1 +1,0 @@
-"""Reads and audits labelled images."""

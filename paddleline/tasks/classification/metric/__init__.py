@@ -1,1 +1,0 @@
-"""Top-1, mean average precision and recall."""

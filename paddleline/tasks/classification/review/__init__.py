@@ -1,1 +1,0 @@
-"""Finds the labels that are probably wrong."""

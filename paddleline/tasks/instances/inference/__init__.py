@@ -1,1 +1,0 @@
-"""From an image to its objects' boxes and masks, in a deployment."""

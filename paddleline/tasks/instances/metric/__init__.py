@@ -1,1 +1,0 @@
-"""COCO's mean average precision, by masks."""

@@ -1,1 +1,0 @@
-"""A detector's sections of the report, judged by the masks."""

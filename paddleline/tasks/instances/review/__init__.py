@@ -1,1 +1,0 @@
-"""Labels are not reviewed here. The report lists the objects that were probably left unlabelled."""

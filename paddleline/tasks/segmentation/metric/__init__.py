@@ -1,1 +1,0 @@
-"""The mean, over classes, of intersection over union."""

@@ -1,1 +1,0 @@
-"""Ranks backbones and input sizes for the default segmenter."""

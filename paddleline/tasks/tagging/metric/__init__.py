@@ -1,1 +1,0 @@
-"""F1 over whole spans."""

@@ -1,1 +1,0 @@
-"""Top-1, or mean average precision."""

@@ -1,1 +1,0 @@
-"""The report's sections for text."""

@@ -1,1 +1,0 @@
-"""Ranks encoders by a linear head on their frozen features."""

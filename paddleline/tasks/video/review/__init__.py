@@ -1,1 +1,0 @@
-"""No label is doubted."""

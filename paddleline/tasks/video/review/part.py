@@ -1,3 +1,0 @@
-from paddleline.labels.review import ReviewPart
-
-PART = ReviewPart()

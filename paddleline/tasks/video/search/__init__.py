@@ -1,1 +1,0 @@
-"""Ranks backbones and numbers of frames."""
