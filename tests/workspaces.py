@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 
 import psutil
 from imports import ROOT
@@ -140,4 +141,13 @@ def path_without_ours(*first):
     entries = os.environ["PATH"].split(os.pathsep)
     return os.pathsep.join(
         [*map(str, first), *(e for e in entries if not e.startswith(sys.prefix))]
+    )
+
+
+def installed(folder, *requirements):
+    """`run` for a new environment."""
+    run("uv", "venv", "--python", sys.executable, folder)
+    run("uv", "pip", "install", "--python", folder, *requirements, cwd=folder)
+    return partial(
+        run, PATH=path_without_ours(folder / "bin"), PYTHONDONTWRITEBYTECODE="", PYTHONPATH=""
     )

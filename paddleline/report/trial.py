@@ -84,7 +84,8 @@ def tried(
     def target(sample: Sample, place: int) -> Any:
         return part.with_class_ids(sample.labels, shared_ids[place], entrants[place].info)
 
-    samples = [sample for sample in chosen if shared and target(sample, 0) is not None]
+    can_match = shared or not manifest.classes
+    samples = [sample for sample in chosen if can_match and target(sample, 0) is not None]
     if not samples:
         raise _no_class_in_common(entrants, manifest)
 

@@ -4,8 +4,6 @@ import json
 import os
 import re
 import subprocess
-import sys
-from functools import partial
 from urllib.request import urlopen
 
 import pytest
@@ -17,6 +15,7 @@ from workspaces import (
     TWO_VARIANTS,
     commit,
     git,
+    installed,
     kill_group,
     path_without_ours,
     summary,
@@ -25,13 +24,6 @@ from workspaces import (
 pytestmark = pytest.mark.slow
 
 SETTINGS = [f"--set={key}={value}" for key, value in (TINY | TWO_VARIANTS).items()]
-
-
-def installed(folder, *requirements):
-    """`run` for a new environment."""
-    run("uv", "venv", "--python", sys.executable, folder)
-    run("uv", "pip", "install", "--python", folder, *requirements, cwd=folder)
-    return partial(run, PATH=path_without_ours(folder / "bin"), PYTHONDONTWRITEBYTECODE="")
 
 
 def main_job(there, folder, engine, *options):

@@ -115,6 +115,7 @@ def test_params_read_the_same_however_they_were_saved(tmp_path, saved):
         ("search.variants=[base]", "needs networks"),
         ("search.networks=[VGG11]", "has no weights on the Hugging Face hub"),
         ("search.finalists=[fast]", "so it is off"),
+        ("report.max_drop=2", "must be a fraction"),
         ("report.min_recall={cat: 95}", "report.min_recall"),
         ("format_version=2", "upgrade"),
     ],
