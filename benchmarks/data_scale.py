@@ -36,6 +36,7 @@ def write_images(folder: Path, count: int) -> None:
 
 def run_stage(folder: Path, name: str) -> tuple[float, float]:
     """Seconds and gigabytes."""
+    subprocess.run([sys.executable, "-m", "stages.code"], cwd=folder, check=True)
     _, *arguments = read_document(folder / "dvc.yaml")["stages"][name]["cmd"].split()
     started = perf_counter()
     peak = 0

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from benchmarks.bench import SEED_FORMATS, SEEDS, Row, by_seed, flowers_finetune, timm_flowers
 from paddleline.models.info import WEIGHTS_FILE
-from paddleline.workspace.documents import read_document
+from paddleline.workspace.params import load_params
 
 FORMATS = SEED_FORMATS
 MACS = 0.5
@@ -23,7 +23,7 @@ def measure() -> Iterator[Row]:
     scores = defaultdict(list)
     for seed in SEEDS:
         work = flowers_finetune(seed, reuse=True)
-        recipe = read_document(work.folder / "params.yaml")["prune"]
+        recipe = load_params(work.folder / "params.yaml")["prune"].model_dump()
         scores["base"].append(work.score("base"))
         theirs = timm_flowers(
             seed=seed, epochs=EPOCHS, lr=recipe["lr"], macs=MACS,

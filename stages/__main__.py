@@ -100,7 +100,7 @@ def _unchanged(
     task = _look_up(params, "prepare.task")
     code = code_hash.Code(task).hash_of(name)
     recorded = code_hash.HASHES / name
-    if recorded in inputs and recorded.read_text() != code:
+    if recorded in inputs and not (recorded.exists() and recorded.read_text() == code):
         raise UserError(f"The code of {name} has changed. Run `dvc repro code` first.")
     before = snapshot(inputs)
     yield dict(arguments), inputs, code

@@ -24,7 +24,7 @@ from paddleline.training.fit import fit
 from paddleline.training.recipe import read_recipe
 from paddleline.vision.images.masks import from_png
 from paddleline.workspace.documents import read_document
-from paddleline.workspace.params import load_params
+from paddleline.workspace.params import load_params, parse_params
 
 VERSIONS = [ROOT / "tests/stored/v1"]
 TASKS = sorted(ROOT.glob("tests/stored/*-tasks/*"))
@@ -130,3 +130,11 @@ def test_each_tasks_model_opens_with_its_recipe_and_computes_what_its_bundle_doe
     written = leaves(json.loads((stored / "model/training.json").read_text())["fit"])
     read = leaves(read_recipe(stored / "model").model_dump(mode="json"))
     assert {key: read[key] for key in written} == written
+
+
+def test_a_key_that_a_stored_file_leaves_out_keeps_its_meaning():
+    for line in (ROOT / "tests/stored/v1-defaults.jsonl").read_text().splitlines():
+        task, name, values = json.loads(line)
+        student = {"distill": {"student": "cnn"}} if name == "distill" else {}
+        section = parse_params({"prepare": {"task": task}} | student)[name]
+        assert leaves(values).items() <= leaves(section.model_dump(mode="json")).items(), task

@@ -21,10 +21,9 @@ from paddleline.classifiers.data import (
 )
 from paddleline.console import warn
 from paddleline.data.tensors import Floats, Tensors
-from paddleline.deploy.copies import copy_samples
 from paddleline.deploy.part import InferencePart, Labelled
 from paddleline.deploy.thresholds import NEVER, threshold_for
-from paddleline.outputs import OutputFolder
+from paddleline.outputs import OutputFolder, copy_samples
 from paddleline.spreadsheet import as_csv
 
 VALUES_AT_ONCE = 1_000_000

@@ -1,5 +1,6 @@
 """What the tasks with images do alike in their audits."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,12 +9,11 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from paddleline.config.section import given
-from paddleline.errors import BadInput
+from paddleline.errors import BadInput, LineError, UserError
 from paddleline.image_labels.inspection import inspect_images
 from paddleline.labels.audit import ListedLabels, SampleAudit, examples_by_kind
-from paddleline.labels.listing import Problem
+from paddleline.labels.listing import Listing, Problem
 from paddleline.labels.part import Prepared
-from paddleline.labels.tracking import require_tracked
 from paddleline.sources.source import Source
 from paddleline.vision.images.decode import Pixels, decode
 from paddleline.vision.images.depth import ValueRange, range_of
@@ -67,3 +67,23 @@ def illustrated(
         with suppress(BadInput, OSError):  # which is the problem
             pictures[file] = thumbnail(picture_of(source.read(file)))
     return examples_by_kind(problems, pictures.get)
+
+
+def require_tracked(listing: Listing, labels: Path | None) -> None:
+    """Refuse inputs whose changes would go unnoticed, as they lie outside the declared paths."""
+    source = listing.source
+    declared = [os.path.abspath(path) for path in (source.path, labels) if path]
+    for path in listing.label_files:
+        if not any(map(Path(os.path.abspath(path)).is_relative_to, declared)):
+            raise UserError(
+                f"{path} belongs with {labels}, but changes to it would go unnoticed. "
+                "Point prepare.labels at the folder that holds both."
+            )
+    entry = next((entry for entry in listing.entries if entry.file.startswith("../")), None)
+    if entry:
+        raise LineError(
+            entry.listed_in,
+            entry.line,
+            f"{entry.file} lies outside {source.path}, so changes to it would go unnoticed. "
+            f"Point prepare.source at a folder that holds all the {source.samples.noun}s.",
+        )

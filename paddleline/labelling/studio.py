@@ -7,9 +7,8 @@ from typing import Any
 from urllib.parse import quote
 from xml.etree import ElementTree
 
-from paddleline.deploy.copies import names_of_copies
 from paddleline.deploy.part import Labelled, inference_part
-from paddleline.outputs import OutputFolder
+from paddleline.outputs import OutputFolder, names_of_copies
 
 TASKS_FILE = "label-studio.json"
 INTERFACE_FILE = "label-studio.xml"

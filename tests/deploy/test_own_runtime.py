@@ -69,7 +69,10 @@ def test_a_faster_runtime_is_taken_unless_it_loses_accuracy(
         def run(self, inputs):
             return {name: sign * values for name, values in super().run(inputs).items()}
 
-    monkeypatch.setattr(packing, "open_graph", lambda name, file, *_: Distorted(file, 1))
+    def opened(name, files, *_):
+        return (Runtime if name == "onnxruntime" else Distorted)(files[0], 1)
+
+    monkeypatch.setattr(packing, "open_model", opened)
     assert open_bundle(bundle_of(model, colours, tmp_path, faster=["openvino"])).runtime == expected
 
 

@@ -71,7 +71,7 @@ def test_strange_texts_are_unsure_and_most_usual_ones_are_not(texts, tmp_path):
     assert np.abs(given - expected).max() < 0.01 < expected.std()
 
     assert "paddle" not in present_runtimes(predictor.bundle)
-    with pytest.raises(UserError, match="runtime paddle cannot tell"):
+    with pytest.raises(UserError, match="`unsure`, which the runtime paddle cannot"):
         paddleline.load(tmp_path, runtime="paddle")
     other = paddleline.load(tmp_path, runtime="openvino").outputs(STRANGE)["distance"]
     assert relative_error(other, predictor.outputs(STRANGE)["distance"]) < 1e-3

@@ -23,7 +23,7 @@ from paddleline.models.metric import score_split
 from paddleline.models.optimism import read_optimism
 from paddleline.models.storage import load_model
 from paddleline.tasks.classification.model.params import FitParams, TrainParams
-from paddleline.training import pace
+from paddleline.training import pace, speed
 from paddleline.training.loop import Run
 from paddleline.training.part import model_part
 from paddleline.training.whole_run import train_and_save
@@ -141,7 +141,8 @@ def test_minutes_set_the_epochs_and_a_resumed_run_keeps_them(
     before = run.model.weights()
     ticks = itertools.count()
     steps = steps_per_epoch(len(colours.train), 8)
-    monkeypatch.setattr(pace, "perf_counter", lambda: next(ticks) * 40 / steps)
+    for module in (pace, speed):
+        monkeypatch.setattr(module, "perf_counter", lambda: next(ticks) * 40 / steps)
     assert pace.affordable_epochs(run, minutes, 0, tmp_path) == epochs
     assert all((own == before[key]).all() for key, own in run.model.weights().items())
     monkeypatch.setattr(pace, "perf_counter", lambda: next(ticks) * 999)

@@ -12,6 +12,8 @@ from paddleline.tasks.detection.data.part import DetectorInfo
 from paddleline.tasks.detection.model import assigners, losses
 from paddleline.tasks.detection.model.anchors import (
     cell_centres,
+    decoded,
+    encoded,
     on_grids,
     shaped,
 )
@@ -73,9 +75,9 @@ def test_a_loss_with_soft_targets_is_least_where_the_score_is_the_target(loss):
 def test_box_coding_equals_torchvisions(reference, random, weights):
     boxes, anchors = some_boxes(random, 40), some_boxes(random, 40)
     offsets = random.normal(0, 1, (40, 4)).astype(np.float32)
-    encoded, decoded = reference("box_coding", boxes, anchors, offsets, weights)
-    assert relative_error(encoded(boxes, anchors, weights), encoded) < 1e-5
-    assert relative_error(decoded(floats(offsets), floats(anchors), weights), decoded) < 1e-5
+    their_offsets, their_boxes = reference("box_coding", boxes, anchors, offsets, weights)
+    assert relative_error(encoded(boxes, anchors, weights), their_offsets) < 1e-5
+    assert relative_error(decoded(floats(offsets), floats(anchors), weights), their_boxes) < 1e-5
 
 
 @pytest.mark.parametrize(

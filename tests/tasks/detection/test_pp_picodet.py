@@ -113,7 +113,7 @@ def test_it_is_trained_beside_the_light_detector_whatever_its_frozen_score(score
     scores = {"convnext_tiny": 0.6, "efficientnet_b0": 0.5, USUAL: score}
     scores["pp_picodet-PPLCNet_x0_35"] = score - 0.05
     candidates = [Candidate(name, 320, "fp32", 9, 9, own, own, 1) for name, own in scores.items()]
-    search = {"variants": ["base"], "plan": "results/search/base", "sizes": [320]}
+    search = {"variants": ["base"], "sizes": [320]}
     params = SearchParams(networks=list(scores), finalists=["rival"], **search)
     plans, _ = choose(candidates, params, ReportParams(), 10)
     assert [plan.network for plan in plans.values()] == finalists

@@ -15,7 +15,6 @@ from paddleline.labels.part import recognised_task
 from paddleline.tasks.text import PAIR_MARK
 from paddleline.tasks.text.recipes import is_english
 from paddleline.workspace.create import create_workspace, update_workspace
-from paddleline.workspace.documents import read_document
 from paddleline.workspace.params import load_params
 
 ROWS = [*topical(30), ('she said "yes, 好" ; and left', "food"), ("crème | brûlée", "sport")]
@@ -303,10 +302,10 @@ def test_a_workspace_for_few_classes_tunes_a_small_vocabulary_and_solves_no_head
     rows = [(f"what about {text}", f"c{n % classes}") for n, (text, _) in enumerate(topical(120))]
     file = write(tmp_path / "a.csv", delimited([("text", "label"), *rows]))
     create_workspace(tmp_path / "work", str(file), settings, "auto")
-    params = read_document(tmp_path / "work/params.yaml")
-    assert params["train"]["solve_head"] == solved_on
-    assert params["train"]["freeze"] == frozen
-    assert params["prune"]["epochs"] is None, "or recovery would outlast the minutes"
+    params = load_params(tmp_path / "work/params.yaml")
+    assert params["train"].solve_head == solved_on
+    assert list(params["train"].freeze) == frozen
+    assert params["prune"].epochs is None, "or recovery would outlast the minutes"
 
 
 @pytest.mark.parametrize(

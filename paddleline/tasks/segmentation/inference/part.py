@@ -3,8 +3,8 @@
 import base64
 import json
 import math
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,14 +14,17 @@ from paddleline.data.tensors import Tensors
 from paddleline.deploy.part import Answer, Encoded, Run
 from paddleline.tasks.segmentation.data.part import SegmenterInfo
 from paddleline.tasks.segmentation.data.tiles import as_input, painted, scaled, tiles
-from paddleline.tasks.segmentation.inference.saving import saving
+from paddleline.vision.drawing import class_colour, tinted, with_legend
 from paddleline.vision.images.decode import MAX_PIXELS, Pixels, TooManyPixels
-from paddleline.vision.images.masks import histogram, to_png
+from paddleline.vision.images.masks import from_png, histogram, to_png
 from paddleline.vision.images.params import Shape
-from paddleline.vision.images.pictures import Picture, reduced
+from paddleline.vision.images.pictures import Picture, pixels_of, reduced
+from paddleline.vision.images.prelabels import OVERLAYS, PrelabelFolder
 from paddleline.vision.inference import ImageInference
 
 SHOWN_CLASSES = 6  # on a line of the terminal
+
+OVERLAY_SIDE = 2048
 
 
 class _Started(NamedTuple):
@@ -126,3 +129,28 @@ class MaskInference(ImageInference):
 
 
 PART = MaskInference()
+
+
+@contextmanager
+def saving(path: Path, files: list[Path], info: SegmenterInfo) -> Iterator[Callable[..., None]]:
+    classes = info.classes
+    folder = PrelabelFolder(path, files, "{}.png", f"{OVERLAYS}/{{}}.jpg")
+    for mask in map(folder.label_of, files):
+        if not folder.out.has_written(mask):
+            folder.out.require_free(mask)
+    folder.require_room(files)
+    folder.write_classes("classes.txt", classes)
+
+    def add(prediction: Answer) -> None:
+        png = base64.b64decode(prediction["mask"])
+        pixels = pixels_of(prediction["file"], info.preprocessing)
+        clear = classes.index("background") if "background" in classes else None
+        picture = tinted(pixels, from_png(png), OVERLAY_SIDE, clear)
+        shown = [
+            id_ for id_, own in enumerate(classes) if prediction["areas"][own] and id_ != clear
+        ]
+        picture = with_legend(picture, [(classes[id_], class_colour(id_)) for id_ in shown])
+        folder.add(Path(prediction["file"]), png, picture)
+
+    yield add
+    folder.conclude(f"a PNG of class ids for each image, classes.txt and {OVERLAYS}/")

@@ -1,20 +1,24 @@
 """How a video classifier starts, and what it learns from."""
 
 from collections.abc import Callable, Sequence
+from random import Random
 from typing import Any, ClassVar
 
+import numpy as np
 import paddle
 from paddle import Tensor, nn
 
+from paddleline.classifiers.model.linear_probe import solved_head
 from paddleline.classifiers.model.objective import label_loss, logit_divergence
 from paddleline.classifiers.model.rewind import rewind
+from paddleline.console import progress
 from paddleline.data.cache import Batch, Cache
-from paddleline.models.model import Weights
+from paddleline.kernels.accelerate import accelerated
+from paddleline.models.model import Model, Weights
 from paddleline.models.onnx_graph import nodes_from_last_layers
-from paddleline.tasks.video.data.part import CacheInfo, VideoClassifierInfo
+from paddleline.tasks.video.data.part import CacheInfo, ClipSplit, VideoClassifierInfo
 from paddleline.tasks.video.model.augment_check import ClipCheck
 from paddleline.tasks.video.model.families import NeXtVlad, SegmentNetwork, ShiftNetwork
-from paddleline.tasks.video.model.head import solve_head
 from paddleline.tasks.video.model.params import FitParams, TrainParams
 from paddleline.training.augmentation import Augmentation
 from paddleline.training.devices import upload
@@ -23,8 +27,35 @@ from paddleline.training.part import ModelPart
 from paddleline.vision.backbones.dense_model import DenseModel
 from paddleline.vision.backbones.dense_start import started, starting_teacher
 
+# It is not chosen by leaving rows out: a clip's other view, and its neighbours in the same video,
+# would give it away, and the weakest ridge would win.
+RIDGE = 2
+
 REWIND_SHARES = (0, 0.25, 0.5, 0.75)
 CAUTION = 0.06  # val is often cut from the same videos as train, so halfway back is worth 3 points
+
+
+def solve_head(model: Model, clips: ClipSplit, params: TrainParams) -> None:
+    """Each clip is seen twice: as prediction would see it, and augmented."""
+    info, rules, random = model.info, model.info.preprocessing, Random(params.seed)
+    rows = random.sample(range(len(clips)), min(params.solve_head, len(clips)))
+    features = []
+    model.eval()
+    with (
+        accelerated(model, params.kernels),
+        paddle.no_grad(),
+        progress("reading features", len(rows)) as advance,
+    ):
+        for row in rows:
+            augmented = clips.training_example(row, rules, params, random).inputs
+            views = np.stack([clips.example(row, rules)["frames"], augmented["frames"]])
+            features.append(model.network.features(*model.normalized(upload(views))).numpy())
+            advance()
+    labels = clips.labels[rows].repeat(2, axis=0)
+    head = solved_head(
+        np.concatenate(features), labels, len(info.classes), info.is_multi_label, np.array([RIDGE])
+    )
+    model.set_weights(head.weights_of("logits"))
 
 
 class ClipClassifier(DenseModel):

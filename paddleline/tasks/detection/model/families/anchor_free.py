@@ -19,7 +19,7 @@ from paddleline.tasks.detection.model.families.base import (
     positives,
     total,
 )
-from paddleline.tasks.detection.model.heads import Head, Predictions, Stack, Tower
+from paddleline.tasks.detection.model.layers.heads import Head, Predictions, Stack, Tower
 from paddleline.vision.backbones.families.necks import FeaturePyramid, separable
 from paddleline.vision.backbones.feature_maps import Backbone
 from paddleline.vision.images.params import Shape

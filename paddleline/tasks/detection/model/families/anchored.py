@@ -26,7 +26,7 @@ from paddleline.tasks.detection.model.families.base import (
     positives,
     total,
 )
-from paddleline.tasks.detection.model.heads import Head, Predictions, Stack, Tower
+from paddleline.tasks.detection.model.layers.heads import Head, Predictions, Stack, Tower
 from paddleline.vision.backbones.families.necks import (
     ExtraLevels,
     FeaturePyramid,

@@ -11,7 +11,7 @@ from paddle import Tensor, nn
 from paddleline.tasks.detection.data.objects import Objects
 from paddleline.tasks.detection.model.anchors import Anchors
 from paddleline.tasks.detection.model.assigners import Assignment
-from paddleline.tasks.detection.model.heads import Stack
+from paddleline.tasks.detection.model.layers.heads import Stack
 
 RARE = math.log(0.01 / 0.99)  # the logit to start from, as nearly all anchors are background
 
