@@ -25,7 +25,7 @@ from workspaces import (
     verbosely,
 )
 
-from paddleline.workspace.leftovers import torn_files
+from paddleline.workspace.torn import torn_files
 
 pytestmark = [pytest.mark.pipeline, pytest.mark.xdist_group("failures")]
 

@@ -77,7 +77,6 @@ class VideoRecipes(DenseRecipes):
             "train.epochs": epochs,
             # On a few dozen clips, the best of many epochs is the luckiest.
             "train.evaluate_every": math.ceil(epochs / 2),
-            "prune.epochs": math.ceil(epochs / 2),
         }
         size, epochs = ((fitted | settings)[key] for key in ("preprocess.size", "train.epochs"))
         console.print(
