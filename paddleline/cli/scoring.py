@@ -15,7 +15,7 @@ from paddleline.errors import UserError
 from paddleline.outputs import OutputFolder
 
 if TYPE_CHECKING:
-    from paddleline.report.trial import Entrant, Trial
+    from paddleline.report.trial import ScoredBundle, Trial
 
 REGRESSION_STATUS = 3  # 1 is any error, and 2 a wrong command line
 REPORT_FOLDER = Path("paddleline-evaluation")
@@ -48,14 +48,14 @@ def evaluate(
     """Score a bundle on any labelled data, and write a report."""
     from paddleline.models.metric import metric_of
     from paddleline.report.evaluation import cautions, evaluation, write_evaluation
-    from paddleline.report.trial import Entrant
+    from paddleline.report.trial import ScoredBundle
 
-    entrant = Entrant(bundle, runtime)
+    tested = ScoredBundle(bundle, runtime)
     out = out or (None if as_json else REPORT_FOLDER)
-    with _trial([entrant], data, root, reading or {}, split) as trial:
-        result = evaluation(entrant, trial)
-        page = out and write_evaluation(result, entrant, trial, data, OutputFolder(out))
-    noun, unit = entrant.info.preprocessing.noun, metric_of(entrant.info.task).unit
+    with _trial([tested], data, root, reading or {}, split) as trial:
+        result = evaluation(tested, trial)
+        page = out and write_evaluation(result, tested, trial, data, OutputFolder(out))
+    noun, unit = tested.info.preprocessing.noun, metric_of(tested.info.task).unit
     for caution in cautions(result, noun, unit):
         console.print(caution, style="yellow")
     if as_json:
@@ -83,9 +83,9 @@ def compare(
     """Say whether a new bundle is better than an old one. Exits 3 on a real regression."""
     from paddleline.models.metric import metric_of
     from paddleline.report.comparison import class_table, comparison, conclusions
-    from paddleline.report.trial import Entrant
+    from paddleline.report.trial import ScoredBundle
 
-    before, after = Entrant(old, runtime), Entrant(new, runtime)
+    before, after = ScoredBundle(old, runtime), ScoredBundle(new, runtime)
     if before.info.task != after.info.task:
         raise UserError(f"{old} is for {before.info.task}, but {new} is for {after.info.task}.")
     unit = metric_of(after.info.task).unit
@@ -104,16 +104,20 @@ def compare(
 
 
 def _trial(
-    entrants: list["Entrant"], data: Path, root: Path | None, reading: dict[str, Any], split: Any
+    bundles: list["ScoredBundle"],
+    data: Path,
+    root: Path | None,
+    reading: dict[str, Any],
+    split: Any,
 ) -> AbstractContextManager["Trial"]:
     from paddleline.labels.part import labels_part
     from paddleline.report.trial import tried
     from paddleline.sources.source import source_and_labels
 
-    task = folder_of(entrants[0].info.task)
+    task = folder_of(bundles[0].info.task)
     source, labels = source_and_labels(data, root)
     paths = {"source": source} | ({"labels": labels} if labels else {})
     manifest, remarks = labels_part(task).labelled(parse_flags(task, reading | paths))
     for remark in remarks:
         console.print(remark)
-    return tried(entrants, manifest, source, split)
+    return tried(bundles, manifest, source, split)

@@ -152,7 +152,7 @@ class DataPart(ABC):
 
     @abstractmethod
     def open_split(self, stem: Path, classes: list[str], hints: Path | None = None) -> BaseSplit:
-        """`hints` is the folder that the search's teacher wrote."""
+        """`hints` is the folder of the search's teacher features."""
 
     def open_cached(self, stem: Path, info: Any, hints: Path | None = None) -> BaseSplit:
         """To make a model with. A task may cut a long sample into several rows."""

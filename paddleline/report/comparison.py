@@ -13,7 +13,7 @@ from paddleline.measure.evaluation import Scored, paired_figures
 from paddleline.models.metric import Tally, Unit, metric_of
 from paddleline.report.evidence import CONFIDENCE, least_reach
 from paddleline.report.summary import change_in_words, paired_change
-from paddleline.report.trial import Entrant, Trial
+from paddleline.report.trial import ScoredBundle, Trial
 from paddleline.report.words import points
 
 MOST_CLASSES = 15  # in the terminal
@@ -26,7 +26,9 @@ _FIGURES = {
 Ratio = tuple[np.ndarray, np.ndarray]  # each sample's part in the numerator and the denominator
 
 
-def comparison(old: Entrant, new: Entrant, trial: Trial, max_drop: float) -> dict[str, Any]:
+def comparison(
+    old: ScoredBundle, new: ScoredBundle, trial: Trial, max_drop: float
+) -> dict[str, Any]:
     """A regression is a lost class, or a loss past `max_drop` beyond chance: overall or in one."""
     metric = metric_of(new.info.task)
     before, after = (
@@ -112,9 +114,9 @@ def _gains(change: dict[str, Any], unit: Unit) -> list[float]:
     return sorted(unit.merit(change[end]) for end in ("change_low", "change_high"))
 
 
-def _tallies(entrant: Entrant, trial: Trial, scored: Scored) -> dict[str, Tally]:
+def _tallies(tested: ScoredBundle, trial: Trial, scored: Scored) -> dict[str, Tally]:
     """By the data's names for the classes."""
-    names = {own: trial.classes[id_] for id_, own in entrant.ids_for(trial.classes).items()}
+    names = {own: trial.classes[id_] for id_, own in tested.ids_for(trial.classes).items()}
     tallies = metric_of(scored.info.task).tallies(scored.records, scored.info)
     return {names[id_]: tally for id_, tally in enumerate(tallies) if id_ in names}
 

@@ -16,32 +16,32 @@ from paddleline.models.metric import Unit, metric_of
 from paddleline.outputs import OutputFolder
 from paddleline.report.part import report_part
 from paddleline.report.rendering import write_page
-from paddleline.report.trial import Entrant, Trial
+from paddleline.report.trial import ScoredBundle, Trial
 
 PAGE_FILE = "index.html"
 FIGURES_FILE = "evaluation.json"
 
 
-def evaluation(entrant: Entrant, trial: Trial) -> dict[str, Any]:
+def evaluation(tested: ScoredBundle, trial: Trial) -> dict[str, Any]:
     (scored,) = trial.scored
     metric = metric_of(scored.info.task)
     records = metric.settled(scored.records)
     figures = metric.figures(records, scored.info)
-    matched = set(entrant.ids_for(trial.classes).values())
+    matched = set(tested.ids_for(trial.classes).values())
     result = {
         "metric": metric.name,
         **figures,
         "samples": sample_count(records),
         "split": trial.split,
-        "new_classes": entrant.unknown(trial.classes),
+        "new_classes": tested.unknown(trial.classes),
         "left_out": trial.left_out,
         "absent_classes": [
             name
-            for id_, name in enumerate(entrant.classes or ())
+            for id_, name in enumerate(tested.classes or ())
             if id_ not in matched or figures.get("classes", {}).get(name, {}).get("images") == 0
         ],
     }
-    return result | _overlap(entrant, trial)
+    return result | _overlap(tested, trial)
 
 
 def cautions(result: dict[str, Any], noun: str, unit: Unit) -> Iterator[str]:
@@ -67,13 +67,13 @@ def cautions(result: dict[str, Any], noun: str, unit: Unit) -> Iterator[str]:
 
 
 def write_evaluation(
-    result: dict[str, Any], entrant: Entrant, trial: Trial, data: Path, out: OutputFolder
+    result: dict[str, Any], tested: ScoredBundle, trial: Trial, data: Path, out: OutputFolder
 ) -> Path:
     """Return the page. A file that the user has edited stays, and the new one goes beside it."""
     out.require_free(FIGURES_FILE)  # a script would not look beside it
     written = {}
     with TemporaryDirectory() as scratch:
-        _write_files(result, entrant, trial, data, Path(scratch))
+        _write_files(result, tested, trial, data, Path(scratch))
         for file in filter(Path.is_file, sorted(Path(scratch).rglob("*"))):
             name = file.relative_to(scratch).as_posix()
             written[name] = out.write_beside(name, file.read_bytes())
@@ -83,7 +83,7 @@ def write_evaluation(
 
 
 def _write_files(
-    result: dict[str, Any], entrant: Entrant, trial: Trial, data: Path, out: Path
+    result: dict[str, Any], tested: ScoredBundle, trial: Trial, data: Path, out: Path
 ) -> None:
     (scored,) = trial.scored
     task = scored.info.task
@@ -94,10 +94,10 @@ def _write_files(
     mistakes = [mistake._replace(split=splits[mistake.file]) for mistake in part.mistakes(scored)]
     write_doubts(out / "mistakes.csv", mistakes)
     values = {
-        "subject": entrant.folder,
+        "subject": tested.folder,
         "data": data,
         "split": "all of the data" if trial.split == "all" else trial.split,
-        "bundle": entrant.predictor.bundle,
+        "bundle": tested.predictor.bundle,
         "metric": metric.title,
         "unit": metric.unit,
         "score": result[result["metric"]],
@@ -105,15 +105,15 @@ def _write_files(
         "noun": noun,
         "cautions": list(cautions(result, noun, metric.unit)),
     }
-    values |= part.findings(scored, entrant.folder, out / "plots")
+    values |= part.findings(scored, tested.folder, out / "plots")
     write_page("evaluation.html", values, part.templates, out / PAGE_FILE)
 
 
-def _overlap(entrant: Entrant, trial: Trial) -> dict[str, Any]:
+def _overlap(tested: ScoredBundle, trial: Trial) -> dict[str, Any]:
     """The files that the model has seen, and its score on the rest."""
-    if entrant.seen is None:
+    if tested.seen is None:
         return {"trained_on": None, "validated_on": None, "unseen": None}
-    splits = {sample.file: entrant.split_of(sample) for sample in trial.samples}
+    splits = {sample.file: tested.split_of(sample) for sample in trial.samples}
     (scored,) = trial.scored
     metric = metric_of(scored.info.task)
     rows = [row for row, sample in enumerate(trial.samples) if not splits[sample.file]]

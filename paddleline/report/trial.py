@@ -20,7 +20,7 @@ SplitChoice = Literal["auto", "test", "val", "train", "all", "unseen"]
 _PACKED_AS: Literal["test"] = "test"
 
 
-class Entrant:
+class ScoredBundle:
     """A bundle, and how its classes meet the data's."""
 
     def __init__(self, folder: Path, runtime: str | None) -> None:
@@ -64,52 +64,52 @@ class Trial:
 
 @contextmanager
 def tried(
-    entrants: Sequence[Entrant], manifest: Manifest, source: Path, split: SplitChoice
+    bundles: Sequence[ScoredBundle], manifest: Manifest, source: Path, split: SplitChoice
 ) -> Iterator[Trial]:
     """The samples are copied into a temporary folder, which lasts as long as the context.
 
     Between several bundles, a sample that any was trained on would be no fair test.
     """
-    part = data_part(entrants[0].info.task)
-    split, chosen = _chosen(manifest.samples, split, entrants)
-    trained_on = [own.count_trained_on(chosen) for own in entrants]
-    if len(entrants) > 1:
-        chosen = [s for s in chosen if all(own.split_of(s) != "train" for own in entrants)]
+    part = data_part(bundles[0].info.task)
+    split, chosen = _chosen(manifest.samples, split, bundles)
+    trained_on = [own.count_trained_on(chosen) for own in bundles]
+    if len(bundles) > 1:
+        chosen = [s for s in chosen if all(own.split_of(s) != "train" for own in bundles)]
         if not chosen:
             raise UserError("One of the models was trained on each sample. Compare on other data.")
-    all_ids = [entrant.ids_for(manifest.classes) for entrant in entrants]
+    all_ids = [tested.ids_for(manifest.classes) for tested in bundles]
     shared = set.intersection(*map(set, all_ids))
     shared_ids = [{id_: ids[id_] for id_ in shared} for ids in all_ids]
 
     def target(sample: Sample, place: int) -> Any:
-        return part.with_class_ids(sample.labels, shared_ids[place], entrants[place].info)
+        return part.with_class_ids(sample.labels, shared_ids[place], bundles[place].info)
 
     can_match = shared or not manifest.classes
     samples = [sample for sample in chosen if can_match and target(sample, 0) is not None]
     if not samples:
-        raise _no_class_in_common(entrants, manifest)
+        raise _no_class_in_common(bundles, manifest)
 
     with TemporaryDirectory() as scratch:
         stem = Path(scratch, _PACKED_AS)
         packed = replace(manifest, samples=[s._replace(split=_PACKED_AS) for s in samples])
         pack_originals(packed, source_of(manifest, source), stem.parent)
         scored = []
-        for place, entrant in enumerate(entrants):
+        for place, tested in enumerate(bundles):
             part.write_targets([target(sample, place) for sample in samples], stem)
             own = part.open_split(stem, [])
-            info = entrant.info
-            if entrant.classes is None:
+            info = tested.info
+            if tested.classes is None:
                 info = info.model_copy(update={"classes": manifest.classes})
-            outputs = outputs_on(entrant.predictor, own)
+            outputs = outputs_on(tested.predictor, own)
             files = packed.files(_PACKED_AS)
-            scored.append(Scored(entrant.folder, info, split, own, files, outputs))
+            scored.append(Scored(tested.folder, info, split, own, files, outputs))
         yield Trial(
             split, manifest.classes, samples, len(chosen) - len(samples), scored, trained_on
         )
 
 
 def _chosen(
-    samples: list[Sample], split: SplitChoice, entrants: Sequence[Entrant]
+    samples: list[Sample], split: SplitChoice, bundles: Sequence[ScoredBundle]
 ) -> tuple[SplitChoice, list[Sample]]:
     present = {sample.split for sample in samples}
     if split == "auto":
@@ -123,17 +123,17 @@ def _chosen(
                 "seen, such as the test split that the pipeline drew."
             )
         return split, [sample for sample in samples if sample.split == split]
-    for entrant in entrants:
-        if entrant.seen is None:
-            raise UserError(f"{entrant.folder} does not record what it has seen. Export it again.")
-    unseen = [s for s in samples if not any(entrant.split_of(s) for entrant in entrants)]
+    for tested in bundles:
+        if tested.seen is None:
+            raise UserError(f"{tested.folder} does not record what it has seen. Export it again.")
+    unseen = [s for s in samples if not any(tested.split_of(s) for tested in bundles)]
     if not unseen:
         raise UserError("Every sample of the data was trained on, or guided the choices as val.")
     return split, unseen
 
 
-def _no_class_in_common(entrants: Sequence[Entrant], manifest: Manifest) -> UserError:
-    theirs = [f"{own.folder} has {some(own.classes)}" for own in entrants if own.classes]
+def _no_class_in_common(bundles: Sequence[ScoredBundle], manifest: Manifest) -> UserError:
+    theirs = [f"{own.folder} has {some(own.classes)}" for own in bundles if own.classes]
     return UserError(
         f"Classes are matched by name, and no sample can be scored. The data has "
         f"{some(manifest.classes)}; {'; '.join(theirs)}."

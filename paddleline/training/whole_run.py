@@ -61,7 +61,7 @@ def train_model(params: Any, data: Cache, out: Path, out_curves: Path) -> Any:
         console.print(sentence)
     if tested.dropped:
         params, data = _as_tested(tested, params, data)
-        model, teacher = part.start(params, data)  # a head may have been solved on such views
+        model, teacher = part.start(params, data)  # a head may have been fitted to such views
     recipe = fit_params_of(params, data.info.task)
     start = model.weights()
     with (

@@ -1,1 +1,1 @@
-"""Losses, and heads that are solved in closed form."""
+"""Losses, and linear probes."""

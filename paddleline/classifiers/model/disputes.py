@@ -1,4 +1,4 @@
-"""Each sample is judged by a head on frozen features that was solved without it.
+"""Each sample is judged by a linear probe that was fitted without it.
 
 A model that trained on a wrong label has learned it, and would only agree.
 """

@@ -63,7 +63,7 @@ def has_linear_head(model: Model) -> bool:
 
 
 class _CrossValidation:
-    """Each fold's model starts as a linear probe, is fine-tuned if there are epochs, and rewound.
+    """Each fold's model starts as a linear probe, and is fine-tuned and averaged (WiSE-FT).
 
     The folds together choose how far to rewind. The last model then trains on all samples.
     """

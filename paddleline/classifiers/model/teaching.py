@@ -14,7 +14,7 @@ from paddleline.data.pack import Record
 from paddleline.data.tensors import Floats
 from paddleline.models.metric import metric_of
 
-HEAD_SAMPLES = 10_000  # on which the teacher's head is solved
+HEAD_SAMPLES = 10_000  # on which the teacher's linear probe is fitted
 
 
 def with_unlabelled(data: Cache, unlabelled: Mapping[bytes, Record], out: Path) -> Any:

@@ -29,7 +29,7 @@ class SearchPart(ABC):
 
     @abstractmethod
     def graph(self, network_dir: Path, precision: str, rules: Any) -> bytes:
-        """The probed network's ONNX file, for inputs of the rules' size."""
+        """The probed network's ONNX file, for inputs of this preprocessing's size."""
 
     @abstractmethod
     def training_speed(self, network: str, rules: Any) -> float:
@@ -38,7 +38,7 @@ class SearchPart(ABC):
     def teach(
         self, teacher: str, data: Cache, unlabelled: Path | None, held_out: set[bytes], out: Path
     ) -> dict[str, Any]:
-        """Write a frozen teacher's hints, which the task's splits read. Count their `samples`.
+        """Write a frozen teacher's features for the task's splits, and count their `samples`.
 
         `held_out` has the digests of val and test, which must not come back in as unlabelled.
         """

@@ -43,7 +43,7 @@ _ENGLISH = set(
 )
 
 _SEARCH: Settings = {"search.variants": ["base"], "report.against": "best"}
-# A random head for few classes is learned in a few steps; a solved one's large weights add noise.
+# A random head for few classes is learned in a few steps; a probe's large weights add noise.
 _FOR_FEW_CLASSES: Settings = {"train.solve_head": 0, "train.lr": 1e-4}
 _WITH_A_STUDENT: Settings = {
     "branches.prune": {"pruned": "prune", "student": "distill"},

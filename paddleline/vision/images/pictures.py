@@ -35,12 +35,12 @@ def as_list(images: Picture | Iterable[Picture]) -> list[Picture]:
 
 
 def pixels_of(image: Picture, rules: Preprocessing, max_pixels: int | None = None) -> Pixels:
-    """As a model with these rules sees it, before any resizing."""
+    """As a model with this preprocessing sees it, before any resizing."""
     return _opened(image, rules, max_pixels or MAX_PIXELS, None).pixels
 
 
 def reduced(image: Picture, rules: Preprocessing, max_pixels: int | None = None) -> Reduced:
-    """Like `pixels_of`, but no larger than the rules need, if their backend allows that."""
+    """Like `pixels_of`, but no larger than the model needs, if the backend allows that."""
     wanted = rules.resized_shape if rules.backend == "fast" else None
     return _opened(image, rules, max_pixels or MAX_PIXELS, wanted)
 

@@ -69,7 +69,7 @@ def shrink(image: Pixels | Reduced, rules: Preprocessing) -> Pixels:
 
 
 def resize_short_side(image: Pixels | Reduced, rules: Preprocessing) -> Pixels:
-    """Resize to cover the rules' frame, to fill it or to fit within it, as `fit` says."""
+    """Resize to cover the input's frame, to fill it or to fit within it, as `fit` says."""
     image = image if isinstance(image, Reduced) else Reduced.whole(image)
     if _kept_shape(image.shape, rules) != image.shape:
         kept = _kept_shape(image.pixels.shape[:2], rules)

@@ -63,7 +63,7 @@ def view_and_window(
 
 
 def whole_view(image: Pixels, rules: Preprocessing) -> Pixels:
-    """All that a random resized crop could show, stretched to the rules' shape."""
+    """All that a random resized crop could show, stretched to the input's shape."""
     view: Pixels = cv2.resize(
         _with_bars(image, rules), rules.shape[::-1], interpolation=cv2.INTER_AREA
     )

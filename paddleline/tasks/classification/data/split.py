@@ -72,7 +72,7 @@ class PackedSplit(LabelledSplit):
     def collate(
         self, examples: list[_Example], params: SamplingParams, random: np.random.Generator
     ) -> Batch:
-        """Targets are soft: a share for each class, and then any hints."""
+        """Targets are soft: a share for each class, and then any teacher features."""
         images = np.stack([example.image for example in examples])
         rows = [example.row for example in examples]
         targets = self.to_targets(self.labels[rows])
@@ -105,7 +105,7 @@ class PackedSplit(LabelledSplit):
 
 
 class TaughtSplit(PackedSplit):
-    """With a teacher's hints."""
+    """With a teacher's cached features."""
 
     def __init__(self, stem: Path, classes: int, teacher: Path) -> None:
         super().__init__(stem, classes)

@@ -25,7 +25,7 @@ from paddleline.tasks.classification.model.features import by_place, last_maps, 
 from paddleline.training.devices import upload
 from paddleline.vision.images.transforms import Window
 
-IMAGES = 1000  # on which the projections are solved
+IMAGES = 1000  # on which the projections are fitted
 PLACES = 6000  # of those images' maps
 LENGTH = 10  # of a projection's outputs at first. Adam's steps would soon upset shorter ones.
 
@@ -36,7 +36,7 @@ class Hints:
     def __init__(
         self, model: Classifier, images: PackedSplit, with_maps: bool, kernels: Kernels
     ) -> None:
-        """They are solved in closed form, since random ones would harm the backbone."""
+        """They are fitted by least squares, since random ones would harm the backbone."""
         assert images.hints is not None
         random = np.random.default_rng(0)
         order = random.permutation(len(images)).tolist()

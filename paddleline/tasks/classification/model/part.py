@@ -44,7 +44,7 @@ class ClassifierPart(ClassModelPart):
         model = starting_model(train, data.info)
         needs_head = not model.inherits_head or (model.has_new_classes and not train.epochs)
         if data.folds is not None:
-            pass  # each fold solves a head of its own
+            pass  # each fold fits a linear probe of its own
         elif train.solve_head and needs_head:
             self._solve_any_head(model, data.train, train)
         elif not train.epochs and model.info.embedding is None and not described_in(train.weights):

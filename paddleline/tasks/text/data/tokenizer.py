@@ -52,7 +52,7 @@ def checked_text(given: str | bytes) -> str:
 
 
 def tokenized(text: str, rules: Preprocessing) -> Tensors:
-    """The inputs for one text, or for a pair, cut off at the rules' size."""
+    """The inputs for one text, or for a pair, cut off at `preprocess.size`."""
     return cut_to_size(text, rules)[0]
 
 
