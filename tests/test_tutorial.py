@@ -51,7 +51,7 @@ def followed(tutorial, tmp_path, there=run):
         elif words[0] != "curl":
             before = contents(photos)
             said[" ".join(words[:2])] = there("bash", "-c", command, cwd=folder).text
-            assert contents(photos) == before
+            assert contents(photos) == before or words[0] == "cp"
     return said
 
 

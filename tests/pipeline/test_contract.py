@@ -258,8 +258,7 @@ def test_a_task_goes_from_raw_files_to_a_served_answer(tmp_path, own_cores, name
         assert pruning["left_whole"] == {"body.2": "the task"}
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("engine", ["snakemake", pytest.param("dvc", marks=pytest.mark.slow)])
 def test_a_task_without_pixels_is_searched_profiled_and_trained_on_two_processes(tmp_path, engine):
     settings = {
         "search.variants": "[base]",

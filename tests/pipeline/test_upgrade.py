@@ -113,8 +113,9 @@ def test_a_task_that_was_written_for_the_last_release_comes_forward_unchanged(tm
     workspace = tmp_path / "work"
     options = [f"--set={key}={value}" for key, value in TWO_VARIANTS.items()]
     init = "paddleline", "init", workspace, "--data", tmp_path / "data", *options
-    released(*init, PADDLELINE_TASKS=str(tmp_path / "old/tests/own_tasks"))
-    released("dvc", "repro", cwd=workspace)
+    tasks = str(tmp_path / "old/tests/own_tasks")
+    released(*init, PADDLELINE_TASKS=tasks)
+    released("dvc", "repro", cwd=workspace, PADDLELINE_TASKS=tasks)
     run("paddleline", "sync", cwd=workspace)
     assert (workspace / "own_tasks/sequences/model/part.py").exists()
     assert "train" in ran(workspace, "dvc")

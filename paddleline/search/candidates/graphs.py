@@ -10,6 +10,8 @@ from paddleline.data.tensors import Tensors
 from paddleline.models.export import export_model
 from paddleline.models.model import Model
 
+PRECISIONS = ("fp32", "int8")
+
 
 def graph_file(network_dir: Path, precision: str) -> Path:
     return network_dir / f"{precision}.onnx"
@@ -21,5 +23,5 @@ def write_graphs(model: Model, calibration: list[Tensors], network_dir: Path) ->
         exported = export_model(model, Path(scratch))
         quantizer = Quantizer(exported, calibration, Path(scratch), float_nodes=model.float_nodes)
         int8 = quantizer.quantize("minmax", quantizer.fragile_stem())
-        onnx.save(int8, graph_file(network_dir, "int8"))
-        onnx.save(onnx.load(exported), graph_file(network_dir, "fp32"))
+        for precision, graph in zip(PRECISIONS, (onnx.load(exported), int8), strict=True):
+            onnx.save(graph, graph_file(network_dir, precision))
