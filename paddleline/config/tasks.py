@@ -31,10 +31,12 @@ def own_task_folders(leaving_out: Path | None = None) -> dict[str, Path]:
 
 
 def use_own_tasks(workspace: Path) -> None:
-    """Its copies come first, here and in child processes. Call it before any task is looked for."""
-    if (workspace / OWN_TASKS).is_dir():
-        folders = str(workspace / OWN_TASKS), os.environ.get("PADDLELINE_TASKS", "")
-        os.environ["PADDLELINE_TASKS"] = os.pathsep.join(folders)
+    """Its copies come first, here and in child processes."""
+    copies = str(workspace.absolute() / OWN_TASKS)
+    parents = import_module(_PACKAGE).__path__
+    if os.path.isdir(copies) and copies not in parents:
+        parents.insert(1, copies)  # after the built-in tasks
+        os.environ["PADDLELINE_TASKS"] = os.pathsep.join(parents[1:])
 
 
 def kinds_of(task: str) -> Sequence[str]:

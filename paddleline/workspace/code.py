@@ -7,7 +7,7 @@ from pathlib import Path
 
 import paddleline
 from paddleline.config.stored import Stored
-from paddleline.config.tasks import OWN_TASKS, own_task_folders, task_folders
+from paddleline.config.tasks import OWN_TASKS, own_task_folders, task_folders, use_own_tasks
 from paddleline.console import warn
 from paddleline.errors import UserError
 from paddleline.outputs import OutputFolder
@@ -76,10 +76,12 @@ def sync(workspace: Path, force: bool = False) -> list[str]:
     if not profiles.exists():
         profiles.symlink_to("workflow/profiles")  # Snakemake looks beside the Snakefile
     write_pin(workspace)
+    left_alone = {name: everything[name] for name in everything.keys() - recorded.keys()}
     params = workspace / "params.yaml"
+    if left_alone:  # the copies are all that there is of those tasks
+        use_own_tasks(workspace)
     if params.exists() and migrate(params):
         changes.append(params.name)
-    left_alone = {name: everything[name] for name in everything.keys() - recorded.keys()}
     _Record(files=dict(sorted((wanted | left_alone).items()))).write(workspace / RECORD_FILE)
     return changes
 

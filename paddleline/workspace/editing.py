@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from paddleline.config.tasks import use_own_tasks
 from paddleline.errors import UserError
 from paddleline.workspace.code import require_workspace
 from paddleline.workspace.documents import read_document, write_document
@@ -15,6 +16,7 @@ from paddleline.workspace.recipes import Settings, apply_settings
 
 def checked_params(workspace: Path) -> dict[str, Any]:
     require_workspace(workspace)
+    use_own_tasks(workspace)
     require_migrated(workspace / "params.yaml")
     return load_params(workspace / "params.yaml")
 
