@@ -3,6 +3,7 @@
 It runs at every `dvc repro`, so it is started as `python -m stages.code`, without the runner.
 """
 
+import gc
 from pathlib import Path
 
 from paddleline.config.tasks import use_own_tasks
@@ -17,3 +18,4 @@ if __name__ == "__main__":
         require_current(Path.cwd())
         warn_if_not_pinned(Path.cwd())
         derived.refresh()
+    gc.freeze()  # which spares the last collection

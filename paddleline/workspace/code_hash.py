@@ -8,6 +8,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import paddleline
@@ -43,7 +44,10 @@ class Code:
         self._task = folder_of(task)
         self._roots = {f"{_TASKS}.{name}": folder for name, folder in task_folders().items()}
         self._roots |= {"paddleline": Path(paddleline.__path__[0]), "stages": Path("stages")}
-        self._located: dict[str, Path | None] = {}
+        # The stages share most of their modules, and this runs before every run.
+        self._locate = cache(self._file_of)
+        self._needs = cache(self._needs_of)
+        self._outline = cache(self._outline_of)
         self._outlines: dict[str, Outline] = {}
         self._memo: dict[str, list[list[str]]] = {}
         with suppress(OSError, ValueError, KeyError):
@@ -68,16 +72,9 @@ class Code:
             if not file or name in found or name in _UNHASHED:
                 continue
             found[name] = file
-            own = self._outline(name, file)
-            pending += [*own.imports, name.rpartition(".")[0]]
-            pending += [f"{_TASKS}.{self._task}.{module}" for module in own.task_modules]
-            for part in own.parts:
-                modules, others = self._part(part)
-                pending += modules
-                found |= others
-            for sibling in own.siblings:
-                files = _files_under(file.with_name(sibling))
-                found |= {f"{name}/{each.relative_to(file.parent)}": each for each in files}
+            modules, others = self._needs(name, file)
+            pending += modules
+            found |= others
         return found
 
     def remember(self) -> None:
@@ -86,6 +83,21 @@ class Code:
             draft = _MEMO.with_suffix(f".{os.getpid()}")
             draft.write_text(json.dumps({_identity(Path(imports.__file__)): self._outlines}))
             draft.replace(_MEMO)
+
+    def _needs_of(self, name: str, file: Path) -> tuple[list[str], dict[str, Path]]:
+        """The modules and the other files that one module uses."""
+        own = self._outline(name, file)
+        modules = [*own.imports, name.rpartition(".")[0]]
+        modules += [f"{_TASKS}.{self._task}.{module}" for module in own.task_modules]
+        others: dict[str, Path] = {}
+        for part in own.parts:
+            part_modules, part_files = self._part(part)
+            modules += part_modules
+            others |= part_files
+        for sibling in own.siblings:
+            files = _files_under(file.with_name(sibling))
+            others |= {f"{name}/{each.relative_to(file.parent)}": each for each in files}
+        return list(filter(self._locate, modules)), others
 
     def _part(self, part: str) -> tuple[list[str], dict[str, Path]]:
         """Its modules and its other files. All in its folder count, as it may load any by name."""
@@ -103,17 +115,15 @@ class Code:
                 others[f"{package}/{inner}"] = file
         return [name.removesuffix(".__init__") for name in modules], others
 
-    def _locate(self, name: str) -> Path | None:
-        if name not in self._located:
-            root = next((own for own in self._roots if f"{name}.".startswith(f"{own}.")), None)
-            files = []
-            if root:
-                stem = self._roots[root].joinpath(*name.removeprefix(root).split("."))
-                files = [stem / "__init__.py", stem.with_name(f"{stem.name}.py")]
-            self._located[name] = next(filter(Path.is_file, files), None)
-        return self._located[name]
+    def _file_of(self, name: str) -> Path | None:
+        root = next((own for own in self._roots if f"{name}.".startswith(f"{own}.")), None)
+        if not root:
+            return None
+        stem = os.path.join(self._roots[root], *name.removeprefix(root).split(".")[1:])
+        files = filter(os.path.isfile, (f"{stem}/__init__.py", f"{stem}.py"))
+        return next(map(Path, files), None)
 
-    def _outline(self, name: str, file: Path) -> Outline:
+    def _outline_of(self, name: str, file: Path) -> Outline:
         key = _identity(file)
         if key in self._memo:
             self._outlines[key] = Outline._make(self._memo[key])
