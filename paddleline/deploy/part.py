@@ -32,7 +32,7 @@ Labelled = tuple[Any, Answer]  # a sample, and its prediction
 
 
 class InferencePart(ABC):
-    """`info` is the task's `ModelInfo`."""
+    """`info` is the task's `BaseModelInfo`."""
 
     example_file = "FILE"  # for the commands in the model card and the report
     refused_formats: tuple[str, ...] = ("with_resize",)  # of export.formats

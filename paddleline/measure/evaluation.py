@@ -22,7 +22,7 @@ _VALUES_TO_RESAMPLE = 100_000_000  # which takes some seconds
 @dataclass(frozen=True)
 class Scored:
     bundle: Path
-    info: Any  # the task's `ModelInfo`
+    info: Any  # the task's `BaseModelInfo`
     split: str
     samples: Any  # its `BaseSplit`, of the original files
     files: list[str]

@@ -32,7 +32,7 @@ def migrate(params: Path) -> bool:
     if not missing:
         return False
     defaults = bare_params(task_in(document, params.name))
-    if document.get("report", {}).get("max_latency_ms"):
+    if has_key(document, ("report", "max_latency_ms")) and document["report"]["max_latency_ms"]:
         defaults["report"]["latency_of"] = "network"  # what a limit meant before there was that key
     text = read_limited(params)
     in_sections = [keys for keys in missing if document.get(keys[0]) and len(keys) == 2]
@@ -40,9 +40,8 @@ def migrate(params: Path) -> bool:
     for name, key in sorted(in_sections, key=lambda keys: document.lc.key(keys[0]), reverse=True):
         entry = as_text(CommentedMap({key: defaults[name][key]})).strip()
         text = _with_key(text, document[name], entry)
-    new_sections = CommentedMap({name: defaults[name] for name in defaults if name not in document})
-    for name in new_sections.keys() - {keys[0] for keys in missing}:
-        del new_sections[name]
+    absent = dict.fromkeys(keys[0] for keys in missing if keys[0] not in document)
+    new_sections = CommentedMap({name: defaults[name] for name in absent})
     if new_sections:
         text = text.rstrip().removesuffix(b"\n...") + f"\n\n{as_text(new_sections)}".encode()
     document.update(new_sections)

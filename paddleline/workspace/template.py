@@ -13,7 +13,13 @@ from ruamel.yaml import CommentedMap
 from paddleline.config.section import NO_INPUT, Section
 from paddleline.config.tasks import DEFAULT_TASK, base_of, task_folders
 from paddleline.workspace.documents import read_document
-from paddleline.workspace.params import FORMAT_VERSION, RETIRED_KEYS, parse_params, sections_of
+from paddleline.workspace.params import (
+    FORMAT_VERSION,
+    RETIRED_KEYS,
+    parse_params,
+    sections_of,
+    task_in,
+)
 from paddleline.workspace.recipes import Settings, apply_settings, flattened
 
 HEADING = """\
@@ -41,9 +47,7 @@ READ_BY_DVC = """
 
 def default_params_with(settings: Settings, name: str = "params.yaml") -> Any:
     """The checked and commented document."""
-    task = str(settings.get("prepare.task", DEFAULT_TASK))
-    if task not in task_folders():
-        parse_params({"prepare": {"task": task}}, name)  # which names the known ones
+    task = task_in({"prepare": {"task": settings.get("prepare.task", DEFAULT_TASK)}}, name)
     document = bare_params(task)
     apply_settings(document, _starting_values(task) | settings)
     sections = parse_params(document, name)

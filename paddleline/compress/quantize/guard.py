@@ -41,7 +41,7 @@ NOISE_BATCHES = 4
 @dataclass(frozen=True)
 class Attempt:
     int8: onnx.ModelProto
-    files: list[bytes]  # that one, and any further networks
+    further: list[onnx.ModelProto]  # the model's other networks
     method: str
     drop: float  # of the task's metric, on val
     in_float: list[str]  # nodes
@@ -73,7 +73,7 @@ def quantize_within_drop(
             limit = f"the {unit.shown(params.max_drop):g} of quantize.max_drop"
             warn(f"INT8 loses {loss} on val, more than {limit}.")
         headline(guard.describe(attempt))  # its loss on val is the evaluation's to say
-        return attempt.files, guard.account(attempt)
+        return _serialized(attempt.int8, *attempt.further), guard.account(attempt)
 
 
 class _Guard:
@@ -224,9 +224,9 @@ class _Guard:
     def _judge(
         self, int8: onnx.ModelProto, method: str, nodes: list[str], **more: float
     ) -> Attempt:
-        networks = [int8, *(quantizer.quantize(method) for quantizer in self.further)]
-        files = [network.SerializeToString() for network in networks]
-        attempt = Attempt(int8, files, method, self.reference - self._measure(files), nodes, more)
+        further = [quantizer.quantize(method) for quantizer in self.further]
+        drop = self.reference - self._measure(_serialized(int8, *further))
+        attempt = Attempt(int8, further, method, drop, nodes, more)
         self.tried.append(attempt)
         change = self.unit.shown(self.unit.merit(-attempt.drop))
         console.print(f"{self.describe(attempt)}: {self.unit.difference(f'{change:+z.2f}')} on val")
@@ -250,3 +250,7 @@ class _Guard:
 
     def _layer_names(self, nodes: list[str]) -> list[str]:
         return [self.quantizer.layer_name(node) for node in self.layers if node in nodes]
+
+
+def _serialized(*networks: onnx.ModelProto) -> list[bytes]:
+    return [network.SerializeToString() for network in networks]
