@@ -65,7 +65,7 @@ class DenseRecipes(Recipes):
     def overridden(self, base: Settings, settings: Settings) -> Settings:
         wider = {}
         if "search.variants" in base:
-            teacher = with_fine_tuned_teacher(settings, self.teacher, USUAL_BACKBONE)
+            teacher = with_fine_tuned_teacher(settings, self.teacher)
             wider = self.candidates(settings) | teacher
         is_reviewed = self.has_review and downloads_weights(settings)
         review = {"review.network": USUAL_BACKBONE} if is_reviewed else {}

@@ -10,6 +10,7 @@ from ruamel.yaml import CommentedMap, CommentedSeq
 from paddleline.config.section import INPUT_KEYS, NO_INPUT, given
 from paddleline.config.tasks import DEFAULT_TASK, has_module, task_module
 from paddleline.config.yaml_limits import YamlFault, load_yaml
+from paddleline.console import console
 from paddleline.errors import UserError
 from paddleline.labels.listing import Listing
 from paddleline.workspace.documents import read_document
@@ -78,15 +79,20 @@ def wants_speed(settings: Settings) -> bool:
     return bool(has_limit or settings.keys() & {"report.min_accuracy", "search.speedup"})
 
 
-def with_fine_tuned_teacher(settings: Settings, strongest: str, quicker: str) -> Settings:
-    """For any unlabelled samples. Its training then takes a share of any minutes."""
+def with_fine_tuned_teacher(settings: Settings, teacher: str) -> Settings:
+    """For any unlabelled samples. With minutes, only a teacher that the user names gets a share."""
     if not given(Path(settings.get("search.unlabelled", NO_INPUT))):
         return {}
-    teacher = {"search.teacher": strongest}
     minutes = settings.get("search.minutes")
     if not isinstance(minutes, int | float):
-        return teacher
-    return teacher | {"search.teacher": quicker, "train.minutes": round(TEACHER_SHARE * minutes, 2)}
+        return {"search.teacher": teacher}
+    if settings.get("search.teacher"):
+        return {"train.minutes": round(TEACHER_SHARE * minutes, 2)}
+    console.print(
+        "The unlabelled samples are left out: within --minutes, a teacher for them would be no "
+        "better than its student. To use them, give no --minutes, or set search.teacher."
+    )
+    return {}
 
 
 def is_below_any(settings: Settings, bounds: Mapping[str, float]) -> bool:

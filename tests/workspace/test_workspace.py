@@ -17,7 +17,7 @@ from paddleline.tasks.classification.advice import suggest_recipe
 from paddleline.workspace.create import create_workspace
 from paddleline.workspace.documents import read_document
 from paddleline.workspace.params import load_params
-from paddleline.workspace.recipes import budget_settings, recipe
+from paddleline.workspace.recipes import budget_settings, recipe, with_fine_tuned_teacher
 from paddleline.workspace.template import default_params_with
 
 COUNTS = {"blue": 20, "green": 20, "red": 20}
@@ -248,3 +248,12 @@ def test_sync_removes_an_earlier_releases_library_but_no_edit_and_no_task_of_the
     assert not (tmp_path / "paddleline").exists()
     assert contents(tmp_path / "library-edits") == {Path(n): text for n, text in edits.items()}
     assert contents(tmp_path / "own_tasks") == {Path("mine/__init__.py"): b"# as copied"}
+
+
+def test_minutes_leave_out_a_teacher_unless_the_user_names_one(capsys):
+    settings = {"search.unlabelled": "more"}
+    assert with_fine_tuned_teacher(settings, "large") == {"search.teacher": "large"}
+    assert with_fine_tuned_teacher(settings | {"search.minutes": 10}, "large") == {}
+    assert "The unlabelled samples are left out" in capsys.readouterr().err
+    named = settings | {"search.minutes": 10, "search.teacher": "own"}
+    assert with_fine_tuned_teacher(named, "large") == {"train.minutes": 3}

@@ -123,8 +123,7 @@ class TextRecipes(Recipes):
             if self.labels_whole_texts:
                 fitted["search.teacher"] = LARGE if in_english else MULTILINGUAL
             else:
-                teachers = (LARGE, english[-1]) if in_english else (MULTILINGUAL, MULTILINGUAL)
-                fitted |= with_fine_tuned_teacher(settings, *teachers)
+                fitted |= with_fine_tuned_teacher(settings, LARGE if in_english else MULTILINGUAL)
             if in_english and settings.get("prepare.splits.folds"):
                 fitted |= {"search.networks": [*english, LARGE], "search.frozen": [LARGE]}
         elif not in_english and not has_own_encoder:
