@@ -28,10 +28,11 @@ train:
   batch_size: 64 # Samples in one step, over all devices.
   lr: 0.006 # The peak learning rate, reached after the warm-up.
   seed: 0 # Seeds the first weights, the order of the samples and augmentation.
-  device: auto # `auto` takes a GPU if there is one.
+  device: auto # cpu, gpu, or any other kind that Paddle has, such as xpu or npu.
   code: data/none # The file or folder of a network of your own.
   teacher:
     weights: data/none # An earlier model to distil from.
+  adapt: [batch_size, lr, epochs, amp] # What a probe may change to suit an accelerator.
 
 prune:
   macs: 0.5 # The share of base's multiply-accumulates to keep.

@@ -76,7 +76,7 @@ def _run(name: str, stage: dict[str, Any], words: tuple[str, ...]) -> None:
     require_current(Path.cwd())
     share = int(os.environ.get(placement.THREADS, available_cpus()))
     limit_threads(min(stage.get("meta", {}).get("cpus", 1), share, available_cpus()))
-    placement.take_own_gpus()
+    placement.take_own_devices()
     with _unchanged(name, stage, words) as (arguments, inputs, code):
         require_intact(path for path in inputs if path.is_relative_to(RESULTS))
         with quiet_imports():

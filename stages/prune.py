@@ -11,7 +11,7 @@ from paddleline.data.cache import open_cache
 from paddleline.models.lineage import Step, write_lineage
 from paddleline.models.storage import load_model, save_model
 from paddleline.training.checkpoints import checkpoints_for
-from paddleline.training.devices import use_device
+from paddleline.training.devices import use_device_for
 from paddleline.training.part import model_part
 from paddleline.training.recipe import read_recipe, write_recipe
 
@@ -20,7 +20,7 @@ def run(
     params: Section, model_dir: Path, cache_dir: Path, profile: Path, out: Path, step: Step
 ) -> None:
     recipe = read_recipe(model_dir)
-    use_device(recipe.device)
+    use_device_for(recipe)
     model = load_model(model_dir)
     data = open_cache(cache_dir)
     with checkpoints_for(out) as folder:

@@ -14,13 +14,13 @@ from paddleline.models.lineage import Step, write_lineage
 from paddleline.models.optimism import read_optimism, write_optimism
 from paddleline.models.storage import load_model
 from paddleline.training.checkpoints import checkpoints_for
-from paddleline.training.devices import use_device
+from paddleline.training.devices import use_device_for
 from paddleline.training.recipe import read_recipe
 
 
 def run(params: QuantizeParams, model_dir: Path, cache_dir: Path, out: Path, step: Step) -> None:
     recipe = read_recipe(model_dir)
-    use_device(recipe.device)
+    use_device_for(recipe)
     is_imported = (model_dir / ONNX_FILE).exists()
     model = ImportedModel.load(model_dir) if is_imported else load_model(model_dir)
     data = open_cache(cache_dir)

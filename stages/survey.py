@@ -2,7 +2,6 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
 
 from paddleline.config.stored import write_json
 from paddleline.data.cache import open_cache, timed_files
@@ -10,6 +9,7 @@ from paddleline.measure.kit import time_kit
 from paddleline.search.candidates.kit import write_kit
 from paddleline.search.candidates.part import search_part
 from paddleline.training.devices import use_device
+from paddleline.training.params import Device
 
 
 def run(
@@ -17,7 +17,7 @@ def run(
     frozen: list[str],
     threads: int,
     runtime: str,
-    device: Literal["auto", "cpu", "gpu"],
+    device: Device,
     networks_dir: Path,
     cache_dir: Path,
     originals: Path,

@@ -2,7 +2,6 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Literal
 
 from paddleline.config.section import given
 from paddleline.config.stored import read_json, write_json
@@ -16,12 +15,13 @@ from paddleline.search.candidates.teacher import teach_by_labels
 from paddleline.search.params import BaseSearchParams
 from paddleline.sources.manifest import read_manifest
 from paddleline.training.devices import use_device
+from paddleline.training.params import Device
 
 
 def run(
     teacher: str | None,
     unlabelled: Path,
-    device: Literal["auto", "cpu", "gpu"],
+    device: Device,
     recipe: Path,
     preprocess: BasePreprocessing,
     manifest: Path,

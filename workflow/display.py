@@ -11,6 +11,7 @@ from snakemake.logging import logger
 
 from paddleline.console import console
 from paddleline.workspace.board import Board
+from paddleline.workspace.placement import visible_devices
 from paddleline.workspace.stage_log import is_verbose, show_file
 from workflow.jobs import Job
 
@@ -72,6 +73,9 @@ class Display(logging.Filter):
         if event == "job_info" and fields["rule_msg"]:
             self._stages[job_id] = fields["rule_msg"]
             self._board.start(fields["rule_msg"])
+            self._say_devices(
+                fields["rule_msg"], dict(fields["resources"].items()).get("gpu_slots")
+            )
         elif event == "job_finished" and stage in self._board.running:
             self._finished += 1
             self._board.finish(stage)
@@ -79,6 +83,13 @@ class Display(logging.Filter):
             self._has_failed = True
             self._board.fail(stage)
         self._board.count = f"{min(self._finished + 1, self._total)}/{self._total}"
+
+    def _say_devices(self, stage: str, count: int | None) -> None:
+        if count:
+            kind = self._jobs[0].needs.kind
+            console.print(
+                f"{stage} has {count} of the {len(visible_devices(kind))} {kind} devices."
+            )
 
 
 def _event(fields: dict[str, Any]) -> str | None:

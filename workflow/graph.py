@@ -46,9 +46,13 @@ def _jobs(
         graph.remove_nodes_from([own for own in graph if own.addressing == derived.STAGE])
         jobs = []
         for generation in networkx.topological_generations(graph.reverse()):
-            peers = max(1, sum("gpus" in (stage.meta or {}) for stage in generation))
-            for stage in generation:
-                jobs.append(_job(stage, graph, Needs.of(stage.meta or {}, params, peers)))
+            # Base's training comes first, as it gets any device that is left over.
+            stages = sorted(generation, key=lambda own: (own.addressing != "train", own.addressing))
+            large = [stage for stage in stages if "gpus" in (stage.meta or {})]
+            for stage in stages:
+                place = large.index(stage) if stage in large else 0
+                needs = Needs.of(stage.meta or {}, params, max(1, len(large)), place)
+                jobs.append(_job(stage, graph, needs))
         if refresh:
             before_status(jobs)
             derived.refresh()

@@ -5,11 +5,17 @@ import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import distributions
 from typing import Any
 
 from paddleline.threads import available_cpus
-from paddleline.workspace.placement import GPUS, SRUN, THREADS, visible_gpus
+from paddleline.workspace.placement import (
+    DEVICES,
+    SRUN,
+    THREADS,
+    VISIBLE,
+    accelerator_kind,
+    visible_devices,
+)
 
 LEAST_THREADS = 4  # for a stage that shares the machine: it keeps them after its peers have ended
 USUAL_CLUSTER_THREADS = 16
@@ -31,22 +37,30 @@ class Needs:
     hosts: int
     alone: bool
     brief: bool
+    kind: str | None  # of the accelerators
     peers: int  # the large stages at its depth in the graph, itself too
+    place: int  # among those
+    stages: int  # of a pipeline, whose devices come together
 
     @classmethod
-    def of(cls, meta: Mapping[str, Any], params: Mapping[str, Any], peers: int) -> "Needs":
+    def of(
+        cls, meta: Mapping[str, Any], params: Mapping[str, Any], peers: int, place: int = 0
+    ) -> "Needs":
         train = params["train"]
         processes = None if train.processes == "auto" else train.processes
-        kind = meta.get("gpus", "none")
-        gpus = {"none": 0, "one": 1, "train": processes, "scaling": params["scaling"].devices}[kind]
-        has_gpu_wheel = any(distributions(name="paddlepaddle-gpu"))
+        use = meta.get("gpus", "none")
+        gpus = {"none": 0, "one": 1, "train": processes, "scaling": params["scaling"].devices}[use]
+        kind = accelerator_kind(train.device)
         return cls(
             cpus=meta.get("cpus", 1),
-            gpus=gpus if has_gpu_wheel and train.device != "cpu" else 0,
-            hosts=train.hosts if kind == "train" else 1,
+            gpus=gpus if kind else 0,
+            hosts=train.hosts if use == "train" else 1,
             alone=meta.get("alone", False),
             brief=meta.get("brief", False),
+            kind=kind,
             peers=peers,
+            place=place,
+            stages=train.pipeline_stages,
         )
 
     def local_cpus(self, cores: int) -> int:
@@ -59,12 +73,18 @@ class Needs:
     def local_gpus(self, cores: int) -> int:
         if self.gpus == 0:
             return 0
-        present = len(visible_gpus())
-        share = present if self.alone else present // min(self.peers, cores)
-        return min(self.gpus or max(1, share), present)
+        present = len(visible_devices(self.kind))
+        at_once = 1 if self.alone else min(self.peers, cores)
+        each, spare = divmod(present // self.stages, at_once)
+        share = self.stages * max(1, each + (self.place < spare))
+        return min(self.gpus or share, present)
 
     def local_variables(self, cores: int) -> dict[str, object]:
-        return {THREADS: self.local_cpus(cores), GPUS: self.local_gpus(cores)}
+        visible = f"{self.kind}:{','.join(visible_devices(self.kind))}"
+        count = self.local_gpus(cores)
+        return {THREADS: self.local_cpus(cores)} | (
+            {DEVICES: count, VISIBLE: visible} if count else {}
+        )
 
     def cluster_variables(self, resources: Any, most_threads: int | None) -> dict[str, object]:
         """`resources` are the rule's, with the profile's defaults and any `--set-resources`."""

@@ -2,7 +2,7 @@
 
 from paddleline.errors import exit_on_user_error
 from paddleline.threads import available_cpus
-from paddleline.workspace.placement import visible_gpus
+from paddleline.workspace.placement import visible_devices
 from workflow.display import Display
 from workflow.plan import Plan
 
@@ -26,8 +26,8 @@ onerror:
 
 # `--cores 8` on a smaller machine must not start eight cores' worth of jobs.
 workflow.register_resource("cpu_slots", available_cpus())
-if any(job.needs.gpus != 0 for job in JOBS) and visible_gpus():
-    workflow.register_resource("gpu_slots", len(visible_gpus()))
+if DEVICES := visible_devices(JOBS[0].needs.kind):
+    workflow.register_resource("gpu_slots", len(DEVICES))
 
 
 def cores():

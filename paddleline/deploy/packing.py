@@ -6,12 +6,12 @@ from pathlib import Path
 from paddleline.console import console, warn
 from paddleline.data.cache import BaseSplit
 from paddleline.data.tensors import Tensors, concatenate, sample_count, take
-from paddleline.deploy import mobile, triton
+from paddleline.deploy import half, mobile, triton
 from paddleline.deploy.bundle import CARD_FILE, Bundle, open_bundle
 from paddleline.deploy.card import model_card
 from paddleline.deploy.params import FLOAT_ONLY, ExportParams, Format
 from paddleline.deploy.part import inference_part
-from paddleline.deploy.runtimes import open_runtime, require_agreement
+from paddleline.deploy.runtimes import FP16_FILE, open_runtime, require_agreement
 from paddleline.errors import UserError
 from paddleline.models.cpu_runtimes import allowed_runtimes, open_model
 from paddleline.models.info import BaseModelInfo
@@ -59,6 +59,8 @@ def pack_bundle(
     part.add_files(folder, info, formats, val)
     for name in formats:
         _write(name, folder, info, model_dir)
+    if "fp16" in formats:
+        _require_score(folder / FP16_FILE, portable, val)
     bundle.seal(folder)
 
     (inputs,) = val.sample_inputs(rules, CHECKED_SAMPLES, CHECKED_SAMPLES)
@@ -75,23 +77,37 @@ def _in_best_runtime(
     portable: Bundle, files: list[Path], val: BaseSplit, setting: str, faster: Sequence[str]
 ) -> Bundle:
     """The one that is set, or else the fastest that keeps the score on val."""
-    info, rules = portable.model, portable.model.preprocessing
     is_set = setting != "auto"
-    names = allowed_runtimes(setting) if is_set else faster
-    metric = metric_of(info.task)
-    unit = metric.unit
-    allowed = (MOST_DROP + 100 / len(val)) * unit.point  # a near tie may fall either way
-    for name in (name for name in names if name != RUNTIME):
-        run = open_model(name, files, info, thread_limit()).run
-        records = split_records(run, val, info, rules.affordable(BATCH_SIZE), range(len(val)))
-        figures = _figures(records, info)
-        drop = unit.merit(portable.val[metric.name] - figures[metric.name])
-        if is_set or within_drop(drop, allowed):
+    for name in allowed_runtimes(setting) if is_set else faster:
+        if name == RUNTIME:
+            continue
+        figures, loss = _scored(name, files, portable, val)
+        if is_set or not loss:
             own = {"runtime": name, "val": figures, "portable_val": portable.val}
             return portable.model_copy(update=own)
-        loss = unit.difference(f"{unit.shown(drop):.1f}")
         warn(f"{name} is faster, but it loses {loss} on val, so it is not used.")
     return portable
+
+
+def _require_score(file: Path, portable: Bundle, val: BaseSplit) -> None:
+    _, loss = _scored(RUNTIME, [file], portable, val)
+    if loss:
+        raise UserError(f"In fp16, the model loses {loss} on val. Remove fp16 from export.formats.")
+
+
+def _scored(
+    runtime: str, files: list[Path], portable: Bundle, val: BaseSplit
+) -> tuple[dict[str, float], str | None]:
+    """The figures on val and, if it is too much, their loss against the portable model's."""
+    info = portable.model
+    metric, batch_size = metric_of(info.task), info.preprocessing.affordable(BATCH_SIZE)
+    run = open_model(runtime, files, info, thread_limit()).run
+    figures = _figures(split_records(run, val, info, batch_size, range(len(val))), info)
+    unit = metric.unit
+    drop = unit.merit(portable.val[metric.name] - figures[metric.name])
+    allowed = (MOST_DROP + 100 / len(val)) * unit.point  # a near tie may fall either way
+    loss = None if within_drop(drop, allowed) else unit.difference(f"{unit.shown(drop):.1f}")
+    return figures, loss
 
 
 def _records(outputs: Tensors, targets: Tensors, info: BaseModelInfo) -> Records:
@@ -122,6 +138,8 @@ def _write(name: Format, folder: Path, info: BaseModelInfo, model_dir: Path) -> 
     match name:
         case "triton":
             triton.write_repository(folder, info)
+        case "fp16":
+            half.write_fp16(folder)
         case "ort":
             mobile.write_ort(folder)
         case "ncnn":

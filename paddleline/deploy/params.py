@@ -7,8 +7,8 @@ from pydantic import Field, model_validator
 from paddleline.config.section import NO_INPUT, InputPath, Section, given
 from paddleline.models.cpu_runtimes import CpuRuntime
 
-Format = Literal["with_resize", "triton", "ort", "ncnn", "paddle_lite"]
-FLOAT_ONLY = ("ncnn", "paddle_lite")  # each has an INT8 scheme of its own
+Format = Literal["with_resize", "triton", "ort", "ncnn", "paddle_lite", "fp16"]
+FLOAT_ONLY = ("ncnn", "paddle_lite", "fp16")  # the first two have INT8 schemes of their own
 
 
 class ExportParams(Section):
@@ -31,7 +31,7 @@ class ExportParams(Section):
             raise ValueError("has out_of_scope examples, so it needs a share in `unsure`")
         if self.unsure and not self.has_scope:
             raise ValueError("has `unsure`, which is only for classes of images and of texts")
-        lacking = [name for name in FLOAT_ONLY if name in self.formats]
+        lacking = [name for name in ("ncnn", "paddle_lite") if name in self.formats]
         if self.unsure and lacking:
             raise ValueError(f"has `unsure`, which the format {lacking[0]} cannot tell")
         return self

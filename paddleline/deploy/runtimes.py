@@ -27,11 +27,13 @@ from paddleline.models.info import DECODER_FILE, ONNX_FILE, PADDLE_FILES
 from paddleline.models.runtime import RUNTIME, InParts, Runner, Runtime, SessionRunner
 from paddleline.quiet import quiet_imports
 
+FP16_FILE = "model.fp16.onnx"
 ORT_FILE = "mobile/model.ort"
 NCNN_FILES = ("mobile/model.ncnn.param", "mobile/model.ncnn.bin")
 MAX_TENSORRT_BATCH = 64
 TENSORRT_BATCHES = {"min": 1, "opt": 8, "max": MAX_TENSORRT_BATCH}
-_BY_SAMPLE = ("onnxruntime-tensorrt", "paddle-tensorrt", "ncnn")  # they cut a batch into parts
+# These cut a batch into parts.
+_BY_SAMPLE = ("onnxruntime-tensorrt", "onnxruntime-tensorrt-fp16", "paddle-tensorrt", "ncnn")
 
 MAX_RELATIVE_ERROR = {"fp32": 1e-3, "int8": 0.05}  # integer kernels round in their own ways
 
@@ -156,8 +158,13 @@ def _onnxruntime_on_gpu(provider: str, request: Request) -> Runner:
             f"trt_profile_{bound}_shapes": _tensorrt_shapes(inputs, batch)
             for bound, batch in TENSORRT_BATCHES.items()
         }
-        is_int8 = request.bundle.model.precision == "int8"
-        providers.insert(0, (provider, {**device, **shapes, "trt_int8_enable": is_int8}))
+        is_fp16 = request.files[0].name == FP16_FILE
+        precisions = {
+            "trt_int8_enable": request.bundle.model.precision == "int8",
+            "trt_fp16_enable": is_fp16,
+            "trt_layer_norm_fp32_fallback": is_fp16,
+        }
+        providers.insert(0, (provider, device | shapes | precisions))
     session = onnxruntime.InferenceSession(request.files[0], providers=providers, enable_fallback=0)
     if provider not in session.get_providers():  # it would fall back to the CPU without a word
         raise UserError(f"ONNX Runtime could not start {provider} on GPU {request.gpu}.")
@@ -250,12 +257,12 @@ def _ncnn(request: Request) -> Runner:
     return _InOrder(request, lambda inputs: stack(list(map(run_one, unstack(inputs)))).values())
 
 
-def _on_gpu(provider: str) -> Kind:
+def _on_gpu(provider: str, file: str = ONNX_FILE) -> Kind:
     def is_installed() -> bool:
         return provider in onnxruntime.get_available_providers()
 
     needs = "onnxruntime-gpu in place of onnxruntime"
-    return Kind(partial(_onnxruntime_on_gpu, provider), (ONNX_FILE,), is_installed, needs)
+    return Kind(partial(_onnxruntime_on_gpu, provider), (file,), is_installed, needs)
 
 
 def _has_paddle_gpu(*more: str) -> bool:
@@ -266,6 +273,8 @@ RUNTIMES = {
     RUNTIME: _on_cpu(RUNTIME, "onnxruntime"),
     "onnxruntime-cuda": _on_gpu("CUDAExecutionProvider"),
     "onnxruntime-tensorrt": _on_gpu("TensorrtExecutionProvider"),
+    "onnxruntime-cuda-fp16": _on_gpu("CUDAExecutionProvider", FP16_FILE),
+    "onnxruntime-tensorrt-fp16": _on_gpu("TensorrtExecutionProvider", FP16_FILE),
     "openvino": _on_cpu("openvino", "paddleline[openvino]"),
     "openvino-bf16": _on_cpu("openvino-bf16", "paddleline[openvino] and a processor with bf16"),
     "paddle": Kind(

@@ -11,11 +11,28 @@ from paddle import Tensor, nn
 
 from paddleline.data.tensors import Tensors, TensorSpec, first_of, named
 from paddleline.errors import UserError
+from paddleline.models.device_tensors import in_float32, upload
 from paddleline.models.onnx_graph import output_nodes
 from paddleline.models.own_code import OwnCode, import_factory, import_path
 from paddleline.models.runtime import Runtime
 
 Weights = dict[str, np.ndarray]
+
+
+class Transformer(nn.Layer):
+    """A network, or its body, that pipeline stages can cut between its blocks.
+
+    It computes `blocks(embed(*inputs), *block_arguments(*inputs))`, and then any head.
+    """
+
+    blocks: nn.Layer
+
+    def embed(self, *inputs: Any) -> Tensor:
+        raise NotImplementedError
+
+    def block_arguments(self, *inputs: Any) -> list[Tensor]:
+        """What each block takes after the tokens' states."""
+        return []
 
 
 class Model(nn.Layer):
@@ -97,11 +114,21 @@ class Model(nn.Layer):
         outputs = self.network(*self.normalized(*inputs))
         return list(outputs) if isinstance(outputs, tuple | list) else [outputs]
 
-    def outputs_for(self, inputs: Tensors | np.ndarray) -> list[Tensor]:
-        """The network's named outputs, in whichever mode the layers are."""
+    def uploaded(self, inputs: Tensors | np.ndarray) -> list[Tensor]:
+        """The arguments of `forward`."""
         names = self.info.preprocessing.inputs()
         arrays = named(inputs, names)
-        return list(paddle.utils.flatten(self(*(paddle.to_tensor(arrays[name]) for name in names))))
+        return [upload(arrays[name]) for name in names]
+
+    def outputs_for(self, inputs: Tensors | np.ndarray) -> list[Tensor]:
+        """The network's named outputs, in whichever mode the layers are."""
+        return in_float32(paddle.utils.flatten(self(*self.uploaded(inputs))))
+
+    def inferred(self, inputs: Tensors | np.ndarray) -> list[Tensor]:
+        """Those outputs in inference, left on the device, as a teacher gives them."""
+        self.eval()
+        with paddle.no_grad():
+            return self.outputs_for(inputs)
 
     def run(self, inputs: Tensors | np.ndarray) -> Tensors:
         """Inference, from arrays to arrays."""
@@ -114,9 +141,7 @@ class Model(nn.Layer):
 
     def run_network(self, inputs: Tensors | np.ndarray) -> Tensors:
         """Like `run`, without any decoder."""
-        self.eval()
-        with paddle.no_grad():
-            outputs = [output.numpy() for output in self.outputs_for(inputs)]
+        outputs = [output.numpy() for output in self.inferred(inputs)]
         return dict(zip(self.info.network_outputs, outputs, strict=True))
 
     def further_runs(self) -> dict[str, Callable[[Tensors], Tensors]]:
@@ -216,4 +241,5 @@ def is_within(key: str, layers: Iterable[str]) -> bool:
 def assign(tensors: Mapping[str, Tensor], values: Mapping[str, np.ndarray]) -> None:
     with paddle.no_grad():
         for key, array in values.items():
-            paddle.assign(paddle.to_tensor(np.array(array, order="C", copy=None)), tensors[key])
+            in_order = np.array(array, order="C", copy=None)
+            paddle.assign(paddle.to_tensor(in_order, place=tensors[key].place), tensors[key])

@@ -1,52 +1,87 @@
-"""Chooses where to train."""
+"""Chooses where to train, and on how many processes."""
 
+import os
 import shutil
-from typing import Literal
 
-import numpy as np
 import paddle
 
 from paddleline.console import warn
 from paddleline.errors import UserError
 from paddleline.training.params import BaseFitParams
 
-LEAST_BATCH = 16  # for each GPU under `processes: auto`; batch norm needs about this many
+LEAST_BATCH = 16  # for each device under `processes: auto`; batch norm needs about this many
 
 
-def use_device(wanted: Literal["auto", "cpu", "gpu"]) -> str:
-    """Make the device Paddle's default. Call it before building a model."""
-    gpu_wheel = paddle.device.is_compiled_with_cuda()
-    if wanted == "gpu" and not gpu_count(wanted):
-        cause = "no GPU is visible" if gpu_wheel else "this is Paddle's CPU wheel"
-        raise UserError(f"train.device is gpu, but {cause}. See docs/devices.md.")
-    if wanted == "auto" and not gpu_wheel and shutil.which("nvidia-smi"):
+def accelerators() -> dict[str, int]:
+    """How many devices Paddle sees, of each kind that it was built for or has a plug-in for."""
+    plugged_in = paddle.device.get_all_custom_device_type() or []
+    counts = {kind: paddle.base.core.get_custom_device_count(kind) for kind in plugged_in}
+    if paddle.device.is_compiled_with_cuda():
+        counts["gpu"] = paddle.device.cuda.device_count()
+    if paddle.device.is_compiled_with_xpu():
+        counts["xpu"] = paddle.device.xpu.device_count()
+    return counts
+
+
+def device_kind(wanted: str) -> str:
+    """Resolve the setting `train.device`."""
+    counts = accelerators()
+    if wanted == "auto":
+        return next((kind for kind in counts if counts[kind]), "cpu")
+    if wanted != "cpu" and not counts.get(wanted):
+        cause = f"this Paddle has only {' and '.join(['cpu', *counts])}"
+        if wanted in counts:
+            cause = "none is visible"
+        raise UserError(f"train.device is {wanted}, but {cause}. See docs/devices.md.")
+    return wanted
+
+
+def device_numbers(wanted: str) -> list[int]:
+    """The accelerators that this process may use, among those that Paddle sees."""
+    kind = device_kind(wanted)
+    selected = os.environ.get(f"FLAGS_selected_{kind}s")
+    if kind == "cpu" or not selected:
+        return list(range(accelerators().get(kind, 0)))
+    return list(map(int, selected.split(",")))
+
+
+def device_count(wanted: str) -> int:
+    return len(device_numbers(wanted))
+
+
+def use_device(wanted: str) -> str:
+    """Make the device Paddle's default, and return its kind. Call it before building a model."""
+    if wanted == "auto" and not accelerators() and shutil.which("nvidia-smi"):
         warn("This machine has an NVIDIA driver, but Paddle's CPU wheel cannot use its GPUs.")
-    device = "gpu" if gpu_count(wanted) else "cpu"
-    if device == "gpu":
+    kind = device_kind(wanted)
+    if kind == "gpu":
         paddle.set_flags({"FLAGS_cudnn_deterministic": True})
-    paddle.set_device(device)  # under the launcher, `gpu` is the one that it gave this process
-    return device
+    paddle.set_device(kind)  # under the launcher, the one that it gave this process
+    return kind
 
 
-def upload(values: np.ndarray) -> paddle.Tensor:
-    """To the default device. From pinned memory, the host need not wait for the GPU's queue."""
-    if paddle.get_device() == "cpu":
-        return paddle.to_tensor(values)
-    return paddle.to_tensor(values, place=paddle.CUDAPinnedPlace()).cuda(blocking=False)
+def use_device_for(params: BaseFitParams) -> str:
+    """A model that needs pipeline stages fits no single device, so it waits on the CPU."""
+    return use_device(params.device if params.pipeline_stages == 1 else "cpu")
 
 
-def processes_per_host(params: BaseFitParams) -> int:
-    gpus = gpu_count(params.device)
+def can_synchronize_batch_norm(wanted: str) -> bool:
+    kernels = paddle.base.core._get_all_register_op_kernels().get("sync_batch_norm", [])
+    return any(f"({device_kind(wanted)}" in kernel for kernel in kernels)
+
+
+def processes_per_host(params: BaseFitParams, samples: int) -> int:
+    """For training on this many samples."""
+    devices, stages = device_count(params.device), params.pipeline_stages
     if params.processes == "auto":
-        # Synchronized batch norm sees the whole batch, however it is split.
-        least = 1 if params.sync_batch_norm else LEAST_BATCH
-        return max(1, min(gpus, params.batch_size // (least * params.hosts * params.accumulate)))
-    if 0 < gpus < params.processes:
-        raise UserError(f"train.processes is {params.processes}, but {gpus} GPUs are visible.")
-    return params.processes
-
-
-def gpu_count(wanted: str) -> int:
-    """Return how many GPUs training can use, given the setting `train.device`."""
-    usable = wanted != "cpu" and paddle.device.is_compiled_with_cuda()
-    return paddle.device.cuda.device_count() if usable else 0
+        # An adapted batch was made for the devices, and synchronized batch norm sees all of one.
+        is_made_to_split = "batch_size" in params.adapt or params.sync_batch_norm or stages > 1
+        least = (1 if is_made_to_split else LEAST_BATCH) * params.hosts * params.accumulate
+        pipelines = min(devices // stages, min(params.batch_size, samples) // least)
+        wanted = stages * max(1, pipelines)
+    else:
+        wanted = params.processes
+    if 0 < devices < wanted:
+        key = "pipeline_stages" if params.processes == "auto" else "processes"
+        raise UserError(f"train.{key} is {wanted}, but only {devices} devices are free.")
+    return wanted

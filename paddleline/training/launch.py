@@ -18,7 +18,11 @@ from paddleline.models.info import WEIGHTS_FILE
 from paddleline.models.storage import save_model
 from paddleline.threads import thread_limit
 from paddleline.training import jobs, worker
-from paddleline.training.devices import gpu_count, processes_per_host
+from paddleline.training.devices import (
+    can_synchronize_batch_norm,
+    device_numbers,
+    processes_per_host,
+)
 from paddleline.training.loop import Event, Run
 
 POLL_SECONDS = 0.1
@@ -28,8 +32,8 @@ LOOPBACK = "127.0.0.1"
 def train_in_workers(run: Run) -> Generator[Event, None, None]:
     """Train as `train` does. Yield the first worker's events, then load its final weights."""
     params = run.params
-    if params.sync_batch_norm and not gpu_count(params.device):
-        warn("train.sync_batch_norm needs GPUs. On a CPU, each process normalizes its own samples.")
+    if params.sync_batch_norm and not can_synchronize_batch_norm(params.device):
+        warn("This device lacks train.sync_batch_norm, so each process normalizes its own samples.")
     with jobs.new_job() as job:
         save_model(run.model, job / worker.MODEL)
         if run.teacher:
@@ -41,7 +45,7 @@ def train_in_workers(run: Run) -> Generator[Event, None, None]:
             hints=run.data.hints_folder and run.data.hints_folder.resolve(),
             held_out=run.data.held_out,
             checkpoint=run.checkpoint and run.checkpoint.resolve(),
-            processes=processes_per_host(params),
+            processes=processes_per_host(params, len(run.data.train)),
             master=f"{_own_address(params.hosts)}:{_free_port()}",
         )
         jobs.publish(spec, job)
@@ -114,10 +118,11 @@ def _environment(spec: jobs.JobSpec) -> dict[str, str]:
         "PYTHONPATH": os.pathsep.join(filter(None, [library, os.environ.get("PYTHONPATH")])),
         "PYTHONSAFEPATH": "1",
     }
-    if not gpu_count(spec.params.device):
+    if not device_numbers(spec.params.device):
         # The launcher wants a name for each device, and CUDA takes -1 for none.
         environment["CUDA_VISIBLE_DEVICES"] = ",".join(["-1"] * spec.processes)
         environment["PADDLE_DISTRI_BACKEND"] = "gloo"
+        environment["CUSTOM_DEVICE_ROOT"] = ""  # or the launcher would take a plug-in's devices
     return environment
 
 
@@ -125,11 +130,12 @@ def _launcher_options(spec: jobs.JobSpec, host: int) -> dict[str, object]:
     options = {"nnodes": spec.params.hosts, "host": _own_address(spec.params.hosts)}
     if spec.params.hosts > 1:
         options |= {"master": spec.master, "rank": host}
-    if gpu_count(spec.params.device):
-        ids = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
-        if not all(ids):  # the variable is not set
-            ids = [str(number) for number in range(spec.processes)]
-        options["devices"] = ",".join(ids[: spec.processes])
+    numbers = device_numbers(spec.params.device)[: spec.processes]
+    if numbers:
+        from paddle.distributed.launch.context.device import Device
+
+        labels = Device.parse_device().labels  # as a variable such as CUDA_VISIBLE_DEVICES has them
+        options["devices"] = ",".join(labels[number] for number in numbers)
     else:
         options["nproc_per_node"] = spec.processes
     return options

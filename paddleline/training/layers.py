@@ -1,7 +1,7 @@
 """Changes to how a model's layers behave that last only while it trains."""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from fnmatch import fnmatchcase
 from functools import partial
 from itertools import count
@@ -44,6 +44,19 @@ def frozen(model: Model, patterns: Collection[str]) -> Iterator[Callable[[], Non
 
 
 @contextmanager
+def statistics_held(layer: nn.Layer) -> Iterator[None]:
+    """For a further pass over a batch, which batch norm must not count in its statistics again."""
+    momenta = {norm: norm._momentum for norm in layer.sublayers() if hasattr(norm, "_momentum")}
+    for norm in momenta:
+        norm._momentum = 1.0
+    try:
+        yield
+    finally:
+        for norm, momentum in momenta.items():
+            norm._momentum = momentum
+
+
+@contextmanager
 def recomputed(model: Model) -> Iterator[None]:
     """Forget each block's inner activations, and compute them again in the backward pass."""
     from paddle.distributed.fleet.utils import recompute  # slow to import
@@ -51,18 +64,11 @@ def recomputed(model: Model) -> Iterator[None]:
     def run(block: nn.Layer, plain: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
         if not block.training or all(x.stop_gradient for x in inputs):
             return plain(*inputs)
-        norms = [layer for layer in block.sublayers() if hasattr(layer, "_momentum")]
         passes = count()
 
         def forward(*inputs: Tensor) -> Tensor:
-            # The second pass must not count the batch in batch norm's statistics again.
-            momenta = {norm: norm._momentum for norm in norms} if next(passes) else {}
-            for norm in momenta:
-                norm._momentum = 1.0
-            outputs = plain(*inputs)
-            for norm, momentum in momenta.items():
-                norm._momentum = momentum
-            return outputs
+            with statistics_held(block) if next(passes) else nullcontext():
+                return plain(*inputs)
 
         return recompute(forward, *inputs)
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from paddleline.data.cache import BaseSplit, Cache
 from paddleline.data.loader import Loader
-from paddleline.data.params import BasePreprocessing
 from paddleline.data.tensors import take
 from paddleline.kernels.accelerate import accelerated
 from paddleline.models.metric import Unit, metric_of, split_records
@@ -20,6 +19,7 @@ from paddleline.training.layers import frozen, recomputed
 from paddleline.training.optimizers import rate_share
 from paddleline.training.params import BaseFitParams
 from paddleline.training.part import model_part
+from paddleline.training.pipeline import PipelineStage
 from paddleline.training.process_group import ALONE, ProcessGroup
 
 EVALUATION_BATCH = 64
@@ -34,6 +34,13 @@ class Run:
     params: BaseFitParams
     teacher: Model | None = None
     checkpoint: Path | None = None
+    loader_threads: int | None = None  # None: all of this process's
+
+    @property
+    def has_larger_teacher(self) -> bool:
+        """It may want larger inputs than a student that pruning has shrunk."""
+        own = self.model.info.preprocessing.nominal_size
+        return bool(self.teacher and self.teacher.info.preprocessing.nominal_size > own)
 
 
 @dataclass(frozen=True)
@@ -44,13 +51,15 @@ class Resumed:
 Event = Resumed | Epoch | None  # None: a step is done
 
 
-def train(run: Run, group: ProcessGroup = ALONE) -> Generator[Event, None, None]:
+def train(
+    run: Run, group: ProcessGroup = ALONE, stage: PipelineStage | None = None
+) -> Generator[Event, None, None]:
     with ExitStack() as changes:
         for model in filter(None, (run.model, run.teacher)):
             changes.enter_context(accelerated(model, run.params.kernels))
         if run.params.recompute:
             changes.enter_context(recomputed(run.model))
-        yield from _Loop(run, group, changes).epochs()
+        yield from _Loop(run, group, stage, changes).epochs()
 
 
 def validate(model: Model, split: BaseSplit, group: ProcessGroup = ALONE) -> float:
@@ -70,23 +79,17 @@ def best_epoch(history: list[Epoch], unit: Unit) -> Epoch | None:
     return max(merits, key=lambda epoch: (merits[epoch], epoch.number), default=None)
 
 
-def _loader_rules(run: Run) -> BasePreprocessing:
-    """The teacher may want larger inputs than a student that pruning has shrunk."""
-    own: BasePreprocessing = run.model.info.preprocessing
-    if run.teacher and run.teacher.info.preprocessing.nominal_size > own.nominal_size:
-        whole: BasePreprocessing = run.data.info.preprocessing
-        return whole
-    return own
-
-
 class _Loop:
-    def __init__(self, run: Run, group: ProcessGroup, changes: ExitStack) -> None:
+    def __init__(
+        self, run: Run, group: ProcessGroup, stage: PipelineStage | None, changes: ExitStack
+    ) -> None:
         self.run = run
         self.group = group
+        self.is_first = group.rank == 0 and not (stage and stage.group.rank)
         self.start_training = changes.enter_context(frozen(run.model, run.params.freeze))
         part = model_part(run.model.info.task)
         self.objective = part.objective(run.model, run.params, run.data, run.teacher)
-        self.step = part.step_class(run.model, self.objective, run.params, group)
+        self.step = part.step_class(run.model, self.objective, run.params, group, stage)
         self.unit = metric_of(run.model.info.task).unit
         self.history: list[Epoch] = []
         self.best: Weights = {}
@@ -106,9 +109,11 @@ class _Loop:
 
     def _epoch(self, number: int) -> Iterator[None]:
         params = self.run.params
-        rules = params.rules_for_epoch(_loader_rules(self.run), number)
+        info = self.run.data.info if self.run.has_larger_teacher else self.run.model.info
+        rules = params.rules_for_epoch(info.preprocessing, number)
         shard = (self.group.rank, self.group.size)
-        loader = Loader(self.run.data.train, rules, params.for_epoch(number), thread_limit(), shard)
+        threads = self.run.loader_threads or thread_limit()
+        loader = Loader(self.run.data.train, rules, params.for_epoch(number), threads, shard)
         batch_size = min(params.batch_size, len(self.run.data.train))
         self.start_training()
         losses = []
@@ -122,7 +127,7 @@ class _Loop:
 
     def _close_epoch(self, number: int, loss: float, lr: float) -> None:
         params = self.run.params
-        self.step.share_statistics()
+        self.step.synchronize()
         with self.step.averaged(), self.objective.folded_in():
             score = None
             is_last = number == params.epochs
@@ -140,9 +145,11 @@ class _Loop:
         return bool(patience and scores and len(scores) - 1 - np.argmax(scores) >= patience)
 
     def _save(self) -> None:
-        if self.run.checkpoint and self.group.rank == 0:
-            tensors = {key: tensor.numpy() for key, tensor in self.step.state().items()}
-            tensors |= {_BEST + key: values for key, values in self.best.items()}
+        if not self.run.checkpoint or self.group.rank:
+            return
+        best = {_BEST + key: values for key, values in self.best.items()}
+        tensors = self.step.whole_state() | best
+        if self.is_first:
             write_checkpoint(Checkpoint(self.history, tensors), self.run.checkpoint)
 
     def _resume(self) -> bool:
@@ -151,6 +158,7 @@ class _Loop:
             return False
         self.history = stored.history
         tensors = stored.tensors
-        self.best = {k[len(_BEST) :]: tensors.pop(k) for k in list(tensors) if k.startswith(_BEST)}
-        assign(self.step.state(), tensors)
+        self.best = {k[len(_BEST) :]: tensors[k] for k in tensors if k.startswith(_BEST)}
+        state = self.step.state()
+        assign(state, {key: tensors[key] for key in state})
         return True

@@ -82,7 +82,7 @@ def optimizer_state(
     if not chosen._accumulators:  # Paddle would make them at the first step
         chosen.helper = paddle.base.layer_helper.LayerHelper(type(chosen).__name__)
         block = paddle.base.framework.default_main_program().global_block()
-        chosen._create_accumulators(block, list(chosen._parameter_list))
+        chosen._create_accumulators(block, [p for p in chosen._parameter_list if p.name in keys])
     return {
         f"{kind}/{keys[name]}": tensor
         for kind, tensors in chosen._accumulators.items()

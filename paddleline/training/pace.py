@@ -12,14 +12,15 @@ from paddleline.config.stored import read_json, write_json
 from paddleline.data.cache import Cache
 from paddleline.data.samplers import steps_per_epoch
 from paddleline.training.checkpoints import checkpoint_name
-from paddleline.training.devices import processes_per_host, use_device
-from paddleline.training.loop import Run, train
+from paddleline.training.fit import training_events
+from paddleline.training.loop import Run
 from paddleline.training.params import BaseFitParams
-from paddleline.training.speed import MIN_STEPS, WARMUP_STEPS, step_seconds
+from paddleline.training.speed import step_seconds
 
 MOST_STRETCH = 4  # of train.epochs
 FOLD_VIEWS = 4000  # that a fold trains on, in all its epochs. So its score errs on the low side.
 TIMED_SECONDS = 2
+ENDLESS = 100_000  # epochs
 SCORING_COST = 0.4  # of a sample, against training on it
 
 
@@ -51,16 +52,17 @@ def _samples_in_all(epochs: int, params: BaseFitParams, data: Cache) -> float:
     )
 
 
+def endless(run: Run, **changes: object) -> Run:
+    """One that is timed for a few steps, and so must neither end nor be scored in that time."""
+    length = dict.fromkeys(("epochs", "evaluate_every", "save_every"), ENDLESS)
+    return replace(run, params=run.params.model_copy(update=length | changes))
+
+
 def _seconds_per_sample(run: Run) -> float:
-    """With the loader and any teacher. The model is left as it was."""
-    params = run.params
+    """With the loader, any teacher and all processes. The model is left as it was."""
     weights = run.model.weights()
-    steps = steps_per_epoch(len(run.data.train), params.batch_size)
-    enough = params.epochs + math.ceil((WARMUP_STEPS + MIN_STEPS + 1) / steps)
-    trial = params.model_copy(update={"epochs": enough, "evaluate_every": enough})
-    with closing(train(replace(run, params=trial))) as events:
+    with closing(training_events(endless(run))) as events:
         times = step_seconds((event for event in events if event is None), TIMED_SECONDS)
     run.model.set_weights(weights)
-    # A CPU's processes share the cores that this trial had to itself.
-    devices = processes_per_host(params) if use_device(params.device) == "gpu" else 1
-    return float(np.median(times) * steps / len(run.data.train) / (devices * params.hosts))
+    steps = steps_per_epoch(len(run.data.train), run.params.batch_size)
+    return float(np.median(times) * steps / len(run.data.train))

@@ -14,6 +14,8 @@ from paddleline.models.own_code import module_file
 PROBED_SAMPLES = 20_000  # a linear head gains little from more
 
 Decay = Annotated[float, Field(ge=0, lt=1)]
+Device = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
+Adaptable = Literal["batch_size", "lr", "epochs", "amp"]
 
 
 class ScheduleParams(Section):
@@ -100,7 +102,7 @@ class BaseFitParams(OptimizerParams, BatchParams):
 
     # What quantization-aware training takes over from the model's own training.
     kept_for_int8: ClassVar[set[str]] = {
-        "seed", "batch_size", "device", "processes", "hosts", "accumulate"
+        "seed", "batch_size", "device", "adapt", "processes", "hosts", "accumulate"
     }  # fmt: skip
 
     patience: int | None = Field(None, ge=1)
@@ -110,12 +112,16 @@ class BaseFitParams(OptimizerParams, BatchParams):
     save_every: int = Field(1, ge=1)
     """Epochs between checkpoints."""
 
-    device: Literal["auto", "cpu", "gpu"] = "auto"
-    """`auto` takes a GPU if there is one."""
+    device: Device = "auto"
+    """cpu, gpu, or any other kind that Paddle has, such as xpu or npu. `auto` prefers those."""
+    adapt: tuple[Adaptable, ...] = ()
+    """What a probe may change to suit an accelerator. Remove a key to keep your own value."""
     processes: Literal["auto"] | Annotated[int, Field(ge=1, le=256)] = "auto"
-    """Processes on each host. `auto` is one for each visible GPU, or one on a CPU."""
+    """Processes on each host. `auto` is one for each accelerator, or one on a CPU."""
     hosts: int = Field(1, ge=1, le=1024)
     """Machines to train on."""
+    pipeline_stages: int = Field(1, ge=1, le=64)
+    """Cut a text encoder or a ViT that is too large for one device over this many."""
     sync_batch_norm: bool = False
     """Share batch statistics across GPUs."""
     accumulate: int = Field(1, ge=1)
@@ -123,13 +129,16 @@ class BaseFitParams(OptimizerParams, BatchParams):
     recompute: bool = False
     """Compute activations again in the backward pass, to save memory."""
     amp: Literal["none", "fp16", "bf16"] = "none"
-    """Mixed precision, on a GPU."""
+    """Mixed precision, on an accelerator."""
     kernels: Kernels = "auto"
     """On a CPU, `auto` is oneDNN, in bf16 where the processor has it. `stock` is Paddle's own."""
 
     @model_validator(mode="after")
     def _batch_can_be_shared(self) -> Self:
-        parts = self.accumulate * self.hosts * (1 if self.processes == "auto" else self.processes)
+        processes = self.pipeline_stages if self.processes == "auto" else self.processes
+        if processes % self.pipeline_stages:
+            raise ValueError("must have processes as a multiple of pipeline_stages")
+        parts = self.accumulate * self.hosts * processes // self.pipeline_stages
         if self.batch_size < parts:
             raise ValueError(f"splits each batch {parts} ways, so batch_size must be at least that")
         return self

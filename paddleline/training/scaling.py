@@ -1,5 +1,6 @@
 """How the speed of real training, loader and all, grows with the number of devices."""
 
+import math
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import product
@@ -10,13 +11,13 @@ from paddleline.errors import UserError
 from paddleline.kernels.accelerate import choose_kernels
 from paddleline.models.model import Model
 from paddleline.threads import available_cpus, limit_threads
-from paddleline.training.devices import gpu_count
+from paddleline.training.devices import device_count
 from paddleline.training.launch import train_in_workers
 from paddleline.training.loop import Run
+from paddleline.training.pace import endless
 from paddleline.training.params import BaseFitParams
+from paddleline.training.precision import half_precisions
 from paddleline.training.speed import step_seconds
-
-ENDLESS = {"epochs": 100_000, "evaluate_every": 100_000, "hosts": 1}
 
 
 def measure_scaling(
@@ -26,16 +27,22 @@ def measure_scaling(
     if not len(data.train):
         noun = data.info.preprocessing.noun
         raise UserError(f"There are no training {noun}s to time. Empty branches.scaling.")
-    gpus = gpu_count(recipe.device)
+    if recipe.pipeline_stages > 1:
+        raise UserError(
+            "A model in pipeline stages cannot run on one device. Empty branches.scaling."
+        )
+    gpus = device_count(recipe.device)
+    # An adapted batch was that of all the devices.
+    each = math.ceil(recipe.batch_size / max(gpus, 1)) if recipe.adapt else recipe.batch_size
     alone: dict[str, float] = {}
     most = min(filter(None, (devices, gpus or available_cpus())))
     counts = sorted({most, *(2**power for power in range(most.bit_length()))})
     for (name, precision), count in product(_precisions(gpus).items(), counts):
-        batch = min(count * recipe.batch_size, len(data.train))
-        changes = ENDLESS | precision | {"processes": count, "batch_size": batch}
+        batch = min(count * each, len(data.train))
+        changes = precision | {"hosts": 1, "processes": count, "batch_size": batch}
         if not gpus:
             limit_threads(count)
-        run = Run(model, data, recipe.model_copy(update=changes))
+        run = endless(Run(model, data, recipe), **changes)
         with closing(train_in_workers(run)) as events:
             times = step_seconds((event for event in events if event is None), seconds)
         rate = batch / float(times.mean())
@@ -50,6 +57,6 @@ def measure_scaling(
 
 def _precisions(gpus: int) -> dict[str, dict[str, str]]:
     if gpus:
-        return {"fp32": {"amp": "none"}, "fp16": {"amp": "fp16"}}
+        return {"fp32": {"amp": "none"}} | {amp: {"amp": amp} for amp in half_precisions()[:1]}
     mixed = {"bf16": {"kernels": "auto"}} if choose_kernels("auto") == "bf16" else {}
     return {"fp32": {"kernels": "fp32"}, **mixed}

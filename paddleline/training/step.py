@@ -1,8 +1,10 @@
 """One optimizer step, shared by training and by the measurement of its speed."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,46 +16,30 @@ from paddleline.data.cache import Batch
 from paddleline.data.tensors import Tensors, named, sample_count, take
 from paddleline.errors import UserError
 from paddleline.kernels.accelerate import kernels_for
-from paddleline.models.model import Model, layer_of
+from paddleline.models.model import Model, assign, layer_of
+from paddleline.training.batch_parts import BatchPart
+from paddleline.training.layers import statistics_held
 from paddleline.training.objective import BaseObjective, Update
 from paddleline.training.optimizers import make_optimizer, optimizer_state, without_decay
 from paddleline.training.params import BaseFitParams
+from paddleline.training.pipeline import MICRO_BATCHES, PipelineStage
+from paddleline.training.precision import LossScaler, mixed_precision
 from paddleline.training.process_group import ALONE, ProcessGroup
 
-FIRST_SCALE = 2.0**16
-STEPS_BEFORE_GROWTH = 1000
+BUCKETS = 6  # of gradients. Only the last one's reduction does not overlap the backward pass.
+LARGEST_BUCKET = 25  # megabytes, which is DataParallel's default
 
 warnings.filterwarnings("ignore", "When training, we now always track global mean and variance")
 
 
-def mixed_precision(amp: str) -> AbstractContextManager[None]:
-    enable = amp != "none" and paddle.get_device() != "cpu"
-    dtype = "bfloat16" if amp == "bf16" else "float16"
-    context: AbstractContextManager[None] = paddle.amp.auto_cast(enable, dtype=dtype)
-    return context
-
-
-class LossScaler:
-    """Keeps fp16 gradients from vanishing. Paddle's own is off on a CPU, so it cannot be tested."""
-
-    def __init__(self) -> None:
-        self.scale = paddle.to_tensor(FIRST_SCALE)
-        self.calm_steps = paddle.to_tensor(0, place="cpu")
-
-    def unscale(self, parameters: list[Tensor]) -> bool:
-        """Unscale the gradients, and return whether they are finite. If not, halve the scale."""
-        gradients = [p.grad for p in parameters if p.grad is not None]
-        _, found = paddle._C_ops.check_finite_and_unscale_(gradients, self.scale)
-        overflowed = bool(found)  # the step's one wait for the device, which GradScaler has too
-        self.calm_steps += 1
-        if overflowed or self.calm_steps == STEPS_BEFORE_GROWTH:
-            self.scale.scale_(0.5 if overflowed else 2)
-            self.calm_steps.zero_()
-        return not overflowed
+class _Piece(NamedTuple):
+    batch: Batch
+    samples: int
+    part: BatchPart
 
 
 class _Loss(nn.Layer):
-    """From a batch to its loss, as one layer with all the weights, which DataParallel needs."""
+    """From a piece of a batch to its share of the loss, as the layer that DataParallel needs."""
 
     def __init__(self, layers: nn.Layer, update: Update, amp: str) -> None:
         super().__init__()
@@ -61,10 +47,10 @@ class _Loss(nn.Layer):
         self._losses = update.losses
         self._amp = amp
 
-    def forward(self, batch: Batch) -> Tensor:
-        with mixed_precision(self._amp):
-            losses = self._losses(batch)
-        return sum(losses.values())
+    def forward(self, piece: _Piece) -> Tensor:
+        with mixed_precision(self._amp), piece.part.as_current():
+            losses = self._losses(piece.batch)
+        return sum(losses.values()) * piece.part.share
 
 
 class _Phase(NamedTuple):
@@ -80,31 +66,38 @@ class TrainingStep:
         objective: BaseObjective,
         params: BaseFitParams,
         group: ProcessGroup = ALONE,
+        stage: PipelineStage | None = None,
     ) -> None:
+        """`group` shares out each batch. With a `stage`, it holds only a part of the model."""
         self._model = model
         self._params = params
         self._group = group
+        self._stage = stage
+        self._stages = stage.group if stage else ALONE
+        self._own = stage.own if stage else dict
         self._layers = nn.LayerDict({"model": model.network, "loss": objective.own})
         parameters = self._layers.named_parameters()
-        self._learned = {key: tensor for key, tensor in parameters if not tensor.stop_gradient}
+        learned = {key: tensor for key, tensor in parameters if not tensor.stop_gradient}
+        self._learned = self._own(learned)
         if not self._learned:
-            raise UserError("train.freeze leaves nothing to learn.")
+            raise UserError(f"train.freeze leaves {'a stage ' if stage else ''}nothing to learn.")
         self._scaler = LossScaler() if params.amp == "fp16" else None
-        weights = model.network.state_dict() if params.ema else {}
-        self._averages = {key: tensor.detach().clone() for key, tensor in weights.items()}
+        self._tracked = self._own(model.network.state_dict()) if params.ema else {}
+        self._averages = {key: tensor.detach().clone() for key, tensor in self._tracked.items()}
+        self._without_sums: set[nn.Layer] = set()  # losses that ask nothing of other parts
         updates = objective.updates()
         # DataParallel reduces gradients during the backward pass. It cannot follow a PyLayer,
         # which recomputation and the oneDNN kernels are.
         is_plain = (
             not params.recompute and kernels_for(model.parameters(), params.kernels) == "stock"
         )
-        self._overlaps = group.size > 1 and is_plain and len(updates) == 1
+        self._overlaps = group.size > 1 and is_plain and len(updates) == 1 and not stage
         self._phases = []
         for update in updates:
             loss = _Loss(self._layers, update, params.amp)
-            own = {key: t for key, t in self._learned.items() if key.startswith(update.learns)}
-            shared = paddle.DataParallel(loss) if self._overlaps else loss
-            self._phases.append(_Phase(shared, list(own.values()), self.optimizers(own)))
+            its = {key: t for key, t in learned.items() if key.startswith(update.learns)}
+            shared = self._overlapping(loss) if self._overlaps else loss
+            self._phases.append(_Phase(shared, list(self._own(its).values()), self.optimizers(its)))
 
     def optimizers(self, learned: dict[str, Tensor]) -> list[Optimizer]:
         """For the weights of one update. Each follows the schedule's rate."""
@@ -136,24 +129,20 @@ class TrainingStep:
     ) -> Tensor:
         """Return this process's share of the loss. It stays on the device, so nothing waits."""
         # So dropout needs no state in a checkpoint.
-        entropy = np.random.SeedSequence([self._params.seed, step, self._group.rank])
-        paddle.seed(int(entropy.generate_state(1)[0]) // 2)
+        rank = self._group.rank * self._stages.size + self._stages.rank
+        entropy = np.random.SeedSequence([self._params.seed, step, rank])
+        seeds = entropy.generate_state(len(self._phases)) // 2
         batch = Batch(
             named(inputs, self._model.info.preprocessing.inputs()), named(targets, ["targets"])
         )
-        parts = self._parts(batch)
-        for phase in self._phases:
-            shares = []
-            for part, count in parts:
-                is_held_back = self._overlaps and part is not parts[-1][0]
-                with phase.loss.no_sync() if is_held_back else nullcontext():
-                    loss = phase.loss(part) * (count / batch_size)
-                    scale = self._scaler.scale if self._scaler else 1
-                    (loss * self._group.size * scale).backward()
-                shares.append(loss.detach())
+        pieces = self._pieces(batch, batch_size)
+        for phase, seed in zip(self._phases, seeds.tolist(), strict=True):
+            informed = self._with_sums(phase.loss, pieces, seed)
+            paddle.seed(seed)
+            loss = self._backward(phase.loss, informed)
             self._update(phase, lr * self.rate_factor())
         self._average(step)
-        return sum(shares)
+        return loss
 
     def rate_factor(self) -> float:
         """For a model that needs another rate than the params give."""
@@ -164,7 +153,7 @@ class TrainingStep:
 
         In fp16 a step may overflow, and is then skipped. That is no fault unless all of them do.
         """
-        losses = self._group.total(paddle.stack(shares).numpy())
+        losses = self._stages.sum(self._group.sum(paddle.stack(shares))).numpy()
         finite = losses[np.isfinite(losses)]
         if len(finite) < (1 if self._scaler else len(losses)):
             raise UserError(
@@ -174,10 +163,10 @@ class TrainingStep:
         return float(finite.mean(dtype=float))
 
     def state(self) -> dict[str, Tensor]:
-        """Every tensor that the next step depends on."""
+        """Every tensor of this process that the next step depends on."""
         scaler = vars(self._scaler) if self._scaler else {}
         parts = {
-            "weights": self._layers.state_dict(),
+            "weights": self._own(self._layers.state_dict()),
             "optimizer": {
                 key: tensor
                 for phase in self._phases
@@ -189,33 +178,94 @@ class TrainingStep:
         }
         return {f"{part}/{key}": t for part, state in parts.items() for key, t in state.items()}
 
-    def share_statistics(self) -> None:
-        """Each process has seen other samples, so its batch-norm statistics differ."""
-        tensors = [*self._layers.state_dict().items(), *self._averages.items()]
+    def whole_state(self) -> Tensors:
+        """With the other stages'. Every process must call it."""
+        return self._stages.merged(self.state())
+
+    def synchronize(self) -> None:
+        """Give all processes one model. Their batch-norm statistics differ, and so do stages."""
+        weights = self._layers.state_dict()
+        tensors = [*weights.items(), *self._averages.items()]
         self._group.average(t for key, t in tensors if key.endswith(("._mean", "._variance")))
+        if self._stage:
+            assign(weights, self._stages.merged(self._own(weights)))
 
     @contextmanager
     def averaged(self) -> Iterator[None]:
         """With `ema`, the model has its averaged weights inside the block."""
         current = self._model.weights() if self._averages else {}
-        self._model.set_weights({key: tensor.numpy() for key, tensor in self._averages.items()})
+        self._model.set_weights(self._stages.merged(self._averages))
         yield
         self._model.set_weights(current)
 
-    def _parts(self, batch: Batch) -> list[tuple[Batch, int]]:
-        """With `accumulate`, there are several. Each comes with its number of samples."""
+    def _overlapping(self, loss: _Loss) -> nn.Layer:
+        megabytes = sum(tensor.size for tensor in self._learned.values()) * 4 / 2**20
+        bucket = int(np.clip(megabytes / BUCKETS, 1, LARGEST_BUCKET))
+        return paddle.DataParallel(loss, comm_buffer_size=bucket, group=self._group.handle)
+
+    def _pieces(self, batch: Batch, batch_size: int) -> list[_Piece]:
+        """With `accumulate` or stages, there are several."""
+        start = self._group.first_in_batch(batch_size)
         if not self._model.info.preprocessing.stacks_samples:
             if self._params.accumulate > 1:
                 raise UserError("train.accumulate must be 1: this task's batches cannot be split.")
-            return [(batch, sample_count(batch.targets))]
+            count = sample_count(batch.targets)
+            return [_Piece(batch, count, BatchPart(count / batch_size, start))]
         count = sample_count(batch.inputs)
-        parts = np.array_split(range(count), min(self._params.accumulate, count))
-        return [(Batch(*(take(side, rows) for side in batch)), len(rows)) for rows in parts]
+        wanted = self._params.accumulate * (MICRO_BATCHES * self._stages.size if self._stage else 1)
+        return [
+            _Piece(
+                Batch(*(take(side, slice(rows[0], rows[-1] + 1)) for side in batch)),
+                len(rows),
+                BatchPart(len(rows) / batch_size, start + int(rows[0])),
+            )
+            for rows in np.array_split(range(count), min(wanted, count))
+        ]
+
+    def _with_sums(self, loss: nn.Layer, pieces: list[_Piece], seed: int) -> list[_Piece]:
+        """Give each piece its way to sums over the whole batch."""
+        if self._params.accumulate == 1 and not self._stage:
+            add_others = self._group.sum if self._group.size > 1 else None
+            return [_adding(piece, add_others) for piece in pieces]
+        if loss in self._without_sums:
+            return pieces
+        # The first piece needs what the last will add, so all run once without gradients.
+        paddle.seed(seed)
+        asked: list[list[Tensor]] = [[] for _ in pieces]
+        with paddle.no_grad(), statistics_held(self._layers):
+            for piece, values in zip(pieces, asked, strict=True):
+                loss(_adding(piece, partial(_noted, values)))
+        if not asked[0]:
+            self._without_sums.add(loss)
+        sums = [self._group.sum(sum(values)) for values in zip(*asked, strict=True)]
+        return [_adding(piece, partial(next, iter(sums))) for piece in pieces]
+
+    def _backward(self, loss: nn.Layer, pieces: list[_Piece]) -> Tensor:
+        shares = [paddle.zeros([])]
+
+        def scaled_loss(number: int) -> Tensor:
+            share = loss(pieces[number])
+            shares.append(share.detach())
+            # The gradients are then averaged over the group.
+            return share * self._group.size * (self._scaler.scale if self._scaler else 1)
+
+        if self._stage:
+            batches, counts, _ = zip(*pieces, strict=True)
+            self._stage.backward(batches, counts, scaled_loss, self._params.amp)
+        else:
+            for number in range(len(pieces)):
+                is_held_back = self._overlaps and number < len(pieces) - 1
+                with loss.no_sync() if is_held_back else nullcontext():
+                    scaled_loss(number).backward()
+        return sum(shares)
 
     def _update(self, phase: _Phase, lr: float) -> None:
         if not self._overlaps:
             self._group.average_gradients(phase.learned)
-        if not self._scaler or self._scaler.unscale(phase.learned):
+        if not self._scaler or self._scaler.unscale(phase.learned, self._stages):
+            clip = self._params.clip
+            if self._stage and clip.norm and not clip.per_tensor:
+                self._stage.clip(phase.learned, clip.norm)
             for optimizer in phase.optimizers:
                 optimizer.set_lr(lr)
                 optimizer.step()
@@ -227,7 +277,16 @@ class TrainingStep:
         if self._averages:
             # A short memory at first, or the random start would linger for thousands of steps.
             decay = min(self._params.ema, (1 + step) / (10 + step))
-            share = paddle.to_tensor(1 - decay, "float32")  # or each `lerp_` would make it anew
+            share = paddle.full([], 1 - decay)  # or each `lerp_` would make it anew
             with paddle.no_grad():
-                for key, tensor in self._model.network.state_dict().items():
+                for key, tensor in self._tracked.items():
                     self._averages[key].lerp_(tensor, share)
+
+
+def _adding(piece: _Piece, add_others: Callable[[Tensor], Tensor] | None) -> _Piece:
+    return piece._replace(part=replace(piece.part, add_others=add_others))
+
+
+def _noted(asked: list[Tensor], values: Tensor) -> Tensor:
+    asked.append(values)
+    return values

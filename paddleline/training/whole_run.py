@@ -17,9 +17,10 @@ from paddleline.models.lineage import Step, write_lineage
 from paddleline.models.metric import metric_of
 from paddleline.models.optimism import write_optimism
 from paddleline.models.storage import save_model
+from paddleline.training.adaptation import adapted
 from paddleline.training.augmentation import AUGMENTATION_FILE, Augmentation
 from paddleline.training.checkpoints import Epoch, checkpoints_for
-from paddleline.training.devices import use_device
+from paddleline.training.devices import use_device_for
 from paddleline.training.fit import fit
 from paddleline.training.loop import Run
 from paddleline.training.pace import affordable_epochs
@@ -53,7 +54,7 @@ def train_and_save(
 def train_model(params: Any, data: Cache, out: Path, out_curves: Path) -> Any:
     """Return the params that it was trained with."""
     started = perf_counter()
-    use_device(params.device)
+    use_device_for(params)
     part = model_part(data.info.task)
     model, teacher = part.start(params, data)
     tested = part.augmentation(model, params, data) if params.epochs else Augmentation()
@@ -62,6 +63,11 @@ def train_model(params: Any, data: Cache, out: Path, out_curves: Path) -> Any:
     if tested.dropped:
         params, data = _as_tested(tested, params, data)
         model, teacher = part.start(params, data)  # a head may have been fitted to such views
+    if params.epochs and len(data.train):
+        changes = adapted(Run(model, data, fit_params_of(params, data.info.task), teacher))
+        params = params.model_copy(update=changes)
+        if changes:
+            console.print(f"Adapted to the devices: {_in_words(changes)}.")
     recipe = fit_params_of(params, data.info.task)
     start = model.weights()
     with (
@@ -89,6 +95,13 @@ def train_model(params: Any, data: Cache, out: Path, out_curves: Path) -> Any:
         write_optimism(optimism, out)
         write_json(out / AUGMENTATION_FILE, tested.model_dump(mode="json"))
     return params
+
+
+def _in_words(changes: dict[str, Any]) -> str:
+    return ", ".join(
+        f"{key} {value:.3g}" if isinstance(value, float) else f"{key} {value}"
+        for key, value in changes.items()
+    )
 
 
 def _as_tested(tested: Augmentation, params: Any, data: Cache) -> tuple[Any, Cache]:

@@ -13,8 +13,9 @@ from paddleline.data.cache import open_cache
 from paddleline.errors import UserError
 from paddleline.models.storage import load_model, save_model
 from paddleline.training import jobs
-from paddleline.training.devices import use_device
+from paddleline.training.devices import can_synchronize_batch_norm, use_device, use_device_for
 from paddleline.training.loop import Event, Run, train
+from paddleline.training.pipeline import PipelineStage, fleet_strategy
 from paddleline.training.process_group import ProcessGroup
 
 EVENT: TypeAdapter[Event] = TypeAdapter(Event)
@@ -28,23 +29,30 @@ def work(job: Path) -> None:
     from paddle.distributed import fleet
 
     spec = jobs.read_spec(job)
-    on_gpu = use_device(spec.params.device) == "gpu"
-    fleet.init(is_collective=True)
-    group = ProcessGroup(fleet.worker_index(), fleet.worker_num())
+    params = spec.params
+    use_device_for(params)
     model = load_model(job / MODEL)
     teacher = load_model(job / TEACHER) if (job / TEACHER).exists() else None
-    if spec.params.sync_batch_norm and on_gpu:
+    use_device(params.device)
+    strategy = fleet_strategy(params.pipeline_stages, params.hosts * spec.processes)
+    fleet.init(is_collective=True, strategy=strategy)
+    groups = fleet.get_hybrid_communicate_group()
+    group = ProcessGroup.of(groups.get_data_parallel_group())
+    stage = None
+    if params.pipeline_stages > 1:
+        stage = PipelineStage(model, ProcessGroup.of(groups.get_pipe_parallel_group()), strategy)
+    elif params.sync_batch_norm and can_synchronize_batch_norm(params.device):
         model.network = nn.SyncBatchNorm.convert_sync_batchnorm(model.network)
 
     data = open_cache(spec.cache, spec.hints)
     if spec.held_out is not None:
         data = data.without_fold(spec.held_out)
-    run = Run(model, data, spec.params, teacher, spec.checkpoint)
-    for event in train(run, group):
-        if group.rank == 0:
+    run = Run(model, data, params, teacher, spec.checkpoint)
+    for event in train(run, group, stage):
+        if fleet.is_first_worker():
             with (job / jobs.EVENTS_FILE).open("ab") as events:
                 events.write(EVENT.dump_json(event) + b"\n")
-    if group.rank == 0:
+    if fleet.is_first_worker():
         save_model(model, job / RESULT)
 
 

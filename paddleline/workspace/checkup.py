@@ -44,7 +44,7 @@ def _devices() -> Iterator[Finding]:
     with quiet_imports():
         from paddleline.kernels.accelerate import choose_kernels
         from paddleline.measure.hardware import hardware
-        from paddleline.training.devices import gpu_count
+        from paddleline.training.devices import accelerators
 
     cpu = hardware()
     features = ", ".join(cpu["features"])
@@ -52,7 +52,9 @@ def _devices() -> Iterator[Finding]:
     paths = {"bf16": "oneDNN, in bf16", "fp32": "oneDNN, in fp32: this processor has no bf16"}
     slow = "stock kernels, several times slower: only x86-64 Linux wheels have oneDNN"
     yield Finding("CPU path", paths.get(choose_kernels("auto"), slow))
-    gpus = gpu_count("auto")
+    counts = accelerators()
+    gpus = counts.pop("gpu", 0)
+    yield from (Finding(f"{kind} devices", str(count)) for kind, count in counts.items())
     if gpus or not shutil.which("nvidia-smi"):
         yield Finding("GPUs", str(gpus or "none"))
     else:

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 from urllib.parse import urlsplit
 
 from paddleline.config.branches import BASE
@@ -18,6 +18,7 @@ from paddleline.labels.part import labels_part, recognised_task
 from paddleline.models.own_code import module_file
 from paddleline.search.schedule import PRUNING_COST
 from paddleline.sources.source import Folder, source_and_labels
+from paddleline.training.params import Adaptable
 from paddleline.workspace.code import sync, template_folder
 from paddleline.workspace.documents import read_document, write_document
 from paddleline.workspace.params import parse_params
@@ -120,6 +121,7 @@ def _with_data(
     url = data if data and "://" in data else None
     if Path(recipe_name).is_file() and "prepare.task" in recipe(recipe_name):
         settings = {"prepare.task": recipe(recipe_name)["prepare.task"]} | settings
+    settings = _not_adapting_own(recipe_name, settings) | settings
     if data and not url:
         settings = _with_task(settings | _data_settings(Path(data).expanduser(), root))
         settings = _as_its_task_has_them(settings)
@@ -129,6 +131,14 @@ def _with_data(
         settings = {key: value for key, value in settings.items() if key != "prepare.source"}
     settings = _with_located_inputs(folder, settings)
     return settings | ({"prepare.source": f"data/{_file_name(url)}"} if url else {})
+
+
+def _not_adapting_own(recipe_name: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """What a user has set, or has in a file of settings, stays so on an accelerator."""
+    own = (recipe(recipe_name) if Path(recipe_name).is_file() else {}) | settings
+    adapted = [key for key in get_args(Adaptable) if f"train.{key}" not in own]
+    is_usual = "train.adapt" in own or len(adapted) == len(get_args(Adaptable))
+    return {} if is_usual else {"train.adapt": adapted}
 
 
 def _task_of(settings: dict[str, Any]) -> str:

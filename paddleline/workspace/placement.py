@@ -5,6 +5,7 @@ stage's own command does, so DVC still sees every input before the stage and eve
 """
 
 import hashlib
+import json
 import os
 import shlex
 import shutil
@@ -14,6 +15,8 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from importlib.metadata import distributions
+from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 from uuid import uuid4
@@ -29,7 +32,8 @@ from paddleline.workspace.board import status_file
 
 # The variables by which Snakemake tells a stage.
 THREADS = "PADDLELINE_THREADS"
-GPUS = "PADDLELINE_GPUS"
+DEVICES = "PADDLELINE_DEVICES"  # how many it may take
+VISIBLE = "PADDLELINE_VISIBLE"  # from which, as in gpu:0,1
 SRUN = "PADDLELINE_SRUN"  # its options
 
 MOST_SUBMISSIONS = 10
@@ -41,8 +45,22 @@ _held: list[FileLock] = []  # a lock is released when nothing refers to it
 
 
 @cache
-def visible_gpus() -> list[str]:
-    """Without Paddle, which reads the variable only once."""
+def accelerator_kind(wanted: str) -> str | None:
+    """For the setting `train.device`. Where it can, it answers without Paddle's slow import."""
+    if wanted != "auto":
+        return None if wanted == "cpu" else wanted
+    if any(distributions(name="paddlepaddle-gpu")):
+        return "gpu"
+    has_plug_in = os.environ.get("CUSTOM_DEVICE_ROOT") or find_spec("paddle_custom_device")
+    if has_plug_in or any(distributions(name="paddlepaddle-xpu")):
+        return next(iter(_paddles_accelerators()), None)
+    return None
+
+
+@cache
+def visible_devices(kind: str | None) -> list[str]:
+    if kind != "gpu":
+        return [str(n) for n in range(_paddles_accelerators().get(kind, 0))] if kind else []
     if "CUDA_VISIBLE_DEVICES" in os.environ:
         names = os.environ["CUDA_VISIBLE_DEVICES"].split(",")
         return [name for name in names if name not in ("", "-1")]
@@ -53,16 +71,26 @@ def visible_gpus() -> list[str]:
     return [] if listed.returncode else [str(n) for n in range(len(listed.stdout.split()))]
 
 
-def take_own_gpus() -> None:
+@cache
+def _paddles_accelerators() -> dict[str, int]:
+    """From another process, as Paddle reads its variables only once."""
+    code = "import json, paddleline.training.devices as d; print(json.dumps(d.accelerators()))"
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
+    return dict(json.loads(printed.splitlines()[-1]))
+
+
+def take_own_devices() -> None:
     """Snakemake has kept enough of them free, but does not say which."""
-    count = int(os.environ.get(GPUS, 0))
+    count = int(os.environ.get(DEVICES, 0))
     if not count:
         return
-    free = (gpu for gpu in visible_gpus() if claim(f"gpu {gpu}"))
-    own = list(islice(free, count))
+    kind, _, names = os.environ[VISIBLE].partition(":")
+    own = list(islice((name for name in names.split(",") if claim(f"{kind} {name}")), count))
     if len(own) < count:
-        raise UserError("A stage of an earlier run still holds a GPU. Let it end, or stop it.")
-    os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(own)
+        raise UserError("A stage of an earlier run still holds a device. Let it end, or stop it.")
+    # Each other vendor's driver has a variable of its own, so those are chosen through Paddle's.
+    variable = "CUDA_VISIBLE_DEVICES" if kind == "gpu" else f"FLAGS_selected_{kind}s"
+    os.environ[variable] = ",".join(own)
 
 
 def is_for_slurm() -> bool:

@@ -14,12 +14,14 @@ from paddleline.console import console
 from paddleline.errors import UserError
 from paddleline.labels.listing import Listing
 from paddleline.workspace.documents import read_document
+from paddleline.workspace.placement import accelerator_kind, visible_devices
 
 Settings = dict[str, Any]
 BUDGETS = {"report.max_latency_ms", "report.max_size_mb", "search.minutes"}
 FEW_LABELS = 1500  # samples, of which a val split would be too small to tell, and dear to spare
 FOLDS = 5
 TEACHER_SHARE = 0.3
+EFFORT_ON_AN_ACCELERATOR = 4
 UNPRUNED: Settings = {
     "branches.prune": {},
     "branches.quantize": ["base"],
@@ -104,6 +106,18 @@ def is_below_any(settings: Settings, bounds: Mapping[str, float]) -> bool:
 def epochs_for(amount: float, for_one: float, least: float, most: float) -> int:
     """Epochs fall with the root of the data's amount: four times the data takes twice the time."""
     return int(min(max(for_one / math.sqrt(amount), least), most))
+
+
+def has_accelerator(settings: Settings) -> bool:
+    """On this machine or, if the user names a device, on the one that will train."""
+    device = str(settings.get("train.device", "auto"))
+    kind = accelerator_kind(device)
+    return bool(kind and (device != "auto" or visible_devices(kind)))
+
+
+def effort(settings: Settings) -> int:
+    """How much more training is affordable than on a CPU."""
+    return EFFORT_ON_AN_ACCELERATOR if has_accelerator(settings) else 1
 
 
 def length_in_words(epochs: object, settings: Settings) -> str:

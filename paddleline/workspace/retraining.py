@@ -72,6 +72,8 @@ def _continued(trained: Path, params: dict[str, Any]) -> Settings:
     settings = _NO_SEARCH | recipes_of(params["prepare"].task).brought_by(trained, {})
     if params["train"].weights != PREVIOUS:  # else they were shortened before
         settings["train.epochs"] = math.ceil(EPOCH_SHARE * read_recipe(trained).epochs)
+        if "epochs" in params["train"].adapt:  # those that it trained for already were
+            settings["train.adapt"] = [key for key in params["train"].adapt if key != "epochs"]
     return settings | {"train.weights": PREVIOUS.as_posix()}
 
 

@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, get_args
 
 from ruamel.yaml import CommentedMap
 
 from paddleline.config.section import NO_INPUT, Section
 from paddleline.config.tasks import DEFAULT_TASK, base_of, task_folders
+from paddleline.training.params import Adaptable
 from paddleline.workspace.documents import read_document
 from paddleline.workspace.params import (
     FORMAT_VERSION,
@@ -81,12 +82,13 @@ def descriptions(schema: type[Section]) -> dict[str, str]:
 
 def _starting_values(task: str) -> Settings:
     """The task's params.yaml or, without one, that of the task that it builds on."""
+    adapted = {"train.adapt": list(get_args(Adaptable))}
     if task == DEFAULT_TASK:
-        return {}
+        return adapted
     files = [task_folders()[name] / "params.yaml" for name in (task, base_of(task))]
     own = next((dict(flattened(read_document(file))) for file in files if file.exists()), {})
     kept = {key: value for key, value in own.items() if key not in RETIRED_KEYS}
-    return {"prepare.source": NO_INPUT.as_posix()} | kept
+    return adapted | {"prepare.source": NO_INPUT.as_posix()} | kept
 
 
 def _defaults(section: Section, prefix: str) -> Iterator[tuple[str, tuple[Any, bool]]]:

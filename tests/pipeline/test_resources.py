@@ -18,19 +18,21 @@ TRAINING = {"cpus": 64, "gpus": "train"}
 @pytest.fixture
 def large_machine(monkeypatch):
     monkeypatch.setattr(resources, "available_cpus", lambda: 48)
-    monkeypatch.setattr(resources, "visible_gpus", lambda: list("01234567"))
-    monkeypatch.setattr(resources, "distributions", lambda name: [name])
+    monkeypatch.setattr(resources, "visible_devices", lambda kind: list("01234567"))
+    monkeypatch.setattr(resources, "accelerator_kind", {"auto": "gpu"}.get)
 
 
-def share(meta, peers, cores=8, **sections):
+def share(meta, peers, cores=8, place=2, **sections):
     params = {key: own.model_copy(update=sections.get(key, {})) for key, own in PARAMS.items()}
-    needs = Needs.of(meta, params, peers)
+    needs = Needs.of(meta, params, peers, place)
     return needs.local_cpus(cores), needs.local_gpus(cores)
 
 
 def test_branches_share_out_the_cores_and_gpus(large_machine):
     assert share(TRAINING, peers=1) == (48, 8)
     assert share(TRAINING, peers=3) == (16, 2)
+    assert share(TRAINING, peers=3, place=0) == (16, 3)
+    assert share(TRAINING, peers=3, place=0, train={"pipeline_stages": 2}) == (16, 4)
     assert share(TRAINING, peers=3, cores=1) == (48, 8)
     assert share(TRAINING, peers=3, train={"processes": 4}) == (16, 4)
     assert share(TRAINING, peers=3, train={"device": "cpu"}) == (16, 0)
@@ -46,14 +48,14 @@ def test_the_cpu_wheel_asks_for_no_gpu():
 def test_stages_that_run_at_once_take_different_gpus(tmp_path):
     script = """if True:
         import os
-        from paddleline.workspace.placement import take_own_gpus
-        take_own_gpus()
+        from paddleline.workspace.placement import take_own_devices
+        take_own_devices()
         print(os.environ["CUDA_VISIBLE_DEVICES"], flush=True)
         input()
     """
 
     def stage():
-        variables = environment(CUDA_VISIBLE_DEVICES="1,3,4,6", PADDLELINE_GPUS="2")
+        variables = environment(PADDLELINE_VISIBLE="gpu:1,3,4,6", PADDLELINE_DEVICES="2")
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         return subprocess.Popen(
             [sys.executable, "-c", script], cwd=tmp_path, env=variables, **pipes

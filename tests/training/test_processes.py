@@ -77,10 +77,10 @@ def test_gradients_reduced_during_the_backward_pass_give_the_same_weights(data, 
 
 
 def test_the_device_check_passes_on_two_cpu_processes(tmp_path):
-    said = " ".join(run("paddleline", "doctor", "--gpu", cwd=tmp_path).stdout.split())
-    for title in ("training on cpu", "training on 2 processes", "running in paddle"):
-        assert f"ok {title} differs from the CPU by" in said
-    assert "ok export from cpu" in said
+    done = run("paddleline", "doctor", "--gpu", "--task", "text", cwd=tmp_path)
+    said = " ".join(done.stdout.split())
+    for title in ("training on cpu", "training on 2 processes", "export from cpu"):
+        assert f"| text | {title} | ok |" in said
     assert not list(tmp_path.iterdir())
 
 
@@ -92,11 +92,13 @@ def test_the_device_check_passes_on_two_cpu_processes(tmp_path):
         ({"batch_size": 512}, 8),
         ({"batch_size": 64, "hosts": 2}, 2),
         ({"batch_size": 16, "sync_batch_norm": True}, 8),
+        ({"batch_size": 16, "adapt": ["batch_size"]}, 8),
+        ({"batch_size": 3, "pipeline_stages": 2}, 6),
     ],
 )
 def test_auto_leaves_batch_norm_enough_images_on_eight_gpus(monkeypatch, settings, processes):
-    monkeypatch.setattr(devices, "gpu_count", lambda wanted: 8)
-    assert devices.processes_per_host(FitParams(**settings)) == processes
+    monkeypatch.setattr(devices, "device_count", lambda wanted: 8)
+    assert devices.processes_per_host(FitParams(**settings), 1000) == processes
 
 
 def workers_of(process):

@@ -6,6 +6,8 @@ import paddle
 from paddle import Tensor
 from paddle.nn import functional
 
+from paddleline.training.batch_parts import batch_part
+
 
 def cross_entropy(
     logits: Tensor, targets: Tensor, smoothing: float = 0, class_weights: Tensor | None = None
@@ -55,6 +57,7 @@ def similarity_distillation(
     embeddings: Tensor, teacher: Tensor, temperature: float, symmetric: bool
 ) -> Tensor:
     """Distil which images of the batch are alike. The two embeddings may differ in length."""
+    embeddings, teacher = map(batch_part().all_rows, (embeddings, teacher))
     diagonal = 1e4 * paddle.eye(len(embeddings))  # masks each image's likeness to itself
     ours = 16 * cosines(embeddings, embeddings) - diagonal
     theirs = 16 * cosines(teacher, teacher) - diagonal
@@ -63,6 +66,7 @@ def similarity_distillation(
 
 def triplet(features: Tensor, classes: Tensor, margin: float, normalize: bool) -> Tensor:
     """Each image's farthest match against its nearest other class (Hermans et al., 2017)."""
+    features, classes = map(batch_part().all_rows, (features, classes))
     if normalize:
         features = functional.normalize(features)
     lengths = features.square().sum(1, keepdim=True)

@@ -4,7 +4,7 @@ from paddle import Tensor
 
 from paddleline.classifiers.data import ClassInfo, Labels, multi_hot
 from paddleline.classifiers.model import losses
-from paddleline.training.devices import upload
+from paddleline.models.device_tensors import upload
 
 TEMPERATURE = 2
 

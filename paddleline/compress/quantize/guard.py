@@ -101,9 +101,16 @@ class _Guard:
             ]
         files = [scratch / name for name in model.info.onnx_files]
         self.reference = self._measure(files)
+        self.for_gpu = params.target == "gpu"
         self.further = self._further_quantizers(files, calibration)
         self.quantizer = Quantizer(
-            files[0], calibration, scratch, params.weight_bits, names, model.float_nodes
+            files[0],
+            calibration,
+            scratch,
+            params.weight_bits,
+            names,
+            model.float_nodes,
+            self.for_gpu,
         )
         self.stem = self.quantizer.fragile_stem()
         self.layers = [n.name for n in self.quantizer.model.graph.node if n.op_type in WEIGHTED_OPS]
@@ -140,13 +147,13 @@ class _Guard:
             return about | {"val_drop": attempt.drop} | attempt.remarks
 
         on_integers, in_float = self.quantizer.kernels(chosen.int8)
-        if not on_integers:
+        if not on_integers and not self.for_gpu:
             raise UserError(
                 "ONNX Runtime would run every layer in float, so INT8 would not be faster. "
                 "Remove this variant from branches.quantize."
             )
         unwanted = in_float - len(self._layer_names(chosen.in_float))
-        if unwanted > 0:
+        if unwanted > 0 and not self.for_gpu:
             warn(f"ONNX Runtime has no integer kernel for {unwanted} of the convolutions.")
         kernels = {"integer_kernels": on_integers, "float_convolutions": in_float}
         return {**entry(chosen), **kernels, "attempts": list(map(entry, self.tried))}
@@ -162,8 +169,8 @@ class _Guard:
         quantizers = []
         for name, file in zip(further, files[1:], strict=True):
             file.with_name(name).mkdir()
-            bits = self.params.weight_bits
-            quantizers.append(Quantizer(file, given[name], file.with_name(name), bits))
+            own = file, given[name], file.with_name(name), self.params.weight_bits
+            quantizers.append(Quantizer(*own, for_gpu=self.for_gpu))
         return quantizers
 
     def _spare_fragile_layers(self) -> Iterator[Attempt]:

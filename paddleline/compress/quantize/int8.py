@@ -1,4 +1,4 @@
-"""Post-training INT8, in the one form that ONNX Runtime turns into fast integer kernels."""
+"""Post-training INT8, in the form that ONNX Runtime's fast CPU kernels take, or in TensorRT's."""
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -34,6 +34,12 @@ CALIBRATIONS: dict[str, tuple[ort.CalibrationMethod, dict[str, Any]]] = {
 }
 _OTHER_OPS = """Add Mul Relu Clip Sigmoid MaxPool AveragePool GlobalAveragePool Concat Split Reshape
     Transpose Resize Gather""".split()  # ConvTranspose has no integer kernel, so it stays in float
+# TensorRT takes only zero points of 0 and float biases, and chooses its layers' outputs itself.
+_FOR_TENSORRT = {
+    "ActivationSymmetric": True,
+    "QuantizeBias": False,
+    "OpTypesToExcludeOutputQuantization": list(WEIGHTED_OPS),
+}
 _BATCHES_FOR_ROUNDING = 16
 _INTEGER_KERNELS = {"QLinearConv", "QLinearMatMul", "MatMulIntegerToFloat", "QGemm"}
 _FLOAT_CONVOLUTIONS = {"Conv", "FusedConv", "NhwcFusedConv"}
@@ -43,7 +49,7 @@ class Grid(NamedTuple):
     """The 256 values that an activation can take."""
 
     scale: float
-    zero_point: int
+    zero_point: int  # from 0 to 255, also where the integers are signed
 
 
 class Quantizer:
@@ -55,9 +61,11 @@ class Quantizer:
         weight_bits: int = 7,
         convolutions: Sequence[str] = (),
         float_nodes: Callable[[onnx.GraphProto], list[str]] = output_nodes,
+        for_gpu: bool = False,
     ) -> None:
         """`convolutions` are their layers' names, in the order in which they run."""
-        self.weight_bits = weight_bits
+        self.weight_bits = 8 if for_gpu else weight_bits
+        self.for_gpu = for_gpu
         self._scratch = scratch
         self._convolutions = convolutions
         self._float_nodes = float_nodes
@@ -68,7 +76,8 @@ class Quantizer:
         for node in self.model.graph.node:
             node.name = node.name or node.output[0]
         clip_before_hard_swishes(self.model.graph)
-        spell_out_hard_sigmoids(self.model.graph)
+        if not for_gpu:
+            spell_out_hard_sigmoids(self.model.graph)
         equalize(self.model, self.batches)
         self._feedback = feedback_by_weight(self.model, self.batches[:_BATCHES_FOR_ROUNDING])
 
@@ -93,21 +102,20 @@ class Quantizer:
         onnx.save(self.model, source)
         # A transformer's residual stream has outliers, so only its matrix products are quantized.
         is_transformer = any(n.op_type == "LayerNormalization" for n in self.model.graph.node)
-        overrides = {
-            name: [{"scale": np.array(scale, np.float32), "zero_point": np.array(zero, np.uint8)}]
-            for name, (scale, zero) in (grids or {}).items()
-        }
+        others = [] if is_transformer or self.for_gpu else _OTHER_OPS
+        overrides = {name: [self._override(grid)] for name, grid in (grids or {}).items()}
         with redirect_stdout(None):  # the calibrator narrates every batch
             ort.quantize_static(
                 source,
                 target,
                 _Reader(self.batches),
                 quant_format=ort.QuantFormat.QDQ,
-                op_types_to_quantize=[*WEIGHTED_OPS, *([] if is_transformer else _OTHER_OPS)],
+                op_types_to_quantize=[*WEIGHTED_OPS, *others],
                 nodes_to_exclude=[*in_float, *self.head()],
                 per_channel=True,
                 reduce_range=self.weight_bits == 7,
-                activation_type=ort.QuantType.QUInt8,  # signed ones miss the fast kernels
+                # Signed activations miss the fast CPU kernels.
+                activation_type=ort.QuantType.QInt8 if self.for_gpu else ort.QuantType.QUInt8,
                 weight_type=ort.QuantType.QInt8,
                 calibrate_method=method,
                 extra_options={
@@ -116,14 +124,20 @@ class Quantizer:
                     "OpTypesToExcludeOutputQuantization": ["MatMul"],
                     "TensorQuantOverrides": overrides,
                     **options,
+                    **(_FOR_TENSORRT if self.for_gpu else {}),
                 },
             )
         quantized = onnx.load(target)
-        fold_gate_slopes(quantized.graph)
-        round_embeddings(quantized.graph)
+        if not self.for_gpu:
+            fold_gate_slopes(quantized.graph)
+            round_embeddings(quantized.graph)
         if not grids:
             round_again(quantized.graph, self.model.graph, self._feedback, self.weight_bits)
         return quantized
+
+    def _override(self, grid: Grid) -> dict[str, np.ndarray]:
+        zero = np.array(0, np.int8) if self.for_gpu else np.array(grid.zero_point, np.uint8)
+        return {"scale": np.array(grid.scale, np.float32), "zero_point": zero}
 
     def fragile_stem(self) -> list[str]:
         """The nodes around a hard swish after the first convolution, which every attempt spares.
@@ -156,8 +170,12 @@ class Quantizer:
 def grids_of(quantized: onnx.ModelProto) -> dict[str, Grid]:
     """By the float graph's names. Activations that inherit another's grid are not listed."""
     values = constants(quantized.graph)
+
+    def grid(scale: np.ndarray, zero: np.ndarray) -> Grid:
+        return Grid(scale.item(), zero.item() - np.iinfo(zero.dtype).min)
+
     return {
-        node.input[0]: Grid(values[node.input[1]].item(), values[node.input[2]].item())
+        node.input[0]: grid(values[node.input[1]], values[node.input[2]])
         for node in quantized.graph.node
         if node.op_type == "QuantizeLinear" and node.input[1] == f"{node.input[0]}_scale"
     }

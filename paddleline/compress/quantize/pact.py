@@ -97,7 +97,7 @@ _OPS: dict[str, Callable[..., Any]] = {
     "Transpose": lambda x, perm: x.transpose(perm),
     "Squeeze": lambda x, axes: x.squeeze(axes.tolist()),
     "Expand": lambda x, shape: x * paddle.ones(shape.tolist()),
-    "Shape": lambda x, **_: paddle.to_tensor(x.shape),
+    "Shape": lambda x, **_: paddle.to_tensor(x.shape, place="cpu"),
     "Slice": lambda x, starts, ends, axes=None, *_: paddle.slice(
         x, [0] if axes is None else axes.tolist(), starts.tolist(), ends.tolist()
     ),
@@ -139,7 +139,13 @@ class FakeQuantized(nn.Layer):
                     self.tensors.append(self.learned[name])
         for name, parameter in self.learned.items():
             parameter.set_value(values[name])
-        self._fixed = {n: paddle.to_tensor(v) for n, v in values.items() if n not in self.learned}
+        # Shapes and bounds are read by Python, which would have to wait for a device.
+        read = {name for n in self._nodes if n.op_type in ("Clip", "Resize") for name in n.input}
+        self._fixed = {
+            name: paddle.to_tensor(v, place="cpu" if name in read or v.dtype.kind == "i" else None)
+            for name, v in values.items()
+            if name not in self.learned
+        }
 
     def forward(self, *given: Tensor) -> list[Tensor]:
         gains = (CLIP_PACE * self.clips).exp().unbind()

@@ -16,6 +16,8 @@ class QuantizeParams(Section):
     """Unlabelled samples to calibrate on, in place of train's."""
     calibration_images: int = Field(256, ge=1, le=100_000)
     """How many samples to calibrate on."""
+    target: Literal["cpu", "gpu"] = "cpu"
+    """`gpu` makes symmetric INT8 with 8-bit weights, as TensorRT needs. It is slow on a CPU."""
     weight_bits: Literal[7, 8] = 7
     """8 is a little finer, but saturates on x86 processors without VNNI."""
     epochs: int = Field(2, ge=0, le=100_000)

@@ -17,6 +17,7 @@ from paddleline.workspace.recipes import (
     UNPRUNED,
     Recipes,
     epochs_for,
+    has_accelerator,
     has_few_labels,
     is_below_any,
     labelled_count,
@@ -54,6 +55,7 @@ _SMALL = [
     "efficientnet_b0",
 ]
 _LARGE = ["convnext_tiny", "DINOv2_small"]  # a CPU would take hours to fine-tune them
+_FROZEN_ON_AN_ACCELERATOR = ["DINOv2_small"]  # the recipe's rate is for convolutions
 _NO_ROOM_FOR_LARGE = {"report.max_latency_ms": 15, "report.max_size_mb": 20}
 # Without a budget, a small network is needed only for the fast variant, or to be fine-tuned.
 _WITHOUT_A_BUDGET = {
@@ -180,6 +182,8 @@ def overridden(base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]
         stale |= _REVIEW.keys()
     if base.get("search.networks") == _SEARCH["search.networks"]:
         implied |= _candidates_for(base, settings)
+        if has_accelerator(settings):
+            implied["search.frozen"] = _FROZEN_ON_AN_ACCELERATOR
     kept = {key: value for key, value in base.items() if key not in stale} | implied
     return kept | _margin_for(kept, settings) | as_the_user_set_them(settings) | settings
 

@@ -8,10 +8,11 @@ import numpy as np
 from paddleline.console import console
 from paddleline.image_labels.drawn import DrawnLabels
 from paddleline.tasks.detection import TASK
+from paddleline.tasks.detection.labels.audit import LONG_SIDES, LONGEST_ON_A_CPU
 from paddleline.tasks.detection.labels.part import PART as LABELS
 from paddleline.tasks.detection.model.published import PUBLISHED, can_be_downloaded
 from paddleline.vision.recipes import DenseRecipes, given_shape, sized, with_finalists
-from paddleline.workspace.recipes import Settings, epochs_for
+from paddleline.workspace.recipes import Settings, effort, epochs_for, has_accelerator
 
 MIN_EPOCHS = 12
 MAX_EPOCHS = 300
@@ -40,10 +41,13 @@ class DetectionRecipes(DenseRecipes):
 
     def fitted_to(self, prepare: Any, settings: Settings) -> Settings:
         audit, trained = self.labels.sampled(prepare)
-        shape = given_shape(settings) or audit.suited_shape()
+        longest = max(LONG_SIDES) if has_accelerator(settings) else LONGEST_ON_A_CPU
+        shape = given_shape(settings) or audit.suited_shape(longest)
         megapixels = trained * math.prod(shape) / 1e6
         enough = np.clip(ENOUGH_VIEWS / trained, ENOUGH_EPOCHS, MAX_EPOCHS)
-        epochs = epochs_for(megapixels, EPOCHS_AT_A_MEGAPIXEL, MIN_EPOCHS, enough)
+        epochs = epochs_for(
+            megapixels, effort(settings) * EPOCHS_AT_A_MEGAPIXEL, MIN_EPOCHS, enough
+        )
         return sized(shape, epochs, settings)
 
 

@@ -12,7 +12,7 @@ from paddleline.tasks.segmentation.labels.params import PrepareParams
 from paddleline.tasks.segmentation.labels.part import PART as LABELS
 from paddleline.vision.images.params import MIN_CELL_SIDE, STRIDE, Shape
 from paddleline.vision.recipes import DenseRecipes, given_shape, sized
-from paddleline.workspace.recipes import Settings, epochs_for
+from paddleline.workspace.recipes import Settings, effort, epochs_for
 
 MOST_PIXELS = 512 * 512  # of an input
 TILE = (512, 512)
@@ -40,7 +40,7 @@ class SegmentationRecipes(DenseRecipes):
         crop = math.prod(framing.shape) * AugmentParams().crop ** 2
         for_one = MEGAPIXELS_SEEN * math.sqrt(pixels / 1e6) / (crop / 1e6)
         tiles = max(1, pixels / math.prod(framing.shape))  # an epoch takes one crop of each image
-        epochs = epochs_for(trained, for_one, MIN_EPOCHS, MAX_EPOCHS * tiles)
+        epochs = epochs_for(trained, effort(settings) * for_one, MIN_EPOCHS, MAX_EPOCHS * tiles)
         longest = max(max(image.shape) for image in audit.usable)
         fitted: Settings = {
             "preprocess.scale": framing.scale,

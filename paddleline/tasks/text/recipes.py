@@ -21,6 +21,7 @@ from paddleline.workspace.recipes import (
     UNPRUNED,
     Recipes,
     Settings,
+    effort,
     has_few_labels,
     length_in_words,
     wants_speed,
@@ -98,7 +99,7 @@ class TextRecipes(Recipes):
         windows = 1 if self.labels_whole_texts else np.ceil(np.divide(lengths, size)).mean()
         # Full windows of long documents would make a few large batches, and too few steps.
         batch_size = max(2, TOKENS_PER_BATCH // size) if windows >= 2 else BATCH_SIZE
-        epochs = round(steps * batch_size / max(len(entries) * windows, 1))
+        epochs = round(effort(settings) * steps * batch_size / max(len(entries) * windows, 1))
         epochs = settings.get("train.epochs", min(max(epochs, LEAST_EPOCHS), MOST_EPOCHS))
         fitted: Settings = {
             "preprocess.size": size,

@@ -18,7 +18,7 @@ from paddleline.vision.recipes import (
     DenseRecipes,
     with_finalists,
 )
-from paddleline.workspace.recipes import BUDGETS, Settings, epochs_for, length_in_words
+from paddleline.workspace.recipes import BUDGETS, Settings, effort, epochs_for, length_in_words
 
 SAMPLED_CLIPS = 40
 MOST_PIXELS = 224 * 224  # of a frame, as in the backbones' pretraining
@@ -70,7 +70,7 @@ class VideoRecipes(DenseRecipes):
         shape = [whole_cells(side * scale) for side in usual]
         trained = sum(entry.split in ("train", None) for entry in listing.entries) or len(files)
         least = max(LEAST_EPOCHS, LEAST_CLIPS_SEEN / trained)
-        epochs = epochs_for(trained, EPOCHS_FOR_ONE_CLIP, least, MOST_EPOCHS)
+        epochs = epochs_for(trained, effort(settings) * EPOCHS_FOR_ONE_CLIP, least, MOST_EPOCHS)
         fitted: Settings = {
             "preprocess.size": shape,
             "preprocess.seconds": round(float(np.quantile(seconds, 0.9)), 2),

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image, ImageEnhance
 
 from paddleline.vision.images.augment_params import AugmentParams, EraseParams, JitterParams
 from paddleline.vision.images.decode import Pixels
@@ -18,6 +17,7 @@ Bounds = tuple[float, float]
 Box = tuple[int, int, int, int]  # top, left, height, width
 
 _ATTEMPTS = 10
+_LUMA = np.array([0.299, 0.587, 0.114])
 _BORDERS = {"pad": cv2.BORDER_CONSTANT, "mirror": cv2.BORDER_REFLECT_101}
 
 
@@ -128,21 +128,33 @@ def pad_and_crop(image: Pixels, padding: int, random: Random, border: str = "pad
 
 
 def color_jitter(image: Pixels, params: JitterParams, random: Random) -> Pixels:
-    enhancers = {
-        ImageEnhance.Brightness: params.brightness,
-        ImageEnhance.Contrast: params.contrast,
-        ImageEnhance.Color: params.saturation,
-        None: params.hue,
+    strengths = {
+        _brightened: params.brightness,
+        _contrasted: params.contrast,
+        _saturated: params.saturation,
+        shift_hue: params.hue,
     }
-    steps = [(enhancer, strength) for enhancer, strength in enhancers.items() if strength]
+    steps = [(change, strength) for change, strength in strengths.items() if strength]
     random.shuffle(steps)
-    for enhancer, strength in steps:
-        if enhancer:
-            factor = random.uniform(max(0, 1 - strength), 1 + strength)
-            image = np.asarray(enhancer(Image.fromarray(image)).enhance(factor))
-        else:
+    for change, strength in steps:
+        if change is shift_hue:
             image = shift_hue(image, random.uniform(-strength, strength))
+        else:
+            image = change(image, random.uniform(max(0, 1 - strength), 1 + strength))
     return image
+
+
+def _brightened(image: Pixels, factor: float) -> Pixels:
+    return np.asarray(cv2.convertScaleAbs(image, alpha=factor))
+
+
+def _contrasted(image: Pixels, factor: float) -> Pixels:
+    grey = _LUMA @ cv2.mean(image)[:3]
+    return np.asarray(cv2.addWeighted(image, factor, image, 0, (1 - factor) * grey))
+
+
+def _saturated(image: Pixels, factor: float) -> Pixels:
+    return np.asarray(cv2.transform(image, factor * np.eye(3) + (1 - factor) * _LUMA))
 
 
 def shift_hue(image: Pixels, turns: float) -> Pixels:

@@ -3,13 +3,15 @@
 import numpy as np
 import paddle
 import pytest
+from onnx import numpy_helper
 from samples import relative_error
 
+from paddleline.models.device_tensors import floats
 from paddleline.models.runtime import Runtime
 from paddleline.tasks.detection.data.objects import Objects
 from paddleline.tasks.detection.data.params import Preprocessing
 from paddleline.tasks.detection.data.part import DetectorInfo
-from paddleline.tasks.detection.model import assigners, losses
+from paddleline.tasks.detection.model import assigners, dynamic_assigners, losses
 from paddleline.tasks.detection.model.anchors import (
     cell_centres,
     decoded,
@@ -18,11 +20,10 @@ from paddleline.tasks.detection.model.anchors import (
     shaped,
 )
 from paddleline.tasks.detection.model.decoder import decoder
-from paddleline.tasks.detection.model.families.base import floats
 from paddleline.tasks.detection.model.regions import RegionPooling, best_places
 from paddleline.vision.backbones.families.blocks import conv
 from paddleline.vision.backbones.families.resnet import DeformableConv
-from paddleline.vision.images.boxes import around, centres, contain, sides
+from paddleline.vision.images.boxes import around, centres, contain, iou, sides
 
 SHAPE = (256, 384)
 
@@ -76,7 +77,7 @@ def test_box_coding_equals_torchvisions(reference, random, weights):
     boxes, anchors = some_boxes(random, 40), some_boxes(random, 40)
     offsets = random.normal(0, 1, (40, 4)).astype(np.float32)
     their_offsets, their_boxes = reference("box_coding", boxes, anchors, offsets, weights)
-    assert relative_error(encoded(boxes, anchors, weights), their_offsets) < 1e-5
+    assert relative_error(encoded(floats(boxes), floats(anchors), weights), their_offsets) < 1e-5
     assert relative_error(decoded(floats(offsets), floats(anchors), weights), their_boxes) < 1e-5
 
 
@@ -94,19 +95,35 @@ def test_assignment_by_overlap_equals_torchvisions(reference, random, low, high,
     assert (ours == reference("matches", truth, anchors, low, high, rescue)).all()
 
 
-@pytest.mark.parametrize("assigner", [assigners.by_cost, assigners.by_alignment])
+@pytest.mark.parametrize("assigner", [dynamic_assigners.by_cost, dynamic_assigners.by_alignment])
 def test_a_dynamic_assigner_prefers_the_anchors_that_already_find_an_object(assigner):
     anchors = cell_centres(SHAPE, (8, 16, 32))
     truth = objects([(40, 40, 120, 120), (100, 60, 200, 200), (301, 101, 303, 103)], [0, 1, 0])
     boxes = around(anchors.points, 2 * anchors.extents)
     good = np.flatnonzero(contain(np.array([(70, 70, 90, 90)]), anchors.points)[0])[:5]
     boxes[good] = truth.boxes[0]
-    choice = assigner(truth, anchors, boxes, np.full((len(boxes), 2), 0.3))
-    assert set(choice.objects) == {0, 1, 2}  # the last lies between the cells' centres
-    assert len(set(choice.anchors)) == len(choice.anchors)
-    assert set(good) <= set(choice.anchors[choice.objects == 0])
-    assert choice.quality[np.isin(choice.anchors, good)] == pytest.approx(1)
-    assert np.bincount(choice.objects).max() <= assigners.CANDIDATES
+    # The objects are in the second image, and the first has none.
+    images, scores = [objects(np.empty((0, 4))), truth], floats(np.full((2, len(boxes), 2), 0.3))
+    slots = assigner(images, anchors, floats(np.stack([boxes] * 2)), scores)
+    places, own_boxes, _, quality, _ = (field.numpy() for field in slots)
+    chosen, own_boxes = places[quality > 0] - len(boxes), own_boxes[quality > 0]
+    assert set(own_boxes[:, 0]) == {40, 100, 301}  # the last lies between the cells' centres
+    assert chosen.min() >= 0
+    assert len(set(chosen)) == len(chosen)
+    assert set(good) <= set(chosen[own_boxes[:, 0] == 40])
+    assert quality[quality > 0][np.isin(chosen, good)] == pytest.approx(1)
+    assert not assigner(images[:1], anchors, floats(boxes[None]), scores[:1]).quality.numpy().any()
+
+
+def test_anchors_whose_boxes_find_an_object_are_those_of_every_pairs_iou(random):
+    anchors = cell_centres(SHAPE, (8, 32))
+    truth = objects(some_boxes(random, 30, extents=(20, 40)))
+    middles = anchors.points + random.uniform(-0.5, 0.5, anchors.points.shape) * anchors.extents
+    boxes = around(middles, np.array(30))
+    expected = iou(truth.boxes[:, None], boxes).max(0) >= 0.6
+    found = dynamic_assigners.on_objects([truth], anchors, floats(boxes[None]), 0.6)
+    assert expected.sum() > 10
+    assert (found.numpy()[0] == expected).all()
 
 
 def test_yolo_gives_an_object_the_anchor_of_its_shape_in_its_cell():
@@ -114,7 +131,7 @@ def test_yolo_gives_an_object_the_anchor_of_its_shape_in_its_cell():
         SHAPE, {8: np.array([(10, 30), (30, 10)]), 16: np.array([(60, 60), (90, 30)])}
     )
     truth = objects([(100, 50, 128, 62), (10, 10, 75, 70)])
-    choice = assigners.by_shape(truth, anchors, anchors.boxes, 0.7)
+    choice = assigners.by_shape(truth, anchors)
     chosen = choice.anchors[np.argsort(choice.objects)]
     assert anchors.extents[chosen].tolist() == [[30, 10], [60, 60]]
     assert (np.abs(anchors.points[chosen] - centres(truth.boxes)).max(1) <= (4, 8)).all()
@@ -126,10 +143,10 @@ def test_anchors_in_a_crowd_are_not_taught_to_be_background():
     chosen = assigners.assign(
         images,
         anchors.points,
-        lambda _, own: assigners.by_overlap(own, anchors.boxes, 0.5, 0.5, False),
+        lambda own: assigners.by_overlap(own, anchors.boxes, 0.5, 0.5, False),
     )
     assert chosen.counts.sum(1).tolist() == [32 * 48 - 99, 32 * 48]
-    assert anchors.points[chosen.anchors].tolist() == [[36, 36]]
+    assert anchors.points[chosen.anchors[chosen.weights > 0]].tolist() == [[36, 36]]
 
 
 def test_the_bundles_nms_equals_torchvisions(reference, random):
@@ -149,6 +166,15 @@ def test_the_bundles_nms_equals_torchvisions(reference, random):
         for name, expected in zip(("boxes", "scores", "classes"), pairs, strict=True):
             assert (ours[name][image, : len(kept)] == expected[kept]).all()
         assert not ours["scores"][image, len(kept) :].any()
+
+
+def test_no_top_k_is_past_tensorrts_limit():
+    info = DetectorInfo(
+        architecture="light", task="detection", classes=["a"], preprocessing=Preprocessing()
+    ).model_copy(update={"max_boxes": 400})
+    graph = decoder(info, 10_000).graph
+    values = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    assert [values[n.input[1]].item() for n in graph.node if n.op_type == "TopK"] == [3840, 400]
 
 
 def test_proposals_are_those_of_torchvisions_nms(reference, random):

@@ -11,6 +11,7 @@ from samples import relative_error
 from sklearn.metrics import jaccard_score
 
 from paddleline.data.pack import PackWriter, Record
+from paddleline.models.device_tensors import floats
 from paddleline.tasks.segmentation.data.augment import training_crop
 from paddleline.tasks.segmentation.data.params import AugmentParams, Preprocessing, SamplingParams
 from paddleline.tasks.segmentation.data.part import SegmenterInfo
@@ -18,7 +19,7 @@ from paddleline.tasks.segmentation.data.split import MaskSplit, write_targets
 from paddleline.tasks.segmentation.data.tiles import painted, tiles
 from paddleline.tasks.segmentation.inference.part import PART as INFERENCE
 from paddleline.tasks.segmentation.metric import PART as METRIC
-from paddleline.tasks.segmentation.model import objective
+from paddleline.tasks.segmentation.model import losses
 from paddleline.vision.images.augment_params import JitterParams
 from paddleline.vision.images.blocks import Blocks, in_blocks
 from paddleline.vision.images.masks import IGNORE, from_text, resized, to_png, to_text
@@ -154,17 +155,31 @@ def test_a_loss_and_its_gradient_are_pytorchs(reference, name):
     weights = random.uniform(0.5, 2, 5).astype(np.float32)
     logits = paddle.to_tensor(values, stop_gradient=False)
     logs = paddle.nn.functional.log_softmax(logits)
-    if name in ("dice", "lovasz"):
-        loss = getattr(objective, name)(logs.exp(), classes)
-    else:
-        loss = objective.cross_entropy(logs, classes, weights, 0.25 if name == "hardest" else 1)
+    truth, levels = floats(np.eye(5)[classes]), 2**21  # so many that no two pixels tie
+    loss = {
+        "cross_entropy": lambda: losses.cross_entropy(logs, truth, floats(weights)),
+        "hardest": lambda: losses.cross_entropy(logs, truth, floats(weights), 0.25, levels),
+        "dice": lambda: losses.dice(logs.exp(), truth),
+        "lovasz": lambda: losses.lovasz(logs.exp(), truth, levels),
+    }[name]()
     loss.backward()
     expected, gradient = reference("pixel_loss", name, values, classes, weights)
     assert float(loss) == pytest.approx(expected, rel=1e-5)
     assert relative_error(logits.grad.numpy(), gradient) < 1e-4
 
 
+def test_ties_within_the_usual_levels_hardly_change_lovasz_or_its_gradient(reference):
+    random = np.random.default_rng(0)
+    values, classes = random.normal(0, 2, (2000, 3)).astype("f4"), random.integers(3, size=2000)
+    logits = paddle.to_tensor(values, stop_gradient=False)
+    loss = losses.lovasz(paddle.nn.functional.softmax(logits), floats(np.eye(3)[classes]))
+    loss.backward()
+    expected, gradient = reference("pixel_loss", "lovasz", values, classes, np.ones(3, "f4"))
+    assert float(loss) == pytest.approx(expected, rel=1e-5)
+    assert relative_error(logits.grad.numpy(), gradient) < 1e-2
+
+
 def test_lovasz_of_sure_answers_is_one_less_their_miou():
     classes, answers = np.random.default_rng(0).integers(3, size=(2, 200))
-    loss = objective.lovasz(paddle.to_tensor(np.eye(3, dtype=np.float32)[answers]), classes)
+    loss = losses.lovasz(floats(np.eye(3)[answers]), floats(np.eye(3)[classes]))
     assert float(loss) == pytest.approx(1 - jaccard_score(classes, answers, average="macro"))

@@ -51,7 +51,7 @@ class FeatureDistillation:
     def loss(self) -> Tensor:
         ours = _by_position(self._maps.pop(0))
         theirs = _by_position(self._maps.pop(1))
-        return (ours - theirs.index_select(self._partners, 1)).square().mean() / self._variance
+        return (ours - theirs.gather(self._partners, 1)).square().mean() / self._variance
 
 
 def _last_map(model: Classifier, images: np.ndarray) -> tuple[nn.Layer, np.ndarray]:

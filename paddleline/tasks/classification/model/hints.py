@@ -18,11 +18,11 @@ from paddleline.classifiers.model.linear_probe import Ridge, linear_head
 from paddleline.classifiers.model.teaching import HEAD_SAMPLES
 from paddleline.data.tensors import Floats, Tensors
 from paddleline.kernels.params import Kernels
+from paddleline.models.device_tensors import upload
 from paddleline.tasks.classification import SINGLE_LABEL
 from paddleline.tasks.classification.data.split import PackedSplit
 from paddleline.tasks.classification.model.classifier import Classifier
 from paddleline.tasks.classification.model.features import by_place, last_maps, whole_features
-from paddleline.training.devices import upload
 from paddleline.vision.images.transforms import Window
 
 IMAGES = 1000  # on which the projections are fitted

@@ -13,13 +13,13 @@ from paddle.nn import functional
 from paddleline.classifiers.model import losses
 from paddleline.data.cache import Batch
 from paddleline.errors import UserError
+from paddleline.models.device_tensors import upload
 from paddleline.tasks.classification import RETRIEVAL
 from paddleline.tasks.classification.model.classifier import Classifier, head_inputs
 from paddleline.tasks.classification.model.feature_distillation import FeatureDistillation
 from paddleline.tasks.classification.model.hints import Hints
 from paddleline.tasks.classification.model.loss_params import ON_FEATURES, ON_LOGITS, loss_terms
 from paddleline.tasks.classification.model.params import FitParams
-from paddleline.training.devices import upload
 from paddleline.training.objective import BaseObjective
 
 _MARGINS = {"arcface": losses.arcface_logits, "circle": losses.circle_logits}

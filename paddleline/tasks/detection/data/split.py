@@ -15,7 +15,7 @@ from paddleline.tasks.detection.data.augment import Scene, training_view
 from paddleline.tasks.detection.data.objects import Objects, padded
 from paddleline.tasks.detection.data.params import Preprocessing, SamplingParams
 from paddleline.vision.images.boxes import moved
-from paddleline.vision.images.packing import cached_pixels
+from paddleline.vision.images.packing import DecodedImages, cached_pixels
 from paddleline.vision.images.resize import evaluation_view
 
 _IMAGE = np.dtype([("shape", "<i8", 2), ("objects", "<i8")])
@@ -55,6 +55,7 @@ class BoxSplit(BaseSplit):
         self.counts = images["objects"]
         self.all_objects = Objects(objects["box"], objects["class"], objects["kind"])
         self._ends = self.counts.cumsum()
+        self._images = DecodedImages(self._pack)  # a mosaic takes four for each view
 
     def numbers(self, row: int) -> np.ndarray:
         """Of an image's objects, within `all_objects`."""
@@ -66,7 +67,7 @@ class BoxSplit(BaseSplit):
 
     def scene(self, row: int) -> Scene:
         """At the size at which it is cached."""
-        image = cached_pixels(self._pack[row])
+        image = self._images[row]
         objects = self.objects(row)
         scale = np.divide(image.shape[:2], self.shapes[row])[::-1]
         boxes = moved(objects.boxes, scale)

@@ -30,7 +30,8 @@ from paddleline.vision.images.params import STRIDE, Shape
 FEW_BOXES = 12
 MOSTLY_OUTSIDE = 0.3  # of the boxes. With more, their numbers mean something else.
 
-LONG_SIDES = (320, 384, 448, 512)
+LONG_SIDES = (320, 384, 448, 512, 640, 800)
+LONGEST_ON_A_CPU = 512
 CLEAR_SIDE = 16  # pixels: two of the finest cells
 SMALL_SHARE = 0.25  # of a class's objects, that may be smaller than that
 ODD_SHARE = 0.1  # of the images, that may be of another shape than the input
@@ -86,8 +87,9 @@ class BoxAudit(DrawnAudit):
             {"areas": areas} if any(areas) else {}
         )
 
-    def suited_shape(self) -> Shape:
-        return suited_shape((image.shape, self.boxes[image.entry.file]) for image in self.usable)
+    def suited_shape(self, longest: int = LONGEST_ON_A_CPU) -> Shape:
+        images = ((image.shape, self.boxes[image.entry.file]) for image in self.usable)
+        return suited_shape(images, longest)
 
     def picture(self, file: str) -> Pixels:
         """What the boxes are drawn on."""
@@ -145,7 +147,9 @@ def _too_small(audit: BoxAudit) -> Iterator[Problem]:
                 yield Problem.of(image.entry, "too_small", f"{cause}. See preprocess.size")
 
 
-def suited_shape(images: Iterable[tuple[Shape, list[Box]]]) -> Shape:
+def suited_shape(
+    images: Iterable[tuple[Shape, list[Box]]], longest: int = LONGEST_ON_A_CPU
+) -> Shape:
     """The smallest at which every class is seen clearly, in the images' own proportions."""
     shapes = []
     by_class = defaultdict(list)
@@ -156,7 +160,7 @@ def suited_shape(images: Iterable[tuple[Shape, list[Box]]]) -> Shape:
     smallest = min((np.quantile(own, SMALL_SHARE) for own in by_class.values()), default=1)
     longs = np.max(shapes, axis=1)
     side = next((side for side in LONG_SIDES if side * smallest >= CLEAR_SIDE), LONG_SIDES[-1])
-    side = min(side, 2 * np.median(longs), max(np.median(longs), LONG_SIDES[0]))
+    side = min(side, longest, 2 * np.median(longs), max(np.median(longs), LONG_SIDES[0]))
     shares = np.quantile(np.divide(shapes, longs[:, None]), 1 - ODD_SHARE, axis=0)
     height, width = (STRIDE * max(2, math.ceil(side * share / STRIDE - 0.1)) for share in shares)
     return height, width

@@ -8,10 +8,11 @@ import numpy as np
 import paddle
 from paddle import Tensor
 
-from paddleline.vision.images.boxes import around, centres, sides
+from paddleline.vision.images.boxes import around
 from paddleline.vision.images.params import Shape
 
 LARGEST_LOG = math.log(1000 / 16)  # so that an untrained head cannot overflow
+LEAST_SIDE = 1e-6  # a region that was clipped to the image may have none
 
 Weights = Sequence[float]
 
@@ -50,10 +51,13 @@ def shaped(
     return np.array([(size / r**0.5, size * r**0.5) for r in ratios for size in sizes])
 
 
-def encoded(boxes: np.ndarray, references: np.ndarray, weights: Weights) -> np.ndarray:
-    shifts = (centres(boxes) - centres(references)) / sides(references)
-    logs = np.log(sides(boxes) / sides(references))
-    return np.multiply(np.concatenate([shifts, logs], axis=-1), weights)
+def encoded(boxes: Tensor, references: Tensor, weights: Weights) -> Tensor:
+    low, high = references.split([2, 2], axis=-1)
+    box_low, box_high = boxes.split([2, 2], axis=-1)
+    extents = (high - low).clip(LEAST_SIDE)
+    shifts = (box_low + box_high - low - high) * 0.5 / extents
+    logs = ((box_high - box_low).clip(LEAST_SIDE) / extents).log()
+    return paddle.concat([shifts * weights[0], logs * weights[2]], axis=-1)
 
 
 def decoded(offsets: Tensor, references: Tensor, weights: Weights) -> Tensor:

@@ -7,6 +7,7 @@ from onnx import numpy_helper, parser
 from paddleline.tasks.detection.data.part import DetectorInfo
 
 CANDIDATES_PER_BOX = 10  # that enter NMS
+MOST_CANDIDATES = 3840  # the largest TopK that TensorRT takes
 
 # Boxes are moved apart by class, so that one pass suppresses only within each. Those that it drops
 # get a score of 0 and sort to the end, which gives the outputs a fixed shape.
@@ -43,7 +44,9 @@ decoder (float[batch, anchors, 4] candidate_boxes, float[batch, anchors, classes
 
 
 def decoder(info: DetectorInfo, anchors: int) -> onnx.ModelProto:
-    candidates = min(CANDIDATES_PER_BOX * info.max_boxes, anchors * len(info.classes))
+    candidates = min(
+        CANDIDATES_PER_BOX * info.max_boxes, MOST_CANDIDATES, anchors * len(info.classes)
+    )
     most = min(info.max_boxes, candidates)
     integers = {
         "one_row": [0, -1],

@@ -20,6 +20,7 @@ from paddleline.tasks.detection.model.families.anchored import RetinaNet, Ssd, Y
 from paddleline.tasks.detection.model.families.pp_picodet import PpPicoDet
 from paddleline.tasks.detection.model.families.two_stage import CascadeRcnn, FasterRcnn
 from paddleline.tasks.detection.model.published import FAMILY, PUBLISHED
+from paddleline.training.batch_parts import batch_part
 from paddleline.vision.backbones.dense_model import DenseModel
 
 
@@ -66,13 +67,14 @@ class Detector(DenseModel):
 
     def divergence(self, outputs: Sequence[Tensor], teacher: Sequence[Tensor]) -> Tensor:
         (boxes, scores), (taught_boxes, taught_scores) = outputs[:2], teacher[:2]
+        divisor = batch_part().divisor
         if self.network.has_proposals:
             ranked = [paddle.sort(own, axis=1) for own in (scores, taught_scores)]
-            return losses.binary_divergence(*ranked).sum() / taught_scores.sum().clip(1)
+            return losses.binary_divergence(*ranked).sum() / divisor(taught_scores.sum())
         sureness = taught_scores.max(axis=2)
         of_scores = losses.binary_divergence(scores, taught_scores).sum()
         of_boxes = (losses.generalized_iou(boxes, taught_boxes) * sureness.square()).sum()
-        return (of_scores + 2 * of_boxes) / sureness.square().sum().clip(1)
+        return (of_scores + 2 * of_boxes) / divisor(sureness.square().sum())
 
     def export_error(self, exported: np.ndarray, own: np.ndarray) -> float:
         if not self.network.has_proposals:

@@ -1,6 +1,5 @@
 """Losses of scores and boxes. Each gives a value for every element, or for every box."""
 
-import numpy as np
 import paddle
 from paddle import Tensor
 from paddle.nn import functional
@@ -12,9 +11,8 @@ def cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
 
 
-def softmax_entropy(logits: Tensor, classes: np.ndarray) -> Tensor:
-    chosen = paddle.to_tensor(classes[..., None])
-    return functional.cross_entropy(logits, chosen, reduction="none").squeeze(-1)
+def softmax_entropy(logits: Tensor, classes: Tensor) -> Tensor:
+    return functional.cross_entropy(logits, classes.unsqueeze(-1), reduction="none").squeeze(-1)
 
 
 def focal(logits: Tensor, targets: Tensor, alpha: float = 0.25) -> Tensor:
@@ -45,13 +43,17 @@ def smooth_l1(values: Tensor, targets: Tensor, beta: float) -> Tensor:
     return paddle.where(errors < beta, errors.square() / (2 * beta), errors - beta / 2).sum(-1)
 
 
+def iou(boxes: Tensor, others: Tensor) -> Tensor:
+    """It broadcasts over all axes but the last."""
+    shared, union = _shared_and_union(boxes.unbind(-1), others.unbind(-1))
+    return shared / union.clip(1e-12)
+
+
 def generalized_iou(boxes: Tensor, targets: Tensor) -> Tensor:
     """One minus GIoU (Rezatofighi et al., 2019)."""
-    low, high = boxes.split(2, axis=-1)
-    target_low, target_high = targets.split(2, axis=-1)
-    shared = _area((high.minimum(target_high) - low.maximum(target_low)).clip(0))
-    union = _area(high - low) + _area(target_high - target_low) - shared
-    hull = _area(high.maximum(target_high) - low.minimum(target_low))
+    a, b = boxes.unbind(-1), targets.unbind(-1)
+    shared, union = _shared_and_union(a, b)
+    hull = _area([a[0].minimum(b[0]), a[1].minimum(b[1]), a[2].maximum(b[2]), a[3].maximum(b[3])])
     return 1 - shared / (union + _TINY) + (hull - union) / (hull + _TINY)
 
 
@@ -62,6 +64,12 @@ def binary_divergence(scores: Tensor, targets: Tensor) -> Tensor:
     return targets * (targets / scores).log() + others
 
 
-def _area(sides: Tensor) -> Tensor:
-    width, height = sides.unbind(-1)  # the gradient of `prod` divides by them
-    return width * height
+def _shared_and_union(a: list[Tensor], b: list[Tensor]) -> tuple[Tensor, Tensor]:
+    """Of two boxes, each given as its four coordinates."""
+    width, height = ((a[i + 2].minimum(b[i + 2]) - a[i].maximum(b[i])).clip(0) for i in (0, 1))
+    shared = width * height
+    return shared, _area(a) + _area(b) - shared
+
+
+def _area(box: list[Tensor]) -> Tensor:
+    return (box[2] - box[0]) * (box[3] - box[1])

@@ -1,6 +1,5 @@
 """What a detector learns from: the labels, a teacher, or both."""
 
-import paddle
 from paddle import Tensor
 
 from paddleline.data.cache import Batch
@@ -25,13 +24,13 @@ class Objective(BaseObjective):
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         if self._params.label_weight:
-            (images,) = self._model.normalized(paddle.to_tensor(batch.inputs["images"]))
+            (images,) = self._model.normalized(*self._model.uploaded(batch.inputs))
             own, outputs, _ = self.lesson(images, batch.targets)
             losses = {name: self._params.label_weight * loss for name, loss in own.items()}
         else:
             losses, outputs = {}, self._model.outputs_for(batch.inputs)
         if self._teacher and outputs:
-            taught = list(map(paddle.to_tensor, self._teacher.run_network(batch.inputs).values()))
+            taught = self._teacher.inferred(batch.inputs)
             # In quantization-aware training, only the teacher's network knows its family.
             divergence = self._teacher.divergence(outputs, taught)
             losses["teacher"] = self._params.distillation * divergence

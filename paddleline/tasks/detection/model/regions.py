@@ -25,7 +25,8 @@ def best_places(boxes: Tensor, scores: Tensor, before: int, after: int, most_iou
     shared = width * (y1.minimum(_across(y1)) - y0.maximum(_across(y0)))
     areas = (x1 - x0) * (y1 - y0)
     overlaps = shared * (1 + most_iou) > (areas + _across(areas)) * most_iou
-    is_surer = paddle.assign(np.triu(np.ones((before, before), np.float32), 1))
+    ranks = paddle.arange(before, dtype="float32")
+    is_surer = (ranks.unsqueeze(0) - ranks.unsqueeze(1)).clip(0, 1)
     suppresses = overlaps.astype("float32") * is_surer
     is_kept = 1 - suppresses.max(axis=1)
     for _ in range(NMS_ROUNDS - 1):

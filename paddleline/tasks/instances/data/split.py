@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from random import Random
+from typing import Any
 
 import numpy as np
 
 from paddleline.data.cache import Batch
 from paddleline.data.pack import Pack, PackWriter, Record, digest_of
-from paddleline.data.tensors import Tensors
+from paddleline.data.tensors import Tensors, stack
 from paddleline.tasks.detection.data import split as detection
-from paddleline.tasks.detection.data.augment import Scene
-from paddleline.tasks.detection.data.params import SamplingParams
+from paddleline.tasks.detection.data.params import Preprocessing, SamplingParams
 from paddleline.tasks.instances.data.stencils import TARGET_SIDE, stencil_of
 from paddleline.vision.images.boxes import clipped, sides
 from paddleline.vision.images.patches import Patch, from_rle
@@ -49,25 +50,32 @@ class InstanceSplit(detection.BoxSplit):
         masks[:] = [partial(map, self.patch, self.numbers(row)) for row in rows]
         return super().targets(rows) | {"masks": masks}
 
-    def collate(
-        self, examples: list[Scene], params: SamplingParams, random: np.random.Generator
-    ) -> Batch:
+    def training_example(
+        self, row: int, rules: Preprocessing, params: SamplingParams, random: Random
+    ) -> Any:
         """The mask head learns on the objects' own boxes, so it need not wait for the detector.
 
         An image without objects has regions of no area.
         """
-        regions = np.zeros((len(examples), REGIONS, 4), np.float32)
-        stencils = np.zeros((*regions.shape[:2], TARGET_SIDE, TARGET_SIDE), np.float32)
-        for row, (image, objects, numbers, frames) in enumerate(examples):
-            plain = random.permutation(np.flatnonzero(objects.is_plain))
-            for place, own in enumerate(np.resize(plain, REGIONS) if len(plain) else ()):
-                box = objects.boxes[own]
-                shifts = random.normal(0, JITTER, 4).clip(-0.3, 0.3) * np.tile(sides(box), 2)
-                regions[row, place] = region = clipped(box + shifts, *image.shape[1::-1])
-                inside = self.patch(numbers[own]).inside
-                stencils[row, place] = stencil_of(inside, frames[own], region)
-        inputs, targets = super().collate(examples, params, random)
-        return Batch(inputs, targets | {"regions": regions, "stencils": stencils})
+        scene = super().training_example(row, rules, params, random)
+        image, objects, numbers, frames = scene
+        generator = np.random.default_rng(random.getrandbits(64))
+        regions = np.zeros((REGIONS, 4), np.float32)
+        stencils = np.zeros((REGIONS, TARGET_SIDE, TARGET_SIDE), np.float32)
+        plain = generator.permutation(np.flatnonzero(objects.is_plain))
+        for place, own in enumerate(np.resize(plain, REGIONS) if len(plain) else ()):
+            box = objects.boxes[own]
+            shifts = generator.normal(0, JITTER, 4).clip(-0.3, 0.3) * np.tile(sides(box), 2)
+            regions[place] = region = clipped(box + shifts, *image.shape[1::-1])
+            stencils[place] = stencil_of(self.patch(numbers[own]).inside, frames[own], region)
+        return scene, {"regions": regions, "stencils": stencils}
+
+    def collate(
+        self, examples: list[Any], params: SamplingParams, random: np.random.Generator
+    ) -> Batch:
+        scenes, of_masks = zip(*examples, strict=True)
+        inputs, targets = super().collate(list(scenes), params, random)
+        return Batch(inputs, targets | stack(of_masks))
 
     def identity(self) -> bytes:
         return digest_of(super().identity() + self._masks.index.tobytes())

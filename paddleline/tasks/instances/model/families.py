@@ -8,13 +8,15 @@ from paddle import Tensor, nn
 from paddle.nn import functional
 
 from paddleline.data.tensors import Tensors
+from paddleline.models.device_tensors import floats, in_float32, upload
 from paddleline.tasks.detection.data.objects import Objects
 from paddleline.tasks.detection.model import losses
 from paddleline.tasks.detection.model.families.anchor_free import Light
-from paddleline.tasks.detection.model.families.base import Lesson, Network, floats, total
+from paddleline.tasks.detection.model.families.base import Lesson, Network
 from paddleline.tasks.detection.model.families.two_stage import CascadeRcnn, FasterRcnn
 from paddleline.tasks.detection.model.regions import RegionPooling, best_places, rows_at
 from paddleline.tasks.instances.data.stencils import TARGET_SIDE
+from paddleline.training.batch_parts import batch_part
 from paddleline.vision.backbones.families.blocks import conv_bn
 from paddleline.vision.backbones.families.necks import Unit, dense, separable
 from paddleline.vision.backbones.feature_maps import Backbone
@@ -74,19 +76,17 @@ class Masked(nn.Layer):
     def learn(self, images: Tensor, truths: Sequence[Objects], targets: Tensors) -> Lesson:
         terms, _, maps = self.detector.learn(images, truths)
         regions = targets["regions"]
-        logits = self._logits(floats(regions), maps).astype("float32")
-        factor = TARGET_SIDE // SIDE
-        wanted = targets["stencils"].reshape(*logits.shape[:2], SIDE, factor, SIDE, factor)
-        by_region = losses.cross_entropy(logits, floats(wanted.mean((3, 5)))).mean([2, 3])
-        counts = areas(regions) > 0
-        return Lesson(
-            terms | {"masks": total(by_region, 2 * counts / max(counts.sum(), 1))}, None, maps
-        )
+        logits = self._logits(floats(regions), maps)
+        wanted = functional.avg_pool2d(upload(targets["stencils"]), TARGET_SIDE // SIDE)
+        by_region = losses.cross_entropy(logits, wanted).mean([2, 3])
+        counts = floats(areas(regions) > 0)
+        of_masks = 2 * (by_region * counts).sum() / batch_part().divisor(counts.sum())
+        return Lesson(terms | {"masks": of_masks}, None, maps)
 
     def _logits(self, boxes: Tensor, maps: list[Tensor]) -> Tensor:
         pooled = self.pooling(boxes, *maps).transpose([0, 2, 1, 3])
         logits = self.mask_head(pooled.reshape([-1, maps[0].shape[1], POOLED_SIDE, POOLED_SIDE]))
-        return paddle.reshape(logits, [-1, boxes.shape[1], SIDE, SIDE])
+        return paddle.reshape(*in_float32([logits]), [-1, boxes.shape[1], SIDE, SIDE])
 
 
 def light(

@@ -10,7 +10,7 @@ import numpy as np
 
 from paddleline.data.cache import BaseSplit, Batch
 from paddleline.data.pack import Pack, PackWriter, Record, digest_of
-from paddleline.data.tensors import Tensors
+from paddleline.data.tensors import Tensors, concatenate
 from paddleline.tasks.segmentation.data.augment import Crop, judged_points, training_crop
 from paddleline.tasks.segmentation.data.params import Preprocessing, SamplingParams
 from paddleline.tasks.segmentation.data.tiles import Tile, as_input, scaled, tile_at
@@ -88,13 +88,15 @@ class MaskSplit(BaseSplit):
                 int(self.regions["row"][place]),
                 random.choice(self.regions["spots"][place]),
             )
-        return training_crop(self.image(row), self.mask(row), focus, rules, params.augment, random)
+        image, mask = self.image(row), self.mask(row)
+        crop = training_crop(image, mask, focus, rules, params.augment, random)
+        return crop._replace(seed=random.getrandbits(64))
 
     def collate(
         self, examples: list[Crop], params: SamplingParams, random: np.random.Generator
     ) -> Batch:
-        images, masks = map(np.stack, zip(*examples, strict=True))
-        return Batch({"images": images}, judged_points(masks, random))
+        points = (judged_points(c.mask[None], np.random.default_rng(c.seed)) for c in examples)
+        return Batch({"images": np.stack([crop.image for crop in examples])}, concatenate(points))
 
     def identity(self) -> bytes:
         return digest_of(self._pack.index.tobytes() + self._masks.index.tobytes())

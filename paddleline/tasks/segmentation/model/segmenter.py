@@ -26,7 +26,7 @@ class Segmenter(DenseModel):
 
     def divergence(self, outputs: Sequence[Tensor], teacher: Sequence[Tensor]) -> Tensor:
         own, taught = (
-            functional.log_softmax(logits.astype("float32").transpose([0, 2, 3, 1]))
+            functional.log_softmax(logits.transpose([0, 2, 3, 1]))
             for (logits,) in (outputs, teacher)
         )
         return (taught.exp() * (taught - own)).sum(-1).mean()

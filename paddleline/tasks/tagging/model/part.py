@@ -9,13 +9,14 @@ from paddle.nn import functional
 from paddleline.classifiers.model import losses
 from paddleline.classifiers.model.objective import TEMPERATURE
 from paddleline.data.cache import Batch, Cache
+from paddleline.models.device_tensors import upload
 from paddleline.tasks.tagging.data.part import TaggerInfo
 from paddleline.tasks.tagging.data.words import prefixes_in
 from paddleline.tasks.text.model.encoder_model import EncoderModel, without_padding
 from paddleline.tasks.text.model.objective import EncoderObjective, EncoderStep
 from paddleline.tasks.text.model.params import FitParams, TrainParams
 from paddleline.tasks.text.model.start import started
-from paddleline.training.devices import upload
+from paddleline.training.batch_parts import batch_part
 from paddleline.training.part import ModelPart
 
 
@@ -34,11 +35,12 @@ class Tagger(EncoderModel):
 class Objective(EncoderObjective):
     def _label_loss(self, logits: Tensor, batch: Batch) -> Tensor:
         judged = batch.targets["judged"]
+        weight = batch_part().weight(int(judged.sum()))
         if not judged.any():
             return 0 * paddle.sum(logits)
         targets = functional.one_hot(upload(batch.targets["tags"][judged]), logits.shape[-1])
-        own = without_padding(logits, judged).astype("float32")
-        return losses.cross_entropy(own, targets, self._params.label_smoothing)
+        own = without_padding(logits, judged)
+        return weight * losses.cross_entropy(own, targets, self._params.label_smoothing)
 
 
 class TaggerPart(ModelPart):

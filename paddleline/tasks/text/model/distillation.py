@@ -15,6 +15,7 @@ from paddleline.data.cache import Batch, Cache, open_cache
 from paddleline.data.tensors import Tensors, stack
 from paddleline.errors import UserError
 from paddleline.kernels.accelerate import accelerated
+from paddleline.models.device_tensors import upload
 from paddleline.models.model import Weights
 from paddleline.tasks.text.data.params import IDS, as_inputs
 from paddleline.tasks.text.data.split import write_taught
@@ -22,7 +23,6 @@ from paddleline.tasks.text.data.tokenizer import tokenizer_of
 from paddleline.tasks.text.model.alteration import altered
 from paddleline.tasks.text.model.encoder_model import WORDS
 from paddleline.tasks.text.model.params import DistillParams, FitParams
-from paddleline.training.devices import upload
 from paddleline.training.fit import fit
 from paddleline.training.objective import BaseObjective
 from paddleline.training.recipe import recovery_recipe

@@ -6,6 +6,8 @@ import paddle
 from paddle import Tensor, nn
 from paddle.nn import functional
 
+from paddleline.models.model import Transformer
+
 ACTIVATIONS = {"gelu": nn.GELU, "relu": nn.ReLU}
 _HIDDEN = 1e4  # taken from the attention that padding gets
 
@@ -29,7 +31,7 @@ def mean_state(states: Tensor, mask: Tensor) -> Tensor:
     return (states * weights).sum(1) / weights.sum(1)
 
 
-class Encoder(nn.Layer):
+class Encoder(Transformer):
     def __init__(
         self,
         words: int,
@@ -60,17 +62,27 @@ class Encoder(nn.Layer):
             _Block(width, head_width, hidden, activation, epsilon, dropout) for _ in range(depth)
         )
 
-    def forward(self, ids: Tensor, mask: Tensor, segments: Tensor) -> Tensor:
-        places = (mask.cumsum(1) - 1) * mask
-        x = self.norm(self.words(ids) + self.positions(places) + self.segments(segments))
+    def forward(self, *inputs: Tensor) -> Tensor:
+        return self.blocks(self.embed(*inputs), *self.block_arguments(*inputs))
+
+    def embed(self, ids: Tensor, mask: Tensor, segments: Tensor) -> Tensor:
+        x = self.norm(self.words(ids) + self.positions(_places(mask)) + self.segments(segments))
+        return _dropped(x, self._dropout, self.training)
+
+    def block_arguments(self, ids: Tensor, mask: Tensor, segments: Tensor) -> list[Tensor]:
         bias = ((mask.astype("float32") - 1) * _HIDDEN).unsqueeze([1, 2])
         if self._reach:
+            places = _places(mask)
             apart = (places.unsqueeze(1) - places.unsqueeze(2)).clip(-self._reach, self._reach)
             by_pair = functional.embedding(apart + self._reach, self.offsets)
             bias = bias + by_pair.transpose([0, 3, 1, 2])
         elif paddle.in_dynamic_mode():  # the CPU kernels broadcast only over features
             bias = bias.tile([1, self.blocks[0].heads, ids.shape[1], 1])
-        return self.blocks(_dropped(x, self._dropout, self.training), bias)
+        return [bias]
+
+
+def _places(mask: Tensor) -> Tensor:
+    return (mask.cumsum(1) - 1) * mask
 
 
 class _Blocks(nn.LayerList):

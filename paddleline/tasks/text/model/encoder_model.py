@@ -13,6 +13,7 @@ from paddleline.console import console
 from paddleline.data.tensors import Tensors, padded_to
 from paddleline.kernels.accelerate import accelerated
 from paddleline.kernels.params import Kernels
+from paddleline.models.device_tensors import in_float32, upload
 from paddleline.models.model import Model
 from paddleline.models.onnx_graph import last_weighted_node
 from paddleline.tasks.text.data.params import MASK
@@ -20,7 +21,6 @@ from paddleline.tasks.text.data.split import TextSplit
 from paddleline.tasks.text.model.encoder import TextNetwork
 from paddleline.tasks.text.model.thinning import with_fewer_heads, with_fewer_layers
 from paddleline.tasks.text.model.vocabulary import narrowed
-from paddleline.training.devices import upload
 
 WORDS = "encoder.words.weight"
 _JUDGED_TEXTS = 48  # on which layers and heads are ranked
@@ -39,11 +39,15 @@ class EncoderModel(Model):
     def float_nodes(self, graph: Any) -> list[str]:
         return [last_weighted_node(graph).name]
 
-    def logits_and_states(self, inputs: Tensors) -> list[Tensor]:
+    def uploaded(self, inputs: Tensors | np.ndarray) -> list[Tensor]:
+        assert isinstance(inputs, dict)
         count, length = inputs[MASK].shape
-        longer = _usual_length(length) if count > 1 else length
-        names = self.info.preprocessing.inputs()
-        outputs = self.all_outputs(*(upload(padded_to(inputs[n], longer, 1)) for n in names))
+        longer = _usual_length(length) if count > 1 or self.training else length
+        return super().uploaded({name: padded_to(inputs[name], longer, 1) for name in inputs})
+
+    def logits_and_states(self, inputs: Tensors) -> list[Tensor]:
+        length = inputs[MASK].shape[1]
+        outputs = in_float32(self.all_outputs(*self.uploaded(inputs)))
         return [own[:, :length] if own.ndim == 3 else own for own in outputs]
 
     def outputs_for(self, inputs: Tensors | np.ndarray) -> list[Tensor]:

@@ -9,6 +9,7 @@ from paddleline.data.cache import Batch
 from paddleline.tasks.text.data.params import MASK
 from paddleline.tasks.text.model.encoder_model import EncoderModel, without_padding
 from paddleline.tasks.text.model.params import FitParams
+from paddleline.training.batch_parts import batch_part
 from paddleline.training.objective import BaseObjective
 from paddleline.training.step import TrainingStep
 
@@ -37,13 +38,16 @@ class EncoderObjective(BaseObjective):
         with paddle.no_grad():
             taught, taught_states = self._teacher.logits_and_states(batch.inputs)
         mask = batch.inputs[MASK]
-        if not self._model.pooled:
-            logits, taught = without_padding(logits, mask), without_padding(taught, mask)
-        losses["distillation"] = params.distillation * self._model.divergence([logits], [taught])
+        if self._model.pooled:
+            divergence = self._model.divergence([logits], [taught])
+        else:
+            own, theirs = without_padding(logits, mask), without_padding(taught, mask)
+            divergence = self._model.divergence([own], [theirs]) * batch_part().weight(len(own))
+        losses["distillation"] = params.distillation * divergence
         if params.mimicry:
-            wanted = without_padding(taught_states, mask).astype("float32")
-            error = (without_padding(states, mask).astype("float32") - wanted).square().mean()
-            losses["mimicry"] = params.mimicry * error / wanted.square().mean()
+            wanted = without_padding(taught_states, mask)
+            error = (without_padding(states, mask) - wanted).square().sum()
+            losses["mimicry"] = params.mimicry * error / batch_part().divisor(wanted.square().sum())
         return losses
 
 

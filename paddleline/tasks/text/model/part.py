@@ -14,6 +14,7 @@ from paddleline.classifiers.model.part import ClassModelPart
 from paddleline.data.cache import Batch, Cache
 from paddleline.data.tensors import Floats, Tensors
 from paddleline.kernels.accelerate import accelerated
+from paddleline.models.device_tensors import upload
 from paddleline.tasks.text.data.params import MASK
 from paddleline.tasks.text.data.part import LabelledTexts, TextClassifierInfo
 from paddleline.tasks.text.model.distillation import StudentObjective, distilled
@@ -23,7 +24,6 @@ from paddleline.tasks.text.model.objective import EncoderObjective, EncoderStep
 from paddleline.tasks.text.model.params import FitParams, TrainParams
 from paddleline.tasks.text.model.start import say_share_cut_off, started
 from paddleline.tasks.text.model.students import StudentNetwork
-from paddleline.training.devices import upload
 from paddleline.training.objective import BaseObjective
 
 REWIND_SHARES = (0, 0.3, 1)

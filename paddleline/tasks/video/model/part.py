@@ -14,6 +14,7 @@ from paddleline.classifiers.model.rewind import rewind
 from paddleline.console import progress
 from paddleline.data.cache import Batch, Cache
 from paddleline.kernels.accelerate import accelerated
+from paddleline.models.device_tensors import upload
 from paddleline.models.model import Model, Weights
 from paddleline.models.onnx_graph import nodes_from_last_layers
 from paddleline.tasks.video.data.part import CacheInfo, ClipSplit, VideoClassifierInfo
@@ -21,7 +22,6 @@ from paddleline.tasks.video.model.augment_check import ClipCheck
 from paddleline.tasks.video.model.families import NeXtVlad, SegmentNetwork, ShiftNetwork
 from paddleline.tasks.video.model.params import FitParams, TrainParams
 from paddleline.training.augmentation import Augmentation
-from paddleline.training.devices import upload
 from paddleline.training.objective import BaseObjective
 from paddleline.training.part import ModelPart
 from paddleline.vision.backbones.dense_model import DenseModel
@@ -92,14 +92,11 @@ class Objective(BaseObjective):
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         params, info = self._params, self._model.info
-        clips = upload(batch.inputs["frames"])
-        logits = self._model(clips)
+        (logits,) = self._model.outputs_for(batch.inputs)
         on_labels = label_loss(logits, batch.targets["labels"], info, params.label_smoothing)
         losses = {"labels": params.label_weight * on_labels}
         if self._teacher and params.distillation:
-            self._teacher.eval()
-            with paddle.no_grad():
-                taught = self._teacher(clips)
+            (taught,) = self._teacher.inferred(batch.inputs)
             losses["distillation"] = params.distillation * logit_divergence(logits, taught, info)
         return losses
 

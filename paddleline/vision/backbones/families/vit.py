@@ -3,12 +3,13 @@
 import paddle
 from paddle import nn
 
+from paddleline.models.model import Transformer
 from paddleline.vision.backbones.families.blocks import named
 
 _INITIALIZER = nn.initializer.TruncatedNormal(std=0.02, a=-0.04, b=0.04)
 
 
-class VisionTransformer(nn.Layer):
+class VisionTransformer(Transformer):
     def __init__(
         self,
         outputs: int,
@@ -37,10 +38,12 @@ class VisionTransformer(nn.Layer):
         self.head = _linear(width, outputs)
 
     def forward(self, x: paddle.Tensor) -> paddle.Tensor:
+        return self.head(self.norm(self.blocks(self.embed(x))[:, 0]))
+
+    def embed(self, x: paddle.Tensor) -> paddle.Tensor:
         patches = self.patch_embed(x).flatten(2).transpose([0, 2, 1])
         class_token = paddle.zeros_like(patches[:, :1]) + self.cls_token
-        tokens = self.blocks(paddle.concat([class_token, patches], axis=1) + self.pos_embed)
-        return self.head(self.norm(tokens[:, 0]))
+        return paddle.concat([class_token, patches], axis=1) + self.pos_embed
 
 
 class _Attention(nn.Layer):

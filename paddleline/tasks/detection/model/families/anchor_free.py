@@ -10,15 +10,8 @@ from paddle.nn import functional
 from paddleline.tasks.detection.data.objects import Objects
 from paddleline.tasks.detection.model import losses
 from paddleline.tasks.detection.model.anchors import Anchors, cell_centres, grown
-from paddleline.tasks.detection.model.assigners import assign, by_alignment, by_cost
-from paddleline.tasks.detection.model.families.base import (
-    RARE,
-    Losses,
-    Network,
-    floats,
-    positives,
-    total,
-)
+from paddleline.tasks.detection.model.dynamic_assigners import by_alignment, by_cost
+from paddleline.tasks.detection.model.families.base import RARE, Losses, Network, mass, positives
 from paddleline.tasks.detection.model.layers.heads import Head, Predictions, Stack, Tower
 from paddleline.vision.backbones.families.necks import FeaturePyramid, separable
 from paddleline.vision.backbones.feature_maps import Backbone
@@ -92,18 +85,13 @@ class Light(_AnchorFree):
         scores: Tensor,
         truths: Sequence[Objects],
     ) -> Losses:
-        found, sureness = boxes.numpy(), scores.numpy()
-        chosen = assign(
-            truths,
-            self.anchors.points,
-            lambda row, truth: by_cost(truth, self.anchors, found[row], sureness[row]),
-        )
-        mass = chosen.mass
-        of_classes = losses.quality_focal(logits, floats(chosen.soft_targets(logits.shape[2])))
-        of_boxes = losses.generalized_iou(positives(boxes, chosen), floats(chosen.boxes))
+        slots = by_cost(truths, self.anchors, boxes, scores)
+        divisor = mass(slots.quality, len(truths))
+        of_classes = losses.quality_focal(logits, slots.soft_targets(logits.shape[2]))
+        of_boxes = losses.generalized_iou(positives(boxes, slots.places), slots.boxes)
         return {
-            "classes": total(of_classes, chosen.counts[..., None] / mass),
-            "boxes": total(of_boxes, 2 * chosen.quality / mass),
+            "classes": (of_classes.sum(2) * slots.counts).sum() / divisor,
+            "boxes": 2 * (of_boxes * slots.quality).sum() / divisor,
         }
 
 
@@ -137,20 +125,16 @@ class PicoDet(_AnchorFree):
         scores: Tensor,
         truths: Sequence[Objects],
     ) -> Losses:
-        found, sureness = boxes.numpy(), scores.numpy()
-        chosen = assign(
-            truths,
-            self.anchors.points,
-            lambda row, truth: by_alignment(truth, self.anchors, found[row], sureness[row]),
-        )
-        mass = chosen.mass
-        origins, steps = (own[chosen.anchors] for own in origins_and_steps(self.anchors))
-        by_side = positives(offsets, chosen).reshape([len(origins), 4, self._bins])
-        of_classes = losses.varifocal(logits, floats(chosen.soft_targets(logits.shape[2])))
-        of_boxes = losses.generalized_iou(positives(boxes, chosen), floats(chosen.boxes))
-        of_sides = losses.distribution_focal(by_side, floats((chosen.boxes - origins) / steps))
+        slots = by_alignment(truths, self.anchors, boxes, scores)
+        divisor = mass(slots.quality, len(truths))
+        anchors = slots.places % len(self.origins)
+        distances = (slots.boxes - self.origins.gather(anchors)) / self.steps.gather(anchors)
+        by_side = positives(offsets, slots.places).reshape([-1, 4, self._bins])
+        of_classes = losses.varifocal(logits, slots.soft_targets(logits.shape[2]))
+        of_boxes = losses.generalized_iou(positives(boxes, slots.places), slots.boxes)
+        of_sides = losses.distribution_focal(by_side, distances)
         return {
-            "classes": total(of_classes, chosen.counts[..., None] / mass),
-            "boxes": total(of_boxes, 2.5 * chosen.quality / mass),
-            "sides": total(of_sides, 0.5 * chosen.quality / mass),
+            "classes": (of_classes.sum(2) * slots.counts).sum() / divisor,
+            "boxes": 2.5 * (of_boxes * slots.quality).sum() / divisor,
+            "sides": 0.5 * (of_sides * slots.quality).sum() / divisor,
         }

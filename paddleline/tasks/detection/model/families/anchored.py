@@ -7,22 +7,23 @@ import paddle
 from paddle import Tensor
 from paddle.nn import functional
 
+from paddleline.models.device_tensors import floats, upload
 from paddleline.tasks.detection.data.objects import Objects
 from paddleline.tasks.detection.model import losses
 from paddleline.tasks.detection.model.anchors import (
     decoded,
-    encoded,
     grown,
     on_grids,
     shaped,
     spanning,
 )
 from paddleline.tasks.detection.model.assigners import assign, by_overlap, by_shape
+from paddleline.tasks.detection.model.dynamic_assigners import on_objects
 from paddleline.tasks.detection.model.families.base import (
     RARE,
     Losses,
     Network,
-    floats,
+    mass,
     positives,
     total,
 )
@@ -80,14 +81,15 @@ class RetinaNet(Network):
     ) -> Losses:
         references = self.anchors.boxes
         chosen = assign(
-            truths, self.anchors.points, lambda _, own: by_overlap(own, references, 0.4, 0.5, True)
+            truths, self.anchors.points, lambda own: by_overlap(own, references, 0.4, 0.5, True)
         )
-        count = chosen.mass
-        wanted = encoded(chosen.boxes, references[chosen.anchors], self.weights)
-        of_classes = losses.focal(logits, floats(chosen.soft_targets(logits.shape[2])))
+        divisor = mass(floats(chosen.weights), len(truths))
+        wanted = chosen.offsets(references, self.weights)
+        of_classes = losses.focal(logits, chosen.one_hot(logits.shape[2]))
+        of_boxes = (positives(offsets, chosen.places) - wanted).abs().sum(1)
         return {
-            "classes": total(of_classes, chosen.counts[..., None] / count),
-            "boxes": (positives(offsets, chosen) - floats(wanted)).abs().sum() / count,
+            "classes": total(of_classes.sum(2), chosen.counts) / divisor,
+            "boxes": total(of_boxes, chosen.weights) / divisor,
         }
 
 
@@ -134,20 +136,22 @@ class Ssd(Network):
     ) -> Losses:
         references = self.anchors.boxes
         chosen = assign(
-            truths, self.anchors.points, lambda _, own: by_overlap(own, references, 0.5, 0.5, True)
+            truths, self.anchors.points, lambda own: by_overlap(own, references, 0.5, 0.5, True)
         )
-        count = chosen.mass
+        divisor = mass(floats(chosen.weights), len(truths))
         background = scores.shape[2]
         targets = chosen.class_targets(background)
-        of_classes = losses.softmax_entropy(logits, targets)
+        of_classes = losses.softmax_entropy(logits, upload(targets))
         is_positive = targets != background
-        hardness = np.where(is_positive, -np.inf, of_classes.numpy() * chosen.counts)
-        quotas = self.negatives * is_positive.sum(1, keepdims=True).clip(1)
-        is_hard = np.argsort(-hardness, kind="stable").argsort() < quotas
-        wanted = encoded(chosen.boxes, references[chosen.anchors], self.weights)
+        quotas = (self.negatives * is_positive.sum(1, keepdims=True)).clip(self.negatives)
+        most = min(int(quotas.max()), len(references))
+        hardest, _ = (of_classes * floats(~is_positive * chosen.counts)).topk(most)
+        wanted = chosen.offsets(references, self.weights)
+        of_boxes = losses.smooth_l1(positives(offsets, chosen.places), wanted, 1)
+        of_hardest = total(hardest, np.arange(most) < quotas)
         return {
-            "classes": total(of_classes, (is_positive | is_hard) * chosen.counts / count),
-            "boxes": losses.smooth_l1(positives(offsets, chosen), floats(wanted), 1).sum() / count,
+            "classes": (total(of_classes, is_positive) + of_hardest) / divisor,
+            "boxes": total(of_boxes, chosen.weights) / divisor,
         }
 
 
@@ -192,24 +196,25 @@ class YoloV3(Network):
         scores: Tensor,
         truths: Sequence[Objects],
     ) -> Losses:
-        anchors, found = self.anchors, boxes.numpy()
-        chosen = assign(
-            truths, anchors.points, lambda row, truth: by_shape(truth, anchors, found[row], 0.7)
-        )
-        count = chosen.mass
+        anchors = self.anchors
+        chosen = assign(truths, anchors.points, lambda truth: by_shape(truth, anchors))
+        divisor = mass(floats(chosen.weights), len(truths))
         own = chosen.anchors
         in_cell = (centres(chosen.boxes) - self._corners[own]) / anchors.strides[own, None]
         wanted_logs = np.log(sides(chosen.boxes) / anchors.extents[own])
-        shifts, logs, _ = positives(offsets, chosen).split([2, 2, 1], axis=1)
+        shifts, logs, _ = positives(offsets, chosen.places).split([2, 2, 1], axis=1)
         of_boxes = (
             losses.cross_entropy(shifts, floats(in_cell)) + (logs - floats(wanted_logs)).abs()
         )
-        smallness = 2 - sides(chosen.boxes).prod(1, keepdims=True) / self._pixels
+        smallness = 2 - sides(chosen.boxes).prod(1) / self._pixels
         is_object = floats(chosen.class_targets(-1) >= 0)
+        # An anchor whose box already finds an object is not background either.
+        counts = floats(chosen.counts) * (1 - on_objects(truths, anchors, boxes, 0.7))
         one_hot = floats(chosen.classes[:, None] == np.arange(logits.shape[2]))
         of_objects = losses.cross_entropy(paddle.unbind(offsets, 2)[4], is_object)
+        of_classes = losses.cross_entropy(positives(logits, chosen.places), one_hot)
         return {
-            "objects": total(of_objects, chosen.counts / count),
-            "classes": losses.cross_entropy(positives(logits, chosen), one_hot).sum() / count,
-            "boxes": total(of_boxes, smallness / count),
+            "objects": (of_objects * counts.maximum(is_object)).sum() / divisor,
+            "classes": total(of_classes.sum(1), chosen.weights) / divisor,
+            "boxes": total(of_boxes.sum(1), smallness * chosen.weights) / divisor,
         }

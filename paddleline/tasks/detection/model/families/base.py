@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import paddle
 from paddle import Tensor, nn
 
+from paddleline.models.device_tensors import floats, in_float32, upload
 from paddleline.tasks.detection.data.objects import Objects
 from paddleline.tasks.detection.model.anchors import Anchors
-from paddleline.tasks.detection.model.assigners import Assignment
 from paddleline.tasks.detection.model.layers.heads import Stack
+from paddleline.training.batch_parts import batch_part
 
 RARE = math.log(0.01 / 0.99)  # the logit to start from, as nearly all anchors are background
 
@@ -40,11 +40,11 @@ class Network(nn.Layer):
 
     def candidates(self, images: Tensor) -> tuple[list[Tensor], list[Tensor]]:
         """The outputs, and the maps that the stack keeps."""
-        offsets, logits, *maps = self.stack(images)
+        offsets, logits, *maps = in_float32(self.stack(images))
         return self.decoded(offsets, logits), maps
 
     def learn(self, images: Tensor, truths: Sequence[Objects]) -> Lesson:
-        offsets, logits, *maps = (x.astype("float32") for x in self.stack(images))
+        offsets, logits, *maps = in_float32(self.stack(images))
         boxes, scores = self.decoded(offsets, logits)
         return Lesson(self.losses(offsets, logits, boxes, scores, truths), [boxes, scores], maps)
 
@@ -66,13 +66,16 @@ class Network(nn.Layer):
         self.register_buffer(name, floats(values), persistable=False)
 
 
-def floats(values: np.ndarray) -> Tensor:
-    return paddle.to_tensor(np.asarray(values, np.float32))
-
-
-def positives(rows: Tensor, assignment: Assignment) -> Tensor:
-    return rows.flatten(0, 1).index_select(paddle.to_tensor(assignment.places))
+def positives(rows: Tensor, places: np.ndarray | Tensor) -> Tensor:
+    """`places` number the anchors through the batch."""
+    return rows.flatten(0, 1).gather(upload(places) if isinstance(places, np.ndarray) else places)
 
 
 def total(losses: Tensor, weights: np.ndarray) -> Tensor:
     return (losses * floats(weights)).sum()
+
+
+def mass(quality: Tensor, images: int) -> Tensor:
+    """What losses are divided by. Its floor keeps a batch of background from looming large."""
+    part = batch_part()
+    return part.divisor(quality.sum(), least=images / part.share)

@@ -1,12 +1,16 @@
 """Faster R-CNN (Ren et al., 2015) on a feature pyramid, and Cascade R-CNN."""
 
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
+import paddle
 from paddle import Tensor, nn
 from paddle.nn import functional
 
-from paddleline.tasks.detection.data.objects import Objects
+from paddleline.data.tensors import padded_to
+from paddleline.models.device_tensors import floats, in_float32, upload
+from paddleline.tasks.detection.data.objects import Objects, padded
 from paddleline.tasks.detection.model import losses
 from paddleline.tasks.detection.model.anchors import Weights, decoded, encoded, on_grids, shaped
 from paddleline.tasks.detection.model.assigners import Assignment, assign, by_overlap
@@ -15,15 +19,14 @@ from paddleline.tasks.detection.model.families.base import (
     Lesson,
     Losses,
     Network,
-    floats,
     positives,
     total,
 )
 from paddleline.tasks.detection.model.layers.heads import Head, Predictions, Stack, Tower
 from paddleline.tasks.detection.model.regions import RegionPooling, best_places, rows_at
+from paddleline.training.batch_parts import batch_part
 from paddleline.vision.backbones.families.necks import FeaturePyramid, dense
 from paddleline.vision.backbones.feature_maps import Backbone
-from paddleline.vision.images.boxes import centres, sides
 from paddleline.vision.images.params import Shape
 
 STRIDES = (8, 16, 32, 64)  # the last is only for proposals
@@ -48,6 +51,36 @@ class BoxHead(nn.Layer):
     def forward(self, pooled: Tensor) -> list[Tensor]:
         features = self.hidden(pooled.transpose([0, 2, 1, 3]).flatten(2))
         return [self.offsets(features), self.logits(features)]
+
+
+class _Truth(NamedTuple):
+    """A batch's objects on the device, padded. The first axis is the image."""
+
+    boxes: Tensor
+    classes: Tensor
+    is_plain: Tensor  # these two have an axis for the regions in the middle
+    is_ignored: Tensor
+    # The objects replace the last proposals, as the first ones find nothing to learn from.
+    as_regions: Tensor
+    is_given: Tensor
+
+    @classmethod
+    def of(cls, truths: Sequence[Objects], proposals: int) -> Self:
+        batch = Objects(
+            **{name: padded_to(x, 1 + x.shape[1], 1) for name, x in padded(truths).items()}
+        )
+        is_there = np.arange(batch.classes.shape[1]) < [[len(own.boxes)] for own in truths]
+        regions = np.zeros((len(truths), proposals, 5))
+        for own, truth in zip(regions, truths, strict=True):
+            boxes = truth.boxes[truth.is_plain][: proposals // 2]
+            own[proposals - len(boxes) :] = np.column_stack([boxes, np.ones(len(boxes))])
+        return cls(
+            floats(batch.boxes),
+            upload(batch.classes),
+            floats(is_there & batch.is_plain).unsqueeze(1),
+            floats(is_there & ~batch.is_plain).unsqueeze(1),
+            *map(floats, np.split(regions, [4], axis=2)),
+        )
 
 
 class FasterRcnn(Network):
@@ -82,11 +115,11 @@ class FasterRcnn(Network):
         self.constant("limits", np.tile(shape[::-1], 2))
 
     def candidates(self, images: Tensor) -> tuple[list[Tensor], list[Tensor]]:
-        offsets, logits, *maps = self.stack(images)
+        offsets, logits, *maps = in_float32(self.stack(images))
         regions = self._propose(offsets, logits)
         chances = []
         for stage, head in enumerate(self.box_heads):
-            offsets, logits = head(self.pooling(regions, *maps))
+            offsets, logits = in_float32(head(self.pooling(regions, *maps)))
             regions = self._inside(decoded(offsets, regions, _box_weights(stage)))
             chances.append(functional.softmax(logits))
         mean = sum(chances[1:], chances[0]) * (1 / len(chances))
@@ -94,17 +127,16 @@ class FasterRcnn(Network):
         return [regions, scores], maps
 
     def learn(self, images: Tensor, truths: Sequence[Objects]) -> Lesson:
-        offsets, logits, *maps = (x.astype("float32") for x in self.stack(images))
+        offsets, logits, *maps = in_float32(self.stack(images))
         terms = self._proposal_losses(offsets, logits, truths)
         proposed = self._propose(offsets.detach(), logits.detach())
+        truth = _Truth.of(truths, self._proposals)
         for stage, (head, least_iou) in enumerate(zip(self.box_heads, self.ious, strict=True)):
-            regions = _with_truth(proposed.numpy(), truths)
-            pooled = self.pooling(floats(regions), *maps)
-            offsets, logits = (x.astype("float32") for x in head(pooled))
-            own = _box_losses(offsets, logits, regions, truths, least_iou, _box_weights(stage))
+            regions = proposed * (1 - truth.is_given) + truth.as_regions
+            offsets, logits = in_float32(head(self.pooling(regions, *maps)))
+            own = _box_losses(offsets, logits, regions, truth, least_iou, _box_weights(stage))
             terms |= {name: terms.get(name, 0) + 0.5**stage * loss for name, loss in own.items()}
-            refined = decoded(offsets.detach(), floats(regions), _box_weights(stage))
-            proposed = self._inside(refined)
+            proposed = self._inside(decoded(offsets.detach(), regions, _box_weights(stage)))
         return Lesson(terms, None, maps)
 
     def _propose(self, offsets: Tensor, logits: Tensor) -> Tensor:
@@ -120,15 +152,17 @@ class FasterRcnn(Network):
     ) -> Losses:
         references = self.anchors.boxes
         chosen = assign(
-            truths, self.anchors.points, lambda _, own: by_overlap(own, references, 0.3, 0.7, True)
+            truths, self.anchors.points, lambda own: by_overlap(own, references, 0.3, 0.7, True)
         )
         is_object = chosen.class_targets(-1) >= 0
         weights = _as_if_sampled(chosen, is_object, SAMPLED_ANCHORS, most_positive=0.5)
-        wanted = encoded(chosen.boxes, references[chosen.anchors], PROPOSAL_WEIGHTS)
-        of_boxes = losses.smooth_l1(positives(offsets, chosen), floats(wanted), 1 / 9)
+        divisor = batch_part().divisor(floats(weights).sum())
+        wanted = chosen.offsets(references, PROPOSAL_WEIGHTS)
+        of_objects = losses.cross_entropy(logits.flatten(1), floats(is_object))
+        of_boxes = losses.smooth_l1(positives(offsets, chosen.places), wanted, 1 / 9)
         return {
-            "objects": total(losses.cross_entropy(logits.flatten(1), floats(is_object)), weights),
-            "proposals": total(of_boxes, weights.flat[chosen.places]),
+            "objects": total(of_objects, weights) / divisor,
+            "proposals": total(of_boxes, weights.flat[chosen.places] * chosen.weights) / divisor,
         }
 
 
@@ -143,42 +177,40 @@ def _box_weights(stage: int) -> Weights:
     return [(stage + 1) * weight for weight in (10, 10, 5, 5)]
 
 
-def _with_truth(regions: np.ndarray, truths: Sequence[Objects]) -> np.ndarray:
-    """The objects replace the last proposals, as the first ones find nothing to learn from."""
-    for own, truth in zip(regions, truths, strict=True):
-        boxes = truth.boxes[truth.is_plain][: len(own) // 2]
-        own[len(own) - len(boxes) :] = boxes
-    return regions
-
-
 def _box_losses(
     offsets: Tensor,
     logits: Tensor,
-    regions: np.ndarray,
-    truths: Sequence[Objects],
+    regions: Tensor,
+    truth: _Truth,
     least_iou: float,
     box_weights: Weights,
 ) -> Losses:
-    chosen = assign(
-        truths,
-        centres(regions),
-        lambda row, own: by_overlap(own, regions[row], least_iou, least_iou, False),
-    )
-    weights = chosen.counts * (sides(regions).min(2) > 0) / chosen.counts.size
-    wanted = encoded(chosen.boxes, regions.reshape(-1, 4)[chosen.places], box_weights)
-    of_classes = losses.softmax_entropy(logits, chosen.class_targets(logits.shape[2] - 1))
-    of_boxes = losses.smooth_l1(positives(offsets, chosen), floats(wanted), 1 / 9)
-    return {"classes": total(of_classes, weights), "boxes": of_boxes.sum() / chosen.counts.size}
+    overlaps = losses.iou(regions.unsqueeze(2), truth.boxes.unsqueeze(1)) * truth.is_plain
+    best, objects = (own.squeeze(2) for own in overlaps.topk(1))
+    is_positive = best >= least_iou
+    classes = paddle.take_along_axis(truth.classes, objects, 1, False)
+    targets = paddle.where(is_positive, classes, paddle.full_like(classes, logits.shape[2] - 1))
+    low, high = regions.split(2, axis=2)
+    corner, far_corner = truth.boxes.unsqueeze(1).split(2, axis=3)
+    middles = ((low + high) * 0.5).unsqueeze(2)
+    is_within = ((middles - corner).minimum(far_corner - middles).min(3) >= 0).astype("float32")
+    is_ignored = (is_within * truth.is_ignored).max(2)
+    is_object = is_positive.astype("float32")
+    counts = is_object.maximum(1 - is_ignored) * ((high - low).min(2) > 0).astype("float32")
+    wanted = encoded(rows_at(truth.boxes, objects), regions, box_weights)
+    return {
+        "classes": (losses.softmax_entropy(logits, targets) * counts).mean(),
+        "boxes": (losses.smooth_l1(offsets, wanted, 1 / 9) * is_object).mean(),
+    }
 
 
 def _as_if_sampled(
     chosen: Assignment, is_positive: np.ndarray, count: int, most_positive: float
 ) -> np.ndarray:
-    """Weights that give the mean of a loss over all balanced samples, with none of their noise."""
+    """Each anchor's chance to be in a balanced sample. As weights, they have none of its noise."""
     is_negative = ~is_positive & (chosen.counts > 0)
     positive, negative = (mask.sum(1, keepdims=True) for mask in (is_positive, is_negative))
     drawn_positive = np.minimum(positive, most_positive * count)
     drawn_negative = np.minimum(negative, count - drawn_positive)
     weights = is_positive * drawn_positive / positive.clip(1)
-    weights += is_negative * drawn_negative / negative.clip(1)
-    return np.divide(weights, max(weights.sum(), 1))
+    return np.add(weights, is_negative * drawn_negative / negative.clip(1))

@@ -1,0 +1,12 @@
+"""The made-up data of `doctor --gpu`, and the settings that go with it."""
+
+from pathlib import Path
+from typing import Any
+
+from paddleline.vision.made_up import CLASSES, SETTINGS, scenes
+
+
+def write_trial(folder: Path) -> dict[str, Any]:
+    for scene in scenes():
+        scene.save(folder / scene.split / CLASSES[scene.class_id])
+    return SETTINGS | {"train.model": "ResNet8"}
