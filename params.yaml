@@ -32,7 +32,7 @@ train:
   code: data/none # The file or folder of a network of your own.
   teacher:
     weights: data/none # An earlier model to distil from.
-  adapt: [batch_size, lr, epochs, amp] # What a probe may change to suit an accelerator.
+  adapt: [batch_size, lr, epochs, amp] # What a probe may change on an accelerator, so remove a key to keep your own value.
 
 prune:
   macs: 0.5 # The share of base's multiply-accumulates to keep.

@@ -48,10 +48,11 @@ def _jobs(
         for generation in networkx.topological_generations(graph.reverse()):
             # Base's training comes first, as it gets any device that is left over.
             stages = sorted(generation, key=lambda own: (own.addressing != "train", own.addressing))
-            large = [stage for stage in stages if "gpus" in (stage.meta or {})]
-            for stage in stages:
-                place = large.index(stage) if stage in large else 0
-                needs = Needs.of(stage.meta or {}, params, max(1, len(large)), place)
+            uses = [(stage.meta or {}).get("gpus") for stage in stages]
+            peers, trainers = max(1, sum(map(bool, uses))), max(1, uses.count("train"))
+            for number, stage in enumerate(stages):
+                place = uses[:number].count("train")
+                needs = Needs.of(stage.meta or {}, params, peers, trainers, place)
                 jobs.append(_job(stage, graph, needs))
         if refresh:
             before_status(jobs)

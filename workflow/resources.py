@@ -39,12 +39,18 @@ class Needs:
     brief: bool
     kind: str | None  # of the accelerators
     peers: int  # the large stages at its depth in the graph, itself too
-    place: int  # among those
+    trainers: int  # those of them that train, and so share out the devices
+    place: int  # among the trainers
     stages: int  # of a pipeline, whose devices come together
 
     @classmethod
     def of(
-        cls, meta: Mapping[str, Any], params: Mapping[str, Any], peers: int, place: int = 0
+        cls,
+        meta: Mapping[str, Any],
+        params: Mapping[str, Any],
+        peers: int,
+        trainers: int = 1,
+        place: int = 0,
     ) -> "Needs":
         train = params["train"]
         processes = None if train.processes == "auto" else train.processes
@@ -59,6 +65,7 @@ class Needs:
             brief=meta.get("brief", False),
             kind=kind,
             peers=peers,
+            trainers=trainers,
             place=place,
             stages=train.pipeline_stages,
         )
@@ -74,7 +81,7 @@ class Needs:
         if self.gpus == 0:
             return 0
         present = len(visible_devices(self.kind))
-        at_once = 1 if self.alone else min(self.peers, cores)
+        at_once = 1 if self.alone else min(self.trainers, cores)
         each, spare = divmod(present // self.stages, at_once)
         share = self.stages * max(1, each + (self.place < spare))
         return min(self.gpus or share, present)

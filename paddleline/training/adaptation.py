@@ -19,7 +19,7 @@ from paddleline.data.pack import digest_of
 from paddleline.errors import UserError
 from paddleline.threads import thread_limit
 from paddleline.training.devices import LEAST_BATCH, can_synchronize_batch_norm, device_count
-from paddleline.training.loop import Run, train
+from paddleline.training.loop import OutOfMemory, Run, train
 from paddleline.training.pace import endless
 from paddleline.training.precision import half_precisions
 from paddleline.training.speed import step_seconds
@@ -28,6 +28,7 @@ PROBES = Path(".paddleline/probes")
 PROBE_SECONDS = 1
 HEADROOM = 1.25  # the probe's batch against the real one, for other samples and gradient buckets
 LEAST_STEPS = 4  # in an epoch
+FEWEST_FOR_EACH = 4  # samples of a batch, for each device
 LEAST_GAIN = 1.1  # in speed, for which half precision is worth its rounding
 
 
@@ -46,7 +47,8 @@ def adapted(run: Run) -> dict[str, Any]:
     devices = per_host * params.hosts
     usual, samples = params.batch_size, len(run.data.train)
     # Even a few samples are spread over all the devices.
-    most_growth = max(samples // (LEAST_STEPS * usual), math.ceil(min(devices, samples) / usual))
+    spread = min(FEWEST_FOR_EACH * devices, samples) // usual
+    most_growth = max(samples // (LEAST_STEPS * usual), spread, 1)
     if "batch_size" not in params.adapt:
         most_growth = 1
     least = min(usual, LEAST_BATCH)
@@ -116,7 +118,7 @@ def _rate(run: Run, batch: int, amp: str) -> float:
         with closing(train(trial)) as events:
             times = step_seconds((event for event in events if event is None), PROBE_SECONDS)
         rate = size / float(np.median(times))
-    except MemoryError:
+    except OutOfMemory:
         rate = 0
     run.model.clear_gradients(set_to_zero=False)
     run.model.set_weights(weights)

@@ -29,7 +29,9 @@ def device_kind(wanted: str) -> str:
     if wanted == "auto":
         return next((kind for kind in counts if counts[kind]), "cpu")
     if wanted != "cpu" and not counts.get(wanted):
-        cause = f"this Paddle has only {' and '.join(['cpu', *counts])}"
+        cause = (
+            f"this Paddle has {' and '.join(counts)}" if counts else "this is Paddle's CPU wheel"
+        )
         if wanted in counts:
             cause = "none is visible"
         raise UserError(f"train.device is {wanted}, but {cause}. See docs/devices.md.")

@@ -14,7 +14,6 @@ from safetensors.numpy import load_file
 
 from paddleline.console import console, warn
 from paddleline.errors import UserError
-from paddleline.models.info import WEIGHTS_FILE
 from paddleline.models.storage import save_model
 from paddleline.threads import thread_limit
 from paddleline.training import jobs, worker
@@ -53,7 +52,7 @@ def train_in_workers(run: Run) -> Generator[Event, None, None]:
             console.print(f"waiting for `paddleline join` on {params.hosts - 1} more host(s)")
         with _launcher(job, host=0) as launcher:
             yield from _events(job, launcher)
-        run.model.set_weights(load_file(job / worker.RESULT / WEIGHTS_FILE))
+        run.model.set_weights(load_file(job / worker.RESULT))
 
 
 def join(until: Callable[[], bool] = lambda: False) -> None:

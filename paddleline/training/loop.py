@@ -10,6 +10,7 @@ import numpy as np
 from paddleline.data.cache import BaseSplit, Cache
 from paddleline.data.loader import Loader
 from paddleline.data.tensors import take
+from paddleline.errors import UserError
 from paddleline.kernels.accelerate import accelerated
 from paddleline.models.metric import Unit, metric_of, split_records
 from paddleline.models.model import Model, Weights, assign
@@ -48,6 +49,14 @@ class Resumed:
     history: list[Epoch]
 
 
+class OutOfMemory(UserError):
+    def __init__(self) -> None:
+        super().__init__(
+            "Training ran out of memory. Raise train.accumulate, set train.recompute or "
+            "train.pipeline_stages, or add batch_size to train.adapt."
+        )
+
+
 Event = Resumed | Epoch | None  # None: a step is done
 
 
@@ -59,7 +68,10 @@ def train(
             changes.enter_context(accelerated(model, run.params.kernels))
         if run.params.recompute:
             changes.enter_context(recomputed(run.model))
-        yield from _Loop(run, group, stage, changes).epochs()
+        try:
+            yield from _Loop(run, group, stage, changes).epochs()
+        except MemoryError:
+            raise OutOfMemory from None
 
 
 def validate(model: Model, split: BaseSplit, group: ProcessGroup = ALONE) -> float:

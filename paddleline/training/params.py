@@ -115,7 +115,7 @@ class BaseFitParams(OptimizerParams, BatchParams):
     device: Device = "auto"
     """cpu, gpu, or any other kind that Paddle has, such as xpu or npu. `auto` prefers those."""
     adapt: tuple[Adaptable, ...] = ()
-    """What a probe may change to suit an accelerator. Remove a key to keep your own value."""
+    """What a probe may change on an accelerator, so remove a key to keep your own value."""
     processes: Literal["auto"] | Annotated[int, Field(ge=1, le=256)] = "auto"
     """Processes on each host. `auto` is one for each accelerator, or one on a CPU."""
     hosts: int = Field(1, ge=1, le=1024)

@@ -116,6 +116,7 @@ class PipelineStage:
 
         self._run_next = run_next
         self._schedule.accumulate_steps = len(batches)
+        self._schedule._init_user_hooks()  # which count the micro-batches
         self._schedule.forward_backward_pipeline(iter([(None, None)] * len(batches)))
 
     def clip(self, parameters: list[Tensor], norm: float) -> None:
@@ -128,10 +129,10 @@ class PipelineStage:
 
     def _place_weights(self) -> None:
         """The head is on every device, as each process scores the model for itself."""
-        tensors = [*self._model.parameters(), *self._model.buffers()]
-        for tensor in tensors:
+        for tensor in (*self._model.parameters(), *self._model.buffers()):
             if self._owners.get(tensor.name, self.group.rank) == self.group.rank:
-                tensor.get_tensor()._share_data_with(upload(tensor.numpy()).get_tensor())
+                moved = upload(tensor.numpy())
+                tensor.get_tensor()._share_data_with(moved.get_tensor())  # as `Layer.to` does
 
     def _states_of(self, batch: Batch) -> Tensor:
         inputs = self._model.normalized(*self._model.uploaded(batch.inputs))

@@ -22,7 +22,7 @@ class ProcessGroup:
 
     @classmethod
     def of(cls, handle: Any) -> "ProcessGroup":
-        return cls(handle.rank, handle.nranks, handle)
+        return cls(handle.rank, handle.nranks, handle) if handle.nranks > 1 else cls()
 
     def sum(self, values: Tensor) -> Tensor:
         """It stays on the device, so the host does not wait."""

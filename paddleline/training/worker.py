@@ -8,10 +8,11 @@ from threading import Thread
 
 from paddle import nn
 from pydantic import TypeAdapter
+from safetensors.numpy import save_file
 
 from paddleline.data.cache import open_cache
 from paddleline.errors import UserError
-from paddleline.models.storage import load_model, save_model
+from paddleline.models.storage import load_model
 from paddleline.training import jobs
 from paddleline.training.devices import can_synchronize_batch_norm, use_device, use_device_for
 from paddleline.training.loop import Event, Run, train
@@ -19,10 +20,10 @@ from paddleline.training.pipeline import PipelineStage, fleet_strategy
 from paddleline.training.process_group import ProcessGroup
 
 EVENT: TypeAdapter[Event] = TypeAdapter(Event)
-# Folders of a job.
+# In a job's folder.
 MODEL = "model"
 TEACHER = "teacher"
-RESULT = "result"
+RESULT = "result.safetensors"
 
 
 def work(job: Path) -> None:
@@ -53,7 +54,7 @@ def work(job: Path) -> None:
             with (job / jobs.EVENTS_FILE).open("ab") as events:
                 events.write(EVENT.dump_json(event) + b"\n")
     if fleet.is_first_worker():
-        save_model(model, job / RESULT)
+        save_file(model.weights(), job / RESULT)
 
 
 def _exit_with_owner(job: Path) -> None:

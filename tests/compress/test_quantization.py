@@ -52,6 +52,17 @@ def test_int8_stays_close_to_float_and_runs_on_integer_kernels(colours, trained,
     assert len(file) < sum(values.nbytes for values in trained.weights().values()) / 3
 
 
+@pytest.mark.parametrize("method", ["minmax", "qat"])
+def test_int8_for_a_gpu_keeps_tensorrts_rules(colours, trained, method):
+    file, _ = quantized(trained, colours, method=method, target="gpu")
+    assert 0 < error_on_val(file, trained, colours) < 0.1
+    graph = onnx.load_from_string(file).graph
+    values = constants(graph)
+    zeros = [values[node.input[2]] for node in graph.node if node.op_type == "DequantizeLinear"]
+    assert len(zeros) > 9  # the weights of nine convolutions, and their inputs
+    assert all(zero.dtype == np.int8 and not zero.any() for zero in zeros)  # so no INT32 bias
+
+
 @pytest.mark.parametrize(("bits", "saturates"), [(7, False), (8, True)])
 def test_seven_bit_weights_cannot_saturate_a_pair_of_products(colours, trained, bits, saturates):
     graph = onnx.load_from_string(quantized(trained, colours, weight_bits=bits)[0]).graph

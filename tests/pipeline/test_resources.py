@@ -24,7 +24,7 @@ def large_machine(monkeypatch):
 
 def share(meta, peers, cores=8, place=2, **sections):
     params = {key: own.model_copy(update=sections.get(key, {})) for key, own in PARAMS.items()}
-    needs = Needs.of(meta, params, peers, place)
+    needs = Needs.of(meta, params, peers, peers, place)
     return needs.local_cpus(cores), needs.local_gpus(cores)
 
 

@@ -24,6 +24,7 @@ CASES = {
     "text": ("text", {"train.mimicry": 1}),
     "tagging": ("tagging", {"train.mimicry": 1}),
 }
+TASKS = sorted({task for task, _ in CASES.values()})
 BATCH_SIZE = 7  # which no number of parts divides
 
 

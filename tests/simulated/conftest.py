@@ -29,8 +29,11 @@ def simulated(tmp_path_factory):
     def variables(devices):
         return {
             "CUSTOM_DEVICE_ROOT": str(folder),
+            "TMPDIR": str(tmp_path_factory.mktemp("messages")),
             "SIM_VISIBLE_DEVICES": ",".join(map(str, range(devices))),
             "FLAGS_use_stride_kernel": "0",  # views need kernels that do not fall back to the CPU
+            "MALLOC_MMAP_MAX_": "0",  # these two spare each copy its page faults
+            "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1),
         }
 
     return variables

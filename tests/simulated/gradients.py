@@ -59,9 +59,7 @@ for case in sys.argv[1:] or CASES:
     outcomes = {way: outcome for own in everyones for way, outcome in own.items()}
     loss, gradient = outcomes.pop("1 ranks of 1 parts")
     errors[case] = {
-        way: max(
-            abs(own / loss - 1), float(np.linalg.norm(its - gradient) / np.linalg.norm(gradient))
-        )
+        way: [abs(own / loss - 1), float(np.linalg.norm(its - gradient) / np.linalg.norm(gradient))]
         for way, (own, its) in outcomes.items()
     }
 if rank == 0:

@@ -30,7 +30,8 @@ def with_settings(*assignments, **settings):
 
 def test_the_checkouts_params_are_those_of_a_new_workspace():
     assert as_text(default_params_with({})) == TEXT
-    assert load_params(FILE) == {name: schema() for name, schema in SECTIONS.items()}
+    adapting = {"train": SECTIONS["train"](adapt=["batch_size", "lr", "epochs", "amp"])}
+    assert load_params(FILE) == {name: schema() for name, schema in SECTIONS.items()} | adapting
 
 
 @pytest.mark.parametrize("task", task_folders())

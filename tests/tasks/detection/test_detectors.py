@@ -16,6 +16,7 @@ from samples import relative_error, run
 import paddleline
 from paddleline.compress.quantize.guard import quantize_within_drop
 from paddleline.compress.quantize.params import QuantizeParams
+from paddleline.data.loader import Loader
 from paddleline.data.tensors import unstack
 from paddleline.errors import UserError
 from paddleline.models.export import export_model
@@ -27,7 +28,9 @@ from paddleline.tasks.detection.model.start import starting_model
 from paddleline.tasks.detection.search.probe import at_shape
 from paddleline.training.fit import fit
 from paddleline.training.params import fit_params_of
+from paddleline.training.part import model_part
 from paddleline.vision.images.boxes import iou
+from paddleline.workspace.trial import Trial
 
 pytestmark = pytest.mark.xdist_group("detectors")
 
@@ -236,3 +239,17 @@ def test_options_and_weights_that_do_not_fit_are_named(light, data, tmp_path):
 def test_options_for_boxes_are_refused_for_a_classifier(bundle):
     with pytest.raises(UserError, match="minimum score does not apply"):
         paddleline.load(bundle).predict(np.zeros((8, 8, 3), np.uint8), min_score=0.5)
+
+
+def test_a_sure_teacher_in_half_precision_gives_a_finite_loss(tmp_path):
+    trial = Trial.of("detection", tmp_path)
+    run, teacher = trial.new_run(), trial.start
+
+    def sure_and_in_half(layer, inputs, outputs):
+        offsets, logits = outputs
+        return [offsets.astype("float16"), (logits + 20).astype("float16")]
+
+    teacher.network.stack.register_forward_post_hook(sure_and_in_half)
+    batch = next(Loader(run.data.train, teacher.info.preprocessing, run.params, 1).epoch(1))
+    objective = model_part("detection").objective(run.model, run.params, run.data, teacher)
+    assert 0 < float(objective.losses(batch)["teacher"]) < np.inf

@@ -141,7 +141,7 @@ def test_crops_favour_a_defect_of_a_thousandth_of_the_pixels(tmp_path):
     def share(rare):
         params = SamplingParams(augment=AugmentParams(rare=rare))
         crops = (split.training_example(n % 10, rules, params, Random(n)) for n in range(100))
-        return np.mean([1 in crop.mask for crop in crops])
+        return np.mean([1 in crop.targets["classes"] for crop in crops])
 
     assert share(0) < 0.03
     assert 0.2 < share(0.3) < 0.4

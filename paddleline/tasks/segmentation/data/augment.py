@@ -21,7 +21,6 @@ SPACING = 3  # pixels between the points at which a crop is judged
 class Crop(NamedTuple):
     image: Pixels
     mask: np.ndarray
-    seed: int = 0  # of the points at which it is judged
 
 
 def training_crop(

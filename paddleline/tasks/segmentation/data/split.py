@@ -10,8 +10,8 @@ import numpy as np
 
 from paddleline.data.cache import BaseSplit, Batch
 from paddleline.data.pack import Pack, PackWriter, Record, digest_of
-from paddleline.data.tensors import Tensors, concatenate
-from paddleline.tasks.segmentation.data.augment import Crop, judged_points, training_crop
+from paddleline.data.tensors import Tensors
+from paddleline.tasks.segmentation.data.augment import judged_points, training_crop
 from paddleline.tasks.segmentation.data.params import Preprocessing, SamplingParams
 from paddleline.tasks.segmentation.data.tiles import Tile, as_input, scaled, tile_at
 from paddleline.vision.images.blocks import Blocks, in_blocks
@@ -78,7 +78,7 @@ class MaskSplit(BaseSplit):
 
     def training_example(
         self, row: int, rules: Preprocessing, params: SamplingParams, random: Random
-    ) -> Crop:
+    ) -> Batch:
         focus = None
         if len(self.regions) and random.random() < params.augment.rare:
             (place,) = random.choices(
@@ -90,13 +90,8 @@ class MaskSplit(BaseSplit):
             )
         image, mask = self.image(row), self.mask(row)
         crop = training_crop(image, mask, focus, rules, params.augment, random)
-        return crop._replace(seed=random.getrandbits(64))
-
-    def collate(
-        self, examples: list[Crop], params: SamplingParams, random: np.random.Generator
-    ) -> Batch:
-        points = (judged_points(c.mask[None], np.random.default_rng(c.seed)) for c in examples)
-        return Batch({"images": np.stack([crop.image for crop in examples])}, concatenate(points))
+        points = judged_points(crop.mask[None], np.random.default_rng(random.getrandbits(64)))
+        return Batch({"images": crop.image}, points)
 
     def identity(self) -> bytes:
         return digest_of(self._pack.index.tobytes() + self._masks.index.tobytes())
