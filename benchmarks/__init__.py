@@ -10,7 +10,7 @@ CHAPTERS = {
     "The pipeline": ("default_pipeline", "overhead", "finetune", "examples"),
     "Training": (
         "training_speed", "every_processor", "kernels", "train_stage", "time_to_accuracy",
-        "precision", "from_scratch", "distillation",
+        "precision", "from_scratch", "distillation", "predicted_scaling",
     ),
     "Compression": ("compression", "torch_pruning", "pruning_search", "int8"),
     "Data": ("loader", "data_scale"),

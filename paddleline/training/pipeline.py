@@ -122,7 +122,7 @@ class PipelineStage:
     def clip(self, parameters: list[Tensor], norm: float) -> None:
         """By the norm of all stages' gradients, where an optimizer sees only its own."""
         gradients = [p.grad for p in parameters if p.grad is not None]
-        squares = self.group.sum(paddle.add_n([gradient.square().sum() for gradient in gradients]))
+        squares = self.group.sum(sum(gradient.square().sum() for gradient in gradients))
         factor = norm / squares.sqrt().clip(min=norm)
         for gradient in gradients:
             gradient.multiply_(factor)

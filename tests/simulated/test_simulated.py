@@ -102,8 +102,8 @@ def test_a_batch_too_large_for_a_simulated_device_is_taken_in_parts(simulated, t
     [
         ("tagging", {"train.clip.norm": 0.5, "train.ema": 0.9, "train.batch_size": 11}, 2),
         pytest.param("classification", TINY_VIT, 2),
-        pytest.param("text", {}, 4, marks=pytest.mark.slow),
-        pytest.param("text", {"train.device": "cpu"}, 2, marks=pytest.mark.slow),
+        # Two pipelines. Fleet's fused buffers need kernels that do not fall back to the CPU.
+        pytest.param("tagging", {"train.device": "cpu"}, 4, marks=pytest.mark.slow),
     ],
 )
 def test_two_simulated_pipeline_stages_reach_the_weights_of_one_process(
@@ -120,7 +120,7 @@ def test_two_simulated_pipeline_stages_reach_the_weights_of_one_process(
 def test_pipeline_stages_train_what_one_simulated_device_has_no_room_for(simulated, tmp_path):
     wide = {"train.model_options": {"width": 256, "depth": 6, "heads": 2}, "train.epochs": 1}
     settings = TINY_VIT | wide | {"train.adapt": [], "train.accumulate": 8}
-    options = {"cwd": tmp_path, "SIM_MEGABYTES": "70", **simulated(2)}
+    options = {"cwd": tmp_path, "SIM_MEGABYTES": "60", **simulated(2)}
     refused = run(*fit_command("classification", "one", settings), status=1, **options)
     assert "ran out of memory" in refused.text
     staged = settings | {"train.pipeline_stages": 2, "train.processes": 2}
@@ -151,7 +151,7 @@ def test_the_whole_pipeline_runs_on_two_simulated_devices(simulated, task, tmp_p
     source = settings.pop("prepare.source")
     settings |= {"train.processes": "auto", "train.epochs": 1, "quantize.epochs": 1}
     settings |= {"train.adapt": ["batch_size"]}
-    settings |= {"quantize.method": "minmax" if task == "instances" else "qat"}
+    settings |= {"quantize.method": "minmax" if task in ("instances", "video") else "qat"}
     settings |= {"branches.quantize": ["pruned"], "branches.export": ["base", "pruned-int8"]}
     work = init(tmp_path / "work", source, "--recipe=default", **settings)
     said = run("snakemake", "--cores", "8", cwd=work, **simulated(2)).text

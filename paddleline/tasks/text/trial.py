@@ -19,9 +19,10 @@ COLOURS = ("red", "green", "blue")
 WORDS = "the a small large door roof boat car by near under over was is and then".split()
 TEXTS = 40
 TOKENS = 32
+VOCABULARY = 256
 _MARKS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]")
 _ENCODER = {
-    "words": 256,
+    "words": VOCABULARY,
     "positions": TOKENS,
     "segments": 2,
     "width": 32,
@@ -51,7 +52,8 @@ def sentences() -> Iterator[tuple[str, str]]:
 
 def with_new_encoder(task: str, folder: Path) -> dict[str, Any]:
     """Store a tiny one with random weights beside the folder, and return the settings for it."""
-    vocabulary = {word: id_ for id_, word in enumerate([*_MARKS, *COLOURS, *WORDS])}
+    tokens = [*_MARKS, *COLOURS, *WORDS, *map(str, range(VOCABULARY))][:VOCABULARY]
+    vocabulary = {token: id_ for id_, token in enumerate(tokens)}
     tokenizer = task_library("tokenizers").BertWordPieceTokenizer(vocabulary)
     rules = Preprocessing(size=TOKENS, tokenizer=packed(tokenizer.to_str()))
     info = data_part(task).model_info(
