@@ -36,6 +36,7 @@ from paddleline.data.cache import Batch, open_cache
 from paddleline.data.loader import Loader
 from paddleline.kernels.accelerate import choose_kernels
 from paddleline.models.cost import macs_by_weight
+from paddleline.training.adaptation import MOST_GROWTH
 from paddleline.training.batch_parts import BatchPart
 from paddleline.training.devices import LEAST_BATCH
 from paddleline.training.layers import frozen
@@ -79,6 +80,7 @@ LOADED_BATCHES = 40
 @dataclass(frozen=True)
 class Costs:
     batch: int
+    largest_batch: int
     host: float  # seconds for a step
     operators: int
     device: float  # seconds for a sample
@@ -100,7 +102,8 @@ class Costs:
 
     def as_probed(self) -> "Costs":
         doubled = replace(self, batch=2 * self.batch)
-        return doubled.as_probed() if doubled.step() < math.sqrt(2) * self.step() else self
+        is_sooner = doubled.step() < math.sqrt(2) * self.step()
+        return doubled.as_probed() if is_sooner and doubled.batch <= self.largest_batch else self
 
 
 def costs_of(task: str) -> Costs:
@@ -108,7 +111,8 @@ def costs_of(task: str) -> Costs:
     work.run("preprocess")
     data = open_cache(work.folder / "results/preprocess/cache")
     train = load_params(work.folder / "params.yaml")["train"]
-    size = min(LEAST_BATCH, fit_params_of(train, task).batch_size)
+    usual = fit_params_of(train, task).batch_size
+    size = min(LEAST_BATCH, usual)
     train = train.model_copy(update={"batch_size": size, "kernels": "stock", "solve_head": 0})
     part, params = model_part(task), fit_params_of(train, task)
     model, _ = part.start(train, data)
@@ -142,7 +146,9 @@ def costs_of(task: str) -> Costs:
     last = max(sizes[0], sum(sizes) // BUCKETS)
     device = sum(macs_by_weight(model).values()) / rate
     host = outside + operators * LAUNCH_SECONDS
-    return Costs(size, host, operators, device, loading, sum(sizes), last, sums)
+    return Costs(
+        size, MOST_GROWTH * usual // GPUS, host, operators, device, loading, sum(sizes), last, sums
+    )
 
 
 def _profiled(step: TrainingStep, batch: Batch, size: int) -> tuple[float, int]:

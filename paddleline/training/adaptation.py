@@ -27,6 +27,7 @@ from paddleline.training.speed import step_seconds
 PROBES = Path(".paddleline/probes")
 PROBE_SECONDS = 1
 HEADROOM = 1.25  # the probe's batch against the real one, for other samples and gradient buckets
+MOST_GROWTH = 16  # unless the devices need more. Accuracy has not been compared past it.
 LEAST_STEPS = 4  # in an epoch
 FEWEST_FOR_EACH = 4  # samples of a batch, for each device
 LEAST_GAIN = 1.1  # in speed, for which half precision is worth its rounding
@@ -48,10 +49,11 @@ def adapted(run: Run) -> dict[str, Any]:
     usual, samples = params.batch_size, len(run.data.train)
     # Even a few samples are spread over all the devices.
     spread = min(FEWEST_FOR_EACH * devices, samples) // usual
-    most_growth = max(samples // (LEAST_STEPS * usual), spread, 1)
+    least = min(usual, LEAST_BATCH)
+    limit = max(MOST_GROWTH, math.ceil(devices * least / usual))
+    most_growth = max(min(samples // (LEAST_STEPS * usual), limit), spread, 1)
     if "batch_size" not in params.adapt:
         most_growth = 1
-    least = min(usual, LEAST_BATCH)
     probe = _cached_probe(run, math.ceil(most_growth * usual / devices), least, per_host)
     growth = min(most_growth, math.ceil(devices * probe.fastest / usual))
     each = math.ceil(growth * usual / devices)

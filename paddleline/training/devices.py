@@ -1,5 +1,6 @@
 """Chooses where to train, and on how many processes."""
 
+import gc
 import os
 import shutil
 
@@ -65,6 +66,13 @@ def use_device(wanted: str) -> str:
 def use_device_for(params: BaseFitParams) -> str:
     """A model that needs pipeline stages fits no single device, so it waits on the CPU."""
     return use_device(params.device if params.pipeline_stages == 1 else "cpu")
+
+
+def free_cached_memory() -> None:
+    """Paddle keeps all of a device's memory that it has once needed, as a probe may have."""
+    if paddle.get_device() != "cpu":
+        gc.collect()
+        paddle.device.empty_cache()
 
 
 def can_synchronize_batch_norm(wanted: str) -> bool:

@@ -20,6 +20,7 @@ from paddleline.training import jobs, worker
 from paddleline.training.devices import (
     can_synchronize_batch_norm,
     device_numbers,
+    free_cached_memory,
     processes_per_host,
 )
 from paddleline.training.loop import Event, Run
@@ -33,6 +34,7 @@ def train_in_workers(run: Run) -> Generator[Event, None, None]:
     params = run.params
     if params.sync_batch_norm and not can_synchronize_batch_norm(params.device):
         warn("This device lacks train.sync_batch_norm, so each process normalizes its own samples.")
+    free_cached_memory()  # the first worker shares this process's device
     with jobs.new_job() as job:
         save_model(run.model, job / worker.MODEL)
         if run.teacher:

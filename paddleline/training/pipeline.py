@@ -12,6 +12,7 @@ import paddle
 from paddle import Tensor
 
 from paddleline.data.cache import Batch
+from paddleline.data.tensors import sample_count
 from paddleline.errors import UserError
 from paddleline.models.device_tensors import in_float32, upload
 from paddleline.models.model import Model, Transformer
@@ -90,14 +91,9 @@ class PipelineStage:
             if self._owners.get(tensor.name, last) == self.group.rank
         }
 
-    def backward(
-        self,
-        batches: Sequence[Batch],
-        counts: Sequence[int],
-        loss: Callable[[int], Tensor],
-        amp: str,
-    ) -> None:
+    def backward(self, batches: Sequence[Batch], loss: Callable[[int], Tensor], amp: str) -> None:
         """Add up the gradients of the micro-batches. `loss` is given the number of each."""
+        counts = [sample_count(batch.inputs) for batch in batches]
         numbers = iter(range(len(batches)))
 
         def run_next(states: Tensor | None) -> Tensor:

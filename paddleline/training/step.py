@@ -1,10 +1,8 @@
 """One optimizer step, shared by training and by the measurement of its speed."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,15 +11,15 @@ from paddle import Tensor, nn
 from paddle.optimizer import Optimizer
 
 from paddleline.data.cache import Batch
-from paddleline.data.tensors import Tensors, named, sample_count, take
+from paddleline.data.tensors import Tensors, named, sample_count
 from paddleline.errors import UserError
 from paddleline.kernels.accelerate import kernels_for
 from paddleline.models.model import Model, assign, layer_of
-from paddleline.training.batch_parts import BatchPart
 from paddleline.training.layers import statistics_held
 from paddleline.training.objective import BaseObjective, Update
 from paddleline.training.optimizers import make_optimizer, optimizer_state, without_decay
 from paddleline.training.params import BaseFitParams
+from paddleline.training.pieces import Piece, cut, rehearsed
 from paddleline.training.pipeline import MICRO_BATCHES, PipelineStage
 from paddleline.training.precision import LossScaler, mixed_precision
 from paddleline.training.process_group import ALONE, ProcessGroup
@@ -30,12 +28,6 @@ BUCKETS = 6  # of gradients. Only the last one's reduction does not overlap the 
 LARGEST_BUCKET = 25  # megabytes, which is DataParallel's default
 
 warnings.filterwarnings("ignore", "When training, we now always track global mean and variance")
-
-
-class _Piece(NamedTuple):
-    batch: Batch
-    samples: int
-    part: BatchPart
 
 
 class _Loss(nn.Layer):
@@ -47,7 +39,7 @@ class _Loss(nn.Layer):
         self._losses = update.losses
         self._amp = amp
 
-    def forward(self, piece: _Piece) -> Tensor:
+    def forward(self, piece: Piece) -> Tensor:
         with mixed_precision(self._amp), piece.part.as_current():
             losses = self._losses(piece.batch)
         return sum(losses.values()) * piece.part.share
@@ -84,6 +76,9 @@ class TrainingStep:
         self._scaler = LossScaler() if params.amp == "fp16" else None
         self._tracked = self._own(model.network.state_dict()) if params.ema else {}
         self._averages = {key: tensor.detach().clone() for key, tensor in self._tracked.items()}
+        self._piece_count = params.accumulate * (MICRO_BATCHES * stage.group.size if stage else 1)
+        if self._piece_count > 1 and not model.info.preprocessing.stacks_samples:
+            raise UserError("train.accumulate must be 1: this task's batches cannot be split.")
         self._without_sums: set[nn.Layer] = set()  # losses that ask nothing of other parts
         updates = objective.updates()
         # DataParallel reduces gradients during the backward pass. It cannot follow a PyLayer,
@@ -95,9 +90,11 @@ class TrainingStep:
         self._phases = []
         for update in updates:
             loss = _Loss(self._layers, update, params.amp)
-            its = {key: t for key, t in learned.items() if key.startswith(update.learns)}
+            updated = {key: t for key, t in learned.items() if key.startswith(update.learns)}
             shared = self._overlapping(loss) if self._overlaps else loss
-            self._phases.append(_Phase(shared, list(self._own(its).values()), self.optimizers(its)))
+            self._phases.append(
+                _Phase(shared, list(self._own(updated).values()), self.optimizers(updated))
+            )
 
     def optimizers(self, learned: dict[str, Tensor]) -> list[Optimizer]:
         """For the weights of one update. Each follows the schedule's rate."""
@@ -132,10 +129,10 @@ class TrainingStep:
         rank = self._group.rank * self._stages.size + self._stages.rank
         entropy = np.random.SeedSequence([self._params.seed, step, rank])
         seeds = entropy.generate_state(len(self._phases)) // 2
-        batch = Batch(
-            named(inputs, self._model.info.preprocessing.inputs()), named(targets, ["targets"])
-        )
-        pieces = self._pieces(batch, batch_size)
+        rules = self._model.info.preprocessing
+        batch = Batch(named(inputs, rules.inputs()), named(targets, ["targets"]))
+        samples = sample_count(batch.inputs if rules.stacks_samples else batch.targets)
+        pieces = cut(batch, samples, self._piece_count, batch_size, self._group)
         for phase, seed in zip(self._phases, seeds.tolist(), strict=True):
             informed = self._with_sums(phase.loss, pieces, seed)
             paddle.seed(seed)
@@ -203,44 +200,20 @@ class TrainingStep:
         bucket = int(np.clip(megabytes / BUCKETS, 1, LARGEST_BUCKET))
         return paddle.DataParallel(loss, comm_buffer_size=bucket, group=self._group.handle)
 
-    def _pieces(self, batch: Batch, batch_size: int) -> list[_Piece]:
-        """With `accumulate` or stages, there are several."""
-        start = self._group.first_in_batch(batch_size)
-        if not self._model.info.preprocessing.stacks_samples:
-            if self._params.accumulate > 1:
-                raise UserError("train.accumulate must be 1: this task's batches cannot be split.")
-            count = sample_count(batch.targets)
-            return [_Piece(batch, count, BatchPart(count / batch_size, start))]
-        count = sample_count(batch.inputs)
-        wanted = self._params.accumulate * (MICRO_BATCHES * self._stages.size if self._stage else 1)
-        return [
-            _Piece(
-                Batch(*(take(side, slice(rows[0], rows[-1] + 1)) for side in batch)),
-                len(rows),
-                BatchPart(len(rows) / batch_size, start + int(rows[0])),
-            )
-            for rows in np.array_split(range(count), min(wanted, count))
-        ]
-
-    def _with_sums(self, loss: nn.Layer, pieces: list[_Piece], seed: int) -> list[_Piece]:
+    def _with_sums(self, loss: nn.Layer, pieces: list[Piece], seed: int) -> list[Piece]:
         """Give each piece its way to sums over the whole batch."""
-        if self._params.accumulate == 1 and not self._stage:
-            add_others = self._group.sum if self._group.size > 1 else None
-            return [_adding(piece, add_others) for piece in pieces]
+        if self._piece_count == 1:
+            return [pieces[0].adding(self._group.sum)] if self._group.size > 1 else pieces
         if loss in self._without_sums:
             return pieces
-        # The first piece needs what the last will add, so all run once without gradients.
         paddle.seed(seed)
-        asked: list[list[Tensor]] = [[] for _ in pieces]
         with paddle.no_grad(), statistics_held(self._layers):
-            for piece, values in zip(pieces, asked, strict=True):
-                loss(_adding(piece, partial(_noted, values)))
-        if not asked[0]:
+            informed = rehearsed(pieces, loss, self._group)
+        if not informed:
             self._without_sums.add(loss)
-        sums = [self._group.sum(sum(values)) for values in zip(*asked, strict=True)]
-        return [_adding(piece, partial(next, iter(sums))) for piece in pieces]
+        return informed or pieces
 
-    def _backward(self, loss: nn.Layer, pieces: list[_Piece]) -> Tensor:
+    def _backward(self, loss: nn.Layer, pieces: list[Piece]) -> Tensor:
         shares = [paddle.zeros([])]
 
         def scaled_loss(number: int) -> Tensor:
@@ -250,8 +223,7 @@ class TrainingStep:
             return share * self._group.size * (self._scaler.scale if self._scaler else 1)
 
         if self._stage:
-            batches, counts, _ = zip(*pieces, strict=True)
-            self._stage.backward(batches, counts, scaled_loss, self._params.amp)
+            self._stage.backward([piece.batch for piece in pieces], scaled_loss, self._params.amp)
         else:
             for number in range(len(pieces)):
                 is_held_back = self._overlaps and number < len(pieces) - 1
@@ -281,12 +253,3 @@ class TrainingStep:
             with paddle.no_grad():
                 for key, tensor in self._tracked.items():
                     self._averages[key].lerp_(tensor, share)
-
-
-def _adding(piece: _Piece, add_others: Callable[[Tensor], Tensor] | None) -> _Piece:
-    return piece._replace(part=replace(piece.part, add_others=add_others))
-
-
-def _noted(asked: list[Tensor], values: Tensor) -> Tensor:
-    asked.append(values)
-    return values

@@ -11,7 +11,12 @@ from paddleline.compress.quantize import guard as quantization
 from paddleline.compress.quantize import int8, pact
 from paddleline.compress.quantize.calibration import calibration_inputs
 from paddleline.compress.quantize.int8 import Quantizer, grids_of
-from paddleline.compress.quantize.onnx_rewrites import activations, constants, set_constants
+from paddleline.compress.quantize.onnx_rewrites import (
+    activations,
+    attributes,
+    constants,
+    set_constants,
+)
 from paddleline.compress.quantize.params import QuantizeParams
 from paddleline.errors import UserError
 from paddleline.models.export import export_model
@@ -228,3 +233,14 @@ def test_calibration_images_can_come_from_an_unlabelled_folder(colours, tmp_path
     batches = calibration_inputs(colours.train, tmp_path, colours.info, 99)
     assert [len(batch["images"]) for batch in batches] == [8, 4]
     assert "broken.jpg is left out" in capsys.readouterr().err
+
+
+def test_int8_for_a_gpu_leaves_depthwise_convolutions_in_float(tmp_path):
+    model = lively_model("mobilenetv3_small_100")
+    batches = [photos_for(model)]
+    quantizer = Quantizer(export_model(model, tmp_path), batches, tmp_path, for_gpu=True)
+    graph = quantizer.quantize("minmax").graph
+    in_float = constants(graph).keys()
+    convolutions = [node for node in graph.node if node.op_type == "Conv"]
+    kinds = {(attributes(n)["group"] > 1, n.input[1] in in_float) for n in convolutions}
+    assert kinds == {(True, True), (False, False)}

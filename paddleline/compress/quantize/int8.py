@@ -12,6 +12,7 @@ from onnxruntime import quantization as ort
 
 from paddleline.compress.quantize.equalization import equalize
 from paddleline.compress.quantize.onnx_rewrites import (
+    attributes,
     clip_before_hard_swishes,
     constants,
     fold_gate_slopes,
@@ -155,8 +156,13 @@ class Quantizer:
         return nodes_around(graph, [*clipped, *swished])
 
     def head(self) -> list[str]:
-        """The nodes that always stay in float. A head costs little, and 8-bit logits tie."""
-        return self._float_nodes(self.model.graph)
+        """The nodes that always stay in float. A head costs little, and 8-bit logits tie.
+
+        On a GPU so do depthwise convolutions, whose uneven channels a symmetric grid would blur.
+        """
+        graph = self.model.graph
+        grouped = [node.name for node in graph.node if attributes(node).get("group", 1) > 1]
+        return self._float_nodes(graph) + (grouped if self.for_gpu else [])
 
     def kernels(self, quantized: onnx.ModelProto) -> tuple[int, int]:
         """How many layers the runtime really runs on integers, and how many convolutions not."""
