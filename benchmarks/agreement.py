@@ -18,8 +18,8 @@ from PIL import ExifTags, Image
 import paddleline
 from benchmarks.bench import Row, dataset, emptied, example, finished_flowers, seconds_of
 from benchmarks.serving import started
-from paddleline.cli.files import sample_files
 from paddleline.deploy.runtimes import present_runtimes
+from paddleline.sources.walking import sample_files
 from paddleline.vision.images.files import IMAGE_FILES
 
 FORMATS = {"Same top-1": "{:.1%}", "Largest score gap": "{:.0e}"}

@@ -10,7 +10,7 @@ from paddleline.errors import UserError
 _OPTIONAL = """dvc dvclive filelock huggingface_hub jinja2 joblib matplotlib networkx onnx
     paddle paddle2onnx ruamel safetensors scipy sklearn snakemake threadpoolctl yaml""".split()
 _OF_TASKS = {"av": "video", "tokenizers": "text"}
-_WITHOUT_PADDLE = ("check", "compare", "evaluate", "import-config", "suggest")
+_WITHOUT_PADDLE = ("check", "compare", "evaluate", "import-config", "package", "suggest")
 
 
 def task_library(name: str) -> Any:

@@ -32,13 +32,19 @@ class OutputFolder:
         if name not in self._written or not file.is_file():
             return False
         with self._naming_faults():
-            return checksum(file.read_bytes()) == self._written[name]
+            return _checksum_of(file) == self._written[name]
 
     def free_name(self, name: str) -> str:
         """`name` if that is free, or else the first that is of `name-2`, `name-3` and so on."""
         path = PurePosixPath(name)
         numbered = (str(path.with_stem(f"{path.stem}-{number}")) for number in count(2))
         return name if self.is_free(name) else next(filter(self.is_free, numbered))
+
+    def unused_names(self, stem: str, *endings: str) -> list[str]:
+        """For the first of `stem`, `stem-2` and so on with which no such file exists."""
+        stems = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+        choices = ([own + ending for ending in endings] for own in stems)
+        return next(own for own in choices if not any(os.path.lexists(self.path / n) for n in own))
 
     def require_free(self, name: str) -> None:
         if not self.is_free(name):
@@ -55,15 +61,30 @@ class OutputFolder:
             file.parent.mkdir(parents=True, exist_ok=True)
             draft.write_bytes(data)
             draft.replace(file)  # so that it is never half written, nor written through a link
-            if self._written.get(name) != checksum(data):
-                self._written[name] = checksum(data)
-                with (self.path / LEDGER).open("a") as ledger:
-                    print(json.dumps([name, self._written[name]]), file=ledger)
+            self._note(name, checksum(data))
         return file
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[Path]:
+        """For a new file that grows. What it holds is kept if the work is interrupted."""
+        file = self.path / name
+        with self._naming_faults():
+            self.path.mkdir(parents=True, exist_ok=True)
+            file.touch(exist_ok=False)
+        try:
+            yield file
+        finally:
+            self._note(name, _checksum_of(file))
 
     def write_beside(self, name: str, data: bytes) -> Path:
         """Under another name, if a user's file has this one."""
         return self.write(self.free_name(name), data)
+
+    def _note(self, name: str, digest: str) -> None:
+        if self._written.get(name) != digest:
+            self._written[name] = digest
+            with (self.path / LEDGER).open("a") as ledger:
+                print(json.dumps([name, digest]), file=ledger)
 
     @contextmanager
     def _naming_faults(self) -> Iterator[None]:
@@ -92,6 +113,11 @@ def parse_ledger(data: bytes) -> dict[str, str]:
 
 def checksum(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+def _checksum_of(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def names_of_copies(files: Sequence[Path]) -> list[str]:

@@ -10,6 +10,7 @@ from paddleline.config.timings import Timings
 from paddleline.data.cache import TIMED_FILES, BaseSplit, Cache, data_part, open_cache
 from paddleline.data.tensors import Tensors
 from paddleline.deploy.bundle import write_seen
+from paddleline.deploy.drift import write_reference
 from paddleline.deploy.packing import pack_bundle
 from paddleline.deploy.params import ExportParams
 from paddleline.deploy.part import inference_part
@@ -31,6 +32,9 @@ def run(
     data.val.optimism = read_optimism(model_dir)
     out.mkdir(parents=True, exist_ok=True)
     write_seen({"train": data.train, "val": data.val}, out)
+    part = inference_part(info.task)
+    if part.novelty:
+        write_reference(part.novelty, data.train, data.val, info.preprocessing, out)
     if (model_dir / ONNX_FILE).exists():  # INT8 or imported, so it is spared the import of Paddle
         for name in info.onnx_files:
             shutil.copyfile(model_dir / name, out / name)
@@ -46,7 +50,6 @@ def run(
         outsiders = (
             _outsiders(params.out_of_scope, info, data) if given(params.out_of_scope) else []
         )
-        part = inference_part(info.task)
         info = part.with_scope(out / ONNX_FILE, info, data.train, outsiders, params.unsure)
     own = step.model_copy(update={"data": data.identity()})
     faster = _faster(out, info, data.val, timings) if params.runtime == "auto" else []

@@ -73,6 +73,9 @@ class LabelInference(InferencePart):
     def classes_in(self, answer: Any) -> list[str]:
         return [label["name"] for label in answer["labels"][: self.labels_in_a_cell]]
 
+    def scores_in(self, answer: Any) -> list[float]:
+        return [label["score"] for label in answer["labels"][: self.labels_in_a_cell]]
+
     def pseudo_label(self, outputs: Tensors, context: Any, info: Any) -> list[int]:
         (answer,) = self.answers(outputs["logits"], info, 1)
         return list(map(info.classes.index, self.classes_in(answer)))

@@ -56,20 +56,26 @@ class LinePrinter(JsonPrinter):
             super().show(prediction)
         else:
             mark = f"({TRUNCATED}) " * (TRUNCATED in prediction)
-            output.print(f"{_shown_name(prediction):{self._width}}  {mark}{line}")
+            moment = f"{prediction['time']:8.2f} s  " if "frame" in prediction else ""
+            output.print(f"{_shown_name(prediction):{self._width}}  {moment}{mark}{line}")
 
 
 class CsvPrinter(JsonPrinter):
     """A row for each label, box or span."""
 
+    def __init__(self, predictor: TablePredictor, samples: list[Any]) -> None:
+        super().__init__(predictor, samples)
+        self._places = ["frame", "time"] if any(map(self.part.is_footage, samples)) else []
+
     def __enter__(self) -> Self:
         first = "text" if self.part.takes_text else "file"
-        _write_row([first, *self.part.csv_heading(self.predictor.info)])
+        _write_row([first, *self._places, *self.part.csv_heading(self.predictor.info)])
         return self
 
     def show(self, prediction: Prediction) -> None:
+        places = [prediction.get(key, "") for key in self._places]
         for row in self.part.csv_rows(prediction):
-            _write_row([prediction.get("text") or prediction["file"], *row])
+            _write_row([prediction.get("text") or prediction["file"], *places, *row])
 
 
 class TablePrinter(JsonPrinter):

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from paddleline.cli.files import sample_files
 from paddleline.console import output
 from paddleline.errors import UserError
+from paddleline.sources.walking import sample_files
 
 if TYPE_CHECKING:
     from rich.table import Table

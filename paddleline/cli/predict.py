@@ -1,15 +1,16 @@
 """Runs a bundle on files."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+import sys
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from paddleline.cli.files import sample_files
 from paddleline.console import console, output, progress
 from paddleline.errors import UserError
+from paddleline.sources.walking import sample_files
 
 if TYPE_CHECKING:
     from paddleline.deploy.predictor import Prediction
@@ -28,8 +29,11 @@ AsJson = Annotated[bool, Option("--json", help="Print one JSON line per file.")]
 def predict(
     bundle: BundlePath,
     paths: Annotated[
-        list[Path] | None,
-        Argument(help="Files, folders of them, or a table. A plain file has a text on each line."),
+        list[str] | None,
+        Argument(
+            help="Files, folders of them, or a table. A plain file has a text on each line. "
+            "Boxes, masks: also a video, a stream's address or a camera."
+        ),
     ] = None,
     top: Annotated[int, Option(min=1, help="Labels per file.")] = 5,
     as_json: AsJson = False,
@@ -47,7 +51,8 @@ def predict(
         ),
     ] = None,
     out: Annotated[
-        Path | None, Option(help="Boxes, masks: a folder for them, drawn and as labels.")
+        Path | None,
+        Option(help="A folder for boxes and masks, drawn and as labels, or for why a class won."),
     ] = None,
     text: Annotated[
         list[str] | None, Option(help="A text, in place of a file; may repeat.")
@@ -60,17 +65,27 @@ def predict(
     if as_json and as_csv:
         raise UserError("Choose one of --json and --csv.")
     from paddleline.cli.answers import CsvPrinter, JsonPrinter, LinePrinter, TablePrinter
+    from paddleline.deploy.tables import TableRow
 
-    run = PredictionRun(bundle, paths or [], runtime, text or [], column)
+    run = PredictionRun(bundle, paths or [], runtime, text or [], column, can_watch=True)
     kind = JsonPrinter if as_json else LinePrinter
     in_csv = TablePrinter if run.rows else CsvPrinter
     predictor = run.predictor
-    saving = predictor.part.saving(out, run.files, predictor.info) if out else nullcontext()
-    with saving as save, (in_csv if as_csv else kind)(predictor, run.samples) as printer:
-        for sample, result in run.results(top, min_score, slices):
-            if save and not isinstance(result, UserError):
-                save(result)
-            printer.add(sample, result)
+    if run.footage and run.rows and as_csv:
+        raise UserError("With --csv, name a table or videos, not both.")
+    part, info = predictor.part, predictor.info
+    saving = part.writing(out, run.files, info, predictor.run) if out and run.samples else None
+    with (in_csv if as_csv else kind)(predictor, run.samples + run.footage) as printer:
+        with saving or nullcontext() as save:
+            for sample, result in run.results(top, min_score, slices):
+                if save and not isinstance(result, UserError):
+                    save(sample.sample if isinstance(sample, TableRow) else sample, result)
+                printer.add(sample, result)
+        for source in run.footage:
+            with closing(run.watched(source, min_score, slices, out)) as results:
+                for result in results:
+                    printer.add(source, result)
+                    sys.stdout.flush()  # a pipe must not hold back a camera's answers
     raise Exit(run.status)
 
 
@@ -78,10 +93,11 @@ class PredictionRun:
     def __init__(
         self,
         bundle: Path,
-        paths: list[Path],
+        paths: Sequence[str | Path],
         runtime: str | None,
         texts: Sequence[str] = (),
         column: str | None = None,
+        can_watch: bool = False,
     ) -> None:
         from paddleline.data.cache import data_part
         from paddleline.deploy.tables import TablePredictor
@@ -90,8 +106,11 @@ class PredictionRun:
         part, task = self.predictor.part, self.predictor.info.task
         if texts and not part.takes_text:
             raise UserError(f"--text does not apply to a model for {task}. Name its files.")
-        found = sample_files(paths, data_part(task).files) if paths else []
-        named = set(paths)
+        # A path would turn the two slashes of an address into one.
+        self.footage: list[Any] = list(filter(part.is_footage, paths)) if can_watch else []
+        others = [Path(own) for own in paths if own not in self.footage]
+        found = sample_files(others, data_part(task).files) if others else []
+        named = set(others)
         kept = named.union(part.samples_among(found))
         self.samples: list[Any] = list(texts)
         self.rows: list[TableRow] = []
@@ -102,10 +121,12 @@ class PredictionRun:
                 self.rows += rows
                 self.samples += rows
                 self.files += [row.sample for row in rows if isinstance(row.sample, Path)]
+            elif can_watch and part.is_footage(file):
+                self.footage.append(file)
             else:
                 self.samples += part.samples_in(file) if file in named else [file]
                 self.files.append(file)
-        if not self.samples:
+        if not self.samples and not self.footage:
             wanted = "a file that has text, or use --text" if part.takes_text else "a file"
             raise UserError(f"There is nothing to predict. Name {wanted}.")
         self.status = 0
@@ -124,11 +145,20 @@ class PredictionRun:
             if output.is_terminal
             else progress("predicting", len(self.samples))
         )
-        results = self.predictor.stream(self.samples, top, min_score, slices)
+        results = self.predictor.one_each(self.samples, top, min_score, slices)
         with bar as advance:
             for sample, result in zip(self.samples, results, strict=True):
                 advance()
-                if isinstance(result, UserError):
-                    console.print(f"error: {result}")
-                    self.status = 1
-                yield sample, result
+                yield sample, self._reported(result)
+
+    def watched(
+        self, source: str | Path, min_score: float | None, slices: int | None, out: Path | None
+    ) -> Generator["Prediction | UserError", None, None]:
+        for result in self.predictor.watch(source, min_score, slices, out):
+            yield self._reported(result)
+
+    def _reported(self, result: "Prediction | UserError") -> "Prediction | UserError":
+        if isinstance(result, UserError):
+            console.print(f"error: {result}")
+            self.status = 1
+        return result

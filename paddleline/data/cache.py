@@ -101,6 +101,10 @@ class BaseSplit(ABC):
         targets = self.targets(range(len(self))).values()
         return digest_of(self._pack.index.tobytes() + b"".join(t.tobytes() for t in targets))
 
+    def digest(self, row: int) -> bytes:
+        """Of the sample's file."""
+        return self._pack.index["digest"][row].tolist()
+
     def digests(self) -> set[bytes]:
         """Of the samples' files."""
         return set(self._pack.index["digest"].tolist())

@@ -6,6 +6,7 @@ from typing import Any
 from jinja2 import StrictUndefined, Template
 
 from paddleline.deploy.bundle import Bundle
+from paddleline.deploy.licences import licence_in_words
 from paddleline.deploy.part import inference_part
 from paddleline.models.metric import ACCURACY, Metric, Unit, metric_of
 
@@ -18,6 +19,7 @@ def model_card(bundle: Bundle) -> str:
     return render_markdown(
         Path(__file__).with_name("card.md"),
         model=model,
+        licence=model.pretrained and licence_in_words(model.pretrained),
         noun=model.preprocessing.noun,
         count=bundle.val[counted],
         scores=_in_words(bundle.val, metric, counted),

@@ -14,6 +14,7 @@ import onnxruntime
 from onnx.utils import Extractor
 
 from paddleline.data.tensors import unstack
+from paddleline.deploy.ncnn_rewrites import rewrite_for_ncnn
 from paddleline.deploy.runtimes import NCNN_FILES, ORT_FILE
 from paddleline.errors import UserError
 from paddleline.models.info import ONNX_FILE, BaseModelInfo
@@ -54,6 +55,7 @@ def write_ncnn(bundle: Path, info: BaseModelInfo) -> None:
     with TemporaryDirectory() as scratch:
         ends = rules.network_inputs(model.graph), list(info.network_outputs)
         body = Extractor(model).extract_model(*ends)
+        rewrite_for_ncnn(body.graph)
         onnx.save(body, Path(scratch, "model.onnx"))
         # The program beside the package, whose Python half would import PyTorch.
         converter = Path(package.origin).with_name("pnnx")

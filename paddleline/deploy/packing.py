@@ -12,6 +12,7 @@ from paddleline.deploy.card import model_card
 from paddleline.deploy.params import FLOAT_ONLY, ExportParams, Format
 from paddleline.deploy.part import inference_part
 from paddleline.deploy.runtimes import FP16_FILE, open_runtime, require_agreement
+from paddleline.deploy.standalone import write_steps
 from paddleline.errors import UserError
 from paddleline.models.cpu_runtimes import allowed_runtimes, open_model
 from paddleline.models.info import BaseModelInfo
@@ -57,6 +58,7 @@ def pack_bundle(
     formats = _formats(params, info)
     (folder / CARD_FILE).write_text(model_card(bundle), encoding="utf-8")
     part.add_files(folder, info, formats, val)
+    write_steps(folder, info)
     for name in formats:
         _write(name, folder, info, model_dir)
     if "fp16" in formats:

@@ -3,8 +3,8 @@
 import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -15,7 +15,8 @@ from paddleline.data.cache import BaseSplit
 from paddleline.data.files import zipped
 from paddleline.data.tensors import Tensors
 from paddleline.deploy.bundle import Bundle
-from paddleline.errors import UserError
+from paddleline.deploy.novelty import Novelty
+from paddleline.errors import BadInput, UserError
 
 Answer = dict[str, Any]  # what a user is told of one sample, as JSON holds it
 TRUNCATED = "truncated"  # true in an answer that left part of its input out, or that hit a cap
@@ -27,6 +28,8 @@ class Encoded(NamedTuple):
 
 
 Run = Callable[[Sequence[Encoded]], Tensors]  # the model, on a batch
+Stream = Callable[[Iterable[Any]], Iterator[Answer | BadInput]]  # from samples to predictions
+Save = Callable[[Any, Answer], None]  # takes a sample, and its prediction
 
 Labelled = tuple[Any, Answer]  # a sample, and its prediction
 
@@ -36,6 +39,8 @@ class InferencePart(ABC):
 
     example_file = "FILE"  # for the commands in the model card and the report
     refused_formats: tuple[str, ...] = ("with_resize",)  # of export.formats
+    extras: tuple[str, ...] = ()  # of Paddleline, that a deployment needs for it
+    novelty: Novelty | None = None  # with one, the server measures drift
     takes_text = False  # if so, a string is a sample itself, and not its path
     why_truncated = ""  # for a task whose answers can be: the cause, and the remedy
     is_calibrated = True  # if not, export need not hold all of val's outputs at once
@@ -136,12 +141,36 @@ class InferencePart(ABC):
         """For `predict --out`: yields what takes each of these files' answers, with its `file`."""
         raise UserError(f"--out does not apply to a model for {info.task}. Use --csv or --json.")
 
+    def writing(
+        self, folder: Path, files: list[Path], info: Any, run: Run
+    ) -> AbstractContextManager[Save]:
+        """Like `saving`, for a task that runs the model again to explain an answer."""
+        return _without_samples(self.saving(folder, files, info))
+
+    def is_footage(self, sample: Any) -> bool:
+        """Whether it names a video or a stream that gets an answer for each frame."""
+        return False
+
+    def watch(
+        self, source: Any, info: Any, stream: Stream, is_sliced: bool, out: Path | None
+    ) -> Iterator[Answer | BadInput]:
+        """Each prediction has its `frame` and `time`. `out` gets them too, and a drawn video."""
+        raise UserError(f"A model for {info.task} does not answer a video frame by frame.")
+
     def doubt(self, outputs: Tensors, answer: Any, info: Any) -> float:
         """How much a label for this sample may teach, from 0 to 1. `outputs` are a batch of one."""
         return 1
 
     def classes_in(self, answer: Any) -> list[str]:
         return []
+
+    def scores_in(self, answer: Any) -> list[float]:
+        """Of the labels, boxes or spans that it gives, for the server's metrics."""
+        return []
+
+    def preview(self, sample: bytes, info: Any) -> dict[str, Any] | None:
+        """For the server's page: an `image` as a data URL, and the original's `size`."""
+        return None
 
     def pseudo_label(self, outputs: Tensors, context: Any, info: Any) -> Any:
         """A target as the manifest holds them, from a batch of one and its final context."""
@@ -196,6 +225,12 @@ class InferencePart(ABC):
 
     def csv_rows(self, answer: Any) -> list[list[object]]:
         return [[json.dumps(answer)]]
+
+
+@contextmanager
+def _without_samples(saving: AbstractContextManager[Callable[[Answer], None]]) -> Iterator[Save]:
+    with saving as save:
+        yield lambda _, prediction: save(prediction)
 
 
 def inference_part(task: str) -> InferencePart:

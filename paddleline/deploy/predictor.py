@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from copy import copy
-from functools import cached_property
-from itertools import chain, islice
+from functools import cached_property, partial
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,7 +15,7 @@ import numpy as np
 from paddleline.console import warn
 from paddleline.data.tensors import Tensors, concatenate, first_of, named, unstack
 from paddleline.deploy.bundle import CARD_FILE, Bundle, open_bundle
-from paddleline.deploy.part import Answer, Encoded, inference_part
+from paddleline.deploy.part import Answer, Encoded, Run, inference_part
 from paddleline.deploy.runtimes import RUNTIMES, open_runtime, usable_runtime
 from paddleline.errors import BadInput
 from paddleline.models.cpu_runtimes import CPU_RUNTIMES
@@ -46,7 +46,7 @@ class Predictor:
         if not runtime and self.runtime_name != self.bundle.runtime:
             warn(_why_portable(self.bundle, bundle))
         self.runtime = open_runtime(self.runtime_name, Path(bundle), self.bundle, self.threads, gpu)
-        self._folder = Path(bundle).absolute()
+        self.folder = Path(bundle).absolute()
 
     def predict(
         self, images: Any, top: int = 5, min_score: float | None = None, slices: int | None = None
@@ -71,6 +71,21 @@ class Predictor:
         slices: int | None = None,
     ) -> Iterator[Prediction | BadInput]:
         """Like `predict`, for any number of samples. A bad one yields its error in its place."""
+        for is_footage, samples in groupby(images, self.part.is_footage):
+            if is_footage:
+                for source in samples:
+                    yield from self.watch(source, min_score, slices)
+            else:
+                yield from self.one_each(samples, top, min_score, slices)
+
+    def one_each(
+        self,
+        images: Iterable[Any],
+        top: int = 5,
+        min_score: float | None = None,
+        slices: int | None = None,
+    ) -> Iterator[Prediction | BadInput]:
+        """Like `stream`, but each sample gets exactly one result."""
         if slices is not None:
             yield from (self._sliced(sample, slices, min_score) for sample in images)
             return
@@ -87,6 +102,18 @@ class Predictor:
             ]
 
         yield from chain.from_iterable(self._by_batch(answered, images))
+
+    def watch(
+        self,
+        source: str | os.PathLike[str],
+        min_score: float | None = None,
+        slices: int | None = None,
+        out: str | os.PathLike[str] | None = None,
+    ) -> Iterator[Prediction | BadInput]:
+        """For boxes and masks: a prediction for each frame of a video, a stream or a camera."""
+        stream = partial(self.one_each, min_score=min_score, slices=slices)
+        folder = None if out is None else Path(out)
+        return self.part.watch(source, self.info, stream, slices is not None, folder)
 
     def outputs(self, samples: Iterable[Any], whole: bool = False) -> Tensors:
         """The model's raw outputs, for one sample or more. With `whole`, those that are scored."""
@@ -116,12 +143,15 @@ class Predictor:
     def run(self, samples: Sequence[Encoded]) -> Tensors:
         return self.runtime.run(self.info.preprocessing.batch([own.inputs for own in samples]))
 
-    def finished(self, outputs: Tensors, samples: Sequence[Encoded]) -> list[Any]:
+    def finished(
+        self, outputs: Tensors, samples: Sequence[Encoded], run: Run | None = None
+    ) -> list[Any]:
         """Each sample's context, after any further runs that it takes."""
         if not self.info.whole_outputs:
             return [sample.context for sample in samples]
+        run = run or self.run
         pairs = zip(unstack(outputs), samples, strict=True)
-        return [self.part.finish(own, sample.context, self.info, self.run) for own, sample in pairs]
+        return [self.part.finish(own, sample.context, self.info, run) for own, sample in pairs]
 
     def answers(
         self,
@@ -178,7 +208,7 @@ class Predictor:
         twin = copy(self)
         twin.threads = 1
         twin.runtime = open_runtime(
-            self.runtime_name, self._folder, self.bundle, threads=1, callers=self.threads
+            self.runtime_name, self.folder, self.bundle, threads=1, callers=self.threads
         )
         return twin
 

@@ -252,7 +252,13 @@ def _ncnn(request: Request) -> Runner:
             extractor.input(f"in{place}", ncnn.Mat(values).clone())
         names = info.network_outputs
         outputs = {name: extractor.extract(f"out{n}")[1] for n, name in enumerate(names)}
-        return {name: np.atleast_1d(np.array(mat).squeeze()) for name, mat in outputs.items()}
+        arrays = {name: np.array(mat) for name, mat in outputs.items()}
+        # A decoder's inputs keep a side of 1, as for one class. Logits may come as (1, 1, classes).
+        return (
+            arrays
+            if info.has_decoder
+            else {n: np.atleast_1d(a.squeeze()) for n, a in arrays.items()}
+        )
 
     return _InOrder(request, lambda inputs: stack(list(map(run_one, unstack(inputs)))).values())
 

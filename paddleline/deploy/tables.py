@@ -63,9 +63,20 @@ class TablePredictor(Predictor):
         min_score: float | None = None,
         slices: int | None = None,
     ) -> Iterator[Prediction | BadInput]:
-        given, own = tee(self.rows_of(images) if self.is_table(images) else images)
+        samples = self.rows_of(images) if self.is_table(images) else images
+        return super().stream(samples, top, min_score, slices)
+
+    def one_each(
+        self,
+        images: Iterable[Any],
+        top: int = 5,
+        min_score: float | None = None,
+        slices: int | None = None,
+    ) -> Iterator[Prediction | BadInput]:
+        given, own = tee(images)
         samples = (row.sample if isinstance(row, TableRow) else row for row in own)
-        for row, result in zip(given, super().stream(samples, top, min_score, slices), strict=True):
+        results = super().one_each(samples, top, min_score, slices)
+        for row, result in zip(given, results, strict=True):
             if not isinstance(row, TableRow):
                 yield result
             elif isinstance(result, BadInput):

@@ -19,6 +19,7 @@ from paddleline.data.tensors import Tensors
 from paddleline.errors import UserError
 from paddleline.models.info import DECODER_FILE, PADDLE_FILES, Run
 from paddleline.models.model import Model, input_specs
+from paddleline.models.onnx_graph import drop_unused
 from paddleline.models.runtime import Runtime
 from paddleline.models.tracing import inference_layer, traced
 from paddleline.threads import thread_limit
@@ -99,6 +100,7 @@ def _name_outputs(onnx_file: Path, names: Sequence[str]) -> None:
     for output in model.graph.output:
         output.name = renamed[output.name]
     _rename(model.graph, renamed)
+    drop_unused(model.graph)
     onnx.save(model, onnx_file)
 
 

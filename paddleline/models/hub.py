@@ -1,6 +1,7 @@
 """Downloads pretrained weights at a fixed revision, so that the same params give the same model.
 
 revisions.txt pins those that Paddleline names. A workspace pins any other when it first gets it.
+When you add one there, see that deploy/licences.py states its licence.
 """
 
 import os
@@ -39,7 +40,14 @@ def pin(name: str, revision: str) -> str:
     return pinned or revision
 
 
+def own_pins() -> dict[str, str]:
+    return _pins_in(_OWN_PINS)
+
+
 def _pins() -> dict[str, str]:
-    files = [file for file in (_OWN_PINS, LOCK_FILE) if file.exists()]
-    lines = (line.split() for file in files for line in file.read_text("utf-8").splitlines())
+    return own_pins() | (_pins_in(LOCK_FILE) if LOCK_FILE.exists() else {})
+
+
+def _pins_in(file: Path) -> dict[str, str]:
+    lines = map(str.split, file.read_text("utf-8").splitlines())
     return {words[0]: words[1] for words in lines if len(words) == 2}

@@ -1,13 +1,46 @@
 """`python -m paddleline.models.legacy_export MODEL_DIR STEM` writes the network for Paddle Lite."""
 
 import sys
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import paddle
+from paddle.base.layer_helper import LayerHelper
 
 from paddleline.data.tensors import unstack
 from paddleline.models.storage import load_model
 from paddleline.models.tracing import traced
+
+
+def _appended(kind: str, inputs: dict[str, Any], **attributes: Any) -> Any:
+    helper = LayerHelper(kind)
+    out = helper.create_variable_for_type_inference(inputs["X"].dtype)
+    helper.append_op(type=kind, inputs=inputs, outputs={"Out": out}, attrs=attributes)
+    return out
+
+
+def _unary(kind: str, x: Any, *_: Any, **__: Any) -> Any:
+    return _appended(kind, {"X": x})
+
+
+def _sum(x: Any, axis: int | list[int], keepdim: bool = False) -> Any:
+    axes = [axis] if isinstance(axis, int) else axis
+    return _appended("reduce_sum", {"X": x}, dim=axes, keep_dim=keepdim)
+
+
+def _matmul(x: Any, y: Any, transpose_x: bool = False, transpose_y: bool = False) -> Any:
+    return _appended("matmul_v2", {"X": x, "Y": y}, trans_x=transpose_x, trans_y=transpose_y)
+
+
+def _restore_operations() -> None:
+    """Paddle 3.3 has moved these into C++, where they can no longer write the older format."""
+    functions = {kind: partial(_unary, kind) for kind in ("exp", "sqrt", "sigmoid", "tanh", "gelu")}
+    for name, function in (functions | {"sum": _sum, "matmul": _matmul}).items():
+        own = paddle.jit.not_to_static(lambda *args, f=function, **options: f(*args, **options))
+        for home in (paddle, paddle.nn.functional, paddle.static.Variable):
+            setattr(home, name, own)
+
 
 if __name__ == "__main__":
     model = load_model(Path(sys.argv[1]))
@@ -18,4 +51,5 @@ if __name__ == "__main__":
         paddle.static.InputSpec([1, *values.shape], values.dtype.name, name)
         for name, values in rules.normalized(sample).items()
     ]
+    _restore_operations()
     paddle.jit.save(traced(model.network, specs), sys.argv[2])

@@ -1,6 +1,6 @@
 """Questions about an ONNX graph that export, INT8 and the tasks all ask."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 WEIGHTED_OPS = ("Conv", "MatMul", "Gemm")
@@ -14,6 +14,29 @@ def replace_nodes(graph: Any, nodes: list[Any]) -> None:
     copies = [type(node).FromString(node.SerializeToString()) for node in nodes]
     del graph.node[:]
     graph.node.extend(copies)
+
+
+def drop_unused(graph: Any) -> None:
+    """ONNX Runtime warns of each constant that no output needs."""
+    needed = {output.name for output in graph.output}
+    for place, node in reversed(list(enumerate(graph.node))):
+        if needed.intersection(node.output):
+            needed.update(_read_by(node))
+        else:
+            del graph.node[place]
+    needed.update(own.name for own in graph.input)
+    for place, tensor in reversed(list(enumerate(graph.initializer))):
+        if tensor.name not in needed:
+            del graph.initializer[place]
+
+
+def _read_by(node: Any) -> Iterator[str]:
+    """The body of a Loop or an If may read any tensor around it."""
+    yield from node.input
+    for attribute in node.attribute:
+        yield from (output.name for output in attribute.g.output)
+        for inner in attribute.g.node:
+            yield from _read_by(inner)
 
 
 def output_nodes(graph: Any) -> list[str]:

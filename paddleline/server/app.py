@@ -1,16 +1,15 @@
 """The server's routes, and its life from start to SIGTERM."""
 
+import asyncio
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 from typing import Annotated
 
-import prometheus_client
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, JSONResponse
-from fastapi_offline import FastAPIOffline
+from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 
@@ -20,12 +19,9 @@ from paddleline.errors import InputTooLarge, UserError
 from paddleline.server import inference_protocol
 from paddleline.server.batching import Batcher
 from paddleline.server.connections import BACKLOG, Server
-from paddleline.server.gate import DOCS_FILES, Gate, Limits, Refusal
-
-_FILE = {"type": "string", "format": "binary"}
-_KEY = {"type": "apiKey", "in": "header", "name": "X-API-Key"}
-_FORM = {"type": "object", "properties": {"file": _FILE}}
-_BODIES = {"application/octet-stream": {"schema": _FILE}, "multipart/form-data": {"schema": _FORM}}
+from paddleline.server.docs import add_docs
+from paddleline.server.gate import Gate, Limits, Refusal
+from paddleline.server.page import served_page
 
 
 def create_app(batcher: Batcher, limits: Limits, name: str) -> FastAPI:
@@ -34,47 +30,58 @@ def create_app(batcher: Batcher, limits: Limits, name: str) -> FastAPI:
         with batcher.running():
             yield
 
-    app: FastAPI = FastAPIOffline(
+    app = FastAPI(
         title="Paddleline",
         version=paddleline.__version__,
         lifespan=lifespan,
+        docs_url=None,
         redoc_url=None,
-        static_url=DOCS_FILES,
-        swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
     )
-    page = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
-    page = page.replace('NOUN = "image"', f'NOUN = "{batcher.predictor.info.preprocessing.noun}"')
+    predictor = batcher.predictor
+    page = served_page(predictor.info.preprocessing.noun, limits.body_bytes)
 
-    @app.post("/predict", openapi_extra={"requestBody": {"required": True, "content": _BODIES}})
+    @app.post("/predict")
     async def predict(
         request: Request,
-        top: Annotated[int, Query(ge=1)] = 5,
-        min_score: Annotated[float | None, Query(ge=0, le=1)] = None,
+        top: Annotated[int, Query(ge=1, description="Labels in the answer.")] = 5,
+        min_score: Annotated[
+            float | None, Query(ge=0, le=1, description="Boxes: in place of the tuned thresholds.")
+        ] = None,
     ) -> JSONResponse:
         """Send one file or text, as the body or in a form. Answers as `predict --json` does."""
-        if batcher.predictor.part.takes_text and "json" in request.headers.get("content-type", ""):
+        if predictor.part.takes_text and "json" in request.headers.get("content-type", ""):
             raise Refusal(415, "Send the text itself as the body, not JSON.")
-        outputs, samples = await batcher.infer([await _file_in(request)])
-        return JSONResponse(batcher.predictor.answers(outputs, top, samples, min_score)[0])
+        sample = await _file_in(request)
+        outputs, samples = await batcher.infer([sample], request.headers.get("x-request-id"))
+        (answer,) = predictor.answers(outputs, top, samples, min_score)
+        batcher.metrics.answered(answer)
+        if "x-preview" in request.headers:
+            preview = await asyncio.to_thread(predictor.part.preview, sample, predictor.info)
+            answer |= {"preview": preview} if preview else {}
+        return JSONResponse(answer)
+
+    @app.get("/progress/{request_id}", include_in_schema=False)
+    async def progress(request_id: str) -> dict[str, float | None]:
+        try:
+            return {"done": batcher.progress(request_id)}
+        except KeyError:
+            raise Refusal(404, "No request with that X-Request-Id is in hand.") from None
 
     @app.get("/", include_in_schema=False)
     async def try_it() -> HTMLResponse:
         return HTMLResponse(page)
 
-    @app.get("/metrics")
-    async def metrics() -> Response:
-        """For Prometheus."""
-        text = prometheus_client.generate_latest()
-        return Response(text, media_type=prometheus_client.CONTENT_TYPE_LATEST)
+    @app.get("/metrics", response_class=PlainTextResponse)
+    def metrics() -> Response:
+        """For Prometheus: requests, the answers given, and drift."""
+        text = generate_latest() + generate_latest(batcher.metrics.registry)
+        return Response(text, media_type=CONTENT_TYPE_LATEST)
 
     app.include_router(inference_protocol.router(batcher, name))
     for kind in (UserError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(Gate, limits=limits)
-    if limits.api_key:  # the gate checks it, so the description has to be told
-        schema = app.openapi()
-        schema.setdefault("components", {})["securitySchemes"] = {"API key": _KEY}
-        schema["security"] = [{"API key": []}]
+    add_docs(app, predictor, limits)
     return app
 
 

@@ -17,7 +17,7 @@ BODY_SECONDS = 30  # or a caller that stalls would hold its place for ever
 FULL_BODIES = 4  # all bodies together may be this many times the limit of one, or
 BODIES_BYTES = 80_000_000  # this, if it is more
 DOCS_FILES = "/docs-files"
-_OPEN_PATHS = {"/", "/docs", "/openapi.json", "/v2/health/live", "/v2/health/ready"}
+OPEN_PATHS = {"/", "/docs", "/openapi.json", "/v2/health/live", "/v2/health/ready"}
 _AT_CAPACITY = "The server is at capacity. Try again shortly."
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
@@ -63,7 +63,7 @@ class Gate:
             await send(message)
 
         try:
-            is_open = scope["path"] in _OPEN_PATHS or scope["path"].startswith(f"{DOCS_FILES}/")
+            is_open = scope["path"] in OPEN_PATHS or scope["path"].startswith(f"{DOCS_FILES}/")
             if self._limits.api_key and not is_open:
                 self._check_key(Headers(scope=scope))
             if scope["method"] == "POST":
@@ -77,7 +77,9 @@ class Gate:
         given = token if scheme.lower() == "bearer" else headers.get("x-api-key", "")
         if not given:
             raise Refusal(401, "Send the API key, as `Authorization: Bearer KEY` or `X-API-Key`.")
-        if not hmac.compare_digest(given.encode("latin-1"), str(self._limits.api_key).encode()):
+        # curl sends a key in UTF-8, and Python's clients in Latin-1.
+        forms = given.encode("latin-1"), given.encode()
+        if not any(hmac.compare_digest(own, str(self._limits.api_key).encode()) for own in forms):
             raise Refusal(401, "The API key is wrong.")
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -63,8 +63,10 @@ def router(batcher: Batcher, name: str) -> APIRouter:
     # A request gives whole samples under the first input's name, and the task makes any others.
     input_name, spec = next(iter(rules.inputs().items()))
 
-    def served(outputs: Tensors, samples: list[Encoded]) -> Tensors:
+    def served(outputs: Tensors, samples: list[Encoded], is_real: bool = True) -> Tensors:
         answers = predictor.answers(outputs, 1, samples)
+        for answer in answers if is_real else ():
+            batcher.metrics.answered(answer)
         return outputs | predictor.part.served_outputs(outputs, answers, predictor.info)
 
     def read(body: bytes, json_length: str | None) -> tuple[_Inference, Samples]:
@@ -120,7 +122,7 @@ def router(batcher: Batcher, name: str) -> APIRouter:
     @model.get("", openapi_extra=named)
     async def model_metadata() -> dict[str, Any]:
         example = rules.example_inputs(1)[input_name]
-        outputs = served(batcher.example_outputs, [predictor.encode(example[0])])
+        outputs = served(batcher.example_outputs, [predictor.encode(example[0])], is_real=False)
         return {
             "name": name,
             "versions": [VERSION],

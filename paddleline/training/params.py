@@ -196,6 +196,10 @@ class BaseTrainParams(Section):
     def is_onnx(self) -> bool:
         return self.weights.suffix.lower() == ".onnx"
 
+    def refused_formats(self) -> dict[str, str]:
+        """Those of `export.formats` that cannot hold this network, each with the reason."""
+        return {"paddle_lite": "train.weights is an ONNX model"} if self.is_onnx else {}
+
     def with_network(self, network: str) -> Self:
         """To start from a network that the search chose."""
         return self.model_copy(update={"model": network})

@@ -120,8 +120,9 @@ class PipelineStage:
         gradients = [p.grad for p in parameters if p.grad is not None]
         squares = self.group.sum(sum(gradient.square().sum() for gradient in gradients))
         factor = norm / squares.sqrt().clip(min=norm)
-        for gradient in gradients:
-            gradient.multiply_(factor)
+        with paddle.no_grad():
+            for gradient in gradients:
+                gradient.multiply_(factor)
 
     def _place_weights(self) -> None:
         """The head is on every device, as each process scores the model for itself."""

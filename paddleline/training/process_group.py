@@ -84,7 +84,9 @@ class ProcessGroup:
         if self.size == 1 or not tensors:
             return
         with paddle.no_grad():
-            flat = self.sum(paddle.concat([tensor.flatten() for tensor in tensors]))
+            # A device that lacks a kernel leaves its result on the CPU.
+            flat = paddle.concat([tensor.flatten() for tensor in tensors]).to(paddle.get_device())
+            flat = self.sum(flat)
             means = (flat / self.size).split([tensor.size for tensor in tensors])
             for tensor, mean in zip(tensors, means, strict=True):
                 paddle.assign(mean.reshape(tensor.shape), tensor)

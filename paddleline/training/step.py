@@ -24,6 +24,7 @@ from paddleline.training.pipeline import MICRO_BATCHES, PipelineStage
 from paddleline.training.precision import LossScaler, mixed_precision
 from paddleline.training.process_group import ALONE, ProcessGroup
 
+STAGE_BUCKET = 8  # gradients
 BUCKETS = 6  # of gradients. Only the last one's reduction does not overlap the backward pass.
 LARGEST_BUCKET = 25  # megabytes, which is DataParallel's default
 
@@ -232,7 +233,11 @@ class TrainingStep:
         return sum(shares)
 
     def _update(self, phase: _Phase, lr: float) -> None:
-        if not self._overlaps:
+        if self._stage:  # whose device is nearly full, so only a few are copied at once
+            gradients = [own.grad for own in phase.learned if own.grad is not None]
+            for start in range(0, len(gradients), STAGE_BUCKET):
+                self._group.average(gradients[start : start + STAGE_BUCKET])
+        elif not self._overlaps:
             self._group.average_gradients(phase.learned)
         if not self._scaler or self._scaler.unscale(phase.learned, self._stages):
             clip = self._params.clip

@@ -80,6 +80,15 @@ def with_patches(pixels: Pixels, patches: Sequence[Patch]) -> Pixels:
     return picture
 
 
+def heated(pixels: Pixels, evidence: np.ndarray) -> Pixels:
+    """A coarse map over a picture: dark at its lowest, and bright at its highest."""
+    heat = cv2.resize(evidence, pixels.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    levels = cv2.normalize(heat, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+    colours = cv2.cvtColor(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), cv2.COLOR_BGR2RGB)
+    blend: Pixels = cv2.addWeighted(pixels, 0.45, colours, 0.55, 0)
+    return blend
+
+
 def with_legend(pixels: Pixels, entries: Iterable[tuple[str, Colour]]) -> Pixels:
     """The names go into the top left corner, as many as fit."""
     image = Image.fromarray(pixels)

@@ -24,7 +24,10 @@ _TASKS = "paddleline.tasks"
 # They decide how a stage speaks and how many threads it has, not what it computes.
 _UNHASHED = {
     "paddleline",
-    *(f"paddleline.{n}" for n in ("console", "errors", "extras", "quiet", "terminal", "threads")),
+    *(
+        f"paddleline.{n}"
+        for n in ("console", "errors", "extras", "pacing", "quiet", "terminal", "threads")
+    ),
 }
 
 

@@ -68,7 +68,7 @@ def parse_params(document: Any, filename: str = "params.yaml") -> dict[str, Sect
     for name, schema in schemas.items():
         parser.parse(name, schema)
     faults = list(parser.faults)
-    for check in (_unit_faults, _latency_faults, _fold_faults, _search_faults, _onnx_faults):
+    for check in _CHECKS:
         faults += check(parser.sections)
     if faults:
         raise UserError("\n".join(fault.message(document, filename) for fault in faults))
@@ -209,6 +209,31 @@ def _onnx_faults(sections: Mapping[str, Section]) -> Iterator[Fault]:
         yield Fault(("train", "epochs"), f"is not 0, {cause}")
     if isinstance(branches, BranchParams) and any(map(branches.needs, branches.prune)):
         yield Fault(("branches", "prune"), f"is not empty, {cause}")
+
+
+def _format_faults(sections: Mapping[str, Any]) -> Iterator[Fault]:
+    formats = getattr(sections.get("export"), "formats", ())
+    if not formats or not {"prepare", "train"} <= sections.keys():
+        return
+    from paddleline.deploy.part import inference_part  # slow to import
+
+    task = sections["prepare"].task
+    lacking = inference_part(kinds_of(task)[0]).refused_formats
+    refused = sections["train"].refused_formats()
+    refused |= dict.fromkeys(lacking, f"the task {task} does not offer it")
+    for name in formats:
+        if name in refused:
+            yield Fault(("export", "formats"), f"has {name}, but {refused[name]}")
+
+
+_CHECKS = (
+    _unit_faults,
+    _latency_faults,
+    _fold_faults,
+    _search_faults,
+    _onnx_faults,
+    _format_faults,
+)
 
 
 def has_key(document: Any, keys: Sequence[str]) -> bool:

@@ -102,8 +102,7 @@ def test_a_batch_too_large_for_a_simulated_device_is_taken_in_parts(simulated, t
     [
         ("tagging", {"train.clip.norm": 0.5, "train.ema": 0.9, "train.batch_size": 11}, 2),
         pytest.param("classification", TINY_VIT, 2),
-        # Two pipelines. Fleet's fused buffers need kernels that do not fall back to the CPU.
-        pytest.param("tagging", {"train.device": "cpu"}, 4, marks=pytest.mark.slow),
+        pytest.param("tagging", {}, 4, marks=pytest.mark.slow),  # two pipelines
     ],
 )
 def test_two_simulated_pipeline_stages_reach_the_weights_of_one_process(
@@ -151,7 +150,8 @@ def test_the_whole_pipeline_runs_on_two_simulated_devices(simulated, task, tmp_p
     source = settings.pop("prepare.source")
     settings |= {"train.processes": "auto", "train.epochs": 1, "quantize.epochs": 1}
     settings |= {"train.adapt": ["batch_size"]}
-    settings |= {"quantize.method": "minmax" if task in ("instances", "video") else "qat"}
+    has_qat = task in ("classification", "detection", "segmentation")
+    settings |= {"quantize.method": "qat" if has_qat else "minmax"}
     settings |= {"branches.quantize": ["pruned"], "branches.export": ["base", "pruned-int8"]}
     work = init(tmp_path / "work", source, "--recipe=default", **settings)
     said = run("snakemake", "--cores", "8", cwd=work, **simulated(2)).text

@@ -5,7 +5,7 @@ from random import Random
 import numpy as np
 import pytest
 from bundles import bundle_of
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from networks import fresh_model, photos_for, random_model
 from PIL import Image, ImageOps
@@ -17,7 +17,7 @@ from paddleline.models.runtime import Runtime
 from paddleline.tasks.classification.recipes import overridden
 from paddleline.vision.images.augment_params import AugmentParams
 from paddleline.vision.images.params import Preprocessing
-from paddleline.vision.images.resize import MAX_ASPECT, evaluation_view, placement, shrink
+from paddleline.vision.images.resize import evaluation_view, placement, shrink
 from paddleline.vision.images.resize_graph import resize_graph
 from paddleline.vision.images.transforms import training_view
 from paddleline.workspace.recipes import recipe
@@ -31,7 +31,9 @@ def any_rules(draw):
     fit = draw(st.sampled_from(["crop", "stretch", "letterbox"]))
     resize = None if fit == "letterbox" else min(size) + draw(st.integers(0, 9))
     backend = draw(st.sampled_from(["pil", "opencv", "fast"]))
-    return Preprocessing(size=size, resize=resize, fit=fit, backend=backend)
+    is_area = backend != "pil" and fit != "stretch" and draw(st.booleans())
+    filters = {"interpolation": "area"} if is_area else {}
+    return Preprocessing(size=size, resize=resize, fit=fit, backend=backend, **filters)
 
 
 @pytest.mark.parametrize("size", [(300, 100), (100, 300), (400, 200)])
@@ -67,8 +69,6 @@ def test_a_pixel_of_the_view_leads_back_to_where_it_came_from(rules, height, wid
 @settings(max_examples=40)
 @given(any_rules(), sides, sides)
 def test_the_onnx_graph_gives_the_same_view(rules, height, width):
-    distortion = (width / height) / (rules.shape[1] / rules.shape[0])
-    assume(1 / MAX_ASPECT < distortion < MAX_ASPECT)  # the graph does not trim a strip's ends first
     image = np.asarray(picture(1, (width, height)))
     (view,) = Runtime(resize_graph(rules).SerializeToString(), 1)(image[None])
     assert np.abs(view.astype(int) - evaluation_view(image, rules)).max() <= 2

@@ -21,10 +21,11 @@ from paddleline.compress.quantize.onnx_rewrites import (
     readers,
     round_embeddings,
     spell_out_hard_sigmoids,
+    unround_before_pads,
 )
 from paddleline.compress.quantize.rounding import feedback_by_weight, round_again
 from paddleline.data.tensors import Tensors, named
-from paddleline.models.onnx_graph import WEIGHTED_OPS, output_nodes
+from paddleline.models.onnx_graph import WEIGHTED_OPS, drop_unused, output_nodes
 from paddleline.models.runtime import cpu_session
 
 # Percentiles and entropy give up rare large activations for finer steps among the rest.
@@ -131,9 +132,11 @@ class Quantizer:
         quantized = onnx.load(target)
         if not self.for_gpu:
             fold_gate_slopes(quantized.graph)
+            unround_before_pads(quantized.graph)
             round_embeddings(quantized.graph)
         if not grids:
             round_again(quantized.graph, self.model.graph, self._feedback, self.weight_bits)
+        drop_unused(quantized.graph)
         return quantized
 
     def _override(self, grid: Grid) -> dict[str, np.ndarray]:

@@ -114,6 +114,19 @@ def fold_gate_slopes(quantized: onnx.GraphProto) -> None:
     replace_nodes(quantized, [node for node in quantized.node if node.output[0] not in gone])
 
 
+def unround_before_pads(quantized: onnx.GraphProto) -> None:
+    """A temporal shift reshapes and pads. OpenVINO fails to load it if INT8 comes in between."""
+    writers = {name: node for node in quantized.node for name in node.output}
+    for pad in (node for node in quantized.node if node.op_type == "Pad"):
+        name = pad.input[0]
+        for kind in ("DequantizeLinear", "QuantizeLinear"):
+            name = (
+                writers[name].input[0] if name in writers and writers[name].op_type == kind else ""
+            )
+        if name in writers and writers[name].op_type == "Reshape":
+            pad.input[0] = name
+
+
 def round_embeddings(graph: onnx.GraphProto) -> None:
     """Store each large table in INT8, with a scale for each row. Only rows in use are widened."""
     read_by = readers(graph)

@@ -48,13 +48,15 @@ class MaskWriter(Writer):
         rle = found["mask"]
         return super().coco_shape(found) | {"area": from_rle(rle).area, "segmentation": rle}
 
-    def picture(self, pixels: Pixels, objects: list[Answer]) -> Pixels:
-        return with_patches(pixels, [from_rle(own["mask"]) for own in objects])
-
 
 class InstanceInference(BoxInference):
     writer_class = MaskWriter
+    refused_formats = ("with_resize", "ncnn", "paddle_lite")  # its network ranks the boxes to mask
     studio_control = "PolygonLabels"
+
+    def drawn(self, pixels: Pixels, answer: Answer, info: DetectorInfo) -> Pixels:
+        tinted = with_patches(pixels, [from_rle(own["mask"]) for own in answer["boxes"]])
+        return super().drawn(tinted, answer, info)
 
     def studio_shape(self, found: Answer, sides: np.ndarray) -> dict[str, Any]:
         patch = from_rle(found["mask"])

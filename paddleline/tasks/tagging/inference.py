@@ -11,8 +11,9 @@ from paddleline.data.tensors import Tensors, stack
 from paddleline.deploy.part import Answer, Encoded, Labelled, Run
 from paddleline.models.metric import metric_of
 from paddleline.outputs import OutputFolder
+from paddleline.pacing import check_in
 from paddleline.tasks.tagging.data.part import TaggerInfo
-from paddleline.tasks.tagging.data.spans import spans_of
+from paddleline.tasks.tagging.data.spans import described, spans_of
 from paddleline.tasks.tagging.data.words import Words, words_of
 from paddleline.tasks.text.inference.texts import TextInference
 
@@ -49,7 +50,13 @@ class TaggingInference(TextInference):
         if isinstance(context, _Tagged):
             return context
         text, words = context
-        logits = _word_logits(outputs["logits"], words, info.preprocessing.size, run)
+        size = info.preprocessing.size
+        windows = [outputs["logits"]]
+        further = [Encoded(words.window(start, size)) for start in words.window_starts(size)[1:]]
+        for place in range(0, len(further), WINDOWS_AT_ONCE):
+            check_in(place / len(further))
+            windows += list(run(further[place : place + WINDOWS_AT_ONCE])["logits"])
+        logits = words.logits(windows, size)
         return _Tagged(text, *spans_of(logits, words.bounds, info.eagerness))
 
     def whole_outputs(self, outputs: Tensors, contexts: Sequence[_Tagged]) -> Tensors:
@@ -58,7 +65,7 @@ class TaggingInference(TextInference):
     def decode(
         self, outputs: Tensors, contexts: Sequence[_Tagged], info: TaggerInfo, top: int
     ) -> list[Answer]:
-        return [{"spans": _described(own, info.classes)} for own in contexts]
+        return [{"spans": described(*own, info.classes)} for own in contexts]
 
     def calibrate(
         self, info: TaggerInfo, outputs: Tensors, targets: Tensors, precision: float | None
@@ -75,6 +82,9 @@ class TaggingInference(TextInference):
 
     def classes_in(self, answer: Answer) -> list[str]:
         return [own["name"] for own in answer["spans"]]
+
+    def scores_in(self, answer: Answer) -> list[float]:
+        return [own["score"] for own in answer["spans"]]
 
     def pseudo_label(self, outputs: Tensors, context: _Tagged, info: TaggerInfo) -> Any:
         return context.spans.tolist()
@@ -113,30 +123,6 @@ class TaggingInference(TextInference):
 
     def csv_rows(self, answer: Answer) -> list[list[object]]:
         return [list(span.values()) for span in answer["spans"]] or [[""] * 5]
-
-
-def _word_logits(first_window: np.ndarray, words: Words, size: int, run: Run) -> np.ndarray:
-    """A long text takes overlapping windows. A word is read where it is most central."""
-    spare = max(0, len(words.ids) - size)
-    starts = np.array([*range(0, spare, 3 * (size - 2) // 4), spare])
-    nearest = np.searchsorted((starts[:-1] + starts[1:] + size - 1) / 2, words.firsts)
-    windows = [first_window]
-    for place in range(1, len(starts), WINDOWS_AT_ONCE):
-        batch = [Encoded(words.window(s, size)) for s in starts[place : place + WINDOWS_AT_ONCE]]
-        windows += list(run(batch)["logits"])
-    places = zip(nearest, words.firsts - starts[nearest], strict=True)
-    logits = np.array([windows[window][token] for window, token in places], np.float32)
-    return logits.reshape(-1, first_window.shape[-1])
-
-
-def _described(tagged: _Tagged, classes: list[str]) -> list[dict[str, Any]]:
-    return [
-        {"name": classes[id_], "score": score, "start": start, "end": end}
-        | {"text": tagged.text[start:end]}
-        for (start, end, id_), score in zip(
-            tagged.spans.tolist(), tagged.scores.tolist(), strict=True
-        )
-    ]
 
 
 PART = TaggingInference()

@@ -14,6 +14,7 @@ import numpy as np
 
 from paddleline.errors import BadInput, InputTooLarge
 from paddleline.extras import task_library
+from paddleline.pacing import check_in
 from paddleline.vision.clips.files import frame_number
 from paddleline.vision.clips.skipping import PacketFacts, decoded, has_true_times, runs_to_decode
 from paddleline.vision.clips.tone_mapping import HLG, PQ, tone_mapped
@@ -25,7 +26,7 @@ FOLDER_RATE = 25  # frames per second, of a folder of them
 LONGEST_FRAME = 600  # seconds. A longer gap between timestamps is damage, or a recording's restart.
 _ROUNDING = 1e-3  # seconds, as Matroska rounds its timestamps
 # A playlist would have FFmpeg open other files and addresses, so only these containers are read.
-_OPTIONS = {
+FILE_OPTIONS = {
     "format_whitelist": "mov,mp4,matroska,webm,avi,mpeg,mpegts,flv,ogg,asf",
     "protocol_whitelist": "none",
 }
@@ -119,9 +120,10 @@ class _Encoded(Clip):
 
     def frames(self) -> Iterator[Frame]:
         with self._opened() as (container, stream):
-            convert = partial(_upright, stream.sample_aspect_ratio, self.decoding.tone_map)
+            convert = partial(upright, stream.sample_aspect_ratio, self.decoding.tone_map)
             try:
                 for end, frame in zip(self.ends.tolist(), container.decode(stream), strict=False):
+                    check_in()
                     yield Frame(end, partial(convert, frame))
             except self._av.FFmpegError:
                 self.is_truncated = True
@@ -133,7 +135,7 @@ class _Encoded(Clip):
         wanted = {shown[number]: number for number in numbers}
         runs = runs_to_decode(self._packets, wanted)
         with self._opened() as (container, stream), suppress(self._av.FFmpegError):
-            convert = partial(_upright, stream.sample_aspect_ratio, self.decoding.tone_map)
+            convert = partial(upright, stream.sample_aspect_ratio, self.decoding.tone_map)
             for frame in decoded(_packets(container, stream), stream.codec_context, runs, wanted):
                 yield wanted[frame.pts], convert(frame)
 
@@ -141,7 +143,7 @@ class _Encoded(Clip):
     def _opened(self) -> Iterator[tuple[Any, Any]]:
         self._file.seek(0)
         try:
-            container = self._av.open(self._file, "r", options=_OPTIONS)
+            container = self._av.open(self._file, "r", options=FILE_OPTIONS)
         except (self._av.FFmpegError, OSError, ValueError):
             raise BadInput("the file is no video in a supported format, or is cut short") from None
         with container:
@@ -173,11 +175,25 @@ def _frame_ends(
     return np.where(lengths > LONGEST_FRAME, usual, lengths).cumsum()
 
 
-def _upright(pixel_aspect: Any, tone_map: bool, frame: Any) -> Pixels:
-    width = round(frame.width * np.clip(float(pixel_aspect or 1), 0.25, 4))
+def shown_shape(pixel_aspect: Any, frame: Any) -> tuple[int, int]:
+    height, width = frame.height, _with_square_pixels(frame.width, pixel_aspect)
+    return (width, height) if round(frame.rotation / 90) % 2 else (height, width)
+
+
+def _with_square_pixels(width: int, pixel_aspect: Any) -> int:
+    return round(width * min(max(float(pixel_aspect or 1), 0.25), 4))
+
+
+def upright(pixel_aspect: Any, tone_map: bool, frame: Any, reduction: int = 1) -> Pixels:
+    """With each side divided by `reduction`, by averaging."""
+    width = _with_square_pixels(frame.width, pixel_aspect)
     is_hdr = tone_map and frame.color_trc in (PQ, HLG)
-    form = "rgb48le" if is_hdr else "rgb24"
-    pixels = frame.to_ndarray(format=form, width=width, height=frame.height)
+    pixels = frame.to_ndarray(
+        format="rgb48le" if is_hdr else "rgb24",
+        width=width // reduction,
+        height=frame.height // reduction,
+        interpolation="AREA" if reduction > 1 else None,
+    )
     if is_hdr:
         pixels = tone_mapped(pixels, frame.color_trc)
     return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
@@ -198,6 +214,7 @@ class _Stills(Clip):
 
     def frames(self) -> Iterator[Frame]:
         for end, name in zip(self.ends.tolist(), self._names, strict=True):
+            check_in()
             yield Frame(end, partial(self._pixels, name))
 
     def _pixels(self, name: str) -> Pixels:

@@ -23,7 +23,7 @@ from paddleline.vision.images.depth import in_8_bits
 from paddleline.vision.images.params import Preprocessing
 from paddleline.vision.images.reduced import Reduced
 
-Picture = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
+Picture = str | os.PathLike[str] | bytes | np.ndarray | Image.Image | Reduced
 
 SIDE = 160
 
@@ -31,7 +31,9 @@ SIDE = 160
 def as_list(images: Picture | Iterable[Picture]) -> list[Picture]:
     if isinstance(images, np.ndarray):
         return list(images) if images.ndim == 4 else [images]
-    return [images] if isinstance(images, str | os.PathLike | bytes | Image.Image) else list(images)
+    if isinstance(images, str | os.PathLike | bytes | Image.Image | Reduced):
+        return [images]
+    return list(images)
 
 
 def pixels_of(image: Picture, rules: Preprocessing, max_pixels: int | None = None) -> Pixels:
@@ -48,6 +50,8 @@ def reduced(image: Picture, rules: Preprocessing, max_pixels: int | None = None)
 def _opened(
     image: Picture, rules: Preprocessing, max_pixels: int, wanted: Wanted | None
 ) -> Reduced:
+    if isinstance(image, Reduced):
+        return image
     if isinstance(image, bytes):
         return decode_reduced(image, max_pixels, rules.value_range, wanted)
     if isinstance(image, np.ndarray):

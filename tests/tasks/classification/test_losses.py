@@ -12,7 +12,7 @@ from paddleline.errors import UserError
 from paddleline.tasks.classification.model.objective import Objective
 from paddleline.tasks.classification.model.params import FitParams
 from paddleline.training.optimizers import make_optimizer, rate_share, without_decay
-from paddleline.training.step import FIRST_SCALE, STEPS_BEFORE_GROWTH, LossScaler
+from paddleline.training.precision import FIRST_SCALE, STEPS_BEFORE_GROWTH, LossScaler
 
 pytestmark = pytest.mark.xdist_group("reference")  # which is slow to start
 

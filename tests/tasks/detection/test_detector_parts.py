@@ -14,7 +14,7 @@ from paddleline.tasks.detection.data.part import DetectorInfo
 from paddleline.tasks.detection.model import assigners, dynamic_assigners, losses
 from paddleline.tasks.detection.model.anchors import (
     cell_centres,
-    decoded,
+    decoded_boxes,
     encoded,
     on_grids,
     shaped,
@@ -78,7 +78,9 @@ def test_box_coding_equals_torchvisions(reference, random, weights):
     offsets = random.normal(0, 1, (40, 4)).astype(np.float32)
     their_offsets, their_boxes = reference("box_coding", boxes, anchors, offsets, weights)
     assert relative_error(encoded(floats(boxes), floats(anchors), weights), their_offsets) < 1e-5
-    assert relative_error(decoded(floats(offsets), floats(anchors), weights), their_boxes) < 1e-5
+    assert (
+        relative_error(decoded_boxes(floats(offsets), floats(anchors), weights), their_boxes) < 1e-5
+    )
 
 
 @pytest.mark.parametrize(

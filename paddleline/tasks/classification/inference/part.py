@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,14 @@ from paddleline.classifiers.data import (
 from paddleline.classifiers.inference import Answer, LabelInference, MultiLabel, SingleLabel
 from paddleline.data.cache import BaseSplit
 from paddleline.data.tensors import Floats
-from paddleline.deploy.part import Encoded
+from paddleline.deploy.part import Encoded, Run, Save
 from paddleline.deploy.runtimes import require_agreement
+from paddleline.errors import UserError
 from paddleline.models.info import ONNX_FILE
 from paddleline.models.runtime import Runtime
 from paddleline.tasks.classification import MULTI_LABEL, RETRIEVAL, SINGLE_LABEL
 from paddleline.tasks.classification.data.part import ImageClassifierInfo
+from paddleline.vision.heat_maps import saving_heat_maps
 from paddleline.vision.images.pictures import Picture, reduced
 from paddleline.vision.images.resize import evaluation_view
 from paddleline.vision.inference import ImageInference
@@ -33,6 +36,11 @@ class _ImageInference(ImageInference, LabelInference):
         image = reduced(sample, info.preprocessing, limit)
         return Encoded({"images": evaluation_view(image, info.preprocessing)})
 
+    def writing(
+        self, folder: Path, files: list[Path], info: Any, run: Run
+    ) -> AbstractContextManager[Save]:
+        return saving_heat_maps(self, folder, files, info, run)
+
     def card(self, info: ImageClassifierInfo) -> str:
         return self.card_from(Path(__file__).with_name("card.md"), info, meaning=self.meaning(info))
 
@@ -41,12 +49,12 @@ class _ImageInference(ImageInference, LabelInference):
     ) -> None:
         import onnx  # which a deployment lacks
 
-        from paddleline.vision.images.resize_graph import resize_graph, with_resize
+        from paddleline.vision.images.resize_graph import resize_graph
 
         onnx.save(resize_graph(info.preprocessing), bundle / RESIZE_FILE)
         if "with_resize" not in formats:
             return
-        whole = with_resize(onnx.load(bundle / ONNX_FILE), info.preprocessing)
+        whole = resize_graph(info.preprocessing, onnx.load(bundle / ONNX_FILE))
         onnx.save(whole, bundle / WITH_RESIZE_FILE)
         (inputs,) = val.sample_inputs(info.preprocessing, CHECKED_IMAGES, CHECKED_IMAGES)
         photos = inputs["images"]
@@ -73,6 +81,9 @@ class RetrievalInference(_ImageInference):
 
     def meaning(self, info: Any) -> str:
         return "Embeddings. Scale them to length 1 and compare them by dot product."
+
+    def writing(self, *_: Any) -> Any:
+        raise UserError("--out explains classes, and this model gives embeddings. Use --json.")
 
     def output_labels(self, info: Any) -> list[str]:
         return []

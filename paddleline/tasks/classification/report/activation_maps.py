@@ -2,15 +2,12 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 import onnx
-from matplotlib import colormaps
 from onnx import helper
 
 from paddleline.models.onnx_graph import nodes_between
 from paddleline.models.runtime import cpu_session
-from paddleline.vision.images.decode import Pixels
 
 
 def class_maps(model_file: Path, images: np.ndarray) -> np.ndarray | None:
@@ -35,13 +32,6 @@ def class_maps(model_file: Path, images: np.ndarray) -> np.ndarray | None:
     positions = features.transpose(0, 2, 3, 1)
     feed = {pool.output[0]: positions.reshape(-1, *pooled.shape[1:])}
     return np.reshape(cpu_session(head).run(None, feed)[0], (*positions.shape[:3], -1))
-
-
-def overlaid(image: Pixels, evidence: np.ndarray) -> Pixels:
-    heat = cv2.resize(evidence, image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
-    colours = colormaps["inferno"]((heat - heat.min()) / (np.ptp(heat) or 1), bytes=True)
-    blend: Pixels = cv2.addWeighted(image, 0.45, np.ascontiguousarray(colours[..., :3]), 0.55, 0)
-    return blend
 
 
 def _downstream(model: onnx.ModelProto, start: str) -> bytes | None:

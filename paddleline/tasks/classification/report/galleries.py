@@ -20,8 +20,9 @@ from paddleline.report.results import Results
 from paddleline.tasks.classification import RETRIEVAL
 from paddleline.tasks.classification.data.part import ImageClassifierInfo
 from paddleline.tasks.classification.metric import searches
-from paddleline.tasks.classification.report.activation_maps import class_maps, overlaid
+from paddleline.tasks.classification.report.activation_maps import class_maps
 from paddleline.training.recipe import read_recipe
+from paddleline.vision.drawing import heated
 from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.pictures import reduced, thumbnail
 from paddleline.vision.images.resize import evaluation_view
@@ -60,7 +61,7 @@ class Galleries(BaseGalleries):
                 card.pictures.extend(thumbnail(self._view(row)) for row in outcomes.neighbours[i])
             elif maps is not None:
                 evidence = maps[place, ..., outcomes.focus[i]]
-                card.pictures.append(thumbnail(overlaid(views[place], evidence)))
+                card.pictures.append(thumbnail(heated(views[place], evidence)))
         return cards
 
     @cached_property

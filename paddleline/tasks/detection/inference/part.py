@@ -21,12 +21,14 @@ from paddleline.tasks.detection.data.part import USUAL_THRESHOLD, DetectorInfo
 from paddleline.tasks.detection.inference import saving, slicing
 from paddleline.tasks.detection.metric.curves import Ranking, rankings
 from paddleline.tasks.detection.metric.matching import IGNORED, TRUE
+from paddleline.vision.drawing import Mark, class_colour, marked
 from paddleline.vision.images.boxes import Kind
+from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.params import STRIDE, Shape
 from paddleline.vision.images.pictures import Picture, pixels_of, reduced
 from paddleline.vision.images.reduced import Reduced
 from paddleline.vision.images.resize import evaluation_view
-from paddleline.vision.inference import ImageInference
+from paddleline.vision.watching import FrameInference
 
 FEW_OBJECTS = 20  # a class with fewer in val takes the threshold that is best for all together
 SLICES_AT_ONCE = 4
@@ -36,7 +38,7 @@ CROWDED = 0.75  # of the rows. With fewer objects than that, the candidates do n
 NEARLY_SURE = 0.8  # of a threshold. Scores fall in a crowd that is denser than any in training.
 
 
-class BoxInference(ImageInference):
+class BoxInference(FrameInference):
     writer_class = saving.Writer
     studio_control = "RectangleLabels"
     why_truncated = "there may be more objects than train.max_boxes. Raise it, or use --slices."
@@ -107,7 +109,14 @@ class BoxInference(ImageInference):
     def saving(
         self, folder: Path, files: list[Path], info: DetectorInfo
     ) -> AbstractContextManager[Callable[[Answer], None]]:
-        return saving.saving(folder, files, info, self.writer_class)
+        return saving.saving(folder, files, info, self.writer_class, self.drawn)
+
+    def drawn(self, pixels: Pixels, answer: Answer, info: DetectorInfo) -> Pixels:
+        marks = []
+        for own in answer["boxes"]:
+            colour = class_colour(info.classes.index(own["name"]))
+            marks.append(Mark(own["box"], f"{own['name']} {own['score']:.0%}", colour))
+        return marked(pixels, marks)
 
     def doubt(self, outputs: Tensors, answer: Answer, info: DetectorInfo) -> float:
         """Of the few boxes whose scores are nearest to a half."""
@@ -115,6 +124,9 @@ class BoxInference(ImageInference):
 
     def classes_in(self, answer: Answer) -> list[str]:
         return [own["name"] for own in answer["boxes"]]
+
+    def scores_in(self, answer: Answer) -> list[float]:
+        return [own["score"] for own in answer["boxes"]]
 
     def pseudo_label(self, outputs: Tensors, context: Shape, info: DetectorInfo) -> dict[str, Any]:
         """A box that is nearly sure enough is a difficult object, which the loss ignores."""

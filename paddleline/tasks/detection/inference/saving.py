@@ -12,7 +12,6 @@ from paddleline.deploy.part import Answer
 from paddleline.errors import UserError
 from paddleline.spreadsheet import as_csv
 from paddleline.tasks.detection.data.part import DetectorInfo
-from paddleline.vision.drawing import Mark, class_colour, marked
 from paddleline.vision.images.boxes import centres, sides
 from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.pictures import pixels_of
@@ -21,6 +20,8 @@ from paddleline.vision.images.prelabels import COCO_FILE, DRAWN, PrelabelFolder
 CSV_HEADING = ["class", "score", "xmin", "ymin", "xmax", "ymax"]
 CSV_FILE = "predictions.csv"
 CLASSES_FILE = "labels/classes.txt"
+
+Draw = Callable[[Pixels, Answer, DetectorInfo], Pixels]
 
 
 def csv_rows(answer: Answer) -> list[list[object]]:
@@ -35,7 +36,8 @@ class _Image(NamedTuple):
 
 
 class Writer:
-    def __init__(self, folder: PrelabelFolder, info: DetectorInfo) -> None:
+    def __init__(self, folder: PrelabelFolder, info: DetectorInfo, draw: Draw) -> None:
+        self._draw = draw
         self._folder = folder
         self._info = info
         self._ids = {name: id_ for id_, name in enumerate(info.classes)}
@@ -53,27 +55,20 @@ class Writer:
         width, height = round(x1 - x0, 2), round(y1 - y0, 2)
         return {"bbox": [x0, y0, width, height], "area": round(width * height, 2)}
 
-    def picture(self, pixels: Pixels, objects: list[Answer]) -> Pixels:
-        """What the boxes are drawn on."""
-        return pixels
-
     def add(self, prediction: Answer) -> None:
         file = Path(prediction["file"])
         pixels = pixels_of(file, self._info.preprocessing)
         height, width = pixels.shape[:2]
-        marks = []
         lines = []
         objects = []
         for found in prediction["boxes"]:
             id_ = self._ids[found["name"]]
-            caption = f"{found['name']} {found['score']:.0%}"
-            marks.append(Mark(found["box"], caption, class_colour(id_)))
             shares = (self.yolo_points(found) / (width, height)).flat
             lines.append(" ".join([str(id_), *(f"{share:.6f}" for share in shares)]) + "\n")
             rest = {"iscrowd": 0, "score": found["score"]}
             objects.append({"category_id": id_ + 1} | self.coco_shape(found) | rest)
         self._images[self._folder.name(file)] = _Image(width, height, objects)
-        picture = marked(self.picture(pixels, prediction["boxes"]), marks)
+        picture = self._draw(pixels, prediction, self._info)
         self._folder.add(file, "".join(lines).encode(), picture)
 
     def close(self) -> None:
@@ -103,14 +98,14 @@ class Writer:
 
 @contextmanager
 def saving(
-    path: Path, files: list[Path], info: DetectorInfo, writer_class: type[Writer]
+    path: Path, files: list[Path], info: DetectorInfo, writer_class: type[Writer], draw: Draw
 ) -> Iterator[Callable[..., None]]:
     folder = PrelabelFolder(path, files, "labels/{}.txt", f"{DRAWN}/{{}}.jpg")
     if any(path.glob("labels/*")) and not folder.out.has_written(CLASSES_FILE):
         raise UserError(f"{path} has labels of its own, which must not be mixed in. Name another.")
     folder.require_room(files, [COCO_FILE, CSV_FILE])
     folder.write_classes(CLASSES_FILE, info.classes)
-    writer = writer_class(folder, info)
+    writer = writer_class(folder, info, draw)
     yield writer.add
     writer.close()
 

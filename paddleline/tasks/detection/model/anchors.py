@@ -60,7 +60,8 @@ def encoded(boxes: Tensor, references: Tensor, weights: Weights) -> Tensor:
     return paddle.concat([shifts * weights[0], logs * weights[2]], axis=-1)
 
 
-def decoded(offsets: Tensor, references: Tensor, weights: Weights) -> Tensor:
+def decoded_boxes(offsets: Tensor, references: Tensor, weights: Weights) -> Tensor:
+    # Not `decoded`: within a traced method of that name, Paddle would take it for the method.
     low, high = references.split([2, 2], axis=-1)
     shifts, logs = offsets.split([2, 2], axis=-1)
     middle = (low + high) * 0.5 + shifts * (1 / weights[0]) * (high - low)

@@ -46,7 +46,8 @@ def as_our_own(file: WeightFile, info: DetectorInfo) -> WeightFile:
     count = len(file.tensors[_FIRST_LOGITS])
     classes = COCO_CLASSES if count == len(COCO_CLASSES) else [f"#{id_}" for id_ in range(count)]
     options = Detector.suited_options(info.architecture) | info.options
-    info = info.model_copy(update={"classes": classes, "options": options, "pretrained": None})
+    own = {"classes": classes, "options": options, "pretrained": file.revision}
+    info = info.model_copy(update=own)
     layout = Detector(info).layout
     backbone = {
         key[len("backbone.") :]: own

@@ -34,3 +34,8 @@ class TrainParams(FitParams, DenseTrainParams):
     """The most boxes for one image. Null is fitted to the data's fullest image."""
     nms_iou: float = Field(0.6, gt=0, le=1)
     """A box is dropped if a surer one of its class overlaps it by more than this."""
+
+    def refused_formats(self) -> dict[str, str]:
+        if "rcnn" not in self.model.partition("-")[0]:
+            return {}
+        return dict.fromkeys(("ncnn", "paddle_lite"), "it cannot rank an R-CNN's proposals")

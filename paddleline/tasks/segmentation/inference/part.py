@@ -12,15 +12,16 @@ import numpy as np
 
 from paddleline.data.tensors import Tensors
 from paddleline.deploy.part import Answer, Encoded, Run
+from paddleline.pacing import check_in
 from paddleline.tasks.segmentation.data.part import SegmenterInfo
 from paddleline.tasks.segmentation.data.tiles import as_input, painted, scaled, tiles
 from paddleline.vision.drawing import class_colour, tinted, with_legend
 from paddleline.vision.images.decode import MAX_PIXELS, Pixels, TooManyPixels
-from paddleline.vision.images.masks import from_png, histogram, to_png
+from paddleline.vision.images.masks import from_text, histogram, to_png
 from paddleline.vision.images.params import Shape
 from paddleline.vision.images.pictures import Picture, pixels_of, reduced
 from paddleline.vision.images.prelabels import OVERLAYS, PrelabelFolder
-from paddleline.vision.inference import ImageInference
+from paddleline.vision.watching import FrameInference
 
 SHOWN_CLASSES = 6  # on a line of the terminal
 
@@ -39,7 +40,7 @@ class _Finished(NamedTuple):
     pixels: np.ndarray  # by class
 
 
-class MaskInference(ImageInference):
+class MaskInference(FrameInference):
     is_calibrated = False
 
     def encode(self, sample: Picture, info: SegmenterInfo, limit: int | None = None) -> Encoded:
@@ -58,9 +59,11 @@ class MaskInference(ImageInference):
             return context
         rules = info.preprocessing
         mask = np.empty(context.shape, np.uint8)
-        for place, tile in enumerate(tiles(context.shape, rules)):
+        every_tile = tiles(context.shape, rules)
+        for place, tile in enumerate(every_tile):
             logits = outputs["logits"]
             if place:
+                check_in(place / len(every_tile))
                 following = Encoded({"images": as_input(context.scaled[tile.seen], rules)})
                 (logits,) = run([following])["logits"]
             mask[tile.owned] = painted(logits, tile, context.shape, rules)
@@ -95,6 +98,13 @@ class MaskInference(ImageInference):
         self, folder: Path, files: list[Path], info: SegmenterInfo
     ) -> AbstractContextManager[Callable[[Answer], None]]:
         return saving(folder, files, info)
+
+    def drawn(self, pixels: Pixels, answer: Answer, info: SegmenterInfo) -> Pixels:
+        classes = info.classes
+        clear = classes.index("background") if "background" in classes else None
+        picture = tinted(pixels, from_text(answer["mask"]), OVERLAY_SIDE, clear)
+        shown = [id_ for id_, own in enumerate(classes) if answer["areas"][own] and id_ != clear]
+        return with_legend(picture, [(classes[id_], class_colour(id_)) for id_ in shown])
 
     def doubt(self, outputs: Tensors, answer: Answer, info: SegmenterInfo) -> float:
         """Of the first tile's cells: how near their two likeliest classes are, on average."""
@@ -144,12 +154,7 @@ def saving(path: Path, files: list[Path], info: SegmenterInfo) -> Iterator[Calla
     def add(prediction: Answer) -> None:
         png = base64.b64decode(prediction["mask"])
         pixels = pixels_of(prediction["file"], info.preprocessing)
-        clear = classes.index("background") if "background" in classes else None
-        picture = tinted(pixels, from_png(png), OVERLAY_SIDE, clear)
-        shown = [
-            id_ for id_, own in enumerate(classes) if prediction["areas"][own] and id_ != clear
-        ]
-        picture = with_legend(picture, [(classes[id_], class_colour(id_)) for id_ in shown])
+        picture = PART.drawn(pixels, prediction, info)
         folder.add(Path(prediction["file"]), png, picture)
 
     yield add

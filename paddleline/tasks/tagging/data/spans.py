@@ -3,7 +3,9 @@
 A span is a row of its start, its end and its class. One with an end of 0 is padding.
 """
 
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +41,15 @@ def spans_of(
     spans = [(bounds[first, 0], bounds[past - 1, 1], tags[first] // 2) for first, past in runs]
     scores = [chances[first:past].mean() for first, past in runs]
     return np.array(spans, np.int64).reshape(-1, 3), np.array(scores, np.float32)
+
+
+def described(
+    text: str, spans: np.ndarray, scores: np.ndarray, classes: Sequence[str]
+) -> list[dict[str, Any]]:
+    return [
+        {"name": classes[id_], "score": score, "start": start, "end": end, "text": text[start:end]}
+        for (start, end, id_), score in zip(spans.tolist(), scores.tolist(), strict=True)
+    ]
 
 
 def _best_path(logits: np.ndarray) -> np.ndarray:

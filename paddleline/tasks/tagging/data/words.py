@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,19 @@ class Words(NamedTuple):
         """The inputs for up to `size` tokens. Token `start` + 1 follows the opening mark."""
         inner = self.ids[1:-1][start : start + size - 2]
         return as_inputs(np.concatenate([self.ids[:1], inner, self.ids[-1:]]))
+
+    def window_starts(self, size: int) -> np.ndarray:
+        """A long text takes overlapping windows."""
+        spare = max(0, len(self.ids) - size)
+        return np.array([*range(0, spare, 3 * (size - 2) // 4), spare])
+
+    def logits(self, windows: Sequence[np.ndarray], size: int) -> np.ndarray:
+        """From those of each window's tokens. A word is read where it is most central."""
+        starts = self.window_starts(size)
+        nearest = np.searchsorted((starts[:-1] + starts[1:] + size - 1) / 2, self.firsts)
+        places = zip(nearest, self.firsts - starts[nearest], strict=True)
+        logits = np.array([windows[window][token] for window, token in places], np.float32)
+        return logits.reshape(-1, windows[0].shape[-1])
 
     def truncated(self, size: int) -> "Words":
         """The words that begin in the first window."""

@@ -1,12 +1,11 @@
 """What the `inference` parts of the tasks with texts share."""
 
-import os
 import re
 from abc import abstractmethod
 from collections.abc import Collection
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,22 +15,18 @@ from paddleline.deploy.part import Encoded, InferencePart
 from paddleline.errors import BadInput, UserError
 from paddleline.tasks.text import PAIR_HEADINGS, PAIR_MARK, PROSE, TEXT_HEADINGS
 from paddleline.tasks.text.data.params import Preprocessing
-from paddleline.tasks.text.data.tokenizer import MAX_BYTES, checked_text, tokenizer_of, unpacked
+from paddleline.tasks.text.data.tokenizer import checked_text, tokenizer_of, unpacked
+from paddleline.tasks.text.inference.novelty import TextNovelty
+from paddleline.tasks.text.inference.samples import Line, content_of, lines_of, origin_of
 
 TOKENIZER_FILE = "tokenizer.json"
-
-
-class Line(NamedTuple):
-    """Of a file that holds a text on each line."""
-
-    file: Path
-    number: int
-    data: bytes
 
 
 class TextInference(InferencePart):
     """A sample is a string, a tuple of two, UTF-8 bytes, a `Path` or an array of token ids."""
 
+    extras = ("text",)
+    novelty = TextNovelty()
     takes_text = True
     refused_formats = ("with_resize", "ncnn", "paddle_lite")
     example_file = '--text "Your text"'
@@ -50,23 +45,17 @@ class TextInference(InferencePart):
         try:
             if isinstance(sample, np.ndarray):
                 return self.of_ids(_checked_ids(sample, info.preprocessing), info)
-            return self.of_text(checked_text(_content(sample)), info)
+            return self.of_text(checked_text(content_of(sample)), info)
         except BadInput as error:
             if isinstance(sample, Line):
                 raise type(error)(f"{sample.file}:{sample.number}: {error}") from None
             raise type(error)(f"{sample}: {error}" if isinstance(sample, Path) else error) from None
 
     def samples_in(self, file: Path) -> list[Any]:
-        try:
-            lines = file.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
-        except OSError as error:
-            raise UserError(f"{file}: {error.strerror}. For a text itself, use --text.") from None
-        if lines and b"\0" in lines[0]:
-            raise UserError(f"{file} is not UTF-8 text. Save it as that.")
-        return [Line(file, number, line) for number, line in enumerate(lines, 1) if line.strip()]
+        return lines_of(file)
 
     def as_file(self, sample: Any) -> bytes:
-        return checked_text(_content(sample)).encode()
+        return checked_text(content_of(sample)).encode()
 
     def texts_of(self, sample: Any) -> list[str]:
         return self.as_file(sample).decode().split(PAIR_MARK)
@@ -78,12 +67,7 @@ class TextInference(InferencePart):
         return text_columns(header, cells, info.preprocessing)
 
     def origin(self, sample: Any) -> dict[str, Any]:
-        if isinstance(sample, Line):
-            text = sample.data.decode(errors="replace")
-            return {"file": os.fspath(sample.file), "line": sample.number, "text": text}
-        if isinstance(sample, tuple):
-            return {"file": None, "text": "\t".join(map(str, sample))}
-        return {"file": None, "text": sample} if isinstance(sample, str) else super().origin(sample)
+        return origin_of(sample)
 
     def example_bytes(self) -> bytes:
         return b"Where is my card?\tIt has not arrived."
@@ -95,22 +79,6 @@ class TextInference(InferencePart):
         super().add_files(bundle, info, formats, val)
         document = unpacked(info.preprocessing.tokenizer)
         (bundle / TOKENIZER_FILE).write_text(document, encoding="utf-8")
-
-
-def _content(sample: Any) -> str | bytes:
-    if isinstance(sample, str | bytes):
-        return sample
-    if isinstance(sample, Line):
-        return sample.data
-    if isinstance(sample, os.PathLike):
-        try:
-            with open(sample, "rb") as file:
-                return file.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise BadInput(error.strerror) from None
-    if isinstance(sample, tuple | list) and [type(part) for part in sample] == [str, str]:
-        return PAIR_MARK.join(sample)
-    raise BadInput(f"a text must be a string, not {type(sample).__name__}")
 
 
 def _checked_ids(ids: np.ndarray, rules: Any) -> np.ndarray:

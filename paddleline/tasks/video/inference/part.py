@@ -1,9 +1,10 @@
 """What a user is told of a clip and, if it is long, of each stretch of it."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
-from statistics import mean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,52 +12,17 @@ import numpy as np
 from paddleline.classifiers.inference import LabelInference, MultiLabel, SingleLabel
 from paddleline.data.files import zipped
 from paddleline.data.tensors import Tensors
-from paddleline.deploy.part import TRUNCATED, Encoded, Run
+from paddleline.deploy.part import TRUNCATED, Encoded, Run, Save
 from paddleline.errors import BadInput
+from paddleline.pacing import check_in
 from paddleline.tasks.video import MULTI_LABEL, TASK
-from paddleline.tasks.video.data.params import Preprocessing
 from paddleline.tasks.video.data.part import VideoClassifierInfo, decoding_of, frames_of
-from paddleline.vision.clips.reading import Clip, Video, opened_clip
+from paddleline.tasks.video.inference.windows import spans, window_seconds, windows
+from paddleline.vision.clips.reading import Video, opened_clip
+from paddleline.vision.heat_maps import saving_heat_maps
 from paddleline.vision.images.resize import evaluation_view
 from paddleline.vision.inference import example_image
-
-LONG = 2  # times the length of a clip in training
-
-
-def windows(clip: Clip, rules: Preprocessing, seconds: float) -> Iterator[np.ndarray]:
-    """The model's input for each stretch of `seconds`, by the frames' own times."""
-    places = rules.chosen_places()
-    done = 0
-    views: list[np.ndarray] = []
-    for frame in clip.frames():
-        view = None
-        while frame.end > (done + places[len(views)]) * seconds:
-            view = evaluation_view(frame.pixels(), rules) if view is None else view
-            views.append(view)
-            if len(views) == rules.frames:
-                yield np.stack(views)
-                done += 1
-                views = []
-    if len(views) >= rules.frames / 2:
-        yield np.stack(views + views[-1:] * (rules.frames - len(views)))
-
-
-def spans(labels: Iterable[list[Any]], seconds: float) -> list[dict[str, Any]]:
-    """From each window's labels. Windows in a row with the same label make one span."""
-    runs: list[tuple[str, int, list[float]]] = []
-    open_runs: dict[str, list[float]] = {}
-    for number, own in enumerate(labels):
-        open_runs = {label["name"]: open_runs.get(label["name"], []) for label in own}
-        for label in own:
-            scores = open_runs[label["name"]]
-            if not scores:
-                runs.append((label["name"], number, scores))
-            scores.append(label["score"])
-    return [
-        {"name": name, "score": mean(scores)}
-        | {"start": round(first * seconds, 2), "end": round((first + len(scores)) * seconds, 2)}
-        for name, first, scores in runs
-    ]
+from paddleline.vision.novelty import ImageNovelty
 
 
 class _Context(NamedTuple):
@@ -70,6 +36,8 @@ class _ClipInference(LabelInference):
     """A sample is a video's path or bytes, a folder of frames, or RGB frames as (T, H, W, 3)."""
 
     example_file = "clip.mp4"
+    extras = ("video",)
+    novelty = ImageNovelty()
     why_truncated = "a file is damaged or cut short, and was read as far as it goes."
     refused_formats = ("with_resize", "ncnn", "paddle_lite")
 
@@ -84,19 +52,20 @@ class _ClipInference(LabelInference):
             raise type(error)(
                 error if isinstance(sample, bytes) else f"{sample}: {error}"
             ) from None
-        is_long = clip.seconds >= LONG * rules.seconds
-        return Encoded({"frames": frames}, _Context(clip.is_truncated, sample if is_long else None))
+        seconds = window_seconds(clip, rules.seconds) or 0
+        context = _Context(clip.is_truncated, sample if seconds else None, seconds=seconds)
+        return Encoded({"frames": frames}, context)
 
     def finish(self, outputs: Tensors, context: Any, info: VideoClassifierInfo, run: Run) -> Any:
         if context is None or context.long_video is None:
             return context
-        rules = info.preprocessing
+        rules, seconds = info.preprocessing, context.seconds
+        logits = []
         with opened_clip(context.long_video, decoding_of(rules)) as clip:
-            seconds = clip.seconds / max(1, round(clip.seconds / rules.seconds))
-            logits = [
-                run([Encoded({"frames": own})])["logits"][0]
-                for own in windows(clip, rules, seconds)
-            ]
+            view = partial(evaluation_view, rules=rules)
+            for own in windows(clip, rules.chosen_places().tolist(), seconds, view):
+                logits.append(run([Encoded({"frames": np.stack(own)})])["logits"][0])
+                check_in(len(logits) * seconds / clip.seconds)
         return _Context(context.is_truncated, None, np.array(logits) if logits else None, seconds)
 
     def decode(self, outputs: Tensors, contexts: Sequence[Any], info: Any, top: int) -> list[Any]:
@@ -108,6 +77,11 @@ class _ClipInference(LabelInference):
             if context and context.is_truncated:
                 answer[TRUNCATED] = True
         return answers
+
+    def writing(
+        self, folder: Path, files: list[Path], info: Any, run: Run
+    ) -> AbstractContextManager[Save]:
+        return saving_heat_maps(self, folder, files, info, run)
 
     def as_samples(self, given: Any) -> list[Any]:
         is_one = isinstance(given, np.ndarray) and given.ndim == 4

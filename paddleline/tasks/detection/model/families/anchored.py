@@ -11,7 +11,7 @@ from paddleline.models.device_tensors import floats, upload
 from paddleline.tasks.detection.data.objects import Objects
 from paddleline.tasks.detection.model import losses
 from paddleline.tasks.detection.model.anchors import (
-    decoded,
+    decoded_boxes,
     grown,
     on_grids,
     shaped,
@@ -69,7 +69,7 @@ class RetinaNet(Network):
         self.constant("references", self.anchors.boxes)
 
     def decoded(self, offsets: Tensor, logits: Tensor) -> list[Tensor]:
-        return [decoded(offsets, self.references, self.weights), functional.sigmoid(logits)]
+        return [decoded_boxes(offsets, self.references, self.weights), functional.sigmoid(logits)]
 
     def losses(
         self,
@@ -124,7 +124,7 @@ class Ssd(Network):
 
     def decoded(self, offsets: Tensor, logits: Tensor) -> list[Tensor]:
         scores, _ = functional.softmax(logits).split([logits.shape[2] - 1, 1], axis=2)
-        return [decoded(offsets, self.references, self.weights), scores]
+        return [decoded_boxes(offsets, self.references, self.weights), scores]
 
     def losses(
         self,

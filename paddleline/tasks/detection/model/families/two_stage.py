@@ -12,7 +12,13 @@ from paddleline.data.tensors import padded_to
 from paddleline.models.device_tensors import floats, in_float32, upload
 from paddleline.tasks.detection.data.objects import Objects, padded
 from paddleline.tasks.detection.model import losses
-from paddleline.tasks.detection.model.anchors import Weights, decoded, encoded, on_grids, shaped
+from paddleline.tasks.detection.model.anchors import (
+    Weights,
+    decoded_boxes,
+    encoded,
+    on_grids,
+    shaped,
+)
 from paddleline.tasks.detection.model.assigners import Assignment, assign, by_overlap
 from paddleline.tasks.detection.model.families.base import (
     RARE,
@@ -120,7 +126,7 @@ class FasterRcnn(Network):
         chances = []
         for stage, head in enumerate(self.box_heads):
             offsets, logits = in_float32(head(self.pooling(regions, *maps)))
-            regions = self._inside(decoded(offsets, regions, _box_weights(stage)))
+            regions = self._inside(decoded_boxes(offsets, regions, _box_weights(stage)))
             chances.append(functional.softmax(logits))
         mean = sum(chances[1:], chances[0]) * (1 / len(chances))
         scores, _ = mean.split([mean.shape[2] - 1, 1], axis=2)
@@ -136,11 +142,11 @@ class FasterRcnn(Network):
             offsets, logits = in_float32(head(self.pooling(regions, *maps)))
             own = _box_losses(offsets, logits, regions, truth, least_iou, _box_weights(stage))
             terms |= {name: terms.get(name, 0) + 0.5**stage * loss for name, loss in own.items()}
-            proposed = self._inside(decoded(offsets.detach(), regions, _box_weights(stage)))
+            proposed = self._inside(decoded_boxes(offsets.detach(), regions, _box_weights(stage)))
         return Lesson(terms, None, maps)
 
     def _propose(self, offsets: Tensor, logits: Tensor) -> Tensor:
-        boxes = self._inside(decoded(offsets, self.references, PROPOSAL_WEIGHTS))
+        boxes = self._inside(decoded_boxes(offsets, self.references, PROPOSAL_WEIGHTS))
         scores = functional.sigmoid(logits).flatten(1)
         return rows_at(boxes, best_places(boxes, scores, self._before_nms, self._proposals, 0.7))
 

@@ -1,0 +1,3 @@
+from paddleline.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""What `paddleline package` hands to a team that will not install Paddleline."""
