@@ -79,10 +79,11 @@ stages:
       out_bundle=results/recommended
     meta: {shown: [results/report/index.html, results/report/summary.json], prints: results/report/verdict.txt}
     params: [report, branches, search.variants]
-    deps: [results/code/report, results/prepare, results/preprocess, results/train, results/models, results/export,
+    deps: [results/code/report, results/prepare, results/preprocess, results/models, results/export,
       results/evaluate, results/benchmark, results/review]
-    metrics: [results/report/summary.json]
-    outs: [results/report/index.html, results/report/plots, results/report/mistakes.csv, results/report/verdict.txt, results/recommended]
+    metrics: [results/report/metrics.json]
+    outs: [results/report/index.html, results/report/summary.json, results/report/plots, results/report/mistakes.csv,
+      results/report/suspects.csv, results/report/audit.json, results/report/verdict.txt, results/recommended]
 
   # The search, which chooses what train and the other finalists start from.
   probe:

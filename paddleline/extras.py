@@ -9,8 +9,9 @@ from paddleline.errors import UserError
 
 _OPTIONAL = """dvc dvclive filelock huggingface_hub jinja2 joblib matplotlib networkx onnx
     paddle paddle2onnx ruamel safetensors scipy sklearn snakemake threadpoolctl yaml""".split()
+_TRACKERS = ("mlflow", "tensorboardX")
 _OF_TASKS = {"av": "video", "tokenizers": "text"}
-_WITHOUT_PADDLE = ("check", "compare", "evaluate", "import-config", "package", "suggest")
+_WITHOUT_PADDLE = ("check", "compare", "evaluate", "import-config", "package", "track", "suggest")
 
 
 def task_library(name: str) -> Any:
@@ -28,6 +29,8 @@ def naming_extras(command: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         module = str(error.name).partition(".")[0]
+        if module in _TRACKERS:
+            raise UserError(f'For {module}, install "paddleline[trackers]".') from None
         if module not in _OPTIONAL:
             raise
         extras = "pipeline" if command in _WITHOUT_PADDLE else "pipeline,cpu"

@@ -1,5 +1,7 @@
 """Compare the variants, recommend one, and set out the evidence."""
 
+import shutil
+from collections import Counter
 from itertools import chain
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from paddleline.report.page import write_report
 from paddleline.report.part import report_part
 from paddleline.report.recommended import write_recommended, write_verdict
 from paddleline.report.results import Results
-from paddleline.report.summary import summarize
+from paddleline.report.summary import dvc_metrics, summarize
 from paddleline.search.goal import ReportParams
 
 
@@ -31,12 +33,16 @@ def run(
         summary["cautions"] += disagreement(summary["variants"], search)
     summary["augmentation"] = results.augmentation(variant)
     write_json(out / "summary.json", summary)
-    write_report(results, summary, branches, params, page, out / "plots", search)
+    write_json(out / "metrics.json", dvc_metrics(summary))
 
     task = results.bundle(BASE).model.task
     scored = (results.scored(variant, split) for split in results.held_out)
-    mistakes = chain.from_iterable(map(report_part(task).mistakes, scored))
+    mistakes = list(chain.from_iterable(map(report_part(task).mistakes, scored)))
     write_doubts(out / "mistakes.csv", mistakes)
+    for file in (results.reviewed / "suspects.csv", results.prepared / "audit.json"):
+        shutil.copyfile(file, out / file.name)  # so that the folder can be shared by itself
+    listed = Counter(own.split for own in mistakes)
+    write_report(results, summary, branches, params, page, out / "plots", listed, search)
     write_recommended(summary, out_bundle)
     command = f"paddleline predict {out_bundle} {inference_part(task).example_file}"
     write_verdict(summary, page, command, out / "verdict.txt")

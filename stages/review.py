@@ -27,7 +27,9 @@ def run(
     splits = {name: NamedSplit(split, listed.files(name)) for name, split in packed.items()}
     suspects = review_part(listed.task).suspects(params, splits, data.info, device)
     table = out / "suspects.csv"
-    write_doubts(table, suspects or ())
+    rows = {name: {file: row for row, file in enumerate(listed.files(name))} for name in packed}
+    texts = (packed[own.split].quoted(rows[own.split][own.file]) for own in suspects or ())
+    write_doubts(table, (own._replace(text=next(texts)) for own in suspects or ()))
     write_json(out / "review.json", {"ran": suspects is not None})
     if suspects is None:
         headline("no review ran, so no label was checked")

@@ -1,25 +1,28 @@
 // classify BUNDLE IMAGE... prints one JSON line per image, as `paddleline predict --json` does.
+// It serves classes, boxes and masks. BUNDLE may also be the folder of a Python or web package.
 
 #include <libexif/exif-data.h>
 #include <onnxruntime_cxx_api.h>
 #include <stb_image.h>
+#include <stb_image_write.h>
 
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
-#include <fstream>
 #include <iostream>
+#include <map>
 #include <memory>
 #include <nlohmann/json.hpp>
-#include <numeric>
+#include <sstream>
 #include <vector>
 
 namespace {
 
 using nlohmann::json;
+using Tensors = std::map<std::string, Ort::Value>;
 
 constexpr int kFormatVersion = 1;
-constexpr size_t kTop = 5;
+constexpr int64_t kTop = 5;
 constexpr int64_t kMaxPixels = 200'000'000;
 
 struct Image {
@@ -79,54 +82,140 @@ Image ReadImage(const std::string& path, const json& preprocessing) {
   return image;
 }
 
-Ort::Value Run(Ort::Session& session, const char* input, Ort::Value value, const char* output) {
-  return std::move(session.Run({}, &input, &value, 1, &output, 1).front());
+template <typename T>
+Ort::Value View(T* data, const std::vector<int64_t>& shape) {
+  static const auto memory = Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault);
+  size_t count = 1;
+  for (int64_t side : shape) count *= side;
+  return Ort::Value::CreateTensor(memory, data, count, shape.data(), shape.size());
 }
 
-json Answer(const json& model, std::vector<float> values) {
-  if (model.at("task") == "retrieval") {
-    const float length = std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.f));
-    for (float& value : values) value /= std::max(length, 1e-12f);
-    return {{"labels", json::array()}, {"embedding", values}};
-  }
-  std::vector<size_t> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return values[a] > values[b]; });
+std::vector<int64_t> ShapeOf(const Ort::Value& tensor) { return tensor.GetTensorTypeAndShapeInfo().GetShape(); }
+size_t CountOf(const Ort::Value& tensor) { return tensor.GetTensorTypeAndShapeInfo().GetElementCount(); }
 
-  const bool multi_label = model.at("task") == "multi_label";
-  const float best = values[order[0]], temperature = model.at("temperature");
-  for (float& value : values) {
-    value = multi_label ? 1 / (1 + std::exp(-value)) : std::exp((value - best) / temperature);
+// Gives the session those of `known` that it asks for, and returns all its outputs.
+Tensors Run(Ort::Session& session, const Tensors& known) {
+  Ort::IoBinding binding(session);
+  for (const std::string& name : session.GetInputNames()) binding.BindInput(name.c_str(), known.at(name));
+  const auto memory = Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault);
+  for (const std::string& name : session.GetOutputNames()) binding.BindOutput(name.c_str(), memory);
+  session.Run(Ort::RunOptions(), binding);
+  Tensors outputs;
+  std::vector<Ort::Value> values = binding.GetOutputValues();
+  for (size_t i = 0; i < values.size(); ++i) outputs.emplace(binding.GetOutputNames()[i], std::move(values[i]));
+  return outputs;
+}
+
+// A bundle has the steps before and after its model as graphs of their own. A package has one graph.
+class Model {
+ public:
+  explicit Model(const std::filesystem::path& folder) {
+    environment_.DisableTelemetryEvents();
+    const bool is_bundle = std::filesystem::exists(folder / "steps");
+    if (is_bundle) {
+      before_ = Ort::Session(environment_, (folder / "steps/before.onnx").c_str(), {});
+      network_ = Ort::Session(environment_, (folder / "model.onnx").c_str(), {});
+    }
+    last_ = Ort::Session(environment_, (folder / (is_bundle ? "steps/after.onnx" : "model.onnx")).c_str(), {});
+    if (Metadata("format_version") > kFormatVersion) throw std::runtime_error("its format is newer");
   }
-  const float total = multi_label ? 1 : std::accumulate(values.begin(), values.end(), 0.f);
-  json answer = {{"labels", json::array()}};
-  for (size_t id : order) {
-    if (multi_label ? values[id] >= model.at("thresholds").at(id) : answer["labels"].size() < kTop) {
-      answer["labels"].push_back({{"name", model.at("classes").at(id)}, {"score", values[id] / total}});
+
+  json Metadata(const char* key) {
+    Ort::AllocatorWithDefaultOptions allocator;
+    const auto text = last_.GetModelMetadata().LookupCustomMetadataMapAllocated(key, allocator);
+    if (!text) throw std::runtime_error("it has no steps/. Give the folder that `paddleline package` makes of it");
+    return json::parse(text.get());
+  }
+
+  Tensors operator()(Tensors known) {
+    if (before_) {
+      for (auto& [name, values] : Run(network_, Run(before_, known))) known.emplace("model." + name, std::move(values));
+    }
+    return Run(last_, known);
+  }
+
+ private:
+  Ort::Env environment_{ORT_LOGGING_LEVEL_ERROR};
+  Ort::Session before_{nullptr}, network_{nullptr}, last_{nullptr};
+};
+
+std::string PngInBase64(const Ort::Value& ids) {
+  std::string png, text;
+  const auto append = [](void* to, void* bytes, int count) {
+    static_cast<std::string*>(to)->append(static_cast<char*>(bytes), count);
+  };
+  stbi_write_png_to_func(append, &png, ShapeOf(ids)[1], ShapeOf(ids)[0], 1, ids.GetTensorData<uint8_t>(), 0);
+  const size_t bits = 8 * png.size();
+  png += '\0';
+  for (size_t at = 0; at < bits; at += 6) {
+    const unsigned pair = static_cast<uint8_t>(png[at / 8]) << 8 | static_cast<uint8_t>(png[at / 8 + 1]);
+    text += "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"[pair >> (10 - at % 8) & 63];
+  }
+  return text + std::string(-text.size() % 4, '=');
+}
+
+template <typename T>
+json Numbers(const Ort::Value& tensor) {
+  const std::vector<int64_t> shape = ShapeOf(tensor);
+  const T* first = tensor.GetTensorData<T>();
+  if (shape.size() < 2) return std::vector<T>(first, first + CountOf(tensor));
+  json rows = json::array();
+  for (int64_t row = 0; row < shape[0]; ++row, first += shape[1]) rows.push_back(std::vector<T>(first, first + shape[1]));
+  return rows;
+}
+
+json Cells(const std::string& name, const Ort::Value& tensor, const json& size) {
+  json cells = json::array();
+  if (name == "mask") return PngInBase64(tensor);
+  if (name == "boxes.mask") {
+    std::istringstream text(std::string(tensor.GetTensorData<char>(), CountOf(tensor)));
+    for (std::string counts; text >> counts;) cells.push_back({{"size", size}, {"counts", counts}});
+    return cells;
+  }
+  switch (tensor.GetTensorTypeAndShapeInfo().GetElementType()) {
+    case ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL: return *tensor.GetTensorData<bool>();
+    case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT: return Numbers<float>(tensor);
+    case ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE: return Numbers<double>(tensor);
+    default:
+      for (size_t i = 0; i < CountOf(tensor); ++i) cells.push_back(tensor.GetStringTensorElement(i));
+      return cells;
+  }
+}
+
+// An output named `labels.name` is the column `name` of the list `labels`.
+json Answer(const Tensors& outputs, const json& size) {
+  json answer;
+  for (const auto& [name, tensor] : outputs) {
+    const json cells = Cells(name, tensor, size);
+    const size_t dot = name.find('.');
+    if (dot != std::string::npos) {
+      json& rows = answer.emplace(name.substr(0, dot), json::array()).first.value();
+      for (size_t row = 0; row < cells.size(); ++row) rows[row][name.substr(dot + 1)] = cells[row];
+    } else if (name != "truncated" || cells == true) {
+      answer[name] = cells;
     }
   }
-  if (model.at("unsure_below").is_number()) answer["unsure"] = 1 / total < model.at("unsure_below");
+  if (answer.contains("areas")) {
+    json by_name;
+    for (size_t id = 0; id < answer["classes"].size(); ++id) by_name[answer["classes"][id]] = answer["areas"][id];
+    answer["areas"] = by_name;
+  }
   return answer;
 }
 
-int Classify(const std::filesystem::path& folder, const std::vector<std::string>& paths) {
-  const json bundle = json::parse(std::ifstream(folder / "bundle.json"));
-  if (bundle.at("format_version") > kFormatVersion) throw std::runtime_error("its format is newer");
-  Ort::Env environment(ORT_LOGGING_LEVEL_ERROR);
-  environment.DisableTelemetryEvents();
-  Ort::Session resize(environment, (folder / "resize.onnx").c_str(), {});
-  Ort::Session model(environment, (folder / "model.onnx").c_str(), {});
-  const auto memory = Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault);
-
+int Predict(const std::filesystem::path& folder, const std::vector<std::string>& paths) {
+  Model model(folder);
+  const json preprocessing = model.Metadata("preprocessing");
   int status = 0;
   for (const std::string& path : paths) {
     try {
-      Image image = ReadImage(path, bundle.at("model").at("preprocessing"));
-      const int64_t shape[] = {1, image.height, image.width, 3};
-      auto photo = Ort::Value::CreateTensor(memory, image.rgb.data(), image.rgb.size(), shape, 4);
-      auto logits = Run(model, "images", Run(resize, "photos", std::move(photo), "views"), "logits");
-      const float* first = logits.GetTensorData<float>();
-      json answer = Answer(bundle.at("model"), {first, first + logits.GetTensorTypeAndShapeInfo().GetElementCount()});
+      Image image = ReadImage(path, preprocessing);
+      int64_t size[] = {image.height, image.width}, top = kTop;
+      Tensors inputs;
+      inputs.emplace("photo", View(image.rgb.data(), {image.height, image.width, 3}));
+      inputs.emplace("size", View(size, {2}));
+      inputs.emplace("top", View(&top, {1}));
+      json answer = Answer(model(std::move(inputs)), size);
       answer["file"] = path;
       std::cout << answer.dump(-1, ' ', false, json::error_handler_t::replace) << '\n';
     } catch (const std::exception& error) {
@@ -145,7 +234,7 @@ int main(int count, char** arguments) {
     return 2;
   }
   try {
-    return Classify(arguments[1], {arguments + 2, arguments + count});
+    return Predict(arguments[1], {arguments + 2, arguments + count});
   } catch (const std::exception& error) {
     std::cerr << "error: cannot open the bundle " << arguments[1] << ": " << error.what() << '\n';
     return 1;

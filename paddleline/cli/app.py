@@ -18,6 +18,7 @@ from paddleline.cli import (
     predict,
     scoring,
     serve,
+    track,
     workspace,
 )
 from paddleline.config.tasks import has_module, load_part, task_folders
@@ -69,6 +70,7 @@ _COMMANDS = (
     scoring.evaluate,
     scoring.compare,
     benchmark.benchmark,
+    track.track,
     predict.predict,
     serve.serve,
     package.package,

@@ -101,6 +101,10 @@ class BaseSplit(ABC):
         targets = self.targets(range(len(self))).values()
         return digest_of(self._pack.index.tobytes() + b"".join(t.tobytes() for t in targets))
 
+    def quoted(self, row: int) -> str:
+        """The sample as a table's cell, if it is a text."""
+        return ""
+
     def digest(self, row: int) -> bytes:
         """Of the sample's file."""
         return self._pack.index["digest"][row].tolist()

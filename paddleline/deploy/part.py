@@ -198,11 +198,8 @@ class InferencePart(ABC):
         own = render_markdown(template, rules=info.preprocessing, **values)
         return f"{own}\n{render_markdown(Path(__file__).with_name('classes.md'), names=names)}"
 
-    def add_files(self, bundle: Path, info: Any, formats: Collection[str], val: BaseSplit) -> None:
+    def add_files(self, bundle: Path, info: Any, formats: Collection[str], val: BaseSplit) -> None:  # noqa: B027
         """Write and check the task's own files, beside the bundle's ONNX file."""
-        for name in self.refused_formats:
-            if name in formats:
-                raise UserError(f"export.formats has {name}, which {info.task} does not offer.")
 
     def output_labels(self, info: Any) -> list[str]:
         """A name for each column of the first output, if its columns have names."""

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from paddleline.spreadsheet import from_text, write_csv
 
 CORRECTION = "correction"  # the last column, which is left for the user
-PLACE = "place"  # the column before it, where a row is about one object of several
+PLACE = "place"  # a column before it, where a row is about one object of several
 SEPARATOR = "|"  # between the classes in one cell
 NO_CLASS = "(none)"
 DROP = "drop"
+LONGEST_TEXT = 2000  # characters; a spreadsheet's cell has a limit
 
 
 class Doubt(NamedTuple):
@@ -21,6 +22,7 @@ class Doubt(NamedTuple):
     suggested: str
     confidence: float  # from 0 to 1
     place: str = ""
+    text: str = ""  # the sample itself, if it is one
 
 
 def as_cell(classes: Iterable[str]) -> str:
@@ -30,9 +32,14 @@ def as_cell(classes: Iterable[str]) -> str:
 def write_doubts(path: Path, doubts: Iterable[Doubt]) -> None:
     """The surest first."""
     ordered = sorted(doubts, key=lambda doubt: -doubt.confidence)
-    width = len(Doubt._fields) - (not any(doubt.place for doubt in ordered))
-    rows = ([*own._replace(confidence=round(own.confidence, 4))[:width], ""] for own in ordered)
-    write_csv(path, [*Doubt._fields[:width], CORRECTION], rows)
+    unused = {key for key in Doubt._field_defaults if not any(getattr(d, key) for d in ordered)}
+    columns = [key for key in Doubt._fields if key not in unused]
+    shown = (
+        own._replace(confidence=round(own.confidence, 4), text=own.text[:LONGEST_TEXT])
+        for own in ordered
+    )
+    rows = ([*(getattr(own, key) for key in columns), ""] for own in shown)
+    write_csv(path, [*columns, CORRECTION], rows)
 
 
 def read_doubts(path: Path) -> list[Doubt]:

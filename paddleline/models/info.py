@@ -14,6 +14,7 @@ from paddleline.data.tensors import Tensors, TensorSpec
 
 INFO_FILE = "model.json"
 BUNDLE_FILE = "bundle.json"
+HISTORY_FILE = "history.json"
 WEIGHTS_FILE = "model.safetensors"
 ONNX_FILE = "model.onnx"
 DECODER_FILE = "decoder.onnx"  # the end of ONNX_FILE, for formats that hold only the network

@@ -43,6 +43,7 @@ class Model(nn.Layer):
         paddle.seed(seed)
         self.info = info
         self.code = code
+        self.history: list[dict[str, Any]] = []  # the epochs of its last training
         self.network = self._build(self.head_width())
         # Each tensor's shape as built: before any pruning, and with the head.
         self.layout = {key: tuple(t.shape) for key, t in self.network.state_dict().items()}

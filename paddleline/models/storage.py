@@ -5,10 +5,11 @@ from typing import Protocol, runtime_checkable
 
 from safetensors.numpy import load_file, save
 
+from paddleline.config.stored import write_json
 from paddleline.config.tasks import load_part
 from paddleline.errors import UserError
 from paddleline.models.cost import count_params, macs_by_weight
-from paddleline.models.info import ONNX_FILE, WEIGHTS_FILE, read_info, write_info
+from paddleline.models.info import HISTORY_FILE, ONNX_FILE, WEIGHTS_FILE, read_info, write_info
 from paddleline.models.model import Model
 from paddleline.models.own_code import OwnCode
 
@@ -26,6 +27,8 @@ def save_model(model: Model, folder: Path) -> None:
     cost = {"macs": sum(macs_by_weight(model).values()), "params": count_params(model)}
     write_info(model.info.model_copy(update=cost), folder)
     (folder / WEIGHTS_FILE).write_bytes(save(model.weights()))
+    if model.history:
+        write_json(folder / HISTORY_FILE, {"epochs": model.history})
     if model.code:
         model.code.copy_to(folder / _CODE_FOLDER)
 

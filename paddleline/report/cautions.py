@@ -31,7 +31,7 @@ def cautions(
         ]
         yield f"On {split}, it finds only {some(weakest)}."
     kinds = Counter(problem["kind"] for problem in audit["problems"])
-    advice = "so the scores may be too high. See results/prepare/audit.json"
+    advice = "so the scores may be too high. See results/report/audit.json"
     if kinds[LEAK]:
         yield f"{noun.capitalize()}s that leak between splits: {kinds[LEAK]:,}, {advice}."
     if kinds[SAME_SCENE]:

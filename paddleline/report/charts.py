@@ -21,19 +21,20 @@ WIDEST_SPAN = 0.15  # of accuracy. One ruined variant must not flatten the rest.
 
 
 def trade_off(summary: dict[str, Any], costs: dict[str, float], title: str, unit: Unit) -> str:
-    """On val, where the choice was made. The line joins those that nothing cheaper beats."""
-    axes = _axes(title, f"val {summary['metric']}")
-    metric = f"val_{summary['metric']}"
-    points = {name: (cost, summary["variants"][name][metric]) for name, cost in costs.items()}
+    """By the estimate that decides. The line is the best that meets the goal, at each cost."""
+    axes = _axes(title, f"estimated {summary['metric']} on val")
+    points = {name: (cost, summary["variants"][name]["estimate"]) for name, cost in costs.items()}
+    allowed = [own for name, own in points.items() if name not in summary["ruled_out"]]
     front: list[tuple[float, float]] = []
-    for cost, score in sorted(points.values(), key=lambda point: (point[0], -unit.merit(point[1]))):
+    for cost, score in sorted(allowed, key=lambda point: (point[0], -unit.merit(point[1]))):
         if not front or unit.merit(score - front[-1][1]) > 0:
             front.append((cost, score))
     reach = 1.1 * max(costs.values())
-    axes.step(*zip(*front, (reach, front[-1][1]), strict=True), where="post", color=GREY, lw=1)
+    if front:
+        axes.step(*zip(*front, (reach, front[-1][1]), strict=True), where="post", color=GREY, lw=1)
     for name, shape in zip(points, cycle("osD^vP<X>")):
         colour = GREEN if name == summary["recommended"] else BLUE
-        fill = colour if name in summary["pareto"] else "white"
+        fill = "white" if name in summary["ruled_out"] else colour
         axes.plot(*points[name], shape, color=colour, mfc=fill, markersize=7, label=name)
     # Names beside close points would collide, and a legend among them would pass for data.
     axes.figure.legend(loc="outside upper right", ncols=2, frameon=False, fontsize="small")
@@ -73,9 +74,9 @@ def candidates(search: dict[str, Any]) -> str:
     return _svg(axes)
 
 
-def curve(name: str, unit: Unit, epochs: list[float], values: list[float]) -> str:
+def curve(name: str, unit: Unit, by_epoch: dict[int, float]) -> str:
     axes = _axes("epoch", name)
-    axes.plot(epochs, values, ".-", color=BLUE)
+    axes.plot(list(by_epoch), list(by_epoch.values()), ".-", color=BLUE)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     if name.startswith("val") and unit.is_fraction:
         axes.yaxis.set_major_formatter(PercentFormatter(1))

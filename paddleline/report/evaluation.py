@@ -1,5 +1,6 @@
 """What `paddleline evaluate` says of one bundle."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -71,12 +72,17 @@ def write_evaluation(
 ) -> Path:
     """Return the page. A file that the user has edited stays, and the new one goes beside it."""
     out.require_free(FIGURES_FILE)  # a script would not look beside it
-    written = {}
+    written: dict[str, Path] = {}
     with TemporaryDirectory() as scratch:
         _write_files(result, tested, trial, data, Path(scratch))
-        for file in filter(Path.is_file, sorted(Path(scratch).rglob("*"))):
-            name = file.relative_to(scratch).as_posix()
-            written[name] = out.write_beside(name, file.read_bytes())
+        files = filter(Path.is_file, sorted(Path(scratch).rglob("*")))
+        for file in sorted(files, key=lambda file: file.name == PAGE_FILE):
+            name, content = file.relative_to(scratch).as_posix(), file.read_bytes()
+            for usual, own in written.items() if name == PAGE_FILE else ():
+                link = own.relative_to(out.path).as_posix()
+                old, new = (f'"{each}">{each}<'.encode() for each in (usual, link))
+                content = content.replace(old, new)
+            written[name] = out.write_beside(name, content)
             if written[name].name != file.name:
                 console.print(f"{out.path / name} is kept. The new one is {written[name].name}.")
     return written[PAGE_FILE]
@@ -103,6 +109,7 @@ def _write_files(
         "score": result[result["metric"]],
         "samples": result["samples"],
         "noun": noun,
+        "listed_mistakes": Counter({trial.split: len(mistakes)}),
         "cautions": list(cautions(result, noun, metric.unit)),
     }
     values |= part.findings(scored, tested.folder, out / "plots")

@@ -1,6 +1,7 @@
 """Gathers a run's evidence into one HTML file."""
 
 import shlex
+from collections import Counter
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from paddleline.deploy.part import inference_part
 from paddleline.models.metric import metric_of
 from paddleline.report import charts
 from paddleline.report.part import Subject, report_part
+from paddleline.report.reasons import introduction, seeming_better
 from paddleline.report.rendering import write_page
 from paddleline.report.results import Results
 from paddleline.report.summary import (
@@ -36,8 +38,10 @@ def write_report(
     goal: ReportParams,
     page: Path,
     plots: Path,
+    listed_mistakes: Counter[str],
     search: dict[str, Any] | None = None,
 ) -> None:
+    """`listed_mistakes` counts the rows of mistakes.csv by split."""
     subject = _subject(summary, branches)
     bundle = results.bundle(subject.variant)
     task = bundle.model.task
@@ -47,6 +51,8 @@ def write_report(
     quantized = [name + INT8_SUFFIX for name in branches.quantize]
     needed = filter(branches.needs, branches.prune)
     pruned = [name for name in needed if (results.models / name / "pruning.json").exists()]
+    students = [name for name in branches.prune if name not in pruned]
+    trained = subject.variant.removesuffix(INT8_SUFFIX)
     evidence = {
         "summary": summary,
         "goal": goal,
@@ -71,9 +77,14 @@ def write_report(
         "bundle_path": shlex.quote(summary["variants"][subject.variant]["bundle"]),
         "suspects": results.suspects(),
         "trade_offs": _trade_offs(summary),
+        "trained": trained,
         "curves": {
-            n: charts.curve(n, unit_of(summary), *xy) for n, xy in results.training_curves().items()
+            title: charts.curve(title, unit_of(summary), by_epoch)
+            for title, by_epoch in results.curves(trained, summary["metric"]).items()
         },
+        "introductions": {n: introduction(n, pruned, students) for n in summary["variants"]},
+        "seeming_better": seeming_better(summary, unit_of(summary)),
+        "listed_mistakes": listed_mistakes,
         "pruning": results.accounts(pruned, "pruning"),
         "int8": results.accounts(list(filter(branches.needs, quantized)), "quantization"),
         "scaling": {name: results.scaling(name) for name in branches.scaling},

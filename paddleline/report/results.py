@@ -1,6 +1,5 @@
 """Where a run's results lie, and what the report reads of them."""
 
-import csv
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from paddleline.data.cache import open_originals
 from paddleline.deploy.bundle import Bundle, open_bundle
 from paddleline.labels.doubts import Doubt, read_doubts
 from paddleline.measure.evaluation import Scored
+from paddleline.models.info import HISTORY_FILE
 from paddleline.report.summary import Variant
 from paddleline.sources.manifest import read_manifest
 from paddleline.training.augmentation import AUGMENTATION_FILE, Augmentation
@@ -23,7 +23,6 @@ class Results:
     def __init__(self, root: Path) -> None:
         self.prepared = root / "prepare"
         self.preprocessed = root / "preprocess"
-        self.curves = root / "train"
         self.models = root / "models"
         self.bundles = root / "export"
         self.evaluations = root / "evaluate"
@@ -73,15 +72,16 @@ class Results:
     def search(self) -> dict[str, Any]:
         return dict(read_json(self.benchmarks / "base.search.json"))
 
-    def training_curves(self) -> dict[str, list[list[float]]]:
-        """By name, the epochs and their values."""
-        folder = self.curves / "plots/metrics"
-        curves = {}
-        for file in sorted(folder.rglob("*.tsv")):
-            _, *rows = csv.reader(file.read_text().splitlines(), delimiter="\t")
-            name = " ".join(file.relative_to(folder).with_suffix("").parts)
-            curves[name] = [list(map(float, column)) for column in zip(*rows, strict=True)]
-        return curves
+    def curves(self, name: str, metric: str) -> dict[str, dict[int, float]]:
+        """By title and epoch, of the last training that a float variant had."""
+        file = self.models / name / HISTORY_FILE
+        epochs = read_json(file)["epochs"] if file.exists() else []
+        titles = {"loss": "train loss", "lr": "train lr", "val": f"val {metric}"}
+        curves = {
+            title: {own["number"]: own[key] for own in epochs if own[key] is not None}
+            for key, title in titles.items()
+        }
+        return {title: by_epoch for title, by_epoch in curves.items() if by_epoch}
 
     @cached_property
     def audit(self) -> dict[str, Any]:

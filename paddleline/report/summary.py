@@ -18,6 +18,7 @@ from paddleline.models.metric import Metric, Unit, metric_of
 from paddleline.report import words
 from paddleline.report.cautions import on_device
 from paddleline.report.evidence import CONFIDENCE, bootstrap_interval, paired_interval, share
+from paddleline.report.reasons import reasons
 from paddleline.report.verdict import Evidence, Standing, fast_alternative, verdict
 from paddleline.search.goal import ReportParams
 
@@ -75,6 +76,10 @@ def summarize(
     baseline = base.evaluation["guessing"]
     guessing = -math.inf if baseline is None else unit.merit(baseline)
     decided = verdict(standings, base_latency_ms, goal, guessing, evidence, noun, unit)
+    best = rows[decided["reference"]][f"val_{metric.name}"]
+    for name, drop in decided["estimated_drops"].items():
+        rows[name]["estimate"] = best - unit.merit(drop)
+    decided["reasons"] = reasons(decided | {"variants": rows}, goal, unit)
     chosen = decided["recommended"]
     fast = chosen and fast_alternative(standings, chosen, guessing, unit)
     if fast:
@@ -174,6 +179,17 @@ def unit_of(summary: dict[str, Any]) -> Unit:
     return metric_of(summary["task"]).unit
 
 
+def dvc_metrics(summary: dict[str, Any]) -> dict[str, Any]:
+    """Each becomes a column of `dvc exp show`, so they are few."""
+    metric, rows = summary["metric"], summary["variants"]
+    own = rows.get(summary["recommended"], {})
+    return {
+        "recommended": summary["recommended"],
+        **{key: own.get(key) for key in (metric, "latency_ms", "size_bytes")},
+        "variants": {name: {metric: row[metric]} for name, row in rows.items()},
+    }
+
+
 def as_table(summary: dict[str, Any]) -> Table:
     split = summary["split"]
     metric = summary["metric"]
@@ -245,12 +261,13 @@ def source_of_figures(summary: dict[str, Any]) -> str | None:
 
 
 def conclusions(summary: dict[str, Any]) -> list[str]:
-    lines = ["* On the Pareto front of val accuracy, speed and size."]
+    lines = ["* On the Pareto front of estimated val accuracy, speed and size."]
     best = summary["recommended"]
     nearest = summary["nearest"]
     if best:
         row = summary["variants"][best]
         lines.append(f"Recommended: {row['bundle']}")
+        lines.append(f"It {summary['reasons'][best]}.")
         if "change" in row:
             change = change_in_words(row, unit_of(summary))
             lines.append(f"Its {summary['metric']} differs from base's by {change}.")

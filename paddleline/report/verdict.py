@@ -108,6 +108,10 @@ def verdict(
     faulty = [name for name in standings if failures[name]]
     # Where nothing beats base or nothing qualifies, the user wants to know what came closest.
     others = faulty if recommended in (None, BASE) else []
+    estimated = {
+        name: own._replace(val=standings[reference].val - lost[reference][name].value)
+        for name, own in standings.items()
+    }
     return {
         "recommended": recommended,
         "risk": _risk(checks[recommended]) if recommended else None,
@@ -116,7 +120,7 @@ def verdict(
         "ruled_out": {name: ", ".join(check.fault for check in failures[name]) for name in faulty},
         "reference": reference,
         "estimated_drops": {name: lost[reference][name].value for name in standings},
-        "pareto": pareto_front(standings),
+        "pareto": pareto_front(estimated),
     }
 
 

@@ -94,4 +94,6 @@ def processes_per_host(params: BaseFitParams, samples: int) -> int:
     if 0 < devices < wanted:
         key = "pipeline_stages" if params.processes == "auto" else "processes"
         raise UserError(f"train.{key} is {wanted}, but only {devices} devices are free.")
+    if not devices and 1 < stages < wanted * params.hosts:  # Fleet cannot set that up over gloo
+        raise UserError("A CPU runs only one pipeline: train.processes must equal pipeline_stages.")
     return wanted

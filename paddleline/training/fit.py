@@ -43,7 +43,9 @@ def fit(
     if checkpoints:
         name = checkpoint_name(params, data, processes, model, teacher)
         run = replace(run, checkpoint=checkpoints / name)
-    _follow(run, list(callbacks))
+    history: list[Epoch] = []
+    _follow(run, [*callbacks, history.append])
+    model.history = [epoch.model_dump() for epoch in history]
 
 
 def training_events(run: Run) -> Generator[Event, None, None]:

@@ -28,6 +28,7 @@ class Mark(NamedTuple):
     box: Sequence[float] | np.ndarray
     caption: str
     colour: Colour
+    is_thin: bool = False
 
 
 def class_colour(id_: int) -> Colour:
@@ -45,9 +46,9 @@ def marked(pixels: Pixels, marks: Iterable[Mark], side: int | None = None) -> Pi
     font = _font(max(11, 5 * line))
     pen = ImageDraw.Draw(image)
     scaled = [mark._replace(box=np.multiply(mark.box, scale).tolist()) for mark in marks]
-    for box, _, colour in scaled:
-        pen.rectangle(list(box), outline=colour, width=line)
-    for box, caption, colour in reversed(scaled):  # the first ends up on top
+    for box, _, colour, is_thin in scaled:
+        pen.rectangle(list(box), outline=colour, width=1 if is_thin else line)
+    for box, caption, colour, _ in reversed(scaled):  # the first ends up on top
         text = " ".join(caption.split())[:_LONGEST_CAPTION]
         if text:
             _, _, width, height = font.getbbox(text)

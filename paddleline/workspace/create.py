@@ -21,6 +21,7 @@ from paddleline.sources.source import Folder, source_and_labels
 from paddleline.training.params import Adaptable
 from paddleline.workspace.code import sync, template_folder
 from paddleline.workspace.documents import read_document, write_document
+from paddleline.workspace.first_commit import first_commit
 from paddleline.workspace.params import parse_params
 from paddleline.workspace.recipes import (
     apply_settings,
@@ -68,8 +69,10 @@ def create_workspace(
         settings = _with_minutes(settings)
     default_params_with(settings)
 
+    theirs = {own.name for own in folder.glob("*")}
     _lay_out(folder, with_sample=not source)
-    if git and shutil.which("git"):
+    has_git = git and shutil.which("git")
+    if has_git:
         _run(folder, "git", "init", "--quiet")
     else:
         _run(folder, *_DVC, "config", "--local", "core.no_scm", "true")
@@ -78,6 +81,9 @@ def create_workspace(
         settings = _after_a_look(folder, settings, recipe_name, is_downloaded=True)
     sync(folder)
     write_document(default_params_with(settings), folder / "params.yaml")
+    if has_git:
+        ours = {own.name for own in folder.iterdir()} - theirs - {".git"}
+        first_commit(folder, sorted({*ours, *_COPIED, *_IGNORED}))
     return settings
 
 

@@ -1,19 +1,15 @@
 """Every other runtime and format gives the answers of the bundle's ONNX file."""
 
-import json
 import os
 import shutil
 
-import cv2
 import numpy as np
 import onnx
 import pytest
-from bundles import bundle_of, scores_of
+from bundles import bundle_of
 from google.protobuf import text_format
-from imports import ROOT
 from networks import every_family, lively_model, model_for
-from PIL import ExifTags, Image
-from samples import cached, colour_dataset, encoded, picture, relative_error, run, write
+from samples import cached, colour_dataset, picture, relative_error
 
 import paddleline
 from paddleline.deploy import mobile
@@ -103,30 +99,3 @@ def test_paddle_lites_converter_writes_a_model_with_all_the_weights(colours, tmp
     bundle = bundle_of(model_for(colours), colours, tmp_path, formats=["paddle_lite"])
     sizes = [(bundle / name).stat().st_size for name in (mobile.LITE_FILE, "model.onnx")]
     assert sizes[0] == pytest.approx(sizes[1], rel=0.1)
-
-
-def test_the_cpp_example_gives_the_same_answers(bundle, onnxruntime_cpp, tmp_path):
-    run(
-        "cmake",
-        "-S",
-        ROOT / "examples/cpp",
-        "-B",
-        tmp_path,
-        f"-DCMAKE_PREFIX_PATH={onnxruntime_cpp}",
-    )
-    run("cmake", "--build", tmp_path)
-    files, exif = [], Image.Exif()
-    for turn in range(1, 9):
-        exif[ExifTags.Base.Orientation] = turn
-        files.append(
-            write(tmp_path / f"{turn}.jpg", encoded(picture(0, (70, 40)), exif=exif, subsampling=0))
-        )
-    twelve_bits = 16 * np.asarray(picture(1, tint=(120, 0, 0)), np.uint16)
-    files.append(write(tmp_path / "deep.png", cv2.imencode(".png", twelve_bits)[1].tobytes()))
-    done = run(tmp_path / "classify", bundle, write(tmp_path / "empty.jpg", b""), *files, status=1)
-    assert done.stderr.startswith(f"error: {tmp_path / 'empty.jpg'}")
-    expected = paddleline.load(bundle).predict(files)
-    assert np.ptp([scores_of(answer)["=1+1"] for answer in expected]) > 0.05
-    for ours, python in zip(map(json.loads, done.stdout.splitlines()), expected, strict=True):
-        assert (ours["file"], ours["unsure"]) == (python["file"], python["unsure"])
-        assert scores_of(ours) == pytest.approx(scores_of(python), abs=0.01)

@@ -72,6 +72,7 @@ class ClassReport(ReportPart):
                 as_cell(compress(classes, outcomes.truth[i])),
                 as_cell(compress(classes, outcomes.answers[i])),
                 float(outcomes.confidence[i]),
+                text=scored.samples.quoted(outcomes.rows[i]),
             )
             for i in outcomes.by_confidence(outcomes.wrong)
         ]

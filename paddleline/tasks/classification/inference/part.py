@@ -30,6 +30,8 @@ CHECKED_IMAGES = 8
 
 
 class _ImageInference(ImageInference, LabelInference):
+    refused_formats = ()
+
     def encode(
         self, sample: Picture, info: ImageClassifierInfo, limit: int | None = None
     ) -> Encoded:

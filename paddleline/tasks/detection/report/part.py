@@ -1,11 +1,13 @@
 """A detector's sections of the report: AP by class and size, its answers, and its errors."""
 
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from paddleline.data.names import some
 from paddleline.labels.doubts import NO_CLASS, Doubt
 from paddleline.measure.evaluation import Scored
 from paddleline.report import charts
@@ -25,7 +27,8 @@ from paddleline.vision.images.decode import Pixels
 from paddleline.vision.images.pictures import pixels_of
 
 CURVES = 10
-CARDS = 8
+CARDS = 8  # of each kind, or one for each class, up to
+MOST_CARDS = 24
 ANSWERED = 6
 SURE = 0.25  # a box on background is probably an object if it outscores this share of right ones
 
@@ -46,15 +49,21 @@ class DetectionReport(ReportPart):
         found = [pair.found for pair in pairs]
         errors = _errors(pairs)
         unlabelled = _probably_unlabelled(errors, scored)
-        counts = Counter(error.kind for error in errors)
-        cards = {
-            kind: [error_card(e, scored) for e in _varied([e for e in errors if e.kind == kind])]
-            for kind in KINDS
-        }
+        names = scored.info.classes
+
+        def cards(own: list[Error]) -> list[dict[str, Any]]:
+            return [error_card(error, pairs[error.row], scored) for error in _varied(own)]
+
+        by_kind = {kind: [error for error in errors if error.kind == kind] for kind in KINDS}
         rows = np.random.default_rng(0).permutation(len(found))[:ANSWERED].tolist()
         _write_plots(plots, classes, errors, unlabelled, scored)
         return {
-            "names": scored.info.classes,
+            "names": names,
+            "absent": some([name for name, row in classes.items() if not row["objects"]], 50),
+            "answered_classes": {
+                names[id_]: _in_html(class_colour(id_))
+                for id_ in sorted({id_ for row in rows for id_ in found[row].classes.tolist()})
+            },
             "maps": {key.removeprefix(self.metric.name): value for key, value in figures.items()},
             "classes": classes,
             "by_size": dict(
@@ -62,11 +71,14 @@ class DetectionReport(ReportPart):
             ),
             **_curves(scored, classes),
             "answered": [
-                answered(self.picture(row, found[row], scored), found[row], scored) for row in rows
+                answered(self.picture(row, found[row], scored), found[row]) for row in rows
             ],
-            "error_kinds": [(kind, KINDS[kind], counts[kind], cards[kind]) for kind in KINDS],
+            "error_kinds": [
+                (kind, KINDS[kind], len(own), cards(own)) for kind, own in by_kind.items()
+            ],
+            "errors_by_class": Counter((names[own.subject.class_id], own.kind) for own in errors),
             "unlabelled_count": len(unlabelled),
-            "unlabelled": [error_card(error, scored) for error in _varied(unlabelled)],
+            "unlabelled": cards(unlabelled),
         }
 
     def evidence(self, results: Results, subject: Subject) -> dict[str, Any]:
@@ -100,9 +112,21 @@ def _probably_unlabelled(errors: list[Error], scored: Scored) -> list[Error]:
 
 
 def _varied(errors: list[Error]) -> list[Error]:
-    """The first of each image, so that one crowded photo does not fill the gallery."""
-    firsts = {error.row: error for error in reversed(errors)}
-    return [error for error in errors if firsts[error.row] is error][:CARDS]
+    """The classes take turns. Within one, each image has a turn before any has a second."""
+    seen: Counter[object] = Counter()
+
+    def turn(key: object) -> int:
+        seen[key] += 1
+        return seen[key]
+
+    by_image = sorted(errors, key=lambda own: turn((own.subject.class_id, own.row)))
+    by_class = sorted(by_image, key=lambda own: turn(own.subject.class_id))
+    classes = len({own.subject.class_id for own in errors})
+    return by_class[: min(max(CARDS, classes), MOST_CARDS)]
+
+
+def _in_html(colour: Iterable[float]) -> str:
+    return "#" + bytes(map(int, colour)).hex()
 
 
 def _curves(scored: Scored, classes: dict[str, Any]) -> dict[str, Any]:
@@ -110,9 +134,7 @@ def _curves(scored: Scored, classes: dict[str, Any]) -> dict[str, Any]:
     names = list(classes)
     present = [(id_, own) for id_, own in enumerate(rankings(scored.records)) if own.objects]
     weakest = sorted(present, key=lambda pair: classes[names[pair[0]]]["ap50"])[:CURVES]
-    colours = {
-        id_: "#" + bytes(int(0.8 * c) for c in class_colour(id_)).hex() for id_, _ in weakest
-    }
+    colours = {id_: _in_html(0.8 * c for c in class_colour(id_)) for id_, _ in weakest}
     lines = [(RECALLS.tolist(), own.precisions()[0].tolist(), colours[id_]) for id_, own in weakest]
     legend = {names[id_]: colour for id_, colour in colours.items()}
     return {"precision_recall": charts.shares("recall", "precision", lines), "legend": legend}
@@ -126,10 +148,7 @@ def _names(error: Error, scored: Scored) -> tuple[str, str]:
 
 
 def _place(error: Error) -> str:
-    """The labelled box, or else the model's own."""
-    placed = error.label or error.answer
-    assert placed
-    return " ".join(f"{value:g}" for value in placed.box)
+    return " ".join(f"{value:g}" for value in error.subject.box)
 
 
 def _write_plots(

@@ -57,7 +57,8 @@ class TaggingReport(ReportPart):
         for row in _wrong_rows(scored):
             given, true = _spans(scored, row)
             cells = cell(row, true), cell(row, given)
-            doubts.append(Doubt(scored.files[row], scored.split, *cells, _sureness(scored, row)))
+            doubt = Doubt(scored.files[row], scored.split, *cells, _sureness(scored, row))
+            doubts.append(doubt._replace(text=scored.samples.quoted(row)))
         return doubts
 
 

@@ -12,6 +12,7 @@ from paddleline.data.pack import PackWriter, Record, digest_of
 from paddleline.data.params import BatchParams
 from paddleline.data.samplers import Rows, shuffled
 from paddleline.data.tensors import Tensors
+from paddleline.tasks.text import PAIR_MARK
 from paddleline.tasks.text.data.params import IDS, SEGMENTS, Preprocessing, as_inputs
 
 SORTED_BATCHES = 50  # at a time, so that a text meets others in each epoch
@@ -23,6 +24,9 @@ FEATURES_FILE = "taught-features.npy"
 class TextSplit(BaseSplit):
     def text(self, row: int) -> str:
         return self.file(row).decode()
+
+    def quoted(self, row: int) -> str:
+        return self.text(row).replace(PAIR_MARK, "\n")
 
     def epoch_rows(self, params: BatchParams, random: np.random.Generator) -> list[Rows]:
         drawn = shuffled(len(self), params.batch_size, random)

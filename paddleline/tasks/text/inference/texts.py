@@ -76,7 +76,6 @@ class TextInference(InferencePart):
         return self.card_from(Path(__file__).with_name("card.md"), info, meaning=self.meaning(info))
 
     def add_files(self, bundle: Path, info: Any, formats: Collection[str], val: BaseSplit) -> None:
-        super().add_files(bundle, info, formats, val)
         document = unpacked(info.preprocessing.tokenizer)
         (bundle / TOKENIZER_FILE).write_text(document, encoding="utf-8")
 
