@@ -32,9 +32,6 @@ def run(
     data.val.optimism = read_optimism(model_dir)
     out.mkdir(parents=True, exist_ok=True)
     write_seen({"train": data.train, "val": data.val}, out)
-    part = inference_part(info.task)
-    if part.novelty:
-        write_reference(part.novelty, data.train, data.val, info.preprocessing, out)
     if (model_dir / ONNX_FILE).exists():  # INT8 or imported, so it is spared the import of Paddle
         for name in info.onnx_files:
             shutil.copyfile(model_dir / name, out / name)
@@ -50,7 +47,9 @@ def run(
         outsiders = (
             _outsiders(params.out_of_scope, info, data) if given(params.out_of_scope) else []
         )
+        part = inference_part(info.task)
         info = part.with_scope(out / ONNX_FILE, info, data.train, outsiders, params.unsure)
+    write_reference(out, info, data.train, data.val)
     own = step.model_copy(update={"data": data.identity()})
     faster = _faster(out, info, data.val, timings) if params.runtime == "auto" else []
     pack_bundle(out, info, data.val, params, model_dir, [*read_lineage(model_dir), own], faster)

@@ -1,5 +1,7 @@
 """Bundles and servers for tests."""
 
+import json
+import shutil
 import subprocess
 from contextlib import contextmanager
 
@@ -26,6 +28,16 @@ def bundle_of(model, data, folder, faster=(), **params):
         faster,
     )
     return folder / "bundle"
+
+
+def with_changes(bundle, folder, rules=None, **changes):
+    """A copy with other values in its description, and in that its preprocessing."""
+    copy = shutil.copytree(bundle, folder / "changed")
+    described = json.loads((copy / "bundle.json").read_text())
+    described["model"] |= changes
+    described["model"]["preprocessing"] |= rules or {}
+    (copy / "bundle.json").write_text(json.dumps(described))
+    return copy
 
 
 @contextmanager

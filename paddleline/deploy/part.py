@@ -15,7 +15,6 @@ from paddleline.data.cache import BaseSplit
 from paddleline.data.files import zipped
 from paddleline.data.tensors import Tensors
 from paddleline.deploy.bundle import Bundle
-from paddleline.deploy.novelty import Novelty
 from paddleline.errors import BadInput, UserError
 
 Answer = dict[str, Any]  # what a user is told of one sample, as JSON holds it
@@ -40,7 +39,6 @@ class InferencePart(ABC):
     example_file = "FILE"  # for the commands in the model card and the report
     refused_formats: tuple[str, ...] = ("with_resize",)  # of export.formats
     extras: tuple[str, ...] = ()  # of Paddleline, that a deployment needs for it
-    novelty: Novelty | None = None  # with one, the server measures drift
     takes_text = False  # if so, a string is a sample itself, and not its path
     why_truncated = ""  # for a task whose answers can be: the cause, and the remedy
     is_calibrated = True  # if not, export need not hold all of val's outputs at once

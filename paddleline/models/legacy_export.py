@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import paddle
 from paddle.base.layer_helper import LayerHelper
 
@@ -42,6 +43,26 @@ def _restore_operations() -> None:
             setattr(home, name, own)
 
 
+def _unshare_filters(stem: str) -> None:
+    """Lite folds each batch norm into its filter in place, which ruins one that levels share."""
+    paddle.enable_static()
+    executor, scope = paddle.static.Executor(paddle.CPUPlace()), paddle.static.global_scope()
+    program, feeds, fetches = paddle.static.load_inference_model(stem, executor)
+    block = program.global_block()
+    seen = set()
+    for number, operation in enumerate(block.ops):
+        for name in operation.input("Filter") if "Filter" in operation.input_names else ():
+            if name in seen:
+                values = np.array(scope.find_var(name).get_tensor())
+                own = f"{name}.{number}"
+                block.create_var(name=own, shape=values.shape, dtype="float32", persistable=True)
+                scope.var(own).get_tensor().set(values, paddle.CPUPlace())
+                operation._rename_input(name, own)
+            seen.add(name)
+    inputs = list(map(block.var, feeds))
+    paddle.static.save_inference_model(stem, inputs, fetches, executor, program=program)
+
+
 if __name__ == "__main__":
     model = load_model(Path(sys.argv[1]))
     model.eval()
@@ -53,3 +74,4 @@ if __name__ == "__main__":
     ]
     _restore_operations()
     paddle.jit.save(traced(model.network, specs), sys.argv[2])
+    _unshare_filters(sys.argv[2])

@@ -117,7 +117,9 @@ def verdict(
         "risk": _risk(checks[recommended]) if recommended else None,
         "training_failed": all(standing.val <= guessing for standing in standings.values()),
         "nearest": min(others, key=lambda n: sum(c.excess for c in failures[n]), default=None),
-        "ruled_out": {name: ", ".join(check.fault for check in failures[name]) for name in faulty},
+        "ruled_out": {
+            name: " and ".join(check.fault for check in failures[name]) for name in faulty
+        },
         "reference": reference,
         "estimated_drops": {name: lost[reference][name].value for name in standings},
         "pareto": pareto_front(estimated),

@@ -26,7 +26,6 @@ _KEY_IN_UTF8 = """SwaggerUIBundle({
 
 def add_docs(app: FastAPI, predictor: Predictor, limits: Limits) -> None:
     """Call it once all routes are there."""
-    _describe(app.openapi(), predictor, limits)
     html = get_swagger_ui_html(
         openapi_url="/openapi.json",
         title=app.title,
@@ -38,6 +37,7 @@ def add_docs(app: FastAPI, predictor: Predictor, limits: Limits) -> None:
     page = bytes(html.body).decode().replace("SwaggerUIBundle({", _KEY_IN_UTF8)
     app.mount(DOCS_FILES, StaticFiles(packages=[("fastapi_offline", "static")]))
     app.add_api_route("/docs", lambda: HTMLResponse(page), include_in_schema=False)
+    _describe(app.openapi(), predictor, limits)
 
 
 def _describe(schema: dict[str, Any], predictor: Predictor, limits: Limits) -> None:

@@ -3,7 +3,7 @@
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
 from paddleline.data.tensors import Tensors
-from paddleline.deploy.drift import DriftMonitor, read_reference
+from paddleline.deploy.drift import DriftMonitor
 from paddleline.deploy.part import Answer
 from paddleline.deploy.predictor import Predictor
 
@@ -34,9 +34,8 @@ class ModelMetrics:
         self._gauge("unsure_share", "Of all answers so far.").set_function(
             lambda: self._unsure_count / max(self._count, 1)
         )
-        reference = read_reference(predictor.bundle, predictor.folder)
-        novelty = self._part.novelty
-        self._drift = DriftMonitor(novelty, reference) if novelty and reference else None
+        bundle = predictor.bundle, predictor.folder
+        self._drift = DriftMonitor(*bundle) if DriftMonitor.is_possible(*bundle) else None
         if self._drift:
             about = "How unlike val's the latest inputs are, from 0 to 1."
             self._gauge("drift", about).set_function(self._drift.figure)

@@ -14,7 +14,6 @@ from paddleline.vision.images.decode import MAX_PIXELS, declared_pixels, decode_
 from paddleline.vision.images.params import Shape
 from paddleline.vision.images.pictures import Picture, as_list, thumbnail
 from paddleline.vision.images.prelabels import without_labels
-from paddleline.vision.novelty import ImageNovelty
 
 PREVIEW_SIDE = 1024
 
@@ -27,7 +26,6 @@ def example_image() -> bytes:
 
 class ImageInference(InferencePart):
     example_file = "photo.jpg"
-    novelty = ImageNovelty()
 
     def declared_size(self, sample: bytes | np.ndarray) -> int:
         return declared_pixels(sample) if isinstance(sample, bytes) else math.prod(sample.shape[:2])

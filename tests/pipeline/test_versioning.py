@@ -54,16 +54,14 @@ def test_a_queued_sweep_is_compared_and_its_choice_applied(finished):
     exp("run", "--queue", "--name", "size", "-S", "preprocess.size=12,24")
     exp("run", "--run-all")
     runs = json.loads(exp("show", "--json"))[1]["experiments"]
-    metrics = {run["name"]: run["revs"][0]["data"]["metrics"] for run in runs}
-    bases = {
-        n: m["results/report/summary.json"]["data"]["variants"]["base"] for n, m in metrics.items()
+    data = {run["name"]: run["revs"][0]["data"] for run in runs}
+    sizes = {
+        n: own["params"]["params.yaml"]["data"]["preprocess"]["size"] for n, own in data.items()
     }
-    assert {name: base["image_size"] for name, base in bases.items()} == {
-        "size-1": 12,
-        "size-2": 24,
-    }
-    assert "variants.base.macs" in exp("diff", "size-1", "size-2")
+    assert sizes == {"size-1": 12, "size-2": 24}
+    assert "latency_ms" in exp("diff", "size-1", "size-2")
     exp("apply", "size-2")
+    assert summary(finished)["variants"]["base"]["image_size"] == 24
     assert ran(finished, "snakemake") == set()
 
 

@@ -1,14 +1,17 @@
 """The report of real runs, in a real browser."""
 
 import csv
+import re
 import shutil
 
 import numpy as np
 import onnxruntime
 import pytest
+from browsers import needs_chromium
 from bundles import bundle_of
 from networks import model_for
 from playwright.sync_api import expect, sync_playwright
+from reports import assert_gives_reasons, assert_is_readable, linked_files
 from samples import COLOURS, colour_dataset, encoded, picture, relative_error, run, write
 from workspaces import TWO_VARIANTS, init, ran, summary
 
@@ -16,9 +19,6 @@ from paddleline.tasks.classification.model.params import FitParams
 from paddleline.tasks.classification.report.activation_maps import class_maps
 from paddleline.training.fit import fit
 
-needs_chromium = pytest.mark.skipif(
-    not shutil.which("chromium"), reason="chromium is not installed"
-)
 NAMES = {"blue": "<img src=x onerror=alert(1)>", "green": "=1+1 $x^$", "red": "向日葵"}
 MISFILED = "test/向日葵/misfiled.jpg"
 
@@ -99,9 +99,13 @@ def test_the_page_gives_the_verdict_finds_the_faults_and_keeps_names_as_text(rep
             first = next(csv.DictReader(file))
         assert (first["file"], first["suggested"]) == (MISFILED, NAMES["blue"])
     expect(page.locator("#compression tbody")).to_contain_text("minmax")
-    assert [own for own in page.locator("thead th").all_inner_texts() if "on val" in own] == [
-        "Change on val"
-    ]
+    assert_gives_reasons(page, summary(workspace))
+    assert_is_readable(page)
+    shared = shutil.copytree(workspace / "results/report", workspace.with_name("shared"))
+    assert {"mistakes.csv", "suspects.csv", "audit.json"} <= linked_files(page, shared)
+    rows = (shared / "mistakes.csv").read_text().count(",test,")
+    expect(page.locator("#mistakes")).to_contain_text(f"errs on {rows} of")
+    expect(page.locator("#mistakes")).to_contain_text(re.compile(f"{rows} of test|lists them all"))
     speeds = page.locator("#speed tbody tr").first.locator("td").all_inner_texts()
     network, rate = float(speeds[4]), float(speeds[8].replace(",", ""))
     assert network * rate == pytest.approx(1000, rel=0.01)

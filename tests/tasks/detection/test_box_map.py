@@ -1,6 +1,7 @@
 """Our mAP against pycocotools', and the errors behind it."""
 
 import json
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -17,7 +18,7 @@ from paddleline.tasks.detection.data.objects import Detections, Objects, padded
 from paddleline.tasks.detection.data.params import Preprocessing
 from paddleline.tasks.detection.data.part import DetectorInfo
 from paddleline.tasks.detection.inference.part import PART as INFERENCE
-from paddleline.tasks.detection.metric.matching import Comparison
+from paddleline.tasks.detection.metric.matching import TRUE, Comparison, match
 from paddleline.tasks.detection.metric.part import PART as METRIC
 from paddleline.tasks.detection.report.errors import errors_in
 from paddleline.vision.images.boxes import Kind, around
@@ -116,6 +117,25 @@ def test_each_error_gets_its_kind():
         ("background", None),
         ("missed", 300),
     ]
+
+
+def test_an_object_that_was_found_is_never_blamed_and_errors_add_up_to_recall_and_precision():
+    random = np.random.default_rng(0)
+    kinds = Counter()
+    for _ in range(50):
+        corners = random.uniform(0, 30, (16, 2))
+        boxes, classes = np.hstack([corners, corners + 20]), random.integers(2, size=16)
+        truth = Objects(boxes[:6], classes[:6], np.zeros(6, int))
+        found = Detections(boxes[6:], classes[6:], np.linspace(0.9, 0.5, 10), np.arange(10))
+        pair = Comparison.of_boxes(found, truth)
+        outcomes, partners = (own[:, 0, 0] for own in match(pair))
+        errors = list(errors_in(pair, 0))
+        lost = [tuple(e.label.box) for e in errors if e.kind not in ("duplicate", "background")]
+        unfound = np.delete(truth.boxes, partners[outcomes == TRUE], axis=0)
+        assert sorted(lost) == sorted(map(tuple, unfound))
+        assert sum(e.answer is not None for e in errors) == (outcomes != TRUE).sum()
+        kinds.update(e.kind for e in errors)
+    assert len(kinds) == 5
 
 
 def test_one_answer_for_all_scores_well_only_where_objects_never_move():

@@ -16,7 +16,6 @@ from paddleline.errors import BadInput, UserError
 from paddleline.tasks.text import PAIR_HEADINGS, PAIR_MARK, PROSE, TEXT_HEADINGS
 from paddleline.tasks.text.data.params import Preprocessing
 from paddleline.tasks.text.data.tokenizer import checked_text, tokenizer_of, unpacked
-from paddleline.tasks.text.inference.novelty import TextNovelty
 from paddleline.tasks.text.inference.samples import Line, content_of, lines_of, origin_of
 
 TOKENIZER_FILE = "tokenizer.json"
@@ -26,7 +25,6 @@ class TextInference(InferencePart):
     """A sample is a string, a tuple of two, UTF-8 bytes, a `Path` or an array of token ids."""
 
     extras = ("text",)
-    novelty = TextNovelty()
     takes_text = True
     refused_formats = ("with_resize", "ncnn", "paddle_lite")
     example_file = '--text "Your text"'

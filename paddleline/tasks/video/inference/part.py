@@ -22,7 +22,6 @@ from paddleline.vision.clips.reading import Video, opened_clip
 from paddleline.vision.heat_maps import saving_heat_maps
 from paddleline.vision.images.resize import evaluation_view
 from paddleline.vision.inference import example_image
-from paddleline.vision.novelty import ImageNovelty
 
 
 class _Context(NamedTuple):
@@ -37,7 +36,6 @@ class _ClipInference(LabelInference):
 
     example_file = "clip.mp4"
     extras = ("video",)
-    novelty = ImageNovelty()
     why_truncated = "a file is damaged or cut short, and was read as far as it goes."
     refused_formats = ("with_resize", "ncnn", "paddle_lite")
 

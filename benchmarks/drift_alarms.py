@@ -1,0 +1,61 @@
+"""Drift
+
+The server's figure, whose threshold here is 0.5, for each task's default network after one epoch.
+A data set's own test files are sent in the order of their names, so class by class, and the figure is
+read after every 100. Then come 100 files of each other data set of that kind.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from random import Random
+
+import paddleline
+from benchmarks.bench import Row, dataset, workspace
+from paddleline.data.cache import open_originals
+from paddleline.deploy.drift import WINDOW, DriftMonitor
+
+FORMATS = dict.fromkeys(("Its own, highest", "Others, lowest", "Others, highest"), "{:.2f}")
+LOSES = {
+    "Its own, highest": lambda row: row["Its own, highest"] > 0.5,
+    "Others, lowest": lambda row: row["Others, lowest"] <= 0.5,
+}
+KINDS = (("flowers", "caltech30", "aquarium", "bccd", "camvid"), ("banking77", "sst2", "wnut17"))
+MOST_FILES = 1000
+
+
+def briefly_trained(data: str) -> tuple[Path, list[bytes]]:
+    """Its bundle, and its test files."""
+    work = workspace(f"drift-{data}", dataset(data), "finetune", {"train.epochs": 1})
+    work.run("export@base")
+    bundle = work.folder / "results/export/base"
+    splits = open_originals(
+        bundle.parents[1] / "preprocess/originals", paddleline.load(bundle).info.task
+    )
+    test = splits["test"]
+    return bundle, [test.file(row) for row in range(min(len(test), MOST_FILES))]
+
+
+def highest_drift(bundle: Path, files: list[bytes]) -> float:
+    model = paddleline.load(bundle)
+    monitor, figures = DriftMonitor(model.bundle, bundle), []
+    for count, file in enumerate(files, 1):
+        monitor.add(model.encode(file).inputs)
+        if count % WINDOW == 0 or count == len(files):
+            figures.append(monitor.figure())
+    return max(figures)
+
+
+def measure() -> Iterator[Row]:
+    for names in KINDS:
+        runs = {name: briefly_trained(name) for name in names}
+        for name, (bundle, own) in runs.items():
+            others = {
+                other: highest_drift(bundle, Random(0).choices(runs[other][1], k=WINDOW))
+                for other in names
+                if other != name
+            }
+            nearest = min(others, key=others.__getitem__)
+            figures = highest_drift(bundle, own), others[nearest], max(others.values())
+            yield {"Data": name, "Nearest other": nearest} | dict(
+                zip(FORMATS, figures, strict=True)
+            )
