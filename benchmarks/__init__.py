@@ -14,5 +14,8 @@ CHAPTERS = {
     ),
     "Compression": ("compression", "torch_pruning", "pruning_search", "int8"),
     "Data": ("loader", "data_scale"),
-    "Deployment": ("interfaces", "agreement", "serving", "serving_limits", "light_install"),
+    "Deployment": (
+        "interfaces", "agreement", "serving", "serving_limits", "light_install", "watching",
+        "drift_alarms", "packages",
+    ),
 }  # fmt: skip

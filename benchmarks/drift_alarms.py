@@ -1,8 +1,8 @@
 """Drift
 
 The server's figure, whose threshold here is 0.5, for each task's default network after one epoch.
-A data set's own test files are sent in the order of their names, so class by class, and the figure is
-read after every 100. Then come 100 files of each other data set of that kind.
+A data set's own test files are sent in the order of their names, so class by class, and the figure
+is read after every 100. Then come 100 files of each other data set of that kind.
 """
 
 from collections.abc import Iterator
@@ -25,7 +25,10 @@ MOST_FILES = 1000
 
 def briefly_trained(data: str) -> tuple[Path, list[bytes]]:
     """Its bundle, and its test files."""
-    work = workspace(f"drift-{data}", dataset(data), "finetune", {"train.epochs": 1})
+    settings = {"train.epochs": 1} | (
+        {"prepare.splits.test_share": 0.15} if data == "flowers" else {}
+    )
+    work = workspace(f"drift-{data}", dataset(data), "finetune", settings, reuse=True)
     work.run("export@base")
     bundle = work.folder / "results/export/base"
     splits = open_originals(

@@ -1,10 +1,10 @@
 """A detector on a video
 
-The detector is the default one at 320 px, trained briefly on aquarium, in its own runtime. The video
-is H.264 at 25 frames a second, and pans over aquarium's photos. Each row is one process on two cores.
-It takes turns between 250 decoded frames and the next 250 of the video, to that video's end.
-Memory is the process's, after the first tenth and at the end. The last column is from a run of its
-own with `out`, which draws and encodes each frame.
+The detector is the default one at 320 px, trained briefly on aquarium, in its own runtime. The
+video is H.264 at 25 frames a second, and pans over aquarium's photos. Each row is one process on
+two cores. It takes turns between 250 decoded frames and the next 250 of the video, to that video's
+end. Memory is the process's, after the first tenth and at the end. The last column is from a run of
+its own with `out`, which draws and encodes each frame.
 """
 
 import json

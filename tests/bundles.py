@@ -8,16 +8,19 @@ from contextlib import contextmanager
 from samples import environment
 
 from paddleline.deploy.bundle import write_seen
+from paddleline.deploy.drift import write_reference
 from paddleline.deploy.packing import pack_bundle
 from paddleline.deploy.params import ExportParams
 from paddleline.models.export import export_model
 from paddleline.models.storage import save_model
 
 
-def bundle_of(model, data, folder, faster=(), **params):
+def bundle_of(model, data, folder, faster=(), has_drift=False, **params):
     save_model(model, folder / "model")
     export_model(model, folder / "bundle")
     write_seen({"train": data.train, "val": data.val}, folder / "bundle")
+    if has_drift:
+        write_reference(folder / "bundle", model.info, data.train, data.val)
     pack_bundle(
         folder / "bundle",
         model.info,

@@ -75,8 +75,9 @@ def _append(distance: Distance, features: str, model: onnx.ModelProto) -> None:
 
     # In 8 and 16 bits, the samples and their weights add little to the file's size.
     step = np.abs(distance.samples).max() / 127 or 1
-    samples = node("Mul", narrow((distance.samples.T / step).round(), np.int8), constant(step))
-    cosines = node("MatMul", own, samples)
+    # The step scales the row: OpenVINO at times gives garbage if it scales the 8-bit matrix.
+    samples = narrow((distance.samples.T / step).round(), np.int8)
+    cosines = node("MatMul", node("Mul", own, constant(step)), samples)
     kernel = node("Exp", node("Mul", node("Sub", cosines, constant(1)), constant(SHARPNESS)))
     by_class = node("MatMul", kernel, narrow(distance.weights, np.float16))
     node("Sub", constant(1), by_row("ReduceMax", by_class))

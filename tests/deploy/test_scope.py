@@ -1,6 +1,7 @@
 """A classifier is unsure of what is unlike its training samples."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -11,10 +12,13 @@ from sklearn.kernel_ridge import KernelRidge
 
 import paddleline
 from paddleline.classifiers.distance import MOST_SAMPLES, RIDGE, SHARPNESS, Distance, kept_rows
+from paddleline.classifiers.scope import with_scope
 from paddleline.config.section import NO_INPUT
+from paddleline.deploy.bundle import open_bundle
 from paddleline.deploy.params import ScopedExportParams
 from paddleline.deploy.runtimes import present_runtimes
 from paddleline.errors import UserError
+from paddleline.models.cpu_runtimes import open_model
 from paddleline.models.lineage import Step, write_lineage
 from paddleline.models.storage import save_model
 from paddleline.tasks.text.model.params import TrainParams
@@ -122,3 +126,14 @@ def test_a_rare_class_keeps_all_its_samples_among_many():
 def test_what_cannot_be_unsure_is_refused_before_training(settings, cause):
     with pytest.raises(UserError, match=cause):
         default_params_with({"export.unsure": 0.1} | settings)
+
+
+def test_openvino_gives_an_images_distance_on_several_streams(bundle, colours, tmp_path):
+    """The fault that this guards against showed in about half of all loads."""
+    file = shutil.copy(bundle / "model.onnx", tmp_path)
+    info = with_scope(file, open_bundle(bundle).model, colours.train, [], 0.1)
+    inputs = info.preprocessing.example_inputs(2)
+    expected = open_model("onnxruntime", [file], info, 1).run(inputs)["distance"]
+    for _ in range(10):
+        ours = open_model("openvino", [file], info, 1, callers=2).run(inputs)["distance"]
+        assert ours == pytest.approx(expected, abs=0.01)

@@ -5,6 +5,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Callable
 from typing import NamedTuple
 from urllib.request import urlopen
@@ -205,6 +206,7 @@ def assert_serves(workspace, variant, case):
     with served(bundle, "--workers=1") as server:
         answer = json.load(urlopen(f"{server.url}/predict", file.read_bytes()))
         metadata = json.load(urlopen(f"{server.url}/v2/models/model"))
+        assert "\npaddleline_drift " in urlopen(f"{server.url}/metrics").read().decode()
     assert case.is_right(answer), answer
     assert case.is_right(printed), printed
     assert metadata["outputs"][0]["name"] == case.first_output
@@ -249,7 +251,11 @@ def test_a_task_goes_from_raw_files_to_a_served_answer(tmp_path, own_cores, name
     compared = run("paddleline", "compare", bundle.with_name("base"), bundle, data, *options)
     assert json.loads(compared.stdout)["change"] == pytest.approx(smallest["change"])
 
-    if case.task == "sequences":
+    if case.task != "sequences":  # each task's INT8 model, as a package
+        run("paddleline", "package", bundle, "--target=python", "--out", tmp_path / "package")
+        packaged = run(sys.executable, tmp_path / "package/predict.py", data / case.file)
+        assert case.is_right(json.loads(packaged.stdout))
+    else:
         run("paddleline", "benchmark", bundle, "--seconds=0.01", "--runtime=onnxruntime")
         page = (workspace / "results/report/index.html").read_text()
         assert "The digits average 4." in page

@@ -7,7 +7,18 @@ import subprocess
 
 import pytest
 from samples import colour_dataset, environment, run
-from workspaces import ENGINES, IDENTITY, commit, contents, copy_of, git, init, ran, set_params
+from workspaces import (
+    ENGINES,
+    IDENTITY,
+    commit,
+    contents,
+    copy_of,
+    git,
+    init,
+    ran,
+    set_params,
+    summary,
+)
 
 pytestmark = [pytest.mark.pipeline, pytest.mark.xdist_group("versioning")]
 

@@ -15,6 +15,8 @@ from reports import assert_gives_reasons, assert_is_readable, linked_files
 from samples import COLOURS, colour_dataset, encoded, picture, relative_error, run, write
 from workspaces import TWO_VARIANTS, init, ran, summary
 
+from paddleline.classifiers.scope import with_scope
+from paddleline.deploy.bundle import open_bundle
 from paddleline.tasks.classification.model.params import FitParams
 from paddleline.tasks.classification.report.activation_maps import class_maps
 from paddleline.training.fit import fit
@@ -163,6 +165,13 @@ def test_an_activation_map_averages_to_the_models_logits(bundle):
     (logits,) = onnxruntime.InferenceSession(bundle / "model.onnx").run(None, {"images": images})
     assert relative_error(maps.mean((1, 2)), logits) < 1e-4
     assert maps.std((1, 2)).min() > 0
+
+
+def test_a_model_that_can_be_unsure_has_the_same_activation_maps(bundle, colours, tmp_path):
+    images = np.stack([picture(i, (16, 16)) for i in range(4)])
+    file = shutil.copy(bundle / "model.onnx", tmp_path)
+    with_scope(file, open_bundle(bundle).model, colours.train, [], 0.1)
+    assert class_maps(file, images) == pytest.approx(class_maps(bundle / "model.onnx", images))
 
 
 def a_leak_and_a_class_that_changes(folder):

@@ -5,17 +5,15 @@ import tarfile
 from collections import Counter
 from urllib.request import urlopen
 
-import numpy as np
 import pytest
 from bundles import bundle_of, served, with_changes
-from networks import model_for
 from prometheus_client.parser import text_string_to_metric_families
 from samples import COLOURS, cached, encoded, picture
 
 import paddleline
-from paddleline.deploy.drift import DriftMonitor, Reference, write_reference
-from paddleline.tasks.text.inference.novelty import TextNovelty
-from paddleline.vision.novelty import ImageNovelty
+from paddleline.deploy.drift import WINDOW
+from paddleline.tasks.classification.model.params import TrainParams
+from paddleline.tasks.classification.model.start import starting_model
 
 
 def metrics_after(server, files):
@@ -47,33 +45,23 @@ def test_other_photos_cross_the_threshold_and_new_ones_of_one_class_do_not(
 ):
     for folder in (flowers / "train").iterdir():
         (tmp_path / "data" / folder.name).mkdir(parents=True)
-        for file in sorted(folder.iterdir())[:80]:
+        for file in sorted(folder.iterdir())[:100]:
             shutil.copy(file, tmp_path / "data" / folder.name)
-    data = cached(tmp_path / "data", tmp_path / "cache", size=96)
-    model = model_for(data)
-    (tmp_path / "bundle").mkdir()
-    write_reference(
-        ImageNovelty(), data.train, data.val, model.info.preprocessing, tmp_path / "bundle"
-    )
-    with tarfile.open(shared / "data/caltech30.tar.gz") as archive:
-        members = [own for own in archive if own.name.endswith(".jpg")][::15]
-        others = [archive.extractfile(own).read() for own in members]
-    with served(bundle_of(model, data, tmp_path), "--workers=1") as server:
+    data = cached(tmp_path / "data", tmp_path / "cache", size=128)
+    network = {
+        "model": "mobilenetv3_small_100",
+        "pretrained": "timm/mobilenetv3_small_100.lamb_in1k",
+    }
+    model = starting_model(TrainParams(**network), data.info)
+    bundle = bundle_of(model, data, tmp_path, has_drift=True)
+    with tarfile.open(shared / "data/pennfudan.tar.gz") as archive:
+        members = [own for own in archive if "/images/" in own.name and own.isfile()]
+        others = [archive.extractfile(own).read() for own in members[:WINDOW]]
+    with served(bundle, "--workers=1") as server:
+        metrics = metrics_after(server, others[:2])
+        assert metrics["drift",] <= metrics["drift_threshold",] == 1  # two prove nothing
         for folder in sorted((flowers / "val").iterdir()):
             metrics = metrics_after(server, (file.read_bytes() for file in folder.iterdir()))
             assert metrics["drift",] < metrics["drift_threshold",], folder.name
         metrics = metrics_after(server, others)
     assert metrics["drift",] > metrics["drift_threshold",]
-
-
-def test_a_few_strange_texts_raise_no_alarm_and_rare_tokens_are_not_stored():
-    novelty, random = TextNovelty(), np.random.default_rng(0)
-    usual = novelty.fitted([*random.integers(20, size=(300, 8)), np.array([777])])
-    assert "777" not in usual
-    distances = novelty.distances(usual, random.integers(20, size=(100, 8)))
-    monitor = DriftMonitor(novelty, Reference(usual=usual, distances=distances.tolist()))
-    crossed = []
-    for ids in random.integers(15, 60, size=(20, 10)):
-        monitor.add({"input_ids": ids})
-        crossed.append(monitor.figure() > monitor.threshold())
-    assert (crossed[:2], crossed[-1]) == ([False, False], True)

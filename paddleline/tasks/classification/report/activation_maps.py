@@ -22,7 +22,7 @@ def class_maps(model_file: Path, images: np.ndarray) -> np.ndarray | None:
     pool = pools[-1]
     ends = [helper.make_empty_tensor_value_info(name) for name in (*pool.input, *pool.output)]
     model.graph.output.extend(ends)
-    _, features, pooled = cpu_session(model.SerializeToString()).run(None, {"images": images})
+    *_, features, pooled = cpu_session(model.SerializeToString()).run(None, {"images": images})
     if pooled.shape[2:] != (1, 1) or features.shape[2:] == (1, 1):
         return None
     del model.graph.output[1:]
