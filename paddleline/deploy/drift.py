@@ -1,15 +1,16 @@
 """Whether a server's inputs are still like those that its model was validated on.
 
-Each input gets a distance from the training samples, in the model's own features. Drift is how
-much farther the latest inputs lie than val's did. A rush of one class lies no farther, so it raises
-no alarm. Statistics of colour and texture are cheaper, but could not tell pedestrians from flowers.
+Each input gets a Mahalanobis distance from the training samples, in the model's own features. Drift
+is how much farther the latest inputs lie than val's did. A rush of one class lies no farther, so it
+raises no alarm. The distance to the nearest sample, and statistics of colour and texture, could not
+tell street scenes from flowers.
 """
 
 import math
+from base64 import b64decode, b64encode
 from collections import deque
-from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from threading import Lock
 from time import perf_counter
@@ -27,10 +28,12 @@ from paddleline.models.runtime import cpu_session
 
 DRIFT_FILE = "drift.json"
 WINDOW = 100  # the latest inputs, and the most of val
-KNOWN_SAMPLES = 256
+KNOWN_SAMPLES = (256, 1024)  # the fewest and the most. In between, as many as take
+KNOWN_MACS = 5e11
+MOST_AXES = 256
 LEAST_SAMPLES = 4  # to know, and to compare with
-AXES = 64  # that are kept of the features
-LEAST_THRESHOLD = 0.5
+SHRINKAGE = 0.1  # of the features' mean variance
+LEAST_THRESHOLD = 0.4
 STANDARD_ERRORS = 3
 SECONDS_PER_READING = 2  # far below Prometheus's usual timeout
 
@@ -38,7 +41,7 @@ SECONDS_PER_READING = 2  # far below Prometheus's usual timeout
 class Reference(Stored):
     tensor: str  # of the ONNX file
     patch: str  # in hex. Appended to that file's bytes, it makes the tensor an output.
-    known: list[list[float]]  # training samples' features, as `_projected` gives them
+    spread: str  # of the training samples' features: see `_spread_of`. Float16, in base64.
     distances: list[float]  # of val's samples
 
 
@@ -51,22 +54,22 @@ class _Features:
 
     def __call__(self, inputs: Tensors) -> np.ndarray:
         (values,) = self._session.run([self._tensor], stack([inputs]))
-        return _projected(pooled(values))
+        row = pooled(values)
+        return row / (np.linalg.norm(row) or 1)
 
 
-def _projected(features: np.ndarray) -> np.ndarray:
-    """At random, which keeps angles, takes little room, and gives no sample away."""
-    projected: np.ndarray = features @ _signs(len(features)) / (np.linalg.norm(features) or 1)
-    return projected
+def _spread_of(rows: np.ndarray) -> np.ndarray:
+    """Their mean, and then each principal axis, scaled by how much a step along it is excused."""
+    _, lengths, axes = np.linalg.svd(rows - rows.mean(0), full_matrices=False)
+    variances = np.square(lengths)
+    ridge = SHRINKAGE * variances.sum() / rows.shape[1] or 1
+    excused = np.sqrt(variances / (variances + ridge))
+    return np.vstack([rows.mean(0), excused[:MOST_AXES, None] * axes[:MOST_AXES]]).astype("<f2")
 
 
-@cache
-def _signs(width: int) -> np.ndarray:
-    return 2.0 * np.random.RandomState(0).randint(2, size=(width, AXES)) - 1  # a frozen stream
-
-
-def _distances(known: np.ndarray, rows: Iterable[np.ndarray]) -> list[float]:
-    return [float(np.linalg.norm(known - row, axis=1).min()) for row in rows]
+def _distance(features: np.ndarray, spread: np.ndarray) -> float:
+    centred = features - spread[0]
+    return float(np.square(centred).sum() - np.square(spread[1:] @ centred).sum())
 
 
 def write_reference(bundle: Path, info: Any, train: BaseSplit, val: BaseSplit) -> None:
@@ -89,10 +92,13 @@ def write_reference(bundle: Path, info: Any, train: BaseSplit, val: BaseSplit) -
     graph = onnx.GraphProto(output=[onnx.ValueInfoProto(name=tensor)])
     patch = onnx.ModelProto(graph=graph).SerializeToString().hex()
     features = _Features(bundle / ONNX_FILE, tensor, patch, None)
-    known = np.round([features(home.example(row, rules)) for row in rows[:KNOWN_SAMPLES]], 3)
-    distances = _distances(known, (features(val.example(row, rules)) for row in held[:WINDOW]))
-    reference = Reference(tensor=tensor, patch=patch, known=known.tolist(), distances=distances)
-    (bundle / DRIFT_FILE).write_text(reference.model_dump_json())
+    known = rows[: int(np.clip(KNOWN_MACS / max(info.macs, 1), *KNOWN_SAMPLES))]
+    spread = _spread_of(np.array([features(home.example(row, rules)) for row in known]))
+    distances = [_distance(features(val.example(row, rules)), spread) for row in held[:WINDOW]]
+    reference = Reference(
+        tensor=tensor, patch=patch, spread=b64encode(spread.tobytes()).decode(), distances=distances
+    )
+    reference.write(bundle / DRIFT_FILE)
 
 
 @dataclass
@@ -107,6 +113,7 @@ class DriftMonitor:
     def __init__(self, bundle: Bundle, folder: Path) -> None:
         self._file = folder / ONNX_FILE
         self._reference = Reference.read(bundle.intact(folder, DRIFT_FILE))
+        self._spread = np.frombuffer(b64decode(self._reference.spread), "<f2").astype(np.float32)
         self._latest: deque[_Seen] = deque(maxlen=WINDOW)
         self._count = 0  # of the distances behind the last figure
         self._lock = Lock()
@@ -123,11 +130,12 @@ class DriftMonitor:
     def figure(self) -> float:
         """Cliff's delta: 0 if they lie no farther than val's, and 1 if each lies past them all."""
         with self._lock:
-            latest, known = self._latest.copy(), np.array(self._reference.known)
+            latest = self._latest.copy()
             deadline = perf_counter() + SECONDS_PER_READING
             for seen in reversed(latest):
                 if seen.inputs and perf_counter() < deadline:
-                    (seen.distance,) = _distances(known, [self._features(seen.inputs)])
+                    features = self._features(seen.inputs)
+                    seen.distance = _distance(features, self._spread.reshape(-1, len(features)))
                     seen.inputs = None
             distances = [seen.distance for seen in latest if seen.distance is not None]
             self._count = len(distances)

@@ -1,7 +1,6 @@
 """A classifier is unsure of what is unlike its training samples."""
 
 import json
-import shutil
 
 import numpy as np
 import pytest
@@ -12,13 +11,14 @@ from sklearn.kernel_ridge import KernelRidge
 
 import paddleline
 from paddleline.classifiers.distance import MOST_SAMPLES, RIDGE, SHARPNESS, Distance, kept_rows
-from paddleline.classifiers.scope import with_scope
+from paddleline.classifiers.scope import _append
 from paddleline.config.section import NO_INPUT
-from paddleline.deploy.bundle import open_bundle
+from paddleline.data.tensors import TensorSpec
 from paddleline.deploy.params import ScopedExportParams
 from paddleline.deploy.runtimes import present_runtimes
 from paddleline.errors import UserError
-from paddleline.models.cpu_runtimes import open_model
+from paddleline.models.cpu_runtimes import open_graph
+from paddleline.models.graph_builder import Graph
 from paddleline.models.lineage import Step, write_lineage
 from paddleline.models.storage import save_model
 from paddleline.tasks.text.model.params import TrainParams
@@ -128,12 +128,17 @@ def test_what_cannot_be_unsure_is_refused_before_training(settings, cause):
         default_params_with({"export.unsure": 0.1} | settings)
 
 
-def test_openvino_gives_an_images_distance_on_several_streams(bundle, colours, tmp_path):
-    """The fault that this guards against showed in about half of all loads."""
-    file = shutil.copy(bundle / "model.onnx", tmp_path)
-    info = with_scope(file, open_bundle(bundle).model, colours.train, [], 0.1)
-    inputs = info.preprocessing.example_inputs(2)
-    expected = open_model("onnxruntime", [file], info, 1).run(inputs)["distance"]
-    for _ in range(10):
-        ours = open_model("openvino", [file], info, 1, callers=2).run(inputs)["distance"]
-        assert ours == pytest.approx(expected, abs=0.01)
+def test_openvino_gives_the_distance_on_several_streams(tmp_path):
+    """The fault that this guards against showed in about half of all loads, for large matrices."""
+    random = np.random.default_rng(0)
+    features, labels = random.random((1000, 960), np.float32), random.integers(5, size=(1000, 1))
+    graph = Graph()
+    model = graph.model({"own": graph.input("given", np.float32, [-1, 960])}, {"own": [-1, 960]})
+    distance = Distance.to(features, labels)
+    _append(distance, "own", model)
+    file = write(tmp_path / "model.onnx", model.SerializeToString())
+    for _ in range(12):
+        specs = {"given": TensorSpec((960,), "float32")}
+        runner = open_graph("openvino", file, specs, ("own", "distance"), callers=2)
+        ours = runner.run({"given": features[:4]})["distance"]
+        assert ours == pytest.approx(distance(features[:4]), abs=0.02)

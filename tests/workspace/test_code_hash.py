@@ -104,7 +104,9 @@ def test_each_template_and_table_of_the_library_belongs_to_a_stage(monkeypatch):
     hashed = {file for code in codes for stage in STAGES for file in code.files_of(stage).values()}
     tracked = run("git", "ls-files", "paddleline", cwd=ROOT).stdout.split()
     others = {ROOT / name for name in tracked if not name.endswith((".py", "/params.yaml"))}
-    assert {file.name for file in others - hashed} == {"page.html", "figures.csv"}  # of commands
+    of_commands = {"figures.csv", "page.html", "page.js", "ask.js"}
+    of_commands |= {file.name for file in ROOT.glob("paddleline/package/templates/*")}
+    assert {file.name for file in others - hashed} == of_commands
 
 
 @pytest.mark.parametrize("stage", ["prepare", "train", "report"])
