@@ -20,8 +20,8 @@ from paddleline.deploy.drift import LEAST_THRESHOLD, WINDOW, DriftMonitor
 
 FORMATS = dict.fromkeys(("Its own, highest", "Others, lowest", "Others, highest"), "{:.2f}")
 LOSES = {
-    "Its own, highest": lambda row: row["Its own, highest"] > LEAST_THRESHOLD,
-    "Others, lowest": lambda row: row["Others, lowest"] <= LEAST_THRESHOLD,
+    "Its own, highest": lambda drift: drift > LEAST_THRESHOLD,
+    "Others, lowest": lambda drift: drift <= LEAST_THRESHOLD,
 }
 KINDS = (("flowers", "caltech30", "aquarium", "bccd", "camvid"), ("banking77", "sst2", "wnut17"))
 MOST_FILES = 1000

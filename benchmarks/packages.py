@@ -1,11 +1,10 @@
 """The Python package
 
 The bundles are those of the section on drift. The package and `predict` are timed in turns on one
-core, in ONNX Runtime, from a file to the answer. The small photos are 20 of the test split, and the
+thread, in ONNX Runtime, from a file to the answer. The small photos are 20 of the test split, and the
 large one is the first of those at 4000 x 3000. The gap is between their scores, or their areas.
 """
 
-import os
 import runpy
 import sys
 from collections.abc import Iterator
@@ -18,9 +17,9 @@ import paddleline
 from benchmarks.bench import Row, emptied
 from benchmarks.drift_alarms import briefly_trained
 from paddleline.package.targets import write_package
+from paddleline.threads import limit_threads
 
 FORMATS = {"Package, ms": "{:,.1f}", "predict, ms": "{:,.1f}", "Largest gap": "{:.3f}"}
-LOSES = {"Package, ms": lambda row: row["Package, ms"] > row["predict, ms"]}
 PHOTOS = 20
 
 
@@ -31,7 +30,7 @@ def figures_of(answer: dict) -> np.ndarray:
 
 
 def measure() -> Iterator[Row]:
-    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    limit_threads(1)
     for data in ("flowers", "bccd", "camvid"):
         bundle, files = briefly_trained(data)
         folder = emptied("package")

@@ -33,10 +33,11 @@ FORMATS = {
     "MB at the end": "{:.0f}",
     "Drawn, frames/s": "{:.0f}",
 }
-LOSES = {"Share kept": lambda row: row["Share kept"] < 0.9}
+LOSES = {"Share kept": lambda share: share < 0.9}
 RATE = 25
 TURN = 250  # frames
-MINUTES = {(360, 640): 2, (720, 1280): 10, (1080, 1920): 2}
+UNTIMED = 50  # of them, which may have been worked on during the other's turn
+MINUTES = {(360, 640): 1, (720, 1280): 10, (1080, 1920): 1}
 
 
 def write_video(file: Path, shape: tuple[int, int], minutes: int) -> None:
@@ -67,11 +68,13 @@ def write_video(file: Path, shape: tuple[int, int], minutes: int) -> None:
 def in_turns(bundle: str, video: str) -> Row:
     model, footage = paddleline.load(bundle), Footage(video)
     arrays = [still.pixels() for still in islice(footage, 25)]
-    watched, seconds, memory = model.watch(video), np.zeros(2), []
+    streams = model.stream(cycle(arrays)), model.watch(video)
+    seconds, memory = np.zeros(2), []
     for _ in range((footage.count or 0) // TURN):
-        for place, answers in enumerate((model.stream(islice(cycle(arrays), TURN)), watched)):
+        for place, answers in enumerate(streams):
+            deque(islice(answers, UNTIMED), 0)
             start = perf_counter()
-            deque(islice(answers, TURN), 0)
+            deque(islice(answers, TURN - UNTIMED), 0)
             seconds[place] += perf_counter() - start
         memory.append(psutil.Process().memory_info().rss / 1e6)
     with TemporaryDirectory() as out:
@@ -79,7 +82,7 @@ def in_turns(bundle: str, video: str) -> Row:
         deque(islice(drawing, TURN), 0)
         drawing.close()
         drawn = TURN / (perf_counter() - start)
-    on_arrays, on_video = (TURN * len(memory) / seconds).tolist()
+    on_arrays, on_video = ((TURN - UNTIMED) * len(memory) / seconds).tolist()
     figures = (
         on_arrays,
         on_video,
@@ -92,7 +95,7 @@ def in_turns(bundle: str, video: str) -> Row:
 
 
 def measure() -> Iterator[Row]:
-    settings = {"preprocess.size": 320, "train.epochs": 8, "export.runtime": "auto"}
+    settings = {"preprocess.size": 320, "train.epochs": 4, "export.runtime": "auto"}
     work = workspace("watching", dataset("aquarium"), "default", settings)
     work.run("export@base")
     for shape, minutes in MINUTES.items():

@@ -13,6 +13,7 @@ import onnxruntime
 
 from paddleline.data.files import SampleFiles
 from paddleline.errors import BadInput, exit_on_user_error
+from paddleline.models.runtime import cpu_session
 from paddleline.sources.walking import sample_files
 from paddleline.terminal import escaped
 
@@ -22,7 +23,7 @@ Answer = dict[str, Any]
 class Model:
     def __init__(self, file: Path | bytes) -> None:
         onnxruntime.disable_telemetry_events()
-        self._session = onnxruntime.InferenceSession(file, providers=["CPUExecutionProvider"])
+        self._session = cpu_session(file)
         stored = self._session.get_modelmeta().custom_metadata_map
         self.metadata = {key: _with_tuples(json.loads(text)) for key, text in stored.items()}
         self.preprocessing: Any = SimpleNamespace(**self.metadata.get("preprocessing", {}))
