@@ -1,8 +1,8 @@
 """The Python package
 
 The bundles are those of the section on drift. The package and `predict` are timed in turns on one
-thread, in ONNX Runtime, from a file to the answer. The small photos are 20 of the test split, and the
-large one is the first of those at 4000 x 3000. The gap is between their scores, or their areas.
+thread, in ONNX Runtime, from a file to the answer. The small photos are 20 of the test split, and
+the large one is the first of those at 4000 x 3000. The gap is between their scores, or their areas.
 """
 
 import runpy

@@ -31,9 +31,7 @@ def any_rules(draw):
     fit = draw(st.sampled_from(["crop", "stretch", "letterbox"]))
     resize = None if fit == "letterbox" else min(size) + draw(st.integers(0, 9))
     backend = draw(st.sampled_from(["pil", "opencv", "fast"]))
-    is_area = backend != "pil" and fit != "stretch" and draw(st.booleans())
-    filters = {"interpolation": "area"} if is_area else {}
-    return Preprocessing(size=size, resize=resize, fit=fit, backend=backend, **filters)
+    return Preprocessing(size=size, resize=resize, fit=fit, backend=backend)
 
 
 @pytest.mark.parametrize("size", [(300, 100), (100, 300), (400, 200)])
@@ -66,9 +64,11 @@ def test_a_pixel_of_the_view_leads_back_to_where_it_came_from(rules, height, wid
     assert where.to_view(found) == pytest.approx(centres)
 
 
-@settings(max_examples=40)
-@given(any_rules(), sides, sides)
-def test_the_onnx_graph_gives_the_same_view(rules, height, width):
+@settings(max_examples=80)
+@given(any_rules(), st.sampled_from(["bilinear", "bicubic", "area"]), sides, sides)
+def test_the_onnx_graph_gives_the_same_view(rules, interpolation, height, width):
+    if rules.backend != "pil" and (interpolation, rules.fit) != ("area", "stretch"):
+        rules = rules.model_copy(update={"interpolation": interpolation})
     image = np.asarray(picture(1, (width, height)))
     (view,) = Runtime(resize_graph(rules).SerializeToString(), 1)(image[None])
     assert np.abs(view.astype(int) - evaluation_view(image, rules)).max() <= 2

@@ -73,13 +73,15 @@ def resized(
     if interpolation == "area" and not is_pil:
         return _by_area(planes, wanted, scales or wanted / size)
     mode = _MODES.get(interpolation, "cubic")
+    if mode == "cubic" and not is_pil:
+        return _cubic(planes, wanted, scales or wanted / size)
     smooths = int(is_pil and mode != "nearest")
     is_asymmetric = mode == "nearest" and not is_pil
     options = {
         "mode": mode,
         "antialias": smooths,
         "exclude_outside": smooths,
-        "cubic_coeff_a": -0.5 if is_pil else -0.75,
+        "cubic_coeff_a": -0.5,
         "nearest_mode": "round_prefer_ceil" if is_pil else "floor",
         "coordinate_transformation_mode": "asymmetric" if is_asymmetric else "half_pixel",
     }
@@ -123,6 +125,26 @@ def _halved(planes: Value, size: Value, wanted: Value) -> tuple[Value, Value]:
 
 def _power_of_two_within(limit: Value) -> Value:
     return op.ReduceMax(op.Where(limit >= _POWERS_OF_TWO, _POWERS_OF_TWO, 1.0))
+
+
+def _cubic(planes: Value, wanted: Value, scales: Value) -> Value:
+    """As OpenCV's. ONNX Runtime's own takes twice as long as a whole ResNet18."""
+    for axis in (-2, -1):
+        last = op.Shape(planes)[axis] - 1
+        places = (arange(wanted[axis]) + 0.5) / scales[axis] - 0.5
+        taps = []
+        for step in (-1, 0, 1, 2):
+            source = op.Floor(places) + step
+            x = op.Abs(places - source)
+            weights = (
+                (1.25 * x - 2.25) * x * x + 1
+                if step in (0, 1)
+                else -0.75 * (x - 1) * (x - 2) * (x - 2)
+            )
+            own = op.Gather(planes, op.Clip(source.to(np.int64), 0, last), axis=axis)
+            taps.append(own * (column(weights) if axis == -2 else weights))
+        planes = op.Sum(*taps)
+    return planes
 
 
 def _by_area(planes: Value, wanted: Value, scales: Value) -> Value:
