@@ -98,5 +98,6 @@ def _convert(tool: str, command: Sequence[object], folder: str | None, **variabl
     except OSError as error:
         raise UserError(f"Cannot run {command[0]}: {error.strerror}.") from None
     except subprocess.CalledProcessError as error:
-        last_words = "\n".join(error.stderr.decode(errors="replace").splitlines()[-5:])
+        said = (error.stderr or error.stdout).decode(errors="replace")
+        last_words = "\n".join(said.splitlines()[-5:])
         raise UserError(f"{tool} cannot convert this model:\n{last_words}") from None

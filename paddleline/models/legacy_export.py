@@ -13,6 +13,11 @@ from paddleline.data.tensors import unstack
 from paddleline.models.storage import load_model
 from paddleline.models.tracing import traced
 
+_EXPECTED_ATTRIBUTES: dict[str, dict[str, Any]] = {
+    "swish": {"beta": 1.0},
+    "gelu": {"approximate": False},
+}
+
 
 def _appended(kind: str, inputs: dict[str, Any], **attributes: Any) -> Any:
     helper = LayerHelper(kind)
@@ -43,14 +48,16 @@ def _restore_operations() -> None:
             setattr(home, name, own)
 
 
-def _unshare_filters(stem: str) -> None:
-    """Lite folds each batch norm into its filter in place, which ruins one that levels share."""
+def _mend_for_lite(stem: str) -> None:
+    """Lite folds each batch norm into its filter in place, so a shared one is copied."""
     paddle.enable_static()
     executor, scope = paddle.static.Executor(paddle.CPUPlace()), paddle.static.global_scope()
     program, feeds, fetches = paddle.static.load_inference_model(stem, executor)
     block = program.global_block()
     seen = set()
     for number, operation in enumerate(block.ops):
+        for key, value in _EXPECTED_ATTRIBUTES.get(operation.type, {}).items():
+            operation._set_attr(key, value)
         for name in operation.input("Filter") if "Filter" in operation.input_names else ():
             if name in seen:
                 values = np.array(scope.find_var(name).get_tensor())
@@ -60,7 +67,9 @@ def _unshare_filters(stem: str) -> None:
                 operation._rename_input(name, own)
             seen.add(name)
     inputs = list(map(block.var, feeds))
-    paddle.static.save_inference_model(stem, inputs, fetches, executor, program=program)
+    paddle.static.save_inference_model(
+        stem, inputs, fetches, executor, program=program, clip_extra=False
+    )
 
 
 if __name__ == "__main__":
@@ -74,4 +83,4 @@ if __name__ == "__main__":
     ]
     _restore_operations()
     paddle.jit.save(traced(model.network, specs), sys.argv[2])
-    _unshare_filters(sys.argv[2])
+    _mend_for_lite(sys.argv[2])

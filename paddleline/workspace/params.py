@@ -219,7 +219,10 @@ def _format_faults(sections: Mapping[str, Any]) -> Iterator[Fault]:
 
     task = sections["prepare"].task
     lacking = inference_part(kinds_of(task)[0]).refused_formats
-    refused = sections["train"].refused_formats()
+    train = sections["train"]
+    refused = train.refused_formats()
+    for network in getattr(sections.get("search"), "networks", ()):
+        refused |= train.model_copy(update={"model": network}).refused_formats()
     refused |= dict.fromkeys(lacking, f"the task {task} does not offer it")
     for name in formats:
         if name in refused:

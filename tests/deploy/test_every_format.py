@@ -91,6 +91,13 @@ def test_a_family_of_detectors_has_each_format_that_params_allow(family, tmp_pat
     exported(Trial.of("detection", tmp_path, settings), FILES.keys() - refused - {"fp16"}, tmp_path)
 
 
+def test_paddle_lite_is_refused_for_a_network_that_the_search_might_choose():
+    assert refused_formats("classification", {"train.model": "DINOv2_small"}) == {"paddle_lite"}
+    search = {"search.variants": ["base"], "search.sizes": [28]}
+    for network, refused in (("convnext_tiny", {"paddle_lite"}), ("efficientnet_b0", set())):
+        assert refused_formats("classification", search | {"search.networks": [network]}) == refused
+
+
 def test_ncnn_runs_a_detector_of_one_class_with_deformable_convolutions(tmp_path):
     options = {"deformable": [3], "width": 32}
     settings = {"train.model": "light-ResNet18", "train.model_options": options}

@@ -7,7 +7,7 @@ from pydantic import AfterValidator
 
 from paddleline.training.params import BaseFitParams, BaseTrainParams, TaughtFitParams
 from paddleline.vision.backbones.catalog import CATALOG, canonical_name
-from paddleline.vision.backbones.params import PretrainedParams
+from paddleline.vision.backbones.params import PretrainedParams, refused_by_backbone
 
 LIGHT = "light"  # each task's default family, and the one that the search is over
 USUAL_BACKBONE = "mobilenetv3_large_100"
@@ -65,6 +65,9 @@ class DenseFitParams(TaughtFitParams):
 
 class DenseTrainParams(PretrainedParams, BaseTrainParams):
     chosen_by_search: ClassVar[tuple[str, ...]] = ("model", "weights", "code", "pretrained")
+
+    def refused_formats(self) -> dict[str, str]:
+        return refused_by_backbone(self.model) | super().refused_formats()
 
     def with_network(self, network: str) -> Self:
         if "-" in network:  # a whole model's name

@@ -26,3 +26,10 @@ class PretrainedParams(Section):
                 "Local weights go in `weights`, where changes to them are tracked"
             )
         return name
+
+
+def refused_by_backbone(model: str) -> dict[str, str]:
+    """Of `export.formats`, with the reasons. Both families normalize by layer."""
+    if not re.search("convnext|dinov2|vit_|deit", model, re.IGNORECASE):
+        return {}
+    return {"paddle_lite": f"its converter crashes on {model}. Remove one of the two"}

@@ -18,7 +18,7 @@ from paddleline.tasks.classification.model.loss_params import (
 )
 from paddleline.training.params import BaseFitParams, BaseTeacherParams, BaseTrainParams, Decay
 from paddleline.vision.backbones.catalog import HUB_WEIGHTS, canonical_name, has_published_weights
-from paddleline.vision.backbones.params import PretrainedParams
+from paddleline.vision.backbones.params import PretrainedParams, refused_by_backbone
 from paddleline.vision.images.params import Preprocessing
 
 FULL_SIZE_SHARE = 1 / 3  # of the epochs, at the end
@@ -119,6 +119,9 @@ class TrainParams(FitParams, WeightParams, BaseTrainParams):
         if "distillation" in self.losses.terms and not self.teacher.has_weights:
             raise ValueError("has a distillation loss, so it needs a teacher")
         return self
+
+    def refused_formats(self) -> dict[str, str]:
+        return refused_by_backbone(self.model) | super().refused_formats()
 
     def with_network(self, network: str) -> Self:
         return self.model_copy(update={"model": network, "pretrained": HUB_WEIGHTS[network]})

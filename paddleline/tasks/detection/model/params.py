@@ -37,5 +37,5 @@ class TrainParams(FitParams, DenseTrainParams):
 
     def refused_formats(self) -> dict[str, str]:
         if "rcnn" not in self.model.partition("-")[0]:
-            return {}
+            return super().refused_formats()
         return dict.fromkeys(("ncnn", "paddle_lite"), "it cannot rank an R-CNN's proposals")
