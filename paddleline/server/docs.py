@@ -82,9 +82,11 @@ def _errors(path: str, has_body: bool, limits: Limits) -> list[tuple[int, str]]:
 
 def _example_answer(predictor: Predictor) -> dict[str, Any]:
     """Of a detector, with one box however unsure that is, since the example shows no object."""
-    made_up = next(iter(predictor.info.preprocessing.example_inputs(1).values()))[0]
+    example = predictor.part.example_bytes()
+    if example is None:
+        return {}
     try:
-        sample = predictor.encode(predictor.part.example_bytes() or made_up)
+        sample = predictor.encode(example)
     except BadInput:
         return {}
     outputs = predictor.run([sample])

@@ -93,7 +93,7 @@ def test_a_family_of_detectors_has_each_format_that_params_allow(family, tmp_pat
 
 def test_paddle_lite_is_refused_for_a_network_that_the_search_might_choose():
     assert refused_formats("classification", {"train.model": "DINOv2_small"}) == {"paddle_lite"}
-    search = {"search.variants": ["base"], "search.sizes": [28]}
+    search = {"search.variants": ["base"], "search.sizes": [32], "preprocess.size": 32}
     for network, refused in (("convnext_tiny", {"paddle_lite"}), ("efficientnet_b0", set())):
         assert refused_formats("classification", search | {"search.networks": [network]}) == refused
 
