@@ -10,7 +10,7 @@ from paddleline.kernels.layouts import Array, Shape
 from paddleline.kernels.onednn import Algorithm, PostOp
 from paddleline.kernels.operations.convolution import Convolution
 from paddleline.kernels.operations.elementwise import RELU, Activation, Arithmetic, summed_to
-from paddleline.kernels.operations.normalization import BatchNorm
+from paddleline.kernels.operations.normalization import BatchNorm, InstanceNorm
 from paddleline.kernels.operations.operation import Operation, Result
 from paddleline.kernels.operations.product import Product
 
@@ -75,7 +75,7 @@ def fused(graph: Graph, learning: Collection[int]) -> list[Node]:
 
 
 def _with_relu(first: Operation, second: Operation) -> Operation | None:
-    if second == RELU and isinstance(first, BatchNorm | Arithmetic):
+    if second == RELU and isinstance(first, BatchNorm | InstanceNorm | Arithmetic):
         return replace(first, relu=True)
     return None
 

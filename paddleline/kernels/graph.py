@@ -18,7 +18,7 @@ from paddle.jit.dy2static.parameter_recorder import _global_parameter_recorder
 from paddleline.kernels.layouts import F32, Layout, Shape, channels_last, row_major
 from paddleline.kernels.onednn import Algorithm
 from paddleline.kernels.operations import views
-from paddleline.kernels.operations.convolution import Convolution
+from paddleline.kernels.operations.convolution import Convolution, TransposedConvolution
 from paddleline.kernels.operations.elementwise import (
     RELU,
     Activation,
@@ -26,7 +26,7 @@ from paddleline.kernels.operations.elementwise import (
     Dropout,
     can_broadcast,
 )
-from paddleline.kernels.operations.normalization import BatchNorm, LayerNorm, softmax
+from paddleline.kernels.operations.normalization import BatchNorm, InstanceNorm, LayerNorm, softmax
 from paddleline.kernels.operations.operation import Operation
 from paddleline.kernels.operations.product import Product
 from paddleline.kernels.operations.resampling import Pooling, Upsampling
@@ -36,6 +36,7 @@ _ACTIVATIONS = {
     "relu6": Activation(Algorithm.CLIP, 0.0, 6.0),
     "hardswish": Activation(Algorithm.HARD_SWISH, 1 / 6, 0.5),
     "sigmoid": Activation(Algorithm.SIGMOID),
+    "tanh": Activation(Algorithm.TANH),
     "swish": Activation(Algorithm.SWISH, 1.0),
 }
 _SETTINGS = ("full", "full_int_array", "combine")  # read by the operation that takes them
@@ -137,6 +138,10 @@ class _Reader:
             case "conv2d" | "depthwise_conv2d":
                 output = channels_last(shape, self._dtype if math.prod(shape[2:]) > 1 else F32)
                 return _convolution(attrs, inputs[0].shape, inputs[1].shape, output), inputs
+            case "conv2d_transpose" if attrs["groups"] == 1:
+                source = channels_last(tuple(inputs[0].shape), self._dtype)
+                adjoint = _convolution(attrs, shape, inputs[1].shape, source)
+                return TransposedConvolution(adjoint, channels_last(shape, self._dtype)), inputs[:2]
             case "matmul":
                 _require(not attrs["transpose_x"] and len(shape) > 1 and inputs[1].ndim > 1)
                 _require(inputs[1].shape[:-2] in ([], inputs[0].shape[:-2]))
@@ -145,6 +150,8 @@ class _Reader:
             case "batch_norm_" if len(shape) == 4:
                 stored = attrs["use_global_stats"] or attrs["is_test"]
                 return BatchNorm(attrs["epsilon"], None if stored else attrs["momentum"]), inputs
+            case "instance_norm" if len(shape) == 4:
+                return InstanceNorm(attrs["epsilon"]), inputs
             case "layer_norm" if attrs["begin_norm_axis"] == len(shape) - 1:
                 return LayerNorm(attrs["epsilon"]), inputs
             case "softmax" if attrs["axis"] in (-1, len(shape) - 1):
@@ -162,6 +169,8 @@ class _Reader:
                 return Activation(Algorithm.LINEAR, _setting(inputs[1]), attrs["bias"]), first
             case "hardsigmoid":
                 return Activation(Algorithm.HARD_SIGMOID, attrs["slope"], attrs["offset"]), first
+            case "leaky_relu":
+                return Activation(Algorithm.RELU, attrs["negative_slope"]), first
             case "gelu" if not attrs["approximate"]:
                 return Activation(Algorithm.GELU), first
             case "dropout" if not attrs["fix_seed"]:
@@ -169,6 +178,8 @@ class _Reader:
                 return Dropout(_setting(inputs[2]), not attrs["is_test"], mode), first
             case "reshape" | "flatten" | "squeeze":
                 return views.Reshape(shape), first
+            case "pixel_shuffle":
+                return views.PixelShuffle(attrs["upscale_factor"]), first
             case "temporal_shift":
                 return views.TemporalShift(attrs["seg_num"], attrs["shift_ratio"]), first
             case "transpose":

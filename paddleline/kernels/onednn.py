@@ -32,6 +32,7 @@ _RUNNING = Lock()  # all threads share the kernels, their bindings and the strea
 class Algorithm(IntEnum):
     DIRECT = 1  # convolution; the automatic choice may be the less exact Winograd
     RELU = 0x20
+    TANH = 0x21
     SQRT = 0x25
     LINEAR = 0x26
     HARD_SIGMOID = 0x28

@@ -98,6 +98,25 @@ def mobile_blocks(draw):
     return layer, (3, width, *draw(pairs(5, 12))), draw(st.booleans())
 
 
+@st.composite
+def generator_blocks(draw):
+    paddle.seed(0)
+    inputs, width = (draw(st.sampled_from([1, 3, 16, 19])) for _ in range(2))
+    kernel, stride, padding = draw(st.sampled_from([(4, 2, 1), (2, 2, 0), (3, 1, 1), (4, 1, 0)]))
+    factor = draw(st.integers(2, 3))
+    affine = {"weight_attr": nn.initializer.Normal(1, 0.2), "bias_attr": nn.initializer.Normal()}
+    has_norm = draw(st.booleans())  # which would leave a bias no gradient but rounding errors
+    layer = nn.Sequential(
+        nn.LeakyReLU(0.2),
+        nn.Conv2DTranspose(inputs, width, kernel, stride, padding, bias_attr=not has_norm),
+        nn.InstanceNorm2D(width, **affine) if has_norm else nn.Identity(),
+        nn.Conv2D(width, 2 * factor**2, 1),
+        nn.PixelShuffle(factor),
+        nn.Tanh(),
+    )
+    return layer, (draw(st.integers(1, 3)), inputs, *draw(pairs(3, 9))), draw(st.booleans())
+
+
 @contextmanager
 def counting_programs():
     with patch.object(Program, "forward", autospec=True, side_effect=Program.forward) as forward:
@@ -106,8 +125,8 @@ def counting_programs():
 
 @needs_onednn
 @pytest.mark.parametrize(("kernels", "tolerance"), [("fp32", 1e-4), ("auto", 4e-2)])
-@settings(max_examples=160)
-@given(convolutions() | mobile_blocks() | linear_layers())
+@settings(max_examples=200)
+@given(convolutions() | mobile_blocks() | linear_layers() | generator_blocks())
 @example(case=(nn.Conv2D(3, 1, (1, 3), 2, [0, 2]), (1, 3, 2, 1), False))  # a tap on padding alone
 @example(case=(nn.Conv2D(1, 4, 1, 2), (8, 1, 24, 48), False))  # a shortcut that pruning has thinned
 def test_outputs_and_gradients_match_stock_paddle(kernels, tolerance, case):

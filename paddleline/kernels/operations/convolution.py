@@ -43,21 +43,25 @@ class Convolution:
 
         def backward(dy: Array, wanted: Sequence[bool]) -> tuple[Array | None, Array | None]:
             dy = converted(dy, self.output)
-            dx = dw = None
-            if wanted[1]:
-                dw = self._weight_gradient(x, dy, weight.shape)
-            if wanted[0]:
-                # brgconv_strided takes one group at a time, and thirty times as long.
-                slow = "brgconv_strided" if self._is_depthwise else None
-                settings = Algorithm.DIRECT, *layouts, *self._window, forward
-                back = primitive("convolution_backward_data", *settings, avoid=slow)
-                dx = source.empty()
-                back(diff_dst=dy, weights=filters, diff_src=dx)
-            return dx, dw
+            dw = self.weight_gradient(x, dy, weight.shape) if wanted[1] else None
+            return self.input_gradient(dy, weight, source) if wanted[0] else None, dw
 
         return y, backward
 
-    def _weight_gradient(self, x: Array, dy: Array, shape: Shape) -> Array:
+    def input_gradient(self, dy: Array, weight: Array, source: Layout) -> Array:
+        filters = self._grouped(weight)
+        layouts = source, Layout(filters.shape, source.dtype)
+        settings = Algorithm.DIRECT, *layouts, None, *self._window
+        hint = primitive("convolution_forward", FORWARD, *settings)
+        # brgconv_strided takes one group at a time, and thirty times as long.
+        slow = "brgconv_strided" if self._is_depthwise else None
+        settings_back = Algorithm.DIRECT, *layouts, *self._window, hint
+        dx = source.empty()
+        back = primitive("convolution_backward_data", *settings_back, avoid=slow)
+        back(diff_dst=dy, weights=filters, diff_src=dx)
+        return dx
+
+    def weight_gradient(self, x: Array, dy: Array, shape: Shape) -> Array:
         """It is a sum over the whole batch, so it is kept in float32."""
         window = patches.Window(shape[2:], self.strides, self.gaps, self.before)
         # oneDNN's strided 1x1 kernels overrun their scratchpad where the channels are few.
@@ -116,6 +120,24 @@ class Convolution:
         if self.groups == 1:
             return weight
         return np.reshape(weight, (self.groups, -1, *weight.shape[1:]), copy=False)
+
+
+@dataclass(frozen=True)
+class TransposedConvolution:
+    """Its forward pass is the backward pass of a convolution from its output to its input."""
+
+    adjoint: Convolution
+    output: Layout
+
+    def __call__(self, x: Array, weight: Array) -> Result:
+        x = converted(x, self.adjoint.output)
+
+        def backward(dy: Array, wanted: Sequence[bool]) -> tuple[Array | None, Array | None]:
+            dy = converted(dy, self.output)
+            dw = self.adjoint.weight_gradient(dy, x, weight.shape) if wanted[1] else None
+            return self.adjoint(dy, weight)[0] if wanted[0] else None, dw
+
+        return self.adjoint.input_gradient(x, weight, self.output), backward
 
 
 def _on_one_position(x: Array, weight: Array) -> Result:

@@ -1,4 +1,4 @@
-"""Batch norm, layer norm and softmax."""
+"""Batch norm, instance norm, layer norm and softmax."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -62,6 +62,30 @@ class BatchNorm:
             (PostOp(Algorithm.MULTIPLY, operand=layout), gain.reshape(layout.shape)),
             (PostOp(Algorithm.ADD, operand=layout), offset.reshape(layout.shape)),
         ]
+
+
+@dataclass(frozen=True)
+class InstanceNorm:
+    """A batch norm of each image. oneDNN's group norm has only a reference backward pass."""
+
+    epsilon: float
+    relu: bool = False
+
+    def __call__(self, x: Array, scale: Array, shift: Array) -> Result:
+        layout = channels_last(x.shape, x.dtype)
+        norm = BatchNorm(self.epsilon, 1, self.relu)
+        unused = np.zeros_like(scale)
+        images = np.split(converted(x, layout), len(x))
+        results, passes = zip(
+            *(norm(own, unused, unused, scale, shift) for own in images), strict=True
+        )
+
+        def backward(dy: Array, wanted: Sequence[bool]) -> tuple[Array, ...]:
+            pairs = zip(passes, np.split(converted(dy, layout), len(dy)), strict=True)
+            dx, _, _, dscale, dshift = zip(*(back(own, wanted) for back, own in pairs), strict=True)
+            return np.concatenate(dx, out=layout.empty()), np.sum(dscale, 0), np.sum(dshift, 0)
+
+        return np.concatenate(results, out=layout.empty()), backward
 
 
 @dataclass(frozen=True)

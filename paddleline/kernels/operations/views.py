@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from paddleline.kernels.layouts import Array, Shape, like, row_major
+from paddleline.kernels.layouts import Array, Shape, channels_last, like, row_major
 from paddleline.kernels.operations.operation import Result
 from paddleline.kernels.primitives import converted, copy
 
@@ -55,6 +55,34 @@ class Concatenation:
         for part, place in zip(parts, np.split(y, offsets, self.axis), strict=True):
             copy(part, place)
         return y, lambda dy, _: np.split(dy, offsets, self.axis)
+
+
+@dataclass(frozen=True)
+class PixelShuffle:
+    """Each run of `factor` squared channels becomes one channel, in a square of that side."""
+
+    factor: int
+
+    def __call__(self, x: Array) -> Result:
+        source, factor = channels_last(x.shape, x.dtype), self.factor
+        count, channels, height, width = x.shape
+        output = row_major((count, channels // factor**2, height * factor, width * factor), x.dtype)
+
+        def as_channels(values: Array) -> Array:
+            return values.reshape(count, -1, factor, factor, height, width, copy=False)
+
+        def as_squares(values: Array) -> Array:
+            squares = values.reshape(count, -1, height, factor, width, factor, copy=False)
+            return squares.transpose(0, 1, 3, 5, 2, 4)
+
+        def backward(dy: Array, _: Sequence[bool]) -> list[Array]:
+            dx = source.empty()
+            copy(as_squares(converted(dy, output._replace(dtype=dy.dtype))), as_channels(dx))
+            return [dx]
+
+        y = output.empty()
+        copy(as_channels(converted(x, source)), as_squares(y))
+        return y, backward
 
 
 @dataclass(frozen=True)
