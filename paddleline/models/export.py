@@ -1,6 +1,7 @@
 """Turns a Paddle model into Paddle Inference files and ONNX."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -61,6 +62,7 @@ def _export(model: Model, folder: Path) -> Path:
             if pool.submit(_convert, stem, file, opset, log.name).exception():
                 cause = log.read().decode(errors="replace")
                 raise UserError(f"paddle2onnx cannot convert {info.architecture}:\n{cause}")
+        _restore_slopes(file, stem)
         _name_outputs(file, outputs)
 
     onnx_file, *further_files = (folder / name for name in info.onnx_files)
@@ -92,6 +94,18 @@ def _convert(stem: Path, onnx_file: Path, opset: int, log: str) -> None:
         opset_version=opset,
         optimize_tool=None,  # the default installs a package at run time
     )
+
+
+def _restore_slopes(onnx_file: Path, stem: Path) -> None:
+    """Paddle stores a leaky ReLU's slope as a double, of which paddle2onnx reads nothing."""
+    program = stem.with_suffix(".json").read_text()
+    slopes = re.findall(r'"D":([^}]+)\},"N":"negative_slope"', program)
+    if slopes:
+        model = onnx.load(onnx_file)
+        leaky = (node for node in model.graph.node if node.op_type == "LeakyRelu")
+        for node, slope in zip(leaky, slopes, strict=True):
+            node.attribute[0].f = float(slope)
+        onnx.save(model, onnx_file)
 
 
 def _name_outputs(onnx_file: Path, names: Sequence[str]) -> None:
