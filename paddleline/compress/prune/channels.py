@@ -128,9 +128,12 @@ class _Finder:
         keys = [self._weights[value.id] for value in inputs if value.id in self._weights]
         if kind in ("conv2d", "depthwise_conv2d") and keys:
             return self._convolve(x, keys[0], output)
+        if kind == "conv2d_transpose" and keys and op.attrs()["groups"] == 1:
+            self._add_span(Span(keys[0], 0, self._parts_of(x), is_input=True))
+            return self._start_group(keys[0], 1, output.shape[1])
         if kind == "matmul" and keys:
             return self._linear(op, x, keys[0], output)
-        if kind == "batch_norm":
+        if kind in ("batch_norm", "instance_norm"):
             return self._batch_norm(x, keys)
         if kind == "flatten":
             return self._flatten(x, output)

@@ -45,7 +45,7 @@ def input_moments(model: Model, channels: Channels, batches: Iterable[Tensors]) 
         if not span.is_input or is_locked:
             continue
         layer = layers[layer_of(span.key)]
-        if isinstance(layer, nn.Conv2D | nn.Linear):
+        if isinstance(layer, nn.Conv2D | nn.Conv2DTranspose | nn.Linear):
             hooks.append(layer.register_forward_pre_hook(partial(record, span)))
     for inputs in batches:
         model.run_network(inputs)
@@ -121,7 +121,7 @@ def _slices_of(index: int, span: Span, channels: Channels) -> list[slice]:
 
 def _rows_by_input(weight: np.ndarray, span: Span) -> np.ndarray:
     if span.axis == 0:
-        return weight
+        return weight.reshape(len(weight), -1)
     by_block = weight.reshape(span.blocks, -1, *weight.shape[1:])
     return by_block.swapaxes(1, 2).reshape(span.blocks * weight.shape[1], -1)
 

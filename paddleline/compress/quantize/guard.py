@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+from paddle.nn import Conv2DTranspose
 
 from paddleline.compress.quantize import pact
 from paddleline.compress.quantize.fragility import harm_by_activation
@@ -99,6 +100,8 @@ class _Guard:
             names = [
                 layer_of(key) for key in macs_by_weight(model) if np.ndim(weights.get(key, 0)) == 4
             ]
+            layers = model.layers()  # the exporter numbers transposed convolutions apart
+            names = [own for own in names if not isinstance(layers.get(own), Conv2DTranspose)]
         files = [scratch / name for name in model.info.onnx_files]
         self.reference = self._measure(files)
         self.for_gpu = params.target == "gpu"
@@ -152,7 +155,8 @@ class _Guard:
                 "ONNX Runtime would run every layer in float, so INT8 would not be faster. "
                 "Remove this variant from branches.quantize."
             )
-        unwanted = in_float - len(self._layer_names(chosen.in_float))
+        convolutions = {n.name for n in self.quantizer.model.graph.node if n.op_type == "Conv"}
+        unwanted = in_float - len(convolutions & {*chosen.in_float, *self.quantizer.head()})
         if unwanted > 0 and not self.for_gpu:
             warn(f"ONNX Runtime has no integer kernel for {unwanted} of the convolutions.")
         kernels = {"integer_kernels": on_integers, "float_convolutions": in_float}

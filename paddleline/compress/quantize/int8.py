@@ -24,6 +24,7 @@ from paddleline.compress.quantize.onnx_rewrites import (
     unround_before_pads,
 )
 from paddleline.compress.quantize.rounding import feedback_by_weight, round_again
+from paddleline.compress.quantize.transposed import spell_out_transposed_convolutions
 from paddleline.data.tensors import Tensors, named
 from paddleline.models.onnx_graph import WEIGHTED_OPS, drop_unused, output_nodes
 from paddleline.models.runtime import cpu_session
@@ -35,7 +36,7 @@ CALIBRATIONS: dict[str, tuple[ort.CalibrationMethod, dict[str, Any]]] = {
     "entropy": (ort.CalibrationMethod.Entropy, {}),
 }
 _OTHER_OPS = """Add Mul Relu Clip Sigmoid MaxPool AveragePool GlobalAveragePool Concat Split Reshape
-    Transpose Resize Gather""".split()  # ConvTranspose has no integer kernel, so it stays in float
+    Transpose Resize Gather DepthToSpace""".split()
 # TensorRT takes only zero points of 0 and float biases, and chooses its layers' outputs itself.
 _FOR_TENSORRT = {
     "ActivationSymmetric": True,
@@ -77,6 +78,7 @@ class Quantizer:
         self.batches = [named(batch, input_names(self.model.graph)) for batch in batches]
         for node in self.model.graph.node:
             node.name = node.name or node.output[0]
+        spell_out_transposed_convolutions(self.model.graph)
         clip_before_hard_swishes(self.model.graph)
         if not for_gpu:
             spell_out_hard_sigmoids(self.model.graph)
