@@ -49,7 +49,8 @@ def run(
         )
         part = inference_part(info.task)
         info = part.with_scope(out / ONNX_FILE, info, data.train, outsiders, params.unsure)
-    write_reference(out, info, data.train, data.val)
+    if not inference_part(info.task).takes_seeds:
+        write_reference(out, info, data.train, data.val)
     own = step.model_copy(update={"data": data.identity()})
     faster = _faster(out, info, data.val, timings) if params.runtime == "auto" else []
     pack_bundle(out, info, data.val, params, model_dir, [*read_lineage(model_dir), own], faster)

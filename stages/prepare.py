@@ -33,7 +33,7 @@ def run(params: BasePrepareParams, out: Path) -> None:
     names = {"val": "of them cross-validated"} if manifest.folds else {}
     counts = {names.get(split, split): len(manifest.files(split)) for split in get_args(Split)}
     sizes = ", ".join(f"{count:,} {name}" for name, count in counts.items())
-    headline(f"{len(manifest.classes):,} classes; {sizes}")
+    headline(f"{len(manifest.classes):,} classes; {sizes}" if manifest.classes else sizes)
     kinds = Counter(problem["kind"].replace("_", " ") for problem in account["problems"])
     if kinds:
         problems = ", ".join(f"{kind} {count:,}" for kind, count in kinds.items())

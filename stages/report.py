@@ -44,5 +44,6 @@ def run(
     listed = Counter(own.split for own in mistakes)
     write_report(results, summary, branches, params, page, out / "plots", listed, search)
     write_recommended(summary, out_bundle)
-    command = f"paddleline predict {out_bundle} {inference_part(task).example_file}"
+    part = inference_part(task)
+    command = f"paddleline {part.command} {out_bundle} {part.example_file}"
     write_verdict(summary, page, command, out / "verdict.txt")

@@ -5,6 +5,7 @@ import base64
 import numpy as np
 import pytest
 from imports import ROOT
+from pictured import pixels_in
 from pycocotools import mask as coco
 
 from paddleline.vision.images.boxes import iou
@@ -24,6 +25,8 @@ def assert_same_answer(ours, expected, noise=0.02):
     for key, value in expected.items():
         if key == "mask":
             assert (ids_of(ours) == ids_of(expected)).mean() > 1 - noise
+        elif key == "image":
+            assert_same_image(ours[key], value)
         elif key in ("areas", "embedding"):
             assert ours[key] == pytest.approx(value, abs=noise)
         elif key == "boxes":
@@ -34,6 +37,13 @@ def assert_same_answer(ours, expected, noise=0.02):
                 assert own == pytest.approx(theirs, abs=noise)
         else:
             assert ours[key] == value
+
+
+def assert_same_image(ours, expected):
+    """Each is a PNG in base64. Rounding may go either way."""
+    first, second = (pixels_in({"image": own}).astype(int) for own in (ours, expected))
+    assert first.shape == second.shape
+    assert np.abs(first - second).max() <= 1
 
 
 def _identity(found):

@@ -395,6 +395,41 @@ def span_f1(true_tags, given_tags):
     return float(f1_score(true_tags, given_tags))
 
 
+def psnr_and_ssim(made, target):
+    from skimage import metrics  # slow to import
+
+    ssim = metrics.structural_similarity(made, target, channel_axis=2)
+    return metrics.peak_signal_noise_ratio(target, made), ssim
+
+
+def kid(made, real):
+    from torchmetrics.image.kid import poly_mmd  # slow to import
+
+    return float(poly_mmd(torch.tensor(real).double(), torch.tensor(made).double()))
+
+
+def pooled_features(name, pixels):
+    network = timm.create_model(name, pretrained=True, num_classes=0).eval()
+    normalize = transforms.Normalize(network.default_cfg["mean"], network.default_cfg["std"])
+    with torch.no_grad():
+        return network(normalize(torch.tensor(pixels).permute(0, 3, 1, 2) / 255)).numpy()
+
+
+def critics_penalty(weights, real, made, shares):
+    """WGAN-GP's, for a PatchGAN with spectral norms of 2, and its first filters' gradient."""
+    weights = [torch.tensor(own, requires_grad=True) for own in weights]
+    x = between = torch.lerp(*map(torch.tensor, (real, made, shares[:, None, None, None])))
+    between.requires_grad_()
+    for filters, bias in zip(weights[::2], weights[1::2], strict=True):
+        is_last = bias is weights[-1]
+        normalized = 2 * filters / torch.linalg.matrix_norm(filters.flatten(1), 2)
+        x = functional.conv2d(x, normalized, bias, 1 if is_last else 2, 1)
+        x = x if is_last else functional.leaky_relu(x, 0.2)
+    (slopes,) = torch.autograd.grad(x.flatten(1).mean(1).sum(), between, create_graph=True)
+    penalty = 10 * (slopes.flatten(1).norm(dim=1) - 1).square().mean()
+    return penalty.item(), torch.autograd.grad(penalty, weights[0])[0].numpy()
+
+
 if __name__ == "__main__":
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     while sys.stdin.buffer.peek(1):

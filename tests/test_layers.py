@@ -10,7 +10,8 @@ from paddleline.config.tasks import base_of
 
 # From the lowest. A folder imports only those before it, and the modules beside them.
 LAYERS = """config data sources labels models kernels training deploy labelling measure compress
-    search report server package workspace cli classifiers vision image_labels tasks""".split()
+    search report server package workspace cli classifiers vision image_labels generative
+    tasks""".split()
 
 
 def imports_of(path):

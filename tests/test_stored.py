@@ -9,6 +9,7 @@ import json
 import shutil
 
 import pytest
+from answers import assert_same_image
 from bundles import scores_of
 from imports import ROOT
 from networks import model_for
@@ -105,6 +106,8 @@ def test_every_task_has_a_stored_sample():
 
 def sample_of(stored, predictor):
     (file,) = stored.glob("input.*")
+    if predictor.part.takes_seeds:
+        return int(file.read_text())
     return file.read_text().strip() if predictor.part.takes_text else file
 
 
@@ -113,8 +116,10 @@ def test_each_tasks_bundle_gives_its_answer(stored):
     predictor = paddleline.load(stored / "bundle")
     (answer,) = predictor.predict(sample_of(stored, predictor))
     expected = json.loads((stored / "answer.json").read_text())
+    if "image" in expected:
+        assert_same_image(answer.pop("image"), expected.pop("image"))
     for own in (answer, expected):
-        own.pop("file")
+        own.pop("file", None)
         own.pop("line", None)
         if "areas" in own:  # a PNG's bytes depend on its encoder
             own["mask"] = from_png(base64.b64decode(own["mask"])).tolist()

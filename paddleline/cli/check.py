@@ -46,12 +46,12 @@ def check(
     document = audit.as_json() | ({} if task else {"task": None})
     if as_json:
         print(json.dumps(document, indent=2))
-    elif document["classes"]:
+    elif document["classes"] or document["splits"]:
         output.print("\n".join(audit.summary()))
     sheet = audit.sheet() if out or not as_json else None
     if sheet:
         file = out or Path(mkdtemp(prefix="paddleline-"), "samples.jpg")
         write_file(file, sheet)
-        console.print(f"See that the labels sit on their objects: {file}")
+        console.print(f"See that these samples were read correctly: {file}")
     if audit.blockers:
         raise UserError(audit.blockers[0])

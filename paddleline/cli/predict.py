@@ -52,7 +52,10 @@ def predict(
     ] = None,
     out: Annotated[
         Path | None,
-        Option(help="A folder for boxes and masks, drawn and as labels, or for why a class won."),
+        Option(help="A folder for images, for boxes and masks, or for why a class won."),
+    ] = None,
+    to: Annotated[
+        str | None, Option(help="Images to images: a domain, or attributes as in smiling,no-hat.")
     ] = None,
     text: Annotated[
         list[str] | None, Option(help="A text, in place of a file; may repeat.")
@@ -68,6 +71,8 @@ def predict(
     from paddleline.deploy.tables import TableRow
 
     run = PredictionRun(bundle, paths or [], runtime, text or [], column, can_watch=True)
+    if to:
+        run.predictor = run.predictor.to(to)
     kind = JsonPrinter if as_json else LinePrinter
     in_csv = TablePrinter if run.rows else CsvPrinter
     predictor = run.predictor
@@ -86,6 +91,8 @@ def predict(
                 for result in results:
                     printer.add(source, result)
                     sys.stdout.flush()  # a pipe must not hold back a camera's answers
+    if part.makes_images and not (out or as_json):
+        console.print("To save the images, add --out DIR.")
     raise Exit(run.status)
 
 
@@ -104,6 +111,8 @@ class PredictionRun:
 
         self.predictor = TablePredictor(bundle, runtime=runtime)
         part, task = self.predictor.part, self.predictor.info.task
+        if part.takes_seeds:
+            raise UserError(f"{bundle} makes images from nothing. Use `paddleline generate`.")
         if texts and not part.takes_text:
             raise UserError(f"--text does not apply to a model for {task}. Name its files.")
         # A path would turn the two slashes of an address into one.

@@ -18,8 +18,11 @@ Root = Annotated[
 
 _COLUMN = "A heading, or a number from 1."
 _FLAGS: dict[str, tuple[type, str]] = {
-    "task": (str, "classification, detection, segmentation, instances, video, text or tagging."),
-    "layout": (str, "folders, names or table; masks; or a format such as coco, voc or yolo."),
+    "task": (str, "Such as classification, detection, segmentation, image_to_image or generation."),
+    "layout": (
+        str,
+        "folders, names or table; masks; pairs; or a format such as coco, voc or yolo.",
+    ),
     "class_level": (int, "Which folder is the class, counted from 1 without split folders."),
     "split_names": (str, "Your own names for splits, as learn=train,exam=test."),
     "label_file": (str, "The label file within the data."),
@@ -37,6 +40,7 @@ _FLAGS: dict[str, tuple[type, str]] = {
     "multi_label": (bool, "Whether a sample may have several labels."),
     "box_format": (str, "Of a table's four numbers: xyxy, xywh or cxcywh."),
     "ignore": (str, "The values or classes of masks that are not labels, as 11,255; or none."),
+    "input": (str, "Of pairs of images: the inputs' folder, or their half, left or right."),
     "unlisted": (str, "What images without a label file or a row are: background or unlabelled."),
     "corrections": (Path, "A table that changes labels or drops samples, as mistakes.csv."),
 }

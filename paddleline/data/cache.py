@@ -124,6 +124,10 @@ class BaseSplit(ABC):
         """The stored bytes. In a pack of originals, they are the user's file as it came."""
         return self._pack[row].data
 
+    def request(self, row: int) -> Any:
+        """What a bundle is asked when it is scored on this original."""
+        return self.file(row)
+
 
 class DataPart(ABC):
     """A task's answer to how samples are stored, and opened again. It needs no Paddle."""
@@ -143,6 +147,13 @@ class DataPart(ABC):
     @abstractmethod
     def write_targets(self, targets: list[Any], stem: Path) -> None:
         """Store the manifest's targets beside a split's pack."""
+
+    def target_file(self, target: Any) -> tuple[str, bytes] | None:
+        """The name and digest of a file that is itself the target, such as a clean image.
+
+        Such files are packed as samples are, at `targets_of` their split.
+        """
+        return None
 
     def write_shared(self, read: Callable[[str], bytes], folder: Path) -> None:  # noqa: B027
         """Store beside the splits what they share, such as one graph. `read` opens the source."""
@@ -177,6 +188,10 @@ class DataPart(ABC):
     def as_array(self, data: bytes, rules: Any) -> Any:
         """A file as a caller has it who has decoded it already, to time the rest of an answer."""
         return data
+
+
+def targets_of(stem: Path) -> Path:
+    return stem.with_name(f"{stem.name}-targets")
 
 
 def data_part(task: str) -> DataPart:

@@ -65,6 +65,11 @@ class Pack:
         _, offset, size, _, shape = self.index[row].item()
         return Record(self._data[offset : offset + size].tobytes(), (int(shape[0]), int(shape[1])))
 
+    def view(self, row: int) -> np.ndarray:
+        """A record's bytes without a copy, for reading a small part of a large one."""
+        _, offset, size, _, _ = self.index[row].item()
+        return self._data[offset : offset + size]
+
     def taken(self, rows: np.ndarray) -> Self:
         part = copy(self)
         part.index = self.index[rows]

@@ -26,6 +26,7 @@ def model_card(bundle: Bundle) -> str:
         cross_validated=bundle.cross_validated,
         runtime=bundle.runtime,
         portable=_in_words(bundle.portable_val, metric, counted),
+        command=part.command,
         example_file=part.example_file,
         tasks_part=part.card(model),
     )

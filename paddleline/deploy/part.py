@@ -37,9 +37,12 @@ class InferencePart(ABC):
     """`info` is the task's `BaseModelInfo`."""
 
     example_file = "FILE"  # for the commands in the model card and the report
+    command = "predict"  # likewise
     refused_formats: tuple[str, ...] = ("with_resize",)  # of export.formats
     extras: tuple[str, ...] = ()  # of Paddleline, that a deployment needs for it
     takes_text = False  # if so, a string is a sample itself, and not its path
+    takes_seeds = False  # if so, it makes something from nothing, and a sample is only a seed
+    makes_images = False  # if so, an answer is of little use unless it is saved
     why_truncated = ""  # for a task whose answers can be: the cause, and the remedy
     is_calibrated = True  # if not, export need not hold all of val's outputs at once
     studio_control: str | None = None  # the tag with which Label Studio edits its labels
@@ -77,6 +80,14 @@ class InferencePart(ABC):
     def example_bytes(self) -> bytes | None:
         """A tiny file for the server's docs, where a whole input would be too long to show."""
         return None
+
+    def destinations(self, info: Any) -> list[str]:
+        """What a caller may ask for with `to`, such as the domains to translate an image into."""
+        return []
+
+    def directed(self, sample: Any, to: str, info: Any) -> Any:
+        """The sample as `encode` takes it, together with what is asked for."""
+        raise BadInput(f"This model for {info.task} has no domain or class to choose with `to`.")
 
     def as_samples(self, given: Any) -> list[Any]:
         """`predict` takes one sample, or several."""
@@ -194,7 +205,8 @@ class InferencePart(ABC):
 
         names = [json.dumps(name, ensure_ascii=False) for name in info.classes]
         own = render_markdown(template, rules=info.preprocessing, **values)
-        return f"{own}\n{render_markdown(Path(__file__).with_name('classes.md'), names=names)}"
+        listed = render_markdown(Path(__file__).with_name("classes.md"), names=names)
+        return f"{own}\n{listed}" if names else own
 
     def add_files(self, bundle: Path, info: Any, formats: Collection[str], val: BaseSplit) -> None:  # noqa: B027
         """Write and check the task's own files, beside the bundle's ONNX file."""

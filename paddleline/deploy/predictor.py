@@ -8,7 +8,7 @@ from copy import copy
 from functools import cached_property, partial
 from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -47,6 +47,15 @@ class Predictor:
             warn(_why_portable(self.bundle, bundle))
         self.runtime = open_runtime(self.runtime_name, Path(bundle), self.bundle, self.threads, gpu)
         self.folder = Path(bundle).absolute()
+        self._destination: str | None = None
+
+    def to(self, destination: str) -> Self:
+        """A predictor that makes images of this domain or class, or with this attribute."""
+        self.part.directed(b"", destination, self.info)  # so that a wrong name fails at once
+        twin = copy(self)
+        twin._destination = destination
+        vars(twin).pop("_on_one_thread", None)
+        return twin
 
     def predict(
         self, images: Any, top: int = 5, min_score: float | None = None, slices: int | None = None
@@ -134,6 +143,8 @@ class Predictor:
         return first_of(self.outputs(images))
 
     def encode(self, sample: Any, limit: int | None = None) -> Encoded:
+        if self._destination:
+            sample = self.part.directed(sample, self._destination, self.info)
         return self.part.encode(sample, self.info, limit)
 
     def view(self, image: Any, max_pixels: int | None = None) -> np.ndarray:

@@ -20,7 +20,7 @@ BEFORE_FILE = "steps/before.onnx"
 AFTER_FILE = "steps/after.onnx"
 
 Values = dict[str, Value]
-_RANKS = {"unsure": 0, "truncated": 0, "mask": 2, "boxes.box": 2, "logits": 3}
+_RANKS = {"unsure": 0, "truncated": 0, "mask": 2, "boxes.box": 2, "logits": 3, "planes": 4}
 
 
 class PackagePart:

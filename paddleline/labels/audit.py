@@ -143,7 +143,8 @@ class SampleAudit(BaseAudit):
         splits = Counter(sample.entry.split for sample in self.usable)
         sizes = ", ".join(f"{splits[split]:,} {split}" for split in ("train", "val", "test"))
         yield from self.reading
-        yield f"{len(self.usable):,} usable {self.noun}s in {len(self.classes):,} classes: {sizes}"
+        classes = f" in {len(self.classes):,} classes" if self.classes else ""
+        yield f"{len(self.usable):,} usable {self.noun}s{classes}: {sizes}"
         held_out = [own.fold for own in self.usable if own.fold is not None]
         if held_out:
             yield f"Cross-validated: {len(held_out):,} of train, in {max(held_out) + 1} folds"

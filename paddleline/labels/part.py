@@ -51,6 +51,7 @@ class LabelsPart(ABC):
     """`params` is the task's `prepare` section."""
 
     reads_corrections = False
+    outranks_classes = False  # whether data that it recognises is its own, even in class folders
     params_class: type[BasePrepareParams] = BasePrepareParams
 
     def recognises(self, source: Path, labels: Path | None) -> bool:
@@ -115,7 +116,8 @@ def recognised_task(
 
 
 def _chosen(claims: list[str], settings: dict[str, Any]) -> str:
-    if labels_part(DEFAULT_TASK).can_read(settings):
+    is_contested = not any(labels_part(name).outranks_classes for name in claims)
+    if is_contested and labels_part(DEFAULT_TASK).can_read(settings):
         console.print(
             f"The data also has labels for {claims[0]}. For those, set --task {claims[0]}."
         )

@@ -76,7 +76,8 @@ def class_problems(
         )
     counts = count_labels(samples)
     trained = count_labels(samples, "train")
-    if samples and not trained:
+    can_train = trained if classes else any(own.entry.split == "train" for own in samples)
+    if samples and not can_train:
         cause = "nothing is left to train on, so this data can only score a model (train.epochs: 0)"
         yield Problem("evaluation_only", None, None, cause)
         return

@@ -66,13 +66,13 @@ def evaluate_bundle(
 
 
 def outputs_on(predictor: Predictor, split: BaseSplit) -> Tensors:
-    def files() -> Iterator[bytes]:
+    def requests() -> Iterator[Any]:
         with progress("scoring", len(split)) as advance:
             for row in range(len(split)):
-                yield split.file(row)
+                yield split.request(row)
                 advance()
 
-    return predictor.outputs(files(), whole=True)
+    return predictor.outputs(requests(), whole=True)
 
 
 def paired_figures(metric: Metric, records: Records, info: Any) -> dict[str, Any]:

@@ -99,6 +99,13 @@ class Metric(ABC):
         """What the model answers, for each of its classes in turn. From unsettled records."""
         return ()
 
+    def flaw(self, figures: dict[str, Any], base: dict[str, Any]) -> str | None:
+        """Why a variant must not ship whatever its score, from its figures and base's on val.
+
+        It follows the variant's name in a sentence, as "has collapsed" does.
+        """
+        return None
+
     def guessing(self, targets: Tensors) -> float | None:
         """The score of a model that gives every sample the same answer, if that can be said."""
         return 0 if self.unit == ACCURACY else None

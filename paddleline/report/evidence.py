@@ -57,7 +57,8 @@ def bootstrap_interval(
     span = 100 * unit.point  # of a fraction, its whole range
     tails = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
     low, high = np.quantile(np.subtract(ours, base), tails).tolist() if len(ours) else (-span, span)
-    least = span * least_reach(samples)
+    # A score that is no fraction moves with every sample, so its resamples seldom all agree.
+    least = (span if unit.is_fraction else span / 10) * least_reach(samples)
     low, high = min(low, change - least), max(high, change + least)
     return (max(low, -1), min(high, 1)) if unit.is_fraction else (low, high)
 

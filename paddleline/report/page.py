@@ -64,6 +64,7 @@ def write_report(
         "noun": summary["noun"],
         "sizes": {name: own.size_in_words() for name, own in rules.items()},
         "samples": results.variant(subject.variant).evaluation[subject.split]["samples"],
+        "command": inference_part(task).command,
         "example_file": inference_part(task).example_file,
         "task_sections": part.sections,
         "failed_training": FAILED_TRAINING.format(noun=summary["noun"]),

@@ -72,10 +72,14 @@ class Results:
     def search(self) -> dict[str, Any]:
         return dict(read_json(self.benchmarks / "base.search.json"))
 
-    def curves(self, name: str, metric: str) -> dict[str, dict[int, float]]:
-        """By title and epoch, of the last training that a float variant had."""
+    def epochs(self, name: str) -> list[dict[str, Any]]:
+        """Of the last training that a float variant had."""
         file = self.models / name / HISTORY_FILE
-        epochs = read_json(file)["epochs"] if file.exists() else []
+        return list(read_json(file)["epochs"]) if file.exists() else []
+
+    def curves(self, name: str, metric: str) -> dict[str, dict[int, float]]:
+        """By title and epoch."""
+        epochs = self.epochs(name)
         titles = {"loss": "train loss", "lr": "train lr", "val": f"val {metric}"}
         curves = {
             title: {own["number"]: own[key] for own in epochs if own[key] is not None}

@@ -67,7 +67,10 @@ def summarize(
     base_latency_ms = rows[BASE]["latency_ms"]
     standings = {
         name: Standing(
-            unit.merit(row[f"val_{metric.name}"]), row["speedup"], row["size_bytes"] / 1e6
+            unit.merit(row[f"val_{metric.name}"]),
+            row["speedup"],
+            row["size_bytes"] / 1e6,
+            metric.flaw(variants[name].evaluation["val"], base.evaluation["val"]),
         )
         for name, row in rows.items()
     }

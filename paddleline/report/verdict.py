@@ -31,6 +31,7 @@ class Standing(NamedTuple):
     val: float  # like all scores here, as `Unit.merit` turns it
     speedup: float  # over base, measured in turns with it
     size_mb: float
+    flaw: str | None = None  # see `Metric.flaw`
 
 
 class Evidence(NamedTuple):
@@ -70,8 +71,10 @@ def verdict(
         for name, standing in standings.items()
     }
     for name, standing in standings.items():
+        fault = standing.flaw
         if standing.val <= guessing:
             fault = f"is no better than giving every {noun} the same answer"
+        if fault:
             checks[name].insert(0, Check(fault, passes=False, excess=1, risk=1))
 
     def qualified() -> list[str]:
@@ -134,9 +137,8 @@ def fast_alternative(
     def is_sound(name: str) -> bool:
         own = standings[name]
         in_float = standings.get(name.removesuffix(INT8_SUFFIX), own)
-        return own.val > guessing and within_drop(
-            in_float.val - own.val, MOST_INT8_DROP * unit.point
-        )
+        is_close = within_drop(in_float.val - own.val, MOST_INT8_DROP * unit.point)
+        return is_close and own.val > guessing and not own.flaw
 
     speeds = {name: standings[name].speedup for name in filter(is_sound, standings)}
     least = max(

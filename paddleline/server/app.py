@@ -38,7 +38,7 @@ def create_app(batcher: Batcher, limits: Limits, name: str) -> FastAPI:
         redoc_url=None,
     )
     predictor = batcher.predictor
-    page = served_page(predictor.info.preprocessing.noun, limits.body_bytes)
+    page = served_page(predictor, limits.body_bytes)
 
     @app.post("/predict")
     async def predict(
@@ -47,12 +47,16 @@ def create_app(batcher: Batcher, limits: Limits, name: str) -> FastAPI:
         min_score: Annotated[
             float | None, Query(ge=0, le=1, description="Boxes: in place of the tuned thresholds.")
         ] = None,
+        to: Annotated[
+            str | None, Query(description="For images that it makes: a domain, class or attribute.")
+        ] = None,
     ) -> JSONResponse:
         """Send one file or text, as the body or in a form. Answers as `predict --json` does."""
         if predictor.part.takes_text and "json" in request.headers.get("content-type", ""):
             raise Refusal(415, "Send the text itself as the body, not JSON.")
         sample = await _file_in(request)
-        outputs, samples = await batcher.infer([sample], request.headers.get("x-request-id"))
+        asked = predictor.part.directed(sample, to, predictor.info) if to else sample
+        outputs, samples = await batcher.infer([asked], request.headers.get("x-request-id"))
         (answer,) = predictor.answers(outputs, top, samples, min_score)
         batcher.metrics.answered(answer)
         if "x-preview" in request.headers:

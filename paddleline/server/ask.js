@@ -19,7 +19,9 @@ async function ask(file, stopped, onProgress) {
     onProgress(state.done);
   }, 1000);
   try {
-    const response = await fetch("predict", {method: "POST", body, headers: {...headers, "X-Preview": "true"}, signal});
+    const to = document.getElementById("to").value;
+    const route = to ? `predict?${new URLSearchParams({to})}` : "predict";
+    const response = await fetch(route, {method: "POST", body, headers: {...headers, "X-Preview": "true"}, signal});
     if (response.status === 401) document.getElementById("unlock").hidden = false;
     if (response.status === 401 && !key) return {error: "This server needs its API key."};
     const answer = await response.json().catch(() => undefined);

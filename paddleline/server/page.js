@@ -3,6 +3,8 @@ const [drop, preview, chooser, caption, key, note, again, labels, working, done,
     .map(id => document.getElementById(id));
 const [player, hint, typing, typed, marked] =
   ["player", "prompt", "typing", "text", "marked"].map(id => document.getElementById(id));
+const [choosing, to, generate, saving, made] =
+  ["choosing", "to", "generate", "saving", "made"].map(id => document.getElementById(id));
 const takesText = SETTINGS.noun === "text";
 let current, request;
 
@@ -11,7 +13,7 @@ function clear(text) {
   request = new AbortController();
   URL.revokeObjectURL(preview.src);
   preview.removeAttribute("src");
-  preview.hidden = player.hidden = again.hidden = working.hidden = true;
+  preview.hidden = made.hidden = player.hidden = again.hidden = working.hidden = true;
   player.pause();
   marked.replaceChildren();
   caption.textContent = "";
@@ -73,6 +75,7 @@ async function predictShown() {
 
 function summary(answer) {
   if (answer.error) return answer.error;
+  if (answer.image) return `${answer.size[1]} × ${answer.size[0]} pixels. Click the answer to save it.`;
   if (answer.embedding) return `An embedding of ${answer.embedding.length} numbers.`;
   if (answer.unsure) return "The model is unsure.";
   if (answer.labels) return answer.labels.length ? "" : "No class applies.";
@@ -90,6 +93,7 @@ function show(answer, text) {
     URL.revokeObjectURL(preview.src);
     preview.src = answer.preview.image;
   }
+  if (answer.image) [saving.href, made.src, made.hidden] = [...Array(2).fill(`data:image/png;base64,${answer.image}`), false];
   if (answer.boxes) outline(answer.boxes, answer.preview?.size, request);
   if (answer.mask) tint(answer, request);
   const areas = answer.areas && answer.classes.map((name, id) => ({name, id, score: answer.areas[name]}))
@@ -200,7 +204,8 @@ chooser.onchange = () => {
   take(chooser.files[0]);
   chooser.value = "";  // or choosing the same file again would go unnoticed
 };
-key.onchange = again.onclick = predictShown;
+key.onchange = to.onchange = again.onclick = predictShown;
+generate.onclick = () => take(new File([`${crypto.getRandomValues(new Uint32Array(1))}`], ""));
 halt.onclick = () => {
   clear("Stopped.");
   again.hidden = false;
@@ -215,7 +220,9 @@ typing.onsubmit = event => {
   event.preventDefault();
   predictShown();
 };
-[typing.hidden, drop.hidden] = [!takesText, takesText];
+[typing.hidden, drop.hidden, generate.hidden] = [!takesText, takesText || SETTINGS.takesSeeds, !SETTINGS.takesSeeds];
+to.append(...(SETTINGS.destinations ?? []).map(name => new Option(name, name)));
+choosing.hidden = !to.length;
 if (SETTINGS.noun === "clip") [hint.textContent, chooser.accept] = ["Drop a video here, or choose one.", "video/*"];
 document.ondragover = event => { event.preventDefault(); drop.classList.add("over"); };
 document.ondragleave = () => drop.classList.remove("over");

@@ -1,6 +1,6 @@
 """Reads each sample once, into the packs that training and evaluation open."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from io import BytesIO
 from pathlib import Path
@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from paddleline.console import progress
-from paddleline.data.cache import INFO_FILE, data_part
+from paddleline.data.cache import INFO_FILE, data_part, targets_of
 from paddleline.data.pack import PackWriter, Record, digest_of
 from paddleline.data.params import BasePreprocessing
 from paddleline.data.samplers import FOLDS_FILE
@@ -19,6 +19,8 @@ from paddleline.sources.manifest import Manifest, Sample
 from paddleline.sources.memo import Memo
 from paddleline.sources.parallel import map_files
 from paddleline.sources.source import Source, open_source
+
+_Rows = list[tuple[int, Sample]]
 
 
 class _Contents(Source):
@@ -63,19 +65,10 @@ def pack_cache(
     params = params.with_found(manifest.found)
     for split in ("train", "val"):
         memo = Memo(memo_dir / split, part.pack_settings(params, split))
-        rows = _start_split(manifest, split, source, out)
-        new = (_read(sample, source) for _, sample in rows if sample.digest not in memo)
-        fresh = map_files(partial(part.pack, params, split), new)
-        with (
-            PackWriter(out / split, len(rows)) as pack,
-            progress(f"packing {split}", len(rows)) as advance,
-        ):
-            for row, sample in rows:
-                record = memo[sample.digest] if sample.digest in memo else next(fresh)
-                pack.put(row, sample.digest, record)
-                advance()
-        _finish(fresh)
-        memo.replace_with([out / split])
+        packs = _start_split(manifest, out / split, source)
+        for stem, rows in packs.items():
+            _pack(rows, source, partial(part.pack, params, split), memo, stem)
+        memo.replace_with(packs)
     part.write_shared(source.read, out)
     if manifest.folds:
         np.save(out / FOLDS_FILE, np.array(manifest.folds))
@@ -88,20 +81,42 @@ def pack_cache(
 def pack_originals(manifest: Manifest, source: Source, out: Path) -> None:
     """Gather the held-out files unchanged, so that evaluation need not walk the source again."""
     for split in filter(manifest.of_split, ("val", "test")):
-        rows = _start_split(manifest, split, source, out)
-        with PackWriter(out / split, len(rows)) as pack:
-            for row, sample in rows:
-                pack.put(row, sample.digest, Record(_read(sample, source)))
+        for stem, rows in _start_split(manifest, out / split, source).items():
+            with PackWriter(stem, len(rows)) as pack:
+                for row, sample in rows:
+                    pack.put(row, sample.digest, Record(_read(sample, source)))
 
 
-def _start_split(
-    manifest: Manifest, split: str, source: Source, out: Path
-) -> list[tuple[int, Sample]]:
-    """Write a split's targets, and return its numbered samples in the order to read them."""
-    samples = manifest.of_split(split)
-    out.mkdir(parents=True, exist_ok=True)
-    data_part(manifest.task).write_targets([sample.labels for sample in samples], out / split)
-    return sorted(enumerate(samples), key=lambda item: source.position(item[1].file))
+def _start_split(manifest: Manifest, stem: Path, source: Source) -> dict[Path, _Rows]:
+    """Write a split's targets. Return each of its packs, with its files in the order to read."""
+    samples, part = manifest.of_split(stem.name), data_part(manifest.task)
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    part.write_targets([sample.labels for sample in samples], stem)
+    packs = {stem: samples}
+    for sample in samples:
+        target = part.target_file(sample.labels)
+        if target:
+            packs.setdefault(targets_of(stem), []).append(Sample(*target, sample.split, None))
+    return {
+        own: sorted(enumerate(files), key=lambda item: source.position(item[1].file))
+        for own, files in packs.items()
+    }
+
+
+def _pack(
+    rows: _Rows, source: Source, stored_form: Callable[[bytes], Record], memo: Memo, stem: Path
+) -> None:
+    new = (_read(sample, source) for _, sample in rows if sample.digest not in memo)
+    fresh = map_files(stored_form, new)
+    with (
+        PackWriter(stem, len(rows)) as pack,
+        progress(f"packing {stem.name}", len(rows)) as advance,
+    ):
+        for row, sample in rows:
+            record = memo[sample.digest] if sample.digest in memo else next(fresh)
+            pack.put(row, sample.digest, record)
+            advance()
+    _finish(fresh)
 
 
 def _read(sample: Sample, source: Source) -> bytes:

@@ -29,6 +29,7 @@ class Epoch(BaseModel, frozen=True):
     loss: float
     lr: float  # at its last step
     val: float | None  # the task's metric, where it was measured
+    picture: str | None = Field(None, exclude_if=lambda own: not own)  # see `ModelPart.snapshot`
 
 
 class _Header(Stored):

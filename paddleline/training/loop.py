@@ -101,6 +101,9 @@ class _Loop:
         self.start_training = changes.enter_context(frozen(run.model, run.params.freeze))
         part = model_part(run.model.info.task)
         self.objective = part.objective(run.model, run.params, run.data, run.teacher)
+        for network in self.objective.networks():
+            changes.enter_context(accelerated(network, run.params.kernels))
+        self.snapshot = part.snapshot
         self.step = part.step_class(run.model, self.objective, run.params, group, stage)
         self.unit = metric_of(run.model.info.task).unit
         self.history: list[Epoch] = []
@@ -141,14 +144,16 @@ class _Loop:
         params = self.run.params
         self.step.synchronize()
         with self.step.averaged(), self.objective.folded_in():
-            score = None
+            score = picture = None
             is_last = number == params.epochs
             has_val = self.run.data.folds is None  # a fold must not choose its own best epoch
             if has_val and (number % params.evaluate_every == 0 or is_last):
                 score = validate(self.run.model, self.run.data.val, self.group)
-            epoch = Epoch(number=number, loss=loss, lr=lr, val=score)
+                picture = self.snapshot(self.run.model, self.run.data)
+            epoch = Epoch(number=number, loss=loss, lr=lr, val=score, picture=picture)
             self.history.append(epoch)
-            if epoch is best_epoch(self.history, self.unit) or (is_last and not has_val):
+            is_kept = params.keeps_last_epoch or (is_last and not has_val)
+            if is_kept or epoch is best_epoch(self.history, self.unit):
                 self.best = self.run.model.weights()
 
     def _has_stalled(self) -> bool:

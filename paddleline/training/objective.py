@@ -27,8 +27,15 @@ class BaseObjective(ABC):
         """Run the model on a batch. Each loss is a mean over its samples, times its weight."""
 
     def updates(self) -> list[Update]:
-        """Those of each batch, in order. A GAN has two. The last one's loss is the one reported."""
+        """Those of each batch, in order. A GAN has two. The model's own loss is reported."""
         return [Update(self.losses)]
+
+    def networks(self) -> list[nn.Layer]:
+        """Those of `own` that are worth the fast CPU kernels, such as a GAN's critic."""
+        return []
+
+    def start_step(self) -> None:  # noqa: B027
+        """Called once before each batch, however many parts that is taken in."""
 
     def folded_in(self) -> AbstractContextManager[None]:
         """Inside the block the model is scored and kept, so it may take in some of `own`."""

@@ -143,6 +143,11 @@ class BaseFitParams(OptimizerParams, BatchParams):
             raise ValueError(f"splits each batch {parts} ways, so batch_size must be at least that")
         return self
 
+    @property
+    def keeps_last_epoch(self) -> bool:
+        """In place of the best on val, where the metric misses what training is after."""
+        return False
+
     def rules_for_epoch(self, rules: Any, epoch: int) -> Any:
         """The preprocessing that an epoch trains with. Epochs count from 1."""
         return rules

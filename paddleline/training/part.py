@@ -30,6 +30,10 @@ class ModelPart(ABC):
         """Test which of `train.augment` keep the labels true. `model` is the starting one."""
         return Augmentation()
 
+    def snapshot(self, model: Any, data: Cache) -> str | None:
+        """A picture of what the model makes, as a data URL. It is taken whenever val is scored."""
+        return None
+
     def finish(self, model: Any, start: Weights, train: Any, data: Cache) -> None:  # noqa: B027
         """A last change to a model that was trained from the weights `start`."""
 

@@ -50,6 +50,7 @@ class _Phase(NamedTuple):
     loss: nn.Layer
     learned: list[Tensor]
     optimizers: list[Optimizer]
+    is_reported: bool
 
 
 class TrainingStep:
@@ -63,6 +64,7 @@ class TrainingStep:
     ) -> None:
         """`group` shares out each batch. With a `stage`, it holds only a part of the model."""
         self._model = model
+        self._objective = objective
         self._params = params
         self._group = group
         self._stage = stage
@@ -93,9 +95,9 @@ class TrainingStep:
             loss = _Loss(self._layers, update, params.amp)
             updated = {key: t for key, t in learned.items() if key.startswith(update.learns)}
             shared = self._overlapping(loss) if self._overlaps else loss
-            self._phases.append(
-                _Phase(shared, list(self._own(updated).values()), self.optimizers(updated))
-            )
+            own = list(self._own(updated).values())
+            is_reported = any(prefix.startswith("model.") for prefix in update.learns)
+            self._phases.append(_Phase(shared, own, self.optimizers(updated), is_reported))
 
     def optimizers(self, learned: dict[str, Tensor]) -> list[Optimizer]:
         """For the weights of one update. Each follows the schedule's rate."""
@@ -134,13 +136,16 @@ class TrainingStep:
         batch = Batch(named(inputs, rules.inputs()), named(targets, ["targets"]))
         samples = sample_count(batch.inputs if rules.stacks_samples else batch.targets)
         pieces = cut(batch, samples, self._piece_count, batch_size, self._group)
+        self._objective.start_step()
         for phase, seed in zip(self._phases, seeds.tolist(), strict=True):
             informed = self._with_sums(phase.loss, pieces, seed)
             paddle.seed(seed)
             loss = self._backward(phase.loss, informed)
             self._update(phase, lr * self.rate_factor())
+            if phase.is_reported:
+                reported = loss
         self._average(step)
-        return loss
+        return reported
 
     def rate_factor(self) -> float:
         """For a model that needs another rate than the params give."""

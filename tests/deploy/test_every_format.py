@@ -36,6 +36,7 @@ REFUSED = {
     "detection": {"with_resize"},
     "segmentation": {"with_resize"},
     **{task: {"with_resize", *MOBILE} for task in ("instances", "video", "text", "tagging")},
+    **{task: {"with_resize", *MOBILE} for task in ("image_to_image", "generation")},
 }
 
 

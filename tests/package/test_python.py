@@ -12,6 +12,8 @@ from answers import STORED, TASKS, assert_same_answer
 from PIL import ExifTags, Image
 from samples import encoded, run, write
 
+import paddleline
+
 pytestmark = pytest.mark.skipif(not shutil.which("uv"), reason="uv is not installed")
 
 
@@ -50,7 +52,7 @@ def texts(original, folder):
     return [write(folder.with_name("lines.txt"), f"{text}\n\n{text[5:]}\n"), folder, "--text", text]
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", [own for own in TASKS if own != "generation"])
 def test_it_prints_what_predict_does(task, tmp_path):
     bundle, (original,) = STORED / task / "bundle", (STORED / task).glob("input.*")
     inputs = {".jpg": photos, ".mp4": videos, ".txt": texts}[original.suffix]
@@ -61,6 +63,13 @@ def test_it_prints_what_predict_does(task, tmp_path):
     assert len({line.partition(",")[2] for line in expected}) > 1
     for own, theirs in zip(ours.stdout.splitlines(), expected, strict=True):
         assert_same_answer(json.loads(own), json.loads(theirs))
+
+
+def test_a_generators_package_makes_the_bundles_images(tmp_path):
+    bundle = STORED / "generation/bundle"
+    ours = run(*packaged(bundle, tmp_path), "--count=4").stdout.splitlines()
+    for own, theirs in zip(ours, paddleline.load(bundle).predict([0, 1, 2, 3]), strict=True):
+        assert_same_answer(json.loads(own), theirs)
 
 
 def test_a_bad_file_is_reported_and_an_edited_script_is_not_replaced(bundle, tmp_path):

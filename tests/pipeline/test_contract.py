@@ -13,6 +13,7 @@ from urllib.request import urlopen
 import clips
 import numpy as np
 import outlined
+import pictured
 import pytest
 import scenes
 import sentences
@@ -21,6 +22,7 @@ from imports import ROOT
 from samples import colour_dataset, run, write
 from workspaces import ENGINES, ran, summary
 
+import paddleline
 from paddleline.workspace.documents import read_document
 
 pytestmark = pytest.mark.pipeline
@@ -75,6 +77,14 @@ class Case(NamedTuple):
     metric: str
     least: float = 0.85
     first_output: str = "logits"
+    flags: tuple[str, ...] = ()
+
+    @property
+    def takes_seeds(self):
+        return self.task == "generation"
+
+    def is_good(self, figure):
+        return figure < self.least if self.metric == "kid" else figure > self.least
 
 
 CASES = {
@@ -169,6 +179,27 @@ CASES = {
         lambda answer: [span["text"] for span in answer["spans"]] == ["Ada Lovelace", "北京"],
         "f1",
     ),
+    "image_to_image": Case(
+        "image_to_image",
+        pictured.noisy_pairs,
+        {"train.epochs": 60, "train.lr": 5e-3, "train.model_options": "{width: 32, blocks: 1}"},
+        "noisy/0.png",
+        lambda answer: np.abs(pictured.pixels_in(answer) - 1.0 * pictured.clean(0)).mean() < 12,
+        "psnr",
+        25,  # the input has 20
+        "planes",
+    ),
+    "generation": Case(
+        "generation",
+        lambda folder: colour_dataset(folder, 60, (16, 16)),
+        {"train.epochs": 25, "train.batch_size": 16, "train.model_options": "{width: 16}"},
+        "2",  # a seed. The classes take turns, and red is the last of three.
+        lambda answer: pictured.pixels_in(answer).mean((0, 1)).argmax() == 0,
+        "kid",
+        700,  # which its first three epochs do not reach
+        "planes",
+        ("--task=generation",),
+    ),
 }
 
 
@@ -190,10 +221,12 @@ def own_cores(worker_id):
 
 def new_workspace(folder, case, settings):
     data = case.data(folder / "data")
-    assert json.loads(run("paddleline", "check", data, "--json").stdout)["task"] == case.task
+    checked = run("paddleline", "check", data, "--json", *case.flags)
+    assert json.loads(checked.stdout)["task"] == case.task
     if case.settings is WRITTEN:
         settings = settings | {"train.weights": sentences.tiny_encoder(folder / "tiny")}
     options = [f"--set={key}={value}" for key, value in (QUICK | case.settings | settings).items()]
+    options += case.flags
     run("paddleline", "init", folder / "work", "--data", data, "--recipe=default", *options)
     assert read_document(folder / "work/params.yaml")["prepare"]["task"] == case.task
     return folder / "work"
@@ -202,11 +235,16 @@ def new_workspace(folder, case, settings):
 def assert_serves(workspace, variant, case):
     bundle = workspace / "results/export" / variant
     file = workspace.parent / "data" / case.file
-    printed = json.loads(run("paddleline", "predict", bundle, file, "--json").stdout)
+    if case.takes_seeds:
+        body, (printed,) = case.file.encode(), paddleline.load(bundle).predict(int(case.file))
+    else:
+        body = file.read_bytes()
+        printed = json.loads(run("paddleline", "predict", bundle, file, "--json").stdout)
     with served(bundle, "--workers=1") as server:
-        answer = json.load(urlopen(f"{server.url}/predict", file.read_bytes()))
+        answer = json.load(urlopen(f"{server.url}/predict", body))
         metadata = json.load(urlopen(f"{server.url}/v2/models/model"))
-        assert "\npaddleline_drift " in urlopen(f"{server.url}/metrics").read().decode()
+        has_drift = "\npaddleline_drift " in urlopen(f"{server.url}/metrics").read().decode()
+    assert has_drift != case.takes_seeds
     assert case.is_right(answer), answer
     assert case.is_right(printed), printed
     assert metadata["outputs"][0]["name"] == case.first_output
@@ -226,6 +264,8 @@ def assert_serves(workspace, variant, case):
         ("video", "dvc"),
         ("text", "snakemake"),
         ("tagging", "dvc"),
+        ("image_to_image", "snakemake"),
+        ("generation", "dvc"),
     ],
 )
 def test_a_task_goes_from_raw_files_to_a_served_answer(tmp_path, own_cores, name, engine):
@@ -236,7 +276,7 @@ def test_a_task_goes_from_raw_files_to_a_served_answer(tmp_path, own_cores, name
     assert ran(workspace, other_engine) == set()
 
     variants = summary(workspace)["variants"]
-    assert all(row[case.metric] > case.least for row in variants.values()), variants
+    assert all(case.is_good(row[case.metric]) for row in variants.values()), variants
     assert variants["pruned"]["macs"] <= variants["base"]["macs"] / 2
     smallest = variants["pruned-int8"]
     assert smallest["change_low"] <= smallest["change"] <= smallest["change_high"]
@@ -253,7 +293,8 @@ def test_a_task_goes_from_raw_files_to_a_served_answer(tmp_path, own_cores, name
 
     if case.task != "sequences":  # each task's INT8 model, as a package
         run("paddleline", "package", bundle, "--target=python", "--out", tmp_path / "package")
-        packaged = run(sys.executable, tmp_path / "package/predict.py", data / case.file)
+        asked = "--class=red" if case.takes_seeds else data / case.file
+        packaged = run(sys.executable, tmp_path / "package/predict.py", asked)
         assert case.is_right(json.loads(packaged.stdout))
     else:
         run("paddleline", "benchmark", bundle, "--seconds=0.01", "--runtime=onnxruntime")

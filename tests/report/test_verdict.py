@@ -39,9 +39,16 @@ def test_the_goal_decides(goal, recommended, nearest):
     assert result["pareto"] == ["slow", "base", "int8", "tiny"]
 
 
+def test_a_variant_with_a_flaw_never_ships():
+    collapsed = {name: own._replace(flaw="has collapsed") for name, own in STANDINGS.items()}
+    one = STANDINGS | {"int8": collapsed["int8"]}
+    assert verdict(one, 12, ReportParams())["recommended"] == "half"
+    assert verdict(collapsed, 12, ReportParams())["recommended"] is None
+
+
 # Base has 0.9, and the default goal allows a drop of 0.01.
 accuracies = st.sampled_from([0.8, 0.889, 0.891, 0.9, 0.95])
-standing = st.builds(Standing, accuracies, st.floats(0.3, 9), st.floats(1, 50))
+standing = st.builds(Standing, accuracies, st.floats(0.3, 9), st.floats(1, 50), st.none())
 
 
 @given(st.lists(standing, max_size=5), st.sampled_from(["fastest", "most_accurate"]))

@@ -23,6 +23,9 @@ CASES = {
     "video": ("video", {}),
     "text": ("text", {"train.mimicry": 1}),
     "tagging": ("tagging", {"train.mimicry": 1}),
+    "image_to_image": ("image_to_image", {}),
+    "pix2pix": ("image_to_image", {"train.model": "pix2pix", "train.model_options": {"width": 4}}),
+    "generation": ("generation", {}),
 }
 TASKS = sorted({task for task, _ in CASES.values()})
 BATCH_SIZE = 7  # which no number of parts divides
@@ -44,6 +47,8 @@ def objective_of(run):
         }
     )
     if getattr(getattr(run.params, "losses", None), "triplet", None):  # its losses are all named
+        teacher = None
+    if run.model.info.architecture in ("pix2pix", "cgan"):  # a teacher would replace the critic
         teacher = None
     return model_part(run.model.info.task).objective(run.model, run.params, run.data, teacher)
 

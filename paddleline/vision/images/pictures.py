@@ -5,6 +5,7 @@ import io
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from PIL import Image
@@ -19,13 +20,18 @@ from paddleline.vision.images.decode import (
     require_within,
     to_pixels,
 )
-from paddleline.vision.images.depth import in_8_bits
+from paddleline.vision.images.depth import ValueRange, in_8_bits
 from paddleline.vision.images.params import Preprocessing
 from paddleline.vision.images.reduced import Reduced
 
 Picture = str | os.PathLike[str] | bytes | np.ndarray | Image.Image | Reduced
 
 SIDE = 160
+
+
+class Ranged(Protocol):
+    @property
+    def value_range(self) -> ValueRange: ...
 
 
 def as_list(images: Picture | Iterable[Picture]) -> list[Picture]:
@@ -36,7 +42,7 @@ def as_list(images: Picture | Iterable[Picture]) -> list[Picture]:
     return list(images)
 
 
-def pixels_of(image: Picture, rules: Preprocessing, max_pixels: int | None = None) -> Pixels:
+def pixels_of(image: Picture, rules: Ranged, max_pixels: int | None = None) -> Pixels:
     """As a model with this preprocessing sees it, before any resizing."""
     return _opened(image, rules, max_pixels or MAX_PIXELS, None).pixels
 
@@ -47,9 +53,7 @@ def reduced(image: Picture, rules: Preprocessing, max_pixels: int | None = None)
     return _opened(image, rules, max_pixels or MAX_PIXELS, wanted)
 
 
-def _opened(
-    image: Picture, rules: Preprocessing, max_pixels: int, wanted: Wanted | None
-) -> Reduced:
+def _opened(image: Picture, rules: Ranged, max_pixels: int, wanted: Wanted | None) -> Reduced:
     if isinstance(image, Reduced):
         return image
     if isinstance(image, bytes):

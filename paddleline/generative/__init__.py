@@ -1,0 +1,3 @@
+"""What the tasks that make images share."""
+
+TRACEABLE = True  # see kernels/accelerate.py

@@ -1,0 +1,1 @@
+"""Real images, packed, and the noise from which new ones are made."""

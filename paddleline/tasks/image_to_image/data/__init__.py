@@ -1,0 +1,1 @@
+"""Images with their targets or domains: packed, cropped and batched."""

@@ -1,0 +1,1 @@
+"""Finds pairs of images, unpaired domains or attributes."""
