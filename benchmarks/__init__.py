@@ -7,6 +7,7 @@ CHAPTERS = {
     "Masks": ("against_deeplab", "against_mask_rcnn", "mask_families", "tiles"),
     "Video": ("clips",),
     "Text": ("against_transformers", "students", "encoder_training"),
+    "Images to images": ("image_pairs", "unpaired", "generator_training"),
     "The pipeline": ("default_pipeline", "overhead", "finetune", "examples"),
     "Training": (
         "training_speed", "every_processor", "kernels", "train_stage", "time_to_accuracy",

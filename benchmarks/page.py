@@ -43,8 +43,14 @@ environment of their own. `PADDLELINE_TEST_DATA` names a folder with these in `d
 - `pennfudan.tar.gz`: `pennfudan/{images,masks}/`, 170 photos (Wang, Shi, Song and Shen).
 - `hockey.tar.gz`: `hockey/{train,test}/{fight,play}/`, 599 clips of two seconds at 200x160
   (Bermejo Nievas and others).
+- `facades.tar.gz`: `facades/{train,val,test}/`, 606 photos of 128 px, each with its labels on its
+  right (CMP Facade; Tyleček and Šára).
+- `pacs64.tar.gz`: `pacs64/{train,test}/<domain>/`, 1,000 images of 64 px in each of four styles
+  (PACS; Li and others; for research).
 - `text.tar.gz`: `text/` with `banking77/` (PolyAI; CC BY 4.0), `sst2/` (Socher and others) and
   `wnut17/` (Derczynski and others; CC BY 4.0).
+
+The whole of Fashion-MNIST comes from Debian's `dataset-fashion-mnist`.
 
 Times are from a shared machine, so trust the ratios within a table more than the times. On flowers,
 one point of accuracy is seven photos. No GPU has been measured.

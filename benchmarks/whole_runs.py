@@ -17,12 +17,27 @@ RECIPES = {"sst2": "finetune", "wnut17": "finetune"}  # which are compared for a
 
 def whole_run(data: str) -> Path:
     """A folder with its manifest, bundles and report, and its time."""
-    kept = RUNS / f"whole-{data}"
+    return _kept_run(data, dataset(data), RECIPES.get(data, "auto"), {})
+
+
+def default_run(name: str, data: Path, settings: Row | None = None) -> Path:
+    """As `whole_run`, but timed from a file and in the fastest runtime, as a user's is."""
+    usual = {"report.latency_of": "file", "export.runtime": "auto"}
+    return _kept_run(name, data, "auto", usual | (settings or {}))
+
+
+def recommended(run: Path) -> Path:
+    """Base stands in where the report recommends nothing."""
+    return run / "export" / str(read_json(run / "report/summary.json")["recommended"] or "base")
+
+
+def _kept_run(name: str, data: Path, recipe: str, settings: Row) -> Path:
+    kept = RUNS / f"whole-{name}"
     if not kept.exists():
         started = processor_minutes()
-        work = workspace(f"whole-{data}", dataset(data), RECIPES.get(data, "auto"), {})
+        work = workspace(f"whole-{name}", data, recipe, settings)
         work.run(engine="snakemake")
-        for stage in ("prepare", "export", "report"):
+        for stage in ("prepare", "export", "evaluate", "report"):
             shutil.copytree(work.folder / "results" / stage, kept / stage)
         write_json(kept / "time.json", {"Processor minutes": processor_minutes() - started})
     return kept
