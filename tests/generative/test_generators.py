@@ -13,6 +13,7 @@ import paddleline
 from paddleline.compress.prune.params import PruneParams
 from paddleline.compress.prune.pruning import prune
 from paddleline.compress.quantize.int8 import Quantizer
+from paddleline.compress.quantize.pact import as_trainable
 from paddleline.data.loader import Loader
 from paddleline.kernels import onednn
 from paddleline.kernels.accelerate import accelerated
@@ -131,17 +132,20 @@ def test_two_processes_train_a_gan_as_one_does(tmp_path):
     assert 0 < relative_error(*weights) < 1e-3
 
 
-def test_int8_starts_from_plain_convolutions_that_equal_the_transposed_ones(tmp_path):
-    model = trial_of("cgan", tmp_path).start
+@pytest.mark.parametrize("family", ["cgan", "stargan"])
+def test_the_graphs_that_int8_starts_from_and_trains_compute_what_the_model_does(family, tmp_path):
+    model = trial_of(family, tmp_path).start
     random = np.random.default_rng(0)
-    model.set_weights(
-        {key: random.normal(0, 0.2, own).astype("f4") for key, own in model.layout.items()}
-        | {key: own for key, own in model.weights().items() if key.endswith("._variance")}
-    )
+    learned = {key: shape for key, shape in model.layout.items() if not key.endswith("._variance")}
+    model.set_weights({key: random.normal(0, 0.2, learned[key]).astype("f4") for key in learned})
     inputs = model.info.preprocessing.example_inputs(3)
-    graph = Quantizer(export_model(model, tmp_path / "float"), [inputs], tmp_path).model
-    assert "ConvTranspose" not in {node.op_type for node in graph.graph.node}
-    assert relative_error(Runtime(graph.SerializeToString(), 1)(inputs), model.infer(inputs)) < 1e-4
+    expected = model.infer(inputs)
+    quantizer = Quantizer(export_model(model, tmp_path / "float"), [inputs], tmp_path)
+    nodes = quantizer.model.graph.node
+    assert "ConvTranspose" not in {node.op_type for node in nodes}
+    assert relative_error(Runtime(quantizer.model.SerializeToString(), 1)(inputs), expected) < 1e-4
+    unrounded = as_trainable(model, quantizer, {}, [n.name for n in nodes], tmp_path / "graph.onnx")
+    assert relative_error(unrounded.infer(inputs), expected) < 1e-4
 
 
 def test_a_critic_learns_from_a_pretrained_backbone_and_leaves_it_as_it_is(tmp_path):

@@ -14,6 +14,7 @@ from networks import every_family, lively_model, photos_for, random_images, rand
 from paddle import nn
 from samples import relative_error, run
 
+from paddleline.generative.layers import to_image
 from paddleline.kernels import accelerate, onednn
 from paddleline.kernels.accelerate import accelerated, choose_kernels
 from paddleline.kernels.layouts import F32, address, aligned_bytes, channels_last
@@ -101,7 +102,7 @@ def mobile_blocks(draw):
 @st.composite
 def generator_blocks(draw):
     paddle.seed(0)
-    inputs, width = (draw(st.sampled_from([1, 3, 16, 19])) for _ in range(2))
+    inputs, width = draw(st.sampled_from([1, 3, 16, 19])), draw(st.sampled_from([4, 16, 19]))
     kernel, stride, padding = draw(st.sampled_from([(4, 2, 1), (2, 2, 0), (3, 1, 1), (4, 1, 0)]))
     factor = draw(st.integers(2, 3))
     affine = {"weight_attr": nn.initializer.Normal(1, 0.2), "bias_attr": nn.initializer.Normal()}
@@ -110,8 +111,7 @@ def generator_blocks(draw):
         nn.LeakyReLU(0.2),
         nn.Conv2DTranspose(inputs, width, kernel, stride, padding, bias_attr=not has_norm),
         nn.InstanceNorm2D(width, **affine) if has_norm else nn.Identity(),
-        nn.Conv2D(width, 2 * factor**2, 1),
-        nn.PixelShuffle(factor),
+        to_image(width, 2, factor),
         nn.Tanh(),
     )
     return layer, (draw(st.integers(1, 3)), inputs, *draw(pairs(3, 9))), draw(st.booleans())

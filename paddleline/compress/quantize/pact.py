@@ -79,6 +79,8 @@ _OPS: dict[str, Callable[..., Any]] = {
     "Relu": functional.relu,
     "Clip": lambda x, low, high: x.clip(float(low), float(high)),
     "Sigmoid": functional.sigmoid,
+    "LeakyRelu": lambda x, alpha=0.01: functional.leaky_relu(x, alpha),
+    "Tanh": paddle.tanh,
     "Erf": paddle.erf,
     "Exp": paddle.exp,
     "ReduceSum": lambda x, axes, keepdims=1: x.sum(axes.tolist(), keepdim=bool(keepdims)),
@@ -86,6 +88,10 @@ _OPS: dict[str, Callable[..., Any]] = {
     "LayerNormalization": lambda x, w, b, epsilon=1e-5, **_: functional.layer_norm(
         x, w.shape, w, b, epsilon
     ),
+    "InstanceNormalization": lambda x, w, b, epsilon=1e-5: functional.instance_norm(
+        x, weight=w, bias=b, eps=epsilon
+    ),
+    "DepthToSpace": lambda x, blocksize, **_: functional.pixel_shuffle(x, blocksize),
     "MaxPool": lambda x, **given: _pool(functional.max_pool2d, x, given),
     "AveragePool": lambda x, **given: _pool(
         functional.avg_pool2d, x, given, exclusive=not given.get("count_include_pad")
