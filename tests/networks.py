@@ -36,7 +36,7 @@ FAMILIES = {
     "efficientnet_b0": 32,
     "convnext_atto": 32,
 }
-QUICK = ("SE_ResNet18_vd", "MobileNetV3_small_x0_35", "ShuffleNetV2_x0_33", "GoogLeNet")
+QUICK = ("MobileNetV3_small_x0_35", "ShuffleNetV2_x0_33")
 every_family = pytest.mark.parametrize(
     "name",
     [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in FAMILIES],

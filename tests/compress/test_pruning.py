@@ -2,7 +2,6 @@ import numpy as np
 import paddle
 import pytest
 from networks import (
-    QUICK,
     every_family,
     lively_model,
     model_for,
@@ -51,7 +50,7 @@ def trained(colours):
     return model
 
 
-@pytest.mark.parametrize("budget", [0.75, 0.25])
+@pytest.mark.parametrize("budget", [pytest.param(0.75, marks=pytest.mark.slow), 0.25])
 def test_a_pruned_model_meets_its_budget_at_widths_that_run_fast(colours, budget):
     model = model_for(colours, architecture="ResNet18")
     smaller, account = pruned(model, colours, macs=budget, criterion="l1")
@@ -202,7 +201,8 @@ def test_a_family_loses_its_dead_channels_unharmed_then_reloads_and_quantizes(na
     assert in_float == 0
     outputs = Runtime(int8.SerializeToString(), 1)(images)
     assert correlation(outputs, expected) > 0.5
-    if name in QUICK:  # these measure 0.94 to 1; the other families have only the floor above
+    # These measure 0.94 to 1. The other families have only the floor above.
+    if name in ("SE_ResNet18_vd", "MobileNetV3_small_x0_35", "ShuffleNetV2_x0_33", "GoogLeNet"):
         # Without each class's mean, so that the head's bias alone cannot pass.
         assert correlation(outputs - outputs.mean(0), expected - expected.mean(0)) > 0.85
 

@@ -99,6 +99,7 @@ def test_paddle_lite_is_refused_for_a_network_that_the_search_might_choose():
         assert refused_formats("classification", search | {"search.networks": [network]}) == refused
 
 
+@pytest.mark.slow
 def test_ncnn_runs_a_detector_of_one_class_with_deformable_convolutions(tmp_path):
     options = {"deformable": [3], "width": 32}
     settings = {"train.model": "light-ResNet18", "train.model_options": options}
@@ -122,6 +123,7 @@ def test_ncnn_runs_a_detector_of_one_class_with_deformable_convolutions(tmp_path
     assert np.ptp(usual) > 100 * np.abs(ours - usual).max()
 
 
+@pytest.mark.slow
 def test_openvino_runs_a_temporal_shift_in_int8(tmp_path):
     trial = Trial.of("video", tmp_path)
     bundle = int8_bundle(trial.start, trial.data, trial.params, tmp_path, 10)

@@ -60,6 +60,7 @@ def unsure_share(predictor, samples):
     return np.mean([answer["unsure"] for answer in predictor.predict(samples)])
 
 
+@pytest.mark.slow
 def test_strange_texts_are_unsure_and_most_usual_ones_are_not(texts, tmp_path):
     _, data, model, params = texts
     predictor = exported(texts, tmp_path)
@@ -81,6 +82,7 @@ def test_strange_texts_are_unsure_and_most_usual_ones_are_not(texts, tmp_path):
     assert relative_error(other, predictor.outputs(STRANGE)["distance"]) < 1e-3
 
 
+@pytest.mark.slow
 def test_examples_of_what_is_out_of_scope_put_their_kind_farther_away(texts, tmp_path):
     rows = "".join(f"{number},{text}\n" for number, text in enumerate(NEAR[::2]))
     examples = write(tmp_path / "other topics.csv", f"id,text\n{rows}")

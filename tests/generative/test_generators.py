@@ -57,6 +57,7 @@ def distance(first, second):
     return np.abs(first - second).mean()
 
 
+@pytest.mark.pipeline
 @pytest.mark.parametrize("family", DATA)
 def test_a_family_is_trained_pruned_quantized_and_exported(family, tmp_path):
     trial = trial_of(family, tmp_path, lr=5e-3, ema=0, keep="last", evaluate_every=9)

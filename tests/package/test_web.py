@@ -35,8 +35,8 @@ def hosted(folder):
     [
         ("classification", "#preview"),
         ("detection", "#picture div"),
-        ("instances", "#picture canvas"),
-        ("segmentation", "#picture canvas"),
+        pytest.param("instances", "#picture canvas", marks=pytest.mark.slow),
+        pytest.param("segmentation", "#picture canvas", marks=pytest.mark.slow),
     ],
 )
 def test_the_page_answers_as_predict_does(task, drawn, tmp_path):

@@ -137,6 +137,7 @@ def test_each_kind_of_run_has_its_own_view(report_of, make_data, settings, text)
 
 
 @needs_chromium
+@pytest.mark.slow
 def test_on_a_phone_names_stay_and_differ_and_a_class_with_no_images_is_shown(colours, tmp_path):
     prefix = "Inspection result of the left-hand production line, "
     model = model_for(colours, classes=[prefix + colour for colour in COLOURS])

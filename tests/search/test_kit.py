@@ -23,6 +23,7 @@ from paddleline.search.measurements import read_measurements
 from paddleline.tasks.classification.search.params import SearchParams
 
 
+@pytest.mark.slow
 def test_a_kit_holds_weights_once_and_is_timed_wherever_it_is_moved(colours, tmp_path):
     model = random_model(size=32)
     write_graphs(model, [{"images": photos_for(model)}], tmp_path / "networks/small")

@@ -40,6 +40,7 @@ def test_classes_scores_and_unsure_answers_are_counted(bundle, tmp_path):
     assert ("drift",) not in metrics  # this bundle has no reference, like those of older releases
 
 
+@pytest.mark.slow
 def test_other_photos_cross_the_threshold_and_new_ones_of_one_class_do_not(
     shared, flowers, tmp_path
 ):

@@ -92,6 +92,7 @@ def test_the_work_of_a_caller_that_has_gone_stops(server):
     assert images_run(server) == settled < before + 256
 
 
+@pytest.mark.slow
 def test_callers_that_never_read_keep_no_place_and_do_not_stop_sigterm(wide_bundle):
     with served(wide_bundle, "--queue=2") as server, ExitStack() as stack:
         for _ in range(2):

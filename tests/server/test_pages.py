@@ -130,6 +130,7 @@ def test_a_paused_server_is_given_up_on(page, server, files, shows):
     shows("red")
 
 
+@pytest.mark.slow
 def test_a_wrong_key_is_told_from_none_and_the_docs_can_try_every_call(page, bundle, files, shows):
     with served(bundle, "--workers=1", PADDLELINE_API_KEY=KEY) as server:
         page.goto(server.url)

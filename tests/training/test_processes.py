@@ -76,6 +76,7 @@ def test_gradients_reduced_during_the_backward_pass_give_the_same_weights(data, 
     assert 0 < difference(tmp_path, "one", "two") < 1e-4
 
 
+@pytest.mark.slow
 def test_the_device_check_passes_on_two_cpu_processes(tmp_path):
     done = run("paddleline", "doctor", "--gpu", "--task", "text", cwd=tmp_path)
     said = " ".join(done.stdout.split())

@@ -40,6 +40,7 @@ def test_mirror_images_are_not_flipped_and_the_run_says_so(tmp_path, capsys):
     assert augment_used(data, untested, tmp_path / "untested").flip == 0.5
 
 
+@pytest.mark.slow
 def test_a_subject_at_the_edge_is_cropped_neither_in_training_nor_in_prediction(tmp_path):
     data = cached(signs.corner_marks(tmp_path / "parts"), tmp_path / "cache", size=96, resize=106)
     augment = augment_used(data, TrainParams(**PHOTOS), tmp_path)
@@ -59,6 +60,7 @@ def test_a_left_and_a_right_lane_are_not_flipped(tmp_path):
     assert augment_used(data, train_params("segmentation"), tmp_path).flip == 0
 
 
+@pytest.mark.slow
 def test_clips_that_differ_in_hue_keep_it(tmp_path):
     for number in range(60):
         frames = np.array([picture(number, (64, 64), tint=0)] * 4)

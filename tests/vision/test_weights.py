@@ -38,7 +38,7 @@ def started(model, classes=10, size=32, rules=None, **params):
     return starting_model(TrainParams(model=model, **params), data)
 
 
-@pytest.mark.parametrize("name", ["ResNet18", "ResNet50"])
+@pytest.mark.parametrize("name", ["ResNet18", pytest.param("ResNet50", marks=pytest.mark.slow)])
 def test_timms_weights_give_timms_logits_here_and_once_exported(reference, name, tmp_path):
     images, hub_name = random_images(2, 96), f"{name.lower()}.a1_in1k"
     model = started(name, 1000, 96, pretrained=f"timm/{hub_name}", epochs=0)

@@ -62,6 +62,7 @@ def test_a_label_file_is_taken_as_data(tmp_path):
     assert prepared_counts(workspace) == {"blue": 9, "red": 9}
 
 
+@pytest.mark.slow
 def test_a_url_is_imported_by_dvc(tmp_path):
     shutil.make_archive(tmp_path / "set", "zip", colour_dataset(tmp_path / "data"))
     with HTTPServer(
@@ -182,6 +183,7 @@ def test_sync_brings_the_first_releases_params_forward_and_keeps_their_text(tmp_
     assert "train" in run("dvc", "stage", "list", "--name-only", cwd=workspace).stdout.split()
 
 
+@pytest.mark.slow
 def test_doctor_names_the_cpu_path_and_what_to_fix(tmp_path):
     workspace = init(tmp_path / "work", colour_dataset(tmp_path / "data"))
     assert "CPU path" in run("paddleline", "doctor", cwd=workspace).stdout

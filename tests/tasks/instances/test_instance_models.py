@@ -123,6 +123,7 @@ def test_slices_put_each_mask_where_its_object_is(shipped):
         assert iou(np.array([x, y, x + width, y + height]), np.array(own["box"])) > 0.4
 
 
+@pytest.mark.slow
 def test_the_search_times_a_candidate_with_its_mask_head(data, tmp_path):
     SEARCH.probe("mobilenetv3_small_100", data, [64, 96, 128], 8, tmp_path)
     for size, precision in (64, "int8"), (128, "fp32"):

@@ -248,6 +248,7 @@ def test_decoding_finds_the_best_sequence_in_which_every_span_has_begun():
         assert spans_of(logits, bounds, 0)[0].tolist() == [[a, b, int(n)] for a, b, n in expected]
 
 
+@pytest.mark.slow
 def test_span_f1_equals_seqevals(reference):
     random = Random(0)
     choices = ["O", "O", "B-0", "I-0", "B-1", "I-1"]
