@@ -4,10 +4,11 @@ import base64
 import io
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
 from samples import encoded, picture, write
 
-ATTRIBUTES = ("Frame", "Round", "Warm")
+from benchmarks.picture_sets import ATTRIBUTES, figure
+
 TINTS = {"dusk": (110, 20, 0), "meadow": (0, 110, 20), "sea": (0, 20, 110)}
 
 
@@ -42,21 +43,6 @@ def domains(folder, places, count=24, side=32):
             own = picture((place, number), (side, side), tint)
             write(folder / place / f"{number}.jpg", encoded(own))
     return folder
-
-
-def figure(number, side=32):
-    """A shape on a plain ground, and which of the attributes it has."""
-    random = np.random.default_rng(number)
-    has_frame, is_round, is_warm = has = random.random(3) < 0.5
-    ground = random.integers(20, 70, 3) + np.array([120, 40, 0] if is_warm else [0, 40, 120])
-    image = Image.new("RGB", (side, side), tuple(ground))
-    draw = ImageDraw.Draw(image)
-    centre, reach = random.uniform(0.42, 0.58, 2) * side, random.uniform(0.2, 0.28) * side
-    outline = draw.ellipse if is_round else draw.rectangle
-    outline([*(centre - reach), *(centre + reach)], fill=tuple(random.integers(190, 256, 3)))
-    if has_frame:
-        draw.rectangle([0, 0, side - 1, side - 1], outline=(0, 0, 0), width=side // 16)
-    return image, has
 
 
 def celeba(folder, count=48, side=32):

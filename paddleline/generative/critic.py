@@ -1,16 +1,18 @@
 """A GAN's discriminator: a PatchGAN (Isola et al., 2017), with spectral norm."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
 import paddle
 from paddle import Tensor, nn
 from paddle.nn import functional
 
 from paddleline.generative.layers import LEAK
 from paddleline.generative.pretrained import PretrainedMaps
-from paddleline.models.device_tensors import in_float32
+from paddleline.models.device_tensors import floats, in_float32
 
 FIRST_ITERATIONS = 10  # of the power method. Later, one for each step keeps up with the weights.
 GAIN = 2  # each layer's spectral norm. At 1, fine detail fades before the last layer.
@@ -34,19 +36,22 @@ class Critic(nn.Layer):
         width: int,
         depth: int,
         spectral_norm: bool,
+        random: np.random.Generator,
         classes: int = 0,
         shape: Sequence[int] | None = None,
         pretrained: PretrainedMaps | None = None,
     ) -> None:
+        """`random` draws the first weights, so that they are the same on every device."""
         super().__init__()
+        filters = partial(_Filter, spectral_norm=spectral_norm, random=random)
         widths = [channels, *(width * 2 ** min(level, 3) for level in range(depth))]
         last = [side // 2**depth for side in shape] if shape else [3, 3]
         sizes = [[outputs, inputs, 4, 4] for inputs, outputs in pairwise(widths)]
         sizes.append([1 + 2 * classes, widths[-1], *last])
-        self.heads = nn.LayerList([_Head(sizes, spectral_norm, 2, 0 if shape else 1)])
+        self.heads = nn.LayerList([_Head(map(filters, sizes), 2, 0 if shape else 1)])
         for inputs in pretrained.backbone.widths if pretrained else ():
             sizes = [[4 * width, inputs, 3, 3], [1 + 2 * classes, 4 * width, 1, 1]]
-            self.heads.append(_Head(sizes, spectral_norm, 1, 0))
+            self.heads.append(_Head(map(filters, sizes), 1, 0))
         self._pretrained = pretrained
         self._classes = classes
 
@@ -76,11 +81,9 @@ class Critic(nn.Layer):
 
 
 class _Head(nn.Layer):
-    def __init__(
-        self, sizes: list[list[int]], spectral_norm: bool, stride: int, last_padding: int
-    ) -> None:
+    def __init__(self, filters: Iterable[nn.Layer], stride: int, last_padding: int) -> None:
         super().__init__()
-        self.filters = nn.LayerList(_Filter(size, spectral_norm) for size in sizes)
+        self.filters = nn.LayerList(filters)
         self.convolutions = _Convolutions(stride, last_padding)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -93,13 +96,15 @@ class _Head(nn.Layer):
 class _Filter(nn.Layer):
     """A convolution's weights. Paddle's own spectral norm would iterate at every forward pass."""
 
-    def __init__(self, size: list[int], spectral_norm: bool) -> None:
+    def __init__(self, size: list[int], spectral_norm: bool, random: np.random.Generator) -> None:
         super().__init__()
-        start = nn.initializer.Normal(std=(size[1] * size[2] * size[3]) ** -0.5)
-        self.weight = self.create_parameter(size, default_initializer=start)
+        self.weight = self.create_parameter(size)
+        self.weight.set_value(random.normal(0, np.prod(size[1:]) ** -0.5, size).astype(np.float32))
         self.bias = self.create_parameter(size[:1], is_bias=True)
+        # Not 0, or a cut-out would sit on the activation's kink, whose slope differs by device.
+        self.bias.set_value(random.normal(0, 0.01, size[0]).astype(np.float32))
         self._is_normalized = spectral_norm
-        self.register_buffer("left", paddle.randn([1, size[0]]))
+        self.register_buffer("left", floats(random.standard_normal((1, size[0]))))
         for _ in range(FIRST_ITERATIONS):
             self.iterate()
 

@@ -45,7 +45,7 @@ class Adversarial(BaseObjective):
         self._contests: dict[int, list[Contest]] = {}  # by the id of a part of the batch
         name, channels = params.critic_backbone, model.info.preprocessing.output_channels
         self._pretrained = PretrainedMaps(name, channels) if name else None
-        paddle.seed(params.seed)
+        self._random = np.random.default_rng(params.seed)
         self.add_critics()
 
     @abstractmethod
@@ -60,7 +60,7 @@ class Adversarial(BaseObjective):
         params = self.params
         options["pretrained"] = self._pretrained
         self.own[name] = Critic(
-            channels, params.critic_width, depth, params.spectral_norm, **options
+            channels, params.critic_width, depth, params.spectral_norm, self._random, **options
         )
 
     def generated(self, *inputs: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """Images with one channel or three, as pixels and as a generator's planes."""
 
-from base64 import b64encode
+from base64 import b64decode, b64encode
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -80,6 +81,14 @@ def decode_png(data: bytes | np.ndarray) -> Pixels:
 
 def image_answer(png: bytes, shape: tuple[int, ...]) -> dict[str, Any]:
     return {"size": list(shape[:2]), "image": b64encode(png).decode()}
+
+
+def saved(answer: dict[str, Any], file: Path) -> dict[str, Any]:
+    """The rest of the answer, once its image is in a new file."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("xb") as png:
+        png.write(b64decode(answer.pop("image")))
+    return answer
 
 
 def _swapped(pixels: Pixels) -> Pixels:

@@ -84,8 +84,7 @@ def test_a_generator_that_makes_one_image_of_each_class_has_collapsed():
 
 
 def test_spectral_norm_and_the_gradient_penalty_equal_pytorchs(reference):
-    paddle.seed(0)
-    critic = Critic(3, 4, 2, spectral_norm=True)
+    critic = Critic(3, 4, 2, spectral_norm=True, random=np.random.default_rng(0))
     for _ in range(300):
         critic.iterate()
     inputs = normal(0, 3, 3, 16, 16), normal(1, 3, 3, 16, 16), np.float32([0.1, 0.5, 0.8])

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from base64 import b64decode
 
 import av
 import clips
@@ -67,9 +68,12 @@ def test_it_prints_what_predict_does(task, tmp_path):
 
 def test_a_generators_package_makes_the_bundles_images(tmp_path):
     bundle = STORED / "generation/bundle"
-    ours = run(*packaged(bundle, tmp_path), "--count=4").stdout.splitlines()
+    script = packaged(bundle, tmp_path)
+    ours = run(*script, "--count=4").stdout.splitlines()
     for own, theirs in zip(ours, paddleline.load(bundle).predict([0, 1, 2, 3]), strict=True):
         assert_same_answer(json.loads(own), theirs)
+    run(*script, "--out", tmp_path / "made")
+    assert (tmp_path / "made/000000.png").read_bytes() == b64decode(json.loads(ours[0])["image"])
 
 
 def test_a_bad_file_is_reported_and_an_edited_script_is_not_replaced(bundle, tmp_path):

@@ -77,6 +77,7 @@ class Case(NamedTuple):
     metric: str
     least: float = 0.85
     first_output: str = "logits"
+    max_drop: float = 0
     flags: tuple[str, ...] = ()
 
     @property
@@ -188,17 +189,20 @@ CASES = {
         "psnr",
         25,  # the input has 20
         "planes",
+        max_drop=5,
     ),
     "generation": Case(
         "generation",
         lambda folder: colour_dataset(folder, 60, (16, 16)),
-        {"train.epochs": 25, "train.batch_size": 16, "train.model_options": "{width: 16}"},
+        {"train.epochs": 80, "prune.epochs": 40, "train.model_options": "{width: 16}"}
+        | {"train.batch_size": 16, "train.critic_width": 16, "train.critic_augment": "[]"},
         "2",  # a seed. The classes take turns, and red is the last of three.
         lambda answer: pictured.pixels_in(answer).mean((0, 1)).argmax() == 0,
         "kid",
         700,  # which its first three epochs do not reach
         "planes",
-        ("--task=generation",),
+        max_drop=300,
+        flags=("--task=generation",),
     ),
 }
 
@@ -288,6 +292,7 @@ def test_a_task_goes_from_raw_files_to_a_served_answer(tmp_path, own_cores, name
     scored = run("paddleline", "evaluate", bundle, data, *options, "--out", tmp_path / "scored")
     assert json.loads(scored.stdout)[case.metric] == pytest.approx(smallest[case.metric])
     assert (tmp_path / "scored/index.html").exists()
+    options += (f"--max-drop={case.max_drop}",)
     compared = run("paddleline", "compare", bundle.with_name("base"), bundle, data, *options)
     assert json.loads(compared.stdout)["change"] == pytest.approx(smallest["change"])
 

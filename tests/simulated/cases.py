@@ -27,6 +27,7 @@ CASES = {
     "pix2pix": ("image_to_image", {"train.model": "pix2pix", "train.model_options": {"width": 4}}),
     "generation": ("generation", {}),
 }
+GANS = ("pix2pix", "generation")
 TASKS = sorted({task for task, _ in CASES.values()})
 BATCH_SIZE = 7  # which no number of parts divides
 

@@ -16,8 +16,13 @@ from paddleline.training.step import TrainingStep
 
 
 class Recording(TrainingStep):
+    gradient = ()  # of every update
+
     def _update(self, phase, lr):
-        self.gradient = np.concatenate([tensor.grad.numpy().ravel() for tensor in phase.learned])
+        if not self._overlaps:
+            self._group.average_gradients(phase.learned)
+        own = (tensor.grad.numpy().ravel() for tensor in phase.learned)
+        self.gradient = np.concatenate([self.gradient, *own])
 
 
 def with_real_statistics(trial):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from cases import CASES, TASKS
+from cases import CASES, GANS, TASKS
 from safetensors.numpy import load_file
 from samples import environment, relative_error, run
 from workspaces import init, summary
@@ -66,7 +66,8 @@ def test_the_host_waits_for_a_simulated_device_only_for_the_loss_scale(simulated
     run(sys.executable, HERE / "waits.py", *cases, cwd=tmp_path, **simulated(1))
     waits = read_json(tmp_path / "waits.json")
     assert {case: own["float"] for case, own in waits.items()} == {case: [] for case in cases}
-    assert {case: len(own["fp16"]) for case, own in waits.items()} == dict.fromkeys(cases, 1)
+    updates = {case: 2 if case in GANS else 1 for case in cases}
+    assert {case: len(own["fp16"]) for case, own in waits.items()} == updates
 
 
 @pytest.mark.parametrize("cases", EVERY_CASE)

@@ -1,12 +1,11 @@
 """Prints a line of JSON for each image that it makes, with its PNG in base64. Try --help."""
 
 from argparse import ArgumentParser
-from base64 import b64decode
 from pathlib import Path
 from typing import Any
 
 from paddleline.generative.names import id_of
-from paddleline.generative.pictures import as_pixels, encode_png, image_answer
+from paddleline.generative.pictures import as_pixels, encode_png, image_answer, saved
 from paddleline.package.standalone import Model, print_answers
 from paddleline.tasks.generation.data.seeds import Seeded, inputs_for
 
@@ -31,11 +30,7 @@ def main() -> None:
 
     def answered(seed: int) -> dict[str, Any]:
         answer = predict(seed, options.to)
-        if options.out:
-            options.out.mkdir(parents=True, exist_ok=True)
-            with (options.out / f"{seed:06}.png").open("xb") as png:  # it replaces no file
-                png.write(b64decode(answer.pop("image")))
-        return answer
+        return saved(answer, options.out / f"{seed:06}.png") if options.out else answer
 
     print_answers(((seed, seed) for seed in range(options.count)), answered)
 

@@ -1,11 +1,10 @@
 """Prints one line of JSON for each image, with the answer as a PNG in base64. Try --help."""
 
-from base64 import b64decode
 from pathlib import Path
 from typing import Any
 
 from paddleline.errors import exit_on_user_error
-from paddleline.generative.pictures import encode_png, image_answer
+from paddleline.generative.pictures import encode_png, image_answer, saved
 from paddleline.package.standalone import Model, command_line, print_answers
 from paddleline.sources.walking import sample_files
 from paddleline.tasks.image_to_image import ATTRIBUTES, RESIDUAL
@@ -41,11 +40,7 @@ def main() -> None:
 
     def answered(file: Path) -> dict[str, Any]:
         answer = predict(file, options.to)
-        if options.out:
-            options.out.mkdir(parents=True, exist_ok=True)
-            with (options.out / f"{file.stem}.png").open("xb") as png:  # it replaces no file
-                png.write(b64decode(answer.pop("image")))
-        return answer
+        return saved(answer, options.out / f"{file.stem}.png") if options.out else answer
 
     with exit_on_user_error():
         files = sample_files(options.paths, IMAGE_FILES)
