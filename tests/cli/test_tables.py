@@ -103,7 +103,8 @@ def test_a_data_frame_gets_an_answer_for_each_row():
 
 
 @pytest.mark.pipeline
-@pytest.mark.parametrize("kind", ["texts", pytest.param("images", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["texts", "images"])
 def test_a_data_frame_is_trained_on(tmp_path, kind):
     settings = TINY | TWO_VARIANTS | {"branches.quantize": [], "branches.export": ["base"]}
     if kind == "texts":

@@ -86,7 +86,10 @@ def test_a_killed_stage_is_not_taken_as_finished(trained, killed, next_):
     assert ran(trained, killed, "train") == set()
 
 
-@pytest.mark.parametrize("culprit", ["params.yaml", "start.safetensors", "The code"])
+@pytest.mark.parametrize(
+    "culprit",
+    ["params.yaml", pytest.param("start.safetensors", marks=pytest.mark.slow), "The code"],
+)
 def test_a_stage_whose_inputs_change_under_it_is_void(trained, culprit):
     set_params(trained, **{"train.epochs": 12})
     with in_the_first_epochs(trained, "dvc") as process:

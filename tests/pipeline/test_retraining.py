@@ -33,6 +33,7 @@ def test_retraining_carries_on_from_a_versioned_copy_of_the_shipped_model(tmp_pa
     assert summary(work)["variants"]["base"]["top1"] > 0.8
 
 
+@pytest.mark.slow
 def test_a_linear_probe_is_fitted_again_without_a_search(tmp_path):
     network = "mobilenetv3_small_100"
     settings = {

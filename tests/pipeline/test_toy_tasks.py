@@ -46,6 +46,7 @@ def answer_to(work, task, number):
     return printed
 
 
+@pytest.mark.slow
 def test_an_error_in_millivolts_should_fall_and_is_trained_by_two_optimizers(tmp_path):
     random = np.random.default_rng(0)
     clean = np.sin(np.linspace(0, 6, 32) + random.uniform(0, 6, (480, 1)))
@@ -89,6 +90,7 @@ def test_the_splits_share_a_graph_and_a_batch_has_no_axis_for_its_nodes(tmp_path
     assert answer_to(work, "nodes", 7) == classes[7]
 
 
+@pytest.mark.slow
 def test_a_bundle_holds_two_networks_and_validation_runs_their_loop(tmp_path):
     numbers = np.random.default_rng(0).permutation(10_000)[:800]
     digits = numbers[:, None] // 10 ** np.arange(4) % 10

@@ -108,9 +108,8 @@ def cache_after(stage, work, data, *options):
     return work / "results/preprocess/cache"
 
 
-@pytest.mark.parametrize(
-    "task", [t if t == "detection" else pytest.param(t, marks=pytest.mark.slow) for t in CASES]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("task", CASES)
 def test_the_teachers_labels_are_the_true_ones(tmp_path, task):
     write_data, settings, agrees = CASES[task]
     write_data(tmp_path)

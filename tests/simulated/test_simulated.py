@@ -19,11 +19,11 @@ from paddleline.workspace.trial import tasks_with_trials, trial_settings
 pytestmark = pytest.mark.pipeline
 
 HERE = Path(__file__).parent
-IN_CI = [*TASKS, "retrieval"]
+IN_CI = ["detection", "segmentation", "tagging", "generation"]  # whose losses differ the most
 EVERY_CASE = [
-    pytest.param(IN_CI, id="tasks"),
+    pytest.param(IN_CI, id="some"),
     pytest.param(
-        [case for case in CASES if case not in IN_CI], id="families", marks=pytest.mark.slow
+        [case for case in CASES if case not in IN_CI], id="others", marks=pytest.mark.slow
     ),
 ]
 # SGD, as Adam would blow up the rounding errors of gradients that are 0 in theory.
@@ -79,13 +79,16 @@ def test_simulated_ranks_and_accumulation_give_one_gradient(simulated, cases, tm
     assert all(e < 1e-4 for ways in errors.values() for own in ways.values() for e in own), errors
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize(
+    "task", [pytest.param(t, marks=() if t == "detection" else pytest.mark.slow) for t in TASKS]
+)
 def test_a_tasks_defaults_keep_eight_simulated_devices_busy(simulated, task, tmp_path):
     run(sys.executable, HERE / "sharing.py", task, cwd=tmp_path, **simulated(8))
     processes = read_json(tmp_path / "processes.json")
     assert sum(processes.values()) == 8, processes
 
 
+@pytest.mark.slow
 def test_a_batch_too_large_for_a_simulated_device_is_taken_in_parts(simulated, tmp_path):
     settings = {"train.batch_size": 24, "train.epochs": 1, "train.adapt": ["batch_size"]}
     small = simulated(1) | {"SIM_MEGABYTES": "40"}
@@ -102,7 +105,7 @@ def test_a_batch_too_large_for_a_simulated_device_is_taken_in_parts(simulated, t
     ("task", "settings", "devices"),
     [
         ("tagging", {"train.clip.norm": 0.5, "train.ema": 0.9, "train.batch_size": 11}, 2),
-        pytest.param("classification", TINY_VIT, 2),
+        pytest.param("classification", TINY_VIT, 2, marks=pytest.mark.slow),
         pytest.param("tagging", {}, 4, marks=pytest.mark.slow),  # two pipelines
     ],
 )
@@ -117,6 +120,7 @@ def test_two_simulated_pipeline_stages_reach_the_weights_of_one_process(
     assert 0 < difference(tmp_path, "one", "two") < 1e-4
 
 
+@pytest.mark.slow
 def test_pipeline_stages_train_what_one_simulated_device_has_no_room_for(simulated, tmp_path):
     wide = {"train.model_options": {"width": 256, "depth": 6, "heads": 2}, "train.epochs": 1}
     settings = TINY_VIT | wide | {"train.adapt": [], "train.accumulate": 8}
@@ -127,6 +131,7 @@ def test_pipeline_stages_train_what_one_simulated_device_has_no_room_for(simulat
     assert epochs(run(*fit_command("classification", "two", staged), **options).text)
 
 
+@pytest.mark.slow
 def test_simulated_pipeline_stages_resume_after_a_kill(simulated, tmp_path):
     longer = PLAIN | {"train.epochs": 8, "train.ema": 0.9, "train.lr": 0.01}
     command = fit_command(
@@ -142,10 +147,8 @@ def test_simulated_pipeline_stages_resume_after_a_kill(simulated, tmp_path):
     assert 0 < difference(tmp_path, "one", "two") < 1e-4
 
 
-@pytest.mark.parametrize(
-    "task",
-    [pytest.param(t, marks=() if t == "classification" else pytest.mark.slow) for t in TASKS],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("task", TASKS)
 def test_the_whole_pipeline_runs_on_two_simulated_devices(simulated, task, tmp_path):
     settings = trial_settings(task, tmp_path / "trial")
     source = settings.pop("prepare.source")
